@@ -1,0 +1,30 @@
+#include "core/base/memory.h"
+
+#include <stdio.h>
+
+static void *checked(void *block, size_t size) {
+    if (block) return block;
+    fprintf(stderr, "worldd: out of memory (asked for %zu bytes)\n", size);
+    abort();
+}
+
+void *memory_allocate(size_t size) {
+    return checked(malloc(MAX(size, 1)), size);
+}
+
+void *memory_zeroed(size_t count, size_t size) {
+    return checked(calloc(MAX(count, 1), MAX(size, 1)), count * size);
+}
+
+void *memory_resize(void *block, size_t size) {
+    return checked(realloc(block, MAX(size, 1)), size);
+}
+
+void *memory_duplicate(const void *bytes, size_t size) {
+    void *copy = memory_allocate(size);
+    return size ? memcpy(copy, bytes, size) : copy;
+}
+
+char *memory_duplicate_text(const char *text) {
+    return memory_duplicate(text, strlen(text) + 1);
+}

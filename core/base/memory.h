@@ -1,0 +1,36 @@
+// Allocation that cannot fail: when the system has no memory left, the process says so and aborts.
+// A crash leaves nothing half applied, and limits keep requests from getting this far.
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
+#define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
+#define NEVER_NULL __attribute__((returns_nonnull))
+
+NEVER_NULL void *memory_allocate(size_t size);
+NEVER_NULL void *memory_zeroed(size_t count, size_t size);
+NEVER_NULL void *memory_resize(void *block, size_t size);
+NEVER_NULL void *memory_duplicate(const void *bytes, size_t size);
+NEVER_NULL char *memory_duplicate_text(const char *text);
+
+// memcpy for one component's value, without a call for the sizes that most have.
+static inline void copy_value(void *to, const void *from, size_t size) {
+    if (size >= 8 && size <= 16) {
+        memcpy(to, from, 8);
+        memcpy((char *)to + size - 8, (const char *)from + size - 8, 8);
+    } else if (size == 4) {
+        memcpy(to, from, 4);
+    } else {
+        memcpy(to, from, size);
+    }
+}
+
+static inline size_t round_up(size_t size, size_t multiple) {
+    return (size + multiple - 1) / multiple * multiple;
+}

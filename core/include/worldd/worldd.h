@@ -1,0 +1,15 @@
+// libworldd: an entity component system that knows what changed. Read the headers in this order.
+#ifndef WORLDD_WORLDD_H
+#define WORLDD_WORLDD_H
+
+#include <worldd/world.h>
+
+#include <worldd/component.h>
+
+#include <worldd/entity.h>
+
+#include <worldd/query.h>
+
+#include <worldd/system.h>
+
+#endif

@@ -1,0 +1,33 @@
+// Finding entities by name and by handle. A handle is "#", the world's identity and the id, in hex.
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "core/storage/value.h"
+#include "core/storage/world.h"
+
+enum { IDENTITY_DIGITS = 16 };
+
+wd_handle wd_entity_handle(const wd_world *world, wd_entity entity) {
+    wd_handle handle;
+    snprintf(handle.text, sizeof handle.text, "#%016" PRIx64 "%" PRIx64, world->limits.identity,
+             entity & (((wd_entity)1 << (SLOT_BITS + GENERATION_BITS)) - 1));
+    return handle;
+}
+
+static wd_entity find_handle(const wd_world *world, const char *handle) {
+    if (strnlen(handle, IDENTITY_DIGITS + 2) < IDENTITY_DIGITS + 2) return 0;
+    wd_entity entity = strtoull(handle + 1 + IDENTITY_DIGITS, NULL, 16);
+    bool ours = strcmp(wd_entity_handle(world, entity).text, handle) == 0;
+    return ours && world_find(world, entity) ? entity : 0;
+}
+
+wd_entity wd_entity_find(const wd_world *world, const char *name_or_handle) {
+    if (name_or_handle[0] == '#') return find_handle(world, name_or_handle);
+    const Map *names = &world->entities_by_name;
+    for (MapEntry *entry = map_find(names, world_hash_text(world, name_or_handle)); entry;
+         entry = map_next(names, entry)) {
+        const void *name = world_value(world, world_record(world, entry->value), WD_NAME);
+        if (strcmp(pointer_at(name, 0), name_or_handle) == 0) return entry->value;
+    }
+    return 0;
+}

@@ -1,0 +1,31 @@
+// A relation's reverse index: the sources of each target. Links do not split tables, so a child
+// costs the same however many parents there are.
+#pragma once
+
+#include <worldd/world.h>
+
+#include "core/base/map.h"
+#include "core/base/vector.h"
+
+typedef VECTOR(wd_entity) Entities;
+
+typedef struct Links {
+    Map sources;     // Target to Entities, in no order.
+    Map places;      // The slots of source and target, to the source's place in that list.
+    size_t watchers; // Views that need to hear of each link in the history.
+} Links;
+
+void links_add(Links *links, wd_entity source, wd_entity target);
+void links_remove(Links *links, wd_entity source, wd_entity target);
+void links_free(Links *links);
+
+// Both must be alive.
+bool links_contain(const Links *links, wd_entity source, wd_entity target);
+
+// NULL if there are none.
+static inline const Entities *links_sources(const Links *links, wd_entity target) {
+    return map_get_pointer(&links->sources, target);
+}
+
+// For qsort.
+int entity_compare(const void *a, const void *b);

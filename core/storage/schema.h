@@ -1,0 +1,70 @@
+// A component's layout. A schema never changes: altering a component gives it a new one, and
+// whoever still holds values of the old layout holds a reference to the old schema.
+#pragma once
+
+#include <worldd/component.h>
+
+#include "core/base/shared.h"
+#include "core/base/vector.h"
+
+enum { MAX_ARRAY_LENGTH = 4096, MAX_ENUM_VALUES = 4096, MAX_COMPONENT_BYTES = 64 << 10 };
+
+typedef enum SchemaKind {
+    SCHEMA_MARKER,
+    SCHEMA_RECORD,
+    SCHEMA_SINGLE,  // One field without a name.
+    SCHEMA_TO_ONE,  // One field without a name, of type WD_ENTITY.
+    SCHEMA_TO_MANY, // No fields; the value is a wd_targets over a shared block.
+} SchemaKind;
+
+typedef struct Field {
+    char *name;
+    wd_type type;
+    uint32_t length; // Of an array, else 0.
+    uint32_t offset, size;
+    char **values; // Of an enum, ending in NULL.
+    uint32_t value_count;
+    bool has_default; // One that is not the type's own.
+} Field;
+
+typedef struct Schema {
+    size_t references;
+    char *name;
+    SchemaKind kind;
+    bool acyclic, cascade;
+    bool plain; // Any bytes will do as a value: no shared blocks, links or enums.
+    size_t size;
+    VECTOR(Field) fields;
+    VECTOR(uint32_t) shared_offsets; // Where a value points to shared blocks.
+    void *defaults;
+} Schema;
+
+// NULL if the definition is refused, with the world's error set.
+Schema *schema_create(wd_world *world, const wd_component_desc *desc);
+Schema *schema_retain(Schema *schema);
+void schema_release(Schema *schema);
+
+// The same definition, with its fields in any order.
+bool schema_equal(const Schema *a, const Schema *b);
+const Field *schema_field(const Schema *schema, const char *name);
+
+// A definition of the field that points into the schema.
+wd_field_desc schema_describe_field(const Schema *schema, const Field *field);
+
+bool field_same_type(const Field *a, const Field *b);
+size_t type_size(wd_type type);
+
+// Letters, digits and underscores, at most 64, and no digit first.
+bool identifier_valid(const char *name);
+
+static inline bool schema_is_relation(const Schema *schema) {
+    return schema->kind == SCHEMA_TO_ONE || schema->kind == SCHEMA_TO_MANY;
+}
+
+static inline bool type_is_text(wd_type type) {
+    return type == WD_STRING || type == WD_JSON;
+}
+
+static inline bool type_is_number(wd_type type) {
+    return type >= WD_I8 && type <= WD_F64;
+}

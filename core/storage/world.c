@@ -1,0 +1,90 @@
+#include "core/storage/world.h"
+
+#include <time.h>
+
+static size_t limit_or(size_t given, size_t usual, size_t most) {
+    return given ? MIN(given, most) : usual;
+}
+
+static wd_world_desc complete(const wd_world *world, wd_world_desc desc) {
+    if (!desc.identity) {
+        struct timespec now;
+        timespec_get(&now, TIME_UTC);
+        desc.identity =
+            hash_mix(hash_mix((uint64_t)now.tv_sec, (uintptr_t)world), (uint64_t)now.tv_nsec);
+    }
+    desc.max_entities = limit_or(desc.max_entities, MAX_ENTITIES, MAX_ENTITIES);
+    desc.max_components = MAX(limit_or(desc.max_components, MAX_COMPONENTS, MAX_COMPONENTS), 2);
+    desc.max_tables = limit_or(desc.max_tables, MAX_TABLES, MAX_TABLES);
+    desc.max_bytes = limit_or(desc.max_bytes, (size_t)4 << 30, SIZE_MAX / 8);
+    desc.max_text_bytes = limit_or(desc.max_text_bytes, 4 << 20, INT32_MAX);
+    desc.history = limit_or(desc.history, 1 << 18, INT32_MAX);
+    return desc;
+}
+
+wd_world *wd_world_create(const wd_world_desc *desc) {
+    wd_world *world = memory_zeroed(1, sizeof *world);
+    world->limits = complete(world, desc ? *desc : (wd_world_desc){0});
+    world->visits_left = INT64_MAX;
+    slots_init(&world->slots);
+    history_init(&world->history);
+    vector_push(&world->components, (Component){0});
+    table_for(world, NULL, 0);
+    wd_component_define(world, &(wd_component_desc){.name = "Name", .value.type = WD_STRING});
+    wd_component_define(
+        world, &(wd_component_desc){
+                   .name = "ChildOf", .relation = WD_TO_ONE, .acyclic = true, .cascade = true});
+    return world;
+}
+
+void wd_world_destroy(wd_world *world) {
+    if (!world) return;
+    systems_free(world);
+    vector_each (table, &world->tables) table_destroy(world, *table);
+    for (wd_component component = 0; component < world->components.count; component++) {
+        if (world_schema(world, component)) component_forget(world, component);
+    }
+    vector_free(&world->tables);
+    vector_free(&world->components);
+    vector_free(&world->relations);
+    vector_free(&world->locks);
+    vector_free(&world->grids);
+    map_free(&world->tables_by_signature);
+    map_free(&world->components_by_name);
+    map_free(&world->entities_by_name);
+    slots_free(&world->slots);
+    history_free(&world->history);
+    journal_free(&world->journal);
+    arena_free(&world->scratch);
+    free(world);
+}
+
+uint64_t wd_world_tick_count(const wd_world *world) {
+    return world->tick;
+}
+
+size_t wd_world_entity_count(const wd_world *world) {
+    return world->entity_count;
+}
+
+void world_pass_boundary(wd_world *world) {
+    History *history = &world->history;
+    history->boundary_before = history->boundary;
+    history->boundary = history_cursor(history);
+}
+
+void world_end_tick(wd_world *world) {
+    world_pass_boundary(world);
+    world->tick++;
+    world->ticked_before = world->ticked;
+    Stamp now = world->ticked = world->history.now;
+    if (now <= world->limits.history) return;
+    history_forget(&world->history, MIN(now - world->limits.history, world->ticked_before));
+}
+
+void world_bound_history(wd_world *world) {
+    History *history = &world->history;
+    size_t most = world->limits.history + 4 * world->slots.records.count + HISTORY_CHUNK;
+    if (history->now - history->oldest <= most || world->journal.depth) return;
+    history_forget(history, history->now - most);
+}

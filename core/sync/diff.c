@@ -1,0 +1,341 @@
+#include "core/sync/diff.h"
+
+#include "core/sync/changes.h"
+
+// What a view's events since the cursor say of one entity. Joins past the last bit share it.
+enum { CROSSED = 1, WAS_MEMBER = 2, FIRST_JOIN_BIT = 2 };
+#define ALL_JOINS (UINT64_MAX << FIRST_JOIN_BIT)
+
+static uint64_t join_bit(size_t join) {
+    return (uint64_t)1 << MIN(join + FIRST_JOIN_BIT, 63);
+}
+
+typedef struct Builder {
+    Diff *diff;
+    wd_query *query;
+    const wd_world *world;
+    Stamp cursor;   // Zero for the whole.
+    uint64_t joins; // Touched for everyone.
+    Group *recent;
+    size_t part_count; // Of the row in hand.
+    Part parts[MAX_COMPONENTS];
+} Builder;
+
+static void start(Builder *builder, Diff *diff, const View *view, Stamp cursor) {
+    memset(builder, 0, offsetof(Builder, parts));
+    builder->diff = diff;
+    builder->query = view->query;
+    builder->world = view->query->world;
+    builder->cursor = cursor;
+}
+
+static void bring(Builder *builder, size_t id, bool absent) {
+    builder->parts[builder->part_count++] = (Part){(uint16_t)id, absent};
+}
+
+static bool group_fits(const Builder *builder, const Group *group, bool added) {
+    if (group->added != added || group->parts.count != builder->part_count) return false;
+    for (size_t index = 0; index < builder->part_count; index++) {
+        if (memcmp(&group->parts.items[index], &builder->parts[index], sizeof(Part)) != 0) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static Group *find_group(Builder *builder, bool added) {
+    Diff *diff = builder->diff;
+    Map *index = &diff->groups_by_parts;
+    uint64_t key = hash_bytes(added, builder->parts, builder->part_count * sizeof(Part));
+    for (MapEntry *entry = map_find(index, key); entry; entry = map_next(index, entry)) {
+        Group *group = &diff->groups.items[entry->value];
+        if (group_fits(builder, group, added)) return group;
+    }
+    map_add(index, key, diff->groups.count);
+    Group group = {.added = added, .parts = {builder->parts, builder->part_count}};
+    vector_detach(&group.parts);
+    vector_push(&diff->groups, group);
+    return &vector_last(&diff->groups);
+}
+
+// Adds rows that bring the parts in hand.
+static void add_run(Builder *builder, bool added, Run run) {
+    Group *group = builder->recent;
+    if (!group || !group_fits(builder, group, added)) {
+        group = builder->recent = find_group(builder, added);
+    }
+    group->row_count += run.count;
+    Run *last = group->runs.count ? &vector_last(&group->runs) : NULL;
+    if (last && last->table == run.table && last->row + last->count == run.row) {
+        last->count += run.count;
+    } else {
+        vector_push(&group->runs, run);
+    }
+}
+
+static void bring_lost_components(Builder *builder, const Table *table, const Table *old) {
+    if (!old || old == table) return;
+    vector_each (component, &old->components) {
+        if (table_has(table, *component) || !query_shows(builder->query, *component)) continue;
+        bring(builder, *component, true);
+    }
+}
+
+// `old` is the table that the entity was in, if the reader holds it.
+static void bring_everything(Builder *builder, const Table *table, const Table *old) {
+    const wd_query *query = builder->query;
+    builder->part_count = 0;
+    if (query->star) {
+        vector_each (component, &table->components) {
+            if (query_shows(query, *component)) bring(builder, *component, false);
+        }
+        bring_lost_components(builder, table, old);
+        return;
+    }
+    for (size_t index = 0; index < query->slots.count; index++) {
+        const QuerySlot *slot = &query->slots.items[index];
+        bring(builder, index, !slot->joined && !table_has(table, slot->component));
+    }
+}
+
+// For a component that the entity has.
+static bool written(const Builder *builder, const Table *table, const Record *record,
+                    wd_component component) {
+    const Column *column = table_column(table, component);
+    if (column) return column_written_since(column, record->row, builder->cursor);
+    return entity_events(builder->world, record, component, builder->cursor, UINT64_MAX) &
+           (COMPONENT_GAINED | COMPONENT_SET_AGAIN);
+}
+
+static void bring_changes(Builder *builder, const Table *table, const Table *old,
+                          const Record *record, uint64_t joins) {
+    const wd_query *query = builder->query;
+    builder->part_count = 0;
+    if (query->star) {
+        vector_each (component, &table->components) {
+            if (written(builder, table, record, *component) && query_shows(query, *component)) {
+                bring(builder, *component, false);
+            }
+        }
+        bring_lost_components(builder, table, old);
+        return;
+    }
+    for (size_t index = 0, join = 0; index < query->slots.count; index++) {
+        const QuerySlot *slot = &query->slots.items[index];
+        bool has = table_has(table, slot->component);
+        bool changed = slot->joined && joins & join_bit(join++);
+        if (!changed && !slot->reverse) {
+            changed = has ? written(builder, table, record, slot->component)
+                          : old && table_has(old, slot->component);
+        }
+        if (changed) bring(builder, index, !has && !slot->joined);
+    }
+}
+
+static bool passes_lifecycle(const Builder *builder, const Table *table, const Record *record) {
+    vector_each (term, &builder->query->lifecycle) {
+        bool passes = term->change == CHANGE_WRITTEN
+                          ? written(builder, table, record, term->component)
+                          : entity_events(builder->world, record, term->component, builder->cursor,
+                                          UINT64_MAX) &
+                                COMPONENT_GAINED;
+        if (!passes) return false;
+    }
+    return true;
+}
+
+// Tells what there is to tell of an entity that matches now.
+static void add_entity(Builder *builder, wd_entity entity, bool was_member, uint64_t joins) {
+    const Record *record = world_record(builder->world, entity);
+    const Table *table = world_table(builder->world, record), *old = NULL;
+    if (was_member) {
+        old = record->moved < builder->cursor
+                  ? table
+                  : entity_table_at(builder->world, record, builder->cursor);
+        bring_changes(builder, table, old, record, joins | builder->joins);
+        if (!builder->part_count) return;
+    }
+    bool thinned = builder->cursor && builder->query->lifecycle.count;
+    if (thinned && !passes_lifecycle(builder, table, record)) return;
+    if (thinned || !was_member) bring_everything(builder, table, old);
+    add_run(builder, !was_member, (Run){table, record->row, 1});
+}
+
+// Adds the rows of a block, a whole set with the same parts at a time. `ids` has the part of each
+// watched column.
+static void add_block(Builder *builder, const WrittenBlocks *blocks, const uint16_t *ids) {
+    for (uint64_t left = blocks->rows; left;) {
+        uint64_t lowest = left & -left, alike = left;
+        builder->part_count = 0;
+        for (size_t index = 0; index < blocks->column_count; index++) {
+            uint64_t rows = blocks->columns[index].rows;
+            if (rows & lowest) bring(builder, ids[index], false);
+            alike &= rows & lowest ? rows : ~rows;
+        }
+        left &= ~alike;
+        while (alike) {
+            uint32_t first = (uint32_t)__builtin_ctzll(alike);
+            uint64_t rest = alike & (alike + (alike & -alike)); // Without its lowest run of ones.
+            uint32_t count = (uint32_t)__builtin_popcountll(alike ^ rest);
+            add_run(builder, false, (Run){blocks->table, blocks->first_row + first, count});
+            alike = rest;
+        }
+    }
+}
+
+static void watch_shown_columns(const wd_query *query, WrittenBlocks *blocks, uint16_t *ids) {
+    const Table *table = blocks->table;
+    size_t count = query->star ? table->columns.count : query->slots.count;
+    for (size_t index = 0; index < count; index++) {
+        wd_component component = query->star ? table->columns.items[index].component
+                                             : query->slots.items[index].component;
+        if (query->star ? !query_shows(query, component) : query->slots.items[index].reverse) {
+            continue;
+        }
+        ids[blocks->column_count] = (uint16_t)(query->star ? component : index);
+        written_blocks_watch(blocks, table_column(table, component));
+    }
+}
+
+// Adds the members whose values were written, but for those that the caller has dealt with: all
+// that have moved, if `any_moved`, and all in `told`. `members` is NULL if every row is one.
+static void add_written_rows(Builder *builder, bool any_moved, const Map *members,
+                             const Map *told) {
+    vector_each (each, &builder->query->cache.tables) {
+        const Table *table = *each;
+        WrittenBlocks blocks;
+        uint16_t ids[MAX_COMPONENTS + 1];
+        written_blocks_start(&blocks, table, builder->cursor);
+        watch_shown_columns(builder->query, &blocks, ids);
+        while (written_blocks_next(&blocks)) {
+            bool by_row = any_moved || members || builder->query->lifecycle.count;
+            for (uint64_t rows = by_row ? blocks.rows : 0; rows;) {
+                uint32_t bit = take_row(&rows);
+                wd_entity entity = table->entities[blocks.first_row + bit];
+                bool skipped =
+                    (any_moved && world_record(builder->world, entity)->moved >= builder->cursor) ||
+                    (members && (!map_find(members, entity) || map_find(told, entity)));
+                if (!skipped && !builder->query->lifecycle.count) continue;
+                if (!skipped) add_entity(builder, entity, true, 0);
+                blocks.rows &= ~((uint64_t)1 << bit);
+            }
+            add_block(builder, &blocks, ids);
+        }
+    }
+}
+
+static void diff_by_tables(Builder *builder) {
+    const wd_world *world = builder->world;
+    const Entry *entry = NULL;
+    bool any_moved = false;
+    for (Stamp at = builder->cursor;
+         (entry = changes_next_move(&world->history, builder->cursor, &at));) {
+        const Record *record = world_find(world, entry->entity);
+        bool was_member = entry->table != NO_TABLE &&
+                          query_accepts(builder->query, world->tables.items[entry->table]);
+        if (record && query_accepts(builder->query, world_table(world, record))) {
+            add_entity(builder, entry->entity, was_member, 0);
+            any_moved = true;
+        } else if (was_member) {
+            vector_push(&builder->diff->removed, entry->entity);
+        }
+    }
+    add_written_rows(builder, any_moved, NULL, NULL);
+}
+
+static void gather_news(const View *view, Stamp cursor, Map *news) {
+    for (size_t index = view_events_after(view, cursor); index < view->events.count; index++) {
+        ViewEvent event = view->events.items[index];
+        uint64_t *flags = &map_ensure(news, event.entity)->value;
+        if (event.kind == VIEW_JOIN_TOUCHED) {
+            *flags |= join_bit(event.join);
+        } else if (!(*flags & CROSSED)) {
+            // Its joins went unwatched while it was outside.
+            *flags |= CROSSED | ALL_JOINS | (event.kind == VIEW_LEFT ? WAS_MEMBER : 0);
+        }
+    }
+}
+
+static void add_member(Builder *builder, const View *before, bool same_view, wd_entity entity,
+                       uint64_t flags) {
+    bool was_member = flags & CROSSED ? (flags & WAS_MEMBER) != 0
+                                      : same_view || map_find(&before->members, entity);
+    add_entity(builder, entity, was_member, flags);
+}
+
+static void diff_by_members(Builder *builder, const View *before, const View *view) {
+    Map news = {0};
+    gather_news(before, builder->cursor, &news);
+    for (size_t join = 0; join < before->joins.count; join++) {
+        if (before->joins.items[join].touched > builder->cursor) builder->joins |= join_bit(join);
+    }
+    bool same_view = before == view;
+    bool everyone = !same_view || builder->joins || view_is_small(view);
+    map_each (item, &news) {
+        if (map_find(&view->members, item->key)) {
+            if (!everyone) add_member(builder, before, same_view, item->key, item->value);
+        } else if (item->value & CROSSED && item->value & WAS_MEMBER) {
+            vector_push(&builder->diff->removed, item->key);
+        }
+    }
+    if (everyone) {
+        map_each (member, &view->members) {
+            add_member(builder, before, same_view, member->key, map_get(&news, member->key));
+        }
+    } else {
+        const Entry *entry = NULL;
+        for (Stamp at = builder->cursor;
+             (entry = changes_next_move(&builder->world->history, builder->cursor, &at));) {
+            if (!map_find(&view->members, entry->entity) || map_find(&news, entry->entity))
+                continue;
+            add_entity(builder, entry->entity, true, 0);
+        }
+        query_find_tables(builder->query);
+        add_written_rows(builder, true, &view->members, &news);
+    }
+    if (!same_view) {
+        map_each (member, &before->members) {
+            if (map_get(&news, member->key) & CROSSED) continue;
+            if (map_find(&view->members, member->key)) continue;
+            vector_push(&builder->diff->removed, member->key);
+        }
+    }
+    map_free(&news);
+}
+
+void diff_since(Diff *diff, View *before, View *view, Stamp cursor) {
+    if (before == view && cursor == view->refreshed) return;
+    Builder builder;
+    start(&builder, diff, view, cursor);
+    if (!query_tests_rows(view->query)) {
+        query_find_tables(view->query);
+        diff_by_tables(&builder);
+    } else if (before != view || view->stirred > cursor) {
+        diff_by_members(&builder, before, view);
+    }
+}
+
+void diff_whole(Diff *diff, View *view) {
+    Builder builder;
+    start(&builder, diff, view, 0);
+    if (query_tests_rows(view->query)) {
+        map_each (member, &view->members) add_entity(&builder, member->key, false, 0);
+        return;
+    }
+    query_find_tables(view->query);
+    vector_each (table, &view->query->cache.tables) {
+        if (!(*table)->count) continue;
+        bring_everything(&builder, *table, NULL);
+        add_run(&builder, true, (Run){*table, 0, (*table)->count});
+    }
+}
+
+void diff_free(Diff *diff) {
+    vector_each (group, &diff->groups) {
+        vector_free(&group->parts);
+        vector_free(&group->runs);
+    }
+    vector_free(&diff->groups);
+    vector_free(&diff->removed);
+    map_free(&diff->groups_by_parts);
+}

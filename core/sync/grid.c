@@ -1,0 +1,156 @@
+#include "core/sync/grid.h"
+
+#include <math.h>
+
+#include "core/sync/changes.h"
+
+enum { MAX_GRIDS = 8, CELL_COUNT = GRID_SIDE * GRID_SIDE };
+
+typedef struct Place {
+    uint32_t cell; // Plus one; zero for a slot that is not in the grid.
+    uint32_t index;
+} Place;
+
+struct Grid {
+    size_t references;
+    wd_component component;
+    Schema *schema;
+    Axis axes[2];
+    double cells_per_unit;
+    Stamp refreshed;
+    GridCell *cells;
+    VECTOR(Place) places; // By slot.
+};
+
+static bool suits(const Grid *grid, const Schema *schema, const Region *region, double width) {
+    double cells = width * grid->cells_per_unit;
+    return grid->schema == schema && memcmp(grid->axes, region->axes, sizeof grid->axes) == 0 &&
+           cells >= 0.5 && cells <= 16;
+}
+
+Grid *grid_acquire(wd_world *world, const Region *region) {
+    double width = region->box
+                       ? fmax(region->max[0] - region->min[0], region->max[1] - region->min[1])
+                       : 2 * region->radius;
+    if (region->dimensions < 2 || !(width > 1e-30 && width < 1e30)) return NULL;
+    Schema *schema = world->components.items[region->component].schema;
+    vector_each (grid, &world->grids) {
+        if (!suits(*grid, schema, region, width)) continue;
+        (*grid)->references++;
+        return *grid;
+    }
+    if (world->grids.count == MAX_GRIDS) return NULL;
+    Grid *grid = memory_allocate(sizeof *grid);
+    *grid = (Grid){.references = 1,
+                   .component = region->component,
+                   .schema = schema_retain(schema),
+                   .axes = {region->axes[0], region->axes[1]},
+                   .cells_per_unit = 3 / width,
+                   .cells = memory_zeroed(CELL_COUNT, sizeof(GridCell))};
+    vector_push(&world->grids, grid);
+    return grid;
+}
+
+void grid_release(wd_world *world, Grid *grid) {
+    if (!grid || --grid->references) return;
+    vector_remove(&world->grids, grid);
+    for (size_t cell = 0; cell < CELL_COUNT; cell++) free(grid->cells[cell].items.items);
+    free(grid->cells);
+    vector_free(&grid->places);
+    schema_release(grid->schema);
+    free(grid);
+}
+
+// Never decreases as `at` grows, which is all that exactness needs. NaN lands with the lowest.
+static int64_t cell_along(const Grid *grid, double at) {
+    const double reach = 0x1p40;
+    double scaled = at * grid->cells_per_unit;
+    return (int64_t)(reach + (scaled > reach ? reach : scaled > -reach ? scaled : -reach));
+}
+
+static void take_out(Grid *grid, Place *place, Stamp now) {
+    if (!place->cell) return;
+    GridCell *cell = &grid->cells[place->cell - 1];
+    GridItem last = vector_pop(&cell->items);
+    cell->items.items[place->index] = last;
+    grid->places.items[entity_slot(last.entity)].index = place->index;
+    cell->touched = now;
+    place->cell = 0;
+    if (!cell->items.count) vector_free(&cell->items);
+}
+
+static void put(Grid *grid, wd_entity entity, const void *value, Stamp now) {
+    GridItem item = {entity, axis_read(grid->axes[0], value), axis_read(grid->axes[1], value)};
+    uint32_t index = (uint32_t)(cell_along(grid, item.y) % GRID_SIDE * GRID_SIDE +
+                                cell_along(grid, item.x) % GRID_SIDE);
+    GridCell *cell = &grid->cells[index];
+    Place *place = &grid->places.items[entity_slot(entity)];
+    cell->touched = now;
+    if (place->cell == index + 1) {
+        cell->items.items[place->index] = item;
+        return;
+    }
+    take_out(grid, place, now);
+    *place = (Place){index + 1, (uint32_t)cell->items.count};
+    vector_push(&cell->items, item);
+}
+
+// Puts in, or takes out, whoever has the slot now.
+static void follow_slot(const wd_world *world, Grid *grid, uint32_t slot, Stamp now) {
+    const Record *record = &world->slots.records.items[slot];
+    const void *value =
+        record->state == SLOT_ALIVE ? world_value(world, record, grid->component) : NULL;
+    if (value) {
+        put(grid, slots_entity(&world->slots, slot), value, now);
+    } else {
+        take_out(grid, &grid->places.items[slot], now);
+    }
+}
+
+static void follow_writes(Grid *grid, const Table *table, Stamp now) {
+    const Column *positions = table_column(table, grid->component);
+    if (!positions) return;
+    WrittenBlocks blocks;
+    written_blocks_start(&blocks, table, grid->refreshed);
+    vector_each (column, &table->columns) written_blocks_watch(&blocks, column);
+    while (written_blocks_next(&blocks)) {
+        while (blocks.rows) {
+            uint32_t row = blocks.first_row + take_row(&blocks.rows);
+            put(grid, table->entities[row], column_at(positions, row), now);
+        }
+    }
+}
+
+void grid_refresh(wd_world *world, Grid *grid, Stamp now) {
+    if (grid->refreshed == now) return;
+    while (grid->places.count < world->slots.records.count) vector_push(&grid->places, (Place){0});
+    if (history_reaches(&world->history, grid->refreshed)) {
+        const Entry *entry = NULL;
+        for (Stamp at = grid->refreshed;
+             (entry = changes_next_move(&world->history, grid->refreshed, &at));) {
+            follow_slot(world, grid, entity_slot(entry->entity), now);
+        }
+        vector_each (table, &world->tables) follow_writes(grid, *table, now);
+    } else {
+        for (uint32_t slot = 1; slot < world->slots.records.count; slot++) {
+            follow_slot(world, grid, slot, now);
+        }
+    }
+    grid->refreshed = now;
+}
+
+GridSpan grid_span(const Grid *grid, const Region *region) {
+    GridSpan span;
+    for (size_t axis = 0; axis < 2; axis++) {
+        int64_t first = cell_along(grid, region->min[axis]);
+        int64_t count = cell_along(grid, region->max[axis]) - first + 1;
+        span.first[axis] = (uint32_t)(first % GRID_SIDE);
+        span.count[axis] = (uint32_t)MAX(MIN(count, GRID_SIDE), 0);
+    }
+    return span;
+}
+
+const GridCell *grid_cell(const Grid *grid, const GridSpan *span, uint32_t column, uint32_t row) {
+    return &grid->cells[(span->first[1] + row) % GRID_SIDE * GRID_SIDE +
+                        (span->first[0] + column) % GRID_SIDE];
+}

@@ -1,0 +1,344 @@
+#include "core/sync/view.h"
+
+#include "core/storage/value.h"
+#include "core/sync/changes.h"
+#include "core/sync/diff.h"
+
+enum { SMALL_VIEW_MEMBERS = 2048, EVENTS_KEPT = 4096 };
+
+// The index in which a reverse join's links are watched, if its relation still exists.
+static Links *watched_links(const wd_query *query, const QuerySlot *slot) {
+    vector_each (known, &query->mentions) {
+        if (!slot->reverse || known->component != slot->component) continue;
+        Component *relation = &query->world->components.items[slot->component];
+        return relation->schema == known->schema ? &relation->links : NULL;
+    }
+    return NULL;
+}
+
+View *view_create(wd_query *query) {
+    View *view = memory_zeroed(1, sizeof *view);
+    view->query = query;
+    query->streamed = true;
+    vector_each (slot, &query->slots) {
+        if (!slot->joined) continue;
+        vector_push(&view->joins, (ViewJoin){slot, view_create(slot->joined)});
+        Links *links = watched_links(query, slot);
+        if (links) links->watchers++;
+    }
+    if (query->regions.count) view->grid = grid_acquire(query->world, query->regions.items);
+    return view;
+}
+
+void view_destroy(View *view) {
+    vector_each (join, &view->joins) {
+        Links *links = watched_links(view->query, join->slot);
+        if (links) links->watchers--;
+        view_destroy(join->view);
+    }
+    grid_release(view->query->world, view->grid);
+    vector_free(&view->joins);
+    vector_free(&view->events);
+    map_free(&view->members);
+    buffer_free(&view->anchors);
+    free(view);
+}
+
+bool view_reaches(const View *view, Stamp cursor) {
+    const wd_query *query = view->query;
+    const wd_world *world = query->world;
+    if (!history_reaches(&world->history, cursor) || cursor < view->oldest) return false;
+    // A dropped component is gone from the history's tables too, and these two would miss it.
+    if ((query->star || query->exclusive) && cursor < world->migrated) return false;
+    vector_each (known, &query->mentions) {
+        if (cursor < world->components.items[known->component].defined) return false;
+    }
+    return true;
+}
+
+bool view_is_small(const View *view) {
+    return view->grid && view->members.count <= SMALL_VIEW_MEMBERS;
+}
+
+size_t view_events_after(const View *view, Stamp cursor) {
+    size_t first = view->events.count;
+    while (first && view->events.items[first - 1].cursor > cursor) first--;
+    return first;
+}
+
+size_t view_bytes(const View *view) {
+    size_t bytes = sizeof *view + view->members.capacity * sizeof(MapEntry) +
+                   view->events.capacity * sizeof(ViewEvent);
+    vector_each (join, &view->joins) bytes += view_bytes(join->view);
+    return bytes;
+}
+
+// One refresh, from view->refreshed to `now`.
+typedef struct Refresh {
+    View *view;
+    Stamp now;
+    bool from_scratch;  // No events are logged.
+    bool search_needed; // Any entity may have come or gone.
+    Map touched;        // Keys of an entity above the place of its touched join.
+} Refresh;
+
+enum { JOIN_BITS = 12 };
+
+static void log_event(Refresh *refresh, wd_entity entity, ViewEventKind kind, size_t join) {
+    if (refresh->from_scratch) return;
+    vector_push(&refresh->view->events, (ViewEvent){entity, kind, join, refresh->now});
+}
+
+static void touch_all(Refresh *refresh, const ViewJoin *join, const wd_entity *entities,
+                      size_t count) {
+    uint64_t place = (uint64_t)(join - refresh->view->joins.items);
+    refresh->view->query->world->visits_left -= (int64_t)count;
+    for (size_t index = 0; index < count; index++) {
+        map_ensure(&refresh->touched, entities[index] << JOIN_BITS | place);
+    }
+}
+
+// Touches those in whose slot this entity of the joined query stands, or stood.
+static void touch_neighbours(Refresh *refresh, const ViewJoin *join, wd_entity entity) {
+    const wd_world *world = refresh->view->query->world;
+    const Component *relation = &world->components.items[join->slot->component];
+    const Record *record = world_find(world, entity);
+    if (!record) return; // Its links were broken first, and that is seen.
+    if (join->slot->reverse) {
+        const void *value = world_value(world, record, join->slot->component);
+        wd_targets targets = value ? value_targets(relation->schema, value) : (wd_targets){0};
+        touch_all(refresh, join, targets.entities, targets.count);
+    } else {
+        const Entities *sources = links_sources(&relation->links, entity);
+        if (sources) touch_all(refresh, join, sources->items, sources->count);
+    }
+}
+
+// Touches the targets that a source of the joined query was linked to or unlinked from.
+static void touch_relinked(Refresh *refresh, const ViewJoin *join, const Diff *diff) {
+    const History *history = &refresh->view->query->world->history;
+    Map gone = {0};
+    vector_each (entity, &diff->removed) map_ensure(&gone, *entity);
+    for (Stamp at = refresh->view->refreshed; at < refresh->now; at++) {
+        const Entry *entry = history_at(history, at);
+        if (entry->kind != ENTRY_LINK_SOURCE || entry->component != join->slot->component) continue;
+        if (!map_find(&gone, entry->entity) && !query_matches(join->view->query, entry->entity)) {
+            continue;
+        }
+        touch_all(refresh, join, &(wd_entity){history_at(history, at + 1)->entity}, 1);
+    }
+    map_free(&gone);
+}
+
+static void follow_join(Refresh *refresh, ViewJoin *join) {
+    Diff diff = {0};
+    diff_since(&diff, join->view, join->view, refresh->view->refreshed);
+    if (join->slot->component) {
+        vector_each (entity, &diff.removed) touch_neighbours(refresh, join, *entity);
+        vector_each (group, &diff.groups) {
+            vector_each (run, &group->runs) {
+                for (uint32_t row = run->row; row < run->row + run->count; row++) {
+                    touch_neighbours(refresh, join, run->table->entities[row]);
+                }
+            }
+        }
+        if (join->slot->reverse) touch_relinked(refresh, join, &diff);
+    } else if (!diff_is_empty(&diff)) {
+        join->touched = refresh->now;
+        refresh->search_needed |= !join->slot->optional;
+    }
+    diff_free(&diff);
+}
+
+// Whether an entity that the query names has moved or gone since the last call.
+static bool anchors_moved(View *view) {
+    const wd_query *query = view->query;
+    Buffer *anchors = &view->anchors;
+    size_t old_size = anchors->size;
+    vector_each (region, &query->regions) {
+        if (region->around) buffer_append(anchors, region->center, sizeof region->center);
+    }
+    vector_each (condition, &query->conditions) {
+        if (condition->type != WD_ENTITY) continue;
+        vector_each (operand, &condition->operands) {
+            buffer_char(anchors, (char)wd_entity_alive(query->world, operand->natural));
+        }
+    }
+    if (!old_size) return false;
+    bool moved = memcmp(anchors->bytes, anchors->bytes + old_size, old_size) != 0;
+    buffer_splice(anchors, 0, old_size, NULL, 0);
+    return moved;
+}
+
+// Notes a match that a search found. True if it was a member already.
+static bool found(Refresh *refresh, wd_entity entity) {
+    View *view = refresh->view;
+    MapEntry *member = map_find(&view->members, entity);
+    if (member) {
+        member->value = view->search_count;
+    } else {
+        map_add(&view->members, entity, view->search_count);
+        log_event(refresh, entity, VIEW_ENTERED, 0);
+    }
+    return member != NULL;
+}
+
+static size_t search_grid(Refresh *refresh) {
+    View *view = refresh->view;
+    const Region *region = view->query->regions.items;
+    GridSpan span = grid_span(view->grid, region);
+    size_t kept = 0;
+    for (uint32_t row = 0; row < span.count[1]; row++) {
+        for (uint32_t column = 0; column < span.count[0]; column++) {
+            vector_each (item, &grid_cell(view->grid, &span, column, row)->items) {
+                bool near = (item->x >= region->min[0]) & (item->x <= region->max[0]) &
+                            (item->y >= region->min[1]) & (item->y <= region->max[1]);
+                if (near && query_matches(view->query, item->entity)) {
+                    kept += found(refresh, item->entity);
+                }
+            }
+        }
+    }
+    return kept;
+}
+
+// Finds the members anew.
+static void search(Refresh *refresh) {
+    View *view = refresh->view;
+    size_t lost = view->members.count;
+    Entities entities = {0};
+    view->search_count++;
+    if (view->grid) {
+        grid_refresh(view->query->world, view->grid, refresh->now);
+        lost -= search_grid(refresh);
+    } else {
+        query_list(view->query, &entities);
+        vector_each (entity, &entities) lost -= found(refresh, *entity);
+        entities.count = 0;
+    }
+    for (const MapEntry *member = view->members.entries; entities.count < lost; member++) {
+        if (member->key && member->value != view->search_count) vector_push(&entities, member->key);
+    }
+    vector_each (entity, &entities) {
+        map_remove(&view->members, *entity);
+        log_event(refresh, *entity, VIEW_LEFT, 0);
+    }
+    vector_free(&entities);
+}
+
+static void reconsider(Refresh *refresh, wd_entity entity) {
+    if (query_matches(refresh->view->query, entity)) {
+        found(refresh, entity);
+    } else if (map_remove(&refresh->view->members, entity)) {
+        log_event(refresh, entity, VIEW_LEFT, 0);
+    }
+}
+
+// Reconsiders only the entities to which something happened that the query looks at.
+static void update(Refresh *refresh) {
+    wd_query *query = refresh->view->query;
+    Stamp since = refresh->view->refreshed;
+    const Entry *entry = NULL;
+    query_find_tables(query);
+    for (Stamp at = since; (entry = changes_next_move(&query->world->history, since, &at));) {
+        reconsider(refresh, entry->entity);
+    }
+    map_each (touch, &refresh->touched) reconsider(refresh, touch->key >> JOIN_BITS);
+    vector_each (each, &query->cache.tables) {
+        const Table *table = *each;
+        WrittenBlocks blocks;
+        written_blocks_start(&blocks, table, since);
+        vector_each (condition, &query->conditions) {
+            written_blocks_watch(&blocks, table_column(table, condition->component));
+        }
+        vector_each (region, &query->regions) {
+            written_blocks_watch(&blocks, table_column(table, region->component));
+        }
+        vector_each (related, &query->related) {
+            written_blocks_watch(&blocks, table_column(table, related->relation));
+        }
+        vector_each (join, &refresh->view->joins) {
+            if (join->slot->reverse || join->slot->optional) continue;
+            written_blocks_watch(&blocks, table_column(table, join->slot->component));
+        }
+        while (written_blocks_next(&blocks)) {
+            while (blocks.rows) {
+                reconsider(refresh, table->entities[blocks.first_row + take_row(&blocks.rows)]);
+            }
+        }
+    }
+}
+
+static bool region_is_quiet(const Refresh *refresh) {
+    const View *view = refresh->view;
+    grid_refresh(view->query->world, view->grid, refresh->now);
+    GridSpan span = grid_span(view->grid, view->query->regions.items);
+    for (uint32_t row = 0; row < span.count[1]; row++) {
+        for (uint32_t column = 0; column < span.count[0]; column++) {
+            if (grid_cell(view->grid, &span, column, row)->touched > view->refreshed) return false;
+        }
+    }
+    return true;
+}
+
+// Keeps what the last tick's readers need, and beyond that about as much as the members take.
+static void trim_events(View *view) {
+    const wd_world *world = view->query->world;
+    size_t wanted = MAX(EVENTS_KEPT, 2 * view->members.count);
+    if (view->events.count < wanted + wanted / 2) return;
+    size_t excess = view->events.count - wanted;
+    if (excess < world->limits.history) {
+        excess = MIN(excess, view_events_after(view, world->ticked_before));
+    }
+    excess = MIN(excess, view_events_after(view, view->refreshed));
+    if (!excess) return;
+    view->oldest = view->events.items[excess - 1].cursor;
+    vector_erase(&view->events, 0, excess);
+}
+
+static void refresh_members(View *view, Stamp now) {
+    Refresh refresh = {view, now, .from_scratch = !view_reaches(view, view->refreshed)};
+    vector_each (join, &view->joins) {
+        if (query_tests_rows(join->view->query)) refresh_members(join->view, now);
+        join->view->refreshed = now;
+        refresh.from_scratch |= !view_reaches(join->view, view->refreshed);
+    }
+    refresh.search_needed = anchors_moved(view) || refresh.from_scratch;
+    if (refresh.from_scratch) {
+        view->events.count = 0;
+        view->oldest = now;
+    } else {
+        vector_each (join, &view->joins) follow_join(&refresh, join);
+    }
+
+    if (!refresh.search_needed && !view_is_small(view)) {
+        update(&refresh);
+        view->stirred = now;
+    } else if (refresh.search_needed || view->joins.count || !region_is_quiet(&refresh)) {
+        search(&refresh);
+        view->stirred = now;
+    }
+    map_each (touch, &refresh.touched) {
+        wd_entity entity = touch->key >> JOIN_BITS;
+        if (!map_find(&view->members, entity)) continue;
+        log_event(&refresh, entity, VIEW_JOIN_TOUCHED, touch->key % (1 << JOIN_BITS));
+    }
+    map_free(&refresh.touched);
+    trim_events(view);
+    view->refreshed = now;
+}
+
+static void distrust(View *view) {
+    view->refreshed = 0;
+    vector_each (join, &view->joins) distrust(join->view);
+}
+
+wd_status view_refresh(View *view) {
+    wd_world *world = view->query->world;
+    Stamp now = history_cursor(&world->history);
+    TRY(query_prepare(view->query));
+    if (view->refreshed != now && query_tests_rows(view->query)) refresh_members(view, now);
+    view->refreshed = now;
+    if (world->visits_left < 0) distrust(view);
+    return world_check_visits(world);
+}

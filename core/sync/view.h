@@ -1,0 +1,54 @@
+// A view is a query's membership over time: what a difference needs to know of the past.
+//
+// If tables alone decide the query, the world's history says it all and the view keeps nothing.
+// Otherwise the view keeps its members, and a bounded log of who entered, who left and whose join
+// was touched. It does no work between refreshes, so a view that nobody reads costs only memory.
+#pragma once
+
+#include "core/query/query.h"
+#include "core/sync/grid.h"
+
+typedef enum ViewEventKind { VIEW_ENTERED, VIEW_LEFT, VIEW_JOIN_TOUCHED } ViewEventKind;
+
+typedef struct ViewEvent {
+    uint64_t entity : 50, kind : 2, join : 12;
+    Stamp cursor; // Of the refresh that saw it.
+} ViewEvent;
+
+typedef struct View View;
+
+typedef struct ViewJoin {
+    const QuerySlot *slot;
+    View *view;    // Of the joined query.
+    Stamp touched; // Of a cross join, which is the same for every member.
+} ViewJoin;
+
+struct View {
+    wd_query *query; // Outlives the view.
+    Stamp refreshed; // The cursor of the last refresh.
+    Stamp oldest;    // The oldest cursor that it can answer for.
+    Stamp stirred;   // No member was written, came or went after this cursor.
+    Map members;     // Each to the number of the search that last found it.
+    uint64_t search_count;
+    VECTOR(ViewEvent) events;
+    VECTOR(ViewJoin) joins;
+    Grid *grid;
+    Buffer anchors; // Where the entities that the query names were at the last refresh.
+};
+
+View *view_create(wd_query *query);
+void view_destroy(View *view);
+
+// Brings the view up to the world's current cursor, which is then view->refreshed.
+wd_status view_refresh(View *view);
+
+// Whether a difference since this cursor, an earlier view->refreshed, can still be told.
+bool view_reaches(const View *view, Stamp cursor);
+
+// The place of the first event after the cursor.
+size_t view_events_after(const View *view, Stamp cursor);
+
+// Whether going over all members is cheaper than looking for changes in the world.
+bool view_is_small(const View *view);
+
+size_t view_bytes(const View *view);

@@ -1,0 +1,163 @@
+// Systems, and the tick that runs them.
+#include <worldd/system.h>
+
+#include "core/query/query.h"
+#include "core/storage/value.h"
+
+typedef struct ResourceUse {
+    wd_component component;
+    Schema *schema;
+    bool writes;
+    void *copy; // What the system is given, so that it may also set or remove the resource itself.
+} ResourceUse;
+
+struct System {
+    char *name;
+    void (*run)(wd_system_context *context);
+    bool boundary_before;
+    VECTOR(ResourceUse) resources;
+    wd_system_context context;
+};
+
+static void destroy(System *system) {
+    for (size_t index = 0; index < WD_MAX_SYSTEM_QUERIES; index++) {
+        wd_query_destroy(system->context.queries[index]);
+    }
+    vector_each (use, &system->resources) {
+        schema_release(use->schema);
+        free(use->copy);
+    }
+    vector_free(&system->resources);
+    wd_commands_destroy(system->context.commands);
+    free(system->name);
+    free(system);
+}
+
+void systems_free(wd_world *world) {
+    vector_each (system, &world->systems) destroy(*system);
+    vector_free(&world->systems);
+}
+
+static System *find(const wd_world *world, const char *name) {
+    vector_each (system, &world->systems) {
+        if (strcmp((*system)->name, name) == 0) return *system;
+    }
+    return NULL;
+}
+
+static wd_status declare_resource(wd_world *world, System *system, wd_resource_access access) {
+    wd_component component = access.write ? access.write : access.read;
+    TRY(world_check_component(world, component));
+    Schema *schema = world->components.items[component].schema;
+    if (access.write && schema->shared_offsets.count) {
+        return world_fail(world, WD_READ_ONLY_SLOT,
+                          "the resource \"%s\" holds text: declare it .read, and write it with "
+                          "wd_resource_set",
+                          schema->name);
+    }
+    void *copy = memory_allocate(schema->size);
+    system->context.resources[system->resources.count] = copy;
+    vector_push(&system->resources,
+                (ResourceUse){component, schema_retain(schema), access.write != 0, copy});
+    return WD_OK;
+}
+
+static wd_status declare(wd_world *world, System *system, const wd_system_desc *desc) {
+    for (size_t index = 0; index < WD_MAX_SYSTEM_QUERIES && desc->queries[index]; index++) {
+        wd_query *query = wd_query_create(world, desc->queries[index]);
+        if (!query) return world->error.status;
+        system->context.queries[index] = query;
+        if (desc->queries[index]->name) continue;
+        free(query->name);
+        query->name = memory_duplicate_text(system->name);
+    }
+    for (size_t index = 0; index < WD_MAX_SYSTEM_RESOURCES; index++) {
+        if (!desc->resources[index].read && !desc->resources[index].write) break;
+        TRY(declare_resource(world, system, desc->resources[index]));
+    }
+    return WD_OK;
+}
+
+wd_status wd_system_add(wd_world *world, const wd_system_desc *desc) {
+    TRY(world_check_idle(world, "add a system"));
+    if (!desc->name || !desc->run) {
+        return world_fail(world, WD_INVALID_PARAMS, "a system needs a name and a function to run");
+    }
+    if (find(world, desc->name)) {
+        return world_fail(world, WD_NAME_TAKEN, "there is a system \"%s\" already", desc->name);
+    }
+    System *system = memory_allocate(sizeof *system);
+    *system = (System){
+        .name = memory_duplicate_text(desc->name),
+        .run = desc->run,
+        .boundary_before = desc->boundary_before,
+        .context = {.world = world, .commands = wd_commands_create(world), .user = desc->user}};
+    wd_status status = declare(world, system, desc);
+    if (status == WD_OK) {
+        vector_push(&world->systems, system);
+    } else {
+        destroy(system);
+    }
+    return status;
+}
+
+wd_status wd_system_remove(wd_world *world, const char *name) {
+    TRY(world_check_idle(world, "remove a system"));
+    System *system = find(world, name);
+    if (!system) return world_fail(world, WD_INVALID_PARAMS, "there is no system \"%s\"", name);
+    vector_remove(&world->systems, system);
+    destroy(system);
+    return WD_OK;
+}
+
+static bool lend_resources(wd_world *world, System *system) {
+    vector_each (use, &system->resources) {
+        if (world_schema(world, use->component) != use->schema) {
+            world_fail(world, WD_UNKNOWN_COMPONENT, "\"%s\" was altered or dropped",
+                       use->schema->name);
+            return false;
+        }
+        const void *value = wd_resource_get(world, use->component, use->schema->size);
+        if (!value) return false;
+        memcpy(use->copy, value, use->schema->size);
+    }
+    vector_each (use, &system->resources) values_retain(use->schema, use->copy, 1);
+    return true;
+}
+
+static void run(wd_world *world, System *system, double delta_seconds) {
+    if (system->boundary_before) world_pass_boundary(world);
+    if (!lend_resources(world, system)) return;
+    wd_system_context context = system->context;
+    context.delta_seconds = delta_seconds;
+    system->run(&context);
+    if (world->locks.count) {
+        world_fail(world, WD_WORLD_LOCKED,
+                   "it left an iterator of the query \"%s\" open; call wd_iter_close",
+                   vector_last(&world->locks));
+        world->locks.count = 0;
+    }
+    vector_each (use, &system->resources) {
+        if (use->writes) wd_resource_set(world, use->component, use->copy, use->schema->size);
+        values_release(use->schema, use->copy, 1);
+    }
+    wd_commands_apply(system->context.commands);
+}
+
+wd_status wd_world_tick(wd_world *world, double delta_seconds) {
+    TRY(world_check_idle(world, "tick"));
+    wd_error first = {.status = WD_OK};
+    world->ticking = true;
+    vector_each (system, &world->systems) {
+        uint64_t failures = world->failure_count;
+        run(world, *system, delta_seconds);
+        if (world->failure_count == failures || first.status != WD_OK) continue;
+        world_fail(world, world->error.status, "in the system \"%s\": %s", (*system)->name,
+                   world->error.message);
+        first = world->error;
+    }
+    world->ticking = false;
+    world_end_tick(world);
+    if (first.status != WD_OK) world->error = first;
+    return first.status;
+}
