@@ -1,0 +1,177 @@
+import { disconnected, throwLater, WorlddError } from "./error.js";
+import { Link } from "./link.js";
+import { refuseUnknown } from "./options.js";
+import { openSocket, socketUrl } from "./socket.js";
+import { Subscription } from "./subscription.js";
+
+/** @import * as api from "../worldd.js" */
+
+const DEFAULT_ADDRESS = "127.0.0.1:7373";
+const DEFAULT_HEARTBEAT_MS = 5000;
+const FIRST_RETRY_MS = 100;
+const MAX_RETRY_MS = 3000;
+
+/** The methods that act on no world, and so would refuse a `world`. */
+const WORLDLESS =
+  /^(server\.|rpc\.|auth\.login$|world\.list$|query\.unregister$|stream\.(?!subscribe$))/;
+
+/** @type {typeof api.connect} */
+export async function connect(address = DEFAULT_ADDRESS, options = {}) {
+  refuseUnknown("connect", options, ["world", "token", "onStatus", "heartbeatMs"]);
+  const connection = new Connection(socketUrl(address), options);
+  await connection.open();
+  return connection;
+}
+
+/**
+ * One link after another, and the subscriptions that outlive them.
+ * @implements {api.Connection}
+ */
+class Connection {
+  /** @type {api.Status} */
+  status = "connected";
+
+  #url;
+  #world;
+  #token;
+  #onStatus;
+  #heartbeatMs;
+  /** @type {Link | undefined} Only while it is logged in and alive. */
+  #link;
+  /** @type {Set<Subscription>} */
+  #subscriptions = new Set();
+  #closing = new AbortController();
+  #retryMs = FIRST_RETRY_MS;
+  /** @type {ReturnType<typeof setTimeout> | undefined} */
+  #retryTimer;
+
+  /**
+   * @param {URL} url
+   * @param {api.ConnectOptions} options
+   */
+  constructor(url, { world, token, onStatus, heartbeatMs = DEFAULT_HEARTBEAT_MS }) {
+    if (!(heartbeatMs >= 1 && heartbeatMs < 2 ** 30)) {
+      throw new RangeError(`heartbeatMs must be from 1 to 2^30, not ${heartbeatMs}`);
+    }
+    this.#url = url;
+    this.#world = world;
+    this.#token = token ?? globalThis.process?.env?.WORLDD_TOKEN;
+    this.#onStatus = onStatus;
+    this.#heartbeatMs = heartbeatMs;
+  }
+
+  /**
+   * @param {string} method
+   * @param {{world?: string}} [params]
+   */
+  async call(method, params) {
+    if (!this.#link) throw disconnected(`cannot call ${method}: the connection is ${this.status}`);
+    if (this.#world === undefined || WORLDLESS.test(method)) return this.#link.call(method, params);
+    return this.#link.call(method, { ...params, world: params?.world ?? this.#world });
+  }
+
+  /**
+   * @param {api.Query | null} query
+   * @param {api.SubscribeOptions<any>} [options]
+   * @returns {api.Subscription<any>}
+   */
+  subscribe(query, options = {}) {
+    const subscription = new Subscription(
+      query,
+      { ...options, world: options.world ?? this.#world },
+      () => this.#subscriptions.delete(subscription),
+    );
+    this.#subscriptions.add(subscription);
+    if (this.#link) subscription.start(this.#link);
+    else if (this.status === "closed") {
+      queueMicrotask(() => subscription.fail(disconnected("the connection is closed")));
+    }
+    return subscription;
+  }
+
+  close() {
+    for (const subscription of this.#subscriptions) subscription.unsubscribe();
+    this.#finish();
+  }
+
+  /** Makes one attempt to connect and log in. */
+  async open() {
+    const link = new Link(await this.#openSocket(), this.#heartbeatMs, () => this.#isReachable());
+    const abort = () => link.close(disconnected("the connection was closed"));
+    const { signal } = this.#closing;
+    signal.addEventListener("abort", abort);
+    const openedMs = performance.now();
+    link.onLost = (error) => {
+      signal.removeEventListener("abort", abort);
+      if (this.#link !== link) return;
+      this.#link = undefined;
+      // A daemon that accepts and then drops its clients is backed off from too.
+      if (performance.now() - openedMs > MAX_RETRY_MS) this.#retryMs = FIRST_RETRY_MS;
+      this.#retryLater(error);
+    };
+    try {
+      if (signal.aborted) abort();
+      if (this.#token) await link.call("auth.login", { token: this.#token });
+      else await link.call("server.ping");
+    } catch (error) {
+      abort();
+      throw error;
+    }
+    if (link.lost) throw link.lost;
+    this.#link = link;
+    for (const subscription of this.#subscriptions) subscription.start(link);
+    this.#setStatus("connected");
+  }
+
+  #openSocket() {
+    return openSocket(this.#url, 2 * this.#heartbeatMs, this.#closing.signal);
+  }
+
+  async #isReachable() {
+    const socket = await this.#openSocket().catch(() => undefined);
+    socket?.close();
+    return socket !== undefined;
+  }
+
+  /** @param {WorlddError} cause */
+  #retryLater(cause) {
+    if (this.#closing.signal.aborted) return;
+    // The jitter keeps the clients of a restarted daemon from all coming back at once.
+    const delayMs = this.#retryMs * (0.5 + Math.random() / 2);
+    this.#retryMs = Math.min(2 * this.#retryMs, MAX_RETRY_MS);
+    this.#retryTimer = setTimeout(() => this.#retry(), delayMs);
+    this.#setStatus("reconnecting", cause);
+  }
+
+  async #retry() {
+    try {
+      await this.open();
+    } catch (error) {
+      if (!(error instanceof WorlddError)) throw error;
+      if (error.kind === "Unauthorized") this.#finish(error);
+      else this.#retryLater(error);
+    }
+  }
+
+  /** @param {WorlddError} [error] */
+  #finish(error) {
+    clearTimeout(this.#retryTimer);
+    this.#closing.abort();
+    this.#setStatus("closed", error);
+    if (error) for (const subscription of this.#subscriptions) subscription.fail(error);
+  }
+
+  /**
+   * @param {api.Status} status
+   * @param {WorlddError} [error]
+   */
+  #setStatus(status, error) {
+    if (status === this.status) return;
+    this.status = status;
+    try {
+      this.#onStatus?.(status, error);
+    } catch (thrown) {
+      throwLater(thrown);
+    }
+  }
+}

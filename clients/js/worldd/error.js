@@ -1,0 +1,40 @@
+/** @import { Data, ErrorKind } from "../worldd.js" */
+
+export class WorlddError extends Error {
+  /**
+   * @param {ErrorKind} kind
+   * @param {string} message
+   * @param {{code?: number, data?: Data}} [details]
+   */
+  constructor(kind, message, { code, data = {} } = {}) {
+    super(message);
+    this.name = "WorlddError";
+    this.kind = kind;
+    /** @type {string | undefined} */
+    this.path = data.path;
+    this.code = code;
+    this.data = data;
+  }
+}
+
+/** @typedef {{code: number, message: string, data?: Data}} WireError */
+
+/** @param {WireError} error */
+export function fromWire({ code, message, data }) {
+  return new WorlddError(data?.kind ?? "Unknown", message, { code, data });
+}
+
+/** @param {string} message */
+export function disconnected(message) {
+  return new WorlddError("Disconnected", message);
+}
+
+/**
+ * Makes what a user's callback threw an uncaught error, once the client has finished its own work.
+ * @param {unknown} error
+ */
+export function throwLater(error) {
+  queueMicrotask(() => {
+    throw error;
+  });
+}

@@ -1,0 +1,252 @@
+import { applyFrame, compare } from "./apply.js";
+import { throwLater } from "./error.js";
+import { Mirror } from "./mirror.js";
+import { refuseUnknown } from "./options.js";
+import { selectsEverything, withRegion } from "./query.js";
+
+/** @import * as api from "../worldd.js" */
+/** @import { Difference, Part } from "./apply.js" */
+/** @import { WorlddError } from "./error.js" */
+/** @import { Link } from "./link.js" */
+
+const DEFAULT_WINDOW = 4;
+const CALLBACKS = ["added", "changed", "removed", "frame", "ended"];
+const STREAM_OPTIONS = ["world", "every", "decimals", "resources", "window", "lossless"];
+
+/**
+ * A mirror, fed by one stream after another as links come and go.
+ * @implements {api.Subscription}
+ */
+export class Subscription {
+  /** @type {api.Data} */
+  resources = {};
+
+  #query;
+  #options;
+  #onDone;
+  #done = false;
+  /** @type {{resolve(): void, reject(error: WorlddError): void} | undefined} Until `ready`. */
+  #readiness;
+
+  /** @type {Link | undefined} */
+  #link;
+  /** @type {number | undefined} */
+  #stream;
+  /** @type {string | undefined} Of the last frame that reached the mirror. */
+  #cursor;
+  /** @type {Part[]} Of the frame that is arriving. */
+  #parts = [];
+  /** @type {Mirror | undefined} What a reset has brought, until it replaces the mirror. */
+  #replacement;
+
+  /** @type {api.Region | undefined} The region that the next stream must have. */
+  #region;
+  /** The stream shows another region than the one wanted, so its frames are kept from the mirror. */
+  #misplaced = false;
+  /** Whether that was so when the arriving frame began. */
+  #frameMisplaced = false;
+  /** @type {(() => void)[] | undefined} While `start` awaits its reply: who waits with it. */
+  #waiting;
+
+  /**
+   * @param {api.Query | null} query
+   * @param {api.SubscribeOptions} options
+   * @param {() => void} onDone
+   */
+  constructor(query, options, onDone) {
+    if (typeof query !== "string" && typeof query !== "object") {
+      throw new TypeError("subscribe takes a query's text or spec; an id is lost on a reconnect");
+    }
+    refuseUnknown("subscribe", options, [...CALLBACKS, ...STREAM_OPTIONS]);
+    this.#query = structuredClone(query);
+    this.#options = options;
+    this.#onDone = onDone;
+    this.mirror = this.#emptyMirror();
+    /** @type {Promise<void>} */
+    this.ready = new Promise((resolve, reject) => (this.#readiness = { resolve, reject }));
+    // A refusal must be heard somewhere, and once is enough.
+    if (options.ended) this.ready.catch(() => {});
+  }
+
+  /** @param {api.Region} within */
+  async move(within) {
+    const region = structuredClone(within);
+    while (this.#waiting) await new Promise((wake) => this.#waiting?.push(() => wake(null)));
+    if (this.#done) return;
+    try {
+      if (this.#stream !== undefined) {
+        await this.#link?.call("stream.move", { stream: this.#stream, within: region });
+      }
+    } catch (error) {
+      if (/** @type {WorlddError} */ (error).kind !== "Disconnected") throw error;
+    }
+    this.#region = region;
+  }
+
+  unsubscribe() {
+    this.#stop();
+    this.#readiness?.resolve();
+  }
+
+  // The rest is for the connection and its link.
+
+  /** @param {Link} link */
+  start(link) {
+    this.#link = link;
+    this.#stream = undefined;
+    this.#parts = [];
+    this.#replacement = undefined;
+
+    // If the query cannot be spelt with its region, the stream starts as first given, then moves.
+    const query = this.#region ? withRegion(this.#query, this.#region) : this.#query;
+    this.#misplaced = query === undefined;
+    const { world, every, decimals, resources, lossless, window = DEFAULT_WINDOW } = this.#options;
+    const params = {
+      ...{ world, every, decimals, resources, lossless, window, format: "columns" },
+      query: query ?? this.#query ?? undefined,
+      cursor: this.#misplaced ? undefined : this.#cursor,
+    };
+    this.#waiting = [];
+    link.request("stream.subscribe", params, {
+      resolve: ({ stream }) => this.#attach(link, stream),
+      reject: (error) => this.#refused(error),
+    });
+  }
+
+  /** @param {Part} part */
+  receive(part) {
+    if (this.#parts.length === 0) this.#frameMisplaced = this.#misplaced;
+    this.#parts.push(part);
+    if (part.more) return;
+    const parts = this.#parts;
+    this.#parts = [];
+    this.#apply(parts);
+    // Only now, so that slow callbacks get fewer frames rather than older ones.
+    if (!this.#done) this.#link?.notify("stream.ack", { stream: part.stream, cursor: part.cursor });
+  }
+
+  /** @param {WorlddError} error */
+  fail(error) {
+    if (this.#done) return;
+    this.#stop();
+    const { ended } = this.#options;
+    this.#readiness?.reject(error);
+    try {
+      if (ended) ended(error);
+      else if (!this.#readiness) console.error(`worldd: a subscription ended: ${error.message}`);
+    } catch (thrown) {
+      throwLater(thrown);
+    }
+  }
+
+  #emptyMirror() {
+    return new Mirror(!selectsEverything(this.#query));
+  }
+
+  /**
+   * @param {Link} link
+   * @param {number} stream
+   */
+  #attach(link, stream) {
+    this.#wake();
+    if (this.#done) return link.notify("stream.unsubscribe", { stream });
+    this.#stream = stream;
+    link.streams.set(stream, this);
+    if (!this.#misplaced) return;
+    const params = { stream, within: this.#region };
+    link.request("stream.move", params, {
+      resolve: () => (this.#misplaced = false),
+      reject: (error) => this.#refused(error),
+    });
+  }
+
+  /** @param {WorlddError} error */
+  #refused(error) {
+    this.#wake();
+    if (error.kind !== "Disconnected") this.fail(error);
+  }
+
+  #wake() {
+    for (const wake of this.#waiting ?? []) wake();
+    this.#waiting = undefined;
+  }
+
+  #stop() {
+    if (this.#done) return;
+    this.#done = true;
+    this.#onDone();
+    if (this.#stream === undefined) return;
+    this.#link?.streams.delete(this.#stream);
+    this.#link?.notify("stream.unsubscribe", { stream: this.#stream });
+  }
+
+  /** @param {Part[]} parts */
+  #apply(parts) {
+    if (parts[0].reset) this.#replacement = this.#emptyMirror();
+    const replacement = this.#replacement;
+    let difference = applyFrame(replacement ?? this.mirror, parts);
+    this.#applyResources(parts);
+    if (this.#frameMisplaced) return;
+
+    if (replacement) {
+      this.mirror.swap(replacement);
+      this.#replacement = undefined;
+      difference = compare(replacement, this.mirror);
+    }
+    this.#cursor = parts[parts.length - 1].cursor;
+    this.#readiness?.resolve();
+    this.#readiness = undefined;
+    this.#announce(difference, parts, replacement !== undefined);
+  }
+
+  /** @param {Part[]} parts */
+  #applyResources(parts) {
+    if (parts[0].reset) this.resources = {};
+    for (const { resources } of parts) {
+      if (!resources) continue;
+      const merged = Object.entries({ ...this.resources, ...resources });
+      this.resources = Object.fromEntries(merged.filter(([, value]) => value !== null));
+    }
+  }
+
+  /**
+   * Runs the callbacks. One that throws does not cost the others theirs, or a renderer would stay
+   * out of step with the mirror for good.
+   * @param {Difference} difference
+   * @param {Part[]} parts
+   * @param {boolean} reset
+   */
+  #announce(difference, parts, reset) {
+    const { mirror } = this;
+    const { added, changed, removed, frame } = this.#options;
+    const { entities } = mirror;
+    let threw = false;
+    /**
+     * @template T
+     * @param {Iterable<T>} items
+     * @param {(item: T) => void} callback
+     */
+    const each = (items, callback) => {
+      for (const item of items) {
+        if (this.#done) return;
+        try {
+          callback(item);
+        } catch (error) {
+          if (!threw) throwLater(error);
+          threw = true;
+        }
+      }
+    };
+
+    if (removed) {
+      const despawned = new Set(parts.flatMap((part) => part.despawned ?? []));
+      each(difference.removed, (entity) => removed(entity, despawned.has(entity)));
+    }
+    if (added) each(difference.added, (row) => added(entities[row], mirror.dataAt(row)));
+    if (changed) each(difference.changed, (row) => changed(entities[row], mirror.dataAt(row)));
+    if (frame) {
+      const skipped = parts.find((part) => part.skipped)?.skipped ?? 0;
+      each([{ tick: parts[0].tick, reset, skipped }], frame);
+    }
+  }
+}
