@@ -1,0 +1,34 @@
+// Numbers and text as people read them.
+
+export const count = (value: number): string => value.toLocaleString("en-US");
+
+export const counted = (value: number, one: string, many: string): string =>
+  `${count(value)} ${value === 1 ? one : many}`;
+
+const short = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 3 });
+
+export const compact = (value: number): string => short.format(value);
+
+const threeDigits = (value: number): number => Number(value.toPrecision(3));
+
+export function bytes(value: number): string {
+  const units = ["B", "kB", "MB", "GB", "TB"];
+  const power = Math.min(Math.floor(Math.log10(Math.max(threeDigits(value), 1)) / 3), 4);
+  return `${threeDigits(value / 1000 ** power)} ${units[power]}`;
+}
+
+export const milliseconds = (value: number): string =>
+  value > 0 && value < 1 ? `${threeDigits(value * 1000)} µs` : `${threeDigits(value)} ms`;
+
+/** A fixed number of decimals, so that a column of moving values stands still. */
+export function float(value: number): string {
+  const size = Math.abs(value);
+  return size >= 1e9 || (size > 0 && size < 1e-3) ? value.toExponential(2) : value.toFixed(3);
+}
+
+/** A string may be 4 MiB long; a cell or a label shows its start. */
+export const clipped = (text: string, length = 200): string =>
+  text.length > length ? `${text.slice(0, length)}…` : text;
+
+export const clamp = (value: number, low: number, high: number): number =>
+  Math.max(low, Math.min(high, value));

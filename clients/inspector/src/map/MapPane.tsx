@@ -1,0 +1,207 @@
+import { batch } from "@preact/signals";
+import type { JSX } from "preact";
+import { useEffect, useMemo, useRef, useState } from "preact/hooks";
+import { address, select, selected } from "../address";
+import { readEntity } from "../entity/EntityPanel";
+import { clipped, count } from "../format";
+import { IconButton } from "../shell/Icon";
+import { useSize, type Size } from "../shell/size";
+import { dark } from "../shell/theme";
+import { usePoll } from "../world/poll";
+import { member } from "../world/schema";
+import { schema } from "../world/state";
+import {
+  cameraText,
+  fitted,
+  moved,
+  parseCamera,
+  visibleBox,
+  type Camera,
+  type Point,
+} from "./camera";
+import { useFeed, useMatches, readBounds } from "./feed";
+import { gestureHandlers, ZOOM_STEP } from "./gestures";
+import { Painter } from "./painter";
+import { planesOf, type Plane } from "./planes";
+import { shadesOf, type Shade, type Shading } from "./shading";
+
+/** The region reaches this far past the edges, so that panning finds dots waiting. */
+const MARGIN_PX = 24;
+const MOST_LEGEND_LABELS = 8;
+const PLAIN = "-";
+
+const look = (camera: Camera): void => void (address.at.value = cameraText(camera));
+
+/** The address's camera. While that has none, this looks for entities and fits them into view. */
+function useCamera(plane: Plane, size: Size): Camera | null {
+  const camera = useMemo(() => parseCamera(address.at.value), [address.at.value]);
+  const last = useRef(camera);
+  const wanted = camera === null;
+  const { value: bounds } = usePoll(async () => (wanted ? readBounds(plane) : null), {
+    intervalMs: 500,
+    subject: String(wanted),
+  });
+  useEffect(() => {
+    if (bounds && size.height > 0) look(fitted(bounds, size));
+  }, [bounds, size.height > 0]);
+  last.current = camera ?? last.current;
+  return last.current;
+}
+
+function Legend({ shading }: { shading: Shading | undefined }): JSX.Element | null {
+  if (!shading) return null;
+  const { colors, labels = [], range } = shading;
+  if (range) {
+    const background = `linear-gradient(90deg, ${colors.join()})`;
+    return (
+      <span>
+        {range[0]}
+        <i class="swatch ramp" style={{ background }} />
+        {range[1]}
+      </span>
+    );
+  }
+  return (
+    <>
+      {labels.slice(0, MOST_LEGEND_LABELS).map((label, index) => (
+        <span>
+          <i class="swatch" style={{ background: colors[index] }} />
+          {clipped(label, 20)}
+        </span>
+      ))}
+    </>
+  );
+}
+
+interface MapProps {
+  plane: Plane;
+  shade: Shade | undefined;
+  menus: JSX.Element;
+}
+
+function LiveMap({ plane, shade, menus }: MapProps): JSX.Element {
+  const canvas = useRef<HTMLCanvasElement>(null);
+  const size = useSize(canvas);
+  const camera = useCamera(plane, size);
+  const [shading, setShading] = useState<Shading>();
+  const [hovered, setHovered] = useState<number | null>(null);
+  const [following, setFollowing] = useState(false);
+  const painter = useMemo(() => new Painter(plane, setShading), []);
+  const entity = selected();
+  const followed = following ? entity : null;
+
+  const box = camera && size.height > 0 ? visibleBox(camera, size, MARGIN_PX) : null;
+  const { inView, sampled, problem } = useFeed(plane, shade, box, (source) => painter.feed(source));
+  const matches = useMatches(address.query.value, plane, !sampled, () => painter.request());
+
+  useEffect(() => {
+    if (!canvas.current || !camera || size.height === 0) return;
+    const view = { camera, size, shade, matches, selected: entity, hovered, followed };
+    painter.show(canvas.current, view);
+  }, [camera, size, shade, matches, entity, hovered, followed, dark.value]);
+
+  // The painter keeps the followed dot in the middle; this brings the region along.
+  async function follow(): Promise<void> {
+    if (followed === null) return;
+    const value = member(await readEntity(followed, [plane.component]), plane.component);
+    const [x, y] = [plane.read(value, 0), plane.read(value, 1)];
+    const now = parseCamera(address.at.peek());
+    if (now && Number.isFinite(x + y)) look({ ...now, x, y });
+  }
+  usePoll(follow, { intervalMs: 200, part: followed ?? 0 });
+
+  const gestures = useMemo(() => {
+    function move(from: Point, to: Point, factor: number): void {
+      const now = parseCamera(address.at.peek());
+      if (factor === 1) setFollowing(false);
+      if (now) look(moved(now, size, from, to, factor));
+    }
+    const middle: Point = [size.width / 2, size.height / 2];
+    const zoom = (factor: number): void => move(middle, middle, factor);
+    const click = (at: Point): void => select(painter.pick(at));
+    const hover = (at: Point | null): void => setHovered(at && painter.pick(at));
+    return { zoom, handlers: gestureHandlers({ move, zoom, click, hover }) };
+  }, [size]);
+
+  function fit(): void {
+    setFollowing(false);
+    address.at.value = "";
+  }
+
+  return (
+    <section class="pane map" aria-label="Map">
+      <canvas
+        ref={canvas}
+        tabIndex={0}
+        class={hovered === null ? "" : "pointing"}
+        aria-label="Arrow keys pan the map; plus and minus zoom it"
+        {...gestures.handlers}
+      />
+      {!camera && <p class="empty centered">No entity has {plane.component} yet.</p>}
+      <div class="map-panel map-menus">
+        {menus}
+        <IconButton icon="minus" label="Zoom out" onClick={() => gestures.zoom(1 / ZOOM_STEP)} />
+        <IconButton icon="plus" label="Zoom in" onClick={() => gestures.zoom(ZOOM_STEP)} />
+        <IconButton icon="fit" label="Fit all" onClick={fit} />
+        <IconButton
+          icon="follow"
+          label="Follow the selected entity"
+          disabled={entity === null}
+          pressed={followed !== null}
+          onClick={() => setFollowing(!following)}
+        />
+      </div>
+      <div class="map-panel map-legend">
+        <Legend shading={shading} />
+        <output aria-label="In view" class={problem ? "problem" : "faint"}>
+          {problem ??
+            (sampled
+              ? `${count(sampled)} of ${count(inView)}: zoom in to see all`
+              : `${count(inView)} in view`)}
+        </output>
+      </div>
+    </section>
+  );
+}
+
+export function MapPane(): JSX.Element {
+  const planes = useMemo(() => planesOf(schema.value), [schema.value]);
+  const shades = useMemo(() => shadesOf(schema.value), [schema.value]);
+  const plane = planes.find(({ id }) => id === address.map.value) ?? planes[0];
+  const color = address.color.value;
+  const shade = shades.find(({ path, type }) => (color ? path === color : type?.values));
+  if (!plane)
+    return <p class="empty">No component has coordinates: two numbers, or a list of them.</p>;
+
+  const choosePlane = (id: string): void =>
+    batch(() => {
+      address.map.value = id;
+      address.at.value = "";
+    });
+  const menus = (
+    <>
+      <select
+        aria-label="Coordinates"
+        value={plane.id}
+        onChange={(e) => choosePlane(e.currentTarget.value)}
+      >
+        {planes.map(({ id }) => (
+          <option key={id}>{id}</option>
+        ))}
+      </select>
+      <select
+        aria-label="Colour"
+        value={shade?.path ?? PLAIN}
+        onChange={(event) => (address.color.value = event.currentTarget.value)}
+      >
+        <option value={PLAIN}>One colour</option>
+        {shades.map(({ path }) => (
+          <option key={path} value={path}>
+            by {path}
+          </option>
+        ))}
+      </select>
+    </>
+  );
+  return <LiveMap key={plane.id} plane={plane} shade={shade} menus={menus} />;
+}

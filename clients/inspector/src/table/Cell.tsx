@@ -1,0 +1,60 @@
+import type { ComponentChildren, JSX } from "preact";
+import { EntityLink } from "../entity/EntityLink";
+import { clipped, count, float } from "../format";
+import { Icon } from "../shell/Icon";
+import { isFloat, leafValue, type Row, type Type, type Value, type Values } from "../world/schema";
+import type { Column } from "./columns";
+
+const MOST_ITEMS = 4;
+
+function plain(value: Value, type?: Type): string {
+  if (typeof value === "number" && (type ? isFloat(type) : !Number.isInteger(value))) {
+    return float(value);
+  }
+  if (typeof value !== "object" || value === null) return clipped(String(value));
+  if (!Array.isArray(value)) return `(${plain(Object.values(value))})`;
+  const items = value.slice(0, MOST_ITEMS).map((item) => plain(item, type));
+  return [...items, ...(value.length > MOST_ITEMS ? ["…"] : [])].join(", ");
+}
+
+/** A relation's target, or a join's row with a summary of its slots. */
+function Target({ target }: { target: Value }): JSX.Element {
+  if (typeof target === "number") return <EntityLink entity={target} />;
+  const { entity, data } = target as unknown as Row;
+  const slots = Object.entries(data).filter(([name, value]) => name !== "Name" && value !== null);
+  return (
+    <>
+      <EntityLink entity={entity} />
+      {slots.map(([name, value]) => (
+        <span class="joined">
+          <span class="faint">{name}</span> {plain(value)}
+        </span>
+      ))}
+    </>
+  );
+}
+
+function content(value: Value, type: Type | undefined): ComponentChildren {
+  if (type?.base === "json") return <span class="code">{clipped(JSON.stringify(value))}</span>;
+  if (type?.values) return <span class="pill">{plain(value)}</span>;
+  if (type && type.base !== "entity") return plain(value, type);
+  if (value === true) return <Icon name="check" />;
+  if (!Array.isArray(value)) return <Target target={value} />;
+  return (
+    <>
+      {value.length > 1 && <span class="pill">{count(value.length)}</span>}
+      {value.slice(0, MOST_ITEMS).map((target) => (
+        <Target target={target} />
+      ))}
+    </>
+  );
+}
+
+export function Cell({ data, column }: { data: Values; column: Column }): JSX.Element {
+  const value = leafValue(data, column) ?? null;
+  return (
+    <div role="gridcell" class={column.numeric ? "cell numeric" : "cell"}>
+      {value === null ? null : content(value, column.type)}
+    </div>
+  );
+}

@@ -1,0 +1,72 @@
+// The table's columns: one for each field of each slot that the rows have shown so far.
+
+import { isComparable, isNumber, leaves, typeName } from "../world/schema";
+import type { Component, Row, Schema, Type } from "../world/schema";
+
+export interface Column {
+  component: string;
+  field?: string;
+  /** Missing for markers, relations and joins. */
+  type?: Type;
+  /** What `order` takes to sort by it. */
+  sortPath?: string;
+  title: string;
+  numeric: boolean;
+  width: number;
+}
+
+export interface Group {
+  name: string;
+  columns: Column[];
+}
+
+const CHARACTER_PX = 7.5;
+const PADDING_PX = 34;
+
+const fitting = (label: string): number => Math.ceil(label.length * CHARACTER_PX + PADDING_PX);
+
+function valueWidth({ base, length, values }: Type): number {
+  if (length) return Math.min(length, 4) * 64 + 16;
+  if (values) return Math.min(200, Math.max(...values.map(fitting)));
+  if (base === "json") return 240;
+  if (base === "string" || base === "i64" || base === "u64") return 170;
+  if (base === "entity") return 130;
+  return base === "bool" ? 56 : 92;
+}
+
+function columnsOf(name: string, component: Component | undefined, joined: boolean): Column[] {
+  const typed = component ? leaves(component) : [];
+  if (typed.length === 0) {
+    const width = joined ? 340 : component?.kind === "relation" ? 130 : 0;
+    return [
+      { component: name, title: name, numeric: false, width: Math.max(width, fitting(name)) },
+    ];
+  }
+  return typed.map(({ path, field, type }) => ({
+    component: name,
+    field,
+    type,
+    sortPath: isComparable(type) ? path : undefined,
+    title: `${path}: ${typeName(type)}`,
+    numeric: isNumber(type) && !type.length,
+    width: Math.max(valueWidth(type), fitting(field ?? ""), fitting(name) / typed.length),
+  }));
+}
+
+/** Slots by name, and whether each is a join. They are never forgotten, so columns stay put. */
+export type Slots = Map<string, boolean>;
+
+export function noteSlots(slots: Slots, rows: Row[]): void {
+  for (const row of rows) {
+    for (const [name, value] of Object.entries(row.data)) {
+      const joined = Array.isArray(value) && typeof value[0] === "object";
+      if (joined || !slots.has(name)) slots.set(name, joined);
+    }
+  }
+}
+
+export function groupsOf(slots: Slots, schema: Schema): Group[] {
+  return [...slots]
+    .sort(([a], [b]) => Number(b === "Name") - Number(a === "Name"))
+    .map(([name, joined]) => ({ name, columns: columnsOf(name, schema.get(name), joined) }));
+}
