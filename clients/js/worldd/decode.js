@@ -84,7 +84,7 @@ class FrameReader {
   #decimals() {
     const bytes = this.#bytes;
     let at = this.#at + 1;
-    for (let count = 0; count < scratch.length; ) {
+    for (let count = 0; count < scratch.length;) {
       const negative = bytes[at] === MINUS;
       if (negative) at++;
 

@@ -161,7 +161,9 @@ export class Slot {
   #shape(fields) {
     if (fields?.join() === this.#fields?.join()) return;
     const capacity = this.#states.length;
-    this.#columns = (fields ?? [undefined]).map((name) => this.column(name) ?? new Column(capacity));
+    this.#columns = (fields ?? [undefined]).map(
+      (name) => this.column(name) ?? new Column(capacity),
+    );
     this.#fields = fields;
     this.#blank = Object.fromEntries((fields ?? []).map((name) => [name, null]));
   }

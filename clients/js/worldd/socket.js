@@ -56,7 +56,9 @@ export async function openSocket(url, timeoutMs, signal) {
     };
     // A browser does not tell a page why.
     raw.onerror = (/** @type {any} */ event) =>
-      fail(event.message || event.error?.code || "is worldd running, and does it allow this origin?");
+      fail(
+        event.message || event.error?.code || "is worldd running, and does it allow this origin?",
+      );
     raw.onclose = () => socket.onClose();
     raw.onopen = () => {
       settle();

@@ -41,7 +41,7 @@ export class Subscription {
 
   /** @type {api.Region | undefined} The region that the next stream must have. */
   #region;
-  /** The stream shows another region than the one wanted, so its frames are kept from the mirror. */
+  /** The stream is not yet at the wanted region, so its frames are kept from the mirror. */
   #misplaced = false;
   /** Whether that was so when the arriving frame began. */
   #frameMisplaced = false;

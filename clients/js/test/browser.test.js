@@ -1,0 +1,159 @@
+// The client, the canvas renderer and the three.js example, in Chromium.
+
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import { after, before, test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
+import * as harness from "./harness.js";
+
+const { launchChromium, openClient, ROOT, startDaemon, startProgram, startRelay, until } = harness;
+const CUT_SECONDS = Number(process.env.CUT_SECONDS ?? 0.3);
+
+let browser;
+before(async () => (browser = await launchChromium()));
+after(() => browser.close());
+
+async function openPage(t, url) {
+  const page = await browser.newPage({ viewport: { width: 400, height: 300 } });
+  const errors = [];
+  page.on("pageerror", (error) => errors.push(error));
+  t.after(async () => {
+    await page.close();
+    assert.deepEqual(errors, []);
+  });
+  await page.goto(url);
+  return page;
+}
+
+const shows = (page, text) => page.getByText(text).waitFor();
+
+/** Whether the canvas has a dot at that pixel. */
+function hasDot(page, left, top) {
+  return page.evaluate(
+    (place) => {
+      const { data } = document
+        .querySelector("canvas")
+        .getContext("2d")
+        .getImageData(...place, 1, 1);
+      return data[3] === 255 && Math.max(...data.subarray(0, 3)) > 180;
+    },
+    [left, top],
+  );
+}
+
+test("a_page_that_was_cut_off_catches_up_without_a_reset", async (t) => {
+  const relay = await startRelay(t);
+  const origin = `http://${relay.address}`;
+  const { address, control } = await startDaemon(t, { flags: ["--allow-origin", origin] });
+  relay.target = address;
+  const { entities } = await control.call("batch.spawn", {
+    count: 5000,
+    components: { Position: {} },
+  });
+
+  const page = await openPage(t, `${origin}/healthz`);
+  await page.evaluate(async () => {
+    const { connect } = await import("/worldd.js");
+    const world = await connect(location.origin);
+    window.resets = [];
+    window.subscription = world.subscribe("Position", {
+      frame: ({ reset }) => window.resets.push(reset),
+    });
+    await window.subscription.ready;
+  });
+
+  relay.cut();
+  const endMs = Date.now() + 1000 * CUT_SECONDS;
+  for (let x = 0.25; x < 3 || Date.now() < endMs; x++) {
+    await control.call("entity.despawn", { entity: entities.pop() });
+    await control.call("batch.set", { entities, components: { Position: { x } } });
+    await control.call("entity.spawn", { components: { Position: { y: x } } });
+    await control.call("world.step");
+    await sleep(30);
+  }
+  relay.restore();
+
+  await until(() => page.evaluate(() => window.resets.length > 1));
+  assert.deepEqual(await page.evaluate(() => window.resets), [true, false]);
+  const mirror = JSON.parse(
+    await page.evaluate(() => JSON.stringify([...window.subscription.mirror])),
+  );
+  const { rows } = await control.call("query.run", { query: "Position" });
+  assert.deepEqual(new Map(mirror), new Map(rows.map(({ entity, data }) => [entity, data])));
+});
+
+test("the_canvas_waits_for_positions_and_fits_them_into_view", async (t) => {
+  const { address, control } = await startDaemon(t, { components: [] });
+  const page = await openPage(t, `http://${address}/canvas`);
+  await shows(page, "Nothing has a Position yet.");
+
+  await control.call("component.define", { name: "Position", type: "f32[3]" });
+  const columns = {
+    Position: [
+      [1000, -500, 0],
+      [1002, -498, 0],
+      [NaN, 0, 0],
+    ],
+  };
+  const { entities } = await control.call("batch.spawn", { count: 3, columns });
+  await control.call("world.step");
+  await shows(page, "2 entities");
+  // They span nine tenths of the height, with y upwards.
+  await until(async () => (await hasDot(page, 65, 285)) && (await hasDot(page, 335, 15)));
+  assert.ok(!(await hasDot(page, 200, 150)));
+
+  await control.call("entity.set", {
+    entity: entities[0],
+    components: { Position: [1001, -499, 0] },
+  });
+  await control.call("world.step");
+  await until(async () => (await hasDot(page, 200, 150)) && !(await hasDot(page, 65, 285)));
+});
+
+test("the_canvas_asks_for_a_token_and_shows_names_as_text", async (t) => {
+  const tokens = [{ token: "open-sesame", role: "admin" }];
+  const { address, control } = await startDaemon(t, { tokens });
+  await control.call("entity.spawn", { components: { Position: {} } });
+  const page = await openPage(t, `http://${address}/canvas`);
+  await shows(page, "This daemon asks for a token.");
+  await page.getByLabel("Token").fill("open-sesame");
+  await page.keyboard.press("Enter");
+  await shows(page, "1 entity");
+
+  const linked = await openPage(t, `http://${address}/canvas#token=open-sesame&world=<b>x</b>`);
+  await until(() => linked.locator("#notice").textContent());
+  assert.equal(await linked.locator("#world").textContent(), "<b>x</b>");
+  assert.ok(await linked.locator("#login").isHidden());
+  assert.doesNotMatch(linked.url(), /sesame/);
+});
+
+test("the_three_example_draws_50000_moving_instances", async (t) => {
+  const args = [join(ROOT, "docs/examples/three/serve.mjs")];
+  const env = { WORLDD_LISTEN: "127.0.0.1:0" };
+  const { match } = await startProgram(t, process.execPath, args, /Open (\S+=(\S+))/, env);
+  const world = await openClient(t, match[2]);
+  await world.call("world.configure", { rate: 0 });
+  const page = await openPage(t, match[1]);
+  await shows(page, "50,000 instances");
+
+  const picture = () => page.screenshot({ clip: { x: 100, y: 100, width: 200, height: 100 } });
+  const first = await picture();
+  assert.ok(first.length > 5000, "an empty picture compresses far better");
+  await until(async () => (await world.call("world.step")) && !first.equals(await picture()));
+
+  // Half-way through a glide an instance is half-way there, even if its row has changed.
+  const places = await page.evaluate(async () => {
+    const { Swarm } = await import("/swarm.js");
+    const { Mirror } = await import("/worldd/mirror.js");
+    const [swarm, mirror] = [new Swarm(), new Mirror(true)];
+    mirror.write({ entities: [1, 2], data: { Position: { x: [5, 10] } } });
+    swarm.update(mirror, 0);
+    mirror.remove(1);
+    mirror.write({ entities: [2], data: { Position: { x: [20] } } });
+    swarm.update(mirror, 180);
+    swarm.advance(270);
+    const { from, to } = swarm.mesh.geometry.attributes;
+    return [from.getX(0), to.getX(0), swarm.mesh.material.uniforms.progress.value];
+  });
+  assert.deepEqual(places, [10, 20, 0.5]);
+});

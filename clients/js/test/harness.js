@@ -1,0 +1,140 @@
+// Real daemons, a relay that can be cut, and Chromium. Each is cleaned up when its test ends.
+
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import net from "node:net";
+import { tmpdir } from "node:os";
+import { delimiter, join } from "node:path";
+import { createInterface } from "node:readline";
+import { setTimeout as sleep } from "node:timers/promises";
+import { fileURLToPath } from "node:url";
+import { connect } from "../worldd.js";
+
+export const ROOT = fileURLToPath(new URL("../../../", import.meta.url));
+export const POSITION = { name: "Position", fields: { x: "f32", y: "f32" } };
+const PATIENCE_MS = 30000;
+
+for (const name of Object.keys(process.env)) {
+  if (name.startsWith("WORLDD_")) delete process.env[name];
+}
+
+export async function until(condition, what = String(condition)) {
+  const deadline = Date.now() + PATIENCE_MS;
+  while (!(await condition())) {
+    if (Date.now() > deadline) throw new Error(`timed out waiting for ${what}`);
+    await sleep(5);
+  }
+}
+
+export function temporaryFolder(t) {
+  const folder = mkdtempSync(join(tmpdir(), "worldd-js-"));
+  t.after(() => rmSync(folder, { recursive: true, force: true }));
+  return folder;
+}
+
+/** Runs a program until the test ends. Resolves once it prints a line that matches `ready`. */
+export async function startProgram(t, command, args, ready, env = {}) {
+  const child = spawn(command, args, { env: { ...process.env, ...env } });
+  let log = "";
+  child.stderr.on("data", (text) => (log += text));
+  const exit = once(child, "close");
+  const stop = async (signal = "SIGTERM") => {
+    child.kill("SIGCONT");
+    child.kill(signal);
+    return (await exit)[0];
+  };
+  t.after(() => stop());
+  const match = await new Promise((resolve, reject) => {
+    createInterface(child.stdout).on(
+      "line",
+      (line) => ready.test(line) && resolve(ready.exec(line)),
+    );
+    exit.then(() => reject(new Error(`${command} ended early: ${log}`)), reject);
+  });
+  return { child, match, stop };
+}
+
+export async function openClient(t, address, options) {
+  const client = await connect(address, options);
+  t.after(() => client.close());
+  return client;
+}
+
+/** A daemon at rate 0, and `control`, a connection to it that has defined the components. */
+export async function startDaemon(t, { components = [POSITION], tokens, flags = [], listen } = {}) {
+  const args = ["--listen", listen ?? "127.0.0.1:0", "--rate", "0", ...flags];
+  if (tokens) {
+    const file = join(temporaryFolder(t), "tokens.json");
+    writeFileSync(file, JSON.stringify({ tokens }));
+    args.push("--tokens", file);
+  }
+  const binary = process.env.WORLDD ?? join(ROOT, "build/worldd");
+  const { child, match, stop } = await startProgram(t, binary, args, /^listening on (.*)/);
+  const control = await openClient(t, match[1], { token: tokens?.[0].token });
+  for (const definition of components) await control.call("component.define", definition);
+  return { address: match[1], control, child, stop };
+}
+
+/** A TCP relay to `relay.target`. */
+export async function startRelay(t, target) {
+  const sockets = new Set();
+  let budget = Infinity;
+  const relay = {
+    target,
+    isCut: false,
+    attempts: 0,
+    cut() {
+      relay.isCut = true;
+      // Ending, unlike destroying, still delivers what was passed on.
+      for (const socket of sockets) socket.end();
+    },
+    cutAfter: (bytes) => (budget = bytes),
+    restore() {
+      relay.isCut = false;
+      budget = Infinity;
+    },
+  };
+  const server = net.createServer({ noDelay: true }, (client) => {
+    relay.attempts++;
+    if (relay.isCut) return client.destroy();
+    const [host, port] = relay.target.split(":");
+    const daemon = net.connect({ host, port, noDelay: true });
+    for (const [socket, other] of [
+      [client, daemon],
+      [daemon, client],
+    ]) {
+      sockets.add(socket);
+      socket.on("error", () => {});
+      socket.on("close", () => sockets.delete(socket) && other.end());
+    }
+    client.on("data", (bytes) => daemon.writable && daemon.write(bytes));
+    daemon.on("data", (bytes) => {
+      if (!client.writable) return;
+      client.write(bytes.subarray(0, budget));
+      budget -= bytes.length;
+      if (budget <= 0) relay.cut();
+    });
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  t.after(() => {
+    server.close();
+    for (const socket of sockets) socket.destroy();
+  });
+  relay.address = `127.0.0.1:${server.address().port}`;
+  return relay;
+}
+
+export async function launchChromium() {
+  const { chromium } = await import("playwright-core");
+  const executablePath =
+    process.env.CHROMIUM ??
+    process.env.PATH.split(delimiter)
+      .map((folder) => join(folder, "chromium"))
+      .find(existsSync);
+  if (!executablePath) throw new Error("no chromium on PATH; install it, or set CHROMIUM");
+  return chromium.launch({
+    executablePath,
+    args: ["--disable-quic", "--enable-unsafe-swiftshader"],
+  });
+}

@@ -1,0 +1,123 @@
+// Runs tests/scenarios, whose README explains the steps.
+
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { WorlddError } from "../worldd.js";
+import { openClient, ROOT, startDaemon, startRelay, until } from "./harness.js";
+
+const { components, scenarios } = JSON.parse(
+  readFileSync(join(ROOT, "tests/scenarios/scenarios.json"), "utf8"),
+);
+const KINDS = ["added", "changed", "removed"];
+
+function assertError(actual, { kind, path }) {
+  assert.ok(actual instanceof WorlddError, actual);
+  assert.equal(actual.kind, kind);
+  if (path) assert.equal(actual.path, path);
+  return true;
+}
+
+function outcome(promise, error) {
+  return error ? assert.rejects(promise, (actual) => assertError(actual, error)) : promise;
+}
+
+class Steps {
+  entities = {};
+  heard = { added: [], changed: [], removed: [] };
+  /** What a renderer would hold that knew only the callbacks. */
+  drawn = new Map();
+
+  constructor(t, control, relay) {
+    Object.assign(this, { t, control, relay });
+  }
+
+  async call({ method, params, as }) {
+    const result = await this.control.call(method, params);
+    if (as) this.entities[as] = result.entity;
+  }
+
+  async connect({ world, token, error }) {
+    this.client = await outcome(openClient(this.t, this.relay.address, { world, token }), error);
+  }
+
+  async client_call({ method, params, result = {}, error }) {
+    const reply = await outcome(this.client.call(method, params), error);
+    for (const [key, value] of Object.entries(result)) assert.deepEqual(reply[key], value);
+  }
+
+  async subscribe({ query, error }) {
+    const hear = (kind) => (entity, data) => {
+      this.heard[kind].push(entity);
+      if (kind === "removed") this.drawn.delete(entity);
+      else this.drawn.set(entity, data);
+    };
+    this.subscription = this.client.subscribe(query, {
+      ...Object.fromEntries(KINDS.map((kind) => [kind, hear(kind)])),
+      ended: (cause) => (this.end = cause),
+    });
+    await outcome(this.subscription.ready, error);
+  }
+
+  move({ within }) {
+    return this.subscription.move(within);
+  }
+
+  unsubscribe() {
+    this.subscription.unsubscribe();
+  }
+
+  cut({ after_bytes }) {
+    if (after_bytes) this.relay.cutAfter(after_bytes);
+    else this.relay.cut();
+  }
+
+  async restore() {
+    await until(() => this.relay.isCut);
+    this.relay.restore();
+  }
+
+  async expect(step) {
+    const count = (wanted = []) => wanted.length ?? wanted;
+    await until(() => KINDS.every((kind) => this.heard[kind].length >= count(step[kind])));
+    await this.client.call("server.ping");
+
+    for (const kind of KINDS) {
+      const heard = this.heard[kind].splice(0);
+      const wanted = step[kind] ?? [];
+      if (typeof wanted === "number") assert.equal(heard.length, wanted, kind);
+      else assert.deepEqual(heard.sort(), wanted.map((label) => this.entities[label]).sort(), kind);
+    }
+    const mirror = new Map(this.subscription.mirror);
+    assert.deepEqual(this.drawn, mirror);
+    if (step.mirror) {
+      const rows = Object.entries(step.mirror).map(([label, data]) => [this.entities[label], data]);
+      assert.deepEqual(mirror, new Map(rows));
+    }
+    if (step.same_as) {
+      const { rows } = await this.control.call("query.run", { query: step.same_as });
+      assert.deepEqual(mirror, new Map(rows.map(({ entity, data }) => [entity, data])));
+    }
+  }
+
+  async expect_end({ error }) {
+    await until(() => this.end);
+    assertError(this.end, error);
+  }
+}
+
+for (const { name, tokens, steps } of scenarios) {
+  test(name, async (t) => {
+    const { address, control } = await startDaemon(t, { components, tokens });
+    const runner = new Steps(t, control, await startRelay(t, address));
+    for (const [index, step] of steps.entries()) {
+      try {
+        await runner[step.do](step);
+      } catch (error) {
+        t.diagnostic(`at step ${index}: ${JSON.stringify(step)}`);
+        throw error;
+      }
+    }
+  });
+}
