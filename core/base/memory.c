@@ -2,10 +2,14 @@
 
 #include <stdio.h>
 
-static void *checked(void *block, size_t size) {
-    if (block) return block;
+void memory_exhausted(size_t size) {
     fprintf(stderr, "worldd: out of memory (asked for %zu bytes)\n", size);
     abort();
+}
+
+static void *checked(void *block, size_t size) {
+    if (!block) memory_exhausted(size);
+    return block;
 }
 
 void *memory_allocate(size_t size) {

@@ -6,12 +6,13 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h> // MIN and MAX
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
-#define MIN(a, b) ((a) < (b) ? (a) : (b))
-#define MAX(a, b) ((a) > (b) ? (a) : (b))
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 #define NEVER_NULL __attribute__((returns_nonnull))
+
+_Noreturn void memory_exhausted(size_t size);
 
 NEVER_NULL void *memory_allocate(size_t size);
 NEVER_NULL void *memory_zeroed(size_t count, size_t size);

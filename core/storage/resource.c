@@ -42,14 +42,19 @@ static void replace(wd_world *world, wd_component id, const void *value) {
     }
 }
 
-wd_status wd_resource_set(wd_world *world, wd_component component, const void *value, size_t size) {
-    TRY(value ? world_check_size(world, component, size) : world_check_component(world, component));
+wd_status world_check_resource(wd_world *world, wd_component component) {
+    TRY(world_check_component(world, component));
     const Schema *schema = world_schema(world, component);
-    if (schema->kind != SCHEMA_RECORD && schema->kind != SCHEMA_SINGLE) {
-        return world_fail(world, WD_INVALID_PARAMS,
-                          "\"%s\" cannot be a resource: it is not a record or a single value",
-                          schema->name);
-    }
+    if (schema->kind == SCHEMA_RECORD || schema->kind == SCHEMA_SINGLE) return WD_OK;
+    return world_fail(world, WD_INVALID_PARAMS,
+                      "\"%s\" cannot be a resource: it is not a record or a single value",
+                      schema->name);
+}
+
+wd_status wd_resource_set(wd_world *world, wd_component component, const void *value, size_t size) {
+    TRY(world_check_resource(world, component));
+    if (value) TRY(world_check_size(world, component, size));
+    const Schema *schema = world_schema(world, component);
     const void *old = world->components.items[component].resource;
     if (!value) value = schema->defaults;
     TRY(value_check(world, schema, value, old));

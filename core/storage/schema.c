@@ -74,6 +74,7 @@ static wd_status add_field(wd_world *world, Schema *schema, const char *name,
     }
     size_t item_size = type_size(desc->type);
     Field field = {.name = memory_duplicate_text(name),
+                   .name_length = strlen(name),
                    .type = desc->type,
                    .length = desc->length,
                    .offset = (uint32_t)round_up(schema->size, item_size),

@@ -19,6 +19,7 @@ typedef enum SchemaKind {
 
 typedef struct Field {
     char *name;
+    size_t name_length;
     wd_type type;
     uint32_t length; // Of an array, else 0.
     uint32_t offset, size;

@@ -102,6 +102,7 @@ static inline void journal_note(wd_world *world, Step step) {
 wd_status world_fail_missing(wd_world *world, wd_entity entity);
 wd_status world_check_component(wd_world *world, wd_component component);
 wd_status world_check_size(wd_world *world, wd_component component, size_t size);
+wd_status world_check_resource(wd_world *world, wd_component component); // That it can be one.
 wd_status world_check_unlocked(wd_world *world, const char *action);
 wd_status world_check_idle(wd_world *world, const char *action); // Nor in a tick or transaction.
 wd_status world_check_room(wd_world *world, size_t extra_bytes);

@@ -1,0 +1,235 @@
+#include "protocol/codec/patch.h"
+
+#include "core/storage/value.h"
+#include "protocol/codec/decode.h"
+
+void patch_init(Patch *patch, Call *call, size_t capacity) {
+    capacity = MIN(capacity, MAX_COMPONENTS);
+    *patch = (Patch){.call = call,
+                     .entries = arena_allocate(call->arena, capacity * sizeof(PatchEntry)),
+                     .values = arena_allocate(call->arena, (capacity + 1) * sizeof(wd_value))};
+}
+
+static PatchEntry *find_entry(const Patch *patch, wd_component component) {
+    for (size_t index = 0; index < patch->count; index++) {
+        if (patch->entries[index].component == component) return &patch->entries[index];
+    }
+    return NULL;
+}
+
+static PatchEntry *entry_for(Patch *patch, wd_component component) {
+    PatchEntry *entry = find_entry(patch, component);
+    if (entry) return entry;
+    const Schema *schema = world_schema(patch->call->world, component);
+    entry = &patch->entries[patch->count++];
+    *entry = (PatchEntry){.component = component,
+                          .schema = schema,
+                          .shared = arena_allocate(patch->call->arena, schema->size),
+                          .value = arena_allocate(patch->call->arena, schema->size)};
+    copy_value(entry->shared, schema->defaults, schema->size);
+    return entry;
+}
+
+wd_status patch_add(Patch *patch, wd_component component, const Json *value) {
+    PatchEntry *entry = entry_for(patch, component);
+    const Schema *schema = entry->schema;
+    entry->blame = value;
+    TRY(decode_value(patch->call, schema, value, entry->shared));
+    entry->whole |= schema->kind != SCHEMA_RECORD || value->size == schema->fields.count;
+    if (entry->whole) return WD_OK;
+    const Field **given =
+        arena_allocate(patch->call->arena, (entry->given_count + value->size) * sizeof *given);
+    for (size_t index = 0; index < entry->given_count; index++) given[index] = entry->given[index];
+    entry->given = given;
+    json_each_key (key, value) {
+        TRY(find_field(patch->call, schema, key, WD_INVALID_VALUE, &given[entry->given_count++]));
+    }
+    return WD_OK;
+}
+
+static wd_status add_column(Call *call, PatchEntry *entry, const Field *field, const Json *list,
+                            size_t row_count) {
+    TRY(expect_type(call, list, WD_INVALID_VALUE, IS_LIST));
+    if (list->size != row_count) {
+        return call_fail(call, list, WD_INVALID_VALUE, "this column has %u items for %zu entities",
+                         list->size, row_count);
+    }
+    bool twice = entry->whole;
+    for (size_t index = 0; index < entry->given_count; index++)
+        twice |= entry->given[index] == field;
+    if (twice) {
+        return call_fail(call, list, WD_INVALID_PARAMS,
+                         "this is given in both \"components\" and \"columns\"");
+    }
+    entry->columns[entry->column_count++] = (PatchColumn){field, list + 1};
+    return WD_OK;
+}
+
+static wd_status add_columns(Patch *patch, wd_component component, const Json *json,
+                             size_t row_count) {
+    Call *call = patch->call;
+    PatchEntry *entry = entry_for(patch, component);
+    const Schema *schema = entry->schema;
+    entry->columns = arena_allocate(call->arena, (schema->fields.count + 1) * sizeof(PatchColumn));
+    if (schema->kind != SCHEMA_RECORD) return add_column(call, entry, NULL, json, row_count);
+    TRY(expect_type(call, json, WD_INVALID_VALUE, IS_OBJECT));
+    json_each_key (key, json) {
+        const Field *field = NULL;
+        TRY(find_field(call, schema, key, WD_INVALID_VALUE, &field));
+        TRY(add_column(call, entry, field, key + 1, row_count));
+    }
+    return WD_OK;
+}
+
+wd_status patch_read(Patch *patch, Call *call, const Json *components, const Json *columns,
+                     size_t row_count) {
+    patch_init(patch, call, (components ? components->size : 0) + (columns ? columns->size : 0));
+    wd_component component = 0;
+    if (components) {
+        json_each_key (key, components) {
+            TRY(find_component(call, key, key->text, &component));
+            TRY(patch_add(patch, component, key + 1));
+        }
+    }
+    if (!columns) return WD_OK;
+    json_each_key (key, columns) {
+        TRY(find_component(call, key, key->text, &component));
+        TRY(add_columns(patch, component, key + 1, row_count));
+    }
+    return WD_OK;
+}
+
+wd_status patch_check_room(const Patch *patch, size_t count, bool spawning) {
+    wd_world *world = patch->call->world;
+    size_t bytes = spawning ? sizeof(wd_entity) + sizeof(Record) : 0;
+    for (const PatchEntry *entry = patch->entries; entry < patch->entries + patch->count; entry++) {
+        const Schema *schema = entry->schema;
+        if (spawning && schema->size) bytes += schema->size + sizeof(Mark);
+        if (schema_is_relation(schema)) bytes += value_extra_bytes(schema, entry->shared);
+        vector_each (field, &schema->fields) {
+            if (!type_is_text(field->type)) continue;
+            // A default is shared by all who take it; anything else is copied for each.
+            const char *text = pointer_at(entry->shared, field->offset);
+            if (spawning || text != pointer_at(schema->defaults, field->offset)) {
+                bytes += strlen(text);
+            }
+        }
+    }
+    return call_core(patch->call, NULL, world_check_room(world, bytes * count));
+}
+
+// The entry's value for the next entity, whose value so far is `old`, or NULL.
+static wd_status next_value(Call *call, PatchEntry *entry, const void *old, const void **result) {
+    const Schema *schema = entry->schema;
+    if (!entry->column_count && (entry->whole || !old)) {
+        *result = entry->shared;
+        return WD_OK;
+    }
+    char *value = entry->value;
+    copy_value(value, old ? old : entry->shared, schema->size);
+    for (size_t index = 0; index < entry->given_count; index++) {
+        const Field *field = entry->given[index];
+        copy_value(value + field->offset, (char *)entry->shared + field->offset, field->size);
+    }
+    for (size_t index = 0; index < entry->column_count; index++) {
+        PatchColumn *column = &entry->columns[index];
+        const Json *item = entry->blame = column->next;
+        column->next += item->span;
+        TRY(column->field ? decode_field(call, column->field, item, value + column->field->offset)
+                          : decode_value(call, schema, item, value));
+    }
+    *result = value;
+    return WD_OK;
+}
+
+// Fills patch->values for an entity; `record` is NULL for a new one.
+static wd_status gather(Patch *patch, const Record *record, size_t *count) {
+    wd_world *world = patch->call->world;
+    world->visits_left--;
+    for (PatchEntry *entry = patch->entries; entry < patch->entries + patch->count; entry++) {
+        const void *old = record ? world_value(world, record, entry->component) : NULL,
+                   *value = NULL;
+        TRY(next_value(patch->call, entry, old, &value));
+        if (patch->skip_equal && record &&
+            table_has(world_table(world, record), entry->component) &&
+            (!old || value_equal(entry->schema, old, value))) {
+            continue;
+        }
+        patch->values[(*count)++] = (wd_value){entry->component, value, entry->schema->size};
+    }
+    return WD_OK;
+}
+
+// The core does not say which value it refused, but the kind of error tells.
+static wd_status fail_write(const Patch *patch, const Json *name) {
+    const wd_error *error = &patch->call->world->error;
+    const PatchEntry *named = find_entry(patch, WD_NAME);
+    const Json *at = named ? named->blame : name;
+    if (error->status == WD_LIMIT_EXCEEDED && !(at && at->size > MAX_NAME_BYTES)) at = NULL;
+    for (size_t index = 0; error->status == WD_RELATION_CYCLE && index < patch->count; index++) {
+        if (patch->entries[index].schema->acyclic) at = patch->entries[index].blame;
+    }
+    return call_fail_as_world(patch->call, at);
+}
+
+wd_status patch_apply(Patch *patch, wd_entity entity) {
+    wd_world *world = patch->call->world;
+    size_t count = 0;
+    TRY(gather(patch, world_record(world, entity), &count));
+    if (count && entity_write(world, entity, count, patch->values)) return fail_write(patch, NULL);
+    for (size_t index = 0; index < patch->removal_count; index++) {
+        TRY(call_core(patch->call, NULL, wd_entity_remove(world, entity, patch->removals[index])));
+    }
+    return WD_OK;
+}
+
+wd_status patch_spawn(Patch *patch, const Json *name, wd_entity *entity) {
+    size_t count = 0;
+    TRY(gather(patch, NULL, &count));
+    if (name && !find_entry(patch, WD_NAME)) {
+        patch->values[count++] = (wd_value){WD_NAME, &name->text, sizeof name->text};
+    }
+    *entity = wd_entity_spawn(patch->call->world, count, patch->values);
+    return *entity ? WD_OK : fail_write(patch, name);
+}
+
+wd_status patch_write(Patch *patch, const Json *which, bool create) {
+    Call *call = patch->call;
+    wd_entity entity = 0;
+    bool by_name = which->type == JSON_STRING && which->text[0] != '#' && which->text[0] != '$';
+    if (create && by_name && grant_allows_component(call->grant, "Name")) {
+        entity = wd_entity_find(call->world, which->text);
+        return entity ? patch_apply(patch, entity) : patch_spawn(patch, which, &entity);
+    }
+    TRY(read_entity(call, which, WD_INVALID_PARAMS, &entity));
+    return patch_apply(patch, entity);
+}
+
+wd_status patch_add_removals(Patch *patch, const Json *names) {
+    Call *call = patch->call;
+    bool listed[MAX_COMPONENTS + 1] = {0};
+    patch->removals =
+        arena_allocate(call->arena, MIN(names->size, MAX_COMPONENTS) * sizeof *patch->removals);
+    json_each (name, names) {
+        wd_component component = 0;
+        TRY(read_component(call, name, WD_INVALID_PARAMS, &component));
+        if (find_entry(patch, component)) {
+            return call_fail(call, name, WD_INVALID_PARAMS, "\"%s\" is both written and removed",
+                             name->text);
+        }
+        if (!listed[component]) patch->removals[patch->removal_count++] = component;
+        listed[component] = true;
+    }
+    return WD_OK;
+}
+
+wd_status merge_resource(Call *call, const Json *name, wd_component component, const Json *value) {
+    const Component *entry = &call->world->components.items[component];
+    const Schema *schema = entry->schema;
+    void *merged = arena_duplicate(
+        call->arena, entry->resource ? entry->resource : schema->defaults, schema->size);
+    if (schema->kind == SCHEMA_RECORD || schema->kind == SCHEMA_SINGLE) {
+        TRY(decode_value(call, schema, value, merged));
+    }
+    return call_core(call, name, wd_resource_set(call->world, component, merged, schema->size));
+}

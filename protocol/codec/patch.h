@@ -1,0 +1,59 @@
+// A patch is what a request writes to each of its entities: values that all of them get, decoded
+// once, and columns that give each the next of its own.
+#pragma once
+
+#include "protocol/rpc/call.h"
+
+// Where the next value of a field comes from. `field` is NULL for the whole value.
+typedef struct PatchColumn {
+    const Field *field;
+    const Json *next;
+} PatchColumn;
+
+typedef struct PatchEntry {
+    wd_component component;
+    const Schema *schema;
+    const Json *blame;   // Where its latest value came from.
+    void *shared;        // The defaults, with the fields that all get written over them.
+    const Field **given; // Those fields, if they are only some of a record's.
+    size_t given_count;
+    bool whole; // `shared` replaces the value.
+    PatchColumn *columns;
+    size_t column_count;
+    void *value; // For the entity in hand.
+} PatchEntry;
+
+typedef struct Patch {
+    Call *call;
+    PatchEntry *entries;
+    size_t count;
+    wd_value *values;
+    wd_component *removals;
+    size_t removal_count;
+    bool skip_equal;
+} Patch;
+
+// All of it lives in the call's arena. `capacity` is the most components that will be added.
+void patch_init(Patch *patch, Call *call, size_t capacity);
+wd_status patch_add(Patch *patch, wd_component component, const Json *value);
+
+// Both in one, from params. Either may be NULL; each column must have `row_count` items.
+wd_status patch_read(Patch *patch, Call *call, const Json *components, const Json *columns,
+                     size_t row_count);
+
+// Refuses at once what `count` entities would not have room for. With `spawning` they are new.
+wd_status patch_check_room(const Patch *patch, size_t count, bool spawning);
+
+wd_status patch_apply(Patch *patch, wd_entity entity);
+
+// `name` may be NULL; else it is the new entity's, unless the patch has one.
+wd_status patch_spawn(Patch *patch, const Json *name, wd_entity *entity);
+
+// Applies it to the entity that `which` names. With `create`, a name that nobody has spawns one.
+wd_status patch_write(Patch *patch, const Json *which, bool create);
+
+// Has it also remove these components from each entity, afterwards.
+wd_status patch_add_removals(Patch *patch, const Json *names);
+
+// Merges a value into a resource, as a patch does into an entity. `name` is the node to blame.
+wd_status merge_resource(Call *call, const Json *name, wd_component component, const Json *value);

@@ -1,0 +1,166 @@
+// Methods about many entities, and transactions.
+#include "protocol/codec/patch.h"
+#include "protocol/codec/query_builder.h"
+#include "protocol/methods/methods.h"
+#include "protocol/rpc/method.h"
+
+static void write_count(Call *call, const char *name, size_t count) {
+    buffer_char(call->out, '{');
+    write_natural_member(call->out, name, count);
+    buffer_char(call->out, '}');
+}
+
+wd_status batch_spawn(Call *call) {
+    const Json *given = call->args[PARAM_COUNT];
+    size_t most = call->world->limits.max_entities;
+    if (json_double(given) > (double)(most - MIN(most, call->world->entity_count))) {
+        return call_fail(call, given, WD_LIMIT_EXCEEDED, "a world has at most %zu entities", most);
+    }
+    uint64_t count = 0;
+    Patch patch;
+    TRY(read_natural(call, given, 0, UINT64_MAX, &count));
+    TRY(patch_read(&patch, call, call->args[PARAM_COMPONENTS], call->args[PARAM_COLUMNS], count));
+    TRY(patch_check_room(&patch, count, true));
+    buffer_text(call->out, "{\"entities\":[");
+    for (size_t index = 0; index < count; index++) {
+        wd_entity entity = 0;
+        TRY(patch_spawn(&patch, NULL, &entity));
+        write_separator(call->out);
+        write_natural(call->out, entity);
+        if (index % 4096 == 0) TRY(call_check_limits(call));
+    }
+    buffer_text(call->out, "]}");
+    return WD_OK;
+}
+
+static wd_status check_which(Call *call) {
+    if (!call->args[PARAM_ENTITIES] != !call->args[PARAM_QUERY]) return WD_OK;
+    return call_fail(call, NULL, WD_INVALID_PARAMS, "give \"entities\" or \"query\", but not both");
+}
+
+// The entities that the call is about, as of now. The caller frees the list, also after a failure.
+static wd_status list_entities(Call *call, Entities *entities) {
+    if (call->args[PARAM_QUERY]) {
+        wd_query *query = NULL;
+        TRY(read_query(call, call->args[PARAM_QUERY], &query));
+        query_list(query, entities);
+        return call_check_limits(call);
+    }
+    json_each (item, call->args[PARAM_ENTITIES]) {
+        wd_entity entity = 0;
+        TRY(read_entity(call, item, WD_INVALID_PARAMS, &entity));
+        vector_push(entities, entity);
+    }
+    return WD_OK;
+}
+
+static wd_status set_matches(Call *call, Patch *patch, Entities *matches) {
+    TRY(list_entities(call, matches));
+    TRY(patch_check_room(patch, matches->count, false));
+    vector_each (entity, matches) TRY(patch_apply(patch, *entity));
+    write_count(call, "count", matches->count);
+    return WD_OK;
+}
+
+wd_status batch_set(Call *call) {
+    const Json *entities = call->args[PARAM_ENTITIES], *columns = call->args[PARAM_COLUMNS];
+    TRY(check_which(call));
+    if (columns && !entities) {
+        return call_fail(call, columns, WD_INVALID_PARAMS,
+                         "\"columns\" needs \"entities\", since a query's order is not fixed");
+    }
+    Patch patch;
+    TRY(patch_read(&patch, call, call->args[PARAM_COMPONENTS], columns,
+                   entities ? entities->size : 0));
+    if (call->args[PARAM_REMOVE]) TRY(patch_add_removals(&patch, call->args[PARAM_REMOVE]));
+    patch.skip_equal = json_is_true(call->args[PARAM_SKIP_EQUAL]);
+    if (!entities) {
+        Entities matches = {0};
+        wd_status status = set_matches(call, &patch, &matches);
+        vector_free(&matches);
+        return status;
+    }
+    TRY(patch_check_room(&patch, entities->size, false));
+    bool create = json_is_true(call->args[PARAM_CREATE]);
+    json_each (which, entities) TRY(patch_write(&patch, which, create));
+    write_count(call, "count", entities->size);
+    return WD_OK;
+}
+
+wd_status batch_despawn(Call *call) {
+    TRY(check_which(call));
+    wd_world *world = call->world;
+    size_t before = world->entity_count;
+    Entities entities = {0};
+    wd_status status = list_entities(call, &entities);
+    vector_each (entity, &entities) {
+        // An earlier one may have taken it along.
+        if (status != WD_OK || !world_find(world, *entity)) continue;
+        status = call_core(call, NULL, wd_entity_despawn(world, *entity));
+    }
+    vector_free(&entities);
+    write_count(call, "despawned", before - world->entity_count);
+    return status;
+}
+
+static wd_status bind_op(Call *call, const Json *op, const Method **method, const Json **alias) {
+    const Json *name = NULL, *params = NULL;
+    TRY(read_members(call, op, WD_INVALID_PARAMS,
+                     (Member[]){{"method", IS_STRING, &name, true},
+                                {"params", IS_OBJECT, &params},
+                                {"as", IS_STRING, alias},
+                                {0}}));
+    TRY(method_find(call, name, method));
+    if (!((*method)->flags & IN_APPLY)) {
+        return call_fail(call, name, WD_INVALID_PARAMS, "%s cannot be an op of batch.apply",
+                         name->text);
+    }
+    if (*alias && ((*method)->run != entity_spawn || alias_find(call, (*alias)->text))) {
+        return call_fail(call, *alias, WD_INVALID_PARAMS,
+                         "\"as\" gives an entity.spawn a name that no earlier op has");
+    }
+    memset(call->args, 0, sizeof call->args);
+    TRY(method_bind(call, *method, params));
+    const Json *world = call->args[PARAM_WORLD];
+    if (!world || json_is(world, call->hosted->name)) return WD_OK;
+    return call_fail(call, world, WD_INVALID_PARAMS, "every op acts on the transaction's world");
+}
+
+static wd_status run_op(Call *call, const Json *op, Alias *alias) {
+    const Method *method = NULL;
+    const Json *name = NULL;
+    TRY(bind_op(call, op, &method, &name));
+    write_separator(call->out);
+    size_t size_before = call->out->size;
+    TRY(method->run(call));
+    if (call->out->size == size_before) buffer_text(call->out, "{}");
+    if (name) {
+        *alias = (Alias){name->text, call->spawned};
+        map_add(&call->aliases, world_hash_text(call->world, name->text), 0)->pointer = alias;
+    }
+    while (call->queries.count) wd_query_destroy(vector_pop(&call->queries));
+    arena_reset(call->arena);
+    TRY(call_core(call, NULL, world_check_room(call->world, 0)));
+    return call_check_limits(call);
+}
+
+wd_status batch_apply(Call *call) {
+    const Json *ops = call->args[PARAM_OPS];
+    if (ops->size > MAX_CALLS) {
+        return call_fail(call, ops, WD_LIMIT_EXCEEDED, "a transaction has at most %d ops",
+                         MAX_CALLS);
+    }
+    Alias *aliases = memory_allocate(ops->size * sizeof *aliases), *next = aliases;
+    wd_status status = WD_OK;
+    buffer_text(call->out, "{\"results\":[");
+    json_each (op, ops) {
+        status = run_op(call, op, next++);
+        if (status == WD_OK) continue;
+        const Json *at = call->failure->at;
+        if (!at || (uintptr_t)at - (uintptr_t)op >= op->span * sizeof *op) call->failure->at = op;
+        break;
+    }
+    buffer_text(call->out, "]}");
+    free(aliases);
+    return status;
+}

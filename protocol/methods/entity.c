@@ -1,0 +1,114 @@
+// Methods about one entity.
+#include "protocol/codec/encode.h"
+#include "protocol/codec/patch.h"
+#include "protocol/codec/query_builder.h"
+#include "protocol/methods/methods.h"
+
+static wd_status named_entity(Call *call, wd_entity *entity) {
+    return read_entity(call, call->args[PARAM_ENTITY], WD_INVALID_PARAMS, entity);
+}
+
+static void open_result(Call *call, wd_entity entity) {
+    buffer_text(call->out, "{\"entity\":");
+    write_natural(call->out, entity);
+}
+
+wd_status entity_spawn(Call *call) {
+    const Json *ephemeral = call->args[PARAM_EPHEMERAL];
+    if (json_is_true(ephemeral) && !call->session->link.lasting) {
+        return call_fail(call, ephemeral, WD_INVALID_REQUEST,
+                         "an ephemeral entity needs a lasting connection: use TCP or WebSocket");
+    }
+    Patch patch;
+    TRY(patch_read(&patch, call, call->args[PARAM_COMPONENTS], NULL, 0));
+    TRY(patch_spawn(&patch, NULL, &call->spawned));
+    if (json_is_true(ephemeral)) vector_push(&call->ephemeral, call->spawned);
+    open_result(call, call->spawned);
+    buffer_char(call->out, '}');
+    return WD_OK;
+}
+
+wd_status entity_get(Call *call) {
+    wd_entity entity = 0;
+    TRY(named_entity(call, &entity));
+    const Json *wanted = call->args[PARAM_COMPONENTS];
+    Names names = {0};
+    if (wanted) {
+        names.items = arena_allocate(call->arena, wanted->size * sizeof *names.items);
+        json_each (name, wanted) {
+            wd_component component = 0;
+            TRY(read_component(call, name, WD_INVALID_PARAMS, &component));
+            if (!names_contain(&names, name->text)) names.items[names.count++] = (char *)name->text;
+        }
+    }
+    open_result(call, entity);
+    buffer_text(call->out, ",\"components\":");
+    encode_components(&(Encoder){call->out, EXACT}, call->world, entity,
+                      wanted ? &names : call->grant->components);
+    buffer_char(call->out, '}');
+    return WD_OK;
+}
+
+wd_status entity_set(Call *call) {
+    Patch patch;
+    TRY(patch_read(&patch, call, call->args[PARAM_COMPONENTS], NULL, 0));
+    patch.skip_equal = json_is_true(call->args[PARAM_SKIP_EQUAL]);
+    return patch_write(&patch, call->args[PARAM_ENTITY], json_is_true(call->args[PARAM_CREATE]));
+}
+
+wd_status entity_remove(Call *call) {
+    Patch patch;
+    patch_init(&patch, call, 0);
+    TRY(patch_add_removals(&patch, call->args[PARAM_COMPONENTS]));
+    return patch_write(&patch, call->args[PARAM_ENTITY], false);
+}
+
+wd_status entity_despawn(Call *call) {
+    wd_entity entity = 0;
+    TRY(named_entity(call, &entity));
+    size_t before = call->world->entity_count;
+    TRY(call_core(call, NULL, wd_entity_despawn(call->world, entity)));
+    buffer_char(call->out, '{');
+    write_natural_member(call->out, "despawned", before - call->world->entity_count);
+    buffer_char(call->out, '}');
+    return WD_OK;
+}
+
+static wd_status change_link(Call *call,
+                             wd_status (*change)(wd_world *, wd_entity, wd_component, wd_entity)) {
+    const Json *given_relation = call->args[PARAM_RELATION],
+               *given_target = call->args[PARAM_TARGET];
+    wd_entity entity = 0, target = 0;
+    wd_component relation = 0;
+    TRY(named_entity(call, &entity));
+    TRY(read_component(call, given_relation, WD_INVALID_PARAMS, &relation));
+    TRY(read_entity(call, given_target, WD_INVALID_PARAMS, &target));
+    wd_status status = change(call->world, entity, relation, target);
+    return call_core(call, status == WD_INVALID_PARAMS ? given_relation : given_target, status);
+}
+
+wd_status entity_link(Call *call) {
+    return change_link(call, wd_entity_link);
+}
+
+wd_status entity_unlink(Call *call) {
+    return change_link(call, wd_entity_unlink);
+}
+
+wd_status entity_resolve(Call *call) {
+    wd_entity entity = 0;
+    TRY(named_entity(call, &entity));
+    open_result(call, entity);
+    write_string_member(call->out, "handle", wd_entity_handle(call->world, entity).text);
+    if (call->args[PARAM_QUERY]) {
+        wd_query *query = NULL;
+        wd_row row;
+        TRY(read_query(call, call->args[PARAM_QUERY], &query));
+        TRY(call_core(call, call->args[PARAM_ENTITY], wd_query_resolve(query, entity, &row)));
+        write_key(call->out, "data");
+        encode_data(&(Encoder){call->out, EXACT, NULL, call->hub->limits.reply_bytes}, query,
+                    entity);
+    }
+    buffer_char(call->out, '}');
+    return WD_OK;
+}

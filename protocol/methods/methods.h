@@ -1,0 +1,65 @@
+// The methods, by the file that holds them. table.c says what each takes; their params have been
+// checked against that by the time they run.
+#pragma once
+
+#include "protocol/rpc/call.h"
+
+// server.c
+wd_status server_ping(Call *call);
+wd_status server_info(Call *call);
+wd_status rpc_discover(Call *call);
+wd_status auth_login(Call *call);
+
+// world.c
+wd_status world_create(Call *call);
+wd_status world_drop(Call *call);
+wd_status world_list(Call *call);
+wd_status world_info(Call *call);
+wd_status world_configure(Call *call);
+wd_status world_step(Call *call);
+
+// transfer.c
+wd_status world_dump(Call *call);
+wd_status world_load(Call *call);
+wd_status server_backup(Call *call);
+
+// component.c
+wd_status component_define(Call *call);
+wd_status component_list(Call *call);
+wd_status component_alter(Call *call);
+wd_status component_drop(Call *call);
+wd_status resource_set(Call *call);
+wd_status resource_get(Call *call);
+wd_status resource_remove(Call *call);
+wd_status resource_list(Call *call);
+
+// entity.c
+wd_status entity_spawn(Call *call);
+wd_status entity_get(Call *call);
+wd_status entity_set(Call *call);
+wd_status entity_remove(Call *call);
+wd_status entity_despawn(Call *call);
+wd_status entity_link(Call *call);
+wd_status entity_unlink(Call *call);
+wd_status entity_resolve(Call *call);
+
+// batch.c
+wd_status batch_spawn(Call *call);
+wd_status batch_set(Call *call);
+wd_status batch_despawn(Call *call);
+wd_status batch_apply(Call *call);
+
+// query.c
+wd_status query_register(Call *call);
+wd_status query_unregister(Call *call);
+wd_status query_run(Call *call);
+wd_status query_count(Call *call);
+wd_status query_at(Call *call);
+wd_status query_single(Call *call);
+wd_status query_update(Call *call);
+
+// stream.c
+wd_status stream_subscribe(Call *call);
+wd_status stream_unsubscribe(Call *call);
+wd_status stream_ack(Call *call);
+wd_status stream_move_region(Call *call);

@@ -1,0 +1,189 @@
+// Methods about queries.
+#include "core/base/text.h"
+#include "protocol/codec/encode.h"
+#include "protocol/codec/patch.h"
+#include "protocol/codec/query_builder.h"
+#include "protocol/methods/methods.h"
+#include "protocol/methods/order.h"
+
+static wd_status named_query(Call *call, wd_query **query) {
+    return read_query(call, call->args[PARAM_QUERY], query);
+}
+
+static wd_status write_row(Call *call, const wd_query *query, wd_entity entity) {
+    encode_row(&(Encoder){call->out, EXACT, NULL, call->hub->limits.reply_bytes}, query, entity);
+    return call_check_limits(call);
+}
+
+wd_status query_register(Call *call) {
+    Session *session = call->session;
+    if (session->queries.count >= call->hub->limits.queries) {
+        return call_fail(call, NULL, WD_LIMIT_EXCEEDED, "a connection has at most %zu queries",
+                         call->hub->limits.queries);
+    }
+    Registered registered = {.epoch = call->hosted->epoch};
+    Buffer source = {0};
+    TRY(check_kept_query(call, call->args[PARAM_QUERY]));
+    TRY(compile_query(call, call->args[PARAM_QUERY], &registered.query));
+    write_json(&source, call->args[PARAM_QUERY]);
+    registered.source = buffer_string(&source);
+    map_add(&session->queries, ++session->last_query_id, 0)->pointer =
+        memory_duplicate(&registered, sizeof registered);
+    call->hosted->query_count++;
+    buffer_char(call->out, '{');
+    write_natural_member(call->out, "query", session->last_query_id);
+    buffer_char(call->out, '}');
+    return WD_OK;
+}
+
+wd_status query_unregister(Call *call) {
+    const Json *given = call->args[PARAM_QUERY];
+    MapEntry *entry = find_by_id(&call->session->queries, given);
+    if (!entry) {
+        return call_fail(call, given, WD_UNKNOWN_QUERY, "this connection has no query %.*s",
+                         (int)MIN(given->size, 40), given->text);
+    }
+    registered_destroy(call->hub, entry->pointer);
+    map_erase(&call->session->queries, entry);
+    return WD_OK;
+}
+
+// Writes those of the entities that fall within the page, and moves the page on past them.
+static wd_status write_page(Call *call, const wd_query *query, const wd_entity *entities,
+                            size_t count, uint64_t *offset, uint64_t *limit) {
+    size_t first = MIN(*offset, count);
+    *offset -= first;
+    for (size_t index = first; index < count && *limit; index++, --*limit) {
+        write_separator(call->out);
+        TRY(write_row(call, query, entities[index]));
+    }
+    call->world->visits_left -= (int64_t)(count - first) / 16;
+    return WD_OK;
+}
+
+wd_status query_run(Call *call) {
+    wd_query *query = NULL;
+    uint64_t offset = 0, limit = UINT32_MAX;
+    TRY(named_query(call, &query));
+    TRY(read_natural(call, call->args[PARAM_OFFSET], 0, UINT64_MAX, &offset));
+    TRY(read_natural(call, call->args[PARAM_LIMIT], 0, UINT64_MAX, &limit));
+    buffer_char(call->out, '{');
+    write_natural_member(call->out, "tick", call->world->tick);
+    buffer_text(call->out, ",\"rows\":[");
+    wd_status status = WD_OK;
+    if (call->args[PARAM_ORDER]) {
+        Entities matches = {0};
+        query_list(query, &matches);
+        status = order_entities(call, call->args[PARAM_ORDER], &matches, offset + limit);
+        if (!status)
+            status = write_page(call, query, matches.items, matches.count, &offset, &limit);
+        vector_free(&matches);
+    } else {
+        wd_iter it = wd_query_iter(query);
+        while (!status && limit && wd_iter_next(&it)) {
+            status = write_page(call, query, it.entities, it.count, &offset, &limit);
+        }
+        wd_iter_close(&it);
+    }
+    buffer_text(call->out, "]}");
+    return status;
+}
+
+wd_status query_count(Call *call) {
+    wd_query *query = NULL;
+    size_t count = 0;
+    TRY(named_query(call, &query));
+    TRY(call_core(call, NULL, wd_query_count(query, &count)));
+    buffer_format(call->out, "{\"count\":%zu}", count);
+    return WD_OK;
+}
+
+wd_status query_at(Call *call) {
+    const Json *given = call->args[PARAM_INDEX];
+    wd_query *query = NULL;
+    uint64_t index = 0;
+    wd_row row;
+    TRY(named_query(call, &query));
+    if (json_double(given) < 0) {
+        return call_fail(call, given, WD_INDEX_OUT_OF_RANGE, "rows are counted from 0");
+    }
+    TRY(read_natural(call, given, 0, UINT64_MAX, &index));
+    TRY(call_core(call, given, wd_query_at(query, index, &row)));
+    return write_row(call, query, row.entity);
+}
+
+wd_status query_single(Call *call) {
+    wd_query *query = NULL;
+    wd_row row;
+    TRY(named_query(call, &query));
+    int64_t visits_left = call->world->visits_left;
+    wd_status status = wd_query_single(query, &row);
+    if (status == WD_OK) return write_row(call, query, row.entity);
+    if (status == WD_NO_ENTITIES && json_is_true(call->args[PARAM_OPTIONAL])) {
+        buffer_text(call->out, "null");
+        return WD_OK;
+    }
+    call_fail_as_world(call, NULL);
+    call->world->visits_left = visits_left;
+    if (status == WD_MULTIPLE_ENTITIES) wd_query_count(query, &call->failure->count);
+    return status;
+}
+
+static wd_status find_write_slot(Call *call, const wd_query *query, const Json *key,
+                                 wd_component *component) {
+    Suggestion nearest = {.typed = key->text};
+    vector_each (slot, &query->slots) {
+        if (strcmp(slot->name, key->text) != 0) continue;
+        *component = slot->component;
+        if (slot->access == ACCESS_WRITE) return WD_OK;
+        return call_fail(call, key, WD_READ_ONLY_SLOT, "the slot \"%s\" is not declared to write",
+                         slot->name);
+    }
+    if (query->star) return call_fail(call, key, WD_READ_ONLY_SLOT, "what * brings is read only");
+    vector_each (slot, &query->slots) suggestion_offer(&nearest, slot->name);
+    return call_fail(call, key, WD_INVALID_PARAMS, "the query has no slot \"%.80s\"%s", key->text,
+                     suggestion_text(&nearest));
+}
+
+static wd_status update_row(Call *call, const wd_query *query, wd_entity entity, const Json *data) {
+    Patch patch;
+    arena_reset(call->arena);
+    patch_init(&patch, call, data->size);
+    json_each_key (key, data) {
+        wd_component component = 0;
+        TRY(find_write_slot(call, query, key, &component));
+        TRY(patch_add(&patch, component, key + 1));
+    }
+    return patch_apply(&patch, entity);
+}
+
+// Every row must match before any is written, since a write may well end a match.
+static wd_status update_rows(Call *call, wd_query *query, const Json *rows, Entities *entities) {
+    json_each (item, rows) {
+        const Json *which = NULL, *data = NULL;
+        wd_row row = {0};
+        TRY(read_members(call, item, WD_INVALID_PARAMS,
+                         (Member[]){{"entity", IS_ENTITY, &which, true},
+                                    {"data", IS_OBJECT, &data, true},
+                                    {0}}));
+        TRY(read_entity(call, which, WD_INVALID_PARAMS, &row.entity));
+        TRY(call_core(call, which, wd_query_resolve(query, row.entity, &row)));
+        vector_push(entities, row.entity);
+    }
+    const Json *item = rows + 1;
+    vector_each (entity, entities) {
+        TRY(update_row(call, query, *entity, json_member(item, "data")));
+        item += item->span;
+    }
+    return WD_OK;
+}
+
+wd_status query_update(Call *call) {
+    wd_query *query = NULL;
+    TRY(named_query(call, &query));
+    Entities entities = {0};
+    wd_status status = update_rows(call, query, call->args[PARAM_ROWS], &entities);
+    buffer_format(call->out, "{\"count\":%zu}", entities.count);
+    vector_free(&entities);
+    return status;
+}

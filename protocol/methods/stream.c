@@ -1,0 +1,159 @@
+// Methods about streams.
+#include "protocol/stream/stream.h"
+
+#include "protocol/codec/query_builder.h"
+#include "protocol/methods/methods.h"
+
+enum { MAX_WINDOW = 1024, MAX_DECIMALS = 9, SOURCE_BYTES_SHOWN = 500 };
+
+static wd_status check_streamable(Call *call, const wd_query *query, bool joined) {
+    const Json *at = call->args[PARAM_QUERY];
+    vector_each (term, &query->lifecycle) {
+        if (term->change == CHANGE_REMOVED) {
+            return call_fail(call, at, WD_INVALID_QUERY,
+                             "\"removed\" is not for streams: their frames tell what was removed");
+        }
+        if (joined) {
+            return call_fail(call, at, WD_INVALID_QUERY,
+                             "\"added\" and \"changed\" cannot stand inside a streamed join");
+        }
+    }
+    vector_each (slot, &query->slots) {
+        if (slot->joined) TRY(check_streamable(call, slot->joined, true));
+    }
+    return WD_OK;
+}
+
+static wd_status read_resources(Call *call, const Json *names, FeedOptions *options) {
+    options->resources.items =
+        arena_allocate(call->arena, MIN(names->size, MAX_COMPONENTS) * sizeof(Mention));
+    bool listed[MAX_COMPONENTS + 1] = {0};
+    json_each (name, names) {
+        wd_component component = 0;
+        TRY(read_component(call, name, WD_INVALID_PARAMS, &component));
+        TRY(call_core(call, name, world_check_resource(call->world, component)));
+        if (listed[component]) continue;
+        listed[component] = true;
+        options->resources.items[options->resources.count++] =
+            (Mention){component, call->world->components.items[component].schema};
+    }
+    return WD_OK;
+}
+
+static wd_status read_options(Call *call, FeedOptions *options) {
+    const Json *format = call->args[PARAM_FORMAT];
+    uint64_t decimals = 0;
+    *options = (FeedOptions){.every = 1, .columns = format && json_is(format, "columns")};
+    if (format && !options->columns && !json_is(format, "rows")) {
+        return call_fail(call, format, WD_INVALID_PARAMS, "the format is \"rows\" or \"columns\"");
+    }
+    TRY(read_natural(call, call->args[PARAM_EVERY], 1, UINT64_MAX, &options->every));
+    TRY(read_natural(call, call->args[PARAM_DECIMALS], 0, MAX_DECIMALS, &decimals));
+    options->decimals = call->args[PARAM_DECIMALS] ? (int)decimals : EXACT;
+    if (!call->args[PARAM_RESOURCES]) return WD_OK;
+    return read_resources(call, call->args[PARAM_RESOURCES], options);
+}
+
+// The query as it was given, cut short, for world.info.
+static const char *describe_query(Call *call, const Json *given) {
+    if (!given) return "";
+    const MapEntry *registered = find_by_id(&call->session->queries, given);
+    Buffer text = {0};
+    if (registered) {
+        buffer_text(&text, ((Registered *)registered->pointer)->source);
+    } else if (given->type == JSON_STRING) {
+        buffer_text(&text, given->text);
+    } else {
+        write_json(&text, given);
+    }
+    const char *source =
+        arena_text(call->arena, buffer_string(&text), MIN(text.size, SOURCE_BYTES_SHOWN));
+    buffer_free(&text);
+    return source;
+}
+
+wd_status stream_subscribe(Call *call) {
+    const Json *given = call->args[PARAM_QUERY], *cursor = call->args[PARAM_CURSOR];
+    const Json *lossless = call->args[PARAM_LOSSLESS];
+    if (call->session->streams.count >= call->hub->limits.streams) {
+        return call_fail(call, NULL, WD_LIMIT_EXCEEDED, "a connection has at most %zu streams",
+                         call->hub->limits.streams);
+    }
+    if (json_is_true(lossless) && call->grant->role != ROLE_ADMIN) {
+        return call_fail(call, lossless, WD_FORBIDDEN,
+                         "only an admin's stream may hold a world back");
+    }
+    FeedOptions options;
+    wd_query *query = NULL;
+    uint64_t window = 0, check = 0;
+    TRY(read_options(call, &options));
+    TRY(read_natural(call, call->args[PARAM_WINDOW], 1, MAX_WINDOW, &window));
+    if (given) {
+        TRY(check_kept_query(call, given));
+        TRY(find_query(call, given, &query));
+        TRY(check_streamable(call, query, false));
+    } else if (!options.resources.count) {
+        return call_fail_missing(call, call->params, WD_INVALID_PARAMS, "query");
+    }
+    Feed *feed = feed_acquire(call->hosted, query, &options);
+    Stream *stream =
+        stream_create(call->session, feed, describe_query(call, given), json_is_true(lossless));
+    Stamp since = 0;
+    stream->window = window;
+    if (cursor && cursor_read(cursor->text, &check, &since) && check == cursor_check(feed, since)) {
+        stream->cursor = since;
+    }
+    buffer_char(call->out, '{');
+    write_natural_member(call->out, "stream", stream->id);
+    buffer_char(call->out, '}');
+    return WD_OK;
+}
+
+static wd_status named_stream(Call *call, Stream **stream) {
+    const Json *given = call->args[PARAM_STREAM];
+    const MapEntry *entry = find_by_id(&call->session->streams, given);
+    if (entry) {
+        *stream = entry->pointer;
+        return WD_OK;
+    }
+    call_fail(call, given, WD_UNKNOWN_STREAM, "this connection has no stream %.*s",
+              (int)MIN(given->size, 40), given->text);
+    return WD_UNKNOWN_STREAM;
+}
+
+wd_status stream_unsubscribe(Call *call) {
+    Stream *stream = NULL;
+    TRY(named_stream(call, &stream));
+    stream_destroy(stream, false);
+    return WD_OK;
+}
+
+wd_status stream_ack(Call *call) {
+    Stream *stream = NULL;
+    uint64_t check = 0;
+    Stamp cursor = 0;
+    TRY(named_stream(call, &stream));
+    if (cursor_read(call->args[PARAM_CURSOR]->text, &check, &cursor)) {
+        stream_acknowledge(stream, check);
+    }
+    return WD_OK;
+}
+
+wd_status stream_move_region(Call *call) {
+    const Json *given = call->args[PARAM_WITHIN];
+    Stream *stream = NULL;
+    TRY(named_stream(call, &stream));
+    const Feed *feed = stream->feed;
+    if (!feed->query || feed->query->regions.count != 1) {
+        return call_fail(call, given, WD_INVALID_QUERY,
+                         "only a stream whose query has one \"within\" can be moved");
+    }
+    call_enter(call, feed->hosted);
+    wd_within within;
+    TRY(read_within(call, given, &within));
+    wd_query *moved = query_copy(feed->query);
+    vector_push(&call->queries, moved);
+    TRY(call_core(call, given, query_replace_region(moved, 0, &within)));
+    stream_move(stream, feed_acquire(feed->hosted, moved, &feed->options));
+    return WD_OK;
+}

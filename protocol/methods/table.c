@@ -1,0 +1,224 @@
+// Every method. To add one: write its function, declare it in methods.h, give it a row here, and
+// run `make docs`.
+#include "protocol/methods/methods.h"
+#include "protocol/rpc/method.h"
+
+const char *const PARAM_NAMES[PARAM_ID_COUNT] = {
+    [PARAM_ADD] = "add",
+    [PARAM_COLUMNS] = "columns",
+    [PARAM_COMPONENTS] = "components",
+    [PARAM_COUNT] = "count",
+    [PARAM_CREATE] = "create",
+    [PARAM_CURSOR] = "cursor",
+    [PARAM_DATA] = "data",
+    [PARAM_DECIMALS] = "decimals",
+    [PARAM_DEFAULT] = "default",
+    [PARAM_DT] = "dt",
+    [PARAM_ENTITIES] = "entities",
+    [PARAM_ENTITY] = "entity",
+    [PARAM_EPHEMERAL] = "ephemeral",
+    [PARAM_EVERY] = "every",
+    [PARAM_FIELDS] = "fields",
+    [PARAM_FORMAT] = "format",
+    [PARAM_INDEX] = "index",
+    [PARAM_LIMIT] = "limit",
+    [PARAM_LOSSLESS] = "lossless",
+    [PARAM_MORE] = "more",
+    [PARAM_NAME] = "name",
+    [PARAM_OFFSET] = "offset",
+    [PARAM_OPS] = "ops",
+    [PARAM_OPTIONAL] = "optional",
+    [PARAM_ORDER] = "order",
+    [PARAM_PART] = "part",
+    [PARAM_QUERY] = "query",
+    [PARAM_RATE] = "rate",
+    [PARAM_RELATION] = "relation",
+    [PARAM_REMOVE] = "remove",
+    [PARAM_RENAME] = "rename",
+    [PARAM_RESOURCES] = "resources",
+    [PARAM_ROWS] = "rows",
+    [PARAM_SKIP_EQUAL] = "skip_equal",
+    [PARAM_STREAM] = "stream",
+    [PARAM_SYSTEMS] = "systems",
+    [PARAM_TARGET] = "target",
+    [PARAM_TEXT] = "text",
+    [PARAM_TOKEN] = "token",
+    [PARAM_TYPE] = "type",
+    [PARAM_VALUE] = "value",
+    [PARAM_VALUES] = "values",
+    [PARAM_WINDOW] = "window",
+    [PARAM_WITHIN] = "within",
+    [PARAM_WORLD] = "world",
+};
+
+const Param WORLD_PARAM = {PARAM_WORLD, IS_STRING, false, "The world; \"main\" by default."};
+
+#define REQUIRED true
+#define OPTIONAL false
+#define WRITES_ENTITIES (ON_WORLD | WRITES | ATOMIC | IN_APPLY)
+
+// clang-format off
+#define ENTITY {PARAM_ENTITY, IS_ENTITY, REQUIRED, "An id, a name or a handle."}
+#define QUERY {PARAM_QUERY, IS_QUERY, REQUIRED, "A spec, a text, or a registered id."}
+#define NAME {PARAM_NAME, IS_STRING, REQUIRED, "The component."}
+#define STREAM {PARAM_STREAM, IS_NUMBER, REQUIRED, "The stream's id."}
+#define LINK ENTITY, {PARAM_RELATION, IS_STRING, REQUIRED, "The relation."}, \
+    {PARAM_TARGET, IS_ENTITY, REQUIRED, "The other end."}
+#define PACE {PARAM_RATE, IS_NUMBER, OPTIONAL, "Ticks a second, to 1,000; at 0, only `world.step`."}, \
+    {PARAM_DT, IS_NUMBER, OPTIONAL, "Seconds that systems see pass in a tick; 1/`rate` unless set."}
+#define WHICH {PARAM_ENTITIES, IS_LIST, OPTIONAL, "The entities; or give `query`."}, \
+    {PARAM_QUERY, IS_QUERY, OPTIONAL, "Every match, as of the start of the call."}
+#define VALUES {PARAM_COMPONENTS, IS_OBJECT, OPTIONAL, "Values that every entity gets."}, \
+    {PARAM_COLUMNS, IS_OBJECT, OPTIONAL, "Values with each field as a list, an item an entity."}
+#define HOW {PARAM_SKIP_EQUAL, IS_BOOL, OPTIONAL, "Writing an equal value is no change."}, \
+    {PARAM_CREATE, IS_BOOL, OPTIONAL, "A name that no entity has spawns one."}
+
+const Method METHODS[] = {
+    {"server.ping", server_ping, ROLE_NONE, 0, "Does nothing, and needs no token.", "`{}`"},
+    {"server.info", server_info, ROLE_READ, 0, "Describes the daemon.",
+     "`{version, protocol, connections, storage}`; `storage` is `off`, `ok` or `failed`"},
+    {"server.backup", server_backup, ROLE_ADMIN, LASTING,
+     "Gives a consistent copy of the store, in parts. Part 0 takes the copy.",
+     "`{data, more, size}`: a piece in base64, whether another follows, and the whole size",
+     {{PARAM_PART, IS_NUMBER, REQUIRED, "0, then 1, and so on."}}},
+    {"rpc.discover", rpc_discover, ROLE_READ, 0, "Describes every method.", "an OpenRPC document"},
+    {"auth.login", auth_login, ROLE_NONE, 0,
+     "Gives this connection a token's rights, for as long as it lasts.", "`{role}`",
+     {{PARAM_TOKEN, IS_STRING, REQUIRED, "The secret."}}},
+
+    {"world.create", world_create, ROLE_ADMIN, WRITES, "Makes an empty world at tick 0.", "`{}`",
+     {{PARAM_WORLD, IS_STRING, REQUIRED, "Its name: 1 to 64 of `A-Za-z0-9_-`."}, PACE}},
+    {"world.drop", world_drop, ROLE_ADMIN, ON_WORLD | WRITES,
+     "Deletes a world, and ends its streams.", "`{}`",
+     {{PARAM_WORLD, IS_STRING, REQUIRED, "Its name, which has no default here."}}},
+    {"world.list", world_list, ROLE_READ, 0, "Lists the worlds.",
+     "`{worlds: [{name, tick, rate, entities}]}`"},
+    {"world.info", world_info, ROLE_READ, ON_WORLD, "Describes a world and its streams.",
+     "`{name, tick, rate, dt, entities, components, tables, bytes, queries, tick_ms, sent_bytes, "
+     "streams: [{connection, stream, query, lag, unsent_bytes}]}`"},
+    {"world.configure", world_configure, ROLE_ADMIN, ON_WORLD | WRITES, "Sets a world's pace.",
+     "`{}`", {PACE}},
+    {"world.step", world_step, ROLE_ADMIN, ON_WORLD | WRITES,
+     "Runs ticks, and answers after this connection's frames for them. Others are served between.",
+     "`{tick}`",
+     {{PARAM_COUNT, IS_NUMBER, OPTIONAL, "How many: 1 by default, at most 1,000,000."},
+      {PARAM_SYSTEMS, IS_BOOL, OPTIONAL, "False passes the boundary without running systems."}}},
+    {"world.dump", world_dump, ROLE_READ, ON_WORLD, "Gives the world as a world file.",
+     "`{data}`; in parts, `{text, more, size}`: a piece of the file's text, whether another "
+     "follows, and the whole size",
+     {{PARAM_PART, IS_NUMBER, OPTIONAL, "For a large world: 0, which takes the dump, then 1, and so on."}}},
+    {"world.load", world_load, ROLE_ADMIN, ON_WORLD | WRITES | ATOMIC,
+     "Adds a world file's contents, whole or not at all.",
+     "`{entities}`: how many it added; `{}` while more is to come",
+     {{PARAM_DATA, IS_OBJECT, OPTIONAL, "The file; or give `part` and `text`."},
+      {PARAM_PART, IS_NUMBER, OPTIONAL, "0, then 1, and so on."},
+      {PARAM_TEXT, IS_STRING, OPTIONAL, "The next piece of the file's text."},
+      {PARAM_MORE, IS_BOOL, OPTIONAL, "Another part follows. Nothing is loaded before the last."}}},
+
+    {"component.define", component_define, ROLE_ADMIN, ON_WORLD | WRITES,
+     "Defines a component: a marker, unless it has `fields`, `type` or `relation`. Defining the "
+     "same again is fine.", "`{}`",
+     {NAME, {PARAM_FIELDS, IS_OBJECT, OPTIONAL, "A record's fields and their types."},
+      {PARAM_TYPE, IS_STRING | IS_OBJECT, OPTIONAL, "A single value's type."},
+      {PARAM_VALUES, IS_LIST, OPTIONAL, "Its values, if it is an enum."},
+      {PARAM_DEFAULT, IS_ANY, OPTIONAL, "Its default."},
+      {PARAM_RELATION, IS_OBJECT, OPTIONAL, "`{many?, acyclic?, cascade?}`."}}},
+    {"component.list", component_list, ROLE_READ, ON_WORLD, "Lists the definitions.",
+     "`{components: [definition]}`"},
+    {"component.alter", component_alter, ROLE_ADMIN, ON_WORLD | WRITES,
+     "Migrates a record in place: removes, then renames, then adds. Streams that name it end.",
+     "`{}`",
+     {NAME, {PARAM_ADD, IS_OBJECT, OPTIONAL, "New fields and their types."},
+      {PARAM_REMOVE, IS_LIST, OPTIONAL, "Fields to remove."},
+      {PARAM_RENAME, IS_OBJECT, OPTIONAL, "Old names and their new ones."}}},
+    {"component.drop", component_drop, ROLE_ADMIN, ON_WORLD | WRITES,
+     "Removes a component everywhere. Streams that name it end.", "`{}`", {NAME}},
+
+    {"resource.set", resource_set, ROLE_WRITE, WRITES_ENTITIES,
+     "Writes the world's own value of a component, merging as `entity.set` does.", "`{}`",
+     {NAME, {PARAM_VALUE, IS_ANY, REQUIRED, "The value, or some of its fields."}}},
+    {"resource.get", resource_get, ROLE_READ, ON_WORLD, "Reads a resource.", "`{value}`", {NAME}},
+    {"resource.remove", resource_remove, ROLE_WRITE, WRITES_ENTITIES,
+     "Removes a resource, if it is set.", "`{}`", {NAME}},
+    {"resource.list", resource_list, ROLE_READ, ON_WORLD, "Reads every resource.",
+     "`{resources: {name: value}}`"},
+
+    {"entity.spawn", entity_spawn, ROLE_WRITE, WRITES_ENTITIES, "Makes an entity.", "`{entity}`",
+     {{PARAM_COMPONENTS, IS_OBJECT, OPTIONAL, "Its values; fields left out take their defaults."},
+      {PARAM_EPHEMERAL, IS_BOOL, OPTIONAL, "It is despawned when this connection closes."}}},
+    {"entity.get", entity_get, ROLE_READ, ON_WORLD | IN_APPLY, "Reads an entity.",
+     "`{entity, components}`",
+     {ENTITY, {PARAM_COMPONENTS, IS_LIST, OPTIONAL, "Only these; absent ones are left out."}}},
+    {"entity.set", entity_set, ROLE_WRITE, WRITES_ENTITIES,
+     "Adds missing components with their defaults, writes the fields given, and keeps the rest.",
+     "`{}`", {ENTITY, {PARAM_COMPONENTS, IS_OBJECT, REQUIRED, "The values."}, HOW}},
+    {"entity.remove", entity_remove, ROLE_WRITE, WRITES_ENTITIES, "Removes components.", "`{}`",
+     {ENTITY, {PARAM_COMPONENTS, IS_LIST, REQUIRED, "Their names; absent ones are fine."}}},
+    {"entity.despawn", entity_despawn, ROLE_WRITE, WRITES_ENTITIES, "Deletes an entity.",
+     "`{despawned}`: how many, cascade included", {ENTITY}},
+    {"entity.link", entity_link, ROLE_WRITE, WRITES_ENTITIES,
+     "Adds a target, or replaces the one of a single relation. Twice is fine.", "`{}`", {LINK}},
+    {"entity.unlink", entity_unlink, ROLE_WRITE, WRITES_ENTITIES,
+     "Takes a target away, and the relation with the last. Twice is fine.", "`{}`", {LINK}},
+    {"entity.resolve", entity_resolve, ROLE_READ, ON_WORLD | IN_APPLY,
+     "Gives an entity's id and handle, and proves that it matches a query.",
+     "`{entity, handle}`, and `data` with a query",
+     {ENTITY, {PARAM_QUERY, IS_QUERY, OPTIONAL, "What it must match, or `QueryMismatch`."}}},
+
+    {"batch.spawn", batch_spawn, ROLE_WRITE, WRITES_ENTITIES, "Makes many entities.",
+     "`{entities}`", {{PARAM_COUNT, IS_NUMBER, REQUIRED, "How many."}, VALUES}},
+    {"batch.set", batch_set, ROLE_WRITE, WRITES_ENTITIES,
+     "Writes many entities as `entity.set` does, in order. `columns` needs `entities`.",
+     "`{count}`",
+     {WHICH, VALUES, {PARAM_REMOVE, IS_LIST, OPTIONAL, "Components to remove from each."}, HOW}},
+    {"batch.despawn", batch_despawn, ROLE_WRITE, WRITES_ENTITIES, "Deletes many entities.",
+     "`{despawned}`: how many, cascade included", {WHICH}},
+    {"batch.apply", batch_apply, ROLE_WRITE, ON_WORLD | WRITES | ATOMIC,
+     "Runs ops in order, all or nothing.", "`{results}`",
+     {{PARAM_OPS, IS_LIST, REQUIRED,
+       "Each `{method, params, as?}`. After a spawn `as` `ship`, later ops can say `\"$ship\"`."}}},
+
+    {"query.register", query_register, ROLE_READ, ON_WORLD | LASTING,
+     "Compiles and caches a query for this connection.", "`{query}`: its id",
+     {{PARAM_QUERY, IS_STRING | IS_OBJECT, REQUIRED, "A spec or a text."}}},
+    {"query.unregister", query_unregister, ROLE_READ, NAMES_WORLD | LASTING,
+     "Forgets a registered query. Streams on it go on.", "`{}`",
+     {{PARAM_QUERY, IS_NUMBER, REQUIRED, "Its id."}}},
+    {"query.run", query_run, ROLE_READ, ON_WORLD, "Gives the matching rows.", "`{tick, rows}`",
+     {QUERY, {PARAM_ORDER, IS_LIST, OPTIONAL,
+              "Such as `[[\"Stats.hp\", \"desc\"]]`. Ties go by id, and entities without it last."},
+      {PARAM_OFFSET, IS_NUMBER, OPTIONAL, "Rows to pass over."},
+      {PARAM_LIMIT, IS_NUMBER, OPTIONAL, "The most rows to give."}}},
+    {"query.count", query_count, ROLE_READ, ON_WORLD, "Counts the matches.", "`{count}`", {QUERY}},
+    {"query.at", query_at, ROLE_READ, ON_WORLD, "Gives the row at a place.",
+     "the row, or `IndexOutOfRange`", {QUERY, {PARAM_INDEX, IS_NUMBER, REQUIRED, "From 0."}}},
+    {"query.single", query_single, ROLE_READ, ON_WORLD, "Gives the only row.",
+     "the row, or `NoEntities`, or `MultipleEntities`",
+     {QUERY, {PARAM_OPTIONAL, IS_BOOL, OPTIONAL, "With no match, the result is `null`."}}},
+    {"query.update", query_update, ROLE_WRITE, WRITES_ENTITIES,
+     "Merges values into the write slots of rows that match.",
+     "`{count}`, or `ReadOnlySlot`, or `QueryMismatch`",
+     {QUERY, {PARAM_ROWS, IS_LIST, REQUIRED, "Each `{entity, data}`."}}},
+
+    {"stream.subscribe", stream_subscribe, ROLE_READ, ON_WORLD | LASTING,
+     "Starts a [stream](streams.md). Its first frame follows the reply.", "`{stream}`: its id",
+     {{PARAM_QUERY, IS_QUERY, OPTIONAL, "A spec, a text, or a registered id; or give `resources`."},
+      {PARAM_RESOURCES, IS_LIST, OPTIONAL, "Resources to send at first and when written."},
+      {PARAM_FORMAT, IS_STRING, OPTIONAL, "`rows`, the default, or `columns`."},
+      {PARAM_DECIMALS, IS_NUMBER, OPTIONAL, "Rounds `f32` and `f64` to 0 to 9 decimals."},
+      {PARAM_EVERY, IS_NUMBER, OPTIONAL, "Frames only at ticks divisible by this."},
+      {PARAM_WINDOW, IS_NUMBER, OPTIONAL, "The most unacknowledged frames: 1 to 1,024."},
+      {PARAM_CURSOR, IS_STRING, OPTIONAL, "Resumes from the frame that had this cursor."},
+      {PARAM_LOSSLESS, IS_BOOL, OPTIONAL, "Ticks wait for this stream, up to 10 s. For admins."}}},
+    {"stream.ack", stream_ack, ROLE_READ, NAMES_WORLD | LASTING,
+     "Acknowledges frames up to one. A stale cursor is ignored.", "`{}`",
+     {STREAM, {PARAM_CURSOR, IS_STRING, REQUIRED, "That frame's cursor."}}},
+    {"stream.move", stream_move_region, ROLE_READ, NAMES_WORLD | LASTING,
+     "Replaces a stream's region from the next boundary on.", "`{}`",
+     {STREAM, {PARAM_WITHIN, IS_OBJECT, REQUIRED, "The new `within` clause."}}},
+    {"stream.unsubscribe", stream_unsubscribe, ROLE_READ, NAMES_WORLD | LASTING,
+     "Ends a stream. No frame follows the reply.", "`{}`", {STREAM}},
+};
+// clang-format on
+
+const size_t METHOD_COUNT = COUNT_OF(METHODS);

@@ -1,0 +1,129 @@
+// Tokens, and what they allow. Only a token's SHA-256 is kept, and every one is compared, in
+// constant time, so neither memory nor timing gives one away.
+#include <openssl/crypto.h>
+#include <openssl/sha.h>
+
+#include "protocol/codec/world_file.h"
+#include "protocol/rpc/call.h"
+
+const char *role_name(Role role) {
+    static const char *const names[] = {"none", "read", "write", "admin"};
+    return names[role];
+}
+
+bool grant_allows_world(const Grant *grant, const char *name) {
+    return !grant->worlds || names_contain(grant->worlds, name);
+}
+
+bool grant_allows_component(const Grant *grant, const char *name) {
+    return !grant->components || names_contain(grant->components, name);
+}
+
+bool hub_is_open(const Hub *hub) {
+    return !hub->grants.count;
+}
+
+static const Grant *find_grant(const Hub *hub, const char *token) {
+    unsigned char digest[SHA256_DIGEST_LENGTH];
+    SHA256((const unsigned char *)token, strlen(token), digest);
+    const Grant *found = NULL;
+    vector_each (grant, &hub->grants) {
+        if (CRYPTO_memcmp((*grant)->digest, digest, sizeof digest) == 0) found = *grant;
+    }
+    return found;
+}
+
+bool session_login(Session *session, const char *token) {
+    if (hub_is_open(session->hub)) return true;
+    const Grant *grant = find_grant(session->hub, token);
+    // Its queries and streams were made with the rights that it has, so those must not change.
+    if (!grant || (session->grant && session->grant != grant)) return false;
+    session->grant = grant;
+    return true;
+}
+
+bool session_is_logged_in(const Session *session) {
+    return session->grant != NULL;
+}
+
+static Grant *add_grant(Hub *hub, const char *token, Role role) {
+    Grant *grant = memory_zeroed(1, sizeof *grant);
+    SHA256((const unsigned char *)token, strlen(token), grant->digest);
+    grant->role = role;
+    vector_push(&hub->grants, grant);
+    return grant;
+}
+
+void hub_add_admin_token(Hub *hub, const char *token) {
+    add_grant(hub, token, ROLE_ADMIN);
+}
+
+static wd_status read_names(Call *call, const Json *list, Names **names) {
+    if (!list) return WD_OK;
+    *names = memory_zeroed(1, sizeof **names);
+    json_each (name, list) {
+        TRY(expect_type(call, name, WD_INVALID_PARAMS, IS_STRING));
+        vector_push(*names, memory_duplicate_text(name->text));
+    }
+    return WD_OK;
+}
+
+static wd_status read_grant(Call *call, const Json *entry) {
+    const Json *token = NULL, *role_given = NULL, *worlds = NULL, *components = NULL;
+    TRY(read_members(call, entry, WD_INVALID_PARAMS,
+                     (Member[]){{"token", IS_STRING, &token, true},
+                                {"role", IS_STRING, &role_given, true},
+                                {"worlds", IS_LIST, &worlds},
+                                {"components", IS_LIST, &components},
+                                {0}}));
+    Role role = ROLE_ADMIN;
+    while (role && !json_is(role_given, role_name(role))) role--;
+    if (!role)
+        return call_fail(call, role_given, WD_INVALID_PARAMS, "a role is read, write or admin");
+    if (!token->size || find_grant(call->hub, token->text)) {
+        return call_fail(call, token, WD_INVALID_PARAMS, "this token is empty, or given twice");
+    }
+    Grant *grant = add_grant(call->hub, token->text, role);
+    TRY(read_names(call, worlds, &grant->worlds));
+    return read_names(call, components, &grant->components);
+}
+
+static wd_status read_grants(Call *call, const Json *file) {
+    const Json *tokens = json_member(file, "tokens");
+    // A key in the wrong place may well be a token, so it is not quoted as read_members would.
+    if (!tokens || tokens->type != JSON_ARRAY || !tokens->size || file->size != 1) {
+        return call_fail(call, file, WD_INVALID_PARAMS,
+                         "expected {\"tokens\": [...]}, with at least one token");
+    }
+    json_each (entry, tokens) {
+        if (!json_member(entry, "token")) {
+            return call_fail_missing(call, entry, WD_INVALID_PARAMS, "token");
+        }
+        TRY(read_grant(call, entry));
+    }
+    return WD_OK;
+}
+
+bool hub_add_tokens(Hub *hub, Buffer *file, Buffer *problem) {
+    Failure failure;
+    Call call = {.hub = hub, .arena = &hub->arena, .failure = &failure};
+    if (read_json_file(&call, file, read_grants) == WD_OK) return true;
+    describe_file_failure(problem, &failure);
+    return false;
+}
+
+static void free_names(Names *names) {
+    if (!names) return;
+    vector_each (name, names) free(*name);
+    vector_free(names);
+    free(names);
+}
+
+void grants_free(Hub *hub) {
+    vector_each (grant, &hub->grants) {
+        free_names((*grant)->worlds);
+        free_names((*grant)->components);
+        free(*grant);
+    }
+    vector_free(&hub->grants);
+}

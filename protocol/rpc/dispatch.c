@@ -1,0 +1,365 @@
+#include "protocol/rpc/dispatch.h"
+
+#include "core/base/text.h"
+#include "protocol/rpc/method.h"
+#include "protocol/store/persistence.h"
+#include "protocol/stream/stream.h"
+
+enum { KEEP_RESULT_BYTES = 2 << 20, VISITS_PER_CALL = 100 };
+
+// A JSON-RPC batch. It keeps its own text and nodes, since it may outlast the turn.
+struct Batch {
+    char *text;
+    JsonDocument document;
+    const Json *next, *end;
+    Buffer reply;
+    Holds holds;
+};
+
+// Starts a reply in the session's output, or in its batch, up to the id.
+static Buffer *open_reply(Session *session) {
+    Buffer *out = session->batch ? &session->batch->reply : &session->output;
+    if (session->batch) buffer_char(out, out->size ? ',' : '[');
+    buffer_text(out, "{\"jsonrpc\":\"2.0\",\"id\":");
+    return out;
+}
+
+static void close_reply(Session *session, Buffer *out) {
+    buffer_text(out, session->batch ? "}" : "}\n");
+}
+
+static void write_id(Buffer *out, const Json *id) {
+    if (id) {
+        write_json(out, id);
+    } else {
+        buffer_text(out, "null");
+    }
+}
+
+static void reply_failure(Session *session, const Json *id, const Failure *failure,
+                          const Json *params) {
+    session->hub->error_counts[failure->error.status]++;
+    Buffer *out = open_reply(session);
+    write_id(out, id);
+    buffer_text(out, ",\"error\":");
+    write_failure(out, failure, params);
+    close_reply(session, out);
+}
+
+// `commit` is the one that the reply must wait for, or zero.
+static void reply_result(Session *session, const Json *id, const Buffer *result, uint64_t commit) {
+    Hold hold = {.commit = commit, .line = session->batch ? 0 : session->output.size};
+    Buffer *out = open_reply(session);
+    write_id(out, id);
+    hold.start = out->size;
+    buffer_text(out, ",\"result\":");
+    if (result->size) {
+        buffer_append(out, result->bytes, result->size);
+    } else {
+        buffer_text(out, "{}");
+    }
+    hold.end = out->size;
+    close_reply(session, out);
+    if (commit) vector_push(session->batch ? &session->batch->holds : &session->holds, hold);
+}
+
+static void release_holds(Hub *hub, Buffer *out, Holds *holds, uint64_t commit,
+                          const wd_error *error) {
+    size_t count = 0;
+    while (count < holds->count && holds->items[count].commit <= commit) count++;
+    if (!count) return;
+    if (error) {
+        Buffer mended = {0};
+        size_t copied = 0;
+        vector_each (hold, holds) {
+            buffer_append(&mended, out->bytes + copied, hold->start - copied);
+            buffer_text(&mended, ",\"error\":");
+            write_failure(&mended, &(Failure){.error = *error}, NULL);
+            copied = hold->end;
+        }
+        buffer_append(&mended, out->bytes + copied, out->size - copied);
+        buffer_free(out);
+        *out = mended;
+        count = holds->count; // Later writes build on the lost ones.
+        hub->error_counts[error->status] += count;
+    }
+    vector_erase(holds, 0, count);
+}
+
+void dispatch_release(Session *session, uint64_t commit, const wd_error *error) {
+    Batch *batch = session->batch;
+    if (batch) release_holds(session->hub, &batch->reply, &batch->holds, commit, error);
+    release_holds(session->hub, &session->output, &session->holds, commit, error);
+    session_list(session);
+}
+
+typedef struct Request {
+    const Json *id, *method, *params;
+} Request;
+
+static wd_status read_request(Call *call, const Json *message, Request *request) {
+    if (message->type != JSON_OBJECT) {
+        return call_fail(call, NULL, WD_INVALID_REQUEST, "a request is an object, not %s",
+                         json_type_name(message->type));
+    }
+    const Json *version = NULL, *odd = NULL;
+    json_each_key (key, message) {
+        const Json **member = json_is(key, "jsonrpc")  ? &version
+                              : json_is(key, "id")     ? &request->id
+                              : json_is(key, "method") ? &request->method
+                              : json_is(key, "params") ? &request->params
+                                                       : NULL;
+        if (member && !key->repeated) {
+            *member = key + 1;
+        } else {
+            odd = key;
+        }
+    }
+    if (request->id && !((IS_NULL | IS_NUMBER | IS_STRING) >> request->id->type & 1)) {
+        request->id = NULL;
+        return call_fail(call, NULL, WD_INVALID_REQUEST, "an id is a string, a number or null");
+    }
+    if (odd) {
+        return call_fail(call, NULL, WD_INVALID_REQUEST, "%s key \"%.80s\" in the request",
+                         odd->repeated ? "repeated" : "unknown", odd->text);
+    }
+    if (!version || !json_is(version, "2.0")) {
+        return call_fail(call, NULL, WD_INVALID_REQUEST, "a request needs \"jsonrpc\": \"2.0\"");
+    }
+    if (!request->method || request->method->type != JSON_STRING) {
+        return call_fail(call, NULL, WD_INVALID_REQUEST,
+                         "a request needs a \"method\", as a string");
+    }
+    if (request->params && request->params->type < JSON_ARRAY) {
+        return call_fail(call, NULL, WD_INVALID_REQUEST, "\"params\" must be an object");
+    }
+    return WD_OK;
+}
+
+static wd_status find_world(Call *call) {
+    const Json *given = call->args[PARAM_WORLD];
+    const char *name = given ? given->text : "main";
+    if (!grant_allows_world(call->grant, name)) {
+        return call_fail(call, given, WD_FORBIDDEN, "this token is not for the world \"%.80s\"",
+                         name);
+    }
+    Hosted *found = hub_find_world(call->hub, name);
+    if (found) {
+        call_enter(call, found);
+        return WD_OK;
+    }
+    Suggestion nearest = {.typed = name};
+    vector_each (hosted, &call->hub->worlds) {
+        if (grant_allows_world(call->grant, (*hosted)->name)) {
+            suggestion_offer(&nearest, (*hosted)->name);
+        }
+    }
+    return call_fail(call, given, WD_UNKNOWN_WORLD, "no world \"%.80s\"%s", name,
+                     suggestion_text(&nearest));
+}
+
+static wd_status run_method(Call *call, const Method *method) {
+    if (method->flags & ON_WORLD) TRY(find_world(call));
+    const wd_error *trouble = method->flags & WRITES ? persistence_trouble(call->hub) : NULL;
+    if (trouble) return call_fail(call, NULL, trouble->status, "%s", trouble->message);
+
+    Savepoint savepoint = method->flags & ATOMIC ? journal_begin(call->world) : (Savepoint){0};
+    wd_status status = method->run(call);
+    // A write that no transaction covers has happened, and its short reply must say so.
+    if (status == WD_OK && (method->flags & ATOMIC || !(method->flags & WRITES))) {
+        status = call_check_limits(call);
+    }
+    if (method->flags & ATOMIC) journal_end(call->world, savepoint, status);
+    if (call->world) {
+        call->session->visits += (int64_t)call->hub->limits.visits - call->world->visits_left;
+        call->world->visits_left = INT64_MAX;
+    }
+    if (status != WD_OK) return status;
+    vector_each (entity, &call->ephemeral) session_adopt(call->session, call->hosted, *entity);
+    return WD_OK;
+}
+
+static wd_status perform(Call *call, const Request *request, const JsonDocument *document,
+                         const Method **method) {
+    const Batch *batch = call->session->batch;
+    if (batch && batch->reply.size > call->hub->limits.reply_bytes) {
+        return call_fail(call, NULL, WD_LIMIT_EXCEEDED,
+                         "the batch's reply is full, so this call was not made");
+    }
+    TRY(method_find(call, request->method, method));
+    const Json *repeat =
+        document->has_repeats && request->params ? json_find_repeat(request->params) : NULL;
+    if (repeat) {
+        return call_fail(call, repeat, WD_INVALID_PARAMS, "the key \"%.80s\" is repeated",
+                         repeat->text);
+    }
+    TRY(method_bind(call, *method, request->params));
+    return run_method(call, *method);
+}
+
+static void serve(Session *session, const JsonDocument *document, const Json *message) {
+    Hub *hub = session->hub;
+    Failure failure;
+    Call call = {.hub = hub,
+                 .session = session,
+                 .grant = session->grant,
+                 .out = &hub->result,
+                 .arena = &hub->arena,
+                 .failure = &failure};
+    Request request = {0};
+    const Method *method = NULL;
+    hub->request_count++;
+    session->visits += VISITS_PER_CALL;
+    if (read_request(&call, message, &request) != WD_OK) {
+        reply_failure(session, request.id, &failure, NULL);
+    } else if (perform(&call, &request, document, &method) != WD_OK) {
+        if (request.id) reply_failure(session, request.id, &failure, request.params);
+    } else if (session->step.active) {
+        if (request.id) write_json(&session->step.id, request.id);
+        vector_push(&hub->stepping, session);
+    } else {
+        uint64_t commit = method->flags & WRITES ? persistence_note_write(session) : 0;
+        if (request.id) reply_result(session, request.id, &hub->result, commit);
+    }
+    call_free(&call);
+    arena_reset(&hub->arena);
+    buffer_reset(&hub->result, KEEP_RESULT_BYTES);
+    // Most steps are of one tick, and end here without waiting for a turn.
+    if (session->step.active) dispatch_advance_step(session);
+}
+
+static void finish_step(Session *session, const Hosted *hosted) {
+    Buffer *id_text = &session->step.id, result = {0};
+    const Json id = {id_text->bytes, (uint32_t)id_text->size, 1, JSON_NUMBER}; // Copied as it is.
+    const Failure dropped = {.error = {WD_UNKNOWN_WORLD, "the world was dropped during the step"}};
+    if (hosted) buffer_format(&result, "{\"tick\":%llu}", (unsigned long long)hosted->world->tick);
+    const wd_error *trouble = persistence_trouble(session->hub);
+    uint64_t commit = persistence_note_write(session);
+    if (id_text->size && hosted && !trouble) {
+        reply_result(session, &id, &result, commit);
+    } else if (id_text->size) {
+        reply_failure(session, &id, hosted ? &(Failure){.error = *trouble} : &dropped, NULL);
+    }
+    buffer_free(&result);
+    id_text->size = 0;
+    session->step.active = false;
+    vector_remove(&session->hub->stepping, session);
+    session_wrote(session);
+}
+
+bool dispatch_advance_step(Session *session) {
+    Hosted *hosted = hub_find_epoch(session->hub, session->step.epoch);
+    // The session's own frames go first, so that it misses none and the reply comes after them.
+    bool ticked = hosted && session->step.ticks_left && !session->sending.count &&
+                  hosted_tick(hosted, session->step.with_systems);
+    session->step.ticks_left -= ticked;
+    if (hosted && (session->step.ticks_left || session->sending.count)) return ticked;
+    finish_step(session, hosted);
+    return true;
+}
+
+static void free_batch(Session *session) {
+    Batch *batch = session->batch;
+    json_free(&batch->document);
+    buffer_free(&batch->reply);
+    buffer_free(&session->after_batch);
+    vector_free(&batch->holds);
+    free(batch->text);
+    free(batch);
+    session->batch = NULL;
+}
+
+void dispatch_continue(Session *session) {
+    Batch *batch = session->batch;
+    while (batch->next < batch->end) {
+        if (session->step.active || session_should_yield(session)) return;
+        const Json *message = batch->next;
+        batch->next += message->span;
+        serve(session, &batch->document, message);
+    }
+    if (session->step.active) return;
+    vector_each (hold, &batch->holds) {
+        hold_shift(hold, session->output.size);
+        vector_push(&session->holds, *hold);
+    }
+    if (batch->reply.size) buffer_text(&batch->reply, "]\n");
+    buffer_append(&session->output, batch->reply.bytes, batch->reply.size);
+    buffer_append(&session->output, session->after_batch.bytes, session->after_batch.size);
+    free_batch(session);
+    streams_start(session);
+}
+
+void dispatch_abandon(Session *session) {
+    if (session->batch) free_batch(session);
+    if (session->step.active) vector_remove(&session->hub->stepping, session);
+    buffer_free(&session->step.id);
+}
+
+static wd_status check_message(Call *call, const JsonDocument *document, const Json *root,
+                               const char *text) {
+    if (!root) {
+        TextPlace place = text_place(text, document->problem_offset);
+        call_fail(call, NULL, WD_PARSE_ERROR, "not JSON: expected %s at line %zu, column %zu",
+                  document->problem, place.line, place.column);
+        call->failure->place = place;
+        return WD_PARSE_ERROR;
+    }
+    if (document->depth > MAX_NESTING) {
+        return call_fail(call, NULL, WD_LIMIT_EXCEEDED, "a message nests at most %d deep",
+                         MAX_NESTING);
+    }
+    if (root->type == JSON_ARRAY && root->size > MAX_CALLS) {
+        return call_fail(call, NULL, WD_LIMIT_EXCEEDED, "a batch has at most %d calls", MAX_CALLS);
+    }
+    if (root->type == JSON_ARRAY && !root->size) {
+        return call_fail(call, NULL, WD_INVALID_REQUEST, "a batch needs at least one call");
+    }
+    return WD_OK;
+}
+
+// The id of a request that is refused whole, if it has one that can be sent back.
+static const Json *salvage_id(const Json *root) {
+    const Json *id = root ? json_member(root, "id") : NULL;
+    return id && (id->type == JSON_NUMBER || id->type == JSON_STRING) ? id : NULL;
+}
+
+static bool starts_list(const char *text, size_t size) {
+    while (size && (unsigned char)*text <= ' ') text++, size--;
+    return size && *text == '[';
+}
+
+void session_receive(Session *session, char *message, size_t size) {
+    Hub *hub = session->hub;
+    hub->received_bytes += size;
+    if (size >= 3 && memcmp(message, "\xef\xbb\xbf", 3) == 0) message += 3, size -= 3;
+    JsonDocument *document = &hub->document;
+    if (starts_list(message, size)) {
+        session->batch = memory_zeroed(1, sizeof(Batch));
+        message = session->batch->text = memcpy(memory_zeroed(size + 1, 1), message, size);
+        document = &session->batch->document;
+    }
+    const Json *root = json_parse(document, message, size);
+    bool usual = root && !session->batch && document->depth <= MAX_NESTING;
+    Failure failure;
+    if (usual) {
+        serve(session, document, root);
+        if (session->unstarted.count) streams_start(session);
+    } else if (check_message(&(Call){.failure = &failure}, document, root, message) == WD_OK) {
+        session->batch->next = root + 1;
+        session->batch->end = root + root->span;
+        dispatch_continue(session);
+    } else {
+        const Json *id = salvage_id(root);
+        if (session->batch) free_batch(session);
+        reply_failure(session, id, &failure, NULL);
+    }
+    json_trim(&hub->document);
+    session_wrote(session);
+}
+
+void session_refuse(Session *session, wd_status status, const char *reason) {
+    Failure failure;
+    call_fail(&(Call){.failure = &failure}, NULL, status, "%s", reason);
+    reply_failure(session, NULL, &failure, NULL);
+    session_wrote(session);
+}

@@ -1,0 +1,199 @@
+// What the hub, its worlds and its sessions hold.
+#pragma once
+
+#include "core/query/query.h"
+#include "protocol/hub.h"
+#include "protocol/json/json.h"
+
+#define SECOND_NS UINT64_C(1000000000)
+
+typedef struct Feed Feed;
+typedef struct Stream Stream;
+typedef struct Batch Batch;
+typedef struct Persistence Persistence;
+typedef struct Keeper Keeper;
+
+typedef enum Role { ROLE_NONE, ROLE_READ, ROLE_WRITE, ROLE_ADMIN } Role;
+
+// What a token allows.
+typedef struct Grant {
+    unsigned char digest[32];
+    Role role;
+    Names *worlds, *components; // NULL for all.
+} Grant;
+
+// Counts of durations, for a Prometheus histogram.
+enum { HISTOGRAM_BOUNDS = 10 };
+typedef struct Histogram {
+    uint64_t counts[HISTOGRAM_BOUNDS + 1];
+    uint64_t total_ns;
+} Histogram;
+
+void histogram_add(Histogram *histogram, uint64_t duration_ns);
+
+// A world as the hub hosts it.
+typedef struct Hosted {
+    Hub *hub;
+    // Random, and new each time the world is made or opened: its stamps mean nothing without it.
+    uint64_t epoch;
+    char name[65];
+    wd_world *world;
+    double rate;
+    double dt; // Zero while it follows the rate.
+    // The next tick is due at schedule_start_ns + (scheduled_ticks + 1) / rate, so none drifts.
+    uint64_t schedule_start_ns, scheduled_ticks;
+    VECTOR(Stream *) streams;
+    size_t lossless_count;
+    Map feeds; // By the hash of their key.
+    Map ephemeral;
+    size_t query_count;
+    uint64_t last_tick_ns, sent_bytes;
+    Histogram tick_times;
+    Keeper *keeper; // With storage.
+} Hosted;
+
+typedef struct Registered {
+    uint64_t epoch; // Of its world.
+    wd_query *query;
+    char *source; // As JSON, to compile again after a migration.
+} Registered;
+
+typedef struct Ephemeral {
+    uint64_t epoch;
+    wd_entity entity;
+} Ephemeral;
+
+// A reply that must not leave until its write is on disk, as a place in a buffer.
+typedef struct Hold {
+    uint64_t commit;
+    size_t line;       // Where its message starts.
+    size_t start, end; // Its `"result":…`, which becomes an error if the commit fails.
+} Hold;
+
+typedef VECTOR(Hold) Holds;
+
+// `by` wraps around to move it back.
+static inline void hold_shift(Hold *hold, size_t by) {
+    hold->line += by;
+    hold->start += by;
+    hold->end += by;
+}
+
+// Something too large for one message, on its way in or out.
+typedef struct Transfer {
+    Buffer bytes;
+    size_t offset;
+    uint64_t next_part;
+    uint64_t epoch; // Of its world; zero for a backup.
+} Transfer;
+
+struct Session {
+    Hub *hub;
+    uint64_t id;
+    Link link;
+    const Grant *grant; // NULL before login.
+
+    Buffer output;
+    Holds holds;
+    size_t queued_bytes; // Of the send that did not go through at once; zero if there is room.
+    uint64_t queued_at_ns;
+    VECTOR(Stream *) sending; // Those with parts of a frame still to go.
+    size_t sending_turn;
+    bool behind; // One of its streams may have been passed over.
+    bool listed; // In the hub's `busy`.
+    Awaited awaited;
+
+    Batch *batch;
+    Buffer after_batch; // Notifications that make no sense before its reply.
+    struct {
+        bool active, with_systems;
+        uint64_t epoch, ticks_left;
+        Buffer id; // As JSON; empty for a notification.
+    } step;
+    int64_t visits; // Since it last let others have a turn.
+
+    Map streams; // By id.
+    VECTOR(Stream *) unstarted;
+    Map queries; // By id.
+    uint64_t last_stream_id, last_query_id;
+    VECTOR(Ephemeral) ephemeral;
+    Transfer download, upload;
+};
+
+struct Hub {
+    HubHost host;
+    HubLimits limits;
+    double rate;
+    VECTOR(Hosted *) worlds;
+    VECTOR(Grant *) grants;
+    Map methods;
+    Map sessions; // By id.
+    uint64_t last_session_id;
+    VECTOR(Session *) busy; // Those for hub_work to look at.
+    VECTOR(Session *) stepping;
+    VECTOR(Feed *) lingering; // Oldest first.
+    uint64_t next_tick_ns, next_upkeep_ns;
+    size_t frame_bytes, view_bytes, transfer_bytes;
+    Persistence *persistence;
+
+    // For the message in hand.
+    JsonDocument document;
+    Arena arena;
+    Buffer result;
+    VECTOR(Buffer) strips; // For encoding columns.
+
+    uint64_t request_count, received_bytes, sent_bytes;
+    uint64_t error_counts[WD_WORLD_LOCKED + 1];
+};
+
+static inline uint64_t hub_now_ns(const Hub *hub) {
+    return hub->host.clock_ns(hub->host.self);
+}
+
+// hosted.c
+
+Hosted *hub_find_world(const Hub *hub, const char *name);
+Hosted *hub_find_epoch(const Hub *hub, uint64_t epoch);
+
+// `identity` is zero for a new world.
+Hosted *hosted_create(Hub *hub, const char *name, uint64_t identity);
+void hosted_destroy(Hosted *hosted);
+void hosted_set_rate(Hosted *hosted, double rate);
+double hosted_dt(const Hosted *hosted);
+
+// Runs a tick and sends its frames; false if a lossless stream holds it back.
+bool hosted_tick(Hosted *hosted, bool with_systems);
+
+// Runs one tick of each world that is due, and sets the hub's next_tick_ns.
+void hub_run_due_ticks(Hub *hub, uint64_t now_ns);
+
+// session.c
+
+// Has hub_work look at the session.
+void session_list(Session *session);
+
+// Sends what may go now.
+void session_flush(Session *session);
+
+// Call after adding to its output.
+void session_wrote(Session *session);
+
+// Whether it has had its share of work, and others should be served first.
+bool session_should_yield(const Session *session);
+
+// One turn of whatever the session has under way.
+void session_work(Session *session);
+
+// Whether a new frame may be made for it.
+bool session_has_room(const Session *session);
+
+void session_adopt(Session *session, Hosted *hosted, wd_entity ephemeral);
+void registered_destroy(Hub *hub, Registered *registered);
+void transfer_end(Hub *hub, Transfer *transfer);
+
+// access.c
+
+void grants_free(Hub *hub);
+const char *role_name(Role role);
+bool grant_allows_world(const Grant *grant, const char *name);
+bool grant_allows_component(const Grant *grant, const char *name);

@@ -1,0 +1,224 @@
+#include "protocol/store/persistence.h"
+
+#include <stdio.h>
+
+#include "protocol/rpc/dispatch.h"
+#include "protocol/store/record.h"
+
+#define GATHER_NS (SECOND_NS / 4) // hub_work runs at least twice a second, so this is under one.
+#define RETRY_NS (SECOND_NS / 4)
+enum { MIN_LOG_BYTES = 1 << 20, RECORD_OVERHEAD_BYTES = 128 };
+
+// One world's standing with the store.
+struct Keeper {
+    wd_query *everything;
+    View *view;
+    Stamp cursor; // What the store holds, with the commit that is out. Zero for nothing.
+    uint64_t tick;
+    double rate, dt;
+    size_t snapshot_bytes, log_bytes;
+    size_t parked_count; // Slots whose despawn is in the commit that is out.
+    bool reopened;       // And the store does not know yet.
+    Restoration *restoration;
+};
+
+struct Persistence {
+    uint64_t number; // Of the next commit to be taken.
+    Commit commit;
+    bool out;             // With the host.
+    bool wanted;          // A reply waits for the next commit.
+    Commit drops;         // For the next commit.
+    Map waiting;          // The ids of sessions that hold replies.
+    uint64_t taken_at_ns; // Or when the last one failed.
+    wd_error trouble;
+    Histogram times;
+};
+
+void persistence_enable(Hub *hub) {
+    hub->persistence = memory_zeroed(1, sizeof(Persistence));
+    hub->persistence->number = 1;
+}
+
+static void clear(Commit *commit) {
+    vector_each (item, &commit->items) buffer_free(&item->record);
+    vector_free(&commit->items);
+}
+
+void persistence_destroy(Hub *hub) {
+    Persistence *persistence = hub->persistence;
+    if (!persistence) return;
+    clear(&persistence->commit);
+    clear(&persistence->drops);
+    map_free(&persistence->waiting);
+    free(persistence);
+}
+
+void keeper_create(Hosted *hosted) {
+    if (!hosted->hub->persistence) return;
+    Keeper *keeper = hosted->keeper = memory_zeroed(1, sizeof *keeper);
+    keeper->everything = query_new(hosted->world, "storage");
+    keeper->everything->star = true;
+    keeper->view = view_create(keeper->everything);
+    hosted->world->slots.gated = true;
+}
+
+static CommitItem *add_item(Commit *commit, RecordUse use, const Hosted *hosted) {
+    vector_push(&commit->items, (CommitItem){.use = use});
+    memcpy(vector_last(&commit->items).world, hosted->name, sizeof hosted->name);
+    return &vector_last(&commit->items);
+}
+
+void keeper_destroy(Hosted *hosted) {
+    Keeper *keeper = hosted->keeper;
+    if (!keeper) return;
+    add_item(&hosted->hub->persistence->drops, RECORD_DROP, hosted);
+    restoration_destroy(keeper->restoration);
+    view_destroy(keeper->view);
+    wd_query_destroy(keeper->everything);
+    free(keeper);
+}
+
+// What a record costs the next opening.
+static size_t weight(const Keeper *keeper, size_t size, bool reopened) {
+    return size + RECORD_OVERHEAD_BYTES + (reopened ? keeper->snapshot_bytes / 8 : 0);
+}
+
+bool persistence_restore(Hub *hub, const char *world, const void *record, size_t size,
+                         Buffer *problem) {
+    Hosted *hosted = hub_find_world(hub, world);
+    RecordHead head;
+    if (!record_read_head(record, size, &head) || !hosted != !!(head.flags & RECORD_IS_SNAPSHOT)) {
+        buffer_text(problem, "its records are out of order");
+        return false;
+    }
+    if (hosted) {
+        hosted->keeper->log_bytes += weight(hosted->keeper, size, head.flags & RECORD_REOPENS);
+    } else {
+        hosted = hosted_create(hub, world, head.identity);
+        hosted->keeper->restoration = restoration_create(hosted);
+        hosted->keeper->snapshot_bytes = size;
+    }
+    return restoration_apply(hosted->keeper->restoration, record, size, problem);
+}
+
+static void note_stored(Keeper *keeper, const Hosted *hosted) {
+    keeper->cursor = keeper->view->refreshed;
+    keeper->tick = hosted->world->tick;
+    keeper->rate = hosted->rate;
+    keeper->dt = hosted->dt;
+}
+
+bool persistence_finish_restoring(Hub *hub, Buffer *problem) {
+    vector_each (each, &hub->worlds) {
+        Hosted *hosted = *each;
+        Keeper *keeper = hosted->keeper;
+        if (!restoration_finish(keeper->restoration, problem)) return false;
+        view_refresh(keeper->view);
+        note_stored(keeper, hosted);
+        keeper->reopened = true;
+        restoration_despawn_ephemeral(keeper->restoration);
+        restoration_destroy(keeper->restoration);
+        keeper->restoration = NULL;
+    }
+    return true;
+}
+
+static bool has_changed(const Hosted *hosted) {
+    const Keeper *keeper = hosted->keeper;
+    const History *history = &hosted->world->history;
+    return history->written || history->now != keeper->cursor || keeper->reopened ||
+           hosted->world->tick != keeper->tick || hosted->rate != keeper->rate ||
+           hosted->dt != keeper->dt;
+}
+
+static void add_record(Commit *commit, Hosted *hosted) {
+    Keeper *keeper = hosted->keeper;
+    view_refresh(keeper->view);
+    bool whole = !view_reaches(keeper->view, keeper->cursor) ||
+                 keeper->log_bytes > MAX(keeper->snapshot_bytes, MIN_LOG_BYTES);
+    Buffer *record = &add_item(commit, whole ? RECORD_REPLACE : RECORD_APPEND, hosted)->record;
+    record_write(record, hosted, keeper->view, whole ? 0 : keeper->cursor, keeper->reopened);
+    if (whole) keeper->snapshot_bytes = record->size;
+    keeper->log_bytes =
+        whole ? 0 : keeper->log_bytes + weight(keeper, record->size, keeper->reopened);
+    keeper->parked_count = hosted->world->slots.parked.count;
+    keeper->reopened = false;
+    note_stored(keeper, hosted);
+}
+
+static void release_replies(Hub *hub, uint64_t number, const wd_error *error) {
+    Persistence *persistence = hub->persistence;
+    Map waiting = persistence->waiting;
+    persistence->waiting = (Map){0};
+    map_each (entry, &waiting) {
+        Session *session = map_get_pointer(&hub->sessions, entry->key);
+        if (session) dispatch_release(session, number, error);
+        if (session && !error && entry->value > number) {
+            map_add(&persistence->waiting, entry->key, entry->value);
+        }
+    }
+    map_free(&waiting);
+}
+
+const Commit *persistence_take(Hub *hub, bool everything) {
+    Persistence *persistence = hub->persistence;
+    if (persistence->out) return NULL;
+    uint64_t now_ns = hub_now_ns(hub), waited_ns = now_ns - persistence->taken_at_ns;
+    bool retrying = persistence->trouble.status != WD_OK;
+    if (!everything &&
+        (retrying ? waited_ns < RETRY_NS : !persistence->wanted && waited_ns < GATHER_NS)) {
+        return NULL;
+    }
+    persistence->taken_at_ns = now_ns;
+    if (!retrying) {
+        persistence->commit = persistence->drops;
+        persistence->drops = (Commit){0};
+        vector_each (hosted, &hub->worlds) {
+            if (has_changed(*hosted)) add_record(&persistence->commit, *hosted);
+        }
+        persistence->wanted = false;
+        persistence->number++;
+    }
+    persistence->out = persistence->commit.items.count > 0;
+    if (persistence->out) return &persistence->commit;
+    release_replies(hub, persistence->number - 1, NULL); // Their writes changed nothing.
+    return NULL;
+}
+
+void persistence_finish(Hub *hub, const char *problem) {
+    Persistence *persistence = hub->persistence;
+    uint64_t now_ns = hub_now_ns(hub);
+    persistence->out = false;
+    if (problem) {
+        persistence->taken_at_ns = now_ns;
+        persistence->trouble.status = WD_STORAGE_FAILED;
+        snprintf(persistence->trouble.message, sizeof persistence->trouble.message,
+                 "the disk is not taking writes (%s), so this one may not survive a restart",
+                 problem);
+        release_replies(hub, UINT64_MAX, &persistence->trouble);
+        return;
+    }
+    histogram_add(&persistence->times, now_ns - persistence->taken_at_ns);
+    persistence->trouble.status = WD_OK;
+    clear(&persistence->commit);
+    vector_each (hosted, &hub->worlds) {
+        slots_unpark(&(*hosted)->world->slots, (*hosted)->keeper->parked_count);
+        (*hosted)->keeper->parked_count = 0;
+    }
+    release_replies(hub, persistence->number - 1, NULL);
+}
+
+const wd_error *persistence_trouble(const Hub *hub) {
+    return hub->persistence && hub->persistence->trouble.status ? &hub->persistence->trouble : NULL;
+}
+
+uint64_t persistence_note_write(Session *session) {
+    Persistence *persistence = session->hub->persistence;
+    if (!persistence) return 0;
+    persistence->wanted = true;
+    return map_ensure(&persistence->waiting, session->id)->value = persistence->number;
+}
+
+const Histogram *persistence_commit_times(const Hub *hub) {
+    return &hub->persistence->times;
+}

@@ -1,0 +1,67 @@
+// A stream is a session's place in a feed: a cursor, and whether there is room for more.
+//
+// Nobody keeps a queue of frames. A stream with no room is passed over, its cursor stays behind,
+// and its next frame is the difference since then.
+#pragma once
+
+#include "protocol/stream/frame.h"
+
+struct Stream {
+    uint64_t id;
+    Session *session;
+    Feed *feed;
+    char *source; // Its query, for people.
+    size_t place; // In its world's list.
+
+    Stamp cursor; // What the client holds once it has all that was sent. Zero for nothing.
+    bool started; // Its first frame was made.
+    bool due;     // During a boundary: it gets a frame, if there is something to tell.
+    uint64_t skipped;
+    uint64_t skipped_before; // As told in the frame being sent.
+
+    Feed *moving_to;
+    bool move_in_force; // A boundary has passed since the move was asked for.
+
+    size_t window;
+    VECTOR(uint64_t) unacknowledged; // The checks of those frames' cursors.
+
+    bool lossless;
+    uint64_t holding_since_ns;
+
+    Frame *frame; // Being sent.
+    size_t next_part;
+};
+
+// Takes over a reference to the feed. Its first frame waits for streams_start.
+Stream *stream_create(Session *session, Feed *feed, const char *source, bool lossless);
+void stream_destroy(Stream *stream, bool linger);
+
+// Destroys it with a stream.end.
+void stream_end(Stream *stream, const wd_error *error);
+
+void stream_acknowledge(Stream *stream, uint64_t check);
+
+// Takes over a reference to the feed.
+void stream_move(Stream *stream, Feed *feed);
+
+// Of a world.
+
+// Whether a lossless stream has no room for the next tick. Ends those that have held it too long.
+bool streams_hold_tick(Hosted *hosted, uint64_t now_ns);
+void streams_pass_boundary(Hosted *hosted);
+
+// Ends those that name a component which was just altered or dropped.
+void streams_end_stale(Hosted *hosted);
+
+// Of a session.
+
+// Makes the first frames of its new streams.
+void streams_start(Session *session);
+
+// Makes the frames that were waiting for room, where they need not wait for a boundary too.
+void streams_use_room(Session *session);
+
+// Adds the next part of one of its unfinished frames to its output, and returns the size.
+size_t streams_send_part(Session *session);
+
+void streams_disconnect(Session *session);
