@@ -48,6 +48,8 @@ include core/build.mk $(wildcard clients/*/build.mk protocol/build.mk server/bui
 
 all: $(PRODUCTS)
 
+$(abspath $(BUILD)/worldd): $(BUILD)/worldd ;
+
 $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@

@@ -1,0 +1,38 @@
+TRANSPORT_OBJECTS := $(call objects,$(wildcard server/transport/*.c)) $(BUILD)/obj/web_files.o
+TRANSPORT_LIBS := -lwslay
+BUILD_PACKAGES += libuv1-dev libwslay-dev libsqlite3-dev
+
+# Debian 13 has llhttp as a library; Debian 12 has only its sources, in node-llhttp.
+ifeq ($(shell apt-cache show libllhttp-dev 2>/dev/null | head -c 1)$(wildcard /usr/include/llhttp.h),)
+BUILD_PACKAGES += node-llhttp
+TRANSPORT_OBJECTS += $(addprefix $(BUILD)/obj/llhttp/,api.o http.o llhttp.o)
+override CPPFLAGS += -isystem /usr/share/include/llhttp
+else
+BUILD_PACKAGES += libllhttp-dev
+TRANSPORT_LIBS += -lllhttp
+endif
+
+$(BUILD)/obj/llhttp/%.o: /usr/share/llhttp/%.c
+	@mkdir -p $(@D)
+	$(CC) $(CPPFLAGS) $(OPTIMIZE) -fPIC -w -c $< -o $@
+
+# Written each time, but replaced only if the list of files has changed.
+$(BUILD)/web_files.c: FORCE
+	@mkdir -p $(@D)
+	@server/embed.sh $(WEB_FILES) > $@.new
+	@if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
+
+$(BUILD)/obj/web_files.o: $(BUILD)/web_files.c $(foreach pair,$(WEB_FILES),$(lastword $(subst =, ,$(pair))))
+	@mkdir -p $(@D)
+	$(CC) $(CPPFLAGS) $(CFLAGS) -fno-lto -c $< -o $@
+
+$(BUILD)/worldd: $(call objects,$(wildcard server/*.c)) $(TRANSPORT_OBJECTS) $(PROTOCOL_OBJECTS) $(CORE_OBJECTS)
+	$(CC) $(LDFLAGS) $^ -luv -lsqlite3 $(TRANSPORT_LIBS) $(PROTOCOL_LIBS) -pthread -o $@
+
+PRODUCTS += $(BUILD)/worldd
+INSTALLS += install-daemon
+
+install-daemon: $(BUILD)/worldd
+	install -D -t $(DESTDIR)$(PREFIX)/bin $^
+
+.PHONY: FORCE

@@ -1,0 +1,24 @@
+// The daemon's flags, each of which is also a WORLDD_… variable.
+#pragma once
+
+#include "core/base/vector.h"
+#include "protocol/hub.h"
+
+typedef VECTOR(char *) Origins;
+
+typedef struct Options {
+    const char *listen, *socket;
+    double rate;
+    const char *load, *data;
+    Origins origins;
+    const char *token, *tokens;
+    bool no_auth;
+    const char *log_level, *log_format;
+    size_t max_connections;
+    HubLimits limits;
+} Options;
+
+// Also configures the log. Returns -1 to go on, or else the status to exit with, having printed
+// the help, the version or what is wrong.
+int options_read(Options *options, int count, char **arguments);
+void options_free(Options *options);

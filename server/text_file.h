@@ -1,0 +1,9 @@
+// Reading a text file as people save them.
+#pragma once
+
+#include <stdbool.h>
+
+#include "core/base/buffer.h"
+
+// The file's text, turned into UTF-8 if it is UTF-16. On failure, appends the reason to `problem`.
+bool text_file_read(const char *path, Buffer *text, Buffer *problem);

@@ -1,0 +1,167 @@
+// What each path answers, and who may ask.
+#include <arpa/inet.h>
+#include <openssl/evp.h>
+#include <openssl/sha.h>
+#include <stdio.h>
+
+#include "protocol/store/persistence.h"
+#include "server/transport/request.h"
+#include "server/web_files.h"
+
+static bool path_is(Http *http, const char *path) {
+    const char *url = buffer_string(&http->url);
+    size_t length = strcspn(url, "?");
+    return length == strlen(path) && memcmp(url, path, length) == 0;
+}
+
+static const WebFile *find_web_file(Http *http) {
+    const WebFile *found = NULL;
+    for (const WebFile *file = WEB_FILES; file->url; file++) {
+        if (path_is(http, file->url)) found = file;
+    }
+    return found;
+}
+
+static bool names_loopback(const char *host) {
+    char name[256];
+    struct in_addr address;
+    if (strncmp(host, "[::1]", 5) == 0) return true;
+    size_t length = strcspn(host, ":");
+    if (length >= sizeof name) return false;
+    snprintf(name, sizeof name, "%.*s", (int)length, host);
+    if (inet_pton(AF_INET, name, &address) == 1) return ntohl(address.s_addr) >> 24 == 127;
+    const char *last_label = strrchr(name, '.');
+    return strcasecmp(last_label ? last_label + 1 : name, "localhost") == 0;
+}
+
+static bool origin_allowed(const Site *site, const char *origin, const char *host) {
+    const char *rest = strncmp(origin, "http://", 7) == 0    ? origin + 7
+                       : strncmp(origin, "https://", 8) == 0 ? origin + 8
+                                                             : NULL;
+    if (rest && *host && strcasecmp(rest, host) == 0) return true;
+    vector_each (allowed, site->origins) {
+        if (strcmp(*allowed, "*") == 0 || strcasecmp(*allowed, origin) == 0) return true;
+    }
+    return false;
+}
+
+static void turn_away(Wire *wire, const char *reason) {
+    wire->http->keep_alive = false;
+    http_respond(wire, (Response){403, .body = reason});
+    wire_close_when_done(wire);
+}
+
+void route_head(Wire *wire) {
+    Http *http = wire->http;
+    const char *host = http_header(http, HEADER_HOST), *origin = http_header(http, HEADER_ORIGIN);
+    if (wire->site->loopback_hosts_only && *host && !names_loopback(host)) {
+        turn_away(wire, "without a token this daemon answers only to localhost; give it --token\n");
+        return;
+    }
+    // The built-in files are no secret, and any page may import the client from here.
+    if (*origin && !find_web_file(http)) {
+        http->origin_allowed = origin_allowed(wire->site, origin, host);
+        if (!http->origin_allowed) {
+            turn_away(wire, "pages of this origin may not call; see --allow-origin\n");
+            return;
+        }
+    }
+    wire_open_session(wire, path_is(http, "/ws"));
+    const char *authorization = http_header(http, HEADER_AUTHORIZATION);
+    if (strncasecmp(authorization, "Bearer ", 7) == 0) {
+        session_login(wire->session, authorization + 7 + strspn(authorization + 7, " "));
+    }
+    static const char go_on[] = "HTTP/1.1 100 Continue\r\n\r\n";
+    if (http->parser.content_length > session_message_limit(wire->session)) {
+        wire_refuse_oversized(wire);
+    } else if (strcasecmp(http_header(http, HEADER_EXPECT), "100-continue") == 0) {
+        wire_write(wire, go_on, sizeof go_on - 1);
+    }
+}
+
+static void open_websocket(Wire *wire) {
+    enum { KEY_LENGTH = 24 };
+    Http *http = wire->http;
+    const char *key = http_header(http, HEADER_WEBSOCKET_KEY);
+    if (!http->parser.upgrade || http->parser.method != HTTP_GET || strlen(key) != KEY_LENGTH ||
+        strcmp(http_header(http, HEADER_WEBSOCKET_VERSION), "13") != 0) {
+        http_respond(wire, (Response){426, .body = "/ws is for WebSocket, version 13\n",
+                                      .headers = "Upgrade: websocket\r\n"
+                                                 "Sec-WebSocket-Version: 13\r\n"});
+        return;
+    }
+    char text[160];
+    unsigned char digest[SHA_DIGEST_LENGTH], proof[32];
+    int length = snprintf(text, sizeof text, "%s258EAFA5-E914-47DA-95CA-C5AB0DC85B11", key);
+    EVP_EncodeBlock(proof, SHA1((unsigned char *)text, (size_t)length, digest), sizeof digest);
+    length = snprintf(text, sizeof text,
+                      "HTTP/1.1 101 Switching Protocols\r\nUpgrade: websocket\r\n"
+                      "Connection: Upgrade\r\nSec-WebSocket-Accept: %s\r\n\r\n",
+                      proof);
+    wire_write(wire, text, (size_t)length);
+    http_free(http);
+    wire->http = NULL;
+    websocket_start(wire);
+}
+
+static void call_method(Wire *wire) {
+    Http *http = wire->http;
+    if (http->parser.method == HTTP_POST) {
+        session_receive(wire->session, buffer_string(&http->body), http->body.size);
+    } else if (http->parser.method == HTTP_OPTIONS) {
+        http_respond(wire, (Response){204, .headers = "Access-Control-Allow-Methods: POST\r\n"
+                                                      "Access-Control-Allow-Headers: "
+                                                      "Authorization, Content-Type\r\n"
+                                                      "Access-Control-Max-Age: 600\r\n"});
+    } else {
+        http_respond(wire, (Response){405, .body = "POST a JSON-RPC message here\n",
+                                      .headers = "Allow: POST, OPTIONS\r\n"});
+    }
+}
+
+static void show_metrics(Wire *wire) {
+    if (!session_is_logged_in(wire->session)) {
+        http_respond(wire,
+                     (Response){401, .body = "Unauthorized: send Authorization: Bearer TOKEN\n",
+                                .headers = "WWW-Authenticate: Bearer\r\n"});
+        return;
+    }
+    Buffer text = {0};
+    session_write_metrics(wire->session, &text);
+    http_respond(wire, (Response){200, "text/plain; version=0.0.4", text.bytes, text.size});
+    buffer_free(&text);
+}
+
+static void show_web_file(Wire *wire, const WebFile *file) {
+    http_respond(wire, (Response){200, file->type, file->start, (size_t)(file->end - file->start),
+                                  "Access-Control-Allow-Origin: *\r\n"
+                                  "Content-Security-Policy: default-src 'self'; style-src 'self' "
+                                  "'unsafe-inline'; img-src 'self' data:; connect-src 'self' ws: "
+                                  "wss:; frame-ancestors 'none'\r\n"});
+}
+
+void route_request(Wire *wire) {
+    Http *http = wire->http;
+    const WebFile *file = find_web_file(http);
+    bool reads = http->parser.method == HTTP_GET || http->parser.method == HTTP_HEAD;
+    bool health = path_is(http, "/healthz"), metrics = path_is(http, "/metrics");
+    if (path_is(http, "/ws")) {
+        open_websocket(wire);
+    } else if (path_is(http, "/rpc")) {
+        call_method(wire);
+    } else if (!file && !health && !metrics) {
+        http_respond(wire,
+                     (Response){404, .body = "there are /, /rpc, /ws, /healthz and /metrics\n"});
+    } else if (!reads) {
+        http_respond(wire,
+                     (Response){405, .body = "GET this\n", .headers = "Allow: GET, HEAD\r\n"});
+    } else if (file) {
+        show_web_file(wire, file);
+    } else if (metrics) {
+        show_metrics(wire);
+    } else if (persistence_trouble(wire->site->hub)) {
+        http_respond(wire, (Response){503, .body = "storage has failed\n"});
+    } else {
+        http_respond(wire, (Response){200, .body = "ok\n"});
+    }
+}
