@@ -1,0 +1,242 @@
+// The life of a connection: WAITING, CONNECTING, GREETING, READY, and on any failure WAITING again.
+#include "clients/c/internal.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <sys/param.h>
+#include <time.h>
+#include <unistd.h>
+
+#define DEFAULT_ADDRESS "127.0.0.1:7373"
+
+enum {
+    DEFAULT_TIMEOUT_MS = 30000,
+    MAX_CONNECT_MS = 10000,
+    MIN_BACKOFF_MS = 50,
+    MAX_BACKOFF_MS = 2000,
+    READ_BYTES = 256 << 10,
+    MAX_READS_PER_POLL = 16, // So that a flood of frames cannot keep a poll from returning.
+    MAX_MESSAGE_BYTES = 1 << 30,
+};
+
+static int64_t now_us(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (int64_t)time.tv_sec * 1000000 + time.tv_nsec / 1000;
+}
+
+static int64_t now_ms(void) {
+    return now_us() / 1000;
+}
+
+static void hang_up(wd_client *client) {
+    if (client->fd >= 0) close(client->fd);
+    client->fd = -1;
+    text_free(&client->outbox);
+    client->outbox_sent = 0;
+}
+
+// Ends the connection or the attempt for the reason in `client->failure`.
+static void back_off(wd_client *client) {
+    hang_up(client);
+    client->state = WAITING;
+    client->backoff_ms = MIN(MAX(client->backoff_ms * 2, MIN_BACKOFF_MS), MAX_BACKOFF_MS);
+    // The clock's last digits keep the clients of one daemon from all coming back at once.
+    client->deadline_ms = now_ms() + client->backoff_ms / 2 + now_us() % (client->backoff_ms / 2);
+    streams_suspend(client);
+    calls_fail(client, &client->failure);
+    if (client->connection) client->connection(&client->failure, client->user);
+}
+
+static void fail(wd_client *client, const char *cause) {
+    const char *what = client->state == READY ? "lost the connection" : "cannot connect";
+    error_set(&client->failure, "Disconnected", "%s to %s: %s", what, client->address, cause);
+    back_off(client);
+}
+
+static void try_endpoints(wd_client *client, size_t first, int last_errno) {
+    hang_up(client);
+    for (client->endpoint = first; client->endpoint < client->endpoint_count; client->endpoint++) {
+        client->fd = socket_open(&client->endpoints[client->endpoint]);
+        if (client->fd >= 0) {
+            client->state = CONNECTING;
+            client->deadline_ms = now_ms() + MIN(client->timeout_ms, MAX_CONNECT_MS);
+            return;
+        }
+        last_errno = errno;
+    }
+    fail(client, strerror(last_errno));
+}
+
+static void greeted(const Call *call, Span result, const wd_client_error *error) {
+    (void)result;
+    wd_client *client = call->user;
+    if (client->state != GREETING) return;
+    if (error) {
+        client->failure = *error;
+        if (equal(error->kind, "Unauthorized")) streams_end(client, error);
+        back_off(client);
+        return;
+    }
+    client->state = READY;
+    client->backoff_ms = 0;
+    streams_resume(client);
+    calls_release(client);
+    if (client->connection) client->connection(NULL, client->user);
+}
+
+static void greet(wd_client *client) {
+    client->state = GREETING;
+    client->is_pinged = true;
+    client->deadline_ms = now_ms() + client->timeout_ms;
+    text_free(&client->inbox);
+    client->inbox_scanned = 0;
+    if (!client->token) {
+        call_now(client, "server.ping", NULL, greeted, client);
+        return;
+    }
+    Text params = {0};
+    text_add(&params, "{\"token\":");
+    json_write_string(&params, client->token);
+    text_add(&params, "}");
+    call_now(client, "auth.login", params.bytes, greeted, client);
+    text_free(&params);
+}
+
+void connection_flush(wd_client *client) {
+    Text *outbox = &client->outbox;
+    while (client->outbox_sent < outbox->size) {
+        ssize_t sent = send(client->fd, outbox->bytes + client->outbox_sent,
+                            outbox->size - client->outbox_sent, MSG_NOSIGNAL);
+        if (sent < 0) break; // A broken socket is left to the reader, which may yet learn why.
+        client->outbox_sent += (size_t)sent;
+    }
+    if (client->outbox_sent < outbox->size / 2) return;
+    text_drop_front(outbox, client->outbox_sent);
+    client->outbox_sent = 0;
+}
+
+static bool dispatch(wd_client *client, const char *message) {
+    if (!*json_skip_space(message)) return true;
+    Span method = json_member(message, "method");
+    if (!method.start) return calls_receive(client, message);
+    return streams_receive(client, method, json_member(message, "params"));
+}
+
+static void dispatch_lines(wd_client *client) {
+    Text *inbox = &client->inbox;
+    char *line = inbox->bytes, *end = inbox->bytes + inbox->size;
+    for (char *from = line + client->inbox_scanned; client->fd >= 0; from = line) {
+        char *newline = memchr(from, '\n', (size_t)(end - from));
+        if (!newline) break;
+        *newline = '\0';
+        if (!dispatch(client, line)) fail(client, "it does not speak the worldd protocol");
+        line = newline + 1;
+    }
+    text_drop_front(inbox, (size_t)(line - inbox->bytes));
+    client->inbox_scanned = inbox->size;
+    if (client->fd >= 0 && inbox->size > MAX_MESSAGE_BYTES) fail(client, "a message is too large");
+}
+
+static void receive(wd_client *client) {
+    for (int reads = 0; reads < MAX_READS_PER_POLL && client->fd >= 0; reads++) {
+        ssize_t size = recv(client->fd, text_reserve(&client->inbox, READ_BYTES), READ_BYTES, 0);
+        if (size < 0 && (errno == EAGAIN || errno == EINTR)) return;
+        if (size <= 0) {
+            fail(client, size ? strerror(errno) : "closed by the other side");
+            return;
+        }
+        client->is_pinged = false;
+        client->deadline_ms = now_ms() + client->timeout_ms / 3;
+        text_resize(&client->inbox, client->inbox.size + (size_t)size);
+        dispatch_lines(client);
+    }
+}
+
+static void pass_deadline(wd_client *client) {
+    if (client->state == WAITING) {
+        try_endpoints(client, 0, 0);
+    } else if (client->state == CONNECTING) {
+        try_endpoints(client, client->endpoint + 1, ETIMEDOUT);
+    } else if (client->is_pinged) {
+        fail(client, "no answer in time");
+    } else {
+        client->is_pinged = true;
+        client->deadline_ms = now_ms() + client->timeout_ms - client->timeout_ms / 3;
+        call_now(client, "server.ping", NULL, NULL, NULL);
+    }
+}
+
+static void serve_socket(wd_client *client) {
+    if (client->state == CONNECTING) {
+        int result = socket_connect_result(client->fd);
+        if (result)
+            try_endpoints(client, client->endpoint + 1, result);
+        else
+            greet(client);
+    } else {
+        connection_flush(client);
+        receive(client);
+    }
+}
+
+bool wd_client_poll(wd_client *client, int wait_ms) {
+    if (client->is_in_callback) return client->state == READY;
+    client->is_in_callback = true;
+    bool wants_to_write = client->state == CONNECTING || client->outbox_sent < client->outbox.size;
+    struct pollfd socket = {client->fd, POLLIN | (wants_to_write ? POLLOUT : 0)};
+    int64_t left_ms = client->deadline_ms - now_ms();
+    if (poll(&socket, 1, (int)MAX(MIN(wait_ms, left_ms), 0)) > 0)
+        serve_socket(client);
+    else if (now_ms() >= client->deadline_ms)
+        pass_deadline(client);
+    streams_sweep(client);
+    client->is_in_callback = false;
+    return client->state == READY;
+}
+
+static char *copy_unless_empty(const char *string) {
+    return string && *string ? allocated(strdup(string)) : NULL;
+}
+
+wd_client *wd_client_connect(const wd_client_desc *desc, wd_client_error *error) {
+    static const wd_client_desc defaults;
+    if (!desc) desc = &defaults;
+    wd_client *client = allocated(malloc(sizeof *client));
+    *client = (wd_client){
+        .address = allocated(strdup(desc->address ? desc->address : DEFAULT_ADDRESS)),
+        .token = copy_unless_empty(desc->token ? desc->token : getenv("WORLDD_TOKEN")),
+        .world = copy_unless_empty(desc->world),
+        .timeout_ms = desc->timeout_ms > 0 ? desc->timeout_ms : DEFAULT_TIMEOUT_MS,
+        .connection = desc->connection,
+        .user = desc->user,
+        .fd = -1,
+    };
+    const char *problem =
+        endpoints_find(client->address, &client->endpoints, &client->endpoint_count);
+    if (problem) {
+        error_set(&client->failure, "Disconnected", "cannot connect to %s: %s", client->address,
+                  problem);
+    }
+    while (!*client->failure.kind)
+        if (desc->background || wd_client_poll(client, client->timeout_ms)) return client;
+    if (error) *error = client->failure;
+    wd_client_close(client);
+    return NULL;
+}
+
+void wd_client_close(wd_client *client) {
+    if (!client) return;
+    hang_up(client);
+    client->state = CLOSED;
+    client->is_in_callback = true;
+    error_set(&client->failure, "Disconnected", "the client was closed");
+    calls_fail(client, &client->failure);
+    streams_sweep(client);
+    text_free(&client->inbox);
+    free(client->endpoints);
+    free(client->address);
+    free(client->token);
+    free(client->world);
+    free(client);
+}

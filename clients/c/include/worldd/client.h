@@ -1,0 +1,132 @@
+// A client of the worldd daemon: calls, and streams that keep a mirror of a query's rows.
+//
+// A client starts no thread and belongs to one thread at a time. Its callbacks run only inside
+// wd_client_connect, wd_client_poll, wd_client_call, wd_client_call_text and wd_client_close, and
+// must not use those five. Every other function is safe in a callback, and never blocks.
+//
+// When the connection is lost, the client connects and logs in again by itself, and its streams
+// resume. A call is never sent twice.
+//
+// JSON goes in as text, so numbers stay as they were written. Arguments are copied. What a
+// callback is given lasts until it returns. In every `_desc` struct zero means the default, and
+// every `error` argument may be NULL. When the system refuses an allocation the process aborts.
+#ifndef WORLDD_CLIENT_H
+#define WORLDD_CLIENT_H
+
+#include <cjson/cJSON.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+#define WD_CLIENT_API extern "C" __attribute__((visibility("default")))
+#else
+#define WD_CLIENT_API __attribute__((visibility("default")))
+#endif
+
+typedef struct wd_client wd_client;
+typedef struct wd_stream wd_stream;
+
+typedef struct wd_client_error {
+    // One of the protocol's kinds, such as "MissingEntity", or "Disconnected": the daemon could
+    // not be reached, or the connection was lost before the reply came.
+    char kind[32];
+    char message[1024];
+    char path[256];   // The place in the params that is at fault, or "".
+    int line, column; // The place in a world file or a text query, from 1; or 0.
+} wd_client_error;
+
+// Connecting
+
+typedef struct wd_client_desc {
+    const char *address; // "HOST:PORT", or a Unix socket's path with a "/" in it: 127.0.0.1:7373
+    const char *token;   // By default WORLDD_TOKEN from the environment. "" is none.
+    const char *world;   // For streams, and calls whose params name no world: "main"
+    // A daemon that stays silent for this long, though it was pinged, counts as gone: 30,000
+    int timeout_ms;
+    // Return at once and connect while being polled, so the daemon may start after the program.
+    bool background;
+    // Hears NULL when a connection is ready, and the cause when one is lost or cannot be made.
+    void (*connection)(const wd_client_error *error, void *user);
+    void *user;
+} wd_client_desc;
+
+// Connects and logs in, or returns NULL. `desc` may be NULL. A host's name is looked up once, here.
+WD_CLIENT_API wd_client *wd_client_connect(const wd_client_desc *desc, wd_client_error *error);
+
+// Fails the calls that still wait, and frees the client with its streams.
+WD_CLIENT_API void wd_client_close(wd_client *client);
+
+// Sends, receives, reconnects and runs callbacks. If there is nothing to do it waits for up to
+// `wait_ms`, or until a signal comes; a game's loop passes 0. Returns whether it is connected.
+WD_CLIENT_API bool wd_client_poll(wd_client *client, int wait_ms);
+
+// Calls
+//
+// `params` is the text of a JSON object, or NULL. A call made while the connection is down goes
+// with the next attempt to connect, or fails with it.
+
+// Waits for the result, which the caller frees with cJSON_Delete. NULL on failure.
+WD_CLIENT_API cJSON *wd_client_call(wd_client *client, const char *method, const char *params,
+                                    wd_client_error *error);
+
+// The same, with the result exactly as the daemon wrote it. The caller frees it with free.
+WD_CLIENT_API char *wd_client_call_text(wd_client *client, const char *method, const char *params,
+                                        wd_client_error *error);
+
+// Gets either a result or an error; the other is NULL.
+typedef void wd_client_reply(const cJSON *result, const wd_client_error *error, void *user);
+
+// Starts a call without waiting. If this returns true, `reply` (which may be NULL) runs exactly
+// once, later, in the order of the calls. False means bad params, or 64 MiB still unsent.
+WD_CLIENT_API bool wd_client_send(wd_client *client, const char *method, const char *params,
+                                  wd_client_reply *reply, void *user, wd_client_error *error);
+
+// Streams
+
+// `data` holds every slot of the entity's row.
+typedef void wd_stream_callback(uint64_t entity, const cJSON *data, void *user);
+
+// A frame is first applied to the mirror, whole. Then come `removed`, `added`, `changed` and
+// `frame`, in that order. After a reconnect they tell just what differs. Each may be NULL.
+typedef struct wd_stream_desc {
+    const char *query;   // The text form, or the JSON of a spec. May be NULL with `resources`.
+    const char *options; // More params of stream.subscribe, such as {"every": 2, "window": 4}.
+    wd_stream_callback *added, *changed;
+    wd_stream_callback *removed; // Gets the last row that the mirror held.
+    void (*frame)(uint64_t tick, void *user);
+    // The daemon refused the stream, or ended it. The mirror stays readable until it is closed.
+    void (*ended)(const wd_client_error *error, void *user);
+    // For recorders: the params of each part of a frame, exactly as the daemon wrote them.
+    void (*part)(const char *params, void *user);
+    void *user;
+} wd_stream_desc;
+
+// Does not wait: a bad query is told to `ended`. NULL only if `desc` holds broken JSON.
+WD_CLIENT_API wd_stream *wd_client_subscribe(wd_client *client, const wd_stream_desc *desc,
+                                             wd_client_error *error);
+
+// Unsubscribes and frees the stream. None of its callbacks runs after this.
+WD_CLIENT_API void wd_stream_close(wd_stream *stream);
+
+// Replaces the query's region with `within`, the JSON of such a clause. A text query takes only a
+// component, a center and a radius. If the daemon refuses the clause, the stream ends.
+WD_CLIENT_API bool wd_stream_move(wd_stream *stream, const char *within, wd_client_error *error);
+
+// The mirror. What these return lasts until the client next runs callbacks.
+
+typedef struct wd_stream_row {
+    uint64_t entity;
+    const cJSON *data;
+} wd_stream_row;
+
+// Every row, in no particular order.
+WD_CLIENT_API const wd_stream_row *wd_stream_rows(const wd_stream *stream, size_t *count);
+
+// An entity's data, or NULL if it does not match.
+WD_CLIENT_API const cJSON *wd_stream_get(const wd_stream *stream, uint64_t entity);
+
+// The value of a resource named in the `resources` option, or NULL if the world has none.
+WD_CLIENT_API const cJSON *wd_stream_resource(const wd_stream *stream, const char *name);
+
+#endif

@@ -1,0 +1,276 @@
+// Subscriptions, which outlive the connection that they were made on.
+#include "clients/c/frame.h"
+#include "clients/c/internal.h"
+#include "clients/c/query.h"
+
+struct wd_stream {
+    wd_stream *next;
+    wd_client *client;
+    wd_stream_desc desc; // Only its callbacks are used.
+    Text query;          // With the region last moved to. No bytes if there is no query.
+    Text options;
+    bool selects_all, has_window;
+
+    uint64_t id; // On this connection; zero until the daemon has answered.
+    int calls;   // How many calls in flight point here.
+    bool is_ended, is_closed;
+    Text cursor;     // Of the last whole frame.
+    Text region_due; // A move that waits for the id.
+    cJSON *parts;    // Of the frame that is arriving.
+    Text part_texts; // The same, each with its terminator, if `desc.part` wants them.
+
+    Mirror mirror;
+    cJSON *resources;
+};
+
+static bool is_live(const wd_stream *stream) {
+    return !stream->is_ended && !stream->is_closed;
+}
+
+static void drop_parts(wd_stream *stream) {
+    cJSON_Delete(stream->parts);
+    stream->parts = NULL;
+    text_free(&stream->part_texts);
+}
+
+// Calls a method that takes the stream's id, and one more member if `key` is given.
+static void call_about(wd_stream *stream, const char *method, const char *key, const char *value,
+                       CallDone *done) {
+    if (stream->client->state != READY) return;
+    Text params = {0};
+    text_format(&params, "{\"stream\":%ju", (uintmax_t)stream->id);
+    if (key) text_format(&params, ",\"%s\":%s", key, value);
+    text_add(&params, "}");
+    stream->calls += done != NULL;
+    call_now(stream->client, method, params.bytes, done, stream);
+    text_free(&params);
+}
+
+static void unsubscribe(wd_stream *stream) {
+    if (stream->id) call_about(stream, "stream.unsubscribe", NULL, NULL, NULL);
+    stream->id = 0;
+}
+
+static void end(wd_stream *stream, const wd_client_error *error) {
+    if (!is_live(stream)) return;
+    stream->is_ended = true;
+    unsubscribe(stream);
+    drop_parts(stream);
+    if (stream->desc.ended) stream->desc.ended(error, stream->desc.user);
+}
+
+// Ends the stream if the daemon refused a call. One that was lost with the connection is made up
+// for by the next subscription.
+static void answered(const Call *call, Span result, const wd_client_error *error) {
+    (void)result;
+    wd_stream *stream = call->user;
+    stream->calls--;
+    if (error && stream->client->state == READY) end(stream, error);
+}
+
+static void send_move(wd_stream *stream) {
+    if (!stream->id || !stream->region_due.size) return;
+    call_about(stream, "stream.move", "within", stream->region_due.bytes, answered);
+    text_free(&stream->region_due);
+}
+
+static void subscribed(const Call *call, Span result, const wd_client_error *error) {
+    wd_stream *stream = call->user;
+    answered(call, result, error);
+    Span id = error ? (Span){0} : json_member(result.start, "stream");
+    stream->id = id.start ? strtoull(id.start, NULL, 10) : 0;
+    if (is_live(stream))
+        send_move(stream);
+    else
+        unsubscribe(stream);
+}
+
+static void subscribe(wd_stream *stream) {
+    Text params = {0};
+    text_add(&params, "{");
+    if (stream->query.bytes) {
+        json_write_key(&params, "query");
+        query_write(&params, stream->query.bytes);
+    }
+    if (stream->cursor.size) {
+        json_write_key(&params, "cursor");
+        text_add(&params, stream->cursor.bytes);
+    }
+    json_write_members(&params, stream->options.bytes);
+    text_add(&params, "}");
+    text_free(&stream->region_due);
+    stream->calls++;
+    call_now(stream->client, "stream.subscribe", params.bytes, subscribed, stream);
+    text_free(&params);
+}
+
+static void tell_rows(const wd_stream *stream, wd_stream_callback *callback, RowList list) {
+    for (size_t i = 0; callback && i < list.count && is_live(stream); i++)
+        callback(list.rows[i].entity, list.rows[i].data, stream->desc.user);
+}
+
+static void apply_resources(wd_stream *stream) {
+    if (cJSON_IsTrue(json_get(stream->parts->child, "reset")))
+        while (stream->resources->child) cJSON_DeleteItemFromArray(stream->resources, 0);
+    for (const cJSON *part = stream->parts->child; part; part = part->next) {
+        cJSON *resources = json_get(part, "resources");
+        if (cJSON_IsObject(resources)) members_merge(stream->resources, resources, true);
+    }
+}
+
+static void finish_frame(wd_stream *stream, const cJSON *last_part) {
+    const wd_stream_desc *desc = &stream->desc;
+    text_resize(&stream->cursor, 0);
+    json_write_string(&stream->cursor, json_get_string(last_part, "cursor"));
+    if (stream->has_window) call_about(stream, "stream.ack", "cursor", stream->cursor.bytes, NULL);
+    apply_resources(stream);
+    Changes changes = frame_apply(&stream->mirror, stream->parts, stream->selects_all);
+
+    const Text *texts = &stream->part_texts;
+    for (size_t at = 0; at < texts->size && is_live(stream); at += strlen(texts->bytes + at) + 1)
+        desc->part(texts->bytes + at, desc->user);
+    tell_rows(stream, desc->removed, changes.removed);
+    tell_rows(stream, desc->added, changes.added);
+    tell_rows(stream, desc->changed, changes.changed);
+    if (desc->frame && is_live(stream)) desc->frame(json_get_whole(last_part, "tick"), desc->user);
+    changes_free(&changes);
+    drop_parts(stream);
+}
+
+// Takes `part`.
+static void add_part(wd_stream *stream, cJSON *part, Span text) {
+    if (!stream->parts) stream->parts = allocated(cJSON_CreateArray());
+    cJSON_AddItemToArray(stream->parts, part);
+    if (stream->desc.part) {
+        text_append(&stream->part_texts, text.start, text.size);
+        text_append(&stream->part_texts, "", 1);
+    }
+    if (!cJSON_IsTrue(json_get(part, "more"))) finish_frame(stream, part);
+}
+
+bool streams_receive(wd_client *client, Span method, Span params) {
+    bool is_frame = starts_with(method.start, "\"stream.frame\"");
+    if (!is_frame && !starts_with(method.start, "\"stream.end\"")) return true;
+    cJSON *message = cJSON_ParseWithLength(params.start, params.size);
+    if (!message) return false;
+    uint64_t id = json_get_whole(message, "stream");
+    wd_stream *stream = id ? client->streams : NULL;
+    while (stream && stream->id != id) stream = stream->next;
+    if (stream && is_frame) {
+        add_part(stream, message, params);
+        return true;
+    }
+    if (stream) {
+        wd_client_error error;
+        error_read(&error, json_get(message, "error"));
+        stream->id = 0;
+        end(stream, &error);
+    }
+    cJSON_Delete(message);
+    return true;
+}
+
+void streams_resume(wd_client *client) {
+    for (wd_stream *stream = client->streams; stream; stream = stream->next)
+        if (is_live(stream)) subscribe(stream);
+}
+
+void streams_suspend(wd_client *client) {
+    for (wd_stream *stream = client->streams; stream; stream = stream->next) {
+        stream->id = 0;
+        drop_parts(stream);
+    }
+}
+
+void streams_end(wd_client *client, const wd_client_error *error) {
+    // New streams go to the front, so those that the callbacks make are spared.
+    for (wd_stream *stream = client->streams; stream; stream = stream->next) end(stream, error);
+}
+
+void streams_sweep(wd_client *client) {
+    for (wd_stream **link = &client->streams; *link;) {
+        wd_stream *stream = *link;
+        if (client->state != CLOSED && (!stream->is_closed || stream->calls)) {
+            link = &stream->next;
+            continue;
+        }
+        *link = stream->next;
+        drop_parts(stream);
+        mirror_free(&stream->mirror);
+        cJSON_Delete(stream->resources);
+        text_free(&stream->query);
+        text_free(&stream->options);
+        text_free(&stream->cursor);
+        text_free(&stream->region_due);
+        free(stream);
+    }
+}
+
+static bool check_desc(const char *query, const char *options, wd_client_error *error) {
+    if (query && query_is_spec(query) && !json_is_object(query))
+        return error_set(error, "ParseError", "the query starts with { but is not a JSON object");
+    if (!json_is_object(options))
+        return error_set(error, "ParseError", "the stream's options are not a JSON object");
+    if (json_member(options, "format").start || json_member(options, "cursor").start)
+        return error_set(error, "InvalidParams", "the client chooses a stream's format and cursor");
+    return true;
+}
+
+wd_stream *wd_client_subscribe(wd_client *client, const wd_stream_desc *desc,
+                               wd_client_error *error) {
+    const char *options = desc->options ? desc->options : "{}";
+    if (!check_desc(desc->query, options, error)) return NULL;
+    wd_stream *stream = allocated(malloc(sizeof *stream));
+    *stream = (wd_stream){
+        .next = client->streams,
+        .client = client,
+        .desc = *desc,
+        .selects_all = desc->query && query_selects_all(desc->query),
+        .has_window = json_member(options, "window").start,
+        .resources = allocated(cJSON_CreateObject()),
+    };
+    if (desc->query) text_add(&stream->query, desc->query);
+    text_add(&stream->options, options);
+    client->streams = stream;
+    if (client->state == READY) subscribe(stream);
+    return stream;
+}
+
+void wd_stream_close(wd_stream *stream) {
+    if (!stream) return;
+    stream->is_closed = true;
+    unsubscribe(stream);
+}
+
+bool wd_stream_move(wd_stream *stream, const char *within, wd_client_error *error) {
+    if (!is_live(stream)) return error_set(error, "UnknownStream", "the stream has ended");
+    if (!json_is_object(within))
+        return error_set(error, "ParseError", "the region is not a JSON object");
+    // The query must say where the stream is, for a resume.
+    Text moved = {0};
+    if (!stream->query.bytes || !query_write_moved(&moved, stream->query.bytes, within)) {
+        text_free(&moved);
+        return error_set(error, "InvalidQuery",
+                         "only a component, a center and a radius can move a text query; "
+                         "subscribe with a spec for other regions");
+    }
+    text_free(&stream->query);
+    stream->query = moved;
+    text_resize(&stream->region_due, 0);
+    text_add(&stream->region_due, within);
+    send_move(stream);
+    return true;
+}
+
+const wd_stream_row *wd_stream_rows(const wd_stream *stream, size_t *count) {
+    *count = stream->mirror.count;
+    return stream->mirror.rows;
+}
+
+const cJSON *wd_stream_get(const wd_stream *stream, uint64_t entity) {
+    return mirror_get(&stream->mirror, entity);
+}
+
+const cJSON *wd_stream_resource(const wd_stream *stream, const char *name) {
+    return json_get(stream->resources, name);
+}

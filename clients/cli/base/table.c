@@ -1,0 +1,169 @@
+#include "clients/cli/base/table.h"
+
+#include <sys/param.h>
+#include <unistd.h>
+
+// A wider cell is shortened on a terminal, and elsewhere pushes the rest of its line along.
+enum { MAX_COLUMN_WIDTH = 48 };
+
+typedef struct Cell {
+    size_t text; // Its offset in `texts`, which starts with an empty string.
+    Style style;
+    bool is_number;
+} Cell;
+
+struct Table {
+    Text texts;
+    Cell *cells; // Line by line, after the headings.
+    size_t cell_count, column_count;
+};
+
+static void release_table(void *object) {
+    Table *table = object;
+    text_free(&table->texts);
+    free(table->cells);
+    free(table);
+}
+
+Table *table_create(Pool *pool, const char *const *headings) {
+    Table *table = pool_keep(pool, allocated(calloc(1, sizeof(Table))), release_table);
+    text_append(&table->texts, "", 1);
+    while (headings && *headings) table_add_column(table, *headings++);
+    return table;
+}
+
+static Cell make_cell(Table *table, Style style, bool is_number, const char *text) {
+    Cell cell = {table->texts.size, style, is_number};
+    text_append(&table->texts, text, strlen(text) + 1);
+    return cell;
+}
+
+size_t table_add_column(Table *table, const char *heading) {
+    ARRAY_PUSH(table->cells, table->cell_count, make_cell(table, BOLD, false, heading));
+    return table->column_count++;
+}
+
+size_t table_lines(const Table *table) {
+    return table->cell_count / table->column_count - 1;
+}
+
+static void put(Table *table, size_t line, size_t column, Cell cell) {
+    while (table->cell_count < (line + 2) * table->column_count)
+        ARRAY_PUSH(table->cells, table->cell_count, (Cell){0});
+    table->cells[(line + 1) * table->column_count + column] = cell;
+}
+
+void table_set(Table *table, size_t line, size_t column, Style style, const char *text) {
+    put(table, line, column, make_cell(table, style, false, text));
+}
+
+void table_set_number(Table *table, size_t line, size_t column, Style style, const char *text) {
+    put(table, line, column, make_cell(table, style, true, text));
+}
+
+void table_set_value(Table *table, size_t line, size_t column, const cJSON *value) {
+    if (!value || cJSON_IsNull(value) || cJSON_IsString(value)) {
+        table_set(table, line, column, PLAIN, cJSON_IsString(value) ? value->valuestring : "");
+        return;
+    }
+    Text json = {0};
+    json_write(&json, value);
+    bool is_number = cJSON_IsNumber(value);
+    put(table, line, column, make_cell(table, is_number ? CYAN : YELLOW, is_number, json.bytes));
+    text_free(&json);
+}
+
+typedef struct Layout {
+    size_t width;
+    bool has_numbers, has_words;
+} Layout;
+
+// Returns the width of what it wrote.
+static size_t write_shown(Text *out, const Table *table, size_t index) {
+    text_resize(out, 0);
+    text_add_escaped(out, table->texts.bytes + table->cells[index].text);
+    size_t width = display_width(out->bytes);
+    bool is_last = (index + 1) % table->column_count == 0;
+    if (width <= MAX_COLUMN_WIDTH || is_last || !is_terminal(stdout)) return width;
+    text_resize(out, display_fit(out->bytes, MAX_COLUMN_WIDTH - 1));
+    text_add(out, "…");
+    return display_width(out->bytes);
+}
+
+size_t table_print(const Table *table) {
+    size_t columns = table->column_count;
+    Layout *layouts = allocated(calloc(columns, sizeof *layouts));
+    Text shown = {0};
+    for (size_t i = 0; i < table->cell_count; i++) {
+        Layout *layout = &layouts[i % columns];
+        size_t width = write_shown(&shown, table, i);
+        layout->width = MAX(layout->width, MIN(width, MAX_COLUMN_WIDTH));
+        if (i >= columns && width)
+            *(table->cells[i].is_number ? &layout->has_numbers : &layout->has_words) = true;
+    }
+    size_t spaces_due = 0; // Printed only before text, so that no line ends in spaces.
+    for (size_t i = 0; i < table->cell_count; i++) {
+        const Layout *layout = &layouts[i % columns];
+        size_t width = write_shown(&shown, table, i);
+        size_t padding = layout->width - MIN(width, layout->width);
+        size_t before = layout->has_numbers && !layout->has_words ? padding : 0;
+        spaces_due += before;
+        if (shown.size) {
+            printf("%*s", (int)spaces_due, "");
+            print(stdout, table->cells[i].style, shown.bytes);
+            spaces_due = 0;
+        }
+        spaces_due += padding - before + 2;
+        if ((i + 1) % columns) continue;
+        putchar('\n');
+        spaces_due = 0;
+    }
+    text_free(&shown);
+    free(layouts);
+    return table_lines(table) + 1;
+}
+
+bool looks_like_formula(const char *text) {
+    static const char *const starts[] = {"=", "+", "-", "@", "＝", "＋", "－", "＠"};
+    text += strspn(text, "'");
+    if (*text && strchr("\t\r\n", *text)) return true;
+    // A negative 64-bit integer travels as a string.
+    if (*text == '-' && text[1] && !text[1 + strspn(text + 1, "0123456789")]) return false;
+    text += strspn(text, " \t\r\n");
+    for (size_t i = 0; i < COUNT_OF(starts); i++)
+        if (starts_with(text, starts[i])) return true;
+    return false;
+}
+
+static void write_csv_cell(Text *out, const char *text, bool is_number) {
+    bool is_guarded = !is_number && looks_like_formula(text);
+    bool is_padded = *text && (*text == ' ' || text[strlen(text) - 1] == ' ');
+    if (!is_guarded && !is_padded && !strpbrk(text, "\",;|\t\r\n")) {
+        text_add(out, text);
+        return;
+    }
+    text_add(out, is_guarded ? "\"'" : "\"");
+    for (; *text; text++) text_append(out, *text == '"' ? "\"\"" : text, *text == '"' ? 2 : 1);
+    text_add(out, "\"");
+}
+
+void table_print_csv(const Table *table) {
+    bool is_for_a_file = !isatty(STDOUT_FILENO);
+    if (is_for_a_file) fputs("\xEF\xBB\xBF", stdout); // Without it, Excel does not read UTF-8.
+    Text line = {0};
+    for (size_t i = 0; i < table->cell_count; i++) {
+        Cell cell = table->cells[i];
+        write_csv_cell(&line, table->texts.bytes + cell.text, cell.is_number);
+        if ((i + 1) % table->column_count) {
+            text_add(&line, ",");
+            continue;
+        }
+        if (is_for_a_file)
+            fputs(line.bytes, stdout);
+        else
+            print(stdout, PLAIN, line.bytes);
+        fputs(is_for_a_file ? "\r\n" : "\n", stdout);
+        text_resize(&line, 0);
+    }
+    text_free(&line);
+}

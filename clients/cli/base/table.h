@@ -1,0 +1,27 @@
+// Aligned columns for people, or CSV for spreadsheets.
+#pragma once
+
+#include "clients/cli/base/pool.h"
+#include "clients/cli/base/terminal.h"
+
+typedef struct Table Table;
+
+// `headings` ends with NULL, or is NULL. More columns may be added until the first cell is set.
+Table *table_create(Pool *pool, const char *const *headings);
+size_t table_add_column(Table *table, const char *heading);
+size_t table_lines(const Table *table);
+
+// The table grows to hold `line`. Cells that are never set stay empty.
+void table_set(Table *table, size_t line, size_t column, Style style, const char *text);
+// A string as its text, null as nothing, and anything else as JSON.
+void table_set_value(Table *table, size_t line, size_t column, const cJSON *value);
+// A number in a form of the caller's, aligned to the right.
+void table_set_number(Table *table, size_t line, size_t column, Style style, const char *text);
+
+// On a terminal, long cells are shortened. Returns how many lines it printed.
+size_t table_print(const Table *table);
+void table_print_csv(const Table *table);
+
+// Whether a spreadsheet could run `text` as a formula, once any apostrophes before it are gone.
+// Such text is written with one more apostrophe, which `import` takes off again.
+bool looks_like_formula(const char *text);

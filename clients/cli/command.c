@@ -1,0 +1,202 @@
+// Reads a command line against the table of commands, and explains that table.
+#include "clients/cli/command.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <sys/param.h>
+
+enum { MAX_NAME = 32 };
+
+const Command *command_find(const char *name) {
+    for (const Command *command = commands; command->name; command++)
+        if (equal(command->name, name)) return command;
+    return NULL;
+}
+
+static const Option *find_among(const Option *options, const char *word) {
+    for (; options && options->name; options++)
+        if (starts_with(word + 2, options->name) && strchr("=", word[2 + strlen(options->name)]))
+            return options;
+    return NULL;
+}
+
+const Option *option_find(const Command *command, const char *word) {
+    if (!starts_with(word, "--")) return NULL;
+    const Option *found = find_among(global_options, word);
+    return found || !command ? found : find_among(command->options, word);
+}
+
+static size_t edit_distance(const char *a, const char *b) {
+    size_t size = strnlen(b, MAX_NAME), costs[MAX_NAME + 1];
+    for (size_t j = 0; j <= size; j++) costs[j] = j;
+    for (; *a; a++) {
+        size_t diagonal = costs[0]++;
+        for (size_t j = 1; j <= size; j++) {
+            size_t replacing = diagonal + (*a != b[j - 1]);
+            diagonal = costs[j];
+            costs[j] = MIN(MIN(costs[j], costs[j - 1]) + 1, replacing);
+        }
+    }
+    return costs[size];
+}
+
+static bool is_available(const Session *session, const Command *command) {
+    return session->is_interactive || !command->is_interactive_only;
+}
+
+static const char *program(const Session *session) {
+    return session->is_interactive ? "" : "worldctl ";
+}
+
+static const Command *need_command(Session *session, const char *name) {
+    const Command *nearest = NULL;
+    size_t least = 3;
+    for (const Command *command = commands; command->name; command++) {
+        size_t distance = edit_distance(name, command->name);
+        if (distance >= least || !is_available(session, command)) continue;
+        nearest = command;
+        least = distance;
+    }
+    if (!least) return nearest;
+    if (nearest)
+        fail(session, BAD_USAGE, "no command \"%s\"; did you mean \"%s\"?", name, nearest->name);
+    else
+        fail(session, BAD_USAGE, "no command \"%s\"; try \"%shelp\"", name, program(session));
+    return NULL;
+}
+
+static void print_heading(const char *heading) {
+    putchar('\n');
+    print(stdout, BOLD, heading);
+    putchar('\n');
+}
+
+static void print_options(Session *session, const Option *options) {
+    print_heading("Options");
+    for (; options->name; options++) {
+        const char *value = options->value ? options->value : "";
+        printf("  %-22s %s\n", pool_format(&session->pool, "--%s %s", options->name, value),
+               options->help);
+    }
+}
+
+static bool print_help(Session *session, const Command *command) {
+    if (command) {
+        printf("usage: %s%s%s%s\n\n%c%s.\n", program(session), command->name,
+               *command->arguments ? " " : "", command->arguments, command->help[0] - 'a' + 'A',
+               command->help + 1);
+        if (command->options) print_options(session, command->options);
+        if (!command->example) return true;
+        print_heading("Example");
+        printf("  %s%s\n", program(session), command->example);
+        return true;
+    }
+    if (!session->is_interactive)
+        puts("usage: worldctl [OPTION...] [COMMAND]\n\n"
+             "Looks into and changes the worlds of a worldd daemon. With no command, it prompts.");
+    print_heading("Commands");
+    for (command = commands; command->name; command++) {
+        const char *usage = pool_format(&session->pool, "%s %s", command->name, command->arguments);
+        if (is_available(session, command)) printf("  %-35s %s\n", usage, command->help);
+    }
+    if (!session->is_interactive) print_options(session, global_options);
+    printf("\nAn ENTITY is an id, a name or a handle. See \"%shelp COMMAND\" and worldctl(1).\n",
+           program(session));
+    return true;
+}
+
+bool run_help(Session *session) {
+    if (!session->argument_count) return print_help(session, NULL);
+    const Command *command = need_command(session, session->arguments[0]);
+    return command && print_help(session, command);
+}
+
+// Reads the option at `words[*index]`, and its value.
+static bool read_option(Session *session, const Command *command, char **words, size_t count,
+                        size_t *index) {
+    const char *word = equal(words[*index], "-h") ? "--help" : words[*index];
+    const Option *known = option_find(command, word);
+    if (!known) {
+        // What follows an equals sign is not repeated: it may be a token.
+        return fail(session, BAD_USAGE, "no option %.*s; try \"%shelp%s%s\"",
+                    (int)strcspn(word, "="), word, program(session), command ? " " : "",
+                    command ? command->name : "");
+    }
+    const char *sign = strchr(word, '='), *value = sign ? sign + 1 : "";
+    if (sign && !known->value) return fail(session, BAD_USAGE, "--%s takes no value", known->name);
+    if (!sign && known->value) {
+        if (++*index == count)
+            return fail(session, BAD_USAGE, "--%s needs %s", known->name, known->value);
+        value = words[*index];
+    }
+    if (session->is_interactive && known->value && find_among(global_options, word))
+        return fail(session, BAD_USAGE, "--%s is given when worldctl starts%s", known->name,
+                    known->word == WORLD ? "; try \"use WORLD\"" : "");
+    session->options[session->option_count++] = (GivenOption){known->name, value};
+    return true;
+}
+
+static bool read_words(Session *session, char **words, size_t count, const Command **command) {
+    session->arguments = pool_zeroed(&session->pool, count, sizeof *session->arguments);
+    session->options = pool_zeroed(&session->pool, count, sizeof *session->options);
+    bool takes_options = true;
+    for (size_t i = 0; i < count; i++) {
+        if (takes_options && equal(words[i], "--")) {
+            takes_options = false;
+        } else if (takes_options && (starts_with(words[i], "--") || equal(words[i], "-h"))) {
+            if (!read_option(session, *command, words, count, &i)) return false;
+        } else if (*command) {
+            session->arguments[session->argument_count++] = words[i];
+        } else {
+            *command = need_command(session, words[i]);
+            if (!*command) return false;
+        }
+    }
+    return true;
+}
+
+static bool apply_global_options(Session *session) {
+    if (option(session, "json")) session->json = true;
+    if (session->is_interactive) return true;
+    const char *world = option(session, "world");
+    if (world && !*world) return fail(session, BAD_USAGE, "--world needs a name");
+    if (world) text_add(&session->world, world);
+    session->server = option(session, "server");
+    session->token = option(session, "token");
+    uint64_t seconds = 120;
+    if (!read_whole(session, "--timeout", option(session, "timeout"), &seconds)) return false;
+    if (!seconds) return fail(session, BAD_USAGE, "--timeout takes at least 1");
+    session->timeout_ms = (int)MIN(seconds, INT_MAX / 1000) * 1000;
+    return true;
+}
+
+static bool run(Session *session, char **words, size_t count) {
+    const Command *command = NULL;
+    if (!read_words(session, words, count, &command)) return false;
+    if (option(session, "help")) return print_help(session, command);
+    if (option(session, "version")) return puts("worldctl " WORLDCTL_VERSION) >= 0;
+    if (!apply_global_options(session)) return false;
+    if (!command) return session->is_interactive || run_prompt(session);
+    if (session->argument_count < command->least || session->argument_count > command->most)
+        return fail(session, BAD_USAGE, "usage: %s%s %s", program(session), command->name,
+                    command->arguments);
+    return !command->run || command->run(session);
+}
+
+Status command_run(Session *session, char **words, size_t count) {
+    size_t pool_count = session->pool.count;
+    bool was_json = session->json;
+    session->argument_count = session->option_count = 0;
+    session->query = NULL;
+    session->status = SUCCESS;
+    run(session, words, count);
+    progress_clear();
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        if (session->status == SUCCESS)
+            fail(session, FAILURE, "cannot write the output: %s", strerror(errno));
+        clearerr(stdout);
+    }
+    session->json = was_json;
+    pool_rewind(&session->pool, pool_count);
+    return session->status;
+}

@@ -1,0 +1,61 @@
+// The table of commands, which drives parsing, help and completion.
+#pragma once
+
+#include "clients/cli/session.h"
+
+// What a word stands for, and so what completes it.
+typedef enum Word {
+    NO_WORD,
+    OTHER,
+    FILE_NAME,
+    WORLD,
+    ENTITY,
+    COMPONENT,
+    FIELD,      // A component or one of its fields.
+    ASSIGNMENT, // The same, with "=VALUE".
+    QUERY,
+    METHOD,
+    COMMAND,
+} Word;
+
+typedef struct Option {
+    const char *name;
+    const char *value; // What help calls its value; NULL if it takes none.
+    const char *help;
+    Word word;
+} Option;
+
+typedef struct Command {
+    const char *name, *arguments, *help;
+    bool (*run)(Session *session);
+    size_t least, most;    // Arguments.
+    Word first, rest;      // What they are.
+    const Option *options; // Ends with a zero item, or is NULL.
+    const char *example;
+    bool is_interactive_only;
+} Command;
+
+extern const Command commands[];      // Ends with a zero item.
+extern const Option global_options[]; // So does this.
+
+const Command *command_find(const char *name);
+// Looks among the global options and those of `command`, which may be NULL. `word` is "--name"
+// or "--name=value".
+const Option *option_find(const Command *command, const char *word);
+
+// Parses the words of a command line and runs the command, or the prompt if there is none.
+Status command_run(Session *session, char **words, size_t count);
+
+bool run_worlds(Session *session), run_info(Session *session), run_step(Session *session);
+bool run_use(Session *session), run_call(Session *session);
+bool run_components(Session *session), run_define(Session *session);
+bool run_spawn(Session *session), run_get(Session *session), run_set(Session *session);
+bool run_remove(Session *session), run_despawn(Session *session), run_resolve(Session *session);
+bool run_query(Session *session), run_count(Session *session), run_tree(Session *session);
+bool run_watch(Session *session), run_top(Session *session);
+bool run_load(Session *session), run_dump(Session *session), run_backup(Session *session);
+bool run_import(Session *session);
+bool run_help(Session *session), run_complete(Session *session), run_prompt(Session *session);
+
+// Sends a world file's text. On failure it only sets `session->error`.
+const char *try_load(Session *session, const Text *text);

@@ -1,0 +1,124 @@
+#include "clients/cli/command.h"
+
+#define ANY SIZE_MAX
+
+const Option global_options[] = {
+    {"server", "ADDRESS", "HOST:PORT, or a Unix socket's path (127.0.0.1:7373)", OTHER},
+    {"world", "NAME", "the world to act on (main)", WORLD},
+    {"token", "TOKEN", "log in with this token (WORLDD_TOKEN)", OTHER},
+    {"timeout", "SECONDS", "give up on a daemon that is silent for this long (120)", OTHER},
+    {"json", NULL, "print the result as one line of JSON"},
+    {"help", NULL, "show help, for a command if one is given"},
+    {"version", NULL, "show the version"},
+    {0},
+};
+
+static const Option define_options[] = {
+    {"relation", NULL, "define a relation to one entity"},
+    {"many", NULL, "a relation to many entities"},
+    {"acyclic", NULL, "a relation that refuses loops"},
+    {"cascade", NULL, "a relation whose sources are despawned with their target"},
+    {0},
+};
+
+static const Option set_options[] = {
+    {"create", NULL, "spawn the entity if none has this name"},
+    {0},
+};
+
+static const Option despawn_options[] = {
+    {"query", "QUERY", "despawn every match instead", QUERY},
+    {0},
+};
+
+static const Option query_options[] = {
+    {"order", "FIELD[:desc]", "sort by this; repeat it to break ties", FIELD},
+    {"limit", "N", "at most N rows", OTHER},
+    {"offset", "N", "skip the first N rows", OTHER},
+    {"csv", NULL, "write CSV that a spreadsheet opens as data"},
+    {0},
+};
+
+static const Option tree_options[] = {
+    {"relation", "NAME", "follow this relation (ChildOf)", COMPONENT},
+    {"depth", "N", "show N levels below the roots", OTHER},
+    {0},
+};
+
+static const Option watch_options[] = {
+    {"every", "N", "only at ticks divisible by N", OTHER},
+    {"decimals", "N", "round floats to N decimals", OTHER},
+    {"frames", "N", "stop after N frames", OTHER},
+    {0},
+};
+
+static const Option top_options[] = {
+    {"interval", "SECONDS", "between samples (1)", OTHER},
+    {"samples", "N", "stop after N samples", OTHER},
+    {0},
+};
+
+static const Option load_options[] = {
+    {"encoding", "NAME", "of a file that is not Unicode, such as windows-1252", OTHER},
+    {0},
+};
+
+static const Option import_options[] = {
+    {"key", "COLUMN", "the column that gives each entity its Name", OTHER},
+    {"map", "COLUMN=FIELD", "read a column into a field; then only such columns are read", OTHER},
+    {"ignore", "COLUMN", "leave out a column that names no field", OTHER},
+    {"with", "FIELD[=VALUE]", "give every entity this too", ASSIGNMENT},
+    {"update", NULL, "write to entities that exist already, found by Name or id"},
+    {"no-header", NULL, "the file has no header; columns are 1, 2, 3 and so on"},
+    {"skip", "N", "leave out the first N lines", OTHER},
+    {"skip-footer", "N", "leave out the last N rows", OTHER},
+    {"separator", "CHARACTER", "between cells, or \"tab\" (detected)", OTHER},
+    {"decimal", "MARK", "\"point\" or \"comma\" (detected)", OTHER},
+    {"null", "TEXT", "a cell that means no value, such as n/a; may be repeated", OTHER},
+    {"encoding", "NAME", "of a file that is not Unicode, such as windows-1252", OTHER},
+    {0},
+};
+
+const Command commands[] = {
+    {"worlds", "", "list the worlds", run_worlds},
+    {"info", "", "show the world's tick, size and streams", run_info},
+    {"top", "", "show the world live", run_top, .options = top_options},
+    {"components", "", "list the definitions of components", run_components},
+    {"define", "NAME [TYPE | FIELD:TYPE...]", "define a component", run_define, 1, ANY, OTHER,
+     OTHER, define_options, "define Stats hp:i32=100 speed:f32 mood:idle,run"},
+    {"spawn", "[FIELD=VALUE...]", "spawn an entity and print its id", run_spawn, 0, ANY, ASSIGNMENT,
+     ASSIGNMENT, .example = "spawn Name=hero Position.x=1.5 Frozen"},
+    {"get", "ENTITY [COMPONENT...]", "show an entity's components", run_get, 1, ANY, ENTITY,
+     COMPONENT, .example = "get hero Position"},
+    {"set", "ENTITY FIELD=VALUE...", "write fields, adding components as needed", run_set, 2, ANY,
+     ENTITY, ASSIGNMENT, set_options, "set hero Position.y=2 ChildOf=ship"},
+    {"remove", "ENTITY COMPONENT...", "remove components", run_remove, 2, ANY, ENTITY, COMPONENT,
+     .example = "remove hero Frozen"},
+    {"despawn", "ENTITY...", "despawn entities", run_despawn, 0, ANY, ENTITY, ENTITY,
+     despawn_options, "despawn --query 'Health <= 0'"},
+    {"resolve", "ENTITY [QUERY]", "show an entity's id and handle", run_resolve, 1, ANY, ENTITY,
+     QUERY, .example = "resolve hero"},
+    {"query", "[QUERY]", "show the matching rows", run_query, 0, ANY, QUERY, QUERY, query_options,
+     "query 'Name, Position, !Frozen' --order Position.x:desc --limit 10"},
+    {"count", "[QUERY]", "count the matches", run_count, 0, ANY, QUERY, QUERY,
+     .example = "count 'Health < 10'"},
+    {"tree", "[ENTITY]", "show the ChildOf hierarchy", run_tree, 0, 1, ENTITY, NO_WORD,
+     tree_options, "tree ship --depth 2"},
+    {"watch", "[QUERY]", "show changes as they happen", run_watch, 0, ANY, QUERY, QUERY,
+     watch_options, "watch 'Name, Position' --decimals 2"},
+    {"step", "[COUNT]", "run ticks", run_step, 0, 1, OTHER},
+    {"load", "FILE", "add a world file's contents to the world", run_load, 1, 1, FILE_NAME, NO_WORD,
+     load_options},
+    {"dump", "[FILE]", "write the world as a world file", run_dump, 0, 1, FILE_NAME},
+    {"import", "FILE", "spawn an entity for each row of a CSV or TSV file", run_import, 1, 1,
+     FILE_NAME, NO_WORD, import_options,
+     "import cities.csv --key city --map lon=Position.x --map lat=Position.y"},
+    {"backup", "FILE", "copy the daemon's store while it runs", run_backup, 1, 1, FILE_NAME},
+    {"call", "METHOD [PARAMS]", "call any method of the protocol", run_call, 1, 2, METHOD, OTHER,
+     .example = "call world.create '{\"world\": \"arena\"}'"},
+    {"help", "[COMMAND]", "show help", run_help, 0, 1, COMMAND},
+    {"use", "WORLD", "act on another world from now on", run_use, 1, 1, WORLD,
+     .is_interactive_only = true},
+    {"exit", "", "leave; so does Ctrl-D", .is_interactive_only = true},
+    {0},
+};

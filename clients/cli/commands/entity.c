@@ -1,0 +1,147 @@
+// spawn, get, set, remove, despawn and resolve.
+#include "clients/cli/base/table.h"
+#include "clients/cli/command.h"
+#include "clients/cli/schema.h"
+
+// The start of params that name the entity in the first argument.
+static Text *begin_params(Session *session) {
+    Text *params = pool_text(&session->pool);
+    text_format(params, "{\"entity\":%s", entity_json(session, session->arguments[0]));
+    return params;
+}
+
+static bool finish(Session *session, const char *method, Text *params, Show *show) {
+    text_add(params, "}");
+    return request_and_show(session, method, params->bytes, show);
+}
+
+// From the arguments from `first` on: assignments, or one JSON object.
+static bool write_components(Session *session, Text *params, size_t first) {
+    char **words = session->arguments + first;
+    size_t count = session->argument_count - first;
+    if (!count) return true;
+    json_write_key(params, "components");
+    if (count == 1 && *json_skip_space(words[0]) == '{') {
+        text_add(params, words[0]);
+        return check_json_object(session, "the components", words[0]);
+    }
+    Schema schema;
+    if (!schema_fetch(session, &schema)) return false;
+    Assignment *assignments = pool_zeroed(&session->pool, count, sizeof *assignments);
+    for (size_t i = 0; i < count; i++)
+        if (!assignment_read(session, &schema, words[i], &assignments[i])) return false;
+    if (!assignments_check(session, assignments, count)) return false;
+    assignments_write(params, assignments, count);
+    return true;
+}
+
+static void write_component_names(const Session *session, Text *params) {
+    json_write_key(params, "components");
+    text_add(params, "[");
+    for (size_t i = 1; i < session->argument_count; i++) {
+        json_write_comma(params);
+        json_write_string(params, session->arguments[i]);
+    }
+    text_add(params, "]");
+}
+
+static void show_spawned(Session *session, const cJSON *result) {
+    (void)session;
+    printf("%ju\n", (uintmax_t)json_get_whole(result, "entity"));
+}
+
+bool run_spawn(Session *session) {
+    Text *params = pool_text(&session->pool);
+    text_add(params, "{");
+    return write_components(session, params, 0) &&
+           finish(session, "entity.spawn", params, show_spawned);
+}
+
+static void add_line(Pool *pool, Table *table, const char *name, const cJSON *value) {
+    Text *text = pool_text(pool);
+    if (cJSON_IsString(value))
+        text_add(text, value->valuestring);
+    else
+        json_write(text, value);
+    size_t line = table_lines(table);
+    table_set(table, line, 0, PLAIN, name);
+    table_set(table, line, 1, cJSON_IsString(value) ? PLAIN : CYAN, text->bytes);
+}
+
+static void show_entity(Session *session, const cJSON *result) {
+    Pool *pool = &session->pool;
+    const char *id = pool_format(pool, "%ju", (uintmax_t)json_get_whole(result, "entity"));
+    Table *table = table_create(pool, (const char *[]){"entity", id, NULL});
+    const cJSON *handle = json_get(result, "handle"), *component, *field;
+    if (handle) add_line(pool, table, "handle", handle);
+    const cJSON *components = json_get(result, handle ? "data" : "components");
+    cJSON_ArrayForEach(component, components) {
+        if (!cJSON_IsObject(component) || !component->child) {
+            add_line(pool, table, component->string, component);
+            continue;
+        }
+        cJSON_ArrayForEach(field, component) {
+            const char *path = pool_format(pool, "%s.%s", component->string, field->string);
+            add_line(pool, table, path, field);
+        }
+    }
+    table_print(table);
+}
+
+bool run_get(Session *session) {
+    Text *params = begin_params(session);
+    if (session->argument_count > 1) write_component_names(session, params);
+    return finish(session, "entity.get", params, show_entity);
+}
+
+bool run_set(Session *session) {
+    Text *params = begin_params(session);
+    if (option(session, "create")) text_add(params, ",\"create\":true");
+    return write_components(session, params, 1) && finish(session, "entity.set", params, NULL);
+}
+
+bool run_remove(Session *session) {
+    Text *params = begin_params(session);
+    write_component_names(session, params);
+    return finish(session, "entity.remove", params, NULL);
+}
+
+static void show_despawned(Session *session, const cJSON *result) {
+    (void)session;
+    fputs("despawned ", stdout);
+    print_count(json_get_whole(result, "despawned"), "entity\n", "entities\n");
+}
+
+bool run_despawn(Session *session) {
+    const char *query = option(session, "query");
+    if (!query == !session->argument_count)
+        return fail(session, BAD_USAGE, "despawn takes either entities or --query QUERY");
+    Text *params = pool_text(&session->pool);
+    if (query) {
+        // An unset shell variable must not empty the world.
+        if (!*json_skip_space(query))
+            return fail(session, BAD_USAGE, "the query is empty; {} matches every entity");
+        query = query_json(session, query);
+        if (!query) return false;
+        text_format(params, "{\"query\":%s", query);
+    } else {
+        text_add(params, "{\"entities\":[");
+        for (size_t i = 0; i < session->argument_count; i++) {
+            json_write_comma(params);
+            text_add(params, entity_json(session, session->arguments[i]));
+        }
+        text_add(params, "]");
+    }
+    return finish(session, "batch.despawn", params, show_despawned);
+}
+
+bool run_resolve(Session *session) {
+    Text *params = begin_params(session);
+    const char *query = query_from_arguments(session, 1, NULL);
+    if (query) {
+        query = query_json(session, query);
+        if (!query) return false;
+        text_format(params, ",\"query\":%s", query);
+    }
+    return finish(session, "entity.resolve", params, show_entity);
+}

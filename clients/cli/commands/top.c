@@ -1,0 +1,186 @@
+// top: a world's vital signs, sampled at an interval.
+#include "clients/cli/base/interrupt.h"
+#include "clients/cli/base/table.h"
+#include "clients/cli/command.h"
+
+#include <poll.h>
+#include <sys/param.h>
+#include <termios.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { HISTORY = 40 };
+
+typedef enum Sign { ENTITIES, TICK_MS, TICKS_A_SECOND, BYTES_A_SECOND, MEMORY, SIGN_COUNT } Sign;
+
+typedef struct Top {
+    double history[SIGN_COUNT][HISTORY]; // Oldest first.
+    size_t sample_count;                 // In the history.
+    double last_seconds, last_tick, last_sent_bytes;
+} Top;
+
+static struct termios saved_modes;
+
+static void leave_screen(void) {
+    static const char sequence[] = "\033[?7h\033[?25h\033[?1049l";
+    if (write(STDOUT_FILENO, sequence, sizeof sequence - 1) < 0) return;
+    tcsetattr(STDIN_FILENO, TCSAFLUSH, &saved_modes);
+}
+
+// The alternate screen, without a cursor or wrapped lines, and keys as they are pressed.
+static void enter_screen(void) {
+    tcgetattr(STDIN_FILENO, &saved_modes);
+    struct termios modes = saved_modes;
+    modes.c_lflag &= ~(tcflag_t)(ICANON | ECHO);
+    modes.c_cc[VMIN] = 1;
+    modes.c_cc[VSUSP] = _POSIX_VDISABLE;
+    tcsetattr(STDIN_FILENO, TCSANOW, &modes);
+    interrupt_calls(leave_screen);
+    fputs("\033[?1049h\033[?25l\033[?7l", stdout);
+}
+
+static double now_seconds(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+}
+
+static void record(Top *top, const cJSON *info) {
+    double seconds = now_seconds(), tick = json_get_number(info, "tick");
+    double sent_bytes = json_get_number(info, "sent_bytes");
+    double per_second = top->sample_count ? 1 / (seconds - top->last_seconds) : 0;
+    double values[SIGN_COUNT] = {
+        [ENTITIES] = json_get_number(info, "entities"),
+        [TICK_MS] = json_get_number(info, "tick_ms"),
+        [TICKS_A_SECOND] = MAX(tick - top->last_tick, 0) * per_second,
+        [BYTES_A_SECOND] = MAX(sent_bytes - top->last_sent_bytes, 0) * per_second,
+        [MEMORY] = json_get_number(info, "bytes"),
+    };
+    top->sample_count = MIN(top->sample_count + 1, HISTORY);
+    for (int sign = 0; sign < SIGN_COUNT; sign++) {
+        memmove(top->history[sign], top->history[sign] + 1, (HISTORY - 1) * sizeof(double));
+        top->history[sign][HISTORY - 1] = values[sign];
+    }
+    top->last_seconds = seconds;
+    top->last_tick = tick;
+    top->last_sent_bytes = sent_bytes;
+}
+
+static void print_sign(Pool *pool, const Top *top, Sign sign) {
+    static const char *const labels[] = {"entities", "tick time", "ticks", "sent", "memory"};
+    static const char *const units[] = {"", " ms", " /s", "/s", ""};
+    static const char *const bars[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+    const double *values = top->history[sign];
+    bool is_rate = sign == TICKS_A_SECOND || sign == BYTES_A_SECOND; // It takes two samples.
+    Text *text = pool_text(pool);
+    if (sign == BYTES_A_SECOND || sign == MEMORY)
+        text_add_bytes(text, values[HISTORY - 1]);
+    else
+        text_format(text, "%.*f", sign == TICK_MS ? 3 : is_rate, values[HISTORY - 1]);
+    text_add(text, units[sign]);
+    printf("%-10s %12s  ", labels[sign], is_rate && top->sample_count < 2 ? "-" : text->bytes);
+    double most = 0;
+    for (size_t i = 0; i < HISTORY; i++) most = MAX(most, values[i]);
+    for (size_t i = HISTORY - top->sample_count; i < HISTORY; i++)
+        print(stdout, CYAN, bars[values[i] > 0 ? (size_t)(values[i] / most * 7.99) % 8 : 0]);
+    putchar('\n');
+}
+
+static int by_lag(const void *a, const void *b) {
+    double first = json_get_number(*(const cJSON *const *)a, "lag");
+    double second = json_get_number(*(const cJSON *const *)b, "lag");
+    return (first < second) - (first > second);
+}
+
+// Those that lag most come first.
+static void print_streams(Pool *pool, const cJSON *streams, size_t most) {
+    static const char *const keys[] = {"connection",   "stream", "lag",
+                                       "unsent_bytes", "query",  NULL};
+    size_t count = 0;
+    const cJSON **sorted = pool_zeroed(pool, (size_t)cJSON_GetArraySize(streams), sizeof *sorted);
+    for (const cJSON *stream = streams ? streams->child : NULL; stream; stream = stream->next)
+        sorted[count++] = stream;
+    qsort(sorted, count, sizeof *sorted, by_lag);
+    Table *table = table_create(pool, keys);
+    for (size_t line = 0; line < MIN(count, most); line++)
+        for (size_t i = 0; keys[i]; i++)
+            table_set_value(table, line, i, json_get(sorted[line], keys[i]));
+    if (!table_lines(table)) return;
+    putchar('\n');
+    table_print(table);
+}
+
+static void print_sample(Session *session, const Top *top, const cJSON *info, size_t most_lines) {
+    enum { OTHER_LINES = SIGN_COUNT + 6 };
+    const cJSON *streams = json_get(info, "streams");
+    print_format(stdout, BOLD, "world %s", json_get_string(info, "name"));
+    printf("  tick %.0f  rate %g Hz\n", json_get_number(info, "tick"),
+           json_get_number(info, "rate"));
+    print_format(stdout, DIM, "components %.0f  tables %.0f  queries %.0f  streams %d",
+                 json_get_number(info, "components"), json_get_number(info, "tables"),
+                 json_get_number(info, "queries"), cJSON_GetArraySize(streams));
+    fputs("\n\n", stdout);
+    for (int sign = 0; sign < SIGN_COUNT; sign++) print_sign(&session->pool, top, (Sign)sign);
+    print_streams(&session->pool, streams, MAX(most_lines, OTHER_LINES) - OTHER_LINES);
+}
+
+// Returns false if the user has had enough.
+static bool pause_for(double seconds, bool reads_keys) {
+    for (double end = now_seconds() + seconds; !interrupted() && now_seconds() < end;) {
+        struct pollfd keys = {reads_keys ? STDIN_FILENO : -1, POLLIN};
+        double left_ms = (end - now_seconds()) * 1000 + 1;
+        char key;
+        if (poll(&keys, 1, (int)MAX(left_ms, 0)) <= 0) continue;
+        if (read(STDIN_FILENO, &key, 1) != 1 || key == 'q' || key == 'Q') return false;
+    }
+    return !interrupted();
+}
+
+// On the screen, a lost connection is shown and waited out.
+static bool sample(Session *session, Top *top, bool is_on_screen) {
+    const char *text = try_request(session, "world.info", NULL);
+    if (!text && !(is_on_screen && equal(session->error.kind, "Disconnected"))) return false;
+    if (session->json) return show_result(session, text, NULL);
+    if (is_on_screen)
+        fputs("\033[H\033[J", stdout);
+    else if (top->sample_count)
+        putchar('\n');
+    if (text) {
+        const cJSON *info = pool_parse(&session->pool, text);
+        record(top, info);
+        print_sample(session, top, info, is_on_screen ? terminal_lines(stdout) : SIZE_MAX);
+    } else {
+        print_format(stdout, YELLOW, "%s; trying again", session->error.message);
+    }
+    if (!is_on_screen) return true;
+    printf("\033[%zuH", terminal_lines(stdout));
+    print(stdout, DIM, "q quits");
+    return true;
+}
+
+bool run_top(Session *session) {
+    const char *interval = option(session, "interval");
+    char *end = NULL;
+    double seconds = interval ? strtod(interval, &end) : 1;
+    if (!(seconds >= 0.01 && seconds <= 86400) || (end && *end))
+        return fail(session, BAD_USAGE, "--interval takes 0.01 to 86400 seconds");
+    uint64_t samples = UINT64_MAX;
+    if (!read_whole(session, "--samples", option(session, "samples"), &samples) ||
+        !request_text(session, "world.info", NULL))
+        return false;
+
+    bool is_on_screen =
+        is_terminal(stdout) && is_terminal(stdin) && !session->json && samples == UINT64_MAX;
+    bool was_catching = interrupt_catch(true), is_fine = true;
+    if (is_on_screen) enter_screen();
+    Top top = {0};
+    for (size_t pool_count = session->pool.count; samples--;) {
+        is_fine = sample(session, &top, is_on_screen);
+        pool_rewind(&session->pool, pool_count);
+        if (fflush(stdout) != 0 || !is_fine || !samples || !pause_for(seconds, is_on_screen)) break;
+    }
+    if (is_on_screen) leave_screen();
+    interrupt_calls(NULL);
+    interrupt_catch(was_catching);
+    return is_fine || fail_request(session);
+}

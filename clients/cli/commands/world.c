@@ -1,0 +1,115 @@
+// worlds, info, step, use and call.
+#include "clients/cli/base/table.h"
+#include "clients/cli/command.h"
+
+// A list of objects, with a column for each of `keys`.
+static void print_objects(Session *session, const cJSON *objects, const char *const *keys) {
+    Table *table = table_create(&session->pool, keys);
+    const cJSON *object;
+    cJSON_ArrayForEach(object, objects) {
+        size_t line = table_lines(table);
+        for (size_t i = 0; keys[i]; i++) table_set_value(table, line, i, json_get(object, keys[i]));
+    }
+    table_print(table);
+}
+
+static void show_worlds(Session *session, const cJSON *result) {
+    static const char *const keys[] = {"name", "tick", "rate", "entities", NULL};
+    print_objects(session, json_get(result, "worlds"), keys);
+}
+
+bool run_worlds(Session *session) {
+    return request_and_show(session, "world.list", NULL, show_worlds);
+}
+
+static void show_info(Session *session, const cJSON *result) {
+    static const char *const keys[] = {"connection",   "stream", "lag",
+                                       "unsent_bytes", "query",  NULL};
+    const cJSON *streams = json_get(result, "streams"), *item;
+    cJSON_ArrayForEach(item, result) {
+        if (!item->string) continue;
+        Text *value = pool_text(&session->pool);
+        if (item == streams)
+            text_format(value, "%d", cJSON_GetArraySize(streams));
+        else if (cJSON_IsString(item))
+            text_add(value, item->valuestring);
+        else if (strstr(item->string, "bytes"))
+            text_add_bytes(value, item->valuedouble);
+        else if (equal(item->string, "dt") || equal(item->string, "tick_ms"))
+            text_format(value, "%.4g", item->valuedouble);
+        else
+            json_write(value, item);
+        print_format(stdout, BOLD, "%-11s ", item->string);
+        print(stdout, PLAIN, value->bytes);
+        putchar('\n');
+    }
+    if (!cJSON_GetArraySize(streams)) return;
+    putchar('\n');
+    print_objects(session, streams, keys);
+}
+
+bool run_info(Session *session) {
+    return request_and_show(session, "world.info", NULL, show_info);
+}
+
+static void show_step(Session *session, const cJSON *result) {
+    (void)session;
+    printf("tick %ju\n", (uintmax_t)json_get_whole(result, "tick"));
+}
+
+bool run_step(Session *session) {
+    uint64_t count = 1;
+    if (!read_whole(session, "step", session->arguments[0], &count)) return false;
+    const char *params = pool_format(&session->pool, "{\"count\":%ju}", (uintmax_t)count);
+    return request_and_show(session, "world.step", params, show_step);
+}
+
+bool run_use(Session *session) {
+    const char *name = session->arguments[0];
+    const char *params =
+        pool_format(&session->pool, "{\"world\":%s}", pool_quote(&session->pool, name));
+    if (!request_text(session, "world.info", params)) return false;
+    session_disconnect(session);
+    text_resize(&session->world, 0);
+    text_add(&session->world, name);
+    return true;
+}
+
+static bool is_nested(const char *value) {
+    return *value == '{' || *value == '[';
+}
+
+// Indents the daemon's own text, so that every number stays as it was written. What is short
+// stays on one line.
+static const char *write_indented(Text *out, const char *value, size_t depth) {
+    enum { SHORT_BYTES = 60 };
+    const char *end = json_skip_value(value);
+    if (!end) end = value + strlen(value);
+    if (!is_nested(value) || end - value <= SHORT_BYTES) {
+        text_append(out, value, (size_t)(end - value));
+        return end;
+    }
+    for (const char *at = value; at < end - 1;) {
+        text_append(out, at, 1); // The opening bracket, a comma or a colon.
+        text_add(out, *at == ':' ? " " : "\n");
+        if (*at != ':') text_repeat(out, "  ", depth + 1);
+        at = json_skip_space(write_indented(out, json_skip_space(at + 1), depth + 1));
+    }
+    text_add(out, "\n");
+    text_repeat(out, "  ", depth);
+    text_append(out, end - 1, 1);
+    return end;
+}
+
+bool run_call(Session *session) {
+    const char *params = session->argument_count > 1 ? session->arguments[1] : NULL;
+    if (params && !check_json_object(session, "the params", params)) return false;
+    session->query = cJSON_GetStringValue(json_get(pool_parse(&session->pool, params), "query"));
+    const char *result = request_text(session, session->arguments[0], params);
+    if (!result || session->json) return show_result(session, result, NULL);
+    Text *indented = pool_text(&session->pool);
+    write_indented(indented, result, 0);
+    print_json(stdout, indented->bytes);
+    putchar('\n');
+    return true;
+}

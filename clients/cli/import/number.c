@@ -1,0 +1,93 @@
+#include "clients/cli/import/number.h"
+
+#include "clients/cli/base/terminal.h"
+
+#include <strings.h>
+
+#define DIGITS "0123456789"
+
+// The ASCII character that `character` stands for in a number, or 0.
+static char plain_form(uint32_t character) {
+    if (character >= 0xFF01 && character <= 0xFF5E) return (char)(character - 0xFEE0); // Full width
+    if (character == 0x2212) return '-';
+    if (character == 0xA0 || character == 0x202F || character == 0x2009) return ' ';
+    if (character == 0x2019) return '\'';
+    return character < 0x80 ? (char)character : '\0';
+}
+
+static bool make_plain(const char *cell, char *plain, size_t capacity) {
+    size_t size = 0;
+    for (cell += strspn(cell, " "); *cell; size++) {
+        uint32_t character;
+        cell += utf8_read(cell, &character);
+        plain[size] = plain_form(character);
+        if (!plain[size] || size + 1 == capacity) return false;
+    }
+    while (size && plain[size - 1] == ' ') size--;
+    plain[size] = '\0';
+    return size;
+}
+
+// Takes off a sign, which may also be the accountant's (12) or 12-.
+static char *take_sign(char *text, bool *is_negative) {
+    char *last = text + strlen(text) - 1;
+    bool is_bracketed = *text == '(' && *last == ')';
+    *is_negative = is_bracketed || *text == '-' || *last == '-';
+    if (*text == '-' || *text == '+') {
+        *is_negative = *text == '-';
+        return text + 1;
+    }
+    if (*is_negative) *last = '\0';
+    return text + is_bracketed;
+}
+
+// Copies a run of digits, and returns how many.
+static size_t copy_digits(const char **from, char **to) {
+    size_t count = strspn(*from, DIGITS);
+    *to = mempcpy(*to, *from, count);
+    *from += count;
+    return count;
+}
+
+bool number_read(const char *cell, char mark, char json[MAX_NUMBER_BYTES]) {
+    char plain[MAX_NUMBER_BYTES - 2] = ""; // A sign and a leading zero may be added.
+    bool is_negative;
+    if (!make_plain(cell, plain, sizeof plain)) return false;
+    const char *at = take_sign(plain, &is_negative);
+    if (is_negative) *json++ = '-';
+
+    size_t zeros = strspn(at, "0");
+    at += zeros;
+    size_t whole = copy_digits(&at, &json);
+    char group = *at;
+    if (!zeros && whole && whole <= 3 && group && group != mark && strchr(".,' ", group)) {
+        while (*at == group) {
+            at++;
+            if (copy_digits(&at, &json) != 3) return false;
+        }
+    }
+    if (!whole) *json++ = '0';
+
+    size_t decimals = 0;
+    if (*at == mark) {
+        at++;
+        *json++ = '.';
+        decimals = copy_digits(&at, &json);
+        while (json[-1] == '0') json--; // So that 12.0 is a whole number.
+        if (json[-1] == '.') json--;
+    }
+    if (*at == 'e' || *at == 'E') {
+        *json++ = *at++;
+        if (*at == '-' || *at == '+') *json++ = *at++;
+        if (!copy_digits(&at, &json)) return false;
+    }
+    *json = '\0';
+    return !*at && zeros + whole + decimals;
+}
+
+const char *number_read_special(const char *cell) {
+    if (strcasecmp(cell, "nan") == 0) return "\"NaN\"";
+    const char *word = cell + (*cell == '-' || *cell == '+');
+    if (strcasecmp(word, "inf") != 0 && strcasecmp(word, "infinity") != 0) return NULL;
+    return *cell == '-' ? "\"-Infinity\"" : "\"Infinity\"";
+}

@@ -1,0 +1,13 @@
+// Numbers as spreadsheets and people write them.
+#pragma once
+
+#include "clients/c/text.h"
+
+enum { MAX_NUMBER_BYTES = 400 };
+
+// Rewrites `cell` as a JSON number with the same digits, given the decimal mark, '.' or ','.
+// Thousands may be set apart, in threes. False if it is no number with that mark.
+bool number_read(const char *cell, char mark, char json[MAX_NUMBER_BYTES]);
+
+// The protocol's JSON for NaN or an infinity in any usual spelling, or NULL.
+const char *number_read_special(const char *cell);

@@ -1,0 +1,62 @@
+#include "clients/cli/prompt/words.h"
+
+#define SPACE " \t\r\n"
+
+// Whether the next word belongs to a query, given the words before it.
+static bool is_in_query(const Words *words) {
+    const Command *command = NULL;
+    size_t argument = 0;
+    for (size_t i = 0; i < words->count; i++) {
+        const Option *known = option_find(command, words->items[i]);
+        if (known && known->value && !strchr(words->items[i], '=') && ++i == words->count)
+            return false;
+        if (known) continue;
+        if (command)
+            argument++;
+        else
+            command = command_find(words->items[i]);
+    }
+    return command && (argument ? command->rest : command->first) == QUERY;
+}
+
+// Reads what stands in quotes, and returns where it ends.
+static const char *read_quoted(Words *words, Text *word, const char *at) {
+    char quote = *at++;
+    for (; *at && *at != quote; at++) {
+        if (quote == '"' && at[0] == '\\' && (at[1] == '"' || at[1] == '\\')) at++;
+        text_append(word, at, 1);
+    }
+    if (!*at) words->open_quote = quote;
+    return *at ? at + 1 : at;
+}
+
+static const char *read_word(Words *words, Text *word, const char *at) {
+    bool keeps_strings = is_in_query(words);
+    while (*at && !strchr(SPACE, *at)) {
+        const char *end = at + 1;
+        if (*at == '{' || *at == '[' || (*at == '"' && keeps_strings)) {
+            end = json_skip_value(at);
+            if (!end) end = at + strlen(at); // The command says what is wrong with it.
+        } else if (*at == '\'' || *at == '"') {
+            at = read_quoted(words, word, at);
+            continue;
+        } else if (*at == '\\' && at[1]) {
+            at++;
+            end++;
+        }
+        text_append(word, at, (size_t)(end - at));
+        at = end;
+    }
+    return at;
+}
+
+Words words_split(Pool *pool, const char *line) {
+    Words words = {pool_zeroed(pool, strlen(line) / 2 + 2, sizeof(char *)), .ends_in_space = true};
+    for (line += strspn(line, SPACE); *line; line += strspn(line, SPACE)) {
+        Text *word = pool_text(pool);
+        line = read_word(&words, word, line);
+        words.items[words.count++] = word->bytes;
+        words.ends_in_space = *line;
+    }
+    return words;
+}

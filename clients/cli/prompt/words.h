@@ -1,0 +1,24 @@
+// Splits a typed line into words, and finds what may complete the last one.
+#pragma once
+
+#include "clients/cli/command.h"
+
+typedef struct Words {
+    char **items; // In the pool.
+    size_t count;
+    char open_quote;    // If the line ends inside a quote.
+    bool ends_in_space; // So a new word is about to start.
+} Words;
+
+// As a shell would, with two differences that let JSON and queries be typed as they are: what
+// stands in brackets is kept whole, and double quotes in a query stay.
+Words words_split(Pool *pool, const char *line);
+
+typedef struct Completion {
+    const char **items; // Sorted, in the pool. Each replaces the last `typed_size` bytes.
+    size_t count, typed_size;
+    Word word; // FILE_NAME is left to the caller.
+} Completion;
+
+// The last of `words`, which may be empty, is the one to complete. Prints nothing, even on failure.
+Completion complete(Session *session, char **words, size_t count);

@@ -1,0 +1,182 @@
+#include "clients/cli/session.h"
+
+#include "clients/c/query.h"
+
+#include <errno.h>
+
+bool fail(Session *session, Status status, const char *format, ...) {
+    Text *message = pool_text(&session->pool);
+    va_list arguments;
+    va_start(arguments, format);
+    text_format_list(message, format, arguments);
+    va_end(arguments);
+    fflush(stdout);
+    progress_clear();
+    print(stderr, RED, "error: ");
+    print(stderr, PLAIN, message->bytes);
+    fputc('\n', stderr);
+    session->status = status;
+    return false;
+}
+
+// Shows the stretch of `text` around a character, with a caret under it.
+static void print_caret(Pool *pool, const char *text, size_t column) {
+    enum { MOST_BEFORE = 50, MOST_AFTER = 24 };
+    size_t skipped = column > MOST_BEFORE ? column - MOST_BEFORE : 0;
+    const char *start = text + utf8_skip(text, skipped), *at = text + utf8_skip(text, column - 1);
+    const char *end = at + utf8_skip(at, MOST_AFTER + MOST_BEFORE - (column - skipped));
+    Text *line = pool_text(pool);
+    text_add_escaped(line,
+                     pool_format(pool, "  %s%.*s", skipped ? "…" : "", (int)(at - start), start));
+    int indent = (int)display_width(line->bytes);
+    text_add_escaped(line, pool_format(pool, "%.*s%s", (int)(end - at), at, *end ? "…" : ""));
+    fprintf(stderr, "%s\n%*s", line->bytes, indent, "");
+    print(stderr, RED, "^");
+    fputc('\n', stderr);
+}
+
+bool fail_request(Session *session) {
+    const wd_client_error *error = &session->error;
+    bool has_caret = session->query && error->column && starts_with(error->path, "query");
+    const char *addition = "";
+    if (equal(error->kind, "Unauthorized"))
+        addition = "; give a valid token with --token or WORLDD_TOKEN";
+    else if (strpbrk(error->path, ".[") && !has_caret && !strstr(error->message, error->path))
+        addition = pool_format(&session->pool, " (at %s)", error->path);
+    fail(session, equal(error->kind, "Disconnected") ? UNREACHABLE : FAILURE, "%s%s",
+         error->message, addition);
+    if (has_caret) print_caret(&session->pool, session->query, (size_t)error->column);
+    return false;
+}
+
+const char *world_name(const Session *session) {
+    return session->world.size ? session->world.bytes : "main";
+}
+
+static void note_connection(const wd_client_error *error, void *user) {
+    Session *session = user;
+    if (error) session->error = *error;
+}
+
+bool session_connect(Session *session) {
+    wd_client_desc desc = {
+        .address = session->server,
+        .token = session->token,
+        .world = session->world.bytes,
+        .timeout_ms = session->timeout_ms,
+        .connection = note_connection,
+        .user = session,
+    };
+    if (!session->client) session->client = wd_client_connect(&desc, &session->error);
+    return session->client;
+}
+
+void session_disconnect(Session *session) {
+    wd_client_close(session->client);
+    session->client = NULL;
+}
+
+const char *try_request(Session *session, const char *method, const char *params) {
+    if (!session_connect(session)) return NULL;
+    char *result = wd_client_call_text(session->client, method, params, &session->error);
+    return pool_keep(&session->pool, result, free);
+}
+
+const char *request_text(Session *session, const char *method, const char *params) {
+    const char *result = try_request(session, method, params);
+    if (!result) fail_request(session);
+    return result;
+}
+
+static cJSON *parse_result(Session *session, const char *text) {
+    cJSON *result = pool_parse(&session->pool, text);
+    if (text && !result) fail(session, FAILURE, "the daemon's reply cannot be read");
+    return result;
+}
+
+cJSON *request(Session *session, const char *method, const char *params) {
+    return parse_result(session, request_text(session, method, params));
+}
+
+bool show_result(Session *session, const char *result, Show *show) {
+    if (!result) return false;
+    progress_clear();
+    if (session->json) {
+        print_json(stdout, result);
+        putchar('\n');
+    } else if (show) {
+        const cJSON *parsed = parse_result(session, result);
+        if (parsed) show(session, parsed);
+    }
+    return session->status == SUCCESS;
+}
+
+bool request_and_show(Session *session, const char *method, const char *params, Show *show) {
+    return show_result(session, request_text(session, method, params), show);
+}
+
+void print_count(uint64_t count, const char *one, const char *many) {
+    printf("%ju %s", (uintmax_t)count, count == 1 ? one : many);
+}
+
+const char *option(const Session *session, const char *name) {
+    for (size_t i = session->option_count; i--;)
+        if (equal(session->options[i].name, name)) return session->options[i].value;
+    return NULL;
+}
+
+bool is_digits(const char *text) {
+    return *text && !text[strspn(text, "0123456789")];
+}
+
+bool read_whole(Session *session, const char *what, const char *text, uint64_t *value) {
+    if (!text) return true;
+    errno = 0;
+    *value = strtoull(text, NULL, 10);
+    if (is_digits(text) && !errno) return true;
+    return fail(session, BAD_USAGE, "%s takes a whole number, not \"%s\"", what, text);
+}
+
+bool write_whole_option(Session *session, Text *params, const char *name) {
+    uint64_t value = 0;
+    const char *text = option(session, name);
+    if (!text) return true;
+    if (!read_whole(session, pool_format(&session->pool, "--%s", name), text, &value)) return false;
+    json_write_key(params, name);
+    text_format(params, "%ju", (uintmax_t)value);
+    return true;
+}
+
+const char *entity_json(Session *session, const char *word) {
+    bool is_id = is_digits(word) && *word != '0';
+    bool is_quoted = *word == '"' && json_is_value(word); // For a name made of digits.
+    return is_id || is_quoted ? word : pool_quote(&session->pool, word);
+}
+
+const char *query_from_arguments(Session *session, size_t first, const char *otherwise) {
+    if (first >= session->argument_count) return otherwise;
+    Text *query = pool_text(&session->pool);
+    for (size_t i = first; i < session->argument_count; i++)
+        text_format(query, "%s%s", i > first ? " " : "", session->arguments[i]);
+    return query->bytes;
+}
+
+bool check_json_object(Session *session, const char *what, const char *json) {
+    const char *end = json;
+    cJSON *value = cJSON_ParseWithOpts(json, &end, true);
+    bool is_json = value;
+    cJSON_Delete(value);
+    if (is_json)
+        return json_is_object(json) || fail(session, BAD_USAGE, "%s must be a JSON object", what);
+    size_t column = 1;
+    for (const char *at = json; at < end; at++) column += (*at & 0xC0) != 0x80;
+    fail(session, BAD_USAGE, "cannot read %s as JSON", what);
+    print_caret(&session->pool, json, column);
+    return false;
+}
+
+const char *query_json(Session *session, const char *query) {
+    if (query_is_spec(query)) return check_json_object(session, "the query", query) ? query : NULL;
+    session->query = query;
+    return pool_quote(&session->pool, query);
+}
