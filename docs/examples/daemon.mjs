@@ -12,7 +12,8 @@ const BINARY = process.env.WORLDD ?? fileURLToPath(new URL("../../build/worldd",
  * @returns {Promise<string>}
  */
 export function runDaemon(flags) {
-  const daemon = spawn(BINARY, flags, { stdio: ["ignore", "pipe", "inherit"] });
+  const env = { WORLDD_LOG_LEVEL: "warn", ...process.env };
+  const daemon = spawn(BINARY, flags, { env, stdio: ["ignore", "pipe", "inherit"] });
   daemon.on("error", (error) => {
     console.error(`error: cannot run ${BINARY} (${error.message}); \`make\` builds it`);
     process.exit(1);

@@ -52,7 +52,12 @@ test("rpc_discover_is_a_valid_openrpc_document", async (t) => {
   const { jsonSchema } = require("@json-schema-tools/meta-schema");
   // Both name a meta-schema of their own, which is a subset of the draft that Ajv applies.
   const ajv = new Ajv({ strict: false, validateSchema: false, validateFormats: false });
-  const validate = ajv.addSchema(jsonSchema).compile(openrpcDocument);
+  // One refers to the other without the final slash of its id, which Ajv does not forgive.
+  const text = JSON.stringify(openrpcDocument).replace(
+    /json-schema\.tools"/g,
+    'json-schema.tools/"',
+  );
+  const validate = ajv.addSchema(jsonSchema).compile(JSON.parse(text));
 
   const { control } = await startDaemon(t);
   const document = await control.call("rpc.discover");

@@ -133,15 +133,18 @@ test("resources_and_decimals_reach_the_subscriber", async (t) => {
 });
 
 test("a_lifecycle_stream_adds_an_entity_before_it_changes_it", async (t) => {
-  const { control } = await startDaemon(t);
-  const a = await spawn(control, { Position: {} });
-  const b = await spawn(control, { Position: {} });
-  await control.call("world.step", { count: 2 });
-  const { log } = await watch(control, "Position, changed(Position)");
-  await control.call("entity.set", { entity: a, components: { Position: { x: 1 } } });
-  await control.call("entity.despawn", { entity: b });
+  const { control } = await startDaemon(t, { components: [POSITION, HEALTH] });
+  const entities = [await spawn(control, { Health: 1 }), await spawn(control, { Health: 1 })];
   await control.call("world.step");
-  assert.deepEqual(log, [["added", a]]);
+  const { log } = await watch(control, "Position, Health, changed(Health)");
+  await control.call("batch.set", { entities, components: { Position: {} } });
+  await control.call("world.step");
+  assert.deepEqual(log, []);
+
+  await control.call("entity.set", { entity: entities[0], components: { Health: 2 } });
+  await control.call("entity.despawn", { entity: entities[1] });
+  await control.call("world.step");
+  assert.deepEqual(log, [["added", entities[0]]]);
 });
 
 test("under_star_an_altered_component_takes_its_new_shape", async (t) => {
@@ -200,6 +203,17 @@ test("a_move_works_before_the_first_frame_and_while_offline", async (t) => {
   relay.restore();
   await until(() => subscription.mirror.has(entities[2]));
   assert.equal(subscription.mirror.size, 1);
+});
+
+test("a_reply_is_awaited_before_the_callbacks_of_a_later_frame", async (t) => {
+  const { control } = await startDaemon(t);
+  const { log } = await watch(control, "Position");
+  const spawned = spawn(control, { Position: {} }).then((entity) => log.push(["spawned", entity]));
+  await Promise.all([spawned, control.call("world.step")]);
+  assert.deepEqual(
+    log.map(([what]) => what),
+    ["spawned", "added"],
+  );
 });
 
 test("unsubscribing_stops_callbacks_at_once_and_frees_the_stream", async (t) => {

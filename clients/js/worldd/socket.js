@@ -80,7 +80,8 @@ function inBrowser(url) {
 /** @param {URL} url */
 async function inNode(url) {
   const { WebSocket } = await import("ws");
-  const raw = new WebSocket(url, { perMessageDeflate: false });
+  // One message a turn, as in browsers, so that whoever awaits a reply runs before later frames.
+  const raw = new WebSocket(url, { allowSynchronousEvents: false, perMessageDeflate: false });
   const socket = wrap(raw, () => raw.terminate());
   raw.on("message", (bytes) => socket.onMessage(/** @type {Buffer} */ (bytes)));
   return { raw, socket };

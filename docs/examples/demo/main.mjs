@@ -14,14 +14,12 @@ const world = await connect(address);
 await populate(world);
 const { dt } = await world.call("world.info");
 
-let isWriting = false;
 const birds = world.subscribe("Position, Velocity, Bird, !Frozen", {
   resources: ["Flocking"],
-  window: 1,
+  window: 1, // The next frame is made only after this one's write.
   async frame() {
     const { mirror, resources } = birds;
-    if (isWriting || !resources.Flocking || mirror.size === 0) return;
-    isWriting = true;
+    if (!resources.Flocking || mirror.size === 0) return;
     try {
       const columns = fly(mirror, resources.Flocking, dt);
       await world.call("batch.set", { entities: mirror.entities, columns });
@@ -29,8 +27,6 @@ const birds = world.subscribe("Position, Velocity, Bird, !Frozen", {
       // A bird was despawned meanwhile, which brings a frame too; or the daemon is stopping.
       if (!(error instanceof WorlddError)) throw error;
       if (error.kind !== "MissingEntity" && error.kind !== "Disconnected") throw error;
-    } finally {
-      isWriting = false;
     }
   },
 });

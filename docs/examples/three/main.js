@@ -13,7 +13,11 @@ const swarm = new Swarm();
 const scene = new THREE.Scene().add(swarm.mesh);
 const caption = /** @type {HTMLElement} */ (document.querySelector("p"));
 
+let isStale = true;
+controls.addEventListener("change", () => (isStale = true));
+
 function resize() {
+  isStale = true;
   renderer.setPixelRatio(devicePixelRatio);
   renderer.setSize(innerWidth, innerHeight);
   camera.aspect = innerWidth / innerHeight;
@@ -35,7 +39,8 @@ function lookAtSwarm() {
 addEventListener("resize", resize);
 resize();
 renderer.setAnimationLoop(() => {
-  swarm.advance(performance.now());
+  if (!isStale) return;
+  isStale = swarm.advance(performance.now());
   renderer.render(scene, camera);
 });
 
@@ -49,6 +54,7 @@ connect(settings.get("server") ?? undefined, { token: settings.get("token") ?? u
       decimals: 2,
       frame({ tick }) {
         swarm.update(mirror, performance.now());
+        isStale = true;
         if (!hasLooked && mirror.size > 0) lookAtSwarm();
         caption.textContent = `${mirror.size.toLocaleString("en")} instances · tick ${tick}`;
       },

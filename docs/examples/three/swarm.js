@@ -82,9 +82,13 @@ export class Swarm {
     this.#frameMs = nowMs;
   }
 
-  /** @param {number} nowMs */
+  /**
+   * Returns whether the instances are still on their way.
+   * @param {number} nowMs
+   */
   advance(nowMs) {
     this.#uniforms.progress.value = this.#progressAt(nowMs);
+    return this.#uniforms.progress.value < 1;
   }
 
   /** Suits the instances' size and colours to their spread, and returns a sphere around them. */
