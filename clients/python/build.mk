@@ -1,0 +1,14 @@
+# Debian's Python, which is the one that sees Debian's pytest and NumPy.
+SYSTEM_PYTHON ?= /usr/bin/python3
+
+TEST_PACKAGES += python3-numpy python3-pip python3-pytest python3-setuptools python3-wheel
+LINT_PACKAGES += python3-numpy
+OTHER_TESTS += test-python
+LINTS += lint-python-types
+
+test-python: $(WORLDD)
+	$(SYSTEM_PYTHON) -B -m pytest -q clients/python
+
+lint-python-types:
+	MYPYPATH=clients/python/src $(SYSTEM_PYTHON) -m mypy --strict --cache-dir $(BUILD)/mypy-python \
+		clients/python/src/worldd $(wildcard docs/examples/python/*.py)

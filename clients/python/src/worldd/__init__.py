@@ -1,0 +1,15 @@
+"""Client for the worldd world server.
+
+    with worldd.connect("127.0.0.1:7373") as world:
+        world.subscribe("Position", added=print, changed=print, removed=print)
+        world.run()
+
+`worldd.aio` offers the same for asyncio, and `worldd.errors` has a class for each kind of error.
+"""
+
+from . import errors
+from ._blocking import Stream, World, connect
+from ._mirror import Data, Frame, Mirror
+from .errors import WorlddError
+
+__all__ = ["Data", "Frame", "Mirror", "Stream", "World", "WorlddError", "connect", "errors"]

@@ -1,0 +1,141 @@
+"""Drives a session from asyncio's event loop."""
+
+import asyncio
+import socket
+import time
+from collections.abc import Callable
+from typing import cast
+
+from ._session import Session, State
+from .errors import Disconnected, WorlddError
+
+
+class Link:
+    def __init__(self, session: Session, callback_failed: Callable[[Exception], None]) -> None:
+        self._session = session
+        self._callback_failed = callback_failed
+        self._loop = asyncio.get_running_loop()
+        self._connection: _Connection | None = None
+        self._waiters: set[asyncio.Future[None]] = set()
+        self._timer = self._loop.call_later(0, self._check)
+
+    async def wait(self, condition: Callable[[], bool], seconds: float | None = None) -> None:
+        """Waits until a condition holds, the time is up or the client is closed."""
+        until = None if seconds is None else time.monotonic() + seconds
+        while not condition() and self._session.state is not State.CLOSED:
+            left = None if until is None else until - time.monotonic()
+            if left is not None and left <= 0:
+                return
+            waiter = self._loop.create_future()
+            self._waiters.add(waiter)
+            try:
+                await asyncio.wait([waiter], timeout=left)
+            finally:
+                self._waiters.discard(waiter)
+
+    def wake(self) -> None:
+        """Has every waiter look at its condition again."""
+        while self._waiters:
+            self._waiters.pop().set_result(None)
+
+    def flush(self) -> None:
+        output = self._session.output
+        if output and self._connection and self._connection.transport:
+            self._connection.transport.write(bytes(output))
+            output.clear()
+        # The deadline mostly moves later, and then a timer that rings early costs less.
+        seconds = self._session.deadline - time.monotonic()
+        if self._loop.time() + seconds < self._timer.when():
+            self._set_timer()
+
+    async def close(self) -> None:
+        self._hang_up()
+        self._timer.cancel()
+        self.wake()
+        await asyncio.sleep(0)  # The transport closes its socket in the loop's next round.
+
+    def opened(self) -> None:
+        self._session.opened()
+        self.flush()
+
+    def receive(self, data: bytes) -> None:
+        try:
+            self._session.receive(data)
+        except WorlddError as error:
+            self.lost(error)
+        else:
+            self._settle()
+
+    def lost(self, cause: OSError | WorlddError) -> None:
+        self._hang_up()
+        self._session.lost(cause)
+        self._settle()
+
+    def _check(self) -> None:
+        try:
+            if self._session.check():
+                self._connection = _Connection(self, self._session.target)
+        except Disconnected as error:
+            self.lost(error)
+        self._set_timer()
+        self._settle()
+
+    def _set_timer(self) -> None:
+        self._timer.cancel()
+        if self._session.state is not State.CLOSED:
+            seconds = self._session.deadline - time.monotonic()
+            self._timer = self._loop.call_later(seconds, self._check)
+
+    def _settle(self) -> None:
+        while self._session.callbacks:
+            try:
+                self._session.deliver()
+            except Exception as error:
+                self._callback_failed(error)
+        self.flush()
+        self.wake()
+
+    def _hang_up(self) -> None:
+        if self._connection:
+            self._connection.abort()
+            self._connection = None
+
+
+class _Connection(asyncio.Protocol):
+    """One attempt to connect. Once aborted, it tells its link nothing more."""
+
+    def __init__(self, link: Link, target: tuple[str, int] | str) -> None:
+        self.transport: asyncio.Transport | None = None
+        self._link: Link | None = link
+        self._dialing = asyncio.create_task(self._dial(target))
+
+    def abort(self) -> None:
+        self._link = None
+        self._dialing.cancel()
+        if self.transport:
+            self.transport.abort()
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self.transport = cast(asyncio.Transport, transport)
+        if self._link:
+            transport.get_extra_info("socket").setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+            self._link.opened()
+
+    def data_received(self, data: bytes) -> None:
+        if self._link:
+            self._link.receive(data)
+
+    def connection_lost(self, error: Exception | None) -> None:
+        if self._link:
+            closed = Disconnected("it closed the connection")
+            self._link.lost(error if isinstance(error, OSError) else closed)
+
+    async def _dial(self, target: tuple[str, int] | str) -> None:
+        loop = asyncio.get_running_loop()
+        try:
+            if isinstance(target, str):
+                await loop.create_unix_connection(lambda: self, target)
+            else:
+                await loop.create_connection(lambda: self, *target)
+        except OSError as error:
+            self.connection_lost(error)

@@ -1,0 +1,190 @@
+"""The blocking client. It starts no thread: callbacks run inside the methods that wait."""
+
+import math
+import time
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
+
+from ._link import Link
+from ._mirror import Frame
+from ._query import Query
+from ._session import Call, Done, Session, State
+from ._subscription import BaseStream, Listeners, OnEnded, OnFrame, OnRemoved, OnRow, Subscription
+from ._wire import DEFAULT_ADDRESS
+from .errors import WorlddError
+
+
+def connect(
+    address: str = DEFAULT_ADDRESS,
+    *,
+    world: str = "main",
+    token: str | None = None,
+    timeout: float = 15,
+) -> "World":
+    """Connects to HOST:PORT or a Unix socket's path, and logs in with `token` or $WORLDD_TOKEN.
+
+    A failure now is raised. Later the client reconnects by itself. `timeout` is how many seconds
+    it waits for a daemon that is silent or away.
+    """
+    session = Session(address, world, token, timeout)
+    client = World(session)
+    try:
+        client._wait(lambda: session.state is State.UP)
+        session.require_open()
+    except BaseException:
+        client.close()
+        raise
+    return client
+
+
+class World:
+    """A connection to one world, made by `connect`. Use it from one thread at a time."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._link = Link(session)
+
+    def __enter__(self) -> "World":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    @property
+    def connected(self) -> bool:
+        return self._session.state is State.UP
+
+    def call(self, method: str, /, **params: Any) -> Any:
+        """Calls a method and returns its result, or raises its `WorlddError`."""
+        return self._request(partial(self._session.call, method, params))
+
+    def step(self, count: int = 1) -> int:
+        """Runs `count` ticks, and returns the tick reached once the mirrors show it."""
+        tick: int = self.call("world.step", count=count)["tick"]
+        subscriptions = self._session.subscriptions
+        if any(each.windowed for each in subscriptions):
+            self.call("server.ping")  # A full window holds a frame back until it is acknowledged.
+        self._wait(lambda: not any(each.mid_frame for each in subscriptions))
+        return tick
+
+    def subscribe(
+        self,
+        query: Query | None = None,
+        *,
+        added: OnRow | None = None,
+        changed: OnRow | None = None,
+        removed: OnRemoved | None = None,
+        frame: OnFrame | None = None,
+        ended: OnEnded | None = None,
+        **options: Any,
+    ) -> "Stream":
+        """Mirrors a query, and returns when the first frame is applied.
+
+        For each frame, `removed(entity)`, `added(entity, data)` and `changed(entity, data)` run
+        in that order, and then `frame(frame)`. `ended(error)` runs if the daemon ends the stream.
+        `options` are those of `stream.subscribe`.
+        """
+        self._catch_up()
+        listeners = Listeners(added, changed, removed, frame, ended)
+        subscription = Subscription(self._session, query, listeners, options)
+        try:
+            self._wait(lambda: subscription.started or subscription.ended)
+            if not subscription.started:
+                subscription.require_live()
+        except BaseException:
+            subscription.close()
+            raise
+        return Stream(self, subscription)
+
+    def poll(self) -> None:
+        """Handles what has arrived, without waiting. For a loop of your own."""
+        self.run(0)
+
+    def run(self, seconds: float | None = None) -> None:
+        """Handles frames for some seconds, or by default until no stream is left.
+
+        Raises the error of a stream that ended and has no `ended` callback.
+        """
+        session = self._session
+        self._catch_up()
+        self._wait(
+            lambda: bool(session.unheard) or (seconds is None and not session.subscriptions),
+            seconds,
+        )
+        if session.unheard:
+            raise session.unheard.popleft()
+        if session.failure:
+            raise session.failure
+
+    def close(self) -> None:
+        """Ends the streams and the connection. Mirrors keep their last rows."""
+        self._session.close()
+        self._link.close()
+
+    def _catch_up(self) -> None:
+        """Reads what came while nobody waited, lest a request go to a connection that is lost."""
+        if self._session.state is not State.CLOSED:
+            self._link.turn(0)
+
+    def _request(self, start: Callable[[Done], Call]) -> Any:
+        outcome: list[tuple[Any, WorlddError | None]] = []
+        self._catch_up()
+        call = start(lambda result, error: outcome.append((result, error)))
+        try:
+            self._wait(lambda: bool(outcome))
+        finally:
+            self._session.abandon(call)
+        result, error = outcome[0]
+        if error:
+            raise error
+        return result
+
+    def _wait(self, condition: Callable[[], bool], seconds: float | None = None) -> bool:
+        """Works until a condition holds, the time is up or the client is closed."""
+        until = math.inf if seconds is None else time.monotonic() + seconds
+        while True:
+            self._session.deliver()
+            self._link.flush()
+            if condition():
+                return True
+            if self._session.state is State.CLOSED or time.monotonic() >= until:
+                return False
+            self._link.turn(until)
+
+
+class Stream(BaseStream):
+    """A live query, made by `World.subscribe`."""
+
+    def __init__(self, world: World, subscription: Subscription) -> None:
+        super().__init__(subscription)
+        self._world = world
+
+    def wait(self, seconds: float | None = None) -> Frame | None:
+        """Waits for more frames and returns the newest, or None if the time is up first."""
+        if self._world._session.delivering:
+            raise RuntimeError("a callback cannot wait for a frame: frames wait for it")
+        subscription = self._subscription
+        seen = subscription.last_frame
+        self._world._catch_up()
+        self._world._wait(
+            lambda: subscription.last_frame is not seen or subscription.ended, seconds
+        )
+        if subscription.last_frame is not seen:
+            return subscription.last_frame
+        subscription.require_live()
+        return None
+
+    def move(self, within: Mapping[str, Any]) -> None:
+        """Replaces the query's region from the next tick on."""
+        subscription = self._subscription
+        self._world._catch_up()
+        self._world._wait(
+            lambda: subscription.attached or subscription.ended, self._world._session.timeout
+        )
+        self._world._request(partial(subscription.move, within))
+
+    def unsubscribe(self) -> None:
+        """Ends the stream. No callback follows, and the mirror keeps its last rows."""
+        self._subscription.close()
+        self._world._link.flush()

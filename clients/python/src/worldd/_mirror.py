@@ -1,0 +1,145 @@
+"""What a stream holds, and what each frame did to it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from ._arrays import to_array
+from ._query import Query, component_of, selects_all
+from ._table import ABSENT, RECORD, Table
+from ._wire import Message
+
+Data = dict[str, Any]
+"""An entity's row: a value for each slot of the query."""
+
+
+@dataclass(frozen=True)
+class Frame:
+    """One frame, already applied to `mirror`. The lists hold entity ids."""
+
+    tick: int
+    added: list[int]
+    changed: list[int]
+    removed: list[int]
+    despawned: list[int]
+    """Those of `removed` that no longer exist. A reset cannot tell, and leaves this empty."""
+    skipped: int
+    """How many ticks passed while the stream had no room. This frame covers them."""
+    reset: bool
+    """Whether the daemon sent everything. The lists still hold only the differences."""
+    mirror: "Mirror" = field(repr=False)
+
+
+class Mirror(Mapping[int, Data]):
+    """A query's rows by entity id, as `query.run` would have given them at `tick`."""
+
+    def __init__(self, query: Query | None) -> None:
+        self.tick = 0
+        self.resources: dict[str, Any] = {}
+        """The values of those resources that the stream asked for and that are set."""
+        self._query = query
+        self._table = Table(null_deletes=selects_all(query))
+        self._definitions: dict[str, Message] = {}
+
+    def __getitem__(self, entity: int) -> Data:
+        return self._table.read(entity)
+
+    def __contains__(self, entity: object) -> bool:
+        return entity in self._table.row_of
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self._table.entities.copy())
+
+    def __len__(self) -> int:
+        return len(self._table.entities)
+
+    def __repr__(self) -> str:
+        return f"<Mirror of {len(self)} entities at tick {self.tick}>"
+
+    def entities(self) -> Any:
+        """The ids in the order of every `column`: a NumPy array, or without NumPy a list."""
+        return to_array(self._table.entities, "entity")
+
+    def column(self, path: str) -> Any:
+        """A copy of one field ("Position.x") or single value ("Health") of every entity.
+
+        With NumPy this is an array of the field's type, masked where a number is missing.
+        Without, it is a list of the values as the rows hold them, with None for those missing.
+        """
+        name, _, field_name = path.partition(".")
+        slot = self._table.slots.get(name)
+        if slot is None and len(self) and not self._table.null_deletes:
+            raise KeyError(f"no slot {name!r}; the query has {', '.join(self._table.slots)}")
+        wire_type = self._type_of(name, field_name)
+        if slot is None or (field_name and field_name not in slot.fields):
+            return to_array([None] * len(self), wire_type)
+        if not field_name:
+            values = [None if value is ABSENT else value for value in slot.values]
+            if wire_type == "entity" and any(isinstance(value, list) for value in values):
+                wire_type = "json"  # In the text form, a join's slot has its relation's name.
+        elif slot.values.count(RECORD) == len(self):
+            values = slot.fields[field_name]
+        else:
+            pairs = zip(slot.values, slot.fields[field_name])
+            values = [value if state is RECORD else None for state, value in pairs]
+        return to_array(values, wire_type)
+
+    def _type_of(self, slot: str, field_name: str) -> str:
+        component = component_of(self._query, slot)
+        if component is not None and component not in self._definitions:
+            raise KeyError(f"no component {component!r} has been seen in this world")
+        definition = self._definitions[component] if component else {"type": "json"}
+        fields = definition.get("fields", {})
+        if field_name in fields:
+            declared = fields[field_name]
+        elif fields:
+            paths = ", ".join(f"{slot}.{name}" for name in fields)
+            raise KeyError(f"the columns of {slot} are {paths}")
+        elif field_name:
+            raise KeyError(f"{slot} has no fields; its column is {slot!r}")
+        elif "relation" in definition:
+            declared = "json" if definition["relation"].get("many") else "entity"
+        else:
+            declared = definition.get("type", "bool")
+        return str(declared["type"] if isinstance(declared, dict) else declared)
+
+    def _apply(self, parts: Sequence[Message]) -> Frame:
+        reset = bool(parts[0].get("reset"))
+        before = self._table
+        if reset:
+            self._table = Table(before.null_deletes)
+            self.resources.clear()
+        added: list[int] = []
+        changed: list[int] = []
+        removed: list[int] = []
+        for part in parts:
+            removed += self._table.remove(part.get("removed", ()))
+            # A lifecycle stream may call an entity changed that it never showed, so what counts
+            # as added is decided by what the table held.
+            for group in (*part.get("added", ()), *part.get("changed", ())):
+                entities = group["entities"]
+                new = self._table.write(entities, group.get("data", {}))
+                added += new
+                changed += _without(entities, new)
+            for name, value in part.get("resources", {}).items():
+                if value is None:
+                    self.resources.pop(name, None)
+                else:
+                    self.resources[name] = value
+        if reset and before.entities:
+            kept = [entity for entity in added if entity in before.row_of]
+            added = _without(added, kept)
+            changed = [entity for entity in kept if before.read(entity) != self[entity]]
+            removed = _without(before.entities, kept)
+        gone = {entity for part in parts for entity in part.get("despawned", ())}
+        despawned = [entity for entity in removed if entity in gone]
+        skipped = max(part.get("skipped", 0) for part in parts)
+        self.tick = parts[0]["tick"]
+        return Frame(self.tick, added, changed, removed, despawned, skipped, reset, self)
+
+
+def _without(entities: list[int], subset: list[int]) -> list[int]:
+    if len(subset) == len(entities):
+        return []
+    unwanted = set(subset)
+    return [entity for entity in entities if entity not in unwanted] if unwanted else entities

@@ -1,0 +1,228 @@
+"""A stream that outlives its connections: parts, cursors, acknowledgements and callbacks."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from ._mirror import Data, Frame, Mirror
+from ._query import Query, component_of, with_region
+from ._session import Call, Callbacks, Done, Session, ignore
+from ._wire import Message, snapshot
+from .errors import Disconnected, UnknownStream, WorlddError
+
+# Without a window, a slow reader would work through seconds of old frames in the sockets' buffers.
+_DEFAULT_WINDOW = 8
+
+OnRow = Callable[[int, Data], object]
+OnRemoved = Callable[[int], object]
+OnFrame = Callable[[Frame], object]
+OnEnded = Callable[[WorlddError], object]
+
+
+@dataclass(frozen=True)
+class Listeners:
+    added: OnRow | None
+    changed: OnRow | None
+    removed: OnRemoved | None
+    frame: OnFrame | None
+    ended: OnEnded | None
+
+    def __post_init__(self) -> None:
+        for name, listener in vars(self).items():
+            if inspect.iscoroutinefunction(listener):
+                raise TypeError(f"{name} must be a plain function; it can start a task")
+
+
+class Subscription:
+    def __init__(
+        self, session: Session, query: Query | None, listeners: Listeners, options: Message
+    ) -> None:
+        if not (query is None or isinstance(query, (str, Mapping))):
+            raise TypeError("a stream's query is a text or a spec; an id would not survive a "
+                            "reconnection")
+        if reserved := options.keys() & {"cursor", "format"}:
+            raise TypeError(f"the client sets {' and '.join(sorted(reserved))} itself")
+        self._session = session
+        self._query: Query | None = snapshot(query)
+        self._listeners = listeners
+        window = None if options.get("lossless") else _DEFAULT_WINDOW
+        self._options: Message = snapshot({"format": "columns", "window": window, **options})
+        self._id: int | None = None  # On the present connection.
+        self._cursor: str | None = None
+        self._request: Call | None = None  # The `stream.subscribe` that is under way.
+        self._parts: list[Message] = []
+        self._whole: list[list[Message]] = []  # Frames that wait for `component.list`.
+        self._listing = 0  # How many of those calls are under way.
+        self._slots_seen: set[str] = set()
+        self._muted = False
+        self.mirror = Mirror(self._query)
+        self.last_frame: Frame | None = None
+        self.started = False  # Whether a whole frame has come.
+        self.ended = False
+        self.error: WorlddError | None = None
+        self._subscribe()
+        session.subscriptions.append(self)
+
+    @property
+    def attached(self) -> bool:
+        return self._id is not None
+
+    @property
+    def windowed(self) -> bool:
+        return self._options["window"] is not None
+
+    @property
+    def mid_frame(self) -> bool:
+        return bool(self._parts or self._whole)
+
+    def require_live(self) -> None:
+        if self.ended:
+            raise self.error or UnknownStream("the stream is closed")
+
+    def move(self, within: Mapping[str, Any], done: Done) -> Call:
+        self.require_live()
+        if not self.attached:
+            raise Disconnected("the stream is cut off from the daemon")
+        query = with_region(self._query, snapshot(within))
+
+        def moved(result: Any, error: WorlddError | None) -> None:
+            if not error:
+                self._query = query
+            done(result, error)
+
+        return self._session.call("stream.move", {"stream": self._id, "within": within}, moved)
+
+    def close(self) -> None:
+        """Ends the stream for the user, who gets no more callbacks."""
+        self._muted = True
+        if self.attached and not self.ended:
+            self._session.call("stream.unsubscribe", {"stream": self._id}, ignore)
+        self.end(None)
+
+    def end(self, error: WorlddError | None) -> None:
+        if self.ended:
+            return
+        self.ended = True
+        self.error = error
+        self._session.subscriptions.remove(self)
+        self._session.streams.pop(self._id or 0, None)
+        self._id = None
+        self._parts = []
+        self._release_frames()
+        if self._request:
+            self._session.abandon(self._request)
+        if not error:
+            self._muted = True
+        elif self.started and self._listeners.ended:
+            self._session.callbacks.append(iter([(self._listeners.ended, (error,))]))
+        elif self.started:
+            self._session.unheard.append(error)
+
+    def lost(self, error: Disconnected) -> None:
+        if self.attached and not self.started:
+            self.end(error)
+        self._id = None
+        self._parts = []
+
+    def resume(self) -> None:
+        if not self._request:
+            self._subscribe()
+
+    def receive(self, part: Message) -> None:
+        if self._brings_unknown_component(part):
+            self._list_components()
+        self._parts.append(part)
+        if part.get("more"):
+            return
+        self._cursor = part["cursor"]
+        self._whole.append(self._parts)
+        self._parts = []
+        if not self._listing:
+            self._release_frames()
+
+    def _release_frames(self) -> None:
+        while self._whole:
+            self.started = True
+            self._session.callbacks.append(self._apply(self._whole.pop(0)))
+
+    def _brings_unknown_component(self, part: Message) -> bool:
+        """Under `*`, a frame may show a component that was defined after the stream began."""
+        groups = (*part.get("added", ()), *part.get("changed", ()))
+        slots = {slot for group in groups for slot in group.get("data", ())} - self._slots_seen
+        self._slots_seen |= slots
+        components = {component_of(self._query, slot) for slot in slots} - {None}
+        return not components <= self.mirror._definitions.keys()
+
+    def _subscribe(self) -> None:
+        params = {"query": self._query, "cursor": self._cursor, **self._options}
+        params = {key: value for key, value in params.items() if value is not None}
+        self._slots_seen.clear()
+        self._list_components()
+        self._request = self._session.call("stream.subscribe", params, self._subscribed)
+
+    def _subscribed(self, result: Any, error: WorlddError | None) -> None:
+        self._request = None
+        if error:
+            if not (isinstance(error, Disconnected) and self.started):
+                self.end(error)
+        elif self.ended:
+            self._session.call("stream.unsubscribe", {"stream": result["stream"]}, ignore)
+        else:
+            self._id = result["stream"]
+            self._session.streams[result["stream"]] = self
+
+    def _list_components(self) -> None:
+        """Asks for the definitions that give the mirror's columns their types."""
+        def listed(result: Any, error: WorlddError | None) -> None:
+            if not error:
+                self.mirror._definitions = {each["name"]: each for each in result["components"]}
+            self._listing -= 1
+            if not self._listing:
+                self._release_frames()
+
+        params = {"world": self._options["world"]} if "world" in self._options else {}
+        self._session.call("component.list", params, listed)
+        self._listing += 1
+
+    def _apply(self, parts: list[Message]) -> Callbacks:
+        """Applies a frame when its turn comes, so that its callbacks see the mirror it made."""
+        if self._muted:
+            return
+        frame = self.last_frame = self.mirror._apply(parts)
+        for callback in self._callbacks(frame):
+            if self._muted:
+                return
+            yield callback
+        # An acknowledgement of a frame from an earlier connection is stale, and is ignored.
+        if self.attached and self.windowed:
+            self._session.notify("stream.ack", {"stream": self._id, "cursor": parts[-1]["cursor"]})
+
+    def _callbacks(self, frame: Frame) -> Callbacks:
+        listeners = self._listeners
+        if listeners.removed:
+            for entity in frame.removed:
+                yield listeners.removed, (entity,)
+        rows = (listeners.added, frame.added), (listeners.changed, frame.changed)
+        for listener, entities in rows:
+            if listener:
+                for entity in entities:
+                    yield listener, (entity, self.mirror[entity])
+        if listeners.frame:
+            yield listeners.frame, (frame,)
+
+
+class BaseStream:
+    """What the blocking and the asyncio stream have in common."""
+
+    def __init__(self, subscription: Subscription) -> None:
+        self._subscription = subscription
+
+    @property
+    def mirror(self) -> Mirror:
+        return self._subscription.mirror
+
+    @property
+    def error(self) -> WorlddError | None:
+        """Why the stream ended, unless it is live or was closed."""
+        return self._subscription.error

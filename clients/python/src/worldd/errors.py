@@ -1,0 +1,126 @@
+"""A class for each kind of error, all derived from `WorlddError`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+
+class WorlddError(Exception):
+    """A failure that the daemon reported, or the loss of the daemon.
+
+    `kind` names the cause, `path` points to the place in the params that is at fault if there is
+    one, and `data` holds all the details. A kind without a class below is a plain `WorlddError`.
+    """
+
+    def __init__(self, message: str, data: Mapping[str, Any] | None = None) -> None:
+        super().__init__(message)
+        self.data: Mapping[str, Any] = data or {}
+        self.kind: str = self.data.get("kind", type(self).__name__)
+        self.path: str | None = self.data.get("path")
+
+
+class Disconnected(WorlddError, ConnectionError):
+    """The daemon is out of reach. A call that was already sent may or may not have happened."""
+
+
+class ParseError(WorlddError):
+    """The message was not JSON in UTF-8."""
+
+
+class InvalidRequest(WorlddError):
+    """The message was not a JSON-RPC request."""
+
+
+class MethodNotFound(WorlddError):
+    """The daemon has no such method."""
+
+
+class InvalidParams(WorlddError):
+    """The params, or a definition in them, have the wrong shape."""
+
+
+class InvalidValue(WorlddError):
+    """A value does not fit its component."""
+
+
+class InvalidQuery(WorlddError):
+    """A query is malformed. For the text form, `data["column"]` says where."""
+
+
+class UnknownWorld(WorlddError):
+    """No world has that name."""
+
+
+class WorldExists(WorlddError):
+    """A world has that name already."""
+
+
+class UnknownComponent(WorlddError):
+    """No component has that name."""
+
+
+class SchemaConflict(WorlddError):
+    """The component is defined differently."""
+
+
+class UnknownQuery(WorlddError):
+    """No query has that id on this connection."""
+
+
+class UnknownStream(WorlddError):
+    """The stream has ended, or never was."""
+
+
+class MissingEntity(WorlddError):
+    """No living entity has that id, name or handle."""
+
+
+class MissingResource(WorlddError):
+    """The resource is not set."""
+
+
+class QueryMismatch(WorlddError):
+    """The entity does not match the query."""
+
+
+class NoEntities(WorlddError):
+    """The query matches nothing."""
+
+
+class MultipleEntities(WorlddError):
+    """The query matches `data["count"]` entities, not one."""
+
+
+class IndexOutOfRange(WorlddError):
+    """The query has no row at that place."""
+
+
+class ReadOnlySlot(WorlddError):
+    """The slot is not a write slot."""
+
+
+class NameTaken(WorlddError):
+    """Another entity has that name."""
+
+
+class RelationCycle(WorlddError):
+    """The link would close a loop."""
+
+
+class LimitExceeded(WorlddError):
+    """The request passes one of the daemon's limits."""
+
+
+class Unauthorized(WorlddError):
+    """The token is missing or wrong."""
+
+
+class Forbidden(WorlddError):
+    """The token does not allow this."""
+
+
+class StorageFailed(WorlddError):
+    """The write may not survive a restart."""
+
+
+class Unavailable(WorlddError):
+    """The daemon cannot do this now."""

@@ -1,0 +1,103 @@
+"""Runs the shared scenarios of tests/scenarios on any client, through an adapter.
+
+An adapter has `connect`, `call`, `subscribe`, `move`, `unsubscribe` and `close`, which raise an
+error with `kind` and `path`; `work`, which lets the client run for a moment; `mirror()`; `events`,
+a list of [callback, entity, data]; and `end_error`.
+"""
+
+import json
+from contextlib import closing
+
+import pytest
+from harness import ROOT, Daemon, Relay, wait_until
+
+SHARED = json.loads((ROOT / "tests/scenarios/scenarios.json").read_text())
+CALLBACKS = ("added", "changed", "removed")
+
+each_scenario = pytest.mark.parametrize(
+    "scenario", SHARED["scenarios"], ids=lambda scenario: scenario["name"]
+)
+
+
+def run_scenario(scenario, client, folder):
+    with (
+        Daemon(folder, scenario.get("tokens"), SHARED["components"]) as daemon,
+        Relay(daemon) as relay,
+        closing(client),
+    ):
+        runner = Runner(daemon, relay, client)
+        for step in scenario["steps"]:
+            print(step)  # Shown when the scenario fails.
+            runner.run(step)
+
+
+class Runner:
+    def __init__(self, daemon, relay, client):
+        self.daemon = daemon
+        self.relay = relay
+        self.client = client
+        self.labels = {}
+
+    def run(self, step):
+        action = getattr(self, "do_" + step["do"])
+        if "error" not in step:
+            action(step)
+            return
+        with pytest.raises(Exception) as caught:
+            action(step)
+        for key, value in step["error"].items():
+            assert getattr(caught.value, key, None) == value, repr(caught.value)
+
+    def do_call(self, step):
+        result = self.daemon.call(step["method"], **step.get("params", {}))
+        if "as" in step:
+            self.labels[step["as"]] = result["entity"]
+
+    def do_connect(self, step):
+        options = {key: step[key] for key in ("world", "token") if key in step}
+        self.client.connect(self.relay.address, **options)
+
+    def do_client_call(self, step):
+        result = self.client.call(step["method"], **step.get("params", {}))
+        for key, value in step.get("result", {}).items():
+            assert result[key] == value
+
+    def do_subscribe(self, step):
+        self.client.subscribe(step["query"])
+
+    def do_move(self, step):
+        self.client.move(step["within"])
+
+    def do_unsubscribe(self, step):
+        self.client.unsubscribe()
+
+    def do_cut(self, step):
+        self.relay.cut(step.get("after_bytes", 0))
+
+    def do_restore(self, step):
+        wait_until(lambda: self.relay.is_cut, self.client.work)
+        self.relay.restore()
+
+    def do_expect(self, step):
+        wanted = {name: step.get(name, []) for name in CALLBACKS}
+        total = sum(each if isinstance(each, int) else len(each) for each in wanted.values())
+        wait_until(lambda: len(self.client.events) >= total, self.client.work)
+        self.client.call("server.ping")
+        events = self.client.events.copy()
+        self.client.events.clear()
+        for name, labels in wanted.items():
+            entities = sorted(entity for callback, entity, _ in events if callback == name)
+            if isinstance(labels, int):
+                assert len(entities) == len(set(entities)) == labels, name
+            else:
+                assert entities == sorted(self.labels[label] for label in labels), name
+        mirror = self.client.mirror()
+        assert all(data == mirror.get(entity) for _, entity, data in events)
+        if "mirror" in step:
+            assert mirror == {self.labels[label]: data for label, data in step["mirror"].items()}
+        if "same_as" in step:
+            assert mirror == self.daemon.rows(step["same_as"])
+
+    def do_expect_end(self, step):
+        wait_until(lambda: self.client.end_error, self.client.work)
+        raise self.client.end_error
