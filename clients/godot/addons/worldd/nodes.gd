@@ -1,0 +1,199 @@
+# Keeps an instance of a scene for each entity that matches a query, and puts it in its place.
+#
+# The scene's root needs no script. If it has these methods, they are called:
+#     _entity_added(entity, data)     once it is in the tree
+#     _entity_changed(entity, data)
+#     _entity_removed(entity)         in place of `queue_free`, so that it can fade out first
+class_name WorlddNodes
+extends Node
+
+signal added(entity, node)
+signal changed(entity, node)
+signal removed(entity, node)
+# The daemon refused or ended the stream. The nodes are gone, and the query will be tried again.
+signal ended(error)
+
+const Client := preload("client.gd")
+const Failure := preload("error.gd")
+const Stream := preload("stream.gd")
+
+const _RETRY_SECONDS := 1.0
+
+export var query := "Position" setget _set_query  # A new text takes effect at once.
+export var scene: PackedScene
+export var client_path: NodePath  # If empty, the first WorlddClient in the tree.
+export var container_path := NodePath("..")  # The parent of the instances.
+export var options := {}  # Those of `stream.subscribe`.
+# The slot that places an instance: a record with x, y and perhaps z, or a list. "" for none.
+export var position_slot := "Position"
+export var position_scale := Vector3.ONE  # Pixels, or Godot's units, for each unit of the world.
+export(float, 0, 2) var glide_seconds := 0.1  # How long a move takes; 0 jumps.
+
+var nodes := {}  # From entity id to instance.
+var stream: Stream = null  # Null while there is none.
+
+var _glides := {}  # From entity id to [from, to, seconds so far].
+var _retry_in := 0.0
+var _last_complaint := ""
+
+
+func _process(delta: float) -> void:
+	_retry_in -= delta
+	if not stream and _retry_in <= 0:
+		_retry_in = _RETRY_SECONDS
+		_subscribe()
+	for entity in _glides.keys():
+		var glide: Array = _glides[entity]
+		glide[2] += delta
+		var arrived: bool = glide[2] >= glide_seconds
+		var node := _node_of(entity)
+		if node:
+			_put(node, glide[1] if arrived else glide[0].linear_interpolate(
+					glide[1], glide[2] / glide_seconds))
+		if arrived or not node:
+			var _was_there := _glides.erase(entity)
+
+
+func _exit_tree() -> void:
+	_unsubscribe()
+	for entity in nodes:
+		if _node_of(entity):
+			nodes[entity].queue_free()
+	nodes.clear()
+	_glides.clear()
+
+
+func _set_query(text: String) -> void:
+	if text != query:
+		query = text
+		_unsubscribe()
+
+
+func _subscribe() -> void:
+	var clients := get_tree().get_nodes_in_group(Client.GROUP)
+	var client = get_node_or_null(client_path) if not client_path.is_empty() \
+			else clients[0] if not clients.empty() else null
+	if not client is Client:
+		_complain("there is no WorlddClient; add one to the tree, or set client_path")
+	elif not scene:
+		_complain("set scene to what should stand for an entity")
+	elif not has_node(container_path):
+		_complain("there is no node at container_path")
+	else:
+		stream = client.subscribe(query, options)
+		for what in ["added", "changed", "removed", "frame", "ended"]:
+			var _status := stream.connect(what, self, "_on_" + what)
+
+
+# Leaves the nodes as they are, for the next stream's first frame to keep or remove.
+func _unsubscribe() -> void:
+	if stream:
+		stream.unsubscribe()
+	stream = null
+	_retry_in = 0
+
+
+func _on_added(entity: int, data: Dictionary) -> void:
+	if _node_of(entity):
+		_on_changed(entity, data)
+		return
+	var node := scene.instance()
+	node.name = str(entity)
+	nodes[entity] = node
+	var place = _place_in(data)
+	if place != null:
+		_put(node, place)
+	get_node(container_path).add_child(node)
+	if node.has_method("_entity_added"):
+		node.call("_entity_added", entity, data)
+	emit_signal("added", entity, node)
+
+
+func _on_changed(entity: int, data: Dictionary) -> void:
+	var node := _node_of(entity)
+	if not node:
+		return
+	var place = _place_in(data)
+	if place != null and glide_seconds <= 0:
+		_put(node, place)
+	elif place != null and not (_glides.has(entity) and _glides[entity][1] == place):
+		_glides[entity] = [_place_of(node), place, 0.0]
+	if node.has_method("_entity_changed"):
+		node.call("_entity_changed", entity, data)
+	emit_signal("changed", entity, node)
+
+
+func _on_removed(entity: int) -> void:
+	var node := _node_of(entity)
+	var _was_there := nodes.erase(entity)
+	_was_there = _glides.erase(entity)
+	if not node:
+		return
+	emit_signal("removed", entity, node)
+	if node.has_method("_entity_removed"):
+		node.call("_entity_removed", entity)
+	else:
+		node.queue_free()
+
+
+func _on_frame(frame: Dictionary) -> void:
+	if frame["reset"]:
+		_last_complaint = ""
+		_keep_only(stream.mirror)
+
+
+func _on_ended(error: Failure) -> void:
+	stream = null
+	_retry_in = _RETRY_SECONDS
+	_keep_only({})
+	if get_signal_connection_list("ended").empty():
+		_complain("%s; trying again" % error)
+	emit_signal("ended", error)
+
+
+func _keep_only(mirror: Dictionary) -> void:
+	for entity in nodes.keys():
+		if not mirror.has(entity):
+			_on_removed(entity)
+
+
+# The game may have freed an instance itself.
+func _node_of(entity: int) -> Node:
+	var node = nodes.get(entity)
+	return node if is_instance_valid(node) else null
+
+
+# Returns a Vector3, or null if the row has no finite position.
+func _place_in(data: Dictionary):
+	var value = data.get(position_slot)
+	if value is Dictionary:
+		value = [value.get("x"), value.get("y"), value.get("z", 0.0)]
+	if not value is Array or value.size() < 2:
+		return null
+	var z = value[2] if value.size() > 2 else 0.0
+	if not (value[0] is float and value[1] is float and z is float):
+		return null
+	return Vector3(value[0], value[1], z) * position_scale
+
+
+static func _place_of(node: Node) -> Vector3:
+	if node is Spatial:
+		return node.translation
+	var place: Vector2 = node.position if node is Node2D \
+			else node.rect_position if node is Control else Vector2.ZERO
+	return Vector3(place.x, place.y, 0)
+
+
+static func _put(node: Node, place: Vector3) -> void:
+	if node is Node2D:
+		node.position = Vector2(place.x, place.y)
+	elif node is Spatial:
+		node.translation = place
+	elif node is Control:
+		node.rect_position = Vector2(place.x, place.y)
+
+
+func _complain(message: String) -> void:
+	if message != _last_complaint:
+		push_warning("WorlddNodes at %s: %s" % [get_path(), message])
+	_last_complaint = message

@@ -1,0 +1,30 @@
+# The outcome of a call, to come:
+#
+#     var reply = yield(client.call_method("entity.get", {"entity": "ship"}), "completed")
+class_name WorlddReply
+extends Reference
+
+# Comes once, and never before the call has returned. Its argument is this reply.
+signal completed(reply)
+
+const Failure := preload("error.gd")
+
+var result = null
+var error: Failure = null
+
+
+func _complete(value, failure: Failure) -> void:
+	result = value
+	error = failure
+	if error and get_signal_connection_list("completed").empty():
+		push_error("worldd: %s" % error)
+	emit_signal("completed", self)
+
+
+# Deferred calls hold their arguments but not their target, so the reply passes itself along.
+func _fail_soon(failure: Failure) -> void:
+	call_deferred("_fail", failure, self)
+
+
+func _fail(failure: Failure, _kept_alive: Reference) -> void:
+	_complete(null, failure)

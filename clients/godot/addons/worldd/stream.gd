@@ -1,0 +1,172 @@
+# A live query, made by `WorlddClient.subscribe`. It resumes by itself after a lost connection.
+class_name WorlddStream
+extends Reference
+
+# A frame is applied whole. Then come its `removed`, `added` and `changed`, and last `frame`.
+signal removed(entity)
+signal added(entity, data)
+signal changed(entity, data)
+# The dictionary has `tick`, `reset`, `skipped`, and lists of ids: `added`, `changed`, `removed`
+# and `despawned`.
+signal frame(frame)
+# The daemon refused or ended the stream. It does not follow `unsubscribe`.
+signal ended(error)
+
+const Failure := preload("error.gd")
+const Mirror := preload("mirror.gd")
+const Queries := preload("query.gd")
+const Reply := preload("reply.gd")
+
+# Without a window, a slow game would work through seconds of old frames in the sockets' buffers.
+const _DEFAULT_WINDOW := 8
+
+var mirror: Dictionary  # From entity id to data, as `query.run` would have given it at `tick`.
+var resources: Dictionary  # Those that the stream asked for and that are set.
+var tick := 0
+var error: Failure = null  # Why it ended, unless it is live or was unsubscribed.
+
+var _client: Node
+var _query
+var _options: Dictionary
+var _mirror: Mirror
+var _live := true
+var _id := 0  # On the present connection; 0 if there is none.
+var _subscribing := false
+var _cursor = null
+var _parts := []
+var _moves := []  # Of [within, reply], made while the stream had no id.
+
+
+func _init(client: Node = null, query = null, options := {}) -> void:
+	_client = client
+	_query = query.duplicate(true) if query is Dictionary else query
+	_options = options.duplicate(true)
+	if not _options.has("window") and not _options.get("lossless"):
+		_options["window"] = _DEFAULT_WINDOW
+	_mirror = Mirror.new(Queries.selects_all(query))
+	mirror = _mirror.rows
+	resources = _mirror.resources
+
+
+# Replaces the query's region from the next tick on. Without a connection, it waits for one.
+func move(within: Dictionary) -> Reply:
+	var reply := Reply.new()
+	if not _live or not is_instance_valid(_client):
+		reply._fail_soon(_error_of_ended())
+	elif not Queries.can_hold(_query, within):
+		reply._fail_soon(Failure.new(
+				"a text query's region has just a component, a center and a radius; subscribe "
+				+ "with a spec to move to other shapes", {"kind": Failure.INVALID_PARAMS}))
+	else:
+		_moves.append([within.duplicate(true), reply])
+		_send_moves()
+	return reply
+
+
+# Ends the stream. No signal follows, and the mirror keeps its last rows.
+func unsubscribe() -> void:
+	if _live and _id != 0 and is_instance_valid(_client):
+		_client._notify("stream.unsubscribe", {"stream": _id})
+	_end(null)
+
+
+# What is wrong with the arguments of `subscribe`, beyond what the daemon checks.
+func _misuse() -> String:
+	if not (_query == null or _query is String or _query is Dictionary):
+		return "a stream's query is a text or a spec; an id would not survive a reconnection"
+	for key in ["cursor", "format"]:
+		if _options.has(key):
+			return "the client sets %s itself" % key
+	return ""
+
+
+func _subscribe() -> void:
+	if _subscribing:
+		return
+	_subscribing = true
+	var params := _options.duplicate()
+	params["query"] = _query
+	params["cursor"] = _cursor
+	for key in params.keys():
+		if params[key] == null:
+			var _was_there := params.erase(key)
+	var reply: Reply = _client.call_method("stream.subscribe", params)
+	# Passing itself along keeps an unsubscribed stream alive until it can tell the daemon.
+	var _status := reply.connect("completed", self, "_on_subscribed", [self])
+
+
+func _on_subscribed(reply: Reply, _kept_alive: Reference) -> void:
+	_subscribing = false
+	if reply.error:
+		if reply.error.kind != Failure.DISCONNECTED:
+			_end(reply.error)
+	elif not _live:
+		_client._notify("stream.unsubscribe", {"stream": int(reply.result["stream"])})
+	else:
+		_id = int(reply.result["stream"])
+		_client._attached[_id] = self
+		_send_moves()
+
+
+func _send_moves() -> void:
+	while _id != 0 and not _moves.empty():
+		var next: Array = _moves.pop_front()
+		var sent: Reply = _client.call_method("stream.move", {"stream": _id, "within": next[0]})
+		var _status := sent.connect("completed", self, "_on_moved", next + [self])
+
+
+func _on_moved(sent: Reply, within: Dictionary, reply: Reply, _kept_alive: Reference) -> void:
+	if not sent.error:
+		_query = Queries.with_region(_query, within)
+	elif sent.error.kind == Failure.DISCONNECTED and _live:
+		_moves.append([within, reply])  # The stream resumes where it was, so this is safe.
+		return
+	reply._complete(sent.result, sent.error)
+
+
+func _detach() -> void:
+	_id = 0
+	_parts = []
+
+
+func _receive(part: Dictionary) -> void:
+	_parts.append(part)
+	if part.get("more", false):
+		return
+	var frame := _mirror.apply(_parts)
+	_parts = []
+	_cursor = part["cursor"]
+	tick = frame["tick"]
+	for entity in frame["removed"]:
+		if _live:
+			emit_signal("removed", entity)
+	for entity in frame["added"]:
+		if _live:
+			emit_signal("added", entity, mirror[entity])
+	for entity in frame["changed"]:
+		if _live:
+			emit_signal("changed", entity, mirror[entity])
+	if _live:
+		emit_signal("frame", frame)
+	if _id != 0 and _options.get("window") != null:
+		_client._notify("stream.ack", {"stream": _id, "cursor": _cursor})
+
+
+func _end(failure: Failure) -> void:
+	if not _live:
+		return
+	_live = false
+	error = failure
+	if is_instance_valid(_client):
+		_client._forget(self, _id)
+	_detach()
+	while not _moves.empty():
+		_moves.pop_front()[1]._fail_soon(_error_of_ended())
+	if error:
+		if get_signal_connection_list("ended").empty():
+			push_error("worldd: a stream ended with %s" % error)
+		emit_signal("ended", error)
+
+
+func _error_of_ended() -> Failure:
+	return error if error else Failure.new("the stream is closed", {"kind": Failure.UNKNOWN_STREAM})

@@ -1,0 +1,236 @@
+# Runs the one `test_` function that CASE names, against the daemon at ADDRESS.
+extends SceneTree
+
+const Client := preload("res://addons/worldd/client.gd")
+const Failure := preload("res://addons/worldd/error.gd")
+const Link := preload("res://addons/worldd/link.gd")
+const Nodes := preload("res://addons/worldd/nodes.gd")
+
+var client := Client.new()
+var heard := []
+
+
+func _initialize():
+	client.address = OS.get_environment("ADDRESS")
+	root.add_child(client)
+	yield(self, "idle_frame")
+	var running = call(OS.get_environment("CASE"))
+	if running is GDScriptFunctionState:
+		yield(running, "completed")
+	yield(self, "idle_frame")
+	print("finished")
+	quit()
+
+
+func check(actual, expected):
+	if JSON.print(actual, "", true) != JSON.print(expected, "", true):
+		push_error("expected %s, got %s" % [expected, actual])
+
+
+func hear(argument = null):
+	heard.append(argument)
+
+
+func ask(method, params = {}):
+	var reply = yield(client.call_method(method, params), "completed")
+	check(reply.error, null)
+	return reply.result
+
+
+func spawn(components):
+	return int(yield(ask("entity.spawn", {"components": components}), "completed").entity)
+
+
+func put(entity, components):
+	client.call_method("entity.set", {"entity": entity, "components": components})
+	yield(ask("world.step"), "completed")
+
+
+func keep_nodes(query, model):
+	var keeper := Nodes.new()
+	keeper.query = query
+	keeper.glide_seconds = 0
+	keeper.scene = PackedScene.new()
+	keeper.scene.pack(model)
+	model.free()
+	root.add_child(keeper)
+	return keeper
+
+
+func test_a_node_appears_moves_and_goes_with_its_entity():
+	var entity = yield(spawn({"Position": Vector2(1, 2)}), "completed")
+	var keeper = keep_nodes("Position", Node2D.new())
+	keeper.position_scale = Vector3(10, -10, 1)
+	var node = yield(keeper, "added")[1]
+	check([node.get_parent() == root, node.name, node.position], [true, str(entity), "(10, -20)"])
+	yield(put(entity, {"Position": {"x": 3}}), "completed")
+	check([keeper.nodes[entity] == node, node.position], [true, "(30, -20)"])
+	yield(put(entity, {"Position": {"x": NAN}}), "completed")
+	check(node.position, "(30, -20)")
+	client.call_method("entity.despawn", {"entity": entity})
+	client.call_method("world.step")
+	yield(node, "tree_exited")
+	check(keeper.nodes, {})
+
+
+func test_a_spatial_glides_to_a_position_given_as_a_list():
+	client.call_method("component.define", {"name": "At", "type": "f32[3]"})
+	var entity = yield(spawn({"At": [0, 0, 2]}), "completed")
+	var keeper = keep_nodes("At", Spatial.new())
+	keeper.position_slot = "At"
+	keeper.glide_seconds = 1
+	var node = yield(keeper, "added")[1]
+	keeper.set_process(false)
+	yield(put(entity, {"At": [4, 8, 6]}), "completed")
+	keeper._process(0.25)
+	check(node.translation, "(1, 2, 3)")
+	keeper._process(5)
+	check(node.translation, "(4, 8, 6)")
+
+
+func test_a_scene_s_own_methods_hear_of_its_entity():
+	var model := Node.new()
+	model.set_script(preload("diary.gd"))
+	var entity = yield(spawn({"Health": 1}), "completed")
+	var node = yield(keep_nodes("Health", model), "added")[1]
+	yield(put(entity, {"Health": 2}), "completed")
+	client.call_method("entity.despawn", {"entity": entity})
+	yield(ask("world.step"), "completed")
+	check(node.entries, [["added", entity, 1], ["changed", entity, 2], ["removed", entity]])
+	check(node.is_queued_for_deletion(), false)
+
+
+func test_a_new_query_keeps_the_nodes_that_still_match():
+	var stays = yield(spawn({"Health": 1}), "completed")
+	yield(spawn({"Health": 2, "Frozen": true}), "completed")
+	var keeper = keep_nodes("Health", Node.new())
+	yield(keeper, "added")
+	yield(ask("server.ping"), "completed")
+	var node = keeper.nodes[stays]
+	keeper.query = "Health, !Frozen"
+	yield(keeper, "removed")
+	check([keeper.nodes.keys(), keeper.nodes[stays] == node], [[stays], true])
+	check(yield(ask("world.info"), "completed").streams.size(), 1)
+	keeper.queue_free()
+	yield(node, "tree_exited")
+	check(yield(ask("world.info"), "completed").streams, [])
+
+
+func test_a_node_that_the_game_freed_is_left_alone():
+	var entity = yield(spawn({"Position": {}}), "completed")
+	var keeper = keep_nodes("Position", Node2D.new())
+	var node = yield(keeper, "added")[1]
+	node.queue_free()
+	yield(node, "tree_exited")
+	yield(put(entity, {"Position": {"x": 1}}), "completed")
+	client.call_method("entity.despawn", {"entity": entity})
+	yield(ask("world.step"), "completed")
+	check(keeper.nodes, {})
+
+
+func test_nodes_wait_for_a_component_that_is_defined_later():
+	var keeper = keep_nodes("Fuel", Node.new())
+	check(yield(keeper, "ended").kind, Failure.UNKNOWN_COMPONENT)
+	client.call_method("component.define", {"name": "Fuel", "type": "f32"})
+	client.call_method("entity.spawn", {"components": {"Name": "tank", "Fuel": 1}})
+	var entity = yield(keeper, "added")[0]
+	check(entity, yield(ask("entity.resolve", {"entity": "tank"}), "completed").entity)
+
+
+func test_calls_and_streams_made_before_the_connection_keep_their_order():
+	client.call_method("component.define", {"name": "Fuel", "type": "f32"})
+	client.call_method("resource.set", {"name": "Fuel", "value": 5})
+	var stream = client.subscribe("Fuel", {"resources": ["Fuel"], "window": 1})
+	check(client.is_online(), false)
+	check(yield(stream, "frame").reset, true)
+	check(stream.resources, {"Fuel": 5})
+	client.call_method("resource.remove", {"name": "Fuel"})
+	client.call_method("world.step")
+	check([yield(stream, "frame").tick, stream.resources], [1, {}])
+
+
+func test_a_frame_tells_the_despawned_from_the_removed():
+	var frozen = yield(spawn({"Health": 1}), "completed")
+	var gone = yield(spawn({"Health": 1}), "completed")
+	var stream = client.subscribe("Health, !Frozen")
+	client.call_method("entity.despawn", {"entity": gone})
+	stream.connect("frame", self, "hear")
+	yield(put(frozen, {"Frozen": true}), "completed")
+	heard[1].removed.sort()
+	check([heard[1].removed, heard[1].despawned], [[frozen, gone], [gone]])
+
+
+func test_values_survive_the_round_trip():
+	var text = 'a"\\' + char(1) + char(11) + "\n雪" + char(0x1F600)
+	var numbers = [1e-7, -1.25e-30, 0.1, 123456.789, 3e30, 1e250, 0.0]
+	var entity = yield(spawn({"Mixed": {
+		"text": text, "big": 9007199254740993, "real": -INF, "extra": numbers,
+		"tint": PoolRealArray([0.1, 2, 3]),
+	}}), "completed")
+	var mixed = yield(ask("entity.get", {"entity": entity}), "completed").components.Mixed
+	check([mixed.text, mixed.big, mixed.real], [text, "9007199254740993", "-Infinity"])
+	check(mixed.tint, [0.1, 2, 3])
+	for index in numbers.size():
+		check(abs(mixed.extra[index] - numbers[index]) <= abs(numbers[index]) * 1e-14, true)
+
+
+func test_a_message_larger_than_the_socket_buffers_goes_through():
+	var text = "雪é".repeat(600000)
+	var entity = yield(spawn({"Mixed": {"text": text}}), "completed")
+	var result = yield(ask("entity.get", {"entity": entity}), "completed")
+	check(result.components.Mixed.text == text, true)
+
+
+func test_a_read_may_end_inside_any_character():
+	var link := Link.new("127.0.0.1", int(client.address.split(":")[1]), IP.TYPE_IPV4)
+	var text = "aé雪" + char(0xFEFF) + char(0x1F600) + "z"
+	var lines := []
+	for byte in (text + "\n").to_utf8():
+		link._split(link._decode(PoolByteArray([byte])), lines)
+	check(lines, [text])
+
+
+func test_what_cannot_be_sent_or_resumed_is_refused():
+	var reply = yield(client.call_method("entity.spawn", {"components": Color.red}), "completed")
+	check([reply.error.kind, "cannot be sent" in reply.error.message], ["InvalidParams", true])
+	check(yield(client.subscribe(1), "ended").kind, Failure.INVALID_PARAMS)
+	check(yield(client.subscribe("Health", {"format": "columns"}), "ended").kind, "InvalidParams")
+	var stream = client.subscribe("Position, within(Position, 0, 0, 5)")
+	reply = yield(stream.move({"component": "Position", "min": [0, 0], "max": [1, 1]}), "completed")
+	check("subscribe with a spec" in reply.error.message, true)
+	check(yield(ask("world.info"), "completed").entities, 0)
+
+
+func test_a_malformed_address_fails_for_good():
+	check(Link.parse_address("[::1]:80"), ["::1", 80])
+	check(Link.parse_address("localhost"), ["localhost", 7373])
+	var other := Client.new()
+	other.address = "ws://localhost:7373"
+	root.add_child(other)
+	check(yield(other, "failed").path, "address")
+	check(yield(other.call_method("server.ping"), "completed").error.path, "address")
+
+
+func test_without_a_daemon_calls_expire_and_the_outage_is_told_once():
+	var other := Client.new()
+	other.address = OS.get_environment("DEAD_ADDRESS")
+	other.timeout = 0.2
+	other.connect("disconnected", self, "hear")
+	root.add_child(other)
+	check(yield(other.call_method("entity.spawn"), "completed").error.kind, Failure.DISCONNECTED)
+	while other._attempts < 3:
+		yield(self, "idle_frame")
+	check(heard.size(), 1)
+	other.timeout = 15
+	other.address = client.address
+	check(yield(other.call_method("world.info"), "completed").result.entities, 0)
+
+
+func test_closing_in_a_signal_stops_the_rest():
+	client.call_method("batch.spawn", {"count": 3, "components": {"Health": 1}})
+	var stream = client.subscribe("Health")
+	stream.connect("frame", self, "hear")
+	yield(stream, "added")
+	client.close()
+	check(yield(client.call_method("server.ping"), "completed").error.kind, Failure.DISCONNECTED)
+	check(heard, [])

@@ -1,0 +1,97 @@
+# Does with a client what the scenario runner says, a line of JSON at a time.
+extends SceneTree
+
+const Client := preload("res://addons/worldd/client.gd")
+const Link := preload("res://addons/worldd/link.gd")
+
+var runner := Link.new("127.0.0.1", int(OS.get_environment("RUNNER_PORT")), IP.TYPE_IPV4)
+var client: Client
+var stream
+var subscribing := false
+var events := []
+
+
+func _idle(_delta):
+	for line in runner.poll():
+		var command = parse_json(line)
+		callv("do_" + command[0], command[1])
+	if runner.failure != "":
+		quit()
+
+
+func answer(result = null, error = null):
+	var end_error = stream.error if stream else null
+	runner.send(to_json({
+		"result": result, "error": describe(error), "events": events,
+		"end_error": describe(end_error),
+	}))
+	events = []
+
+
+func describe(error):
+	if not error:
+		return null
+	return {"kind": error.kind, "path": error.path, "message": error.message}
+
+
+func do_connect(address, options):
+	client = Client.new()
+	client.address = address
+	for key in options:
+		client.set(key, options[key])
+	client.connect("connected", self, "answer", [], CONNECT_ONESHOT)
+	client.connect("failed", self, "on_failed")
+	client.connect("disconnected", self, "on_disconnected")
+	root.add_child(client)
+
+
+func do_call(method, params):
+	var reply = yield(client.call_method(method, params), "completed")
+	answer(reply.result, reply.error)
+
+
+func do_subscribe(query):
+	stream = client.subscribe(query)
+	subscribing = true
+	stream.connect("added", self, "on_row", ["added"])
+	stream.connect("changed", self, "on_row", ["changed"])
+	stream.connect("removed", self, "on_row", [null, "removed"])
+	stream.connect("frame", self, "on_frame_or_end")
+	stream.connect("ended", self, "on_frame_or_end")
+
+
+func do_move(within):
+	var reply = yield(stream.move(within), "completed")
+	answer(reply.result, reply.error)
+
+
+func do_unsubscribe():
+	stream.unsubscribe()
+	answer()
+
+
+func do_work():
+	answer()
+
+
+func do_mirror():
+	answer(stream.mirror)
+
+
+func on_failed(error):
+	answer(null, error)
+
+
+func on_disconnected(_error):
+	pass
+
+
+func on_row(entity, data, what):
+	assert(entity is int)
+	events.append([what, entity, data.duplicate(true) if data != null else null])
+
+
+func on_frame_or_end(_argument):
+	if subscribing:
+		subscribing = false
+		answer(null, stream.error)
