@@ -1,7 +1,8 @@
 // How smoothly the table scrolls while the daemon rewrites a tenth of the world ten times a second.
 
 import { setTimeout as sleep } from "node:timers/promises";
-import { launchBrowser, openPage, spawnGrid, startDaemon } from "./support.js";
+import { launchChromium, POSITION, startDaemon } from "../../js/test/harness.js";
+import { openPage, spawnGrid } from "./support.js";
 
 const FRAMES = 300;
 const PIXELS_A_FRAME = 80;
@@ -28,15 +29,18 @@ async function scroll([frames, pixels]) {
 }
 
 async function measure(browser, rows, view) {
-  const daemon = await startDaemon();
+  const cleanups = [];
+  const t = { after: (cleanup) => cleanups.unshift(cleanup) };
   try {
-    await daemon.call("component.define", { name: "Position", fields: { x: "f32", y: "f32" } });
-    await daemon.call("component.define", { name: "Health", type: "i32" });
+    const components = [POSITION, { name: "Health", type: "i32" }];
+    const { address, control: daemon } = await startDaemon(t, { components });
     await spawnGrid(daemon, rows);
     await daemon.call("world.configure", { rate: 30 });
-    const page = await openPage(browser, daemon, { view });
+    const page = await openPage(t, browser, address, { view });
     await page.locator(".table-row .numeric").first().waitFor();
     await sleep(2000);
+    const devtools = await page.context().newCDPSession(page);
+    await devtools.send("Performance.enable", { timeDomain: "threadTicks" });
     let done = false;
     const scrolled = page.evaluate(scroll, [FRAMES, PIXELS_A_FRAME]).finally(() => (done = true));
     for (let round = 0; !done; round++) {
@@ -46,15 +50,16 @@ async function measure(browser, rows, view) {
         sleep(100),
       ]);
     }
-    const result = { rows, view, ...(await scrolled) };
-    await page.close();
-    return result;
+    const { metrics } = await devtools.send("Performance.getMetrics");
+    const busySeconds = metrics.find(({ name }) => name === "TaskDuration").value;
+    const cpuMs = Number(((1000 * busySeconds) / FRAMES).toFixed(1));
+    return { rows, view, ...(await scrolled), "page CPU a frame, ms": cpuMs };
   } finally {
-    await daemon.stop();
+    for (const cleanup of cleanups) await cleanup();
   }
 }
 
-const browser = await launchBrowser();
+const browser = await launchChromium();
 try {
   console.table([
     await measure(browser, 100_000, "table"),

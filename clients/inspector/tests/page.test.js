@@ -1,11 +1,9 @@
 // The inspector in Chromium, as the real daemon serves it.
 
 import assert from "node:assert/strict";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { after, test } from "node:test";
-import { becomes, launchBrowser, openPage, spawnGrid, startDaemon } from "./support.js";
+import { after, before, test } from "node:test";
+import { launchChromium, startDaemon } from "../../js/test/harness.js";
+import { becomes, openPage, spawnGrid } from "./support.js";
 
 const MARKUP = '<img src="x" id="injected"><b>bold</b>';
 
@@ -37,34 +35,23 @@ const WORLD = {
   ],
 };
 
-const browser = await launchBrowser();
-let running = 0;
+let browser;
+before(async () => (browser = await launchChromium()));
+after(() => browser.close());
 
 /** A test with a daemon of its own that holds WORLD. */
 function scenario(name, body, options) {
-  running++;
-  test(name, async () => {
-    const daemon = await startDaemon(options);
-    const pages = [];
-    try {
-      await daemon.call("world.load", { data: WORLD });
-      await body({
-        daemon,
-        id: async (entity) => (await daemon.call("entity.resolve", { entity })).entity,
-        get: async (entity) => (await daemon.call("entity.get", { entity })).components,
-        open: async (...args) => pages[pages.push(await openPage(browser, daemon, ...args)) - 1],
-      });
-      assert.deepEqual(
-        pages.flatMap((page) => page.faults),
-        [],
-      );
-    } finally {
-      await Promise.all([...pages.map((page) => page.close()), daemon.stop()]);
-      if (--running === 0) await browser.close();
-    }
+  test(name, async (t) => {
+    const { address, control: daemon, stop } = await startDaemon(t, { components: [], ...options });
+    await daemon.call("world.load", { data: WORLD });
+    await body({
+      ...{ t, address, daemon, stop },
+      id: async (entity) => (await daemon.call("entity.resolve", { entity })).entity,
+      get: async (entity) => (await daemon.call("entity.get", { entity })).components,
+      open: (view, options) => openPage(t, browser, address, view, options),
+    });
   });
 }
-after(() => browser.close());
 
 const label = (page, name) => page.getByLabel(name, { exact: true });
 const text = (page, name) => () => label(page, name).textContent();
@@ -184,6 +171,32 @@ for (const rate of [0, 20]) {
   );
 }
 
+scenario(
+  "the map takes other axes, colours by a relation, and follows an entity",
+  async ({ daemon, open, id }) => {
+    await daemon.call("component.define", { name: "Spot", type: "f32[3]" });
+    await daemon.call("entity.set", { entity: "ship", components: { Spot: [0, 900, 0] } });
+    await daemon.call("entity.set", { entity: "turret", components: { Spot: [1, 900, 2] } });
+    const page = await open({
+      view: "map",
+      map: "Spot x z",
+      at: "0,0,10",
+      color: "ChildOf",
+      entity: await id("turret"),
+    });
+    await becomes(() => page.locator(".map-legend").textContent(), "ship2 in view");
+    await label(page, "Follow the selected entity").click();
+    await daemon.call("entity.set", { entity: "turret", components: { Spot: [70, 900, -80] } });
+    await becomes(hash(page, "at"), "70,-80,10");
+    await becomes(text(page, "In view"), "1 in view");
+
+    await daemon.call("component.drop", { name: "Spot" });
+    await becomes(() => label(page, "Coordinates").inputValue(), "Position x y");
+    await label(page, "Fit all").click();
+    await becomes(text(page, "In view"), "3 in view");
+  },
+);
+
 scenario("each type has an editor that writes only its own field", async ({ open, id, get }) => {
   const page = await open({ entity: await id("ship") });
   await label(page, "Kit.on").click();
@@ -300,35 +313,38 @@ scenario("a subscriber that does not acknowledge shows its lag", async ({ daemon
   await becomes(stream, ["Health", "7 ticks"]);
 });
 
-scenario("the address keeps the view, and Back returns to it", async ({ daemon, open }) => {
-  await daemon.call("world.create", { world: "other" });
-  const page = await open();
-  await page.getByRole("tab", { name: "Table" }).click();
-  await label(page, "Query").fill("Name, Health");
-  await becomes(hash(page, "query"), "Name, Health");
-  await label(page, "Sort by Health").click();
-  const sorted = [
-    ["turret", "10"],
-    ["rock", "20"],
-    ["ship", "30"],
-  ];
-  await becomes(cells(page), sorted);
-  await page.locator(".table-row").first().click();
-  await page.keyboard.press("ArrowDown");
-  await becomes(() => label(page, "Name").first().inputValue(), "rock");
+scenario(
+  "the address keeps the view, and Back returns to it",
+  async ({ address, daemon, open }) => {
+    await daemon.call("world.create", { world: "other" });
+    const page = await open();
+    await page.getByRole("tab", { name: "Table" }).click();
+    await label(page, "Query").fill("Name, Health");
+    await becomes(hash(page, "query"), "Name, Health");
+    await label(page, "Sort by Health").click();
+    const sorted = [
+      ["turret", "10"],
+      ["rock", "20"],
+      ["ship", "30"],
+    ];
+    await becomes(cells(page), sorted);
+    await page.locator(".table-row").first().click();
+    await page.keyboard.press("ArrowDown");
+    await becomes(() => label(page, "Name").first().inputValue(), "rock");
 
-  await label(page, "World").selectOption("other");
-  await page.getByText("No entity matches.").waitFor();
-  await page.goBack();
-  await page.reload();
-  await becomes(cells(page), sorted);
-  assert.equal(await label(page, "Name").first().inputValue(), "rock");
+    await label(page, "World").selectOption("other");
+    await page.getByText("No entity matches.").waitFor();
+    await page.goBack();
+    await page.reload();
+    await becomes(cells(page), sorted);
+    assert.equal(await label(page, "Name").first().inputValue(), "rock");
 
-  await page.goto(`http://${daemon.address}/#world=later`);
-  await page.getByText("There is no world “later”").waitFor();
-  await daemon.call("world.create", { world: "later" });
-  await page.getByText("This world is empty.").waitFor();
-});
+    await page.goto(`http://${address}/#world=later`);
+    await page.getByText("There is no world “later”").waitFor();
+    await daemon.call("world.create", { world: "later" });
+    await page.getByText("This world is empty.").waitFor();
+  },
+);
 
 scenario("names and strings stay text", async ({ daemon, open, id }) => {
   const Kit = { note: MARKUP, mode: MARKUP, extra: MARKUP, owner: "ship" };
@@ -341,25 +357,24 @@ scenario("names and strings stay text", async ({ daemon, open, id }) => {
   assert.equal(await page.locator("#injected, b").count(), 0);
 });
 
-scenario("a lost daemon is shown, and a new one is picked up", async ({ daemon, open }) => {
-  const page = await open({ query: "Name, +Frozen", at: "0,0,100" });
-  await becomes(text(page, "In view"), "2 in view");
-  await daemon.stop();
-  await becomes(text(page, "Connection"), "Disconnected");
-  assert.deepEqual(await cells(page)(), [["rock"]]);
+scenario(
+  "a lost daemon is shown, and a new one is picked up",
+  async ({ t, address, stop, open }) => {
+    const page = await open({ query: "Name, +Frozen", at: "0,0,100" });
+    await becomes(text(page, "In view"), "2 in view");
+    await stop();
+    await becomes(text(page, "Connection"), "Disconnected");
+    assert.deepEqual(await cells(page)(), [["rock"]]);
 
-  const next = await startDaemon({ address: daemon.address });
-  try {
+    const { control: next } = await startDaemon(t, { listen: address, components: [] });
     const entities = [{ components: { Name: "ice", Frozen: true, Position: {} } }];
     await next.call("world.load", { data: { ...WORLD, entities } });
     await becomes(cells(page), [["ice"]]);
     await becomes(text(page, "In view"), "1 in view");
     await becomes(async () => (await next.call("world.info")).streams.length, 2);
     assert.equal(await text(page, "Connection")(), "Paused");
-  } finally {
-    await next.stop();
-  }
-});
+  },
+);
 
 scenario("a phone's screen holds every view", async ({ open, id }) => {
   const options = { viewport: { width: 360, height: 700 }, colorScheme: "dark" };
@@ -376,13 +391,10 @@ scenario("a phone's screen holds every view", async ({ open, id }) => {
   assert.equal(await theme(), "light");
 });
 
-const folder = mkdtempSync(join(tmpdir(), "worldd-inspector-"));
-process.on("exit", () => rmSync(folder, { recursive: true }));
 const tokens = [
   { token: "the-admin-token", role: "admin" },
   { token: "the-reader-token", role: "read", components: ["Position"] },
 ];
-writeFileSync(join(folder, "tokens.json"), JSON.stringify({ tokens }));
 
 scenario(
   "it asks for a token, and offers only what the token allows",
@@ -405,5 +417,5 @@ scenario(
     await becomes(text(page, "Tick"), "1");
     assert.doesNotMatch(page.url(), /token/);
   },
-  { flags: ["--tokens", join(folder, "tokens.json")], token: "the-admin-token" },
+  { tokens },
 );

@@ -2,11 +2,13 @@ import { batch } from "@preact/signals";
 import type { JSX } from "preact";
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { address, select, selected } from "../address";
+import { EntityLink } from "../entity/EntityLink";
 import { readEntity } from "../entity/EntityPanel";
 import { clipped, count } from "../format";
 import { IconButton } from "../shell/Icon";
 import { useSize, type Size } from "../shell/size";
 import { dark } from "../shell/theme";
+import { countOf } from "../world/connection";
 import { usePoll } from "../world/poll";
 import { member } from "../world/schema";
 import { schema } from "../world/state";
@@ -28,6 +30,7 @@ import { shadesOf, type Shade, type Shading } from "./shading";
 /** The region reaches this far past the edges, so that panning finds dots waiting. */
 const MARGIN_PX = 24;
 const MOST_LEGEND_LABELS = 8;
+const MOST_ENUMS_TRIED = 16;
 const PLAIN = "-";
 
 const look = (camera: Camera): void => void (address.at.value = cameraText(camera));
@@ -66,7 +69,7 @@ function Legend({ shading }: { shading: Shading | undefined }): JSX.Element | nu
       {labels.slice(0, MOST_LEGEND_LABELS).map((label, index) => (
         <span>
           <i class="swatch" style={{ background: colors[index] }} />
-          {clipped(label, 20)}
+          {typeof label === "number" ? <EntityLink entity={label} /> : clipped(label, 20)}
         </span>
       ))}
     </>
@@ -164,12 +167,27 @@ function LiveMap({ plane, shade, menus }: MapProps): JSX.Element {
   );
 }
 
+/** The first enum that most of the plane's entities have. */
+async function usualShade({ component }: Plane, shades: Shade[]): Promise<string | undefined> {
+  const enums = shades.filter(({ type }) => type?.values).slice(0, MOST_ENUMS_TRIED);
+  const [all = 0, ...counts] = await Promise.all(
+    [component, ...enums.map((shade) => shade.component)].map((other) =>
+      countOf({ with: [...new Set([component, other])] }),
+    ),
+  );
+  return enums[counts.findIndex((count) => count > all / 2)]?.path;
+}
+
 export function MapPane(): JSX.Element {
   const planes = useMemo(() => planesOf(schema.value), [schema.value]);
   const shades = useMemo(() => shadesOf(schema.value), [schema.value]);
   const plane = planes.find(({ id }) => id === address.map.value) ?? planes[0];
-  const color = address.color.value;
-  const shade = shades.find(({ path, type }) => (color ? path === color : type?.values));
+  const chosen = address.color.value;
+  const usual = usePoll(async () => (plane && !chosen ? usualShade(plane, shades) : undefined), {
+    intervalMs: 2000,
+    part: `${plane?.id} ${chosen}`,
+  });
+  const shade = shades.find(({ path }) => path === (chosen || usual.value));
   if (!plane)
     return <p class="empty">No component has coordinates: two numbers, or a list of them.</p>;
 

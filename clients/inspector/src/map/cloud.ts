@@ -5,8 +5,8 @@ import { isNumber, leafValue, member, type Row, type Value, type Values } from "
 import type { Plane } from "./planes";
 import type { Shade } from "./shading";
 
-/** Up to this many dots are circles with tails and names; more are bare pixels. */
-export const MOST_DETAILED = 6000;
+/** Up to this many dots have tails and names. */
+export const MOST_DETAILED = 10_000;
 
 export interface Cloud {
   entities: Float64Array;

@@ -6,6 +6,7 @@ import { themeColor } from "../shell/theme";
 import { visibleBox, type Camera, type Point } from "./camera";
 import { MOST_DETAILED, type Cloud } from "./cloud";
 import type { Matches } from "./feed";
+import { pixelOf, Raster } from "./raster";
 import type { Shading } from "./shading";
 
 const MOST_LABELS = 40;
@@ -32,10 +33,10 @@ class Projection {
   readonly #left: number;
   readonly #top: number;
 
-  constructor({ camera, size }: Scene) {
-    this.scale = size.height / camera.height;
-    this.#left = size.width / 2 - camera.x * this.scale;
-    this.#top = size.height / 2 + camera.y * this.scale;
+  constructor({ camera, size }: Scene, pixelRatio = 1) {
+    this.scale = (size.height * pixelRatio) / camera.height;
+    this.#left = (size.width * pixelRatio) / 2 - camera.x * this.scale;
+    this.#top = (size.height * pixelRatio) / 2 + camera.y * this.scale;
   }
 
   x(x: number | undefined): number {
@@ -60,103 +61,44 @@ export function pick(scene: Scene, [x, y]: Point): number | null {
   return cloud.entities[nearest] ?? null;
 }
 
-function drawGrid(context: Context, { camera, size }: Scene, to: Projection): void {
-  const least = GRID_PX / to.scale;
+/** Round coordinates across the visible area, for each axis. */
+function gridOf({ camera, size }: Scene): [number[], number[]] {
+  const least = (GRID_PX * camera.height) / size.height;
   const power = 10 ** Math.floor(Math.log10(least));
   const step = power * ([1, 2, 5].find((factor) => factor * power >= least) ?? 10);
   const lines = (low: number, high: number): number[] =>
     Array.from({ length: (high - low) / step + 1 }, (_, at) => (Math.ceil(low / step) + at) * step);
-  const label = (value: number): string => String(Number(value.toPrecision(12)));
   const { min, max } = visibleBox(camera, size);
-  const [line, ink] = [themeColor("grid"), themeColor("faint")];
-  for (const x of lines(min[0], max[0])) {
-    context.fillStyle = line;
-    context.fillRect(Math.round(to.x(x)), 0, 1, size.height);
-    context.fillStyle = ink;
-    context.fillText(label(x), to.x(x) + 4, size.height - 5);
-  }
-  for (const y of lines(min[1], max[1])) {
-    context.fillStyle = line;
-    context.fillRect(0, Math.round(to.y(y)), size.width, 1);
-    context.fillStyle = ink;
-    if (to.y(y) < size.height - 20) context.fillText(label(y), 5, to.y(y) - 4);
-  }
+  return [lines(min[0], max[0]), lines(min[1], max[1])];
 }
 
-interface Layer {
-  color: string;
-  rows: number[];
-}
-
-/** The dots by colour, the muted ones first so that they lie beneath. */
-function layersOf({ cloud: { entities, shades }, shading, matches }: Scene): Layer[] {
-  const colors = [themeColor("unmatched"), themeColor("unshaded"), ...shading.colors];
-  const layers = colors.map((color): Layer => ({ color, rows: [] }));
-  for (let row = 0; row < entities.length; row++) {
-    const shade = shades ? (shades[row] ?? NaN) : 0;
-    const muted = matches !== null && !matches.has(entities[row] ?? 0);
-    layers[muted ? 0 : Number.isNaN(shade) ? 1 : 2 + shading.pick(shade)]?.rows.push(row);
-  }
-  return layers;
-}
-
-function drawCircles(
-  context: Context,
-  cloud: Cloud,
-  layer: Layer,
-  to: Projection,
-  radius: number,
-): void {
-  context.fillStyle = context.strokeStyle = layer.color;
-  context.lineWidth = radius;
-  context.lineCap = "round";
-  context.globalAlpha = 0.3;
-  context.beginPath();
-  for (const row of layer.rows) {
-    const [dx = 0, dy = 0] = [cloud.steps?.x[row], cloud.steps?.y[row]];
-    const step = Math.hypot(dx, dy);
-    if (!(step > 0)) continue;
-    const stretch = Math.min(TAIL_STEPS * to.scale, TAIL_PX / step);
-    const [x, y] = [to.x(cloud.x[row]), to.y(cloud.y[row])];
-    context.moveTo(x, y);
-    context.lineTo(x - dx * stretch, y + dy * stretch);
-  }
-  context.stroke();
-  context.globalAlpha = 1;
-  for (const row of layer.rows) {
-    context.beginPath();
-    context.arc(to.x(cloud.x[row]), to.y(cloud.y[row]), radius, 0, 2 * Math.PI);
-    context.fill();
-  }
-}
-
-let image: ImageData | undefined;
-
-function drawPixels(
-  context: Context,
-  cloud: Cloud,
-  layers: Layer[],
-  to: Projection,
-  side: number,
-): void {
-  const { width, height } = context.canvas;
-  if (image?.width !== width || image.height !== height) image = new ImageData(width, height);
-  const pixels = new Uint32Array(image.data.buffer).fill(0);
-  const ratio = devicePixelRatio;
-  const span = Math.max(1, Math.round(side * ratio));
-  for (const { color, rows } of layers) {
-    const channels = [1, 3, 5].map((at) => parseInt(color.slice(at, at + 2), 16));
-    const [pixel = 0] = new Uint32Array(Uint8Array.of(...channels, 255).buffer);
-    for (const row of rows) {
-      const left = Math.round(to.x(cloud.x[row]) * ratio - span / 2);
-      const top = Math.round(to.y(cloud.y[row]) * ratio - span / 2);
-      if (!(left >= 0 && top >= 0 && left + span <= width && top + span <= height)) continue;
-      for (let y = top; y < top + span; y++) {
-        for (let x = left; x < left + span; x++) pixels[y * width + x] = pixel;
-      }
+function drawDots(raster: Raster, scene: Scene, to: Projection, radius: number): void {
+  const { cloud, shading, matches } = scene;
+  const { entities, shades, steps } = cloud;
+  const tailPx = TAIL_PX * devicePixelRatio;
+  function drawDot(row: number, pixel: number): void {
+    const x = to.x(cloud.x[row]);
+    const y = to.y(cloud.y[row]);
+    const dx = steps?.x[row] ?? 0;
+    const dy = steps?.y[row] ?? 0;
+    if (dx || dy) {
+      const stretch = Math.min(TAIL_STEPS * to.scale, tailPx / Math.hypot(dx, dy));
+      raster.tail(x, y, -dx * stretch, dy * stretch, pixel);
     }
+    raster.dot(x, y, radius, pixel);
   }
-  context.putImageData(image, 0, 0);
+
+  const unmatched = pixelOf(themeColor("unmatched"));
+  const unshaded = pixelOf(themeColor("unshaded"));
+  const palette = shading.colors.map(pixelOf);
+  // The muted dots come first, so that they lie beneath.
+  const muted = matches && entities.map((entity) => Number(!matches.has(entity)));
+  muted?.forEach((isMuted, row) => isMuted && drawDot(row, unmatched));
+  for (let row = 0; row < entities.length; row++) {
+    if (muted?.[row]) continue;
+    const shade = shades ? (shades[row] ?? NaN) : 0;
+    drawDot(row, Number.isNaN(shade) ? unshaded : (palette[shading.pick(shade)] ?? unshaded));
+  }
 }
 
 /** Rings the selected and the hovered entity, and names the others if few have names. */
@@ -194,27 +136,38 @@ function drawLabels(context: Context, scene: Scene, to: Projection, radius: numb
   }
 }
 
+let raster: Raster | undefined;
+
 export function draw(context: Context, scene: Scene): void {
   const { canvas } = context;
   const { size, cloud } = scene;
-  const dots = cloud.entities.length;
-  const width = Math.round(size.width * devicePixelRatio);
-  const height = Math.round(size.height * devicePixelRatio);
+  const width = Math.max(1, Math.round(size.width * devicePixelRatio));
+  const height = Math.max(1, Math.round(size.height * devicePixelRatio));
   if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
-  context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
-  context.clearRect(0, 0, size.width, size.height);
-  const { fontFamily } = getComputedStyle(canvas);
-  context.font = `10px ${fontFamily}`;
+  if (raster?.width !== width || raster.height !== height) raster = new Raster(width, height);
+
+  const [columns, rows] = gridOf(scene);
+  const radius = clamp(
+    Math.sqrt((size.width * size.height) / (cloud.entities.length + 1)) / 7,
+    0.6,
+    4.5,
+  );
+  const toDevice = new Projection(scene, devicePixelRatio);
+  const line = pixelOf(themeColor("grid"));
+  raster.clear(pixelOf(themeColor("map")));
+  for (const x of columns) raster.vertical(toDevice.x(x), line);
+  for (const y of rows) raster.horizontal(toDevice.y(y), line);
+  drawDots(raster, scene, toDevice, radius * devicePixelRatio);
+  context.putImageData(raster.image, 0, 0);
 
   const to = new Projection(scene);
-  const layers = layersOf(scene);
-  const radius = clamp(Math.sqrt((size.width * size.height) / (dots + 1)) / 7, 0.5, 4.5);
-  if (dots > MOST_DETAILED) drawPixels(context, cloud, layers, to, 2 * radius);
-  else for (const layer of layers) drawCircles(context, cloud, layer, to, radius);
-  context.globalCompositeOperation = "destination-over";
-  drawGrid(context, scene, to);
-  context.globalCompositeOperation = "source-over";
-
+  const { fontFamily } = getComputedStyle(canvas);
+  const label = (value: number): string => String(Number(value.toPrecision(12)));
+  context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
+  context.font = `10px ${fontFamily}`;
+  context.fillStyle = themeColor("faint");
+  for (const x of columns) context.fillText(label(x), to.x(x) + 4, size.height - 5);
+  for (const y of rows) if (to.y(y) < size.height - 20) context.fillText(label(y), 5, to.y(y) - 4);
   context.font = `500 11px ${fontFamily}`;
   drawLabels(context, scene, to, radius);
 }

@@ -68,7 +68,7 @@ export class Painter {
     const [x = NaN, y = NaN] = [cloud.x[row], cloud.y[row]];
     const camera = Number.isFinite(x + y) ? { ...view.camera, x, y } : view.camera;
     this.#drawn = { ...view, camera, cloud, shading };
-    const context = canvas.getContext("2d");
+    const context = canvas.getContext("2d", { alpha: false });
     if (context) draw(context, this.#drawn);
   }
 }

@@ -38,8 +38,8 @@ export interface Shading {
   colors: string[];
   /** A place in `colors`, for a value that is there. */
   pick(value: Value): number;
-  /** What each colour stands for, or the two ends of a ramp. */
-  labels?: string[];
+  /** What each colour stands for, where a number is an entity; or the two ends of a ramp. */
+  labels?: (string | number)[];
   range?: [string, string];
 }
 
@@ -53,11 +53,11 @@ export function shadesOf(schema: Schema): Shade[] {
   });
 }
 
-function hash(value: Value): number {
+function hash(key: string | number): number {
+  if (typeof key === "number") return Math.imul(key, 0x9e3779b1) >>> 16;
   let sum = 0;
-  for (const character of JSON.stringify(value).slice(0, 64)) {
-    sum = (sum * 31 + character.charCodeAt(0)) >>> 0;
-  }
+  for (let at = Math.max(0, key.length - 64); at < key.length; at++)
+    sum = (sum * 31 + key.charCodeAt(at)) >>> 0;
   return sum;
 }
 
@@ -78,6 +78,25 @@ function ramp(shades: ArrayLike<Value>): Shading {
   };
 }
 
+/** The first values met of each shade. They keep their colours while the map moves about. */
+const met = new WeakMap<Shade, (string | number)[]>();
+
+/** For strings and entities: a colour and a label each while there are enough, then by hash. */
+function categories(shade: Shade, shades: ArrayLike<Value>): Shading {
+  const labels = met.get(shade) ?? [];
+  met.set(shade, labels);
+  // A relation to many counts as its first target.
+  const keyOf = (value: Value | undefined): string | number | undefined =>
+    ((Array.isArray(value) ? value[0] : value) ?? undefined) as string | number | undefined;
+  for (let row = 0; row < shades.length && labels.length <= HUES.length; row++) {
+    const key = keyOf(shades[row]);
+    if (key !== undefined && !labels.includes(key)) labels.push(key);
+  }
+  if (labels.length > HUES.length)
+    return { colors: HUES, pick: (value) => hash(keyOf(value) ?? 0) % HUES.length };
+  return { colors: HUES, pick: (value) => labels.indexOf(keyOf(value) ?? 0), labels: [...labels] };
+}
+
 export function shadingOf(shade: Shade | undefined, shades: ArrayLike<Value>): Shading {
   if (!shade) return { colors: HUES, pick: () => 0 };
   if (shade.marker) return { colors: HUES, pick: () => 0, labels: [shade.path] };
@@ -85,7 +104,7 @@ export function shadingOf(shade: Shade | undefined, shades: ArrayLike<Value>): S
   if (type && isNumber(type)) return ramp(shades);
   if (type?.base === "bool") return { colors: HUES, pick: Number, labels: ["false", "true"] };
   const labels = type?.values;
-  if (!labels) return { colors: HUES, pick: (value) => hash(value) % HUES.length };
+  if (!labels) return categories(shade, shades);
   const places = new Map<Value, number>(labels.map((label, index) => [label, index % HUES.length]));
   return { colors: HUES, pick: (value) => places.get(value) ?? 0, labels };
 }

@@ -11,7 +11,7 @@ import { usePoll } from "../world/poll";
 import type { Row } from "../world/schema";
 import { schema } from "../world/state";
 
-const PAGE = 40;
+const PAGE = 20;
 
 /** How deep the tree opens by itself to show the selected entity. */
 const MOST_ANCESTORS = 32;
@@ -27,10 +27,10 @@ const named = (): string[] => (schema.peek().has("Name") ? ["Name"] : []);
 async function nodeOf({ entity, data }: Row): Promise<Node> {
   // It may have gone since it was listed.
   const children = await countOf({ related: { ChildOf: entity } }).catch(() => 0);
-  return { entity, name: data.Name as string | undefined, children };
+  return { entity, name: (data.Name ?? undefined) as string | undefined, children };
 }
 
-/** The first children of `parent`, or roots, by name; and `pinned` even if it comes later. */
+/** The first children of `parent`, or the first roots by name; and `pinned` even if it comes later. */
 async function readLevel(
   parent: number | null,
   limit: number,
@@ -38,7 +38,7 @@ async function readLevel(
 ): Promise<{ total: number; nodes: Node[] }> {
   const level = parent === null ? { without: ["ChildOf"] } : { related: { ChildOf: parent } };
   const select = Object.fromEntries(named().map((name) => [name, { optional: name }]));
-  const order = named().length > 0 ? [["Name", "asc"]] : undefined;
+  const order = parent === null ? named().map((name) => [name, "asc"]) : [];
   const [total, { rows }] = await Promise.all([
     countOf(level),
     call<{ rows: Row[] }>("query.run", { query: { ...level, select }, order, limit }),
@@ -48,7 +48,14 @@ async function readLevel(
     if (data) rows.push({ entity: pinned, data });
   }
   const nodes = await Promise.all(rows.map(nodeOf));
-  return { total, nodes: nodes.sort((a, b) => Math.sign(b.children) - Math.sign(a.children)) };
+  return {
+    total,
+    nodes: nodes.sort(
+      (a, b) =>
+        Math.sign(b.children) - Math.sign(a.children) ||
+        (parent === null ? 0 : a.entity - b.entity),
+    ),
+  };
 }
 
 /** From a root down to `entity`. Empty if that is too far. */

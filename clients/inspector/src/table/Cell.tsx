@@ -2,7 +2,15 @@ import type { ComponentChildren, JSX } from "preact";
 import { EntityLink } from "../entity/EntityLink";
 import { clipped, count, float } from "../format";
 import { Icon } from "../shell/Icon";
-import { isFloat, leafValue, type Row, type Type, type Value, type Values } from "../world/schema";
+import {
+  isFloat,
+  leafValue,
+  member,
+  type Row,
+  type Type,
+  type Value,
+  type Values,
+} from "../world/schema";
 import type { Column } from "./columns";
 
 const MOST_ITEMS = 4;
@@ -20,6 +28,7 @@ function plain(value: Value, type?: Type): string {
 /** A relation's target, or a join's row with a summary of its slots. */
 function Target({ target }: { target: Value }): JSX.Element {
   if (typeof target === "number") return <EntityLink entity={target} />;
+  if (!member(target, "data")) return <>{plain(target)}</>;
   const { entity, data } = target as unknown as Row;
   const slots = Object.entries(data).filter(([name, value]) => name !== "Name" && value !== null);
   return (
@@ -34,11 +43,11 @@ function Target({ target }: { target: Value }): JSX.Element {
   );
 }
 
-function content(value: Value, type: Type | undefined): ComponentChildren {
+function content(value: Value, { type, links }: Column): ComponentChildren {
   if (type?.base === "json") return <span class="code">{clipped(JSON.stringify(value))}</span>;
   if (type?.values) return <span class="pill">{plain(value)}</span>;
-  if (type && type.base !== "entity") return plain(value, type);
-  if (value === true) return <Icon name="check" />;
+  if (value === true && !type) return <Icon name="check" />;
+  if (!links) return plain(value, type);
   if (!Array.isArray(value)) return <Target target={value} />;
   return (
     <>
@@ -54,7 +63,7 @@ export function Cell({ data, column }: { data: Values; column: Column }): JSX.El
   const value = leafValue(data, column) ?? null;
   return (
     <div role="gridcell" class={column.numeric ? "cell numeric" : "cell"}>
-      {value === null ? null : content(value, column.type)}
+      {value === null ? null : content(value, column)}
     </div>
   );
 }

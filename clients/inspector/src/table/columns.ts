@@ -1,6 +1,6 @@
 // The table's columns: one for each field of each slot that the rows have shown so far.
 
-import { isComparable, isNumber, leaves, typeName } from "../world/schema";
+import { isComparable, isNumber, leaves, member, typeName } from "../world/schema";
 import type { Component, Row, Schema, Type } from "../world/schema";
 
 export interface Column {
@@ -12,6 +12,8 @@ export interface Column {
   sortPath?: string;
   title: string;
   numeric: boolean;
+  /** Whether its values are entities, or a join's rows. */
+  links: boolean;
   width: number;
 }
 
@@ -37,9 +39,16 @@ function valueWidth({ base, length, values }: Type): number {
 function columnsOf(name: string, component: Component | undefined, joined: boolean): Column[] {
   const typed = component ? leaves(component) : [];
   if (typed.length === 0) {
-    const width = joined ? 340 : component?.kind === "relation" ? 130 : 0;
+    const links = joined || component?.kind === "relation";
+    const width = joined ? 340 : links ? 130 : 0;
     return [
-      { component: name, title: name, numeric: false, width: Math.max(width, fitting(name)) },
+      {
+        component: name,
+        title: name,
+        numeric: false,
+        links,
+        width: Math.max(width, fitting(name)),
+      },
     ];
   }
   return typed.map(({ path, field, type }) => ({
@@ -49,6 +58,7 @@ function columnsOf(name: string, component: Component | undefined, joined: boole
     sortPath: isComparable(type) ? path : undefined,
     title: `${path}: ${typeName(type)}`,
     numeric: isNumber(type) && !type.length,
+    links: type.base === "entity",
     width: Math.max(valueWidth(type), fitting(field ?? ""), fitting(name) / typed.length),
   }));
 }
@@ -59,7 +69,7 @@ export type Slots = Map<string, boolean>;
 export function noteSlots(slots: Slots, rows: Row[]): void {
   for (const row of rows) {
     for (const [name, value] of Object.entries(row.data)) {
-      const joined = Array.isArray(value) && typeof value[0] === "object";
+      const joined = member(member(value, "0"), "entity") !== undefined;
       if (joined || !slots.has(name)) slots.set(name, joined);
     }
   }
