@@ -26,6 +26,7 @@ func _process(_delta: float) -> void:
 	var ratio := _seen.grow(MARGIN).size / get_viewport_rect().size
 	$Camera.position = _seen.position + _seen.size / 2
 	$Camera.zoom = Vector2.ONE * max(1, max(ratio.x, ratio.y))
+	get_tree().set_group_flags(SceneTree.GROUP_CALL_REALTIME, "walkers", "scale", $Camera.zoom)
 
 
 func _on_trouble(error) -> void:

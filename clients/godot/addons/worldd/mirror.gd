@@ -3,7 +3,7 @@ extends Reference
 
 const Json := preload("json.gd")
 
-var rows := {}  # From entity id to data. A row stays the same dictionary while its entity stays.
+var rows := {}  # From entity id to data.
 var resources := {}
 
 var _null_deletes: bool
@@ -41,15 +41,8 @@ func _patch(parts: Array, frame: Dictionary) -> void:
 		for id in part.get("removed", []):
 			if rows.erase(int(id)):
 				removed[int(id)] = true
-		for row in part.get("added", []) + part.get("changed", []):
-			var entity := int(row["entity"])
-			var data: Dictionary = row.get("data", {})
-			if not rows.has(entity):
-				rows[entity] = {}
-				frame["added"].append(entity)
-			else:
-				frame["changed"].append(entity)
-			_merge(rows[entity], data)
+		for group in part.get("added", []) + part.get("changed", []):
+			_write(group, frame["added"], frame["changed"])
 	frame["removed"] = removed.keys()
 	for part in parts:
 		for id in part.get("despawned", []):
@@ -57,26 +50,56 @@ func _patch(parts: Array, frame: Dictionary) -> void:
 				frame["despawned"].append(int(id))
 
 
-func _merge(held: Dictionary, data: Dictionary) -> void:
-	for slot in data:
-		held[slot] = data[slot]
-		if _null_deletes and data[slot] == null:
-			var _was_there := held.erase(slot)
-
-
 func _reset(parts: Array, frame: Dictionary) -> void:
-	var unseen := rows.duplicate()
+	var before := rows.duplicate()
+	rows.clear()
 	for part in parts:
-		for row in part.get("added", []):
-			var entity := int(row["entity"])
-			var data: Dictionary = row.get("data", {})
-			if not unseen.erase(entity):
-				rows[entity] = data
-				frame["added"].append(entity)
-			elif not Json.equal(rows[entity], data):
-				rows[entity].clear()
-				_merge(rows[entity], data)
-				frame["changed"].append(entity)
-	frame["removed"] = unseen.keys()
-	for entity in unseen:
-		var _was_there := rows.erase(entity)
+		for group in part.get("added", []):
+			_write(group, [], [])
+	for entity in rows:
+		if not before.has(entity):
+			frame["added"].append(entity)
+		elif not Json.equal(before[entity], rows[entity]):
+			frame["changed"].append(entity)
+	for entity in before:
+		if not rows.has(entity):
+			frame["removed"].append(entity)
+
+
+# Frames come as columns, which Godot parses many times faster than rows.
+func _write(group: Dictionary, added: Array, changed: Array) -> void:
+	var held := []
+	for id in group["entities"]:
+		var entity := int(id)
+		if rows.has(entity):
+			changed.append(entity)
+		else:
+			added.append(entity)
+			rows[entity] = {}
+		held.append(rows[entity])
+	for slot in group.get("data", {}):
+		var column = group["data"][slot]
+		if column is Dictionary:
+			_write_records(held, slot, column)
+		elif column is Array:
+			_scatter(held, slot, column)
+		else:
+			for row in held:
+				row[slot] = null
+				if _null_deletes:
+					row.erase(slot)
+
+
+static func _write_records(held: Array, slot: String, fields: Dictionary) -> void:
+	var records := []
+	for row in held:
+		var record := {}
+		row[slot] = record
+		records.append(record)
+	for field in fields:
+		_scatter(records, field, fields[field])
+
+
+static func _scatter(targets: Array, key: String, values: Array) -> void:
+	for index in targets.size():
+		targets[index][key] = values[index]

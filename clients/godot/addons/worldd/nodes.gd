@@ -19,6 +19,8 @@ const Stream := preload("stream.gd")
 
 const _RETRY_SECONDS := 1.0
 
+enum { _NODE, _PROPERTY, _FROM, _TO, _START }  # The items of a glide.
+
 export var query := "Position" setget _set_query  # A new text takes effect at once.
 export var scene: PackedScene
 export var client_path: NodePath  # If empty, the first WorlddClient in the tree.
@@ -32,7 +34,8 @@ export(float, 0, 2) var glide_seconds := 0.1  # How long a move takes; 0 jumps.
 var nodes := {}  # From entity id to instance.
 var stream: Stream = null  # Null while there is none.
 
-var _glides := {}  # From entity id to [from, to, seconds so far].
+var _glides := {}  # From entity id to a glide.
+var _clock := 0.0
 var _retry_in := 0.0
 var _last_complaint := ""
 
@@ -42,16 +45,17 @@ func _process(delta: float) -> void:
 	if not stream and _retry_in <= 0:
 		_retry_in = _RETRY_SECONDS
 		_subscribe()
+	_clock += delta
 	for entity in _glides.keys():
 		var glide: Array = _glides[entity]
-		glide[2] += delta
-		var arrived: bool = glide[2] >= glide_seconds
-		var node := _node_of(entity)
-		if node:
-			_put(node, glide[1] if arrived else glide[0].linear_interpolate(
-					glide[1], glide[2] / glide_seconds))
-		if arrived or not node:
+		var seconds: float = _clock - glide[_START]
+		var place = glide[_TO]
+		if seconds < glide_seconds:
+			place = lerp(glide[_FROM], place, seconds / glide_seconds)
+		else:
 			var _was_there := _glides.erase(entity)
+		if is_instance_valid(glide[_NODE]):
+			glide[_NODE].set(glide[_PROPERTY], place)
 
 
 func _exit_tree() -> void:
@@ -100,9 +104,7 @@ func _on_added(entity: int, data: Dictionary) -> void:
 	var node := scene.instance()
 	node.name = str(entity)
 	nodes[entity] = node
-	var place = _place_in(data)
-	if place != null:
-		_put(node, place)
+	_place(entity, node, data, false)
 	get_node(container_path).add_child(node)
 	if node.has_method("_entity_added"):
 		node.call("_entity_added", entity, data)
@@ -110,14 +112,10 @@ func _on_added(entity: int, data: Dictionary) -> void:
 
 
 func _on_changed(entity: int, data: Dictionary) -> void:
-	var node := _node_of(entity)
-	if not node:
+	var node = nodes.get(entity)
+	if not is_instance_valid(node):
 		return
-	var place = _place_in(data)
-	if place != null and glide_seconds <= 0:
-		_put(node, place)
-	elif place != null and not (_glides.has(entity) and _glides[entity][1] == place):
-		_glides[entity] = [_place_of(node), place, 0.0]
+	_place(entity, node, data, glide_seconds > 0)
 	if node.has_method("_entity_changed"):
 		node.call("_entity_changed", entity, data)
 	emit_signal("changed", entity, node)
@@ -163,34 +161,27 @@ func _node_of(entity: int) -> Node:
 	return node if is_instance_valid(node) else null
 
 
-# Returns a Vector3, or null if the row has no finite position.
-func _place_in(data: Dictionary):
+# A row without a finite position leaves the node where it is.
+func _place(entity: int, node: Node, data: Dictionary, gliding: bool) -> void:
 	var value = data.get(position_slot)
 	if value is Dictionary:
 		value = [value.get("x"), value.get("y"), value.get("z", 0.0)]
-	if not value is Array or value.size() < 2:
-		return null
+	elif not value is Array or value.size() < 2:
+		return
 	var z = value[2] if value.size() > 2 else 0.0
 	if not (value[0] is float and value[1] is float and z is float):
-		return null
-	return Vector3(value[0], value[1], z) * position_scale
-
-
-static func _place_of(node: Node) -> Vector3:
-	if node is Spatial:
-		return node.translation
-	var place: Vector2 = node.position if node is Node2D \
-			else node.rect_position if node is Control else Vector2.ZERO
-	return Vector3(place.x, place.y, 0)
-
-
-static func _put(node: Node, place: Vector3) -> void:
-	if node is Node2D:
-		node.position = Vector2(place.x, place.y)
-	elif node is Spatial:
-		node.translation = place
-	elif node is Control:
-		node.rect_position = Vector2(place.x, place.y)
+		return
+	var target = Vector3(value[0], value[1], z) * position_scale
+	var property := "translation"
+	if node is CanvasItem:
+		property = "position" if node is Node2D else "rect_position"
+		target = Vector2(target.x, target.y)
+	elif not node is Spatial:
+		return
+	if not gliding:
+		node.set(property, target)
+	elif not (_glides.has(entity) and _glides[entity][_TO] == target):
+		_glides[entity] = [node, property, node.get(property), target, _clock]
 
 
 func _complain(message: String) -> void:

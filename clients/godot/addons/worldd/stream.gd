@@ -17,8 +17,9 @@ const Mirror := preload("mirror.gd")
 const Queries := preload("query.gd")
 const Reply := preload("reply.gd")
 
-# Without a window, a slow game would work through seconds of old frames in the sockets' buffers.
-const _DEFAULT_WINDOW := 8
+# Every frame that has come is applied before the game draws again. With a wide window, a game
+# that is slow for a moment would have more to apply next time, and stay slow.
+const _DEFAULT_WINDOW := 2
 
 var mirror: Dictionary  # From entity id to data, as `query.run` would have given it at `tick`.
 var resources: Dictionary  # Those that the stream asked for and that are set.
@@ -85,6 +86,7 @@ func _subscribe() -> void:
 		return
 	_subscribing = true
 	var params := _options.duplicate()
+	params["format"] = "columns"
 	params["query"] = _query
 	params["cursor"] = _cursor
 	for key in params.keys():
