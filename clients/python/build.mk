@@ -1,6 +1,3 @@
-# Debian's Python, which is the one that sees Debian's pytest and NumPy.
-SYSTEM_PYTHON ?= /usr/bin/python3
-
 TEST_PACKAGES += python3-numpy python3-pip python3-pytest python3-setuptools python3-wheel
 LINT_PACKAGES += python3-numpy
 OTHER_TESTS += test-python
