@@ -10,7 +10,7 @@ TEST_PACKAGES += nodejs npm chromium
 OTHER_TESTS += test-js
 LINTS += lint-js
 
-.PHONY: demo demo-three bench-js format-js
+.PHONY: demo-flock demo-three bench-js format-js
 
 $(JS_MODULES):
 	@echo "error: the npm packages of clients/js are missing; run \`make deps\`" >&2; exit 1
@@ -29,7 +29,7 @@ format-js: $(JS_MODULES)
 bench-js: $(WORLDD) $(JS_MODULES)
 	@node clients/js/bench/decode.js
 
-demo: all $(WORLDD) $(JS_MODULES)
+demo-flock: $(WORLDD) $(JS_MODULES)
 	@exec node docs/examples/demo/main.mjs
 
 demo-three: $(WORLDD) $(JS_MODULES)

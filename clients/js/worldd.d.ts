@@ -33,7 +33,7 @@ export interface Connection {
     method: Method,
     params?: object,
   ): Promise<Method extends keyof Results ? Results[Method] : any>;
-  /** Mirrors a query, across reconnects. The query may be `null` with `resources`. */
+  /** Mirrors a query, across reconnects. The query may be `null` with `resources` or `events`. */
   subscribe<D = Data>(query: Query | null, options?: SubscribeOptions<D>): Subscription<D>;
   /** Ends every subscription, without callbacks, and rejects the calls that await a reply. */
   close(): void;
@@ -41,7 +41,8 @@ export interface Connection {
 
 /**
  * A frame is applied whole before its callbacks run, in the order `removed`, `added`, `changed`,
- * `frame`. After a reset they tell only what differs from the mirror as it was.
+ * `eventsLost`, `event`, `frame`. After a reset they tell only what differs from the mirror as it
+ * was.
  */
 export interface SubscribeOptions<D = Data> {
   added?(entity: number, data: D): void;
@@ -49,6 +50,10 @@ export interface SubscribeOptions<D = Data> {
   changed?(entity: number, data: D): void;
   /** `despawned` is true when the entity is known to exist no more. */
   removed?(entity: number, despawned: boolean): void;
+  /** Hears each event that `events` names: in order and once, across a resume too. */
+  event?(event: WorldEvent): void;
+  /** This many events will never be heard, because the daemon's backlog overflowed. */
+  eventsLost?(count: number): void;
   /** Runs once for each frame. This is the place to read `Mirror.column`. */
   frame?(frame: Frame): void;
   /** The daemon refused or ended the stream, or the connection closed for good by itself. */
@@ -62,10 +67,21 @@ export interface SubscribeOptions<D = Data> {
   decimals?: number;
   /** Names of resources to keep in `Subscription.resources`. */
   resources?: string[];
+  /** Names of the events for the callback `event`. */
+  events?: string[];
   /** How many frames may be on their way before the daemon merges further ones. Default 4. */
   window?: number;
   /** Makes ticks wait for this subscriber. Admin only. */
   lossless?: boolean;
+}
+
+/** What a client's `event.emit`, or a system, sent. */
+export interface WorldEvent {
+  name: string;
+  data: any;
+  tick: number;
+  /** The entity of the player that emitted it, or else `null`. */
+  from: number | null;
 }
 
 export interface Frame {

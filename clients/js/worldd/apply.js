@@ -1,6 +1,6 @@
 // Applies whole frames to a mirror, and says which callbacks that calls for.
 
-/** @import { Data } from "../worldd.js" */
+/** @import { Data, WorldEvent } from "../worldd.js" */
 /** @import { Group, Mirror } from "./mirror.js" */
 
 /**
@@ -17,6 +17,8 @@
  * @property {number[]} [removed]
  * @property {number[]} [despawned]
  * @property {Data} [resources]
+ * @property {WorldEvent[]} [events]
+ * @property {number} [events_lost]
  */
 
 /**

@@ -13,7 +13,7 @@ const MAX_RETRY_MS = 3000;
 
 /** The methods that act on no world, and so would refuse a `world`. */
 const WORLDLESS =
-  /^(server\.|rpc\.|auth\.login$|world\.list$|query\.unregister$|stream\.(?!subscribe$))/;
+  /^(server\.|rpc\.|auth\.(?!issue$)|world\.list$|query\.unregister$|stream\.(?!subscribe$))/;
 
 /** @type {typeof api.connect} */
 export async function connect(address = DEFAULT_ADDRESS, options = {}) {

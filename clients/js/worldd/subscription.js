@@ -10,8 +10,8 @@ import { selectsEverything, withRegion } from "./query.js";
 /** @import { Link } from "./link.js" */
 
 const DEFAULT_WINDOW = 4;
-const CALLBACKS = ["added", "changed", "removed", "frame", "ended"];
-const STREAM_OPTIONS = ["world", "every", "decimals", "resources", "window", "lossless"];
+const CALLBACKS = ["added", "changed", "removed", "event", "eventsLost", "frame", "ended"];
+const STREAM_OPTIONS = ["world", "every", "decimals", "resources", "events", "window", "lossless"];
 
 /**
  * A mirror, fed by one stream after another as links come and go.
@@ -38,6 +38,8 @@ export class Subscription {
   #parts = [];
   /** @type {Mirror | undefined} What a reset has brought, until it replaces the mirror. */
   #replacement;
+  /** @type {Part[]} What frames have told of events, until the callbacks hear it. */
+  #unheard = [];
 
   /** @type {api.Region | undefined} The region that the next stream must have. */
   #region;
@@ -58,6 +60,9 @@ export class Subscription {
       throw new TypeError("subscribe takes a query's text or spec; an id is lost on a reconnect");
     }
     refuseUnknown("subscribe", options, [...CALLBACKS, ...STREAM_OPTIONS]);
+    if (options.event && !options.events) {
+      throw new TypeError('the callback "event" needs the option "events", a list of their names');
+    }
     this.#query = structuredClone(query);
     this.#options = options;
     this.#onDone = onDone;
@@ -100,9 +105,10 @@ export class Subscription {
     // If the query cannot be spelt with its region, the stream starts as first given, then moves.
     const query = this.#region ? withRegion(this.#query, this.#region) : this.#query;
     this.#misplaced = query === undefined;
-    const { world, every, decimals, resources, lossless, window = DEFAULT_WINDOW } = this.#options;
+    const { world, every, decimals, resources, events, lossless } = this.#options;
     const params = {
-      ...{ world, every, decimals, resources, lossless, window, format: "columns" },
+      ...{ world, every, decimals, resources, events, lossless, format: "columns" },
+      window: this.#options.window ?? DEFAULT_WINDOW,
       query: query ?? this.#query ?? undefined,
       cursor: this.#misplaced ? undefined : this.#cursor,
     };
@@ -186,6 +192,7 @@ export class Subscription {
     const replacement = this.#replacement;
     let difference = applyFrame(replacement ?? this.mirror, parts);
     this.#applyResources(parts);
+    this.#unheard.push(...parts.filter((part) => part.events || part.events_lost));
     if (this.#frameMisplaced) return;
 
     if (replacement) {
@@ -218,7 +225,7 @@ export class Subscription {
    */
   #announce(difference, parts, reset) {
     const { mirror } = this;
-    const { added, changed, removed, frame } = this.#options;
+    const { added, changed, removed, event, eventsLost, frame } = this.#options;
     const { entities } = mirror;
     let threw = false;
     /**
@@ -244,6 +251,10 @@ export class Subscription {
     }
     if (added) each(difference.added, (row) => added(entities[row], mirror.dataAt(row)));
     if (changed) each(difference.changed, (row) => changed(entities[row], mirror.dataAt(row)));
+    for (const part of this.#unheard.splice(0)) {
+      if (eventsLost && part.events_lost) each([part.events_lost], eventsLost);
+      if (event) each(part.events ?? [], event);
+    }
     if (frame) {
       const skipped = parts.find((part) => part.skipped)?.skipped ?? 0;
       each([{ tick: parts[0].tick, reset, skipped }], frame);
