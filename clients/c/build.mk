@@ -21,3 +21,20 @@ install-c-client: $(BUILD)/libworldd-client.a $(BUILD)/libworldd-client.so.0
 	mkdir -p $(DESTDIR)$(PREFIX)/lib/pkgconfig
 	sed 's|@PREFIX@|$(abspath $(PREFIX))|; s|@VERSION@|$(VERSION)|' clients/c/worldd-client.pc.in \
 		> $(DESTDIR)$(PREFIX)/lib/pkgconfig/worldd-client.pc
+
+NATIVE_TESTS += test-c-client
+TEST_PACKAGES += libcmocka-dev libsdl2-dev
+LINT_PACKAGES += libcmocka-dev libsdl2-dev
+
+$(BUILD)/c-client/test-%: $(call objects,clients/c/tests/%.c clients/c/tests/rig.c) $(CLIENT_OBJECTS)
+	@mkdir -p $(@D)
+	$(CC) $(LDFLAGS) $^ -lcjson -lcmocka -pthread -o $@
+
+# Run by worldctl's tests, which have the tools to fill a world.
+$(BUILD)/c-client/window: $(call objects,docs/examples/sdl2/window.c) $(BUILD)/libworldd-client.a
+	@mkdir -p $(@D)
+	$(CC) $(LDFLAGS) $^ -lcjson -lSDL2 -o $@
+
+test-c-client: $(BUILD)/c-client/test-client $(BUILD)/c-client/test-scenarios $(WORLDD)
+	$(BUILD)/c-client/test-client
+	$(BUILD)/c-client/test-scenarios tests/scenarios/scenarios.json

@@ -12,3 +12,21 @@ BUILD_PACKAGES += libedit-dev libssl-dev
 
 install-cli: $(BUILD)/worldctl
 	install -D -t $(DESTDIR)$(PREFIX)/bin $<
+	install -D -m 644 -t $(DESTDIR)$(PREFIX)/share/man/man1 clients/cli/man/*.1
+	install -D -m 644 clients/cli/completion/worldctl.bash \
+		$(DESTDIR)$(PREFIX)/share/bash-completion/completions/worldctl
+	install -D -m 644 -t $(DESTDIR)$(PREFIX)/share/zsh/site-functions \
+		clients/cli/completion/_worldctl
+	install -D -m 644 -t $(DESTDIR)$(PREFIX)/share/fish/vendor_completions.d \
+		clients/cli/completion/worldctl.fish
+
+NATIVE_TESTS += test-cli
+LINTS += lint-cli
+LINT_PACKAGES += mandoc
+
+test-cli: $(BUILD)/worldctl $(WORLDD) $(BUILD)/c-client/window
+	WINDOW=$(abspath $(BUILD)/c-client/window) python3 -B -m unittest discover -s clients/cli/tests
+
+lint-cli:
+	mandoc -Tlint -Wwarning clients/cli/man/*.1
+	shellcheck clients/cli/completion/worldctl.bash

@@ -192,6 +192,11 @@ bool columns_bind(Import *import) {
         else if (!bind(import, column, heading, "define it, or use --map or --ignore"))
             return false;
     }
+    if (!header_score(import) && import->id_column == NO_COLUMN)
+        return fail(session, FAILURE,
+                    "%s: with only numbers for columns, a header cannot be told from data; "
+                    "give --no-header, and --skip 1 if there is one",
+                    import->file);
     if (csv->line > first_line) {
         print_format(stderr, DIM, "%s: the header is on line %zu", import->file, csv->line);
         fputc('\n', stderr);

@@ -156,20 +156,37 @@ Completion complete(Session *session, char **words, size_t count) {
     return found;
 }
 
-// `worldctl __complete WORD...` prints "files" or "words", and then each whole word that the last
-// one could become, unquoted. With `--line` it splits the one argument itself.
+// For the shells' completion scripts. It prints what kind of word the last one is ("files", "query"
+// or "words"), and then a candidate on each line.
+//
+//     worldctl __complete WORD...           whole words, unquoted
+//     worldctl __complete --line LINE TAIL  for bash, which neither splits nor quotes as needed:
+//                                           what may replace TAIL at the end of LINE, as typed
 bool run_complete(Session *session) {
+    Pool *pool = &session->pool;
     Words words = {session->arguments, session->argument_count};
-    if (words.count == 2 && equal(words.items[0], "--line")) {
-        words = words_split(&session->pool, words.items[1]);
-        if (words.ends_in_space) words.items[words.count++] = pool_text(&session->pool)->bytes;
+    const char *tail = NULL;
+    if (words.count == 3 && equal(words.items[0], "--line")) {
+        tail = words.items[2];
+        words = words_split(pool, words.items[1]);
+        if (words.ends_in_space) words.items[words.count++] = pool_text(pool)->bytes;
     }
     if (!words.count) return true;
     session->timeout_ms = TIMEOUT_MS;
     Completion found = complete(session, words.items, words.count);
-    const char *last = words.items[words.count - 1];
-    puts(found.word == FILE_NAME ? "files" : "words");
-    for (size_t i = 0; i < found.count; i++)
-        printf("%.*s%s\n", (int)(strlen(last) - found.typed_size), last, found.items[i]);
+    puts(found.word == FILE_NAME ? "files" : found.word == QUERY ? "query" : "words");
+    for (size_t i = 0; i < found.count; i++) {
+        Text *candidate = pool_text(pool);
+        const char *addition = found.items[i] + found.typed_size;
+        text_add(candidate, tail ? tail : words.items[words.count - 1]);
+        if (tail)
+            word_write(candidate, addition, words.open_quote);
+        else
+            text_add(candidate, addition);
+        // Bash closes an open quote, unless the word ends in that character already.
+        if (*addition && candidate->bytes[candidate->size - 1] == words.open_quote)
+            text_append(candidate, &words.open_quote, 1);
+        puts(candidate->bytes);
+    }
     return true;
 }

@@ -38,8 +38,11 @@ static void find_files(Pool *pool, const char *typed, Completion *found) {
     glob_t paths;
     if (glob(pattern->bytes, GLOB_MARK, NULL, &paths) != 0) return;
     found->items = pool_zeroed(pool, paths.gl_pathc, sizeof *found->items);
-    for (size_t i = 0; i < paths.gl_pathc; i++)
-        found->items[found->count++] = pool_format(pool, "%s", paths.gl_pathv[i]);
+    for (size_t i = 0; i < paths.gl_pathc; i++) {
+        Text *path = pool_text(pool);
+        text_add_escaped(path, paths.gl_pathv[i]);
+        if (path->size >= found->typed_size) found->items[found->count++] = path->bytes;
+    }
     globfree(&paths);
 }
 
@@ -62,15 +65,10 @@ static const char *insertion(Pool *pool, const Completion *found, char open_quot
     size_t common = strlen(first);
     for (size_t i = 1; i < found->count; i++)
         while (strncmp(first, found->items[i], common) != 0) common--;
-    common = utf8_cut(first, common);
+    common = MAX(utf8_cut(first, common), found->typed_size);
     Text *text = pool_text(pool);
-    const char *specials = !open_quote ? " '\"\\[{" : open_quote == '"' ? "\"\\" : "";
-    for (size_t i = found->typed_size; i < common; i++) {
-        if (open_quote == '\'' && first[i] == '\'')
-            text_add(text, "'\\''");
-        else
-            text_format(text, "%s%c", strchr(specials, first[i]) ? "\\" : "", first[i]);
-    }
+    int size = (int)(common - found->typed_size);
+    word_write(text, pool_format(pool, "%.*s", size, first + found->typed_size), open_quote);
     if (found->count == 1 && found->word != QUERY && !strchr("=/", first[common - 1]))
         text_format(text, "%.1s ", (char[]){open_quote, '\0'});
     return text->bytes;

@@ -1,6 +1,7 @@
 #include "clients/cli/prompt/words.h"
 
 #define SPACE " \t\r\n"
+#define ESCAPED_IN_QUOTES "\"\\$`"
 
 // Whether the next word belongs to a query, given the words before it.
 static bool is_in_query(const Words *words) {
@@ -23,7 +24,7 @@ static bool is_in_query(const Words *words) {
 static const char *read_quoted(Words *words, Text *word, const char *at) {
     char quote = *at++;
     for (; *at && *at != quote; at++) {
-        if (quote == '"' && at[0] == '\\' && (at[1] == '"' || at[1] == '\\')) at++;
+        if (quote == '"' && at[0] == '\\' && at[1] && strchr(ESCAPED_IN_QUOTES, at[1])) at++;
         text_append(word, at, 1);
     }
     if (!*at) words->open_quote = quote;
@@ -59,4 +60,17 @@ Words words_split(Pool *pool, const char *line) {
         words.ends_in_space = *line;
     }
     return words;
+}
+
+void word_write(Text *out, const char *text, char open_quote) {
+    const char *specials = open_quote == '"' ? ESCAPED_IN_QUOTES : " '\"\\$`!#&;|<>()[]{}*?~^";
+    for (; *text; text++) {
+        if (open_quote == '\'' && *text == '\'')
+            text_add(out, "'\\''");
+        else if (open_quote == '"' && *text == '!')
+            text_add(out, "\"\\!\"");
+        else
+            text_format(out, "%s%c", open_quote != '\'' && strchr(specials, *text) ? "\\" : "",
+                        *text);
+    }
 }

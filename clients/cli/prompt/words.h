@@ -14,6 +14,9 @@ typedef struct Words {
 // stands in brackets is kept whole, and double quotes in a query stay.
 Words words_split(Pool *pool, const char *line);
 
+// Writes more of a word, quoted so that words_split and a shell both read it back as text.
+void word_write(Text *out, const char *text, char open_quote);
+
 typedef struct Completion {
     const char **items; // Sorted, in the pool. Each replaces the last `typed_size` bytes.
     size_t count, typed_size;

@@ -1,0 +1,247 @@
+// What is particular to the C client.
+#include "clients/c/mirror.h"
+#include "clients/c/query.h"
+#include "clients/c/tests/rig.h"
+
+#include <signal.h>
+#include <sys/wait.h>
+
+#define TEST(name) static void name(__attribute__((unused)) void **state)
+
+static Rig rig;
+static wd_stream *stream;
+static Text diary; // What the callbacks heard.
+static wd_client_error error;
+
+static int set_up(void **state) {
+    (void)state;
+    rig_start(&rig, NULL);
+    rig_call(&rig, "component.define", "{\"name\": \"Health\", \"type\": \"f64\"}");
+    rig.client = wd_client_connect(&(wd_client_desc){rig.address}, NULL);
+    return !rig.client;
+}
+
+static int tear_down(void **state) {
+    (void)state;
+    rig_stop(&rig);
+    text_free(&diary);
+    return 0;
+}
+
+static void note_reply(const cJSON *result, const wd_client_error *failure, void *user) {
+    (void)user;
+    if (result) json_write(&diary, result);
+    text_format(&diary, "%s;", failure ? failure->kind : "");
+}
+
+static void note_connection(const wd_client_error *failure, void *user) {
+    (void)user;
+    text_format(&diary, "%s;", failure ? failure->kind : "up");
+}
+
+static void note_frame(uint64_t tick, void *user) {
+    (void)user;
+    text_format(&diary, "tick %d;", (int)tick);
+}
+
+static void expect_diary(const char *expected) {
+    WAIT_UNTIL(&rig, diary.size >= strlen(expected));
+    assert_string_equal(text_string(&diary), expected);
+    text_resize(&diary, 0);
+}
+
+static void expect_call(const char *method, const char *params, const char *expected) {
+    char *result = wd_client_call_text(rig.client, method, params, &error);
+    assert_string_equal(result ? result : error.kind, expected);
+    free(result);
+}
+
+static void reconnect_with(wd_client_desc desc) {
+    wd_client_close(rig.client);
+    desc.address = rig.address;
+    rig.client = wd_client_connect(&desc, NULL);
+}
+
+TEST(numbers_pass_through_exactly_and_params_may_span_lines) {
+    expect_call("resource.set", "{\n\"name\": \"Health\",\r\n\"value\": 0.30000000000000004\n}\n",
+                "{}");
+    expect_call("resource.get", "{\"name\": \"Health\"}", "{\"value\":0.30000000000000004}");
+}
+
+TEST(bad_params_fail_one_call_and_the_connection_goes_on) {
+    const char *const bad[] = {"",
+                               "[]",
+                               "{",
+                               "{]",
+                               "{\"a\": \"}",
+                               "{}, \"id\": 7",
+                               "{\"a\" 1}",
+                               "{\"entity\": \"two\nlines\"}"};
+    for (size_t i = 0; i < COUNT_OF(bad); i++) expect_call("entity.get", bad[i], "ParseError");
+    expect_call("query.count", "{\"query\": \"Health, Helth\"}", "UnknownComponent");
+    assert_int_equal(error.column, 9);
+    expect_call("server.ping", " { } ", "{}");
+}
+
+TEST(replies_come_in_order_and_only_while_polled) {
+    assert_true(wd_client_send(rig.client, "world.step", NULL, note_reply, NULL, NULL));
+    assert_true(wd_client_send(rig.client, "world.leap", NULL, note_reply, NULL, NULL));
+    assert_true(wd_client_send(rig.client, "world.step", NULL, NULL, NULL, NULL));
+    assert_true(wd_client_send(rig.client, "world.step", NULL, note_reply, NULL, NULL));
+    assert_int_equal(diary.size, 0);
+    expect_diary("{\"tick\":1};MethodNotFound;{\"tick\":3};");
+}
+
+TEST(closing_fails_the_calls_that_wait) {
+    wd_client_send(rig.client, "server.ping", NULL, note_reply, NULL, NULL);
+    wd_client_close(rig.client);
+    rig.client = NULL;
+    assert_string_equal(text_string(&diary), "Disconnected;");
+}
+
+TEST(a_call_lost_with_the_connection_is_not_sent_again) {
+    rig_cut(&rig, 1);
+    expect_call("world.step", NULL, "Disconnected");
+    rig_restore(&rig);
+    expect_call("world.step", NULL, "{\"tick\":2}");
+}
+
+TEST(a_background_client_waits_for_its_daemon) {
+    rig_cut(&rig, 0);
+    reconnect_with((wd_client_desc){.background = true, .connection = note_connection});
+    wd_client_subscribe(rig.client, &(wd_stream_desc){"Health", .frame = note_frame}, NULL);
+    wd_client_send(rig.client, "world.step", NULL, note_reply, NULL, NULL);
+    expect_diary("Disconnected;Disconnected;");
+    rig_restore(&rig);
+    WAIT_UNTIL(&rig, strstr(text_string(&diary), "up;tick 0;"));
+}
+
+TEST(a_frozen_daemon_is_noticed_and_never_blocks_the_loop) {
+    reconnect_with((wd_client_desc){.timeout_ms = 300, .background = true});
+    WAIT_UNTIL(&rig, wd_client_poll(rig.client, 0));
+    kill(rig.daemon, SIGSTOP);
+    waitpid(rig.daemon, NULL, WUNTRACED);
+    WAIT_UNTIL(&rig, !wd_client_poll(rig.client, 0));
+
+    Text params = {0};
+    text_format(&params, "{\"padding\":%*d}", 33 << 20, 0);
+    assert_true(wd_client_send(rig.client, "server.ping", params.bytes, NULL, NULL, NULL));
+    assert_true(wd_client_send(rig.client, "server.ping", params.bytes, note_reply, NULL, NULL));
+    assert_false(wd_client_send(rig.client, "server.ping", NULL, NULL, NULL, &error));
+    assert_string_equal(error.kind, "LimitExceeded");
+    text_free(&params);
+    expect_diary("Disconnected;");
+
+    kill(rig.daemon, SIGCONT);
+    WAIT_UNTIL(&rig, wd_client_poll(rig.client, 0));
+}
+
+static void close_at_once(uint64_t entity, const cJSON *data, void *user) {
+    (void)entity, (void)data, (void)user;
+    assert_null(wd_client_call(rig.client, "server.ping", NULL, &error));
+    text_format(&diary, "%s;", error.kind);
+    wd_stream_close(stream);
+    wd_client_send(rig.client, "server.ping", NULL, note_reply, NULL, NULL);
+}
+
+TEST(a_callback_may_close_its_stream_and_send_but_not_wait) {
+    rig_call(&rig, "batch.spawn", "{\"count\": 3}");
+    wd_stream_desc desc = {"{}", .added = close_at_once, .frame = note_frame};
+    stream = wd_client_subscribe(rig.client, &desc, NULL);
+    expect_diary("InvalidRequest;{};");
+}
+
+TEST(a_stream_closed_before_its_reply_is_unsubscribed) {
+    wd_stream_close(
+        wd_client_subscribe(rig.client, &(wd_stream_desc){"*", .frame = note_frame}, NULL));
+    expect_call("server.ping", NULL, "{}");
+    cJSON *info = wd_client_call(rig.client, "world.info", NULL, NULL);
+    assert_true(cJSON_IsArray(json_get(info, "streams")));
+    assert_int_equal(cJSON_GetArraySize(json_get(info, "streams")), 0);
+    assert_int_equal(diary.size, 0);
+    cJSON_Delete(info);
+}
+
+TEST(frames_under_a_window_are_acknowledged_and_bring_resources) {
+    rig_call(&rig, "world.create", "{\"world\": \"arena\"}");
+    reconnect_with((wd_client_desc){.world = "arena"});
+    expect_call("component.define", "{\"name\": \"Score\", \"type\": \"i32\"}", "{}");
+    wd_stream_desc desc = {NULL, "{\"window\": 1, \"resources\": [\"Score\"]}",
+                           .frame = note_frame};
+    stream = wd_client_subscribe(rig.client, &desc, NULL);
+    expect_diary("tick 0;");
+    expect_call("resource.set", "{\"name\": \"Score\", \"value\": 7}", "{}");
+    expect_call("world.step", NULL, "{\"tick\":1}");
+    expect_diary("tick 1;");
+    assert_int_equal(json_whole(wd_stream_resource(stream, "Score")), 7);
+    expect_call("resource.remove", "{\"name\": \"Score\"}", "{}");
+    expect_call("world.step", NULL, "{\"tick\":2}");
+    expect_diary("tick 2;");
+    assert_null(wd_stream_resource(stream, "Score"));
+}
+
+TEST(a_bad_address_says_what_is_wrong) {
+    const char *const cases[][2] = {
+        {"127.0.0.1:70000", "port from 1"},
+        {":7373", "HOST:PORT"},
+        {"[::1", "HOST:PORT"},
+        {"ws://127.0.0.1:1", "not a URL"},
+        {"/no/such/socket", "No such file"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        assert_null(wd_client_connect(&(wd_client_desc){cases[i][0]}, &error));
+        assert_string_equal(error.kind, "Disconnected");
+        assert_non_null(strstr(error.message, cases[i][1]));
+    }
+}
+
+TEST(a_moved_query_keeps_its_other_terms) {
+    const char *region = "{\"component\":\"P\",\"center\":[0.1,-2],\"radius\":3}";
+    Text moved = {0};
+    assert_true(query_write_moved(
+        &moved, "N == \", within(\", R -> (within(P, 0, 0, 1)), within (P, 0, 0, 1), !F", region));
+    assert_string_equal(moved.bytes,
+                        "N == \", within(\", R -> (within(P, 0, 0, 1)), within(P, 0.1, -2, 3), !F");
+    assert_false(query_write_moved(&moved, "P", "{\"component\":\"P\",\"min\":[0],\"max\":[1]}"));
+    text_free(&moved);
+    assert_true(query_selects_all("!F, * "));
+    assert_false(query_selects_all("N == \"a, *, b\", R -> (P, *)"));
+}
+
+TEST(the_mirror_agrees_with_a_plain_array) {
+    enum { IDS = 500 };
+    Mirror mirror = {0};
+    cJSON *model[IDS] = {0};
+    uint32_t random = 1;
+    for (int round = 0; round < 100000; round++) {
+        random = random * 1664525 + 1013904223;
+        size_t index = (random >> 8) % IDS;
+        uint64_t entity = (index + 1) << (index % 3 * 16);
+        assert_ptr_equal(mirror_take(&mirror, entity), model[index]);
+        cJSON_Delete(model[index]);
+        model[index] = random >> 31 ? cJSON_CreateNull() : NULL;
+        if (model[index]) mirror_add(&mirror, entity, model[index]);
+    }
+    mirror_free(&mirror);
+}
+
+#define WITH_DAEMON(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        WITH_DAEMON(numbers_pass_through_exactly_and_params_may_span_lines),
+        WITH_DAEMON(bad_params_fail_one_call_and_the_connection_goes_on),
+        WITH_DAEMON(replies_come_in_order_and_only_while_polled),
+        WITH_DAEMON(closing_fails_the_calls_that_wait),
+        WITH_DAEMON(a_call_lost_with_the_connection_is_not_sent_again),
+        WITH_DAEMON(a_background_client_waits_for_its_daemon),
+        WITH_DAEMON(a_frozen_daemon_is_noticed_and_never_blocks_the_loop),
+        WITH_DAEMON(a_callback_may_close_its_stream_and_send_but_not_wait),
+        WITH_DAEMON(a_stream_closed_before_its_reply_is_unsubscribed),
+        WITH_DAEMON(frames_under_a_window_are_acknowledged_and_bring_resources),
+        cmocka_unit_test(a_bad_address_says_what_is_wrong),
+        cmocka_unit_test(a_moved_query_keeps_its_other_terms),
+        cmocka_unit_test(the_mirror_agrees_with_a_plain_array),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,45 @@
+// A real daemon, a control connection to it, and a relay that can cut the client under test.
+#pragma once
+
+#include "clients/c/json.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <sys/types.h>
+#include <worldd/client.h>
+
+#include <setjmp.h> // For cmocka, as is the order.
+
+#include <cmocka.h>
+
+typedef struct Rig {
+    char folder[32], socket_path[48];
+    pid_t daemon;
+    int daemon_port;
+    wd_client *control;
+
+    char address[32]; // The relay's.
+    int listener;
+    pthread_t relay;
+    atomic_long bytes_left; // From the daemon, until the cut: negative for no cut, zero once cut.
+    atomic_bool is_relaying, is_stopping;
+
+    wd_client *client; // The test's, if it sets it: closed with the rig.
+} Rig;
+
+// `tokens` is the list of a tokens file, or NULL.
+void rig_start(Rig *rig, const cJSON *tokens);
+void rig_stop(Rig *rig);
+
+// Cuts now, or once `after_bytes` more have come from the daemon.
+void rig_cut(Rig *rig, long after_bytes);
+// Waits for the cut, then lets connections through again.
+void rig_restore(Rig *rig);
+
+// A call of the control connection, which must succeed.
+void rig_call(Rig *rig, const char *method, const char *params);
+
+// Polls `rig->client` once, and fails the test if this has gone on for far too long.
+void rig_wait(Rig *rig, int *rounds);
+#define WAIT_UNTIL(rig, condition)                                                                 \
+    for (int rounds = 0; !(condition);) rig_wait(rig, &rounds)

@@ -1,0 +1,169 @@
+import json
+import os
+import re
+import subprocess
+
+from harness import CLI, PATIENCE_S, WORLDD, Case, Reader
+
+
+class Commands(Case):
+    def test_definitions_are_listed_as_they_were_typed(self):
+        self.ctl("define", "Unit", "hp:i32=100", "mood:idle,run=run", "tag:string=a:b")
+        self.ctl("define", "Speed", "f32=0.1")
+        self.ctl("define", "Owner", "--cascade")
+        self.ctl("define", '{"name": "Hidden"}')
+        self.assertEqual(self.ctl("components").splitlines()[-4:], [
+            "Unit      record    hp:i32=100 mood:idle,run=run tag:string=a:b",
+            "Speed     value     f32=0.1",
+            "Owner     relation  cascade",
+            "Hidden    marker"])
+
+    def test_values_are_read_by_their_type(self):
+        ship = int(self.ctl("spawn", "Name=42"))
+        self.ctl("spawn", "Note=true", "Position.x=0.30000000000000004", "Frozen", 'ChildOf="42"',
+                 "Stats.max_gold=9007199254740993", "Position.y=-Infinity", f"Likes={ship}")
+        self.assertEqual(self.world()[1], {
+            "Note": "true", "Position": {"x": 0.30000000000000004, "y": "-Infinity"},
+            "Frozen": True, "ChildOf": ship, "Likes": [ship],
+            "Stats": {"max_gold": "9007199254740993", "awake": False, "tint": [0, 0, 0],
+                      "mood": "idle"}})
+        self.assertIn(" 0.30000000000000004 ", self.ctl("query", "Position"))
+
+    def test_an_entity_is_set_shown_stripped_and_despawned(self):
+        self.ctl("set", "hero", "--create", "Position.y=2", "Health=3")
+        self.ctl("set", "hero", '{"Position": {"x": 1}}')
+        self.ctl("remove", "hero", "Health")
+        self.assertEqual(self.ctl("get", "hero", "Position", "Health"),
+                         "entity      1\nPosition.x  1\nPosition.y  2\n")
+        handle = re.search(r"#\S+", self.ctl("resolve", "hero"))[0]
+        self.ctl("despawn", handle, "nobody", status=1)
+        self.assertEqual(self.ctl("despawn", handle), "despawned 1 entity\n")
+        self.assertEqual(self.ctl("count"), "0\n")
+
+    def test_wrong_usage_is_named_and_changes_nothing(self):
+        self.spawn(Name="hero")
+        for words, cause in [
+            (["qeury"], 'did you mean "query"'), (["get"], "usage: worldctl get ENTITY"),
+            (["query", "--limt=1"], "no option --limt"), (["query", "--limit"], "--limit needs N"),
+            (["step", "-1"], "whole number"), (["despawn", "--query", ""], "query is empty"),
+            (["spawn", "Health"], "needs a value"), (["spawn", "Health=1", "Health=2"], "twice"),
+            (["spawn", "Position={}", "Position.x=1"], "both whole"),
+            (["spawn", 'Position={"x": 1}, "Frozen": {}'], "as JSON"),
+            (["call", "world.step", "[]"], "JSON object"),
+        ]:
+            self.assertIn(cause, self.ctl(*words, status=2))
+        self.assertEqual(self.world(), [{"Name": "hero"}])
+
+    def test_tables_align_wide_text_and_escape_control_characters(self):
+        self.spawn(Name="雪山", Health=5)
+        self.spawn(Name="\x1b[2J\n\x9b", Health=-120)
+        self.assertEqual(self.ctl("query", "Name, Health", "--order", "Health:desc").splitlines(), [
+            "entity  Name             Health",
+            "     1  雪山                  5",
+            r"     2  \x1b[2J\n\u009b    -120"])
+        self.assertNotIn("\x9b", self.ctl("--json", "query"))
+        self.assertNotIn("\x1b", self.ctl("get", "\x1b[2Jnobody", status=1))
+
+    def test_joined_rows_take_a_line_each(self):
+        self.spawn(Name="a", Health=1)
+        self.spawn(Name="b")
+        self.spawn(Name="fan", Likes=["a", "b"])
+        self.assertEqual(self.ctl("query", "Name, Likes -> (Name, ?Health)").splitlines(), [
+            "entity  Name  Likes  Likes.Name  Likes.Health",
+            "     3  fan       1  a                      1",
+            "                  2  b"])
+
+    def test_a_caret_marks_a_query_error(self):
+        for command in ["query", "count", "watch"]:
+            lines = self.ctl(command, 'Name == "雪", Positon', status=1).splitlines()
+            self.assertEqual(lines[1:], ['  Name == "雪", Positon', " " * 16 + "^"])
+
+    def test_the_tree_shows_children_under_their_parents(self):
+        self.spawn(Name="ship")
+        self.spawn(Name="deck", ChildOf="ship")
+        self.spawn(ChildOf="deck")
+        self.spawn(Name="mast", ChildOf="ship")
+        self.assertEqual(self.ctl("tree"), "ship (1)\n├─ deck (2)\n│  └─ (3)\n└─ mast (4)\n")
+        self.assertEqual(self.ctl("tree", "ship", "--depth", 1),
+                         "ship (1)\n├─ deck (2) +1\n└─ mast (4)\n")
+        self.assertEqual(json.loads(self.ctl("--json", "tree", "deck"))["nodes"], [
+            {"entity": 2, "depth": 0, "name": "deck"}, {"entity": 3, "depth": 1, "parent": 2}])
+
+    def test_the_tree_ends_in_a_loop_and_in_a_long_chain(self):
+        self.spawn(Name="a")
+        self.spawn(Name="b", Likes=["a"])
+        self.ctl("set", "a", "Likes=b")
+        self.assertEqual(self.ctl("tree", "--relation", "Likes"),
+                         "b (2)\n└─ a (1)\n   └─ b (2) +1\n")
+        chain = [{"entity": n, "components": {"ChildOf": n - 1} if n > 1 else {}}
+                 for n in range(1, 3001)]
+        self.ctl("load", "-", stdin=json.dumps({"entities": chain}))
+        self.assertIn("[depth 2999]", self.ctl("tree").splitlines()[-1])
+
+    def test_watch_tells_changes_and_outlives_a_restart(self):
+        self.spawn(Health=1)
+        watch = self.launch(self.command("watch", "Health", "--frames", 3), stdout=subprocess.PIPE,
+                            stderr=subprocess.STDOUT)
+        output = Reader(watch.stdout.fileno())
+        output.until("tick 0  1 added, 0 changed, 0 removed\n+ 1  Health=1\n")
+        self.ctl("set", 1, "Health=2")
+        self.assertEqual(self.ctl("step"), "tick 1\n")
+        output.until("~ 1  Health=2\n")
+        self.daemon.kill()
+        self.daemon.wait()
+        output.until("trying again")
+        seed = self.write("seed.json", '{"components": [{"name": "Health", "type": "i32"}]}')
+        self.start("--load", seed, listen=self.server)
+        output.until("- 1  Health=2\n")
+        self.assertEqual(watch.wait(PATIENCE_S), 0)
+
+    def test_watch_in_json_prints_every_part_of_a_frame(self):
+        self.call("batch.spawn", count=5000, components={"Health": 1})
+        parts = list(map(json.loads, self.ctl("--json", "watch", "--frames", 1).splitlines()))
+        self.assertGreater(len(parts), 1)
+        self.assertEqual(sum(len(part.get("added", [])) for part in parts), 5000)
+
+    def test_a_token_comes_from_the_option_or_the_environment(self):
+        self.start("--token", "open-sesame")
+        self.assertIn("WORLDD_TOKEN", self.ctl("worlds", status=1))
+        self.env["WORLDD_TOKEN"] = "wrong-guess"
+        self.assertNotIn("wrong-guess", self.ctl("worlds", status=1))
+        self.assertIn("main", self.ctl("worlds", "--token", "open-sesame"))
+        self.env["WORLDD_TOKEN"] = "open-sesame"
+        self.assertIn("main", self.ctl("worlds"))
+
+    def test_a_unix_socket_and_a_daemon_that_is_gone(self):
+        self.start("--socket", "worldd.sock")
+        self.server = "./worldd.sock"
+        self.assertEqual(self.ctl("step", 2), "tick 2\n")
+        self.daemon.kill()
+        self.daemon.wait()
+        self.assertIn("cannot connect to ./worldd.sock", self.ctl("worlds", status=3))
+
+    def test_the_manual_pages_name_every_command_and_option(self):
+        overview = self.ctl("help")
+        commands = re.findall(r"^  (\w+)", overview, re.M)
+        self.assertIn("import", commands)
+        helps = {"worldctl.1": overview + "".join(self.ctl("help", name) for name in commands),
+                 "worldd.1": subprocess.check_output([WORLDD, "--help"], text=True)}
+        for page, text in helps.items():
+            manual = (CLI / "man" / page).read_text()
+            self.assertEqual(set(re.findall(r"Fl -([a-z-]+)", manual)) - {"data"},
+                             set(re.findall(r"--([a-z-]+)", text)) - {"data"}, page)
+        for name in commands:
+            self.assertIn(f".It Cm {name}", (CLI / "man/worldctl.1").read_text())
+
+    def test_the_sdl2_example_follows_the_world(self):
+        self.spawn(Position={"x": 1})
+        self.spawn(Position={"y": 2})
+        self.env.update(SDL_VIDEODRIVER="dummy", SDL_RENDER_DRIVER="software",
+                        SDL_FRAMEBUFFER_ACCELERATION="0")
+        program = os.path.abspath(os.environ.get("WINDOW", "build/c-client/window"))
+        window = self.launch([program, self.server], stdout=subprocess.PIPE)
+        output = Reader(window.stdout.fileno())
+        output.until("2 entities\n")
+        self.empty_world()
+        self.ctl("step")
+        output.until("0 entities\n")
+        window.terminate()
+        self.assertEqual(window.wait(PATIENCE_S), 0)

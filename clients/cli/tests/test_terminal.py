@@ -1,0 +1,79 @@
+import os
+import signal
+
+from harness import CLI, PATIENCE_S, WORLDCTL, Case
+
+
+class Terminal(Case):
+    def test_lines_from_a_pipe_run_until_one_fails(self):
+        script = """
+            # Quotes work as in a shell, but JSON and queries are typed as they are.
+            spawn Name="big ship" Position={"x": 1, "y": 2}
+            count Name == "big ship", Position.x > 0
+            call world.create {"world": "arena"}
+            use arena
+            count --json
+            count
+        """
+        self.assertEqual(self.ctl(stdin=script), '1\n1\n{}\n{"count":0}\n0\n')
+        self.assertIn("Helth", self.ctl(stdin="spawn Helth=1\nspawn\n", status=1))
+        self.assertIn("not closed", self.ctl(stdin="spawn Name='a\n", status=2))
+        self.assertEqual(len(self.world()), 1)
+
+    def test_the_prompt_completes_and_remembers(self):
+        self.spawn(Name="big ship", Health=3)
+        process, screen = self.on_terminal(self.command())
+        screen.until("main> ")
+        screen.type("se\tbi\tHea\t41 Stats.mo\tr\t\n")
+        screen.until("main> ")
+        self.assertEqual(self.world()[0]["Stats"]["mood"], "run")
+        screen.type("query !Frozen, Hea\t\n")
+        self.assertIn("41", screen.until("1 row at tick 0"))
+        screen.until("main> ")
+        screen.type("\x04")
+        self.assertEqual(process.wait(PATIENCE_S), 0)
+
+        process, screen = self.on_terminal(self.command())
+        screen.until("main> ")
+        screen.type("\x10\n")
+        screen.until("1 row at tick 0")
+
+    def test_control_c_ends_a_watch_but_not_the_prompt(self):
+        process, screen = self.on_terminal(self.command())
+        screen.until("main> ")
+        screen.type("watch Health\n")
+        screen.until("0 removed")
+        process.send_signal(signal.SIGINT)
+        screen.until("main> ")
+        screen.type("step 7\n")
+        screen.until("tick 7")
+        screen.until("main> ")
+        self.assertEqual(self.call("world.info")["streams"], [])
+        screen.type("exit\n")
+        self.assertEqual(process.wait(PATIENCE_S), 0)
+
+    def test_top_follows_the_world_and_restores_the_screen(self):
+        process, screen = self.on_terminal(self.command("top", "--interval", 0.05))
+        screen.until("q quits")
+        self.call("batch.spawn", count=1234)
+        screen.until("entities           1234")
+        screen.type("q")
+        screen.until("\x1b[?1049l")
+        self.assertEqual(process.wait(PATIENCE_S), 0)
+
+    def test_bash_completes_names_as_text(self):
+        name = "big $(touch gotcha) 'ship'"
+        self.spawn(Name=name)
+        (self.folder / "worldctl").symlink_to(WORLDCTL)
+        self.env.update(PS1="ready> ", PATH=f"{self.folder}{os.pathsep}{self.env['PATH']}")
+        _, screen = self.on_terminal(["bash", "--norc"])
+        screen.type(f"source '{CLI}/completion/worldctl.bash'; echo $((6 * 7))\n")
+        screen.until("42")
+        for keys in ["se\tbi\tHea\t5 Stats.mood=r\t", "set 'bi\tNote=a", 'set "bi\tFro\t']:
+            screen.until("ready> ")
+            screen.type(f"worldctl --ser\t{self.server} {keys}; echo status $?\n")
+            screen.until("status 0")
+        entity, = self.world()
+        self.assertEqual((entity["Health"], entity["Stats"]["mood"], entity["Note"],
+                          entity["Frozen"]), (5, "run", "a", True))
+        self.assertFalse((self.folder / "gotcha").exists())
