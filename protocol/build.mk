@@ -1,5 +1,6 @@
 PROTOCOL_OBJECTS := $(call objects,$(wildcard protocol/*/*.c protocol/*/*.cpp))
 PROTOCOL_LIBS := -lcrypto -lm
 
-override CPPFLAGS += $(addprefix -isystem ,$(wildcard /usr/include/dragonbox-*))
+# Found by the shell, since `make deps` may install it after make has read this.
+$(BUILD)/obj/protocol/json/shortest.o: override CPPFLAGS += -isystem $$(echo /usr/include/dragonbox-*)
 BUILD_PACKAGES += libdragonbox-dev libssl-dev

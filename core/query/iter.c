@@ -87,13 +87,7 @@ const void *wd_iter_read(wd_iter *it, size_t slot, size_t size) {
 void *wd_iter_write(wd_iter *it, size_t slot, size_t size) {
     Column *column = column_of(it, slot, size, true);
     if (!column) return NULL;
-    wd_world *world = it->state.query->world;
-    const Table *table = it->state.table;
-    for (size_t row = 0; world->journal.depth && row < it->count; row++) {
-        cell_vacate(world, it->entities[row], column, it->state.row + row, STEP_OVERWRITE);
-    }
-    column_touch_run(column, &world->history, it->state.row, it->count, table->count);
-    return column_at(column, it->state.row);
+    return cells_open(it->state.query->world, it->state.table, column, it->state.row, it->count);
 }
 
 bool wd_iter_has(const wd_iter *it, size_t slot) {

@@ -203,11 +203,14 @@ void query_list(wd_query *query, Entities *matches) {
     bool tests_rows = query_tests_rows(query);
     vector_each (each, &query->cache.tables) {
         const Table *table = *each;
-        if (!tests_rows) query->world->visits_left -= table->count;
-        for (uint32_t row = 0; row < table->count; row++) {
-            if (tests_rows && !query_test_row(query, table, row)) continue;
-            vector_push(matches, table->entities[row]);
+        for (uint32_t row = 0; tests_rows && row < table->count; row++) {
+            if (query_test_row(query, table, row)) vector_push(matches, table->entities[row]);
         }
+        if (tests_rows || !table->count) continue;
+        query->world->visits_left -= table->count;
+        vector_reserve(matches, matches->count + table->count);
+        memcpy(matches->items + matches->count, table->entities, table->count * sizeof(wd_entity));
+        matches->count += table->count;
     }
 }
 

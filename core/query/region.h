@@ -31,12 +31,21 @@ static inline double axis_read(Axis axis, const void *value) {
     return number_read(axis.type, (const char *)value + axis.offset);
 }
 
-static inline bool region_contains(const Region *region, const void *value) {
+// Without a branch, since half of a grid's candidates are outside. NaN lies in no region.
+static inline bool region_has_point(const Region *region, const double *point, size_t dimensions) {
+    bool bounded = true;
     double squared = 0;
-    for (size_t axis = 0; axis < region->dimensions; axis++) {
-        double at = axis_read(region->axes[axis], value);
-        if (!(at >= region->min[axis] && at <= region->max[axis])) return false;
-        squared += (at - region->center[axis]) * (at - region->center[axis]);
+    for (size_t axis = 0; axis < dimensions; axis++) {
+        bounded &= (point[axis] >= region->min[axis]) & (point[axis] <= region->max[axis]);
+        squared += (point[axis] - region->center[axis]) * (point[axis] - region->center[axis]);
     }
-    return region->box || squared <= region->radius * region->radius;
+    return bounded & (region->box | (squared <= region->radius * region->radius));
+}
+
+static inline bool region_contains(const Region *region, const void *value) {
+    double point[3];
+    for (size_t axis = 0; axis < region->dimensions; axis++) {
+        point[axis] = axis_read(region->axes[axis], value);
+    }
+    return region_has_point(region, point, region->dimensions);
 }

@@ -13,13 +13,8 @@ static void *cell_of(wd_row row, size_t index, size_t size, bool writing) {
     Column *column =
         slot && record ? table_column(world_table(world, record), slot->component) : NULL;
     if (!column) return NULL;
-    if (writing) {
-        if (world->journal.depth) {
-            cell_vacate(world, row.entity, column, record->row, STEP_OVERWRITE);
-        }
-        column_touch(column, &world->history, record->row);
-    }
-    return column_at(column, record->row);
+    if (!writing) return column_at(column, record->row);
+    return cells_open(world, world_table(world, record), column, record->row, 1);
 }
 
 const void *wd_row_read(wd_row row, size_t slot, size_t size) {

@@ -59,6 +59,26 @@ void cell_vacate(wd_world *world, wd_entity entity, const Column *column, size_t
     journal_save(world, step, column->schema, cell);
 }
 
+static void save_run(wd_world *world, const Table *table, const Column *column, uint32_t row,
+                     size_t count) {
+    Buffer *saved = &world->journal.saved;
+    size_t size = round_up(count * (sizeof(Mark) + column->size), 8);
+    Mark *marks = (Mark *)buffer_reserve(saved, size);
+    column_copy_marks(column, &world->history, row, count, marks);
+    memcpy(marks + count, column_at(column, row), count * column->size);
+    saved->size += size;
+    journal_note(world, (Step){.kind = STEP_OVERWRITE_RUN,
+                               .component = (uint16_t)column->component,
+                               .row = (uint32_t)count,
+                               .entity = table->entities[row]});
+}
+
+void *cells_open(wd_world *world, const Table *table, Column *column, uint32_t row, size_t count) {
+    if (world->journal.depth) save_run(world, table, column, row, count);
+    column_touch_run(column, &world->history, row, count, table->count);
+    return column_at(column, row);
+}
+
 // The cell's list, with room for `count`, and copied first if a frame still holds it.
 static wd_entity *own_targets(wd_targets *cell, size_t count) {
     const wd_entity *old = cell->entities;

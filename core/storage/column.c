@@ -20,6 +20,20 @@ void column_touch_run(Column *column, History *history, size_t first, size_t cou
     }
 }
 
+void column_copy_marks(const Column *column, const History *history, size_t first, size_t count,
+                       Mark *marks) {
+    const History clock = *history; // Which `marks` cannot alias.
+    for (size_t row = first, end = first + count; row < end;) {
+        size_t block = row / BLOCK_ROWS, block_end = MIN(end, (block + 1) * BLOCK_ROWS);
+        Mark upper = mark_merge(&clock, column->block_marks[block], column->column_mark);
+        // If every row's own mark is older than the window and the upper one, they add nothing.
+        bool covers = column->block_latest[block] < MIN(clock.boundary_before, mark_stamp(upper));
+        for (; row < block_end; row++) {
+            *marks++ = covers ? upper : mark_merge(&clock, column->row_marks[row], upper);
+        }
+    }
+}
+
 void column_push_down(Column *column, const History *history, size_t block, size_t rows) {
     if (column->column_mark) {
         for (size_t each = 0; each < block_count(rows); each++) {

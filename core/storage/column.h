@@ -68,6 +68,10 @@ static inline void column_touch(Column *column, History *history, size_t row) {
 // `rows`, here and below, is how many rows the table has.
 void column_touch_run(Column *column, History *history, size_t first, size_t count, size_t rows);
 
+// column_mark_of for each row of a run.
+void column_copy_marks(const Column *column, const History *history, size_t first, size_t count,
+                       Mark *marks);
+
 void column_push_down(Column *column, const History *history, size_t block, size_t rows);
 
 // Gives a row exactly this mark.

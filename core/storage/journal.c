@@ -25,6 +25,9 @@ static const void *pop_saved(wd_world *world, const Step *step) {
     Buffer *saved = &world->journal.saved;
     if (step->kind == STEP_UNLINK) {
         saved->size -= sizeof(wd_entity);
+    } else if (step->kind == STEP_OVERWRITE_RUN) {
+        size_t size = world_schema(world, step->component)->size;
+        saved->size -= round_up(step->row * (sizeof(Mark) + size), 8);
     } else if (step->kind == STEP_OVERWRITE || step->kind == STEP_DISCARD ||
                (step->kind == STEP_RESOURCE && step->flag)) {
         saved->size -= round_up(world_schema(world, step->component)->size, 8);
@@ -50,6 +53,16 @@ static void undo_on_cell(wd_world *world, const Step *step, const void *saved) {
     column_set_mark(column, &world->history, record->row, step->mark, table->count);
 }
 
+static void undo_on_run(wd_world *world, const Step *step, const Mark *marks) {
+    const Record *record = world_record(world, step->entity);
+    const Table *table = world_table(world, record);
+    Column *column = table_column(table, step->component);
+    memcpy(column_at(column, record->row), marks + step->row, step->row * column->size);
+    for (size_t index = 0; index < step->row; index++) {
+        column_set_mark(column, &world->history, record->row + index, marks[index], table->count);
+    }
+}
+
 static void undo(wd_world *world, const Step *step) {
     const void *saved = pop_saved(world, step);
     switch ((StepKind)step->kind) {
@@ -63,6 +76,7 @@ static void undo(wd_world *world, const Step *step) {
     case STEP_DISCARD:
     case STEP_LINK:
     case STEP_UNLINK: undo_on_cell(world, step, saved); break;
+    case STEP_OVERWRITE_RUN: undo_on_run(world, step, saved); break;
     case STEP_RESOURCE: resource_restore(world, step->component, saved, step->stamp); break;
     case STEP_DEFINE: component_forget(world, step->component); break;
     case STEP_TABLE: table_destroy(world, vector_pop(&world->tables)); break;
@@ -91,7 +105,7 @@ static void commit(wd_world *world) {
     while (journal->pinned_bytes && journal->steps.count) {
         const Step *step = &vector_pop(&journal->steps);
         const void *saved = pop_saved(world, step);
-        if (saved && step->kind != STEP_UNLINK) {
+        if (saved && step->kind != STEP_UNLINK && step->kind != STEP_OVERWRITE_RUN) {
             values_release(world_schema(world, step->component), saved, 1);
         }
     }

@@ -6,14 +6,16 @@
 #include "core/storage/column.h"
 
 typedef enum StepKind {
-    STEP_RESERVE,   // An id was taken; `flag` if its slot was new.
-    STEP_RELEASE,   // An id was given up; `flag` if it was a survivor's.
-    STEP_MOVE,      // The entity left `row` of `table`.
-    STEP_OVERWRITE, // A cell was written over. Its mark and value are saved.
-    STEP_DISCARD,   // A cell was about to go with its row. Saved likewise.
-    STEP_LINK,      // A target was appended to a list.
-    STEP_UNLINK,    // The target at `row` was taken out of a list.
-    STEP_RESOURCE,  // A resource was replaced; `flag` if there was one, which is saved.
+    STEP_RESERVE,       // An id was taken; `flag` if its slot was new.
+    STEP_RELEASE,       // An id was given up; `flag` if it was a survivor's.
+    STEP_MOVE,          // The entity left `row` of `table`.
+    STEP_OVERWRITE,     // A cell was written over. Its mark and value are saved.
+    STEP_OVERWRITE_RUN, // So were `row` cells from the entity's on. Their marks and values are
+                        // saved.
+    STEP_DISCARD,       // A cell was about to go with its row. Saved likewise.
+    STEP_LINK,          // A target was appended to a list.
+    STEP_UNLINK,        // The target at `row` was taken out of a list.
+    STEP_RESOURCE,      // A resource was replaced; `flag` if there was one, which is saved.
     STEP_DEFINE,
     STEP_TABLE,
 } StepKind;

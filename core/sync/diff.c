@@ -66,6 +66,7 @@ static void add_run(Builder *builder, bool added, Run run) {
     }
     group->row_count += run.count;
     Run *last = group->runs.count ? &vector_last(&group->runs) : NULL;
+    if (!last) vector_reserve(&group->runs, 32);
     if (last && last->table == run.table && last->row + last->count == run.row) {
         last->count += run.count;
     } else {
@@ -263,6 +264,38 @@ static void add_member(Builder *builder, const View *before, bool same_view, wd_
     add_entity(builder, entity, was_member, flags);
 }
 
+// Members lie all over the world. Asking for the rows of many before reading any lets the cache
+// misses overlap.
+static void add_all_members(Builder *builder, const View *before, const View *view,
+                            const Map *news) {
+    enum { BATCH = 128, SLOTS_FETCHED = 3 };
+    const wd_query *query = builder->query;
+    for (size_t first = 0; first < view->members.capacity; first += BATCH) {
+        wd_entity entities[BATCH];
+        size_t count = 0;
+        for (size_t index = first; index < MIN(first + BATCH, view->members.capacity); index++) {
+            entities[count] = view->members.entries[index].key;
+            __builtin_prefetch(world_record(builder->world, entities[count]));
+            count += entities[count] != 0;
+        }
+        for (size_t index = 0; index < count; index++) {
+            const Record *record = world_record(builder->world, entities[index]);
+            const Table *table = world_table(builder->world, record);
+            __builtin_prefetch(&table->entities[record->row]);
+            for (size_t slot = 0; slot < MIN(query->slots.count, SLOTS_FETCHED); slot++) {
+                const Column *column = table_column(table, query->slots.items[slot].component);
+                if (!column) continue;
+                __builtin_prefetch(&column->row_marks[record->row]);
+                __builtin_prefetch(column_at(column, record->row));
+            }
+        }
+        for (size_t index = 0; index < count; index++) {
+            add_member(builder, before, before == view, entities[index],
+                       map_get(news, entities[index]));
+        }
+    }
+}
+
 static void diff_by_members(Builder *builder, const View *before, const View *view) {
     Map news = {0};
     gather_news(before, builder->cursor, &news);
@@ -279,9 +312,7 @@ static void diff_by_members(Builder *builder, const View *before, const View *vi
         }
     }
     if (everyone) {
-        map_each (member, &view->members) {
-            add_member(builder, before, same_view, member->key, map_get(&news, member->key));
-        }
+        add_all_members(builder, before, view, &news);
     } else {
         const Entry *entry = NULL;
         for (Stamp at = builder->cursor;

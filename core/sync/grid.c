@@ -79,10 +79,13 @@ static void take_out(Grid *grid, Place *place, Stamp now) {
     if (!cell->items.count) vector_free(&cell->items);
 }
 
-static void put(Grid *grid, wd_entity entity, const void *value, Stamp now) {
-    GridItem item = {entity, axis_read(grid->axes[0], value), axis_read(grid->axes[1], value)};
-    uint32_t index = (uint32_t)(cell_along(grid, item.y) % GRID_SIDE * GRID_SIDE +
-                                cell_along(grid, item.x) % GRID_SIDE);
+static void put(Grid *grid, const Table *table, uint32_t row, Stamp now) {
+    wd_entity entity = table->entities[row];
+    const void *value = column_at(table_column(table, grid->component), row);
+    GridItem item = {
+        entity, table, {axis_read(grid->axes[0], value), axis_read(grid->axes[1], value)}};
+    uint32_t index = (uint32_t)(cell_along(grid, item.point[1]) % GRID_SIDE * GRID_SIDE +
+                                cell_along(grid, item.point[0]) % GRID_SIDE);
     GridCell *cell = &grid->cells[index];
     Place *place = &grid->places.items[entity_slot(entity)];
     cell->touched = now;
@@ -98,26 +101,20 @@ static void put(Grid *grid, wd_entity entity, const void *value, Stamp now) {
 // Puts in, or takes out, whoever has the slot now.
 static void follow_slot(const wd_world *world, Grid *grid, uint32_t slot, Stamp now) {
     const Record *record = &world->slots.records.items[slot];
-    const void *value =
-        record->state == SLOT_ALIVE ? world_value(world, record, grid->component) : NULL;
-    if (value) {
-        put(grid, slots_entity(&world->slots, slot), value, now);
+    if (record->state == SLOT_ALIVE && table_has(world_table(world, record), grid->component)) {
+        put(grid, world_table(world, record), record->row, now);
     } else {
         take_out(grid, &grid->places.items[slot], now);
     }
 }
 
 static void follow_writes(Grid *grid, const Table *table, Stamp now) {
-    const Column *positions = table_column(table, grid->component);
-    if (!positions) return;
+    if (!table_has(table, grid->component)) return;
     WrittenBlocks blocks;
     written_blocks_start(&blocks, table, grid->refreshed);
     vector_each (column, &table->columns) written_blocks_watch(&blocks, column);
     while (written_blocks_next(&blocks)) {
-        while (blocks.rows) {
-            uint32_t row = blocks.first_row + take_row(&blocks.rows);
-            put(grid, table->entities[row], column_at(positions, row), now);
-        }
+        while (blocks.rows) put(grid, table, blocks.first_row + take_row(&blocks.rows), now);
     }
 }
 

@@ -13,7 +13,8 @@ enum { GRID_SIDE = 256 };
 
 typedef struct GridItem {
     wd_entity entity;
-    double x, y;
+    const Table *table;
+    double point[2];
 } GridItem;
 
 typedef struct GridCell {

@@ -183,20 +183,39 @@ static bool found(Refresh *refresh, wd_entity entity) {
     return member != NULL;
 }
 
+// Returns how many of the cell's matches were members already.
+static size_t search_cell(Refresh *refresh, const GridCell *cell) {
+    wd_query *query = refresh->view->query;
+    const Region *region = query->regions.items;
+    // Then the grid's own copy of the point decides, and no row need be fetched.
+    bool region_alone = query->regions.count == 1 && region->dimensions == 2 &&
+                        !query->conditions.count && !query->related.count && !query->join_count;
+    size_t kept = 0;
+    for (size_t first = 0; first < cell->items.count; first += 64) {
+        const GridItem *items = cell->items.items + first;
+        uint64_t inside = 0;
+        for (size_t index = 0; index < MIN(cell->items.count - first, 64); index++) {
+            inside |= (uint64_t)region_has_point(region, items[index].point, 2) << index;
+        }
+        while (inside) {
+            const GridItem *item = &items[take_row(&inside)];
+            if (region_alone ? query_accepts(query, item->table)
+                             : query_matches(query, item->entity)) {
+                kept += found(refresh, item->entity);
+            }
+        }
+    }
+    query->world->visits_left -= (int64_t)cell->items.count;
+    return kept;
+}
+
 static size_t search_grid(Refresh *refresh) {
-    View *view = refresh->view;
-    const Region *region = view->query->regions.items;
-    GridSpan span = grid_span(view->grid, region);
+    const View *view = refresh->view;
+    GridSpan span = grid_span(view->grid, view->query->regions.items);
     size_t kept = 0;
     for (uint32_t row = 0; row < span.count[1]; row++) {
         for (uint32_t column = 0; column < span.count[0]; column++) {
-            vector_each (item, &grid_cell(view->grid, &span, column, row)->items) {
-                bool near = (item->x >= region->min[0]) & (item->x <= region->max[0]) &
-                            (item->y >= region->min[1]) & (item->y <= region->max[1]);
-                if (near && query_matches(view->query, item->entity)) {
-                    kept += found(refresh, item->entity);
-                }
-            }
+            kept += search_cell(refresh, grid_cell(view->grid, &span, column, row));
         }
     }
     return kept;
@@ -217,7 +236,8 @@ static void search(Refresh *refresh) {
         entities.count = 0;
     }
     for (const MapEntry *member = view->members.entries; entities.count < lost; member++) {
-        if (member->key && member->value != view->search_count) vector_push(&entities, member->key);
+        bool gone = (member->key != 0) & (member->value != view->search_count);
+        if (gone) vector_push(&entities, member->key);
     }
     vector_each (entity, &entities) {
         map_remove(&view->members, *entity);

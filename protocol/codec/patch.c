@@ -1,5 +1,6 @@
 #include "protocol/codec/patch.h"
 
+#include "core/storage/cell.h"
 #include "core/storage/value.h"
 #include "protocol/codec/decode.h"
 
@@ -179,6 +180,53 @@ wd_status patch_apply(Patch *patch, wd_entity entity) {
     if (count && entity_write(world, entity, count, patch->values)) return fail_write(patch, NULL);
     for (size_t index = 0; index < patch->removal_count; index++) {
         TRY(call_core(patch->call, NULL, wd_entity_remove(world, entity, patch->removals[index])));
+    }
+    return WD_OK;
+}
+
+// Whether it does no more to this table's rows than put the same plain bytes in each.
+static bool only_overwrites(const Patch *patch, const Table *table) {
+    for (const PatchEntry *entry = patch->entries; entry < patch->entries + patch->count; entry++) {
+        if (!entry->schema->plain || entry->column_count ||
+            !table_column(table, entry->component)) {
+            return false;
+        }
+    }
+    return !patch->skip_equal && !patch->removal_count;
+}
+
+static void fill(char *to, size_t stride, size_t count, const void *bytes, size_t size) {
+    for (; count--; to += stride) copy_value(to, bytes, size);
+}
+
+static void overwrite_run(const Patch *patch, const Table *table, uint32_t row, size_t count) {
+    for (const PatchEntry *entry = patch->entries; entry < patch->entries + patch->count; entry++) {
+        size_t size = entry->schema->size;
+        char *values = cells_open(patch->call->world, table, table_column(table, entry->component),
+                                  row, count);
+        if (entry->whole) fill(values, size, count, entry->shared, size);
+        for (size_t index = 0; !entry->whole && index < entry->given_count; index++) {
+            const Field *field = entry->given[index];
+            fill(values + field->offset, size, count, (char *)entry->shared + field->offset,
+                 field->size);
+        }
+    }
+}
+
+wd_status patch_apply_all(Patch *patch, const Entities *entities) {
+    const wd_world *world = patch->call->world;
+    for (size_t index = 0, count = 0; index < entities->count; index += count) {
+        const wd_entity *run = entities->items + index;
+        const Record *record = world_record(world, *run);
+        const Table *table = world_table(world, record);
+        count = 1;
+        if (!only_overwrites(patch, table)) {
+            TRY(patch_apply(patch, *run));
+            continue;
+        }
+        size_t most = MIN(entities->count - index, table->count - record->row);
+        while (count < most && run[count] == table->entities[record->row + count]) count++;
+        overwrite_run(patch, table, record->row, count);
     }
     return WD_OK;
 }

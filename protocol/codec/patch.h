@@ -46,6 +46,9 @@ wd_status patch_check_room(const Patch *patch, size_t count, bool spawning);
 
 wd_status patch_apply(Patch *patch, wd_entity entity);
 
+// To distinct entities. Those that lie side by side in a table are written in one stroke.
+wd_status patch_apply_all(Patch *patch, const Entities *entities);
+
 // `name` may be NULL; else it is the new entity's, unless the patch has one.
 wd_status patch_spawn(Patch *patch, const Json *name, wd_entity *entity);
 

@@ -57,7 +57,7 @@ static wd_status list_entities(Call *call, Entities *entities) {
 static wd_status set_matches(Call *call, Patch *patch, Entities *matches) {
     TRY(list_entities(call, matches));
     TRY(patch_check_room(patch, matches->count, false));
-    vector_each (entity, matches) TRY(patch_apply(patch, *entity));
+    TRY(patch_apply_all(patch, matches));
     write_count(call, "count", matches->count);
     return WD_OK;
 }

@@ -33,6 +33,7 @@ void stream_destroy(Stream *stream, bool linger) {
     hosted->streams.items[last->place = stream->place] = last;
     hosted->lossless_count -= stream->lossless;
     feed_release(stream->moving_to, false);
+    feed_release(stream->moved_to, false);
     feed_release(stream->feed, linger);
     vector_free(&stream->unacknowledged);
     free(stream->source);
@@ -61,7 +62,6 @@ void stream_acknowledge(Stream *stream, uint64_t check) {
 void stream_move(Stream *stream, Feed *feed) {
     feed_release(stream->moving_to, false);
     stream->moving_to = feed;
-    stream->move_in_force = false;
 }
 
 static bool has_room(const Stream *stream) {
@@ -134,19 +134,18 @@ static wd_status make_shared(Round *round, Stream *stream, Made *made) {
 // Gives a stream with room its next frame, if there is one, but sends nothing yet. False if the
 // stream had to be ended. `round` may be NULL.
 static bool prepare_frame(Round *round, Stream *stream) {
-    Feed *target = stream->move_in_force ? stream->moving_to : stream->feed;
-    bool own = !stream->started || stream->move_in_force;
+    Feed *target = stream->moved_to ? stream->moved_to : stream->feed;
+    bool own = !stream->started || stream->moved_to;
     Made made;
     if ((own || !round || target->stream_count == 1 ? make(stream, target, own, &made)
                                                     : make_shared(round, stream, &made)) != WD_OK) {
         stream_end(stream, &target->hosted->world->error);
         return false;
     }
-    if (stream->move_in_force) {
+    if (stream->moved_to) {
         feed_release(stream->feed, false);
         stream->feed = target;
-        stream->moving_to = NULL;
-        stream->move_in_force = false;
+        stream->moved_to = NULL;
     }
     stream->cursor = made.now;
     stream->skipped_before = stream->skipped;
@@ -198,7 +197,11 @@ void streams_pass_boundary(Hosted *hosted) {
     // Backwards, since a stream that ends gives its place to the last.
     for (size_t index = hosted->streams.count; index--;) {
         Stream *stream = hosted->streams.items[index];
-        stream->move_in_force = stream->moving_to != NULL;
+        if (stream->moving_to) {
+            feed_release(stream->moved_to, false);
+            stream->moved_to = stream->moving_to;
+            stream->moving_to = NULL;
+        }
         // Others' frames may have spent the budget since a lossless stream was asked for room.
         bool room = has_room(stream) || (stream->lossless && on_its_tick(stream));
         stream->skipped += stream->started && !room;
@@ -217,6 +220,7 @@ void streams_end_stale(Hosted *hosted) {
     for (size_t index = hosted->streams.count; index--;) {
         Stream *stream = hosted->streams.items[index];
         const char *stale = feed_stale_component(stream->feed);
+        if (!stale && stream->moved_to) stale = feed_stale_component(stream->moved_to);
         if (!stale && stream->moving_to) stale = feed_stale_component(stream->moving_to);
         if (!stale) continue;
         bool altered = wd_component_find(hosted->world, stale);

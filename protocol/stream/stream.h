@@ -19,8 +19,8 @@ struct Stream {
     uint64_t skipped;
     uint64_t skipped_before; // As told in the frame being sent.
 
-    Feed *moving_to;
-    bool move_in_force; // A boundary has passed since the move was asked for.
+    Feed *moving_to; // Asked for, and in force from the next boundary.
+    Feed *moved_to;  // In force, but no frame has told of it yet.
 
     size_t window;
     VECTOR(uint64_t) unacknowledged; // The checks of those frames' cursors.
