@@ -23,6 +23,9 @@ override LDFLAGS += $(OPTIMIZE)
 export WORLDD ?= $(abspath $(BUILD)/worldd)
 export WORLDCTL ?= $(abspath $(BUILD)/worldctl)
 
+# Debian's Python, which is the one that sees Debian's pytest, NumPy and linters.
+SYSTEM_PYTHON ?= /usr/bin/python3
+
 PRODUCTS :=        # What plain `make` builds.
 INSTALLS :=        # Targets of `make install`.
 NATIVE_TESTS :=    # Targets of `make test` that `make sanitize` repeats.
@@ -40,21 +43,35 @@ objects = $(addprefix $(BUILD)/obj/,$(addsuffix .o,$(basename $(1))))
 .DELETE_ON_ERROR:
 .SECONDARY:
 
-include core/build.mk $(wildcard clients/*/build.mk protocol/build.mk server/build.mk \
-	tests/build.mk docs/examples/build.mk)
+include core/build.mk protocol/build.mk $(sort $(wildcard clients/*/build.mk)) server/build.mk \
+	$(wildcard tests/build.mk docs/build.mk)
 
-.PHONY: all deps lint-deps test native-test sanitize install lint format clean
-.PHONY: $(INSTALLS) $(NATIVE_TESTS) $(OTHER_TESTS) $(LINTS) lint-format lint-python lint-shell
+.PHONY: all deps build-deps lint-deps test native-test sanitize install lint format clean
+.PHONY: $(INSTALLS) $(NATIVE_TESTS) $(OTHER_TESTS) $(LINTS)
+.PHONY: lint-format lint-tidy lint-python lint-shell
+
+deps:
+	@.ci/install.sh "$(sort $(BUILD_PACKAGES) $(TEST_PACKAGES))" "$(NPM_FOLDERS)"
+
+build-deps:
+	@.ci/install.sh "$(sort $(BUILD_PACKAGES))" clients/inspector
+
+lint-deps: deps
+	@.ci/install.sh "$(sort $(LINT_PACKAGES))" ""
 
 all: $(PRODUCTS)
 
 $(abspath $(BUILD)/worldd): $(BUILD)/worldd ;
+$(abspath $(BUILD)/worldctl): $(BUILD)/worldctl ;
 
-$(BUILD)/obj/%.o: %.c
+# `make deps` comes before whatever is asked for with it, under -j too.
+AFTER_DEPS := $(filter deps,$(MAKECMDGOALS))
+
+$(BUILD)/obj/%.o: %.c | $(AFTER_DEPS)
 	@mkdir -p $(@D)
 	$(CC) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
-$(BUILD)/obj/%.o: %.cpp
+$(BUILD)/obj/%.o: %.cpp | $(AFTER_DEPS)
 	@mkdir -p $(@D)
 	$(CXX) $(CPPFLAGS) $(CXXFLAGS) -MMD -MP -c $< -o $@
 
@@ -69,6 +86,29 @@ test: native-test $(OTHER_TESTS)
 sanitize:
 	env -u WORLDD -u WORLDCTL $(MAKE) native-test BUILD=$(BUILD)/sanitize \
 		OPTIMIZE="-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all"
+
+# The project's own files of these patterns.
+sources = $(shell find core protocol server clients tests docs .ci -name node_modules -prune \
+	-o -type f \( $(foreach pattern,$(1),-name '$(pattern)' -o) -false \) -print)
+
+lint: lint-format lint-tidy lint-python lint-shell $(LINTS)
+
+lint-format:
+	@clang-format --dry-run --Werror $(call sources,*.c *.h *.cpp)
+
+format:
+	@clang-format -i $(call sources,*.c *.h *.cpp)
+
+lint-tidy: $(addprefix tidy/,$(call sources,*.c))
+
+tidy/%:
+	@clang-tidy --quiet $* -- $(CPPFLAGS) -std=c17 $(WARNINGS) -fno-caret-diagnostics
+
+lint-python:
+	@$(SYSTEM_PYTHON) -m flake8 $(call sources,*.py)
+
+lint-shell:
+	shellcheck .ci/run $(call sources,*.sh)
 
 clean:
 	rm -rf $(BUILD)

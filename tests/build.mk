@@ -1,0 +1,51 @@
+TEST_PACKAGES += libcmocka-dev libcjson-dev caddy prometheus
+RIG_OBJECTS := $(call objects,tests/support/rig.c) $(PROTOCOL_OBJECTS) $(CORE_OBJECTS)
+PYTHON := PYTHONDONTWRITEBYTECODE=1 python3
+
+# Unit tests: a cmocka program for each tests/unit/test_*.c.
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
+
+$(UNIT_TESTS): $(BUILD)/%: $(BUILD)/obj/%.o $(RIG_OBJECTS)
+	@mkdir -p $(@D)
+	$(CC) $(LDFLAGS) $^ -lcmocka $(PROTOCOL_LIBS) -o $@
+
+test-unit: $(UNIT_TESTS)
+	@for test in $^; do $$test || exit; done
+
+# The seeded simulation. `make test-simulation SEEDS="1000 500"` runs 500 from 1000 on.
+$(BUILD)/tests/puppet: $(call objects,tests/simulation/puppet.c) $(RIG_OBJECTS)
+	@mkdir -p $(@D)
+	$(CC) $(LDFLAGS) $^ $(PROTOCOL_LIBS) -o $@
+
+test-simulation: $(BUILD)/tests/puppet
+	$(PYTHON) tests/simulation/simulate.py $< $(SEEDS)
+
+# The real daemon over sockets. `make test-e2e ONLY=storage` runs the tests whose names hold that.
+$(BUILD)/tests/faults.so: tests/e2e/faults.c
+	@mkdir -p $(@D)
+	$(CC) $(CPPFLAGS) -O2 $(WARNINGS) -shared -fPIC $< -o $@
+
+test-e2e: $(WORLDD) $(BUILD)/tests/faults.so
+	FAULTS=$(abspath $(BUILD)/tests/faults.so) $(PYTHON) -m unittest discover -s tests/e2e $(if $(ONLY),-k $(ONLY))
+
+NATIVE_TESTS += test-unit test-simulation test-e2e
+
+# Fuzzing, with clang. `make fuzz FUZZ_FLAGS=-max_total_time=600` gives each ten minutes.
+FUZZERS := $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
+FUZZ_FLAGS ?= -seed=1 -runs=10000
+LINT_PACKAGES += clang libclang-rt-dev
+
+$(BUILD)/fuzz_%: $(BUILD)/obj/tests/fuzz/fuzz_%.o $(call objects,tests/fuzz/stage.c) $(RIG_OBJECTS) $(TRANSPORT_OBJECTS)
+	$(CC) $(LDFLAGS) -fsanitize=fuzzer $^ $(TRANSPORT_LIBS) $(PROTOCOL_LIBS) -o $@
+
+.PHONY: fuzz
+fuzz:
+	$(MAKE) $(FUZZERS:%=run-fuzzer-%) BUILD=$(BUILD)/fuzz CC=clang CXX=clang++ WEB_FILES= \
+		OPTIMIZE="-O1 -g -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all"
+
+run-fuzzer-%: $(BUILD)/fuzz_%
+	@mkdir -p $(BUILD)/corpus/$*
+	$< $(FUZZ_FLAGS) -verbosity=0 -print_final_stats=1 -max_len=4096 -timeout=20 \
+		-artifact_prefix=$(BUILD)/$*- $(BUILD)/corpus/$* tests/fuzz/seeds/$*
+
+include $(wildcard tests/bench/build.mk)

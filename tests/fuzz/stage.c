@@ -1,0 +1,63 @@
+#include "tests/fuzz/stage.h"
+
+#include "protocol/rpc/state.h"
+
+static const char WORLD[] =
+    "{\"components\":[{\"name\":\"P\",\"fields\":{\"x\":\"f32\",\"y\":\"f64\"}},"
+    "{\"name\":\"H\",\"type\":\"i32\"},{\"name\":\"M\"},{\"name\":\"L\",\"relation\":{\"many\":"
+    "true}},"
+    "{\"name\":\"B\",\"fields\":{\"j\":\"json\",\"s\":\"string\",\"e\":\"entity\",\"v\":\"u8[2]\","
+    "\"u\":\"u64\",\"k\":{\"type\":\"enum\",\"values\":[\"a\",\"b\"]}}}],\"resources\":{\"H\":1},"
+    "\"entities\":[{\"components\":{\"Name\":\"a\",\"P\":{},\"L\":[\"b\",\"a\"]}},"
+    "{\"components\":{\"Name\":\"b\",\"H\":3,\"M\":true,\"ChildOf\":\"a\",\"B\":{\"e\":\"a\"}}},"
+    "{\"components\":{\"P\":{\"x\":4},\"ChildOf\":\"b\"}}]}";
+
+static void require(bool condition) {
+    if (!condition) abort();
+}
+
+Rig *stage_open(Peer *peer) {
+    HubLimits limits = HUB_USUAL_LIMITS;
+    limits.message_bytes = limits.reply_bytes = limits.file_bytes = 1 << 18;
+    limits.unsent_bytes = limits.world.max_bytes = 1 << 20;
+    limits.visits = 20000;
+    limits.world.max_entities = 200;
+    limits.world.max_tables = 24;
+    Rig *rig = rig_create(&limits, true);
+    Buffer file = {0}, problem = {0};
+    buffer_text(&file, WORLD);
+    require(hub_load(rig->hub, &file, &problem));
+    buffer_free(&file);
+    rig_commit(rig, NULL);
+    peer_connect(peer, rig);
+    return rig;
+}
+
+void stage_send(Rig *rig, Peer *peer, const char *message, size_t size) {
+    if (!session_is_ready(peer->session)) return;
+    peer_send(peer, message, size);
+    rig_commit(rig, NULL);
+    for (size_t turn = 0; turn < 8 && hub_work(rig->hub) == 0; turn++) {
+    }
+}
+
+void stage_close(Rig *rig, Peer *peer) {
+    JsonDocument document = {0};
+    for (char *line = buffer_string(&peer->inbox), *end = NULL; *line; line = end + 1) {
+        end = strchr(line, '\n');
+        require(end && json_parse(&document, line, (size_t)(end - line)));
+    }
+    json_free(&document);
+    peer_disconnect(peer);
+    size_t before = 0, after = 0;
+    vector_each (hosted, &rig->hub->worlds) {
+        require(wd_world_validate((*hosted)->world));
+        before += wd_world_entity_count((*hosted)->world);
+    }
+    require(rig->hub->frame_bytes == 0 && rig->hub->transfer_bytes == 0);
+    rig_commit(rig, NULL);
+    require(rig_restart(rig));
+    vector_each (hosted, &rig->hub->worlds) after += wd_world_entity_count((*hosted)->world);
+    require(before == after);
+    rig_destroy(rig);
+}

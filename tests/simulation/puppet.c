@@ -1,0 +1,61 @@
+// A hub on strings, for simulate.py. Usage: puppet HISTORY STORED
+//
+// Each line of input is a command, a number, and for `send` a message. The answer is each line that
+// a peer received, after that peer's number, and then a dot.
+#include <stdio.h>
+
+#include "protocol/rpc/state.h"
+#include "tests/support/rig.h"
+
+enum { MAX_PEERS = 16 };
+
+static void restart(Rig *rig, Peer *peers) {
+    for (size_t index = 0; index < MAX_PEERS; index++) peer_disconnect(&peers[index]);
+    if (!rig_restart(rig)) puts("0 {\"damaged\":\"the store does not open\"}");
+}
+
+static void obey(Rig *rig, Peer *peers, char *line) {
+    char *rest = line + strcspn(line, " ");
+    *rest++ = '\0';
+    size_t number = strtoul(rest, &rest, 10);
+    Peer *peer = &peers[number % MAX_PEERS];
+    if (strcmp(line, "open") == 0) peer_connect(peer, rig);
+    if (strcmp(line, "close") == 0) peer_disconnect(peer);
+    if (strcmp(line, "send") == 0) peer_send(peer, rest, strlen(rest));
+    if (strcmp(line, "stall") == 0) peer->stalled = true;
+    if (strcmp(line, "drain") == 0) peer_drain(peer);
+    if (strcmp(line, "wait") == 0) rig->now_ns += number * 1000000;
+    if (strcmp(line, "commit") == 0) rig_commit(rig, number ? "the disk is full" : NULL);
+    if (strcmp(line, "restart") == 0) restart(rig, peers);
+    wd_world *world = hub_find_world(rig->hub, "main")->world;
+    if (strcmp(line, "validate") == 0 && !wd_world_validate(world)) {
+        printf("0 {\"damaged\":\"%s\"}\n", wd_world_error(world)->message);
+    }
+    rig_settle(rig);
+}
+
+int main(int count, char **arguments) {
+    if (count != 3) return EXIT_FAILURE;
+    HubLimits limits = HUB_USUAL_LIMITS;
+    limits.world.history = strtoul(arguments[1], NULL, 10);
+    Rig *rig = rig_create(&limits, arguments[2][0] == '1');
+    Peer peers[MAX_PEERS] = {0};
+    char *line = NULL;
+    for (size_t room = 0; getline(&line, &room, stdin) > 0;) {
+        obey(rig, peers, line);
+        for (size_t index = 0; index < MAX_PEERS; index++) {
+            for (const char *at = buffer_string(&peers[index].inbox); *at;) {
+                int length = (int)strcspn(at, "\n") + 1;
+                printf("%zu %.*s", index, length, at);
+                at += length;
+            }
+            peers[index].inbox.size = 0;
+        }
+        puts(".");
+        fflush(stdout);
+    }
+    for (size_t index = 0; index < MAX_PEERS; index++) peer_disconnect(&peers[index]);
+    rig_destroy(rig);
+    free(line);
+    return EXIT_SUCCESS;
+}
