@@ -26,7 +26,9 @@ func _process(_delta: float) -> void:
 	var ratio := _seen.grow(MARGIN).size / get_viewport_rect().size
 	$Camera.position = _seen.position + _seen.size / 2
 	$Camera.zoom = Vector2.ONE * max(1, max(ratio.x, ratio.y))
-	get_tree().set_group_flags(SceneTree.GROUP_CALL_REALTIME, "walkers", "scale", $Camera.zoom)
+	# Arrows keep their size on the screen, but are smaller in a crowd of thousands.
+	var size: Vector2 = $Camera.zoom * clamp(20 / sqrt(walkers.size() + 1), 0.3, 1)
+	get_tree().set_group_flags(SceneTree.GROUP_CALL_REALTIME, "walkers", "scale", size)
 
 
 func _on_trouble(error) -> void:
