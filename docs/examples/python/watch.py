@@ -21,7 +21,7 @@ async def main(address: str = "127.0.0.1:7373") -> None:
 if __name__ == "__main__":
     try:
         asyncio.run(main(*sys.argv[1:2]))
-    except worldd.WorlddError as error:
+    except (worldd.WorlddError, ValueError) as error:
         sys.exit(f"error: {error}")
     except KeyboardInterrupt:
         pass
