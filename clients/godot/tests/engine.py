@@ -13,14 +13,17 @@ PROJECT = ROOT / "clients/godot"
 
 class Godot:
     def __init__(self, folder, *arguments, project=PROJECT, **variables):
+        """Runs a copy of the project, since Godot writes into the one that it runs."""
+        copy = folder / "project"
+        shutil.copytree(project, copy, dirs_exist_ok=True)
         self._log = folder / "godot.log"
         home = str(folder)  # Godot keeps a folder for each project there.
         environment = {name: value for name, value in ENVIRONMENT.items() if "XDG_" not in name}
         environment |= {"HOME": home, "LANG": "en_US.UTF-8", **variables}
         with self._log.open("w") as log:
             self._process = subprocess.Popen(
-                [GODOT, "--path", project, *arguments],
-                env=environment, stdout=log, stderr=subprocess.STDOUT,
+                [GODOT, "--path", copy, *arguments],
+                cwd=folder, env=environment, stdout=log, stderr=subprocess.STDOUT,
             )
 
     def finish(self):
