@@ -17,8 +17,10 @@ export function bytes(value: number): string {
   return `${threeDigits(value / 1000 ** power)} ${units[power]}`;
 }
 
-export const milliseconds = (value: number): string =>
-  value > 0 && value < 1 ? `${threeDigits(value * 1000)} µs` : `${threeDigits(value)} ms`;
+export function milliseconds(value: number): string {
+  if (value > 0 && value < 1) return `${threeDigits(value * 1000)} µs`;
+  return value < 1000 ? `${threeDigits(value)} ms` : `${count(threeDigits(value / 1000))} s`;
+}
 
 /** A fixed number of decimals, so that a column of moving values stands still. */
 export function float(value: number): string {

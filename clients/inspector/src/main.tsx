@@ -5,6 +5,7 @@ import { Notice } from "./shell/Notice";
 import { SignIn } from "./shell/SignIn";
 import { step, togglePause, TopBar } from "./shell/TopBar";
 import { Workspace } from "./shell/Workspace";
+import { SystemErrors } from "./stats/Systems";
 import { signIn, status, token } from "./world/connection";
 import { ready, Watcher } from "./world/state";
 import { world, worlds } from "./world/worlds";
@@ -50,6 +51,7 @@ function App(): JSX.Element {
           The daemon does not answer. Reconnecting… What you see may be out of date.
         </p>
       )}
+      {status.value === "connected" && <SystemErrors />}
       <Content />
       <Notice />
     </div>

@@ -101,7 +101,9 @@ function drawDots(raster: Raster, scene: Scene, to: Projection, radius: number):
   }
 }
 
-/** Rings the selected and the hovered entity, and names the others if few have names. */
+const LABEL_HEIGHT_PX = 12;
+
+/** Rings the selected and the hovered entity. If few have names, names those that have room. */
 function drawLabels(context: Context, scene: Scene, to: Projection, radius: number): void {
   const { cloud, selected, hovered } = scene;
   const { entities } = cloud;
@@ -116,7 +118,8 @@ function drawLabels(context: Context, scene: Scene, to: Projection, radius: numb
     }
   }
   context.lineJoin = "round";
-  for (const row of new Set([...(named.length <= MOST_LABELS ? named : []), ...marked])) {
+  const taken: { left: number; right: number; y: number }[] = [];
+  for (const row of new Set([...marked, ...(named.length <= MOST_LABELS ? named : [])])) {
     if (row < 0) continue;
     const [x, y] = [to.x(cloud.x[row]), to.y(cloud.y[row])];
     const ringed = marked.includes(row);
@@ -129,6 +132,13 @@ function drawLabels(context: Context, scene: Scene, to: Projection, radius: numb
     }
     const label = clipped(cloud.nameAt(row) ?? String(entities[row]), 40);
     const left = x + radius + (ringed ? 11 : 4);
+    const right = left + context.measureText(label).width;
+    const covered = taken.some(
+      (other) =>
+        left < other.right && other.left < right && Math.abs(y - other.y) < LABEL_HEIGHT_PX,
+    );
+    if (covered && !ringed) continue;
+    taken.push({ left, right, y });
     context.lineWidth = 3;
     context.strokeStyle = halo;
     context.strokeText(label, left, y + 4);

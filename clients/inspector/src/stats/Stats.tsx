@@ -2,6 +2,7 @@ import type { JSX } from "preact";
 import { bytes, clipped, count, counted, milliseconds } from "../format";
 import { info, type StreamInfo } from "../world/state";
 import { Plots } from "./Plot";
+import { Systems } from "./Systems";
 
 const MOST_STREAMS = 200;
 
@@ -9,7 +10,7 @@ function Streams({ streams }: { streams: StreamInfo[] }): JSX.Element {
   const worstFirst = [...streams].sort((a, b) => b.lag - a.lag).slice(0, MOST_STREAMS);
   const hidden = streams.length - worstFirst.length;
   return (
-    <section class="card streams" aria-label="Streams">
+    <section class="card listing" aria-label="Streams">
       <h2>Streams</h2>
       {streams.length === 0 ? (
         <p class="faint">Nobody is subscribed to this world.</p>
@@ -71,6 +72,7 @@ export function Stats(): JSX.Element | null {
         ))}
       </dl>
       <Plots detailed />
+      <Systems />
       <Streams streams={streams} />
     </div>
   );

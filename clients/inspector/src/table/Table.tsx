@@ -11,11 +11,10 @@ import { usePoll } from "../world/poll";
 import type { Row } from "../world/schema";
 import { liveIntervalMs, schema } from "../world/state";
 import { Cell } from "./Cell";
-import { groupsOf, noteSlots, type Column, type Group, type Slots } from "./columns";
+import { entityWidth, groupsOf, noteSlots, type Column, type Group, type Slots } from "./columns";
 
 const ROW_PX = 26;
 const HEADER_PX = 44;
-const ENTITY_PX = 96;
 
 /** Rows read before and after the visible ones, so that scrolling finds them waiting. */
 const MARGIN_ROWS = 40;
@@ -159,7 +158,10 @@ export function Table(): JSX.Element {
   useMemo(() => noteSlots(slots, page?.rows ?? []), [slots, page]);
   const groups = useMemo(() => groupsOf(slots, schema.value), [slots, [...slots].join()]);
   const columns = useMemo(() => groups.flatMap((group) => group.columns), [groups]);
-  const widths = [ENTITY_PX, ...columns.map((column) => column.width)];
+  // It only grows, or the columns would jump as long ids come and go.
+  const entityPx = useRef(0);
+  entityPx.current = Math.max(entityPx.current, entityWidth(page?.rows ?? []));
+  const widths = [entityPx.current, ...columns.map((column) => column.width)];
   const rowAt = (index: number): Row | undefined => page?.rows[index - page.offset];
   const indexes = Array.from({ length: clamp(total - first, 0, visible) }, (_, at) => first + at);
 

@@ -23,9 +23,16 @@ export interface Group {
 }
 
 const CHARACTER_PX = 7.5;
+const DIGIT_PX = 8.5;
 const PADDING_PX = 34;
 
 const fitting = (label: string): number => Math.ceil(label.length * CHARACTER_PX + PADDING_PX);
+
+/** A reused id may have 15 digits. */
+export function entityWidth(rows: Row[]): number {
+  const digits = String(Math.max(0, ...rows.map(({ entity }) => entity))).length;
+  return Math.ceil(Math.max(digits, 7) * DIGIT_PX + PADDING_PX);
+}
 
 function valueWidth({ base, length, values }: Type): number {
   if (length) return Math.min(length, 4) * 64 + 16;

@@ -15,6 +15,15 @@ export interface StreamInfo {
   unsent_bytes: number;
 }
 
+export interface SystemInfo {
+  name: string;
+  origin: string;
+  running: boolean;
+  error: string | null;
+  last_ms: number;
+  total_ms: number;
+}
+
 export interface WorldInfo {
   name: string;
   tick: number;
@@ -38,6 +47,7 @@ interface Loaded {
 
 const loaded = signal<Loaded | null>(null);
 const latestInfo = signal<WorldInfo | null>(null);
+const latestSystems = signal<{ world: string; systems: SystemInfo[] } | null>(null);
 const NO_COMPONENTS: Schema = new Map();
 
 export const info = computed(() =>
@@ -48,6 +58,13 @@ export const ready = computed(() => loaded.value !== null && loaded.value.world 
 export const schema = computed(() => (ready.value && loaded.value?.schema) || NO_COMPONENTS);
 export const mayWrite = computed(() => role.value !== "read");
 export const mayAdminister = computed(() => role.value === "admin");
+
+/** Null for a token that may not list them. */
+export const systems = computed(() =>
+  mayAdminister.value && latestSystems.value?.world === world.value
+    ? latestSystems.value.systems
+    : null,
+);
 
 /** How often a view of values reads them. A paused world changes only when someone writes. */
 export const liveIntervalMs = computed(() => (rate.value > 0 ? 66 : 500));
@@ -80,11 +97,19 @@ async function readInfo(): Promise<void> {
   }
 }
 
+async function readSystems(): Promise<void> {
+  const name = world.peek();
+  if (name === null || !mayAdminister.peek()) return;
+  const reply = await call<{ systems: SystemInfo[] }>("system.list");
+  latestSystems.value = { world: name, systems: reply.systems };
+}
+
 /** Keeps the signals above current. It draws nothing. */
 export function Watcher(): null {
   const subject = world.value ?? "";
   usePoll(readWorlds, { intervalMs: 2000 });
   usePoll(readInfo, { intervalMs: 250, subject });
   usePoll(readComponents, { intervalMs: 2000, subject, part: info.value?.components });
+  usePoll(readSystems, { intervalMs: 1000, subject });
   return null;
 }
