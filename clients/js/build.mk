@@ -30,7 +30,7 @@ bench-js: $(WORLDD) $(JS_MODULES)
 	@node clients/js/bench/decode.js
 
 demo-flock: $(WORLDD) $(JS_MODULES)
-	@exec node docs/examples/demo/main.mjs
+	@exec node docs/examples/flock/main.mjs
 
 demo-three: $(WORLDD) $(JS_MODULES)
 	@exec node docs/examples/three/serve.mjs

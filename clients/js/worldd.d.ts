@@ -52,7 +52,7 @@ export interface SubscribeOptions<D = Data> {
   removed?(entity: number, despawned: boolean): void;
   /** Hears each event that `events` names: in order and once, across a resume too. */
   event?(event: WorldEvent): void;
-  /** This many events will never be heard, because the daemon's backlog overflowed. */
+  /** The daemon's backlog overflowed, and this many will never come. The default logs a warning. */
   eventsLost?(count: number): void;
   /** Runs once for each frame. This is the place to read `Mirror.column`. */
   frame?(frame: Frame): void;

@@ -58,8 +58,8 @@ test("a_broken_recording_names_its_line_and_writes_nothing", async (t) => {
   assert.equal((await control.call("world.info")).tick, 0);
 });
 
-test("the_demo_flies_its_birds_and_stops_on_ctrl_c", async (t) => {
-  const args = [join(ROOT, "docs/examples/demo/main.mjs"), "--listen", "127.0.0.1:0"];
+test("the_flock_example_flies_its_birds_and_stops_on_ctrl_c", async (t) => {
+  const args = [join(ROOT, "docs/examples/flock/main.mjs"), "--listen", "127.0.0.1:0"];
   const { match, stop } = await startProgram(t, process.execPath, args, /Open +(http:\S+)/);
   const world = await openClient(t, match[1]);
   const moves = new Map();

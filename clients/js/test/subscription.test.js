@@ -253,6 +253,7 @@ test("mistakes_in_subscribe_are_named", async (t) => {
   const { control } = await startDaemon(t);
   assert.throws(() => control.subscribe("Position", { change() {} }), /no option "change"/);
   assert.throws(() => control.subscribe(1), /text or spec/);
+  assert.throws(() => control.subscribe(null, { event() {} }), /needs the option "events"/);
   const error = await control.subscribe("Position, )").ready.catch((cause) => cause);
   assert.deepEqual([error.kind, error.data.column], ["InvalidQuery", 11]);
 });

@@ -80,8 +80,14 @@ function inBrowser(url) {
 /** @param {URL} url */
 async function inNode(url) {
   const { WebSocket } = await import("ws");
-  // One message a turn, as in browsers, so that whoever awaits a reply runs before later frames.
-  const raw = new WebSocket(url, { allowSynchronousEvents: false, perMessageDeflate: false });
+  const options = {
+    // One message a turn, as in browsers, so that whoever awaits a reply runs before later frames.
+    allowSynchronousEvents: false,
+    // Otherwise Node 18 tries only the first address of "localhost", which may be ::1.
+    autoSelectFamily: true,
+    perMessageDeflate: false,
+  };
+  const raw = new WebSocket(url, options);
   const socket = wrap(raw, () => raw.terminate());
   raw.on("message", (bytes) => socket.onMessage(/** @type {Buffer} */ (bytes)));
   return { raw, socket };

@@ -13,6 +13,9 @@ const DEFAULT_WINDOW = 4;
 const CALLBACKS = ["added", "changed", "removed", "event", "eventsLost", "frame", "ended"];
 const STREAM_OPTIONS = ["world", "every", "decimals", "resources", "events", "window", "lossless"];
 
+/** @param {number} count */
+const warnOfLostEvents = (count) => console.warn(`worldd: a subscription lost ${count} events`);
+
 /**
  * A mirror, fed by one stream after another as links come and go.
  * @implements {api.Subscription}
@@ -252,7 +255,7 @@ export class Subscription {
     if (added) each(difference.added, (row) => added(entities[row], mirror.dataAt(row)));
     if (changed) each(difference.changed, (row) => changed(entities[row], mirror.dataAt(row)));
     for (const part of this.#unheard.splice(0)) {
-      if (eventsLost && part.events_lost) each([part.events_lost], eventsLost);
+      if (part.events_lost) each([part.events_lost], eventsLost ?? warnOfLostEvents);
       if (event) each(part.events ?? [], event);
     }
     if (frame) {

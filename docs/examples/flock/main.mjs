@@ -1,4 +1,4 @@
-// `make demo`: starts a daemon, and flies flocks of birds in it from this process.
+// `make demo-flock`: starts a daemon, and flies flocks of birds in it from this process.
 //
 // The world is the only state. Each frame is read as columns and answered with one write, which
 // brings the next frame. So pausing the world pauses the birds, and an edit made in the inspector,
