@@ -46,11 +46,12 @@ static Call *queue_pop(CallQueue *queue) {
     return call;
 }
 
-// The daemon refuses `world` where it means nothing.
-static bool acts_on_a_world(const char *method) {
+// The daemon refuses `world` where it means nothing, and no world is made or dropped by default.
+static bool takes_the_clients_world(const char *method) {
     static const char *const others[] = {
-        "server.",    "rpc.",        "auth.login",         "world.list",
-        "stream.ack", "stream.move", "stream.unsubscribe", "query.unregister",
+        "server.",          "rpc.",       "auth.login", "auth.revoke", "world.list",
+        "world.create",     "world.drop", "stream.ack", "stream.move", "stream.unsubscribe",
+        "query.unregister",
     };
     for (size_t i = 0; i < COUNT_OF(others); i++)
         if (starts_with(method, others[i])) return false;
@@ -65,7 +66,7 @@ static Call *call_create(wd_client *client, const char *method, const char *para
     text_format(line, "{\"jsonrpc\":\"2.0\",\"id\":%ju,\"method\":", (uintmax_t)call->id);
     json_write_string(line, method);
     text_add(line, ",\"params\":{");
-    if (client->world && acts_on_a_world(method) &&
+    if (client->world && takes_the_clients_world(method) &&
         !(params && json_member(params, "world").start)) {
         json_write_key(line, "world");
         json_write_string(line, client->world);

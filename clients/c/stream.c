@@ -109,6 +109,25 @@ static void tell_rows(const wd_stream *stream, wd_stream_callback *callback, Row
         callback(list.rows[i].entity, list.rows[i].data, stream->desc.user);
 }
 
+static void tell_events(const wd_stream *stream) {
+    const wd_stream_desc *desc = &stream->desc;
+    const cJSON *part, *item;
+    uint64_t lost = 0;
+    cJSON_ArrayForEach(part, stream->parts) {
+        lost += json_get_whole(part, "events_lost");
+    }
+    if (lost && desc->events_lost && is_live(stream)) desc->events_lost(lost, desc->user);
+    cJSON_ArrayForEach(part, stream->parts) {
+        const cJSON *events = json_get(part, "events");
+        cJSON_ArrayForEach(item, events) {
+            if (!desc->event || !is_live(stream)) return;
+            wd_stream_event event = {json_get_string(item, "name"), json_get(item, "data"),
+                                     json_get_whole(item, "tick"), json_get_whole(item, "from")};
+            desc->event(&event, desc->user);
+        }
+    }
+}
+
 static void apply_resources(wd_stream *stream) {
     if (cJSON_IsTrue(json_get(stream->parts->child, "reset")))
         while (stream->resources->child) cJSON_DeleteItemFromArray(stream->resources, 0);
@@ -132,6 +151,7 @@ static void finish_frame(wd_stream *stream, const cJSON *last_part) {
     tell_rows(stream, desc->removed, changes.removed);
     tell_rows(stream, desc->added, changes.added);
     tell_rows(stream, desc->changed, changes.changed);
+    tell_events(stream);
     if (desc->frame && is_live(stream)) desc->frame(json_get_whole(last_part, "tick"), desc->user);
     changes_free(&changes);
     drop_parts(stream);

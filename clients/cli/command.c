@@ -7,9 +7,18 @@
 
 enum { MAX_NAME = 32 };
 
-const Command *command_find(const char *name) {
-    for (const Command *command = commands; command->name; command++)
-        if (equal(command->name, name)) return command;
+const Command *commands_under(const Command *parent) {
+    return parent ? parent->actions : commands;
+}
+
+const char *command_word(const Command *command) {
+    const char *space = strchr(command->name, ' ');
+    return space ? space + 1 : command->name;
+}
+
+const Command *command_find(const Command *parent, const char *word) {
+    for (const Command *command = commands_under(parent); command->name; command++)
+        if (equal(command_word(command), word)) return command;
     return NULL;
 }
 
@@ -48,16 +57,17 @@ static const char *program(const Session *session) {
     return session->is_interactive ? "" : "worldctl ";
 }
 
-static const Command *need_command(Session *session, const char *name) {
+static const Command *need_command(Session *session, const Command *parent, const char *word) {
     const Command *nearest = NULL;
     size_t least = 3;
-    for (const Command *command = commands; command->name; command++) {
-        size_t distance = edit_distance(name, command->name);
+    for (const Command *command = commands_under(parent); command->name; command++) {
+        size_t distance = edit_distance(word, command_word(command));
         if (distance >= least || !is_available(session, command)) continue;
         nearest = command;
         least = distance;
     }
     if (!least) return nearest;
+    const char *name = parent ? pool_format(&session->pool, "%s %s", parent->name, word) : word;
     if (nearest)
         fail(session, BAD_USAGE, "no command \"%s\"; did you mean \"%s\"?", name, nearest->name);
     else
@@ -80,11 +90,25 @@ static void print_options(Session *session, const Option *options) {
     }
 }
 
+static void print_commands(Session *session, const Command *command) {
+    for (; command->name; command++) {
+        const char *usage = pool_format(&session->pool, "%s %s", command->name, command->arguments);
+        if (command->actions)
+            print_commands(session, command->actions);
+        else if (is_available(session, command))
+            printf("  %-35s %s\n", usage, command->help);
+    }
+}
+
 static bool print_help(Session *session, const Command *command) {
     if (command) {
         printf("usage: %s%s%s%s\n\n%c%s.\n", program(session), command->name,
                *command->arguments ? " " : "", command->arguments, command->help[0] - 'a' + 'A',
                command->help + 1);
+        if (command->actions) {
+            print_heading("Commands");
+            print_commands(session, command->actions);
+        }
         if (command->options) print_options(session, command->options);
         if (!command->example) return true;
         print_heading("Example");
@@ -95,10 +119,7 @@ static bool print_help(Session *session, const Command *command) {
         puts("usage: worldctl [OPTION...] [COMMAND]\n\n"
              "Looks into and changes the worlds of a worldd daemon. With no command, it prompts.");
     print_heading("Commands");
-    for (command = commands; command->name; command++) {
-        const char *usage = pool_format(&session->pool, "%s %s", command->name, command->arguments);
-        if (is_available(session, command)) printf("  %-35s %s\n", usage, command->help);
-    }
+    print_commands(session, commands);
     if (!session->is_interactive) print_options(session, global_options);
     printf("\nAn ENTITY is an id, a name or a handle. See \"%shelp COMMAND\" and worldctl(1).\n",
            program(session));
@@ -106,9 +127,12 @@ static bool print_help(Session *session, const Command *command) {
 }
 
 bool run_help(Session *session) {
-    if (!session->argument_count) return print_help(session, NULL);
-    const Command *command = need_command(session, session->arguments[0]);
-    return command && print_help(session, command);
+    const Command *command = NULL;
+    for (size_t i = 0; i < session->argument_count && command_is_due(command); i++) {
+        command = need_command(session, command, session->arguments[i]);
+        if (!command) return false;
+    }
+    return print_help(session, command);
 }
 
 // Reads the option at `words[*index]`, and its value.
@@ -145,10 +169,10 @@ static bool read_words(Session *session, char **words, size_t count, const Comma
             takes_options = false;
         } else if (takes_options && (starts_with(words[i], "--") || equal(words[i], "-h"))) {
             if (!read_option(session, *command, words, count, &i)) return false;
-        } else if (*command) {
+        } else if (!command_is_due(*command)) {
             session->arguments[session->argument_count++] = words[i];
         } else {
-            *command = need_command(session, words[i]);
+            *command = need_command(session, *command, words[i]);
             if (!*command) return false;
         }
     }
@@ -177,7 +201,8 @@ static bool run(Session *session, char **words, size_t count) {
     if (option(session, "version")) return puts("worldctl " WORLDCTL_VERSION) >= 0;
     if (!apply_global_options(session)) return false;
     if (!command) return session->is_interactive || run_prompt(session);
-    if (session->argument_count < command->least || session->argument_count > command->most)
+    if (command->actions || session->argument_count < command->least ||
+        session->argument_count > command->most)
         return fail(session, BAD_USAGE, "usage: %s%s %s", program(session), command->name,
                     command->arguments);
     return !command->run || command->run(session);

@@ -15,6 +15,7 @@ typedef enum Word {
     ASSIGNMENT, // The same, with "=VALUE".
     QUERY,
     METHOD,
+    SYSTEM,
     COMMAND,
 } Word;
 
@@ -26,19 +27,30 @@ typedef struct Option {
 } Option;
 
 typedef struct Command {
-    const char *name, *arguments, *help;
+    const char *name; // That of an action has two words: "system load".
+    const char *arguments, *help;
     bool (*run)(Session *session);
     size_t least, most;    // Arguments.
     Word first, rest;      // What they are.
     const Option *options; // Ends with a zero item, or is NULL.
     const char *example;
     bool is_interactive_only;
+    const struct Command *actions; // If the next word picks one of these. Ends with a zero item.
 } Command;
 
 extern const Command commands[];      // Ends with a zero item.
 extern const Option global_options[]; // So does this.
 
-const Command *command_find(const char *name);
+// Whether a line whose words so far gave `command`, or NULL, goes on with the name of a command.
+static inline bool command_is_due(const Command *command) {
+    return !command || command->actions;
+}
+// The commands that may then come: the parent's actions, or without one the whole table.
+const Command *commands_under(const Command *parent);
+// The last word of the name.
+const char *command_word(const Command *command);
+const Command *command_find(const Command *parent, const char *word);
+
 // Looks among the global options and those of `command`, which may be NULL. `word` is "--name"
 // or "--name=value".
 const Option *option_find(const Command *command, const char *word);
@@ -52,7 +64,9 @@ bool run_components(Session *session), run_define(Session *session);
 bool run_spawn(Session *session), run_get(Session *session), run_set(Session *session);
 bool run_remove(Session *session), run_despawn(Session *session), run_resolve(Session *session);
 bool run_query(Session *session), run_count(Session *session), run_tree(Session *session);
-bool run_watch(Session *session), run_top(Session *session);
+bool run_watch(Session *session), run_emit(Session *session), run_top(Session *session);
+bool run_system_list(Session *session), run_system_load(Session *session);
+bool run_system_remove(Session *session);
 bool run_load(Session *session), run_dump(Session *session), run_backup(Session *session);
 bool run_import(Session *session);
 bool run_help(Session *session), run_complete(Session *session), run_prompt(Session *session);

@@ -58,7 +58,7 @@ bool field_is_float(const Field *field) {
 }
 
 // Any word that is not JSON goes as a string, so that the daemon says what it wanted instead.
-static const char *value_json(Session *session, const Field *field, const char *word) {
+static const char *field_json(Session *session, const Field *field, const char *word) {
     Pool *pool = &session->pool;
     if (field_is(field, "entity")) return equal(word, "null") ? word : entity_json(session, word);
     if (field_is(field, "entities") && *word != '[')
@@ -67,13 +67,7 @@ static const char *value_json(Session *session, const Field *field, const char *
     if (field_is(field, "string") || field_is(field, "enum") ||
         (is_wide && is_digits(word + (*word == '-'))))
         return pool_quote(pool, word);
-    cJSON *value = cJSON_ParseWithOpts(word, NULL, true);
-    bool is_json = value;
-    cJSON_Delete(value);
-    if (is_json) return word;
-    if (*word != '{' && *word != '[') return pool_quote(pool, word);
-    check_json_object(session, pool_format(pool, "the value of %s", field->path), word);
-    return NULL;
+    return value_json(session, pool_format(pool, "the value of %s", field->path), word);
 }
 
 bool assignment_read(Session *session, const Schema *schema, const char *word,
@@ -83,7 +77,7 @@ bool assignment_read(Session *session, const Schema *schema, const char *word,
     Field *field = &assignment->field;
     *field = schema_find(session, schema, path);
     if (word[size])
-        assignment->json = value_json(session, field, word + size + 1);
+        assignment->json = field_json(session, field, word + size + 1);
     else if (field_is(field, "record") || field_is(field, "marker") || !*field->type)
         assignment->json = "{}";
     else

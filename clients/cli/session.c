@@ -153,6 +153,16 @@ const char *entity_json(Session *session, const char *word) {
     return is_id || is_quoted ? word : pool_quote(&session->pool, word);
 }
 
+const char *value_json(Session *session, const char *what, const char *word) {
+    cJSON *value = cJSON_ParseWithOpts(word, NULL, true);
+    bool is_json = value;
+    cJSON_Delete(value);
+    if (is_json) return word;
+    if (*word != '{' && *word != '[') return pool_quote(&session->pool, word);
+    check_json_object(session, what, word);
+    return NULL;
+}
+
 const char *query_from_arguments(Session *session, size_t first, const char *otherwise) {
     if (first >= session->argument_count) return otherwise;
     Text *query = pool_text(&session->pool);

@@ -67,6 +67,10 @@ bool is_digits(const char *text);
 // The JSON for an entity that a user typed: digits are an id, anything else a name or a handle.
 const char *entity_json(Session *session, const char *word);
 
+// The JSON for a value that a user typed: a word that is not JSON is a string, unless it opens a
+// list or an object. `what` names it in the complaint.
+const char *value_json(Session *session, const char *what, const char *word);
+
 // The arguments from `first` on as one query, or `otherwise` if there are none.
 const char *query_from_arguments(Session *session, size_t first, const char *otherwise);
 // The JSON for a query that a user typed: the text form, or a spec.

@@ -62,8 +62,9 @@ void table_set_number(Table *table, size_t line, size_t column, Style style, con
 }
 
 void table_set_value(Table *table, size_t line, size_t column, const cJSON *value) {
-    if (!value || cJSON_IsNull(value) || cJSON_IsString(value)) {
-        table_set(table, line, column, PLAIN, cJSON_IsString(value) ? value->valuestring : "");
+    const char *string = cJSON_GetStringValue(value);
+    if (!value || cJSON_IsNull(value) || string) {
+        table_set(table, line, column, PLAIN, string ? string : "");
         return;
     }
     Text json = {0};

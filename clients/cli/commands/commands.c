@@ -46,9 +46,15 @@ static const Option tree_options[] = {
 };
 
 static const Option watch_options[] = {
+    {"events", "NAME,...", "show these events; without a query, only them", OTHER},
     {"every", "N", "only at ticks divisible by N", OTHER},
     {"decimals", "N", "round floats to N decimals", OTHER},
     {"frames", "N", "stop after N frames", OTHER},
+    {0},
+};
+
+static const Option emit_options[] = {
+    {"to", "ENTITY", "of the players, only this one hears it; may be repeated", ENTITY},
     {0},
 };
 
@@ -58,7 +64,7 @@ static const Option top_options[] = {
     {0},
 };
 
-static const Option load_options[] = {
+static const Option encoding_options[] = {
     {"encoding", "NAME", "of a file that is not Unicode, such as windows-1252", OTHER},
     {0},
 };
@@ -76,6 +82,14 @@ static const Option import_options[] = {
     {"decimal", "MARK", "\"point\" or \"comma\" (detected)", OTHER},
     {"null", "TEXT", "a cell that means no value, such as n/a; may be repeated", OTHER},
     {"encoding", "NAME", "of a file that is not Unicode, such as windows-1252", OTHER},
+    {0},
+};
+
+static const Command system_actions[] = {
+    {"system list", "", "list the systems, with their time and errors", run_system_list},
+    {"system load", "FILE [NAME]", "run a Lua script as a system, or replace it", run_system_load,
+     1, 2, FILE_NAME, SYSTEM, encoding_options, "system load rules.lua"},
+    {"system remove", "NAME", "remove a system", run_system_remove, 1, 1, SYSTEM},
     {0},
 };
 
@@ -106,9 +120,13 @@ const Command commands[] = {
      tree_options, "tree ship --depth 2"},
     {"watch", "[QUERY]", "show changes as they happen", run_watch, 0, ANY, QUERY, QUERY,
      watch_options, "watch 'Name, Position' --decimals 2"},
+    {"emit", "NAME [DATA]", "emit an event", run_emit, 1, 2, OTHER, OTHER, emit_options,
+     "emit explosion '{\"x\": 1, \"y\": 2}'"},
     {"step", "[COUNT]", "run ticks", run_step, 0, 1, OTHER},
+    {"system", "list | load FILE [NAME] | remove NAME", "look after the world's systems",
+     .first = COMMAND, .actions = system_actions},
     {"load", "FILE", "add a world file's contents to the world", run_load, 1, 1, FILE_NAME, NO_WORD,
-     load_options},
+     encoding_options},
     {"dump", "[FILE]", "write the world as a world file", run_dump, 0, 1, FILE_NAME},
     {"import", "FILE", "spawn an entity for each row of a CSV or TSV file", run_import, 1, 1,
      FILE_NAME, NO_WORD, import_options,
@@ -116,7 +134,7 @@ const Command commands[] = {
     {"backup", "FILE", "copy the daemon's store while it runs", run_backup, 1, 1, FILE_NAME},
     {"call", "METHOD [PARAMS]", "call any method of the protocol", run_call, 1, 2, METHOD, OTHER,
      .example = "call world.create '{\"world\": \"arena\"}'"},
-    {"help", "[COMMAND]", "show help", run_help, 0, 1, COMMAND},
+    {"help", "[COMMAND]", "show help", run_help, 0, 2, COMMAND},
     {"use", "WORLD", "act on another world from now on", run_use, 1, 1, WORLD,
      .is_interactive_only = true},
     {"exit", "", "leave; so does Ctrl-D", .is_interactive_only = true},

@@ -4,10 +4,13 @@
 
 typedef struct Watch {
     Session *session;
+    bool has_query;
     uint64_t frames_left;
-    Text *lines; // Of the frame that is being told: a sign and a row, each with its terminator.
     Text *value;
-    size_t added, changed, removed;
+    // Of the frame that is being told:
+    Text *lines; // A sign and a row or an event, each with its terminator.
+    size_t added, changed, removed, events;
+    uint64_t events_lost;
 } Watch;
 
 static void add_line(Watch *watch, char sign, uint64_t entity, const cJSON *data) {
@@ -42,14 +45,39 @@ static void on_removed(uint64_t entity, const cJSON *data, void *user) {
     add_line(user, '-', entity, data);
 }
 
+static void on_event(const wd_stream_event *event, void *user) {
+    Watch *watch = user;
+    watch->events++;
+    text_format(watch->lines, "!%s", event->name);
+    if (event->from) text_format(watch->lines, "  from %ju", (uintmax_t)event->from);
+    if (!cJSON_IsNull(event->data)) {
+        text_add(watch->lines, "  ");
+        json_write(watch->lines, event->data);
+    }
+    text_append(watch->lines, "", 1);
+}
+
+static void on_events_lost(uint64_t count, void *user) {
+    ((Watch *)user)->events_lost = count;
+}
+
+static Style style_of(char sign) {
+    return sign == '+' ? GREEN : sign == '-' ? RED : sign == '!' ? CYAN : YELLOW;
+}
+
 static void print_frame(Watch *watch, uint64_t tick) {
     print_format(stdout, BOLD, "tick %ju", (uintmax_t)tick);
-    print_format(stdout, DIM, "  %zu added, %zu changed, %zu removed", watch->added, watch->changed,
-                 watch->removed);
+    if (watch->has_query)
+        print_format(stdout, DIM, "  %zu added, %zu changed, %zu removed", watch->added,
+                     watch->changed, watch->removed);
+    if (watch->events || !watch->has_query)
+        print_format(stdout, DIM, "%s %zu event%s", watch->has_query ? "," : " ", watch->events,
+                     watch->events == 1 ? "" : "s");
+    if (watch->events_lost) print_format(stdout, RED, ", %ju lost", (uintmax_t)watch->events_lost);
     putchar('\n');
     const char *end = watch->lines->bytes + watch->lines->size;
     for (const char *line = watch->lines->bytes; line < end; line += strlen(line) + 1) {
-        print_format(stdout, *line == '+' ? GREEN : *line == '-' ? RED : YELLOW, "%c ", *line);
+        print_format(stdout, style_of(*line), "%c ", *line);
         print(stdout, PLAIN, line + 1);
         putchar('\n');
     }
@@ -62,7 +90,7 @@ static void on_frame(uint64_t tick, void *user) {
         watch->frames_left = fflush(stdout) == 0 ? watch->frames_left - 1 : 0;
     }
     text_resize(watch->lines, 0);
-    watch->added = watch->changed = watch->removed = 0;
+    watch->added = watch->changed = watch->removed = watch->events = watch->events_lost = 0;
 }
 
 static void on_part(const char *params, void *user) {
@@ -94,13 +122,32 @@ static void follow(Session *session, const Watch *watch) {
     interrupt_catch(was_catching);
 }
 
+static bool write_events(Session *session, Text *options) {
+    if (!option(session, "events")) return true;
+    json_write_key(options, "events");
+    text_add(options, "[");
+    for (size_t i = 0; i < session->option_count; i++) {
+        if (!equal(session->options[i].name, "events")) continue;
+        char *names = pool_format(&session->pool, "%s", session->options[i].value);
+        for (const char *name; (name = strsep(&names, ","));) {
+            name = json_skip_space(name);
+            if (!*name) return fail(session, BAD_USAGE, "--events takes names between commas");
+            json_write_comma(options);
+            json_write_string(options, name);
+        }
+    }
+    text_add(options, "]");
+    return true;
+}
+
 bool run_watch(Session *session) {
     Pool *pool = &session->pool;
-    Watch watch = {session, UINT64_MAX, pool_text(pool), pool_text(pool)};
-    const char *query = query_from_arguments(session, 0, "*");
+    const char *query = query_from_arguments(session, 0, option(session, "events") ? NULL : "*");
+    Watch watch = {session, query, UINT64_MAX, pool_text(pool), pool_text(pool)};
     Text *options = pool_text(pool);
     text_add(options, "{");
-    if (!query_json(session, query) || !write_whole_option(session, options, "every") ||
+    if ((query && !query_json(session, query)) || !write_events(session, options) ||
+        !write_whole_option(session, options, "every") ||
         !write_whole_option(session, options, "decimals") ||
         !read_whole(session, "--frames", option(session, "frames"), &watch.frames_left) ||
         !request_text(session, "server.ping", NULL))
@@ -115,6 +162,8 @@ bool run_watch(Session *session) {
         desc.added = on_added;
         desc.changed = on_changed;
         desc.removed = on_removed;
+        desc.event = on_event;
+        desc.events_lost = on_events_lost;
     }
     wd_stream *stream = wd_client_subscribe(session->client, &desc, &session->error);
     if (!stream) return fail_request(session);

@@ -22,12 +22,26 @@ bool run_worlds(Session *session) {
     return request_and_show(session, "world.list", NULL, show_worlds);
 }
 
+static void print_property(const char *name, const char *value) {
+    print_format(stdout, BOLD, "%-11s ", name);
+    print(stdout, PLAIN, value);
+    putchar('\n');
+}
+
+static void print_replication(Pool *pool, const cJSON *replication) {
+    bool is_connected = cJSON_IsTrue(json_get(replication, "connected"));
+    print_property("role", pool_format(pool, "%s%s", json_get_string(replication, "role"),
+                                       is_connected ? "" : ", not connected"));
+    print_property("lag", pool_format(pool, "%.0f ms", json_get_number(replication, "lag_ms")));
+}
+
 static void show_info(Session *session, const cJSON *result) {
     static const char *const keys[] = {"connection",   "stream", "lag",
                                        "unsent_bytes", "query",  NULL};
     const cJSON *streams = json_get(result, "streams"), *item;
+    const cJSON *replication = json_get(result, "replication");
     cJSON_ArrayForEach(item, result) {
-        if (!item->string) continue;
+        if (!item->string || item == replication) continue;
         Text *value = pool_text(&session->pool);
         if (item == streams)
             text_format(value, "%d", cJSON_GetArraySize(streams));
@@ -39,17 +53,28 @@ static void show_info(Session *session, const cJSON *result) {
             text_format(value, "%.4g", item->valuedouble);
         else
             json_write(value, item);
-        print_format(stdout, BOLD, "%-11s ", item->string);
-        print(stdout, PLAIN, value->bytes);
-        putchar('\n');
+        print_property(item->string, value->bytes);
     }
+    if (replication) print_replication(&session->pool, replication);
     if (!cJSON_GetArraySize(streams)) return;
     putchar('\n');
     print_objects(session, streams, keys);
 }
 
+// The world's facts, and with them the daemon's `replication` if it has any.
 bool run_info(Session *session) {
-    return request_and_show(session, "world.info", NULL, show_info);
+    const char *world = request_text(session, "world.info", NULL);
+    const char *server = world ? request_text(session, "server.info", NULL) : NULL;
+    if (!server) return false;
+    Span replication = json_member(server, "replication");
+    if (!replication.start || !json_is_object(world)) return show_result(session, world, show_info);
+    Text *both = pool_text(&session->pool);
+    text_add(both, "{");
+    json_write_members(both, world);
+    json_write_key(both, "replication");
+    text_append(both, replication.start, replication.size);
+    text_add(both, "}");
+    return show_result(session, both->bytes, show_info);
 }
 
 static void show_step(Session *session, const cJSON *result) {

@@ -8,7 +8,7 @@
 
 #include <strings.h>
 
-enum { MAX_MESSAGE_BYTES = 16 << 20 }; // The daemon's default.
+enum { MAX_MESSAGE_BYTES = 16 << 20, MAX_OPS = 100000 }; // The daemon's defaults.
 
 typedef struct Row {
     size_t line;
@@ -181,7 +181,9 @@ static const char *try_update(Session *session, const Batch *batch) {
     }
     text_format(params, "]}}%s%s]}", batch->count ? "," : "", batch->items->bytes);
     const char *result = try_request(session, "batch.apply", params->bytes);
-    if (!result && params->size > MAX_MESSAGE_BYTES)
+    const char *kind = result ? "" : session->error.kind;
+    bool is_large = params->size > MAX_MESSAGE_BYTES || batch->count >= MAX_OPS;
+    if (is_large && (equal(kind, "LimitExceeded") || equal(kind, "Disconnected")))
         session->error = (wd_client_error){
             .message = "--update sends one message, and this file is too large for it; split it"};
     return result;

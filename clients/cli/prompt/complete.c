@@ -8,6 +8,7 @@ enum { MAX_NAMES = 200, TIMEOUT_MS = 1500 };
 
 typedef struct Search {
     Session *session;
+    const Command *command; // That the words so far name, if any.
     const char *typed;
     Completion found;
 } Search;
@@ -88,6 +89,13 @@ static void offer_options(Search *search, const Option *options) {
             offer(search, pool_format(&search->session->pool, "--%s", options->name));
 }
 
+static void offer_commands(Search *search) {
+    const Command *parent = command_is_due(search->command) ? search->command : NULL;
+    for (const Command *command = commands_under(parent); command->name; command++)
+        if (search->session->is_interactive || !command->is_interactive_only)
+            offer(search, command_word(command));
+}
+
 static void offer_words(Search *search, Word word) {
     if (word == QUERY) { // Only the name at its end is completed.
         const char *start = search->typed + strlen(search->typed);
@@ -103,9 +111,8 @@ static void offer_words(Search *search, Word word) {
     if (word == ENTITY) offer_entities(search);
     if (word == WORLD) offer_listed(search, "world.list", "worlds");
     if (word == METHOD) offer_listed(search, "rpc.discover", "methods");
-    for (const Command *command = commands; word == COMMAND && command->name; command++)
-        if (search->session->is_interactive || !command->is_interactive_only)
-            offer(search, command->name);
+    if (word == SYSTEM) offer_listed(search, "system.list", "systems");
+    if (word == COMMAND) offer_commands(search);
 }
 
 // A shell's line says which daemon to ask.
@@ -133,15 +140,15 @@ Completion complete(Session *session, char **words, size_t count) {
             note_option(session, awaited->name, words[i]);
         } else if (known) {
             if (sign) note_option(session, known->name, sign + 1);
-        } else if (word == COMMAND && !command) {
-            command = command_find(words[i]);
+        } else if (word == COMMAND && command_is_due(command)) {
+            command = command_find(command, words[i]);
             word = command ? command->first : NO_WORD;
         } else if (command) {
             word = command->rest;
         }
         awaited = known && known->value && !sign ? known : NULL;
     }
-    Search search = {session, words[count - 1], {.word = awaited ? awaited->word : word}};
+    Search search = {session, command, words[count - 1], {.word = awaited ? awaited->word : word}};
     if (!awaited && *search.typed == '-') {
         search.found.word = OTHER;
         offer_options(&search, command ? command->options : NULL);

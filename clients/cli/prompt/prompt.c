@@ -74,7 +74,7 @@ static const char *insertion(Pool *pool, const Completion *found, char open_quot
     return text->bytes;
 }
 
-static unsigned char on_tab(EditLine *editor, int key) {
+static unsigned char on_tab(EditLine *editor, wint_t key) {
     (void)key;
     Session *session = prompt_of(editor)->session;
     Pool *pool = &session->pool;
@@ -143,7 +143,7 @@ static EditLine *create_editor(Prompt *prompt, History *lines) {
     el_set(editor, EL_EDITOR, "emacs");
     el_set(editor, EL_SIGNAL, 1);
     el_set(editor, EL_HIST, history, lines);
-    el_set(editor, EL_ADDFN, "complete", "Complete a word", on_tab);
+    el_wset(editor, EL_ADDFN, L"complete", L"Complete a word", on_tab); // el_set leaks its copies.
     el_set(editor, EL_BIND, "^I", "complete", NULL);
     el_set(editor, EL_BIND, "^R", "em-inc-search-prev", NULL);
     el_set(editor, EL_BIND, "^W", "ed-delete-prev-word", NULL);

@@ -12,10 +12,10 @@ static bool is_in_query(const Words *words) {
         if (known && known->value && !strchr(words->items[i], '=') && ++i == words->count)
             return false;
         if (known) continue;
-        if (command)
-            argument++;
+        if (command_is_due(command))
+            command = command_find(command, words->items[i]);
         else
-            command = command_find(words->items[i]);
+            argument++;
     }
     return command && (argument ? command->rest : command->first) == QUERY;
 }

@@ -6,10 +6,12 @@ import os
 import pathlib
 import pty
 import select
+import socketserver
 import struct
 import subprocess
 import tempfile
 import termios
+import threading
 import unittest
 
 WORLDD = os.path.abspath(os.environ.get("WORLDD", "build/worldd"))
@@ -74,6 +76,20 @@ class Case(unittest.TestCase):
         self.daemon = self.launch([WORLDD, "--listen", listen, "--rate", 0, "--log-level", "error",
                                    *flags], stdout=subprocess.PIPE)
         self.server = self.daemon.stdout.readline().split()[-1].decode()
+
+    def mock(self, results):
+        """The address of a server that answers each method with its item of `results`."""
+        class Handler(socketserver.StreamRequestHandler):
+            def handle(self):
+                for request in map(json.loads, self.rfile):
+                    reply = {"id": request["id"], "result": results[request["method"]]}
+                    self.wfile.write(json.dumps(reply).encode() + b"\n")
+
+        server = socketserver.TCPServer(("127.0.0.1", 0), Handler)
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        self.addCleanup(server.server_close)
+        self.addCleanup(server.shutdown)
+        return f"127.0.0.1:{server.server_address[1]}"
 
     def command(self, *words):
         return [WORLDCTL, "--server", self.server, *map(str, words)]

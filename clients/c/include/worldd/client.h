@@ -87,13 +87,27 @@ WD_CLIENT_API bool wd_client_send(wd_client *client, const char *method, const c
 // `data` holds every slot of the entity's row.
 typedef void wd_stream_callback(uint64_t entity, const cJSON *data, void *user);
 
-// A frame is first applied to the mirror, whole. Then come `removed`, `added`, `changed` and
-// `frame`, in that order. After a reconnect they tell just what differs. Each may be NULL.
+// What a client's event.emit, or a system, sent.
+typedef struct wd_stream_event {
+    const char *name;
+    const cJSON *data; // JSON's null if it has none.
+    uint64_t tick;
+    uint64_t from; // The entity of the player that emitted it, or 0.
+} wd_stream_event;
+
+// A frame is first applied to the mirror, whole. Then come `removed`, `added`, `changed`,
+// `events_lost`, `event` and `frame`, in that order. After a reconnect they tell just what differs.
+// Each may be NULL.
 typedef struct wd_stream_desc {
-    const char *query;   // The text form, or the JSON of a spec. May be NULL with `resources`.
-    const char *options; // More params of stream.subscribe, such as {"every": 2, "window": 4}.
+    // The text form, or the JSON of a spec. May be NULL if the options name resources or events.
+    const char *query;
+    const char *options; // More params of stream.subscribe, such as {"events": ["chat"]}.
     wd_stream_callback *added, *changed;
     wd_stream_callback *removed; // Gets the last row that the mirror held.
+    // Hears each event that the options name: in order and once, across a resume too.
+    void (*event)(const wd_stream_event *event, void *user);
+    // This many events will never be heard, because the daemon's backlog overflowed.
+    void (*events_lost)(uint64_t count, void *user);
     void (*frame)(uint64_t tick, void *user);
     // The daemon refused the stream, or ended it. The mirror stays readable until it is closed.
     void (*ended)(const wd_client_error *error, void *user);

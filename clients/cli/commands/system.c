@@ -1,0 +1,59 @@
+// system list, system load and system remove.
+#include "clients/cli/base/table.h"
+#include "clients/cli/command.h"
+#include "clients/cli/file.h"
+
+static void show_systems(Session *session, const cJSON *result) {
+    enum { NAME, ORIGIN, STATE, LAST_MS, TOTAL_MS, ERROR };
+    static const char *const headings[] = {"name",     "origin", "state", "last_ms",
+                                           "total_ms", "error",  NULL};
+    Pool *pool = &session->pool;
+    Table *table = table_create(pool, headings);
+    const cJSON *systems = json_get(result, "systems"), *system;
+    cJSON_ArrayForEach(system, systems) {
+        size_t line = table_lines(table);
+        bool is_running = cJSON_IsTrue(json_get(system, "running"));
+        table_set(table, line, NAME, PLAIN, json_get_string(system, "name"));
+        table_set(table, line, ORIGIN, DIM, json_get_string(system, "origin"));
+        table_set(table, line, STATE, is_running ? GREEN : RED, is_running ? "running" : "stopped");
+        table_set_number(table, line, LAST_MS, CYAN,
+                         pool_format(pool, "%.3f", json_get_number(system, "last_ms")));
+        table_set_number(table, line, TOTAL_MS, CYAN,
+                         pool_format(pool, "%.1f", json_get_number(system, "total_ms")));
+        table_set(table, line, ERROR, RED, json_get_string(system, "error"));
+    }
+    table_print(table);
+}
+
+bool run_system_list(Session *session) {
+    return request_and_show(session, "system.list", NULL, show_systems);
+}
+
+// "scripts/rules.lua" gives "rules".
+static const char *name_from_path(Pool *pool, const char *path) {
+    const char *slash = strrchr(path, '/');
+    char *name = pool_format(pool, "%s", slash ? slash + 1 : path), *dot = strrchr(name, '.');
+    if (dot && dot != name) *dot = '\0';
+    return name;
+}
+
+bool run_system_load(Session *session) {
+    Pool *pool = &session->pool;
+    const char *path = session->arguments[0];
+    bool is_named = session->argument_count > 1;
+    if (!is_named && equal(path, "-"))
+        return fail(session, BAD_USAGE, "a script from standard input needs a NAME");
+    const Text *source = file_read_text(session, path);
+    if (!source) return false;
+    const char *name = is_named ? session->arguments[1] : name_from_path(pool, path);
+    const char *params = pool_format(pool, "{\"name\":%s,\"source\":%s}", pool_quote(pool, name),
+                                     pool_quote(pool, source->bytes));
+    return request_and_show(session, "system.load", params, NULL);
+}
+
+bool run_system_remove(Session *session) {
+    Pool *pool = &session->pool;
+    const char *params =
+        pool_format(pool, "{\"name\":%s}", pool_quote(pool, session->arguments[0]));
+    return request_and_show(session, "system.remove", params, NULL);
+}
