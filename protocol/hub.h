@@ -10,6 +10,8 @@
 #include "core/base/buffer.h"
 
 typedef struct Hub Hub;
+typedef struct Hosted Hosted;
+typedef struct Script Script;
 typedef struct Session Session;
 
 typedef struct HubLimits {
@@ -21,6 +23,7 @@ typedef struct HubLimits {
     size_t queries;      // Of a session.
     size_t visits;       // Rows, for one request or frame.
     size_t worlds;
+    size_t script_ms, script_bytes; // Of one script: for a tick, and in all.
     wd_world_desc world;
 } HubLimits;
 
@@ -28,12 +31,26 @@ extern const HubLimits HUB_USUAL_LIMITS;
 
 enum { MAX_RATE = 1000 };
 
+// Runs scripts. Each of these is a transaction, so a failure leaves no trace in the world.
+typedef struct ScriptEngine {
+    // Compiles a script and runs its top level. NULL if either fails.
+    Script *(*load)(Hosted *hosted, const char *name, const char *source, wd_error *error);
+    // One tick, with the world's events from `*next_event` on. After a failure, destroy it.
+    bool (*run)(Script *script, double dt, uint64_t *next_event, wd_error *error);
+    void (*destroy)(Script *script);
+} ScriptEngine;
+
 typedef struct HubHost {
     void *self;
     uint64_t (*clock_ns)(void *self); // Monotonic.
     uint64_t (*random)(void *self);
     // With storage: a consistent copy of the store, or false and why not.
     bool (*back_up)(void *self, Buffer *copy, wd_error *error);
+    // The rest may be NULL.
+    void (*warn)(void *self, const char *message);
+    // Gives a world that a client has made the host's own systems, or says why it cannot.
+    bool (*furnish)(void *self, Hosted *hosted, wd_error *error);
+    const ScriptEngine *engine;
 } HubHost;
 
 // `rate` is that of worlds that are not given one. There are none yet.
@@ -83,10 +100,11 @@ typedef struct Link {
 Session *session_create(Hub *hub, Link link);
 void session_destroy(Session *session);
 
-bool session_login(Session *session, const char *token);
+// NULL, or why the token is refused.
+const char *session_login(Session *session, const char *token);
 bool session_is_logged_in(const Session *session);
 
-// A stranger's is small.
+// A stranger's is small, and a player's.
 size_t session_message_limit(const Session *session);
 
 // Whether it takes a message now: not in the middle of a step, nor with too much unsent.
@@ -108,8 +126,8 @@ void session_refuse(Session *session, wd_status status, const char *reason);
 
 void session_drained(Session *session);
 
-// Appends Prometheus metrics, of the worlds that this session may see.
-void session_write_metrics(const Session *session, Buffer *out);
+// Appends Prometheus metrics, of the worlds that this session may see. False if it may see none.
+bool session_write_metrics(const Session *session, Buffer *out);
 
 // The daemon's methods, as Markdown.
 void write_method_reference(Buffer *out);

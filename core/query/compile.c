@@ -89,6 +89,16 @@ static wd_status add_within(wd_query *query, const wd_within *within) {
     return mention(query, within->component);
 }
 
+wd_status query_set_scope(wd_query *query, const wd_within *scope) {
+    wd_within unanchored = *scope;
+    unanchored.around = 0;
+    TRY(add_within(query, &unanchored));
+    query->regions.items[0].around = scope->around;
+    query->scoped = true;
+    remains_want(&query->world->remains, scope->component);
+    return WD_OK;
+}
+
 wd_status query_replace_region(wd_query *query, size_t index, const wd_within *within) {
     TRY(add_within(query, within));
     memcpy(&query->regions.items[index], &vector_pop(&query->regions), sizeof(Region));
@@ -194,6 +204,7 @@ wd_query *query_copy(const wd_query *query) {
     memset(&copy->cache, 0, sizeof copy->cache);
     copy->cache.layout_version = query->cache.layout_version;
     copy->name = memory_duplicate_text(query->name);
+    copy->visible = names_copy(query->visible);
     vector_detach(&copy->slots);
     vector_detach(&copy->required);
     vector_detach(&copy->excluded);
@@ -234,6 +245,7 @@ void wd_query_destroy(wd_query *query) {
     vector_free(&query->cache.tables);
     vector_free(&query->cache.accepted);
     vector_free(&query->cache.all);
+    names_destroy(query->visible);
     free(query->name);
     free(query);
 }

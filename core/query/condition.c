@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "core/storage/world.h"
+#include "core/query/query.h"
 
 wd_status condition_init(wd_world *world, Condition *condition, const wd_where *where) {
     const Field *field = comparable_field(world, where->component, where->field);
@@ -41,7 +41,7 @@ void condition_free(Condition *condition) {
     vector_free(&condition->operands);
 }
 
-bool condition_holds(const wd_world *world, const Condition *condition, const void *value) {
+bool condition_holds(const wd_query *query, const Condition *condition, const void *value) {
     if (!condition->operands.count) return false;
     ScalarOrder compare = scalar_order(condition->type);
     Scalar given = scalar_read(condition->type, (const char *)value + condition->offset);
@@ -53,7 +53,7 @@ bool condition_holds(const wd_world *world, const Condition *condition, const vo
     if (type_is_real(condition->type) && (isnan(given.real) || isnan(operand->real))) {
         return condition->comparison == WD_NOT_EQUAL;
     }
-    if (condition->type == WD_ENTITY && operand->natural && !world_find(world, operand->natural)) {
+    if (condition->type == WD_ENTITY && operand->natural && !query_knows(query, operand->natural)) {
         return false;
     }
     int order = compare(&given, operand);

@@ -19,4 +19,4 @@ wd_status condition_init(wd_world *world, Condition *condition, const wd_where *
 void condition_detach(Condition *condition);
 void condition_free(Condition *condition);
 
-bool condition_holds(const wd_world *world, const Condition *condition, const void *value);
+bool condition_holds(const wd_query *query, const Condition *condition, const void *value);

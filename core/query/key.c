@@ -41,7 +41,7 @@ static void put_conditions(Buffer *key, const wd_query *query) {
 }
 
 void query_write_key(const wd_query *query, Buffer *key) {
-    put_number(key, (uint64_t)query->exclusive << 1 | query->star);
+    put_number(key, (uint64_t)query->scoped << 2 | query->exclusive << 1 | query->star);
     put_number(key, query->star && query->visible ? query->visible->count + 1 : 0);
     if (query->star && query->visible) {
         vector_each (name, query->visible) put_text(key, *name);

@@ -44,7 +44,12 @@ wd_status query_prepare(wd_query *query) {
     }
     if (!query_tests_rows(query)) return WD_OK;
     world->scan_count++;
-    vector_each (region, &query->regions) region_locate(world, region);
+    vector_each (region, &query->regions) {
+        // A region must not follow its entity out of the scope, or it would tell where that went.
+        bool is_scope = query->scoped && region == query->regions.items;
+        if (region->around)
+            region_locate(world, region, is_scope || query_knows(query, region->around));
+    }
     vector_each (slot, &query->slots) {
         if (slot->joined) TRY(query_prepare(slot->joined));
     }
@@ -181,7 +186,7 @@ bool query_test_row(wd_query *query, const Table *table, uint32_t row) {
     }
     vector_each (condition, &query->conditions) {
         const Column *column = table_column(table, condition->component);
-        if (!condition_holds(world, condition, column_at(column, row))) return false;
+        if (!condition_holds(query, condition, column_at(column, row))) return false;
     }
     vector_each (term, &query->lifecycle) {
         if (!query->streamed && !happened_in_window(world, table, row, *term)) return false;
@@ -240,11 +245,11 @@ void query_join(const QuerySlot *slot, wd_entity entity, Entities *matches) {
     }
 }
 
-bool names_contain(const Names *names, const char *name) {
-    vector_each (each, names) {
-        if (strcmp(*each, name) == 0) return true;
-    }
-    return false;
+bool query_knows(const wd_query *query, wd_entity entity) {
+    const Record *record = world_find(query->world, entity);
+    if (!record || !query->scoped) return record != NULL;
+    const void *value = world_value(query->world, record, query->regions.items[0].component);
+    return value && region_contains(query->regions.items, value);
 }
 
 bool query_shows(const wd_query *query, wd_component component) {

@@ -6,6 +6,7 @@
 
 #include <worldd/query.h>
 
+#include "core/base/names.h"
 #include "core/query/condition.h"
 #include "core/query/region.h"
 #include "core/storage/world.h"
@@ -40,18 +41,16 @@ typedef struct Mention {
     Schema *schema; // As it was when the query was made.
 } Mention;
 
-// Names of components, for a reader who may see only those.
-typedef VECTOR(char *) Names;
-
 typedef VECTOR(wd_component) Components;
 
 struct wd_query {
     wd_world *world;
     char *name;
     bool exclusive;
-    bool star;            // Rows bring every component, in place of the slots.
-    const Names *visible; // If not NULL, all that `star` may bring. It outlives the query.
-    bool streamed;        // Lifecycle terms only need their component; the stream does the rest.
+    bool star;      // Rows bring every component, in place of the slots.
+    Names *visible; // If not NULL, all that `star` may bring.
+    bool scoped;    // The first region is all that the reader may know of.
+    bool streamed;  // Lifecycle terms only need their component; the stream does the rest.
     VECTOR(QuerySlot) slots;
     Components required, excluded, allowed;
     VECTOR(FilterStep) filter;
@@ -80,6 +79,9 @@ wd_query *query_new(wd_world *world, const char *name);
 // A join term's own `query` is ignored: it takes over `joined`, whether it succeeds or not.
 wd_status query_add(wd_query *query, const wd_term *term, wd_query *joined);
 wd_status query_replace_region(wd_query *query, size_t index, const wd_within *within);
+
+// Before any other term. The entity that it lies around need not be alive.
+wd_status query_set_scope(wd_query *query, const wd_within *scope);
 wd_query *query_copy(const wd_query *query);
 
 // Appends bytes that two queries of a world share exactly if they give the same rows.
@@ -123,7 +125,9 @@ void query_join(const QuerySlot *slot, wd_entity entity, Entities *matches);
 
 // Whether `star` brings this component.
 bool query_shows(const wd_query *query, wd_component component);
-bool names_contain(const Names *names, const char *name);
+
+// Whether the entity is alive, and within the scope of a prepared query that has one.
+bool query_knows(const wd_query *query, wd_entity entity);
 
 // slot.c: checking how a caller uses a slot. NULL, with the world's error set, for a misuse.
 

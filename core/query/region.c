@@ -75,9 +75,8 @@ wd_status region_init(wd_world *world, Region *region, const wd_within *within) 
     return WD_OK;
 }
 
-void region_locate(const wd_world *world, Region *region) {
-    if (!region->around) return;
-    const Record *record = world_find(world, region->around);
+void region_locate(const wd_world *world, Region *region, bool known) {
+    const Record *record = known ? world_find(world, region->around) : NULL;
     const void *value = record ? world_value(world, record, region->component) : NULL;
     for (size_t axis = 0; axis < region->dimensions; axis++) {
         region->center[axis] = value ? axis_read(region->axes[axis], value) : NAN;

@@ -24,8 +24,8 @@ typedef struct Region {
 
 wd_status region_init(wd_world *world, Region *region, const wd_within *within);
 
-// Moves a region to where its entity is now.
-void region_locate(const wd_world *world, Region *region);
+// Moves a region to where its entity is now; to nowhere, unless that is `known`.
+void region_locate(const wd_world *world, Region *region, bool known);
 
 static inline double axis_read(Axis axis, const void *value) {
     return number_read(axis.type, (const char *)value + axis.offset);

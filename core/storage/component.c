@@ -64,6 +64,7 @@ void component_forget(wd_world *world, wd_component component) {
     map_remove_pair(&world->components_by_name, world_hash_text(world, entry->schema->name),
                     component);
     vector_remove(&world->relations, component);
+    vector_remove(&world->remains.wanted, component);
     links_free(&entry->links);
     schema_release(entry->schema);
     *entry = (Component){0};

@@ -8,7 +8,8 @@ enum { KEEP_BYTES = 8 << 20 };
 
 Savepoint journal_begin(wd_world *world) {
     world->journal.depth++;
-    return (Savepoint){world->journal.steps.count, world->history.now, world->history.written};
+    return (Savepoint){world->journal.steps.count, world->history.now, world->history.written,
+                       events_end(&world->events)};
 }
 
 void journal_save(wd_world *world, Step step, const Schema *schema, const void *value) {
@@ -117,7 +118,10 @@ static void commit(wd_world *world) {
 }
 
 wd_status journal_end(wd_world *world, Savepoint savepoint, wd_status status) {
-    if (status != WD_OK) roll_back(world, savepoint);
+    if (status != WD_OK) {
+        roll_back(world, savepoint);
+        events_roll_back(&world->events, savepoint.events_end);
+    }
     if (--world->journal.depth == 0) commit(world);
     return status;
 }

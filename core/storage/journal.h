@@ -44,6 +44,7 @@ typedef struct Savepoint {
     size_t steps;
     Stamp now;
     bool written;
+    uint64_t events_end;
 } Savepoint;
 
 Savepoint journal_begin(wd_world *world);

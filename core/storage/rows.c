@@ -54,6 +54,9 @@ void entity_move(wd_world *world, wd_entity entity, Table *to) {
                  .entity = entity,
                  .table = record->state == SLOT_ALIVE ? record->table : NO_TABLE,
                  .row = record->row};
+    if (!to && world->remains.wanted.count) {
+        remains_keep(&world->remains, world_table(world, record), record->row);
+    }
     carry(world, entity, to, to ? table_append(world, to, entity) : 0, false);
     journal_note(world, step);
     log_move(world, entity, step.table, 0);

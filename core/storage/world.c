@@ -55,6 +55,9 @@ void wd_world_destroy(wd_world *world) {
     slots_free(&world->slots);
     history_free(&world->history);
     journal_free(&world->journal);
+    events_free(&world->events);
+    remains_clear(&world->remains);
+    vector_free(&world->remains.wanted);
     arena_free(&world->scratch);
     free(world);
 }
@@ -75,6 +78,7 @@ void world_pass_boundary(wd_world *world) {
 
 void world_end_tick(wd_world *world) {
     world_pass_boundary(world);
+    events_end_tick(&world->events);
     world->tick++;
     world->ticked_before = world->ticked;
     Stamp now = world->ticked = world->history.now;

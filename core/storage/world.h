@@ -4,8 +4,10 @@
 #include <worldd/entity.h>
 
 #include "core/base/arena.h"
+#include "core/storage/events.h"
 #include "core/storage/journal.h"
 #include "core/storage/links.h"
+#include "core/storage/remains.h"
 #include "core/storage/slots.h"
 #include "core/storage/table.h"
 
@@ -42,6 +44,8 @@ struct wd_world {
 
     History history;
     Journal journal;
+    Events events;
+    Remains remains;
     uint64_t tick;
     Stamp ticked,
         ticked_before;       // The cursors of the last two ticks. Systems add boundaries between.

@@ -361,6 +361,30 @@ void diff_whole(Diff *diff, View *view) {
     }
 }
 
+static int compare_runs(const void *a, const void *b) {
+    const Run *left = a, *right = b;
+    return entity_compare(&left->table->entities[left->row], &right->table->entities[right->row]);
+}
+
+static int compare_groups(const void *a, const void *b) {
+    return compare_runs(((const Group *)a)->runs.items, ((const Group *)b)->runs.items);
+}
+
+void diff_sort(Diff *diff) {
+    vector_each (group, &diff->groups) {
+        for (size_t index = group->runs.count; index--;) {
+            while (group->runs.items[index].count > 1) {
+                Run *run = &group->runs.items[index];
+                Run last = {run->table, run->row + --run->count, 1};
+                vector_push(&group->runs, last);
+            }
+        }
+        vector_sort(&group->runs, compare_runs);
+    }
+    vector_sort(&diff->groups, compare_groups);
+    vector_sort(&diff->removed, entity_compare);
+}
+
 void diff_free(Diff *diff) {
     vector_each (group, &diff->groups) {
         vector_free(&group->parts);

@@ -49,4 +49,8 @@ static inline wd_component part_component(const wd_query *query, Part part) {
     return query->slots.items[part.id].joined ? 0 : query->slots.items[part.id].component;
 }
 
+// Puts groups, rows and removals in the order of their ids. The order of tables would tell a
+// reader which entities share components that it may not see.
+void diff_sort(Diff *diff);
+
 void diff_free(Diff *diff);

@@ -161,7 +161,7 @@ static bool anchors_moved(View *view) {
     vector_each (condition, &query->conditions) {
         if (condition->type != WD_ENTITY) continue;
         vector_each (operand, &condition->operands) {
-            buffer_char(anchors, (char)wd_entity_alive(query->world, operand->natural));
+            buffer_char(anchors, (char)query_knows(query, operand->natural));
         }
     }
     if (!old_size) return false;

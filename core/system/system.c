@@ -1,23 +1,8 @@
 // Systems, and the tick that runs them.
-#include <worldd/system.h>
+#include "core/system/system.h"
 
 #include "core/query/query.h"
 #include "core/storage/value.h"
-
-typedef struct ResourceUse {
-    wd_component component;
-    Schema *schema;
-    bool writes;
-    void *copy; // What the system is given, so that it may also set or remove the resource itself.
-} ResourceUse;
-
-struct System {
-    char *name;
-    void (*run)(wd_system_context *context);
-    bool boundary_before;
-    VECTOR(ResourceUse) resources;
-    wd_system_context context;
-};
 
 static void destroy(System *system) {
     for (size_t index = 0; index < WD_MAX_SYSTEM_QUERIES; index++) {
@@ -28,6 +13,8 @@ static void destroy(System *system) {
         free(use->copy);
     }
     vector_free(&system->resources);
+    vector_free(&system->events);
+    names_free(&system->event_names);
     wd_commands_destroy(system->context.commands);
     free(system->name);
     free(system);
@@ -75,6 +62,10 @@ static wd_status declare(wd_world *world, System *system, const wd_system_desc *
         if (!desc->resources[index].read && !desc->resources[index].write) break;
         TRY(declare_resource(world, system, desc->resources[index]));
     }
+    for (size_t index = 0; index < WD_MAX_SYSTEM_EVENTS && desc->events[index]; index++) {
+        TRY(event_check_name(world, desc->events[index]));
+        names_add(&system->event_names, desc->events[index]);
+    }
     return WD_OK;
 }
 
@@ -91,6 +82,7 @@ wd_status wd_system_add(wd_world *world, const wd_system_desc *desc) {
         .name = memory_duplicate_text(desc->name),
         .run = desc->run,
         .boundary_before = desc->boundary_before,
+        .next_event = events_end(&world->events),
         .context = {.world = world, .commands = wd_commands_create(world), .user = desc->user}};
     wd_status status = declare(world, system, desc);
     if (status == WD_OK) {
@@ -125,10 +117,22 @@ static bool lend_resources(wd_world *world, System *system) {
     return true;
 }
 
+static void gather_events(const wd_world *world, System *system) {
+    system->events.count = 0;
+    const wd_event *event = NULL;
+    while (system->event_names.count &&
+           (event = events_next(&world->events, &system->next_event))) {
+        if (names_contain(&system->event_names, event->name)) vector_push(&system->events, *event);
+    }
+}
+
 static void run(wd_world *world, System *system, double delta_seconds) {
     if (system->boundary_before) world_pass_boundary(world);
     if (!lend_resources(world, system)) return;
+    gather_events(world, system);
     wd_system_context context = system->context;
+    context.events = system->events.items;
+    context.event_count = system->events.count;
     context.delta_seconds = delta_seconds;
     system->run(&context);
     if (world->locks.count) {
@@ -144,14 +148,18 @@ static void run(wd_world *world, System *system, double delta_seconds) {
     wd_commands_apply(system->context.commands);
 }
 
+wd_status system_run(wd_world *world, System *system, double delta_seconds) {
+    uint64_t failures = world->failure_count;
+    run(world, system, delta_seconds);
+    return world->failure_count == failures ? WD_OK : world->error.status;
+}
+
 wd_status wd_world_tick(wd_world *world, double delta_seconds) {
     TRY(world_check_idle(world, "tick"));
     wd_error first = {.status = WD_OK};
     world->ticking = true;
     vector_each (system, &world->systems) {
-        uint64_t failures = world->failure_count;
-        run(world, *system, delta_seconds);
-        if (world->failure_count == failures || first.status != WD_OK) continue;
+        if (system_run(world, *system, delta_seconds) == WD_OK || first.status != WD_OK) continue;
         world_fail(world, world->error.status, "in the system \"%s\": %s", (*system)->name,
                    world->error.message);
         first = world->error;

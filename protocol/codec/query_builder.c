@@ -1,5 +1,6 @@
 #include "protocol/codec/query_builder.h"
 
+#include "protocol/access/player.h"
 #include "protocol/codec/decode.h"
 
 wd_status builder_count_term(QueryBuilder *builder, const Json *at) {
@@ -91,7 +92,7 @@ static wd_status check_star_alone(QueryBuilder *builder, const Json *at, const w
 
 wd_status builder_set_star(QueryBuilder *builder, const Json *at, wd_query *query) {
     query->star = true;
-    query->visible = builder->call->grant->components;
+    if (!query->visible) query->visible = names_copy(builder->call->grant->components);
     return check_star_alone(builder, at, query);
 }
 
@@ -106,6 +107,7 @@ wd_status builder_open_join(QueryBuilder *builder, const Json *at, wd_query *que
     *joined = query_new(query->world, name);
     TRY(call_core(builder->call, at,
                   query_add(query, &(wd_term){.join = &join, .name = name}, *joined)));
+    TRY(call_scope_query(builder->call, *joined));
     return check_star_alone(builder, at, query);
 }
 
@@ -120,7 +122,8 @@ wd_status build_query(QueryBuilder *builder, const Json *json, wd_query *query) 
 
 wd_status compile_query(Call *call, const Json *json, wd_query **query) {
     wd_query *built = query_new(call->world, NULL);
-    wd_status status = build_query(&(QueryBuilder){call}, json, built);
+    wd_status status = call_scope_query(call, built);
+    if (status == WD_OK) status = build_query(&(QueryBuilder){call}, json, built);
     if (status == WD_OK) {
         *query = built;
     } else {

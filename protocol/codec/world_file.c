@@ -173,7 +173,7 @@ bool hub_load(Hub *hub, Buffer *file, Buffer *problem) {
     Failure failure;
     Hosted *hosted = hub_find_world(hub, "main");
     Call call = {.hub = hub,
-                 .grant = &(Grant){.role = ROLE_ADMIN},
+                 .grant = &FULL_GRANT,
                  .hosted = hosted,
                  .world = hosted->world,
                  .out = &hub->result,

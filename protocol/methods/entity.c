@@ -1,4 +1,5 @@
 // Methods about one entity.
+#include "protocol/access/player.h"
 #include "protocol/codec/encode.h"
 #include "protocol/codec/patch.h"
 #include "protocol/codec/query_builder.h"
@@ -49,7 +50,39 @@ wd_status entity_get(Call *call) {
     return WD_OK;
 }
 
+// A player may write its own entity wherever that is, within its scope or not.
+static wd_status check_own_entity(Call *call, const Player *player) {
+    const Json *given = call->args[PARAM_ENTITY];
+    int64_t id = 0;
+    wd_entity entity = 0;
+    if (json_is_true(call->args[PARAM_CREATE])) {
+        return call_fail(call, call->args[PARAM_CREATE], WD_FORBIDDEN, "a player spawns nothing");
+    }
+    bool own_id = json_integer(given, &id) && (wd_entity)id == player->entity;
+    if (own_id && world_find(call->world, player->entity)) return WD_OK;
+    TRY(named_entity(call, &entity));
+    if (entity == player->entity) return WD_OK;
+    return call_fail(call, given, WD_FORBIDDEN, "a player writes only its own entity");
+}
+
+static wd_status set_as_player(Call *call, const Player *player) {
+    const Json *components = call->args[PARAM_COMPONENTS];
+    TRY(check_own_entity(call, player));
+    json_each_key (key, components) {
+        if (names_contain(&player->write, key->text)) continue;
+        return call_fail(call, key, WD_FORBIDDEN, "this player may not write \"%.80s\"", key->text);
+    }
+    Patch patch;
+    call->player_writes = true;
+    TRY(patch_read(&patch, call, components, NULL, 0));
+    patch.skip_equal = json_is_true(call->args[PARAM_SKIP_EQUAL]);
+    wd_status status = patch_apply(&patch, player->entity);
+    if (status != WD_NAME_TAKEN) return status;
+    return call_fail(call, call->failure->at, status, "that name is taken"); // But not by whom.
+}
+
 wd_status entity_set(Call *call) {
+    if (call->grant->player) return set_as_player(call, call->grant->player);
     Patch patch;
     TRY(patch_read(&patch, call, call->args[PARAM_COMPONENTS], NULL, 0));
     patch.skip_equal = json_is_true(call->args[PARAM_SKIP_EQUAL]);
@@ -106,8 +139,7 @@ wd_status entity_resolve(Call *call) {
         TRY(read_query(call, call->args[PARAM_QUERY], &query));
         TRY(call_core(call, call->args[PARAM_ENTITY], wd_query_resolve(query, entity, &row)));
         write_key(call->out, "data");
-        encode_data(&(Encoder){call->out, EXACT, NULL, call->hub->limits.reply_bytes}, query,
-                    entity);
+        encode_data(&(Encoder){call->out, EXACT, NULL, call_reply_limit(call)}, query, entity);
     }
     buffer_char(call->out, '}');
     return WD_OK;

@@ -8,7 +8,11 @@
 wd_status server_ping(Call *call);
 wd_status server_info(Call *call);
 wd_status rpc_discover(Call *call);
+
+// auth.c
 wd_status auth_login(Call *call);
+wd_status auth_issue(Call *call);
+wd_status auth_revoke(Call *call);
 
 // world.c
 wd_status world_create(Call *call);
@@ -63,3 +67,11 @@ wd_status stream_subscribe(Call *call);
 wd_status stream_unsubscribe(Call *call);
 wd_status stream_ack(Call *call);
 wd_status stream_move_region(Call *call);
+
+// event.c
+wd_status event_emit(Call *call);
+
+// system.c
+wd_status system_load(Call *call);
+wd_status system_remove(Call *call);
+wd_status system_list(Call *call);

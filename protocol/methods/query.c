@@ -1,5 +1,6 @@
 // Methods about queries.
 #include "core/base/text.h"
+#include "protocol/access/player.h"
 #include "protocol/codec/encode.h"
 #include "protocol/codec/patch.h"
 #include "protocol/codec/query_builder.h"
@@ -11,15 +12,16 @@ static wd_status named_query(Call *call, wd_query **query) {
 }
 
 static wd_status write_row(Call *call, const wd_query *query, wd_entity entity) {
-    encode_row(&(Encoder){call->out, EXACT, NULL, call->hub->limits.reply_bytes}, query, entity);
+    encode_row(&(Encoder){call->out, EXACT, NULL, call_reply_limit(call)}, query, entity);
     return call_check_limits(call);
 }
 
 wd_status query_register(Call *call) {
     Session *session = call->session;
-    if (session->queries.count >= call->hub->limits.queries) {
+    size_t most = MIN(call->hub->limits.queries, call->grant->player ? PLAYER_QUERIES : SIZE_MAX);
+    if (session->queries.count >= most) {
         return call_fail(call, NULL, WD_LIMIT_EXCEEDED, "a connection has at most %zu queries",
-                         call->hub->limits.queries);
+                         most);
     }
     Registered registered = {.epoch = call->hosted->epoch};
     Buffer source = {0};
@@ -61,6 +63,12 @@ static wd_status write_page(Call *call, const wd_query *query, const wd_entity *
     return WD_OK;
 }
 
+// The order of tables would tell a player which entities share components that it may not see.
+static void list_matches(const Call *call, wd_query *query, Entities *matches) {
+    query_list(query, matches);
+    if (call->grant->player) vector_sort(matches, entity_compare);
+}
+
 wd_status query_run(Call *call) {
     wd_query *query = NULL;
     uint64_t offset = 0, limit = UINT32_MAX;
@@ -71,10 +79,11 @@ wd_status query_run(Call *call) {
     write_natural_member(call->out, "tick", call->world->tick);
     buffer_text(call->out, ",\"rows\":[");
     wd_status status = WD_OK;
-    if (call->args[PARAM_ORDER]) {
+    const Json *order = call->args[PARAM_ORDER];
+    if (order || call->grant->player) {
         Entities matches = {0};
-        query_list(query, &matches);
-        status = order_entities(call, call->args[PARAM_ORDER], &matches, offset + limit);
+        list_matches(call, query, &matches);
+        if (order) status = order_entities(call, order, &matches, offset + limit);
         if (!status)
             status = write_page(call, query, matches.items, matches.count, &offset, &limit);
         vector_free(&matches);
@@ -109,6 +118,12 @@ wd_status query_at(Call *call) {
     }
     TRY(read_natural(call, given, 0, UINT64_MAX, &index));
     TRY(call_core(call, given, wd_query_at(query, index, &row)));
+    if (call->grant->player) {
+        Entities matches = {0};
+        list_matches(call, query, &matches);
+        if (index < matches.count) row.entity = matches.items[index];
+        vector_free(&matches);
+    }
     return write_row(call, query, row.entity);
 }
 

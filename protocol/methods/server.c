@@ -24,14 +24,3 @@ wd_status rpc_discover(Call *call) {
     write_openrpc(call->out);
     return WD_OK;
 }
-
-wd_status auth_login(Call *call) {
-    const Json *token = call->args[PARAM_TOKEN];
-    if (!session_login(call->session, token->text)) {
-        return call_fail(call, token, WD_UNAUTHORIZED,
-                         call->grant ? "this connection is logged in with another token"
-                                     : "this token is not known");
-    }
-    buffer_format(call->out, "{\"role\":\"%s\"}", role_name(call->session->grant->role));
-    return WD_OK;
-}

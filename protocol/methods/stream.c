@@ -1,8 +1,10 @@
 // Methods about streams.
 #include "protocol/stream/stream.h"
 
+#include "protocol/access/player.h"
 #include "protocol/codec/query_builder.h"
 #include "protocol/methods/methods.h"
+#include "protocol/stream/inbox.h"
 
 enum { MAX_WINDOW = 1024, MAX_DECIMALS = 9, SOURCE_BYTES_SHOWN = 500 };
 
@@ -43,7 +45,9 @@ static wd_status read_resources(Call *call, const Json *names, FeedOptions *opti
 static wd_status read_options(Call *call, FeedOptions *options) {
     const Json *format = call->args[PARAM_FORMAT];
     uint64_t decimals = 0;
-    *options = (FeedOptions){.every = 1, .columns = format && json_is(format, "columns")};
+    *options = (FeedOptions){.every = 1,
+                             .columns = format && json_is(format, "columns"),
+                             .for_player = call->grant->player};
     if (format && !options->columns && !json_is(format, "rows")) {
         return call_fail(call, format, WD_INVALID_PARAMS, "the format is \"rows\" or \"columns\"");
     }
@@ -72,6 +76,21 @@ static const char *describe_query(Call *call, const Json *given) {
     return source;
 }
 
+static wd_status open_inbox(Call *call, const Json *events, Inbox **inbox) {
+    const Player *player = call->grant->player;
+    Names names = {0};
+    wd_status status = read_event_names(call, events, &names);
+    vector_each (name, &names) {
+        if (status != WD_OK || !player || names_contain(&player->listen, *name)) continue;
+        status = call_fail(call, events, WD_FORBIDDEN, "this player may not hear \"%s\"", *name);
+    }
+    if (status == WD_OK && names.count) {
+        *inbox = inbox_acquire(call->hosted, &names, player ? player->entity : 0);
+    }
+    names_free(&names);
+    return status;
+}
+
 wd_status stream_subscribe(Call *call) {
     const Json *given = call->args[PARAM_QUERY], *cursor = call->args[PARAM_CURSOR];
     const Json *lossless = call->args[PARAM_LOSSLESS];
@@ -79,30 +98,34 @@ wd_status stream_subscribe(Call *call) {
         return call_fail(call, NULL, WD_LIMIT_EXCEEDED, "a connection has at most %zu streams",
                          call->hub->limits.streams);
     }
+    if (call->grant->player && player_stream_count(call->grant->player) >= PLAYER_STREAMS) {
+        return call_fail(call, NULL, WD_LIMIT_EXCEEDED, "a player has at most %d streams",
+                         PLAYER_STREAMS);
+    }
     if (json_is_true(lossless) && call->grant->role != ROLE_ADMIN) {
         return call_fail(call, lossless, WD_FORBIDDEN,
                          "only an admin's stream may hold a world back");
     }
     FeedOptions options;
     wd_query *query = NULL;
-    uint64_t window = 0, check = 0;
+    uint64_t window = 0;
     TRY(read_options(call, &options));
     TRY(read_natural(call, call->args[PARAM_WINDOW], 1, MAX_WINDOW, &window));
     if (given) {
         TRY(check_kept_query(call, given));
         TRY(find_query(call, given, &query));
         TRY(check_streamable(call, query, false));
-    } else if (!options.resources.count) {
+    }
+    TRY(open_inbox(call, call->args[PARAM_EVENTS], &options.inbox));
+    if (!given && !options.resources.count && !options.inbox) {
         return call_fail_missing(call, call->params, WD_INVALID_PARAMS, "query");
     }
     Feed *feed = feed_acquire(call->hosted, query, &options);
+    inbox_release(options.inbox);
     Stream *stream =
         stream_create(call->session, feed, describe_query(call, given), json_is_true(lossless));
-    Stamp since = 0;
     stream->window = window;
-    if (cursor && cursor_read(cursor->text, &check, &since) && check == cursor_check(feed, since)) {
-        stream->cursor = since;
-    }
+    if (cursor) cursor_read(cursor->text, feed, &stream->cursor);
     buffer_char(call->out, '{');
     write_natural_member(call->out, "stream", stream->id);
     buffer_char(call->out, '}');
@@ -130,12 +153,8 @@ wd_status stream_unsubscribe(Call *call) {
 
 wd_status stream_ack(Call *call) {
     Stream *stream = NULL;
-    uint64_t check = 0;
-    Stamp cursor = 0;
     TRY(named_stream(call, &stream));
-    if (cursor_read(call->args[PARAM_CURSOR]->text, &check, &cursor)) {
-        stream_acknowledge(stream, check);
-    }
+    stream_acknowledge(stream, call->args[PARAM_CURSOR]->text);
     return WD_OK;
 }
 
@@ -144,7 +163,7 @@ wd_status stream_move_region(Call *call) {
     Stream *stream = NULL;
     TRY(named_stream(call, &stream));
     const Feed *feed = stream->feed;
-    if (!feed->query || feed->query->regions.count != 1) {
+    if (!feed->query || feed->query->regions.count != 1u + feed->query->scoped) {
         return call_fail(call, given, WD_INVALID_QUERY,
                          "only a stream whose query has one \"within\" can be moved");
     }
@@ -153,7 +172,7 @@ wd_status stream_move_region(Call *call) {
     TRY(read_within(call, given, &within));
     wd_query *moved = query_copy(feed->query);
     vector_push(&call->queries, moved);
-    TRY(call_core(call, given, query_replace_region(moved, 0, &within)));
+    TRY(call_core(call, given, query_replace_region(moved, moved->scoped, &within)));
     stream_move(stream, feed_acquire(feed->hosted, moved, &feed->options));
     return WD_OK;
 }

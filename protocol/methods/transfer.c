@@ -43,14 +43,14 @@ static void close_piece(Call *call, Transfer *download, size_t size) {
 
 static size_t piece_size(const Call *call, const Transfer *download) {
     // An escape can make two bytes of one, and the reply must hold them.
-    size_t most = MAX(MIN(PIECE_BYTES, call->hub->limits.reply_bytes / 3), 4);
+    size_t most = MAX(MIN(PIECE_BYTES, call_reply_limit(call) / 3), 4);
     return MIN(most, download->bytes.size - download->offset);
 }
 
 wd_status world_dump(Call *call) {
     if (!call->args[PARAM_PART]) {
         buffer_text(call->out, "{\"data\":");
-        TRY(write_world_file(call, call->out, false, call->hub->limits.reply_bytes));
+        TRY(write_world_file(call, call->out, false, call_reply_limit(call)));
         buffer_char(call->out, '}');
         return WD_OK;
     }

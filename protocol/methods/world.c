@@ -44,7 +44,11 @@ wd_status world_create(Call *call) {
     Hosted *hosted = hosted_create(call->hub, name->text, 0);
     hosted_set_rate(hosted, rate);
     hosted->dt = dt;
-    return WD_OK;
+    const HubHost *host = &call->hub->host;
+    wd_error error;
+    if (!host->furnish || host->furnish(host->self, hosted, &error)) return WD_OK;
+    hosted_destroy(hosted);
+    return call_fail(call, NULL, error.status, "%s", error.message);
 }
 
 wd_status world_drop(Call *call) {

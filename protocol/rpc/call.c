@@ -5,11 +5,12 @@
 #include <stdio.h>
 
 #include "core/base/text.h"
+#include "protocol/access/player.h"
 
 void call_enter(Call *call, Hosted *hosted) {
     call->hosted = hosted;
     call->world = hosted->world;
-    call->world->visits_left = (int64_t)call->hub->limits.visits;
+    call->world->visits_left = call->visit_limit = hosted_visit_limit(hosted, call->grant->player);
 }
 
 void call_free(Call *call) {
@@ -129,7 +130,8 @@ MapEntry *find_by_id(const Map *map, const Json *id) {
 // A hidden component gets the same answer as one that does not exist.
 wd_status find_component(Call *call, const Json *at, const char *name, wd_component *component) {
     *component = wd_component_find(call->world, name);
-    if (*component && grant_allows_component(call->grant, name)) return WD_OK;
+    if (*component && (call->player_writes || grant_allows_component(call->grant, name)))
+        return WD_OK;
     Suggestion nearest = {.typed = name};
     vector_each (known, &call->world->components) {
         if (!known->schema || !grant_allows_component(call->grant, known->schema->name)) continue;
@@ -164,7 +166,7 @@ wd_entity alias_find(const Call *call, const char *name) {
 static wd_status fail_unknown_name(Call *call, const Json *name) {
     enum { NAMES_COMPARED = 2000 }; // A suggestion is a courtesy, and must stay cheap.
     Suggestion nearest = {.typed = name->text};
-    if (call->world->entities_by_name.count <= NAMES_COMPARED) {
+    if (!call->grant->player && call->world->entities_by_name.count <= NAMES_COMPARED) {
         map_each (entry, &call->world->entities_by_name) {
             const Record *record = world_record(call->world, entry->value);
             suggestion_offer(&nearest, *(const char **)world_value(call->world, record, WD_NAME));
@@ -186,7 +188,7 @@ static wd_status read_named_entity(Call *call, const Json *name, wd_entity *enti
         return call_fail(call, name, WD_FORBIDDEN, "this token may not use names");
     }
     *entity = wd_entity_find(call->world, name->text);
-    if (*entity) return WD_OK;
+    if (call_knows(call, *entity)) return WD_OK;
     if (!handle) return fail_unknown_name(call, name);
     return call_fail(call, name, WD_MISSING_ENTITY,
                      "the handle \"%.80s\" is of no live entity in world \"%s\"", name->text,
@@ -208,16 +210,37 @@ wd_status read_entity(Call *call, const Json *value, wd_status status, wd_entity
         return call_fail(call, value, status, "%.*s is not an entity's id", length, value->text);
     }
     *entity = (wd_entity)id;
-    if (world_find(call->world, *entity)) return WD_OK;
+    if (call->grant->player ? call_knows(call, *entity) : !!world_find(call->world, *entity))
+        return WD_OK;
     return call_fail(call, value, WD_MISSING_ENTITY, "no entity %" PRId64 " in world \"%s\"", id,
                      call->hosted->name);
 }
 
+wd_status read_event_names(Call *call, const Json *list, Names *names) {
+    enum { MAX_EVENT_NAMES = 256 };
+    if (!list) return WD_OK;
+    if (list->size > MAX_EVENT_NAMES) {
+        return call_fail(call, list, WD_LIMIT_EXCEEDED, "a list of events has at most %d names",
+                         MAX_EVENT_NAMES);
+    }
+    json_each (name, list) {
+        TRY(expect_type(call, name, WD_INVALID_PARAMS, IS_STRING));
+        TRY(call_core(call, name, event_check_name(call->world, name->text)));
+        names_add(names, name->text);
+    }
+    return WD_OK;
+}
+
+size_t call_reply_limit(const Call *call) {
+    size_t limit = call->hub->limits.reply_bytes;
+    return call->grant && call->grant->player ? MIN(limit, PLAYER_REPLY_BYTES) : limit;
+}
+
 wd_status call_check_limits(Call *call) {
-    if (call->out->size > call->hub->limits.reply_bytes) {
+    if (call->out->size > call_reply_limit(call)) {
         return call_fail(call, NULL, WD_LIMIT_EXCEEDED,
                          "the reply would pass %zu bytes; ask for less at a time, or use a stream",
-                         call->hub->limits.reply_bytes);
+                         call_reply_limit(call));
     }
     return call->world ? call_core(call, NULL, world_check_visits(call->world)) : WD_OK;
 }

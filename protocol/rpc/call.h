@@ -16,14 +16,17 @@ typedef enum ParamId {
     PARAM_DECIMALS,
     PARAM_DEFAULT,
     PARAM_DT,
+    PARAM_EMIT,
     PARAM_ENTITIES,
     PARAM_ENTITY,
     PARAM_EPHEMERAL,
+    PARAM_EVENTS,
     PARAM_EVERY,
     PARAM_FIELDS,
     PARAM_FORMAT,
     PARAM_INDEX,
     PARAM_LIMIT,
+    PARAM_LISTEN,
     PARAM_LOSSLESS,
     PARAM_MORE,
     PARAM_NAME,
@@ -34,23 +37,29 @@ typedef enum ParamId {
     PARAM_PART,
     PARAM_QUERY,
     PARAM_RATE,
+    PARAM_READ,
     PARAM_RELATION,
     PARAM_REMOVE,
     PARAM_RENAME,
     PARAM_RESOURCES,
     PARAM_ROWS,
+    PARAM_SCOPE,
     PARAM_SKIP_EQUAL,
+    PARAM_SOURCE,
     PARAM_STREAM,
     PARAM_SYSTEMS,
     PARAM_TARGET,
     PARAM_TEXT,
+    PARAM_TO,
     PARAM_TOKEN,
+    PARAM_TTL,
     PARAM_TYPE,
     PARAM_VALUE,
     PARAM_VALUES,
     PARAM_WINDOW,
     PARAM_WITHIN,
     PARAM_WORLD,
+    PARAM_WRITE,
     PARAM_ID_COUNT,
 } ParamId;
 
@@ -90,14 +99,16 @@ typedef struct Call {
     const Grant *grant;
     Hosted *hosted; // For a method that acts on a world.
     wd_world *world;
+    int64_t visit_limit;
     Buffer *out; // For the result. A method that writes none answers {}.
     Arena *arena;
     Failure *failure;
     VECTOR(wd_query *) queries; // Compiled for this call alone.
     Entities ephemeral;         // Become the session's if the call succeeds.
-    wd_entity spawned;          // By the last entity.spawn.
-    Map aliases;                // In batch.apply: hashes of names, to an Alias.
-    const Map *labels;          // In world.load: numbers are these labels, not ids.
+    bool player_writes; // The names in hand were checked against its `write`, not its `read`.
+    wd_entity spawned;  // By the last entity.spawn.
+    Map aliases;        // In batch.apply: hashes of names, to an Alias.
+    const Map *labels;  // In world.load: numbers are these labels, not ids.
 } Call;
 
 // Makes this the world that the call acts on, with a full allowance of visits.
@@ -153,9 +164,14 @@ wd_status read_component(Call *call, const Json *name, wd_status status, wd_comp
 // A live entity, from an id, a name, a handle, an alias or a label.
 wd_status read_entity(Call *call, const Json *value, wd_status status, wd_entity *entity);
 
+// Adds to `names`. `list` may be NULL.
+wd_status read_event_names(Call *call, const Json *list, Names *names);
+
 // What a number is filed under in `labels`.
 uint64_t label_key(const Json *number);
 wd_entity alias_find(const Call *call, const char *name);
+
+size_t call_reply_limit(const Call *call);
 
 // Fails once the result is larger than a reply may be, or too many rows were visited.
 wd_status call_check_limits(Call *call);

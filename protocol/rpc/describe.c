@@ -63,7 +63,8 @@ static void write_reference_entry(Buffer *out, const Method *method) {
         if (param->types != IS_ANY) write_types(out, param->types, "", ", ");
         buffer_format(out, " | %s |\n%s", param->meaning, param[1].id ? "" : "\n");
     }
-    buffer_format(out, "Result: %s. Role: %s.%s%s%s\n", method->result, role_name(method->role),
+    buffer_format(out, "Result: %s. Role: %s%s.%s%s%s\n", method->result, role_name(method->role),
+                  method->role && method->flags & FOR_PLAYERS ? ", or player" : "",
                   method->flags & ON_WORLD ? " Takes `world`." : "",
                   method->flags & IN_APPLY ? " May be an op of `batch.apply`." : "",
                   method->flags & LASTING ? " Not over `POST /rpc`." : "");

@@ -1,11 +1,17 @@
 #include "protocol/rpc/dispatch.h"
 
 #include "core/base/text.h"
+#include "protocol/access/player.h"
 #include "protocol/rpc/method.h"
 #include "protocol/store/persistence.h"
 #include "protocol/stream/stream.h"
 
 enum { KEEP_RESULT_BYTES = 2 << 20, VISITS_PER_CALL = 100 };
+
+// What a player's allowance of requests pays: more for one that visits many rows, and less for an
+// acknowledgement, of which its streams need hundreds a second.
+#define VISITS_PER_REQUEST 50000.0
+#define ACK_REQUESTS 0.125
 
 // A JSON-RPC batch. It keeps its own text and nodes, since it may outlast the turn.
 struct Batch {
@@ -171,7 +177,10 @@ static wd_status run_method(Call *call, const Method *method) {
     }
     if (method->flags & ATOMIC) journal_end(call->world, savepoint, status);
     if (call->world) {
-        call->session->visits += (int64_t)call->hub->limits.visits - call->world->visits_left;
+        Player *player = call->grant->player;
+        int64_t visits = MAX(call->visit_limit - call->world->visits_left, 0);
+        call->session->visits += visits;
+        if (player) player->allowance -= (double)visits / VISITS_PER_REQUEST;
         call->world->visits_left = INT64_MAX;
     }
     if (status != WD_OK) return status;
@@ -182,9 +191,12 @@ static wd_status run_method(Call *call, const Method *method) {
 static wd_status perform(Call *call, const Request *request, const JsonDocument *document,
                          const Method **method) {
     const Batch *batch = call->session->batch;
-    if (batch && batch->reply.size > call->hub->limits.reply_bytes) {
+    if (batch && batch->reply.size > call_reply_limit(call)) {
         return call_fail(call, NULL, WD_LIMIT_EXCEEDED,
                          "the batch's reply is full, so this call was not made");
+    }
+    if (call->grant && call->grant->player) {
+        TRY(player_charge(call, json_is(request->method, "stream.ack") ? ACK_REQUESTS : 1));
     }
     TRY(method_find(call, request->method, method));
     const Json *repeat =

@@ -1,10 +1,11 @@
 // The hub's worlds, and when they tick.
 #include <stdio.h>
 
-#include "protocol/rpc/state.h"
+#include "protocol/access/player.h"
 #include "protocol/store/persistence.h"
-#include "protocol/stream/feed.h"
+#include "protocol/stream/inbox.h"
 #include "protocol/stream/stream.h"
+#include "protocol/systems/systems.h"
 
 // A world that falls further behind than this gives those ticks up instead of racing through them.
 #define MAX_CATCH_UP_NS SECOND_NS
@@ -47,12 +48,17 @@ Hosted *hosted_create(Hub *hub, const char *name, uint64_t identity) {
 void hosted_destroy(Hosted *hosted) {
     world_fail(hosted->world, WD_UNKNOWN_WORLD, "the world \"%s\" was dropped", hosted->name);
     while (hosted->streams.count) stream_end(vector_last(&hosted->streams), &hosted->world->error);
+    players_revoke_world(hosted);
     feeds_forget_lingering(hosted, false);
+    systems_remove_all(hosted, ORIGIN_MODULE);
     keeper_destroy(hosted);
     vector_remove(&hosted->hub->worlds, hosted);
     wd_world_destroy(hosted->world);
     vector_free(&hosted->streams);
+    vector_free(&hosted->systems);
     map_free(&hosted->feeds);
+    map_free(&hosted->listeners);
+    map_free(&hosted->full_inboxes);
     map_free(&hosted->ephemeral);
     free(hosted);
 }
@@ -73,16 +79,25 @@ double hosted_dt(const Hosted *hosted) {
     return hosted->dt > 0 ? hosted->dt : 1 / (hosted->rate > 0 ? hosted->rate : 30);
 }
 
+int64_t hosted_visit_limit(const Hosted *hosted, bool for_player) {
+    size_t limit = hosted->hub->limits.visits;
+    return (int64_t)(for_player ? MIN(limit, 1000000 + 4 * hosted->world->entity_count) : limit);
+}
+
+void hosted_pass_boundary(Hosted *hosted) {
+    world_end_tick(hosted->world);
+    inboxes_deliver(hosted);
+    streams_pass_boundary(hosted);
+    inboxes_trim(hosted);
+    remains_clear(&hosted->world->remains);
+}
+
 bool hosted_tick(Hosted *hosted, bool with_systems) {
     uint64_t start_ns = hub_now_ns(hosted->hub);
     if (streams_hold_tick(hosted, start_ns)) return false;
     hosted->world->visits_left = INT64_MAX;
-    if (with_systems) {
-        wd_world_tick(hosted->world, hosted_dt(hosted));
-    } else {
-        world_end_tick(hosted->world);
-    }
-    streams_pass_boundary(hosted);
+    if (with_systems) systems_run(hosted);
+    hosted_pass_boundary(hosted);
     hosted->last_tick_ns = hub_now_ns(hosted->hub) - start_ns;
     histogram_add(&hosted->tick_times, hosted->last_tick_ns);
     return true;

@@ -1,8 +1,12 @@
 // The hub: its life, and the turn it takes between the host's events.
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "protocol/access/player.h"
 #include "protocol/rpc/dispatch.h"
 #include "protocol/rpc/method.h"
 #include "protocol/store/persistence.h"
-#include "protocol/stream/feed.h"
+#include "protocol/stream/cursor.h"
 #include "protocol/stream/stream.h"
 
 #define DEAF_NS (60 * SECOND_NS)
@@ -16,6 +20,8 @@ const HubLimits HUB_USUAL_LIMITS = {
     .queries = 4096,
     .visits = 100000000,
     .worlds = 1024,
+    .script_ms = 1000,
+    .script_bytes = 256 << 20,
     .world = {.max_entities = MAX_ENTITIES,
               .max_components = MAX_COMPONENTS,
               .max_tables = MAX_TABLES,
@@ -35,6 +41,8 @@ void hub_destroy(Hub *hub) {
     while (hub->worlds.count) hosted_destroy(vector_last(&hub->worlds));
     persistence_destroy(hub);
     grants_free(hub);
+    cursor_keys_destroy(hub->cursor_keys);
+    map_free(&hub->players);
     vector_each (strip, &hub->strips) buffer_free(strip);
     vector_free(&hub->strips);
     vector_free(&hub->worlds);
@@ -49,6 +57,15 @@ void hub_destroy(Hub *hub) {
     free(hub);
 }
 
+void hub_warn(const Hub *hub, const char *format, ...) {
+    char message[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    if (hub->host.warn) hub->host.warn(hub->host.self, message);
+}
+
 bool hub_ensure_main(Hub *hub) {
     return !hub_find_world(hub, "main") && hosted_create(hub, "main", 0);
 }
@@ -56,6 +73,7 @@ bool hub_ensure_main(Hub *hub) {
 static void upkeep(Hub *hub, uint64_t now_ns) {
     hub->next_upkeep_ns = now_ns + SECOND_NS / 2;
     feeds_expire(hub, now_ns);
+    players_expire(hub, now_ns);
     bool spent = hub->frame_bytes > hub->limits.unsent_bytes;
     map_each (entry, &hub->sessions) {
         Session *session = entry->pointer;

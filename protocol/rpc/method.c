@@ -27,7 +27,10 @@ wd_status method_find(Call *call, const Json *name, const Method **method) {
                          "this daemon needs a token: send auth.login, or an Authorization header");
     }
     if (!found) return fail_unknown_method(call, name);
-    if (call->grant && call->grant->role < found->role) {
+    if (call->grant && call->grant->player && !(found->flags & FOR_PLAYERS)) {
+        return call_fail(call, name, WD_FORBIDDEN, "%s is not for players", found->name);
+    }
+    if (call->grant && !call->grant->player && call->grant->role < found->role) {
         return call_fail(call, name, WD_FORBIDDEN,
                          "%s needs the role \"%s\"; this token has \"%s\"", found->name,
                          role_name(found->role), role_name(call->grant->role));

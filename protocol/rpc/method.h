@@ -10,6 +10,7 @@ enum {
     ATOMIC = 8,      // Runs in a transaction, which a failure rolls back.
     IN_APPLY = 16,   // May be an op of batch.apply.
     LASTING = 32,    // Needs a connection that lasts.
+    FOR_PLAYERS = 64,
 };
 
 enum { MAX_PARAMS = 10 };

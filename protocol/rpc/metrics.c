@@ -4,6 +4,7 @@
 #include "protocol/rpc/state.h"
 #include "protocol/store/persistence.h"
 #include "protocol/stream/stream.h"
+#include "protocol/systems/systems.h"
 
 static const double BOUNDS_SECONDS[HISTOGRAM_BOUNDS] = {0.0001, 0.0005, 0.001, 0.0025, 0.005,
                                                         0.01,   0.025,  0.05,  0.25,   1};
@@ -79,9 +80,30 @@ static void write_worlds(const Session *session, Buffer *out) {
     buffer_free(&label);
 }
 
-void session_write_metrics(const Session *session, Buffer *out) {
+static void write_system(Buffer *out, const Hosted *hosted, const HostedSystem *system, bool time) {
+    buffer_format(out, "worldd_system_%s{world=\"%s\",system=\"", time ? "seconds_total" : "failed",
+                  hosted->name);
+    for (const char *at = system->name; *at; at++) { // A module may call its systems anything.
+        buffer_char(out, *at < ' ' || *at == '"' || *at == '\\' ? '_' : *at);
+    }
+    buffer_format(out, "\"} %.9g\n", time ? (double)system->total_ns / 1e9 : system->error != NULL);
+}
+
+static void write_systems(const Session *session, Buffer *out, bool time) {
+    if (time) declare(out, "system_seconds_total", "counter", "Time in a system.");
+    if (!time) declare(out, "system_failed", "gauge", "1 while a system has an error.");
+    vector_each (hosted, &session->hub->worlds) {
+        if (!grant_allows_world(session->grant, (*hosted)->name)) continue;
+        vector_each (system, &(*hosted)->systems) write_system(out, *hosted, *system, time);
+    }
+}
+
+bool session_write_metrics(const Session *session, Buffer *out) {
     const Hub *hub = session->hub;
+    if (!session->grant || session->grant->player) return false;
     write_worlds(session, out);
+    write_systems(session, out, true);
+    write_systems(session, out, false);
     write_one(out, "connections", "gauge", "Open connections.", hub->sessions.count);
     write_one(out, "requests_total", "counter", "Calls received.", hub->request_count);
     write_one(out, "received_bytes_total", "counter", "Bytes of messages received.",
@@ -96,9 +118,10 @@ void session_write_metrics(const Session *session, Buffer *out) {
         buffer_format(out, "worldd_errors_total{kind=\"%s\"} %" PRIu64 "\n", wd_status_name(status),
                       hub->error_counts[status]);
     }
-    if (!hub->persistence) return;
+    if (!hub->persistence) return true;
     write_one(out, "storage_failed", "gauge", "1 while the disk takes no writes.",
               persistence_trouble(hub) != NULL);
     declare(out, "commit_seconds", "histogram", "Time of a commit to disk.");
     write_histogram(out, "commit_seconds", "", persistence_commit_times(hub));
+    return true;
 }

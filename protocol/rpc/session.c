@@ -1,11 +1,12 @@
 // A session: what it owns, and how its output flows.
+#include "protocol/access/player.h"
 #include "protocol/rpc/dispatch.h"
 #include "protocol/store/persistence.h"
 #include "protocol/stream/stream.h"
 
 enum {
     MAX_UNSENT_REPLY_BYTES = 8 << 20,
-    STRANGER_MESSAGE_BYTES = 64 << 10,
+    UNTRUSTED_MESSAGE_BYTES = 64 << 10,
     SEND_BYTES = 48 << 10,      // Output is sent once it is this long, or at the end of the turn.
     TURN_BYTES = 256 << 10,     // Of frames, before others are served.
     TURN_VISITS = 4000000,      // Likewise, of rows.
@@ -14,12 +15,11 @@ enum {
 };
 
 Session *session_create(Hub *hub, Link link) {
-    static const Grant everything = {.role = ROLE_ADMIN};
     Session *session = memory_allocate(sizeof *session);
     *session = (Session){.hub = hub,
                          .id = ++hub->last_session_id,
                          .link = link,
-                         .grant = hub_is_open(hub) ? &everything : NULL};
+                         .grant = hub_is_open(hub) ? &FULL_GRANT : NULL};
     map_add(&hub->sessions, session->id, 0)->pointer = session;
     return session;
 }
@@ -69,6 +69,8 @@ void session_destroy(Session *session) {
     Hub *hub = session->hub;
     streams_disconnect(session);
     dispatch_abandon(session);
+    if (session->grant && session->grant->player)
+        player_disconnect(session->grant->player, session);
     sweep_ephemeral(session, true);
     map_each (entry, &session->queries) registered_destroy(hub, entry->pointer);
     transfer_end(hub, &session->download);
@@ -84,7 +86,7 @@ void session_destroy(Session *session) {
 
 size_t session_message_limit(const Session *session) {
     size_t limit = session->hub->limits.message_bytes;
-    return session->grant ? limit : MIN(limit, STRANGER_MESSAGE_BYTES);
+    return session->grant && !session->grant->player ? limit : MIN(limit, UNTRUSTED_MESSAGE_BYTES);
 }
 
 static bool is_occupied(const Session *session) {

@@ -12,15 +12,24 @@ typedef struct Stream Stream;
 typedef struct Batch Batch;
 typedef struct Persistence Persistence;
 typedef struct Keeper Keeper;
+typedef struct Player Player;
+typedef struct Inbox Inbox;
+typedef struct CursorKeys CursorKeys;
+typedef struct HostedSystem HostedSystem;
 
-typedef enum Role { ROLE_NONE, ROLE_READ, ROLE_WRITE, ROLE_ADMIN } Role;
+typedef enum Role { ROLE_NONE, ROLE_PLAYER, ROLE_READ, ROLE_WRITE, ROLE_ADMIN } Role;
+
+enum { DIGEST_BYTES = 32 };
 
 // What a token allows.
 typedef struct Grant {
-    unsigned char digest[32];
+    unsigned char digest[DIGEST_BYTES];
     Role role;
     Names *worlds, *components; // NULL for all.
+    Player *player;
 } Grant;
+
+extern const Grant FULL_GRANT;
 
 // Counts of durations, for a Prometheus histogram.
 enum { HISTOGRAM_BOUNDS = 10 };
@@ -45,6 +54,10 @@ typedef struct Hosted {
     VECTOR(Stream *) streams;
     size_t lossless_count;
     Map feeds; // By the hash of their key.
+    Map listeners, full_inboxes;
+    uint64_t next_event; // For the listeners.
+    VECTOR(HostedSystem *) systems;
+    uint64_t systems_version; // Moves when those from the wire change.
     Map ephemeral;
     size_t query_count;
     uint64_t last_tick_ns, sent_bytes;
@@ -126,9 +139,12 @@ struct Hub {
     double rate;
     VECTOR(Hosted *) worlds;
     VECTOR(Grant *) grants;
+    Map players; // By part of their digests.
+    uint64_t next_expiry_ns;
+    CursorKeys *cursor_keys;
     Map methods;
     Map sessions; // By id.
-    uint64_t last_session_id;
+    uint64_t last_session_id, last_inbox_serial;
     VECTOR(Session *) busy; // Those for hub_work to look at.
     VECTOR(Session *) stepping;
     VECTOR(Feed *) lingering; // Oldest first.
@@ -150,6 +166,8 @@ static inline uint64_t hub_now_ns(const Hub *hub) {
     return hub->host.clock_ns(hub->host.self);
 }
 
+PRINTF_LIKE(2) void hub_warn(const Hub *hub, const char *format, ...);
+
 // hosted.c
 
 Hosted *hub_find_world(const Hub *hub, const char *name);
@@ -160,6 +178,12 @@ Hosted *hosted_create(Hub *hub, const char *name, uint64_t identity);
 void hosted_destroy(Hosted *hosted);
 void hosted_set_rate(Hosted *hosted, double rate);
 double hosted_dt(const Hosted *hosted);
+
+// The rows that one request or frame may visit. A player's are enough for a few passes.
+int64_t hosted_visit_limit(const Hosted *hosted, bool for_player);
+
+// Counts a tick, and sends its frames.
+void hosted_pass_boundary(Hosted *hosted);
 
 // Runs a tick and sends its frames; false if a lossless stream holds it back.
 bool hosted_tick(Hosted *hosted, bool with_systems);
@@ -191,8 +215,10 @@ void session_adopt(Session *session, Hosted *hosted, wd_entity ephemeral);
 void registered_destroy(Hub *hub, Registered *registered);
 void transfer_end(Hub *hub, Transfer *transfer);
 
-// access.c
+// access/grant.c
 
+void token_digest(const char *token, unsigned char digest[DIGEST_BYTES]);
+bool token_is_players(const char *token);
 void grants_free(Hub *hub);
 const char *role_name(Role role);
 bool grant_allows_world(const Grant *grant, const char *name);

@@ -14,7 +14,7 @@ struct Keeper {
     wd_query *everything;
     View *view;
     Stamp cursor; // What the store holds, with the commit that is out. Zero for nothing.
-    uint64_t tick;
+    uint64_t tick, systems_version;
     double rate, dt;
     size_t snapshot_bytes, log_bytes;
     size_t parked_count; // Slots whose despawn is in the commit that is out.
@@ -104,6 +104,7 @@ bool persistence_restore(Hub *hub, const char *world, const void *record, size_t
 static void note_stored(Keeper *keeper, const Hosted *hosted) {
     keeper->cursor = keeper->view->refreshed;
     keeper->tick = hosted->world->tick;
+    keeper->systems_version = hosted->systems_version;
     keeper->rate = hosted->rate;
     keeper->dt = hosted->dt;
 }
@@ -128,7 +129,7 @@ static bool has_changed(const Hosted *hosted) {
     const History *history = &hosted->world->history;
     return history->written || history->now != keeper->cursor || keeper->reopened ||
            hosted->world->tick != keeper->tick || hosted->rate != keeper->rate ||
-           hosted->dt != keeper->dt;
+           hosted->dt != keeper->dt || hosted->systems_version != keeper->systems_version;
 }
 
 static void add_record(Commit *commit, Hosted *hosted) {
@@ -137,7 +138,11 @@ static void add_record(Commit *commit, Hosted *hosted) {
     bool whole = !view_reaches(keeper->view, keeper->cursor) ||
                  keeper->log_bytes > MAX(keeper->snapshot_bytes, MIN_LOG_BYTES);
     Buffer *record = &add_item(commit, whole ? RECORD_REPLACE : RECORD_APPEND, hosted)->record;
-    record_write(record, hosted, keeper->view, whole ? 0 : keeper->cursor, keeper->reopened);
+    record_write(record, hosted, keeper->view,
+                 (RecordOptions){.since = whole ? 0 : keeper->cursor,
+                                 .reopened = keeper->reopened,
+                                 .with_systems =
+                                     whole || hosted->systems_version != keeper->systems_version});
     if (whole) keeper->snapshot_bytes = record->size;
     keeper->log_bytes =
         whole ? 0 : keeper->log_bytes + weight(keeper, record->size, keeper->reopened);

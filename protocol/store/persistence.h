@@ -11,7 +11,6 @@
 
 #include "core/base/vector.h"
 
-typedef struct Hosted Hosted;
 typedef struct Histogram Histogram;
 
 typedef enum RecordUse { RECORD_APPEND, RECORD_REPLACE, RECORD_DROP } RecordUse;

@@ -16,6 +16,9 @@
 //                and then the values of each component that is not absent. An id that is not alive
 //                yet spawns; a component that is absent is removed
 //   resources    a list of (u32 component number, u32 is it set, and if so the values of one)
+//   systems      a u32: do they follow? Then a list of (text of the name, text of the source) of
+//   all
+//                that were loaded over the wire, in order
 //
 // The values of N entities are laid out field by field, in the order of the definition: N numbers
 // (or arrays of them) of the field's size, where an enum is a u32 and an entity a u64; or N texts.
@@ -45,8 +48,14 @@ typedef struct RecordHead {
     double dt; // Zero while it follows the rate.
 } RecordHead;
 
-// What differs since `cursor`, or with zero a snapshot. `view` is a refreshed view of everything.
-void record_write(Buffer *out, const Hosted *hosted, View *view, Stamp cursor, bool reopened);
+typedef struct RecordOptions {
+    Stamp since; // Zero for a snapshot.
+    bool reopened, with_systems;
+    bool with_ephemeral; // As any other entity, which is for replicas.
+} RecordOptions;
+
+// `view` is a refreshed view of everything.
+void record_write(Buffer *out, const Hosted *hosted, View *view, RecordOptions options);
 
 bool record_read_head(const void *record, size_t size, RecordHead *head);
 

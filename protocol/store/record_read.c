@@ -8,6 +8,7 @@
 #include "core/sync/diff.h"
 #include "protocol/codec/definition.h"
 #include "protocol/store/record.h"
+#include "protocol/systems/systems.h"
 
 struct Restoration {
     Hosted *hosted;
@@ -76,7 +77,7 @@ static void read_definitions(Restoration *self) {
     for (uint32_t left = take_u32(self); left-- && !self->damaged;) {
         Failure failure;
         Call call = {.hub = hub,
-                     .grant = &(Grant){.role = ROLE_ADMIN},
+                     .grant = &FULL_GRANT,
                      .hosted = self->hosted,
                      .world = self->world,
                      .arena = &hub->arena,
@@ -275,6 +276,26 @@ static void read_resources(Restoration *self) {
     }
 }
 
+// For the caller to free.
+static char *take_text(Restoration *self) {
+    size_t size = 0;
+    const char *text = take_list(self, 1, &size);
+    return memcpy(memory_zeroed(size + 1, 1), text ? text : "", size);
+}
+
+static void read_systems(Restoration *self) {
+    if (!take_u32(self)) return;
+    systems_remove_all(self->hosted, ORIGIN_WIRE);
+    for (uint32_t left = take_u32(self); left-- && !self->damaged;) {
+        char *name = take_text(self), *source = take_text(self);
+        if (require(self, world_name_valid(name) && !systems_find(self->hosted, name))) {
+            systems_restore(self->hosted, name, source);
+        }
+        free(name);
+        free(source);
+    }
+}
+
 bool record_read_head(const void *record, size_t size, RecordHead *head) {
     if (size >= sizeof *head) memcpy(head, record, sizeof *head);
     return size >= sizeof *head && head->identity && head->rate >= 0 && head->rate <= MAX_RATE &&
@@ -297,6 +318,7 @@ bool restoration_apply(Restoration *self, const void *record, size_t size, Buffe
     read_ephemeral(self);
     for (uint32_t left = take_u32(self); left-- && !self->damaged;) read_group(self);
     read_resources(self);
+    read_systems(self);
     if (require(self, self->at == self->end)) return true;
     buffer_text(problem, "a record does not fit those before it");
     return false;

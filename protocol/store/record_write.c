@@ -3,6 +3,7 @@
 #include "core/sync/diff.h"
 #include "protocol/codec/definition.h"
 #include "protocol/store/record.h"
+#include "protocol/systems/systems.h"
 
 static void put_u32(Buffer *out, size_t number) {
     buffer_append(out, &(uint32_t){(uint32_t)number}, sizeof(uint32_t));
@@ -141,7 +142,20 @@ static void put_resources(Buffer *out, const wd_world *world, Stamp cursor) {
     close_list(out, list, count);
 }
 
-void record_write(Buffer *out, const Hosted *hosted, View *view, Stamp cursor, bool reopened) {
+static void put_systems(Buffer *out, const Hosted *hosted) {
+    size_t list = open_list(out), count = 0;
+    vector_each (each, &hosted->systems) {
+        const HostedSystem *system = *each;
+        if (system->origin != ORIGIN_WIRE) continue;
+        put_list(out, system->name, strlen(system->name), 1);
+        put_list(out, system->source, strlen(system->source), 1);
+        count++;
+    }
+    close_list(out, list, count);
+}
+
+void record_write(Buffer *out, const Hosted *hosted, View *view, RecordOptions options) {
+    Stamp cursor = options.since;
     const wd_world *world = hosted->world;
     Diff diff = {0};
     Entities ephemeral = {0};
@@ -151,13 +165,13 @@ void record_write(Buffer *out, const Hosted *hosted, View *view, Stamp cursor, b
         diff_whole(&diff, view);
         buffer_reserve(out, world->bytes);
     }
-    if (hosted->ephemeral.count) {
+    if (hosted->ephemeral.count && !options.with_ephemeral) {
         vector_each (group, &diff.groups)
             split_off_ephemeral(&hosted->ephemeral, group, &ephemeral);
     }
-    RecordHead head = {!cursor    ? RECORD_IS_SNAPSHOT
-                       : reopened ? RECORD_REOPENS
-                                  : 0,
+    RecordHead head = {!cursor            ? RECORD_IS_SNAPSHOT
+                       : options.reopened ? RECORD_REOPENS
+                                          : 0,
                        world->slots.first_generation,
                        world->limits.identity,
                        world->tick,
@@ -171,6 +185,8 @@ void record_write(Buffer *out, const Hosted *hosted, View *view, Stamp cursor, b
     put_u32(out, diff.groups.count);
     vector_each (group, &diff.groups) put_group(out, world, group);
     put_resources(out, world, cursor);
+    put_u32(out, options.with_systems);
+    if (options.with_systems) put_systems(out, hosted);
     vector_free(&ephemeral);
     diff_free(&diff);
 }

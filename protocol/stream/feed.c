@@ -1,10 +1,16 @@
 #include "protocol/stream/feed.h"
 
+#include "protocol/stream/inbox.h"
+
 #define LINGER_NS (60 * SECOND_NS)
-enum { MAX_LINGERING = 16384, CHECK_DIGITS = 12 };
+enum { MAX_LINGERING = 16384 };
 
 static void write_feed_key(Buffer *key, const wd_query *query, const FeedOptions *options) {
-    int64_t numbers[] = {(int64_t)options->every, options->decimals, options->columns,
+    int64_t numbers[] = {(int64_t)options->every,
+                         options->decimals,
+                         options->columns,
+                         options->for_player,
+                         options->inbox ? (int64_t)options->inbox->serial : 0,
                          (int64_t)options->resources.count};
     buffer_append(key, numbers, sizeof numbers);
     vector_each (resource, &options->resources) {
@@ -38,6 +44,7 @@ Feed *feed_acquire(Hosted *hosted, const wd_query *query, const FeedOptions *opt
     *feed = (Feed){hosted, key, hash, .options = *options, .stream_count = 1};
     vector_detach(&feed->options.resources);
     vector_each (resource, &feed->options.resources) schema_retain(resource->schema);
+    if (options->inbox) options->inbox->references++;
     if (query) {
         feed->query = query_copy(query);
         feed->view = view_create(feed->query);
@@ -53,6 +60,7 @@ static void destroy(Feed *feed) {
     wd_query_destroy(feed->query);
     vector_each (resource, &feed->options.resources) schema_release(resource->schema);
     vector_free(&feed->options.resources);
+    inbox_release(feed->options.inbox);
     buffer_free(&feed->key);
     free(feed);
 }
@@ -64,7 +72,7 @@ static void expire_oldest(Hub *hub) {
 
 void feed_release(Feed *feed, bool linger) {
     if (!feed || --feed->stream_count) return;
-    if (!linger || !feed->query || !query_tests_rows(feed->query)) {
+    if (!linger || !(feed->options.inbox || (feed->query && query_tests_rows(feed->query)))) {
         destroy(feed);
         return;
     }
@@ -102,10 +110,12 @@ const char *feed_stale_component(const Feed *feed) {
     return feed->query ? query_stale_component(feed->query) : NULL;
 }
 
-wd_status feed_refresh(Feed *feed, Stamp *now) {
+wd_status feed_refresh(Feed *feed, Cursor *now) {
     Hub *hub = feed->hosted->hub;
     wd_world *world = feed->hosted->world;
-    *now = history_cursor(&world->history);
+    if (feed->options.inbox) inboxes_deliver(feed->hosted);
+    *now = (Cursor){history_cursor(&world->history),
+                    feed->options.inbox ? feed->options.inbox->heard : 0};
     if (!feed->view) return WD_OK;
     wd_status status = view_refresh(feed->view);
     hub->view_bytes -= feed->view_bytes;
@@ -125,27 +135,4 @@ bool feed_reaches(const Feed *feed, Stamp cursor) {
         if (cursor < world->components.items[resource->component].defined) return false;
     }
     return feed->view ? view_reaches(feed->view, cursor) : cursor && cursor <= world->history.now;
-}
-
-uint64_t cursor_check(const Feed *feed, Stamp cursor) {
-    return hash_mix(hash_mix(feed->hash, cursor), feed->hosted->epoch) >> (64 - 4 * CHECK_DIGITS);
-}
-
-static char *put_hex(char *to, uint64_t number, int digits) {
-    while (digits--) *to++ = "0123456789abcdef"[number >> 4 * digits & 15];
-    return to;
-}
-
-void cursor_write(char text[CURSOR_ROOM], const Feed *feed, Stamp cursor) {
-    char *end = put_hex(text, cursor_check(feed, cursor), CHECK_DIGITS);
-    *put_hex(end, cursor, 16 - __builtin_clzll(cursor | 1) / 4) = '\0';
-}
-
-bool cursor_read(const char *text, uint64_t *check, Stamp *cursor) {
-    size_t length = strspn(text, "0123456789abcdef");
-    if (text[length] || length <= CHECK_DIGITS || length > CHECK_DIGITS + 16) return false;
-    char first[CHECK_DIGITS + 1] = {0};
-    *check = strtoull(memcpy(first, text, CHECK_DIGITS), NULL, 16);
-    *cursor = strtoull(text + CHECK_DIGITS, NULL, 16);
-    return true;
 }

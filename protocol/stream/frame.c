@@ -1,7 +1,9 @@
 #include "protocol/stream/frame.h"
 
 #include "core/storage/value.h"
+#include "protocol/access/player.h"
 #include "protocol/codec/encode.h"
+#include "protocol/stream/inbox.h"
 
 // Short runs are the rule in sparse frames, and there a call to memcpy costs more than the copy.
 static inline void copy_run(char *to, const char *from, size_t size, size_t count) {
@@ -27,7 +29,7 @@ static void capture_values(Frame *frame, const Group *group, wd_component compon
 }
 
 static void capture_join(Frame *frame, const Capture *capture, const QuerySlot *slot, Lane *lane) {
-    size_t limit = frame->hub->limits.unsent_bytes / 4;
+    size_t limit = frame->join_limit_bytes;
     Encoder encoder = {&lane->text, frame->decimals, NULL, limit - MIN(limit, frame->bytes)};
     lane->ends = memory_allocate(capture->count * sizeof *lane->ends);
     for (size_t row = 0; row < capture->count; row++) {
@@ -68,6 +70,15 @@ static void capture_group(Frame *frame, const wd_query *query, const Group *grou
     vector_push(&frame->captures, capture);
 }
 
+// A reader with a scope is told only of despawns that it could have seen.
+static bool tells_despawn(const wd_query *query, wd_entity entity) {
+    if (world_find(query->world, entity)) return false;
+    if (!query->scoped) return true;
+    const Region *scope = query->regions.items;
+    const void *value = remains_find(&query->world->remains, entity, scope->component);
+    return value && region_contains(scope, value);
+}
+
 static void capture_rows(Frame *frame, Feed *before, Feed *feed, Stamp since) {
     Diff diff = {0};
     if (frame->reset) {
@@ -75,9 +86,11 @@ static void capture_rows(Frame *frame, Feed *before, Feed *feed, Stamp since) {
     } else {
         diff_since(&diff, before->view, feed->view, since);
     }
+    // A small view goes by its members, and so has no need of this.
+    if (feed->options.for_player && !view_is_small(feed->view)) diff_sort(&diff);
     vector_each (group, &diff.groups) capture_group(frame, feed->query, group);
     vector_each (entity, &diff.removed) {
-        if (!world_find(feed->hosted->world, *entity)) vector_push(&frame->despawned, *entity);
+        if (tells_despawn(feed->query, *entity)) vector_push(&frame->despawned, *entity);
     }
     frame->removed = diff.removed;
     frame->bytes += (frame->removed.count + frame->despawned.count) * sizeof(wd_entity);
@@ -101,6 +114,17 @@ static void capture_resources(Frame *frame, const Feed *feed, Stamp since) {
     }
 }
 
+static void capture_events(Frame *frame, const Inbox *inbox, uint64_t heard) {
+    size_t count = MIN(inbox->heard - heard, inbox->events.count);
+    frame->events_lost = inbox->heard - heard - count;
+    for (size_t index = inbox->events.count - count; index < inbox->events.count; index++) {
+        const char *event = inbox->events.items[index];
+        shared_retain(event);
+        vector_push(&frame->events, event);
+        frame->bytes += shared_size(event);
+    }
+}
+
 static void drop_copy(Frame *frame) {
     vector_each (capture, &frame->captures) {
         vector_each (lane, &capture->lanes) {
@@ -114,6 +138,8 @@ static void drop_copy(Frame *frame) {
         free(capture->entities);
     }
     vector_each (member, &frame->resources) buffer_free(member);
+    vector_each (event, &frame->events) shared_release(*event);
+    vector_free(&frame->events);
     vector_free(&frame->captures);
     vector_free(&frame->resources);
     vector_free(&frame->removed);
@@ -129,21 +155,27 @@ static void destroy(Frame *frame) {
     free(frame);
 }
 
-wd_status frame_create(Feed *before, Feed *feed, Stamp since, bool even_if_empty, Frame **result,
-                       Stamp *now) {
+wd_status frame_create(Feed *before, Feed *feed, Cursor since, bool even_if_empty, Frame **result,
+                       Cursor *now) {
     wd_world *world = feed->hosted->world;
     *result = NULL;
     if (before != feed) TRY(feed_refresh(before, now));
     TRY(feed_refresh(feed, now));
     Frame frame = {.hub = feed->hosted->hub,
+                   .join_limit_bytes = feed->options.for_player
+                                           ? PLAYER_REPLY_BYTES
+                                           : feed->hosted->hub->limits.unsent_bytes / 4,
                    .tick = world->tick,
-                   .reset = !feed_reaches(before, since),
+                   .reset = !feed_reaches(before, since.stamp),
                    .columns = feed->options.columns,
                    .decimals = feed->options.decimals};
-    if (feed->view) capture_rows(&frame, before, feed, since);
-    capture_resources(&frame, feed, since);
+    if (feed->view) capture_rows(&frame, before, feed, since.stamp);
+    capture_resources(&frame, feed, since.stamp);
+    if (feed->options.inbox && since.stamp)
+        capture_events(&frame, feed->options.inbox, since.heard);
     frame.hub->frame_bytes += frame.bytes;
-    bool tells = frame.captures.count || frame.removed.count || frame.resources.count;
+    bool tells = frame.captures.count || frame.removed.count || frame.resources.count ||
+                 frame.events.count || frame.events_lost;
     if (world->visits_left >= 0 && (tells || frame.reset || even_if_empty)) {
         cursor_write(frame.cursor, feed, *now);
         *result = memory_duplicate(&frame, sizeof frame);

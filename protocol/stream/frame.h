@@ -6,7 +6,7 @@
 #pragma once
 
 #include "core/sync/diff.h"
-#include "protocol/stream/feed.h"
+#include "protocol/stream/cursor.h"
 
 // One slot of a batch of rows.
 typedef struct Lane {
@@ -32,6 +32,7 @@ typedef enum Section {
     SECTION_REMOVED,
     SECTION_DESPAWNED,
     SECTION_RESOURCES,
+    SECTION_EVENTS,
     SECTION_END,
 } Section;
 
@@ -49,25 +50,28 @@ typedef struct Frame {
     Hub *hub;
     size_t readers;
     size_t bytes; // As counted in the hub's frame_bytes.
+    size_t join_limit_bytes;
     uint64_t tick;
     bool reset, columns;
     int decimals;
-    char cursor[CURSOR_ROOM];
+    char cursor[CURSOR_LENGTH + 1];
 
     VECTOR(Capture) captures;
     Buffer keys;
     Entities removed, despawned;
-    VECTOR(Buffer) resources; // Each a member.
+    VECTOR(Buffer) resources;    // Each a member.
+    VECTOR(const char *) events; // Shared with the inbox.
+    uint64_t events_lost;
 
     VECTOR(FramePart) parts;
     FramePlace next; // Where the next part starts.
 } Frame;
 
-// The frame from what `before` held at `since` to what `feed` holds now: a reset if `since` is zero
-// or out of reach. With nothing to tell it is NULL, unless `even_if_empty`. `*now` is its cursor.
-// A failure is the world's error.
-wd_status frame_create(Feed *before, Feed *feed, Stamp since, bool even_if_empty, Frame **frame,
-                       Stamp *now);
+// The frame from what `before` held at `since` to what `feed` holds now: a reset if its stamp is
+// zero or out of reach. With nothing to tell it is NULL, unless `even_if_empty`. `*now` is its
+// cursor. A failure is the world's error.
+wd_status frame_create(Feed *before, Feed *feed, Cursor since, bool even_if_empty, Frame **frame,
+                       Cursor *now);
 
 // Every reader must be counted in `readers` before the first asks for a part.
 

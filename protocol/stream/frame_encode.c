@@ -43,7 +43,7 @@ static void write_lane_item(const Encoder *encoder, const Lane *lane, size_t row
     buffer_char(encoder->out, ',');
 }
 
-// These three write from the item `row` on, and return the first that did not fit.
+// These write from the item `row` on, and return the first that did not fit.
 
 static size_t write_rows(PartWriter *writer, const Capture *capture, size_t row) {
     Buffer *out = writer->out;
@@ -73,13 +73,25 @@ static size_t write_ids(PartWriter *writer, const Entities *ids, size_t row) {
     return row;
 }
 
+static bool write_text_item(PartWriter *writer, const char *text, size_t size) {
+    size_t size_before = writer->out->size;
+    buffer_append(writer->out, text, size);
+    buffer_char(writer->out, ',');
+    return keep_item(writer, size_before);
+}
+
 static size_t write_resources(PartWriter *writer, size_t row) {
     for (; row < writer->frame->resources.count; row++) {
         const Buffer *member = &writer->frame->resources.items[row];
-        size_t size_before = writer->out->size;
-        buffer_append(writer->out, member->bytes, member->size);
-        buffer_char(writer->out, ',');
-        if (!keep_item(writer, size_before)) break;
+        if (!write_text_item(writer, member->bytes, member->size)) break;
+    }
+    return row;
+}
+
+static size_t write_events(PartWriter *writer, size_t row) {
+    for (; row < writer->frame->events.count; row++) {
+        const char *event = writer->frame->events.items[row];
+        if (!write_text_item(writer, event, shared_size(event) - 1)) break;
     }
     return row;
 }
@@ -199,6 +211,8 @@ static bool write_section_items(PartWriter *writer) {
     Frame *frame = writer->frame;
     size_t *item = &frame->next.item;
     Section section = frame->next.section;
+    if (section == SECTION_EVENTS)
+        return (*item = write_events(writer, *item)) == frame->events.count;
     if (section == SECTION_RESOURCES) {
         return (*item = write_resources(writer, *item)) == frame->resources.count;
     }
@@ -216,13 +230,15 @@ static bool write_section_items(PartWriter *writer) {
 }
 
 void frame_encode_part(Frame *frame, Buffer *out) {
-    static const char *const openers[] = {",\"added\":[", ",\"changed\":[", ",\"removed\":[",
-                                          ",\"despawned\":[", ",\"resources\":{"};
+    static const char *const openers[] = {",\"added\":[",     ",\"changed\":[",   ",\"removed\":[",
+                                          ",\"despawned\":[", ",\"resources\":{", ",\"events\":["};
     PartWriter writer = {frame, out};
     buffer_reserve(out, MIN(1024 + 2 * frame->bytes, PART_ROOM + 1024));
     buffer_text(out, "\"tick\":");
     write_natural(out, frame->tick);
     if (frame->reset && !frame->parts.count) buffer_text(out, ",\"reset\":true");
+    if (frame->events_lost && !frame->parts.count)
+        write_natural_member(out, "events_lost", frame->events_lost);
     for (bool finished = true; finished && frame->next.section < SECTION_END;) {
         Section section = frame->next.section;
         size_t before_opener = out->size;

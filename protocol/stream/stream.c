@@ -53,9 +53,10 @@ void stream_end(Stream *stream, const wd_error *error) {
     session_wrote(session);
 }
 
-void stream_acknowledge(Stream *stream, uint64_t check) {
+void stream_acknowledge(Stream *stream, const char *cursor) {
+    uint64_t fingerprint = cursor_fingerprint(cursor);
     size_t count = stream->unacknowledged.count;
-    while (count && stream->unacknowledged.items[count - 1] != check) count--;
+    while (count && stream->unacknowledged.items[count - 1] != fingerprint) count--;
     if (count) vector_erase(&stream->unacknowledged, 0, count);
 }
 
@@ -100,7 +101,7 @@ size_t streams_send_part(Session *session) {
 // The frames made in one round, for the streams after the first that stand at the same cursor.
 typedef struct Made {
     const Feed *feed;
-    Stamp since, now;
+    Cursor since, now;
     Frame *frame; // NULL if there was nothing to tell.
 } Made;
 
@@ -111,7 +112,8 @@ typedef struct Round {
 
 static wd_status make(Stream *stream, Feed *target, bool even_if_empty, Made *made) {
     wd_world *world = target->hosted->world;
-    int64_t allowed = world->visits_left = (int64_t)target->hosted->hub->limits.visits;
+    int64_t allowed = world->visits_left =
+        hosted_visit_limit(target->hosted, target->options.for_player);
     *made = (Made){target, stream->cursor};
     wd_status status =
         frame_create(stream->feed, target, stream->cursor, even_if_empty, &made->frame, &made->now);
@@ -121,10 +123,12 @@ static wd_status make(Stream *stream, Feed *target, bool even_if_empty, Made *ma
 }
 
 static wd_status make_shared(Round *round, Stream *stream, Made *made) {
-    uint64_t key = hash_mix(stream->feed->hash, stream->cursor) | 1;
+    uint64_t key = hash_mix(stream->feed->hash + stream->cursor.heard, stream->cursor.stamp) | 1;
     const MapEntry *entry = map_find(&round->places, key);
     if (entry) *made = round->made.items[entry->value];
-    if (entry && made->feed == stream->feed && made->since == stream->cursor) return WD_OK;
+    if (entry && made->feed == stream->feed &&
+        memcmp(&made->since, &stream->cursor, sizeof(Cursor)) == 0)
+        return WD_OK;
     TRY(make(stream, stream->feed, false, made));
     map_add(&round->places, key, round->made.count);
     vector_push(&round->made, *made);
@@ -154,7 +158,8 @@ static bool prepare_frame(Round *round, Stream *stream) {
     stream->next_part = 0;
     if (!made.frame) return true;
     made.frame->readers++;
-    if (stream->window) vector_push(&stream->unacknowledged, cursor_check(target, made.now));
+    if (stream->window)
+        vector_push(&stream->unacknowledged, cursor_fingerprint(made.frame->cursor));
     return true;
 }
 

@@ -13,9 +13,9 @@ struct Stream {
     char *source; // Its query, for people.
     size_t place; // In its world's list.
 
-    Stamp cursor; // What the client holds once it has all that was sent. Zero for nothing.
-    bool started; // Its first frame was made.
-    bool due;     // During a boundary: it gets a frame, if there is something to tell.
+    Cursor cursor; // What the client holds once it has all that was sent.
+    bool started;  // Its first frame was made.
+    bool due;      // During a boundary: it gets a frame, if there is something to tell.
     uint64_t skipped;
     uint64_t skipped_before; // As told in the frame being sent.
 
@@ -23,7 +23,7 @@ struct Stream {
     Feed *moved_to;  // In force, but no frame has told of it yet.
 
     size_t window;
-    VECTOR(uint64_t) unacknowledged; // The checks of those frames' cursors.
+    VECTOR(uint64_t) unacknowledged; // The fingerprints of those frames' cursors.
 
     bool lossless;
     uint64_t holding_since_ns;
@@ -39,7 +39,7 @@ void stream_destroy(Stream *stream, bool linger);
 // Destroys it with a stream.end.
 void stream_end(Stream *stream, const wd_error *error);
 
-void stream_acknowledge(Stream *stream, uint64_t check);
+void stream_acknowledge(Stream *stream, const char *cursor);
 
 // Takes over a reference to the feed.
 void stream_move(Stream *stream, Feed *feed);

@@ -120,15 +120,16 @@ static void call_method(Wire *wire) {
 }
 
 static void show_metrics(Wire *wire) {
-    if (!session_is_logged_in(wire->session)) {
+    Buffer text = {0};
+    if (session_write_metrics(wire->session, &text)) {
+        http_respond(wire, (Response){200, "text/plain; version=0.0.4", text.bytes, text.size});
+    } else if (session_is_logged_in(wire->session)) {
+        http_respond(wire, (Response){403, .body = "Forbidden: metrics are not for players\n"});
+    } else {
         http_respond(wire,
                      (Response){401, .body = "Unauthorized: send Authorization: Bearer TOKEN\n",
                                 .headers = "WWW-Authenticate: Bearer\r\n"});
-        return;
     }
-    Buffer text = {0};
-    session_write_metrics(wire->session, &text);
-    http_respond(wire, (Response){200, "text/plain; version=0.0.4", text.bytes, text.size});
     buffer_free(&text);
 }
 

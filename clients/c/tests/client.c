@@ -44,6 +44,12 @@ static void note_frame(uint64_t tick, void *user) {
     text_format(&diary, "tick %d;", (int)tick);
 }
 
+// So that a stream that is refused fails its test at once, with the cause.
+static void note_end(const wd_client_error *failure, void *user) {
+    (void)user;
+    text_format(&diary, "%s;", failure->message);
+}
+
 static void expect_diary(const char *expected) {
     WAIT_UNTIL(&rig, diary.size >= strlen(expected));
     assert_string_equal(text_string(&diary), expected);
@@ -180,6 +186,98 @@ TEST(frames_under_a_window_are_acknowledged_and_bring_resources) {
     assert_null(wd_stream_resource(stream, "Score"));
 }
 
+static void note_event(const wd_stream_event *event, void *user) {
+    (void)user;
+    text_format(&diary, "%s ", event->name);
+    json_write(&diary, event->data);
+    text_format(&diary, " from %d;", (int)event->from);
+}
+
+static void emit_and_step(const char *params) {
+    rig_call(&rig, "event.emit", params);
+    rig_call(&rig, "world.step", NULL);
+}
+
+TEST(events_come_in_order_and_once_though_a_frame_is_cut) {
+    wd_stream_desc desc = {NULL, "{\"events\": [\"chat\", \"boom\"]}", .event = note_event,
+                           .ended = note_end, .frame = note_frame};
+    wd_client_subscribe(rig.client, &desc, NULL);
+    expect_diary("tick 0;");
+    rig_call(&rig, "event.emit", "{\"name\": \"boom\"}");
+    rig_call(&rig, "event.emit", "{\"name\": \"other\"}");
+    emit_and_step("{\"name\": \"chat\", \"data\": [1]}");
+    expect_diary("boom null from 0;chat [1] from 0;tick 1;");
+
+    rig_cut(&rig, 20);
+    emit_and_step("{\"name\": \"chat\", \"data\": 2}");
+    emit_and_step("{\"name\": \"chat\", \"data\": 3}");
+    rig_restore(&rig);
+    expect_diary("chat 2 from 0;chat 3 from 0;tick 3;");
+}
+
+typedef struct Tally {
+    uint64_t heard, lost;
+} Tally;
+
+// Each event's data is its number, and it is the oldest that are lost.
+static void count_event(const wd_stream_event *event, void *user) {
+    Tally *tally = user;
+    assert_int_equal(json_whole(event->data), tally->lost + tally->heard++);
+}
+
+static void count_lost(uint64_t count, void *user) {
+    ((Tally *)user)->lost += count;
+}
+
+TEST(every_event_is_either_heard_or_counted_as_lost) {
+    enum { ROUNDS = 8, EACH = 10000 };
+    Tally tally = {0};
+    wd_stream_desc desc = {NULL,
+                           "{\"events\": [\"n\"]}",
+                           .event = count_event,
+                           .ended = note_end,
+                           .events_lost = count_lost,
+                           .frame = note_frame,
+                           .user = &tally};
+    wd_client_subscribe(rig.client, &desc, NULL);
+    expect_diary("tick 0;");
+    rig_cut(&rig, 0);
+    for (int round = 0; round < ROUNDS; round++) {
+        Text params = {0};
+        text_add(&params, "{\"ops\":[");
+        for (int i = 0; i < EACH; i++) {
+            json_write_comma(&params);
+            text_format(&params,
+                        "{\"method\":\"event.emit\",\"params\":{\"name\":\"n\",\"data\":%d}}",
+                        round * EACH + i);
+        }
+        text_add(&params, "]}");
+        rig_call(&rig, "batch.apply", params.bytes);
+        rig_call(&rig, "world.step", NULL);
+        text_free(&params);
+    }
+    rig_restore(&rig);
+    expect_diary("tick 8;");
+    assert_true(tally.lost > 0 && tally.heard > 0);
+    assert_int_equal(tally.lost + tally.heard, ROUNDS * EACH);
+}
+
+TEST(the_clients_world_goes_only_to_methods_that_take_one) {
+    reconnect_with((wd_client_desc){.world = "nowhere"});
+    cJSON *document = wd_client_call(rig.client, "rpc.discover", NULL, NULL);
+    const cJSON *methods = json_get(document, "methods"), *method;
+    assert_true(cJSON_GetArraySize(methods) > 0);
+    cJSON_ArrayForEach(method, methods) {
+        const char *name = json_get_string(method, "name");
+        error = (wd_client_error){0};
+        free(wd_client_call_text(rig.client, name, NULL, &error));
+        bool must_be_named = equal(name, "world.create") || equal(name, "world.drop");
+        bool is_refused = equal(error.kind, "InvalidParams") && equal(error.path, "world");
+        if (is_refused != must_be_named) fail_msg("%s: %s", name, error.message);
+    }
+    cJSON_Delete(document);
+}
+
 TEST(a_bad_address_says_what_is_wrong) {
     const char *const cases[][2] = {
         {"127.0.0.1:70000", "port from 1"},
@@ -239,6 +337,9 @@ int main(void) {
         WITH_DAEMON(a_callback_may_close_its_stream_and_send_but_not_wait),
         WITH_DAEMON(a_stream_closed_before_its_reply_is_unsubscribed),
         WITH_DAEMON(frames_under_a_window_are_acknowledged_and_bring_resources),
+        WITH_DAEMON(events_come_in_order_and_once_though_a_frame_is_cut),
+        WITH_DAEMON(every_event_is_either_heard_or_counted_as_lost),
+        WITH_DAEMON(the_clients_world_goes_only_to_methods_that_take_one),
         cmocka_unit_test(a_bad_address_says_what_is_wrong),
         cmocka_unit_test(a_moved_query_keeps_its_other_terms),
         cmocka_unit_test(the_mirror_agrees_with_a_plain_array),

@@ -31,6 +31,10 @@ func hear(argument = null):
 	heard.append(argument)
 
 
+func hear_row(entity, _data):
+	heard.append(entity)
+
+
 func ask(method, params = {}):
 	var reply = yield(client.call_method(method, params), "completed")
 	check(reply.error, null)
@@ -158,6 +162,35 @@ func test_a_frame_tells_the_despawned_from_the_removed():
 	yield(put(frozen, {"Frozen": true}), "completed")
 	heard[1].removed.sort()
 	check([heard[1].removed, heard[1].despawned], [[frozen, gone], [gone]])
+
+
+func test_events_come_in_order_between_the_rows_and_the_frame():
+	var stream = client.subscribe("Health", {"events": ["hit", "miss"]})
+	yield(stream, "frame")
+	stream.connect("added", self, "hear_row")
+	stream.connect("event", self, "hear")
+	stream.connect("frame", self, "hear")
+	client.call_method("event.emit", {"name": "miss"})
+	client.call_method("event.emit", {"name": "other"})
+	client.call_method("event.emit", {"name": "hit", "data": Vector2(1, 2)})
+	var entity = yield(spawn({"Health": 1}), "completed")
+	yield(ask("world.step"), "completed")
+	check([heard.size(), heard[0], heard[3].added], [4, entity, [entity]])
+	check([heard[1].name, heard[1].data, heard[1].from], ["miss", null, null])
+	check([heard[2].name, heard[2].data], ["hit", {"x": 1, "y": 2}])
+
+
+func test_unsubscribing_in_an_event_stops_the_rest():
+	var stream = client.subscribe(null, {"events": ["hit"]})
+	yield(stream, "frame")
+	stream.connect("event", self, "hear")
+	for damage in [1, 2]:
+		client.call_method("event.emit", {"name": "hit", "data": damage})
+	client.call_method("world.step")
+	yield(stream, "event")
+	stream.unsubscribe()
+	yield(ask("server.ping"), "completed")
+	check([heard.size(), heard[0].data], [1, 1])
 
 
 func test_values_survive_the_round_trip():

@@ -50,12 +50,14 @@ func do_call(method, params):
 	answer(reply.result, reply.error)
 
 
-func do_subscribe(query):
-	stream = client.subscribe(query)
+func do_subscribe(query, options):
+	stream = client.subscribe(query, options)
 	subscribing = true
 	stream.connect("added", self, "on_row", ["added"])
 	stream.connect("changed", self, "on_row", ["changed"])
 	stream.connect("removed", self, "on_row", [null, "removed"])
+	stream.connect("events_lost", self, "on_events_lost")
+	stream.connect("event", self, "on_event")
 	stream.connect("frame", self, "on_frame_or_end")
 	stream.connect("ended", self, "on_frame_or_end")
 
@@ -89,6 +91,16 @@ func on_disconnected(_error):
 func on_row(entity, data, what):
 	assert(entity is int)
 	events.append([what, entity, data.duplicate(true) if data != null else null])
+
+
+func on_events_lost(count):
+	assert(count is int)
+	events.append(["events_lost", count])
+
+
+func on_event(event):
+	assert(event.tick is int and (event.from == null or event.from is int))
+	events.append(["event", event.data, event.from])
 
 
 func on_frame_or_end(_argument):

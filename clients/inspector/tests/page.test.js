@@ -313,6 +313,27 @@ scenario("a subscriber that does not acknowledge shows its lag", async ({ daemon
   await becomes(stream, ["Health", "7 ticks"]);
 });
 
+scenario("systems show their time, and an error shows in every view", async ({ daemon, open }) => {
+  const walk = `local movers = query "mut Position"
+    function tick(dt) for _, position in movers:each() do position.x = position.x + dt end end`;
+  await daemon.call("system.load", { name: "walk", source: walk });
+  await daemon.call("system.load", {
+    name: "trip",
+    source: `function tick()\nerror '${MARKUP}' end`,
+  });
+  const page = await open();
+  await daemon.call("world.step");
+  await page.getByRole("button", { name: "1 system has an error" }).click();
+  const row = (name) => () =>
+    label(page, "Systems").getByRole("row").filter({ hasText: name }).allInnerTexts().then(String);
+  await becomes(row("walk"), /^walk\s+running\s+wire\s+[\d.]+ [µm]s\s+[\d.]+ [µm]s$/);
+  await becomes(row("trip"), /^trip\s+stopped\s+wire[^]*trip:2: <img/);
+  assert.equal(await page.locator("#injected").count(), 0);
+
+  await daemon.call("system.remove", { name: "trip" });
+  await becomes(row("trip"), "");
+});
+
 scenario(
   "the address keeps the view, and Back returns to it",
   async ({ address, daemon, open }) => {
@@ -345,6 +366,19 @@ scenario(
     await page.getByText("This world is empty.").waitFor();
   },
 );
+
+scenario("the table widens for a long id", async ({ daemon, open }) => {
+  let entity = 0;
+  for (let round = 0; round < 400; round++) {
+    await daemon.call("batch.despawn", { query: "*" });
+    await daemon.call("world.step");
+    ({ entity } = await daemon.call("entity.spawn"));
+  }
+  assert(entity > 1e9);
+  const page = await open({ view: "table" });
+  const cell = page.getByRole("rowheader", { name: String(entity) });
+  assert(await cell.evaluate((it) => it.scrollWidth <= it.clientWidth));
+});
 
 scenario("names and strings stay text", async ({ daemon, open, id }) => {
   const Kit = { note: MARKUP, mode: MARKUP, extra: MARKUP, owner: "ship" };
@@ -408,10 +442,14 @@ scenario(
     assert(await label(page, "Position.x").isDisabled());
     assert(await label(page, "Step").isDisabled());
     assert.equal(await label(page, "Health").count(), 0);
+    await page.getByRole("tab", { name: "Stats" }).click();
+    await label(page, "Streams").waitFor();
+    assert.equal(await label(page, "Systems").count(), 0);
 
     await label(page, "Sign out (read)").click();
     await enter(page, "Token", "the-admin-token");
     await label(page, "Sign out (admin)").waitFor();
+    await label(page, "Systems").waitFor();
     await page.reload();
     await label(page, "Step").click();
     await becomes(text(page, "Tick"), "1");

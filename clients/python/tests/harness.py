@@ -12,6 +12,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[3]
 WORLDD = os.environ.get("WORLDD", str(ROOT / "build/worldd"))
 PATIENCE_SECONDS = 30
+FLOOD = 70_000  # More events than a world keeps.
 ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith("WORLDD_")}
 
 
@@ -68,6 +69,12 @@ class Daemon:
 
     def spawn(self, **components):
         return self.call("entity.spawn", components=components)["entity"]
+
+    def emit(self, name, values):
+        """Emits an event with each of the values, all in one tick."""
+        ops = [{"method": "event.emit", "params": {"name": name, "data": data}} for data in values]
+        self.call("batch.apply", ops=ops)
+        self.call("world.step")
 
     def rows(self, query):
         return {row["entity"]: row["data"] for row in self.call("query.run", query=query)["rows"]}

@@ -3,10 +3,12 @@
 #define WORLDD_SYSTEM_H
 
 #include <worldd/entity.h>
+#include <worldd/event.h>
 #include <worldd/query.h>
 
 #define WD_MAX_SYSTEM_QUERIES 8
 #define WD_MAX_SYSTEM_RESOURCES 16
+#define WD_MAX_SYSTEM_EVENTS 16
 
 // A command buffer records structural changes, to be made once no iterator is open. Each call
 // checks and copies its values at once.
@@ -37,6 +39,8 @@ typedef struct wd_system_context {
     // Copies of the declared resources. Those declared `write` are set from here when the system
     // returns, which counts as a change.
     void *resources[WD_MAX_SYSTEM_RESOURCES];
+    const wd_event *events; // Those of the declared names since the system last ran, in order.
+    size_t event_count;
     wd_commands *commands; // Applied when the system returns.
     void *user;
 } wd_system_context;
@@ -52,6 +56,7 @@ typedef struct wd_system_desc {
     // While one of these is not set, the system does not run, and the tick fails with
     // WD_MISSING_RESOURCE.
     wd_resource_access resources[WD_MAX_SYSTEM_RESOURCES];
+    const char *events[WD_MAX_SYSTEM_EVENTS]; // The names of those that it reads.
     // Passes a lifecycle boundary first, so that this system's `added`, `changed` and `removed`
     // terms see what the systems before it did in this tick.
     bool boundary_before;

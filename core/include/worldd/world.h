@@ -98,9 +98,9 @@ WD_API wd_status wd_world_tick(wd_world *world, double delta_seconds);
 WD_API uint64_t wd_world_tick_count(const wd_world *world);
 WD_API size_t wd_world_entity_count(const wd_world *world);
 
-// Calls `body`. Unless that returns WD_OK, all it did to entities, resources and definitions is
-// undone: values, row order, links, ids and change marks. Transactions nest. Ticking, altering a
-// component and dropping one are refused inside.
+// Calls `body`. Unless that returns WD_OK, all it did to entities, resources, definitions and
+// events is undone: values, row order, links, ids and change marks. Transactions nest. Ticking,
+// altering a component and dropping one are refused inside.
 WD_API wd_status wd_world_transact(wd_world *world, wd_status (*body)(wd_world *, void *user),
                                    void *user);
 

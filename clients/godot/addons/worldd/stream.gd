@@ -2,10 +2,14 @@
 class_name WorlddStream
 extends Reference
 
-# A frame is applied whole. Then come its `removed`, `added` and `changed`, and last `frame`.
+# A frame is applied whole. Then come its signals, in this order.
 signal removed(entity)
 signal added(entity, data)
 signal changed(entity, data)
+# This many events will never be heard, because the daemon's backlog overflowed.
+signal events_lost(count)
+# One that the option `events` names. The dictionary has `name`, `data`, `tick` and `from`.
+signal event(event)
 # The dictionary has `tick`, `reset`, `skipped`, and lists of ids: `added`, `changed`, `removed`
 # and `despawned`.
 signal frame(frame)
@@ -135,10 +139,21 @@ func _receive(part: Dictionary) -> void:
 	_parts.append(part)
 	if part.get("more", false):
 		return
-	var frame := _mirror.apply(_parts)
+	var parts := _parts
 	_parts = []
+	var frame := _mirror.apply(parts)
 	_cursor = part["cursor"]
 	tick = frame["tick"]
+	_emit_rows(frame)
+	_emit_events(parts)
+	if _live:
+		emit_signal("frame", frame)
+	if _id != 0 and _options.get("window") != null:
+		_client._notify("stream.ack", {"stream": _id, "cursor": _cursor})
+
+
+# Any listener may unsubscribe, so each signal asks anew whether the stream is live.
+func _emit_rows(frame: Dictionary) -> void:
 	for entity in frame["removed"]:
 		if _live:
 			emit_signal("removed", entity)
@@ -148,10 +163,28 @@ func _receive(part: Dictionary) -> void:
 	for entity in frame["changed"]:
 		if _live:
 			emit_signal("changed", entity, mirror[entity])
-	if _live:
-		emit_signal("frame", frame)
-	if _id != 0 and _options.get("window") != null:
-		_client._notify("stream.ack", {"stream": _id, "cursor": _cursor})
+
+
+func _emit_events(parts: Array) -> void:
+	var lost := 0
+	for part in parts:
+		lost += int(part.get("events_lost", 0))
+	if _live and lost > 0:
+		if get_signal_connection_list("events_lost").empty():
+			push_warning("worldd: a stream lost %d events: the daemon's backlog overflowed" % lost)
+		emit_signal("events_lost", lost)
+	for part in parts:
+		for sent in part.get("events", []):
+			if _live:
+				emit_signal("event", _decode_event(sent))
+
+
+static func _decode_event(sent: Dictionary) -> Dictionary:
+	var event := {"name": sent["name"], "data": sent.get("data"), "tick": int(sent["tick"])}
+	event["from"] = sent.get("from")
+	if event["from"] != null:
+		event["from"] = int(event["from"])
+	return event
 
 
 func _end(failure: Failure) -> void:

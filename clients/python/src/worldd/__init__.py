@@ -9,7 +9,10 @@
 
 from . import errors
 from ._blocking import Stream, World, connect
+from ._listeners import Event
 from ._mirror import Data, Frame, Mirror
 from .errors import WorlddError
 
-__all__ = ["Data", "Frame", "Mirror", "Stream", "World", "WorlddError", "connect", "errors"]
+__all__ = [
+    "Data", "Event", "Frame", "Mirror", "Stream", "World", "WorlddError", "connect", "errors",
+]

@@ -7,10 +7,11 @@ from functools import partial
 from typing import Any
 
 from ._link import Link
+from ._listeners import Listeners, OnEnded, OnEvent, OnEventsLost, OnFrame, OnRemoved, OnRow
 from ._mirror import Frame
 from ._query import Query
 from ._session import Call, Done, Session, State
-from ._subscription import BaseStream, Listeners, OnEnded, OnFrame, OnRemoved, OnRow, Subscription
+from ._subscription import BaseStream, Subscription
 from ._wire import DEFAULT_ADDRESS
 from .errors import WorlddError
 
@@ -75,18 +76,21 @@ class World:
         added: OnRow | None = None,
         changed: OnRow | None = None,
         removed: OnRemoved | None = None,
+        event: OnEvent | None = None,
+        events_lost: OnEventsLost | None = None,
         frame: OnFrame | None = None,
         ended: OnEnded | None = None,
         **options: Any,
     ) -> "Stream":
         """Mirrors a query, and returns when the first frame is applied.
 
-        For each frame, `removed(entity)`, `added(entity, data)` and `changed(entity, data)` run
-        in that order, and then `frame(frame)`. `ended(error)` runs if the daemon ends the stream.
+        For each frame, `removed(entity)`, `added(entity, data)`, `changed(entity, data)`,
+        `events_lost(count)`, `event(event)` and `frame(frame)` run in that order.
+        `ended(error)` runs if the daemon ends the stream.
         `options` are those of `stream.subscribe`.
         """
         self._catch_up()
-        listeners = Listeners(added, changed, removed, frame, ended)
+        listeners = Listeners(added, changed, removed, event, events_lost, frame, ended)
         subscription = Subscription(self._session, query, listeners, options)
         try:
             self._wait(lambda: subscription.started or subscription.ended)

@@ -1,11 +1,10 @@
-"""A stream that outlives its connections: parts, cursors, acknowledgements and callbacks."""
+"""A stream that outlives its connections: parts, cursors and acknowledgements."""
 
-import inspect
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
 from typing import Any
 
-from ._mirror import Data, Frame, Mirror
+from ._listeners import Listeners
+from ._mirror import Frame, Mirror
 from ._query import Query, component_of, with_region
 from ._session import Call, Callbacks, Done, Session, ignore
 from ._wire import Message, snapshot
@@ -13,25 +12,6 @@ from .errors import Disconnected, UnknownStream, WorlddError
 
 # Without a window, a slow reader would work through seconds of old frames in the sockets' buffers.
 _DEFAULT_WINDOW = 8
-
-OnRow = Callable[[int, Data], object]
-OnRemoved = Callable[[int], object]
-OnFrame = Callable[[Frame], object]
-OnEnded = Callable[[WorlddError], object]
-
-
-@dataclass(frozen=True)
-class Listeners:
-    added: OnRow | None
-    changed: OnRow | None
-    removed: OnRemoved | None
-    frame: OnFrame | None
-    ended: OnEnded | None
-
-    def __post_init__(self) -> None:
-        for name, listener in vars(self).items():
-            if inspect.iscoroutinefunction(listener):
-                raise TypeError(f"{name} must be a plain function; it can start a task")
 
 
 class Subscription:
@@ -43,6 +23,8 @@ class Subscription:
                             "reconnection")
         if reserved := options.keys() & {"cursor", "format"}:
             raise TypeError(f"the client sets {' and '.join(sorted(reserved))} itself")
+        if listeners.event and "events" not in options:
+            raise TypeError("the callback event needs events=[…], the names to listen for")
         self._session = session
         self._query: Query | None = snapshot(query)
         self._listeners = listeners
@@ -190,26 +172,13 @@ class Subscription:
         if self._muted:
             return
         frame = self.last_frame = self.mirror._apply(parts)
-        for callback in self._callbacks(frame):
+        for callback in self._listeners.callbacks(frame, parts):
             if self._muted:
                 return
             yield callback
         # An acknowledgement of a frame from an earlier connection is stale, and is ignored.
         if self.attached and self.windowed:
             self._session.notify("stream.ack", {"stream": self._id, "cursor": parts[-1]["cursor"]})
-
-    def _callbacks(self, frame: Frame) -> Callbacks:
-        listeners = self._listeners
-        if listeners.removed:
-            for entity in frame.removed:
-                yield listeners.removed, (entity,)
-        rows = (listeners.added, frame.added), (listeners.changed, frame.changed)
-        for listener, entities in rows:
-            if listener:
-                for entity in entities:
-                    yield listener, (entity, self.mirror[entity])
-        if listeners.frame:
-            yield listeners.frame, (frame,)
 
 
 class BaseStream:

@@ -14,10 +14,11 @@ from functools import partial
 from typing import Any
 
 from ._aio_link import Link
+from ._listeners import Listeners, OnEnded, OnEvent, OnEventsLost, OnFrame, OnRemoved, OnRow
 from ._mirror import Frame
 from ._query import Query
 from ._session import Call, Done, Session, State
-from ._subscription import BaseStream, Listeners, OnEnded, OnFrame, OnRemoved, OnRow, Subscription
+from ._subscription import BaseStream, Subscription
 from ._wire import DEFAULT_ADDRESS
 from .errors import WorlddError
 
@@ -85,17 +86,20 @@ class World:
         added: OnRow | None = None,
         changed: OnRow | None = None,
         removed: OnRemoved | None = None,
+        event: OnEvent | None = None,
+        events_lost: OnEventsLost | None = None,
         frame: OnFrame | None = None,
         ended: OnEnded | None = None,
         **options: Any,
     ) -> "Stream":
         """Mirrors a query, and returns when the first frame is applied.
 
-        For each frame, `removed(entity)`, `added(entity, data)` and `changed(entity, data)` run
-        in that order, and then `frame(frame)`. `ended(error)` runs if the daemon ends the stream.
+        For each frame, `removed(entity)`, `added(entity, data)`, `changed(entity, data)`,
+        `events_lost(count)`, `event(event)` and `frame(frame)` run in that order.
+        `ended(error)` runs if the daemon ends the stream.
         They are plain functions, not coroutines. `options` are those of `stream.subscribe`.
         """
-        listeners = Listeners(added, changed, removed, frame, ended)
+        listeners = Listeners(added, changed, removed, event, events_lost, frame, ended)
         subscription = Subscription(self._session, query, listeners, options)
         stream = Stream(self, subscription)
         try:

@@ -3,11 +3,13 @@
 #include <openssl/crypto.h>
 #include <openssl/sha.h>
 
+#include "protocol/access/player.h"
 #include "protocol/codec/world_file.h"
-#include "protocol/rpc/call.h"
+
+const Grant FULL_GRANT = {.role = ROLE_ADMIN};
 
 const char *role_name(Role role) {
-    static const char *const names[] = {"none", "read", "write", "admin"};
+    static const char *const names[] = {"none", "player", "read", "write", "admin"};
     return names[role];
 }
 
@@ -23,23 +25,42 @@ bool hub_is_open(const Hub *hub) {
     return !hub->grants.count;
 }
 
-static const Grant *find_grant(const Hub *hub, const char *token) {
-    unsigned char digest[SHA256_DIGEST_LENGTH];
+void token_digest(const char *token, unsigned char digest[DIGEST_BYTES]) {
     SHA256((const unsigned char *)token, strlen(token), digest);
-    const Grant *found = NULL;
+}
+
+bool token_is_players(const char *token) {
+    return strncmp(token, PLAYER_TOKEN_PREFIX, strlen(PLAYER_TOKEN_PREFIX)) == 0;
+}
+
+static const Grant *find_grant(const Hub *hub, const char *token) {
+    unsigned char digest[DIGEST_BYTES];
+    token_digest(token, digest);
+    const Player *player = player_find(hub, digest);
+    const Grant *found = player && hub_now_ns(hub) < player->expires_ns ? &player->grant : NULL;
     vector_each (grant, &hub->grants) {
         if (CRYPTO_memcmp((*grant)->digest, digest, sizeof digest) == 0) found = *grant;
     }
     return found;
 }
 
-bool session_login(Session *session, const char *token) {
-    if (hub_is_open(session->hub)) return true;
+const char *session_login(Session *session, const char *token) {
+    // An open daemon takes any token, but a player's makes a player there too.
+    bool open = session->grant == &FULL_GRANT;
+    if (open && !token_is_players(token)) return NULL;
     const Grant *grant = find_grant(session->hub, token);
+    if (!grant) return "this token is not known";
+    if (grant == session->grant) return NULL;
     // Its queries and streams were made with the rights that it has, so those must not change.
-    if (!grant || (session->grant && session->grant != grant)) return false;
+    if (open ? session->streams.count || session->queries.count : session->grant != NULL) {
+        return "this connection has other rights already; log in on a new one";
+    }
+    if (grant->player && grant->player->sessions.count >= PLAYER_CONNECTIONS) {
+        return "this player has all the connections that it may have";
+    }
     session->grant = grant;
-    return true;
+    if (grant->player) player_connect(grant->player, session);
+    return NULL;
 }
 
 bool session_is_logged_in(const Session *session) {
@@ -48,7 +69,7 @@ bool session_is_logged_in(const Session *session) {
 
 static Grant *add_grant(Hub *hub, const char *token, Role role) {
     Grant *grant = memory_zeroed(1, sizeof *grant);
-    SHA256((const unsigned char *)token, strlen(token), grant->digest);
+    token_digest(token, grant->digest);
     grant->role = role;
     vector_push(&hub->grants, grant);
     return grant;
@@ -63,7 +84,7 @@ static wd_status read_names(Call *call, const Json *list, Names **names) {
     *names = memory_zeroed(1, sizeof **names);
     json_each (name, list) {
         TRY(expect_type(call, name, WD_INVALID_PARAMS, IS_STRING));
-        vector_push(*names, memory_duplicate_text(name->text));
+        names_add(*names, name->text);
     }
     return WD_OK;
 }
@@ -77,8 +98,8 @@ static wd_status read_grant(Call *call, const Json *entry) {
                                 {"components", IS_LIST, &components},
                                 {0}}));
     Role role = ROLE_ADMIN;
-    while (role && !json_is(role_given, role_name(role))) role--;
-    if (!role)
+    while (role >= ROLE_READ && !json_is(role_given, role_name(role))) role--;
+    if (role < ROLE_READ)
         return call_fail(call, role_given, WD_INVALID_PARAMS, "a role is read, write or admin");
     if (!token->size || find_grant(call->hub, token->text)) {
         return call_fail(call, token, WD_INVALID_PARAMS, "this token is empty, or given twice");
@@ -112,17 +133,10 @@ bool hub_add_tokens(Hub *hub, Buffer *file, Buffer *problem) {
     return false;
 }
 
-static void free_names(Names *names) {
-    if (!names) return;
-    vector_each (name, names) free(*name);
-    vector_free(names);
-    free(names);
-}
-
 void grants_free(Hub *hub) {
     vector_each (grant, &hub->grants) {
-        free_names((*grant)->worlds);
-        free_names((*grant)->components);
+        names_destroy((*grant)->worlds);
+        names_destroy((*grant)->components);
         free(*grant);
     }
     vector_free(&hub->grants);

@@ -1,0 +1,70 @@
+"""A client inside Godot that a test drives, through puppet.gd."""
+
+import json
+import socket
+
+from engine import Godot
+from harness import PATIENCE_SECONDS
+
+
+class Failure(Exception):
+    def __init__(self, kind, path, message):
+        super().__init__(message)
+        self.kind = kind
+        self.path = path
+
+
+class Puppet:
+    """The scenario runner's adapter for a client inside Godot."""
+
+    def __init__(self, folder, **variables):
+        self.events = []
+        self.end_error = None
+        with socket.create_server(("127.0.0.1", 0)) as server:
+            port = str(server.getsockname()[1])
+            self.godot = Godot(folder, "--script", "tests/puppet.gd", RUNNER_PORT=port, **variables)
+            server.settimeout(PATIENCE_SECONDS)
+            with server.accept()[0] as connection:
+                connection.settimeout(PATIENCE_SECONDS)
+                self.lines = connection.makefile("rwb")
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *exception):
+        self.close()
+
+    def do(self, command, *arguments):
+        self.lines.write(json.dumps([command, arguments], ensure_ascii=False).encode() + b"\n")
+        self.lines.flush()
+        answer = json.loads(self.lines.readline())
+        self.events += answer["events"]
+        self.end_error = answer["end_error"] and Failure(**answer["end_error"])
+        if answer["error"]:
+            raise Failure(**answer["error"])
+        return answer["result"]
+
+    def connect(self, address, **options):
+        self.do("connect", address, options)
+
+    def call(self, method, /, **params):
+        return self.do("call", method, params)
+
+    def subscribe(self, query, **options):
+        self.do("subscribe", query, options)
+
+    def move(self, within):
+        self.do("move", within)
+
+    def unsubscribe(self):
+        self.do("unsubscribe")
+
+    def work(self):
+        self.do("work")
+
+    def mirror(self):
+        return {int(entity): data for entity, data in self.do("mirror").items()}
+
+    def close(self):
+        self.lines.close()
+        self.godot.finish()

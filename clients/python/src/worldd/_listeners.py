@@ -1,0 +1,73 @@
+"""A stream's callbacks, and the order in which a frame runs them."""
+
+import inspect
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ._mirror import Data, Frame
+from ._session import Callbacks
+from ._wire import Message
+from .errors import WorlddError
+
+_log = logging.getLogger("worldd")
+
+
+@dataclass(frozen=True)
+class Event:
+    """What a client's `event.emit`, or a system, sent."""
+
+    name: str
+    data: Any
+    tick: int
+    from_: int | None
+    """The entity of the player that emitted it. (Python has taken the name `from`.)"""
+
+
+OnRow = Callable[[int, Data], object]
+OnRemoved = Callable[[int], object]
+OnEvent = Callable[[Event], object]
+OnEventsLost = Callable[[int], object]
+OnFrame = Callable[[Frame], object]
+OnEnded = Callable[[WorlddError], object]
+
+
+@dataclass(frozen=True)
+class Listeners:
+    added: OnRow | None
+    changed: OnRow | None
+    removed: OnRemoved | None
+    event: OnEvent | None
+    events_lost: OnEventsLost | None
+    frame: OnFrame | None
+    ended: OnEnded | None
+
+    def __post_init__(self) -> None:
+        for name, listener in vars(self).items():
+            if inspect.iscoroutinefunction(listener):
+                raise TypeError(f"{name} must be a plain function; it can start a task")
+            if not (listener is None or callable(listener)):
+                raise TypeError(f"{name} must be a function, not {listener!r}")
+
+    def callbacks(self, frame: Frame, parts: Sequence[Message]) -> Callbacks:
+        """The calls that are due for a frame, which was applied from these parts."""
+        if self.removed:
+            for entity in frame.removed:
+                yield self.removed, (entity,)
+        for listener, entities in (self.added, frame.added), (self.changed, frame.changed):
+            if listener:
+                for entity in entities:
+                    yield listener, (entity, frame.mirror[entity])
+        if lost := sum(part.get("events_lost", 0) for part in parts):
+            yield self.events_lost or _warn_of_lost_events, (lost,)
+        if self.event:
+            for sent in (each for part in parts for each in part.get("events", ())):
+                event = Event(sent["name"], sent.get("data"), sent["tick"], sent.get("from"))
+                yield self.event, (event,)
+        if self.frame:
+            yield self.frame, (frame,)
+
+
+def _warn_of_lost_events(count: int) -> None:
+    _log.warning("a stream lost %d events: the daemon's backlog overflowed", count)

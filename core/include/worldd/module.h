@@ -1,0 +1,22 @@
+// Modules: components and systems for `worldd --module FILE.so`.
+//
+//     static wd_status set_up(wd_world *world) { ... }
+//     WD_MODULE(set_up);
+//
+// The daemon calls that function for each world that it makes or opens. It supplies the library
+// too, so a module links with nothing:
+//
+//     cc -O2 -shared -fPIC $(pkg-config --cflags worldd) flock.c -o flock.so
+#ifndef WORLDD_MODULE_H
+#define WORLDD_MODULE_H
+
+#include <worldd/worldd.h>
+
+typedef struct wd_module {
+    const char *version; // A daemon of another version refuses the module. Always first.
+    wd_status (*set_up)(wd_world *world);
+} wd_module;
+
+#define WD_MODULE(set_up) WD_API const wd_module wd_this_module = {WD_VERSION, set_up}
+
+#endif

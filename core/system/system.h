@@ -1,0 +1,28 @@
+// A system, for a host that runs them one by one to time them and to run its own in between.
+#pragma once
+
+#include <worldd/system.h>
+
+#include "core/base/names.h"
+#include "core/storage/world.h"
+
+typedef struct ResourceUse {
+    wd_component component;
+    Schema *schema;
+    bool writes;
+    void *copy; // What the system is given, so that it may also set or remove the resource itself.
+} ResourceUse;
+
+struct System {
+    char *name;
+    void (*run)(wd_system_context *context);
+    bool boundary_before;
+    VECTOR(ResourceUse) resources;
+    Names event_names;
+    uint64_t next_event;
+    VECTOR(wd_event) events;
+    wd_system_context context;
+};
+
+// While world->ticking. Fails, with the world's error, if any call within the system did.
+wd_status system_run(wd_world *world, System *system, double delta_seconds);

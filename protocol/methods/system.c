@@ -1,0 +1,62 @@
+// Methods about systems.
+#include "core/base/text.h"
+#include "protocol/methods/methods.h"
+#include "protocol/systems/systems.h"
+
+static wd_status check_sees_all(Call *call) {
+    if (!call->grant->components) return WD_OK;
+    return call_fail(call, NULL, WD_FORBIDDEN,
+                     "systems see every component, and this token is for some only");
+}
+
+wd_status system_load(Call *call) {
+    const Json *name = call->args[PARAM_NAME], *source = call->args[PARAM_SOURCE];
+    TRY(check_sees_all(call));
+    if (source->has_nul) {
+        return call_fail(call, source, WD_INVALID_PARAMS, "a script cannot hold U+0000");
+    }
+    wd_error error;
+    if (!systems_load(call->hosted, ORIGIN_WIRE, name->text, source->text, &error)) return WD_OK;
+    bool bad_name = error.status == WD_NAME_TAKEN || !world_name_valid(name->text);
+    return call_fail(call, bad_name ? name : source, error.status, "%s", error.message);
+}
+
+wd_status system_remove(Call *call) {
+    const Json *name = call->args[PARAM_NAME];
+    TRY(check_sees_all(call));
+    HostedSystem *found = systems_find(call->hosted, name->text);
+    if (found && found->origin == ORIGIN_WIRE) {
+        systems_remove(call->hosted, found);
+        return WD_OK;
+    }
+    if (found) {
+        return call_fail(call, name, WD_INVALID_PARAMS,
+                         "\"%s\" comes from the daemon's flags, so it goes with those", name->text);
+    }
+    Suggestion nearest = {.typed = name->text};
+    vector_each (system, &call->hosted->systems) suggestion_offer(&nearest, (*system)->name);
+    return call_fail(call, name, WD_INVALID_PARAMS, "no system \"%.80s\" in world \"%s\"%s",
+                     name->text, call->hosted->name, suggestion_text(&nearest));
+}
+
+wd_status system_list(Call *call) {
+    static const char *const origins[] = {"module", "script", "wire"};
+    Buffer *out = call->out;
+    TRY(check_sees_all(call));
+    buffer_text(out, "{\"systems\":[");
+    vector_each (each, &call->hosted->systems) {
+        const HostedSystem *system = *each;
+        write_separator(out);
+        buffer_char(out, '{');
+        write_string_member(out, "name", system->name);
+        write_string_member(out, "origin", origins[system->origin]);
+        buffer_format(out, ",\"running\":%s", system->native || system->script ? "true" : "false");
+        if (system->error) write_string_member(out, "error", system->error);
+        if (!system->error) buffer_text(out, ",\"error\":null");
+        write_double_member(out, "last_ms", (double)system->last_ns / 1e6);
+        write_double_member(out, "total_ms", (double)system->total_ns / 1e6);
+        buffer_char(out, '}');
+    }
+    buffer_text(out, "]}");
+    return WD_OK;
+}
