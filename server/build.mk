@@ -1,6 +1,8 @@
 TRANSPORT_OBJECTS := $(call objects,$(wildcard server/transport/*.c)) $(BUILD)/obj/web_files.o
 TRANSPORT_LIBS := -lwslay
-BUILD_PACKAGES += libuv1-dev libwslay-dev libsqlite3-dev
+BUILD_PACKAGES += libuv1-dev libwslay-dev libsqlite3-dev liblua5.4-dev
+SCRIPT_OBJECTS := $(call objects,$(wildcard server/script/*.c))
+override CPPFLAGS += -isystem /usr/include/lua5.4
 
 # Debian 13 has llhttp as a library; Debian 12 has only its sources, in node-llhttp.
 ifeq ($(shell apt-cache show libllhttp-dev 2>/dev/null | head -c 1)$(wildcard /usr/include/llhttp.h),)
@@ -26,8 +28,10 @@ $(BUILD)/obj/web_files.o: $(BUILD)/web_files.c $(foreach pair,$(WEB_FILES),$(las
 	@mkdir -p $(@D)
 	$(CC) $(CPPFLAGS) $(CFLAGS) -fno-lto -c $< -o $@
 
-$(BUILD)/worldd: $(call objects,$(wildcard server/*.c)) $(TRANSPORT_OBJECTS) $(PROTOCOL_OBJECTS) $(CORE_OBJECTS)
-	$(CC) $(LDFLAGS) $^ -luv -lsqlite3 $(TRANSPORT_LIBS) $(PROTOCOL_LIBS) -pthread -o $@
+# Modules find the library's public functions in the daemon. Lua is linked in because a script calls
+# into it several times for each field, which costs more across libraries.
+$(BUILD)/worldd: $(call objects,$(wildcard server/*.c)) $(SCRIPT_OBJECTS) $(TRANSPORT_OBJECTS) $(PROTOCOL_OBJECTS) $(CORE_OBJECTS)
+	$(CC) $(LDFLAGS) -rdynamic $^ -l:liblua5.4.a -Wl,--exclude-libs,ALL -luv -lsqlite3 $(TRANSPORT_LIBS) $(PROTOCOL_LIBS) -pthread -o $@
 
 PRODUCTS += $(BUILD)/worldd
 INSTALLS += install-daemon

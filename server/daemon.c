@@ -2,10 +2,13 @@
 
 #include <openssl/rand.h>
 
+#include "protocol/systems/systems.h"
 #include "server/committer.h"
 #include "server/connection.h"
 #include "server/listen.h"
 #include "server/log.h"
+#include "server/rules.h"
+#include "server/script/engine.h"
 #include "server/text_file.h"
 
 typedef struct Daemon {
@@ -21,6 +24,7 @@ typedef struct Daemon {
     uv_signal_t signals[2];
     Committer committer;
     Connections connections;
+    Rules rules;
 } Daemon;
 
 static uint64_t read_clock(void *self) {
@@ -43,6 +47,16 @@ static bool back_up(void *self, Buffer *copy, wd_error *error) {
     snprintf(error->message, sizeof error->message, "%s", buffer_string(&problem));
     buffer_free(&problem);
     return copied;
+}
+
+static void warn(void *self, const char *message) {
+    (void)self;
+    log_line(LOG_WARN, "%s", message);
+}
+
+static bool furnish(void *self, Hosted *hosted, wd_error *error) {
+    Rules *rules = &((Daemon *)self)->rules;
+    return rules_add_modules(rules, hosted, error) && rules_add_scripts(rules, hosted, error);
 }
 
 static void on_alarm(uv_timer_t *timer) {
@@ -94,6 +108,16 @@ static bool use_file(Daemon *daemon, const char *path, bool (*use)(Hub *, Buffer
     return used;
 }
 
+static bool add_rules(Daemon *daemon, bool (*add)(Rules *, Hosted *, wd_error *)) {
+    vector_each (hosted, &daemon->hub->worlds) {
+        wd_error error;
+        if (add(&daemon->rules, *hosted, &error)) continue;
+        log_line(LOG_ERROR, "%s", error.message);
+        return false;
+    }
+    return true;
+}
+
 static bool open_worlds(Daemon *daemon) {
     const Options *options = daemon->options;
     if (options->data) {
@@ -106,11 +130,15 @@ static bool open_worlds(Daemon *daemon) {
         buffer_free(&problem);
         if (!daemon->committer.store) return false;
     }
-    if (hub_ensure_main(daemon->hub)) {
+    bool main_is_new = hub_ensure_main(daemon->hub);
+    if (!add_rules(daemon, rules_add_modules)) return false;
+    if (main_is_new) {
         if (options->load && !use_file(daemon, options->load, hub_load)) return false;
     } else if (options->load) {
         log_line(LOG_INFO, "the world \"main\" is stored, so %s is not loaded", options->load);
     }
+    if (!add_rules(daemon, rules_add_scripts)) return false;
+    vector_each (hosted, &daemon->hub->worlds) systems_start_restored(*hosted);
     // On a full disk it still starts, and serves reads.
     committer_flush(&daemon->committer);
     return true;
@@ -140,7 +168,8 @@ static bool start(Daemon *daemon) {
     if (options->tokens && !use_file(daemon, options->tokens, hub_add_tokens)) return false;
     uv_signal_start(&daemon->signals[0], on_signal, SIGTERM);
     uv_signal_start(&daemon->signals[1], on_signal, SIGINT);
-    if (!open_worlds(daemon) || !listen_tcp(&daemon->tcp, options->listen, on_connection) ||
+    if (!rules_open(&daemon->rules, &daemon->loop, &options->modules, &options->scripts) ||
+        !open_worlds(daemon) || !listen_tcp(&daemon->tcp, options->listen, on_connection) ||
         (options->socket && !listen_unix(&daemon->pipe, options->socket, on_connection))) {
         return false;
     }
@@ -167,6 +196,7 @@ static bool stop(Daemon *daemon, bool started) {
     if (!stored) log_line(LOG_ERROR, "stopping with changes that are not stored");
     store_close(daemon->committer.store);
     hub_destroy(daemon->hub);
+    rules_free(&daemon->rules);
     uv_loop_close(&daemon->loop);
     vector_free(&daemon->connections.all);
     buffer_free(&daemon->connections.site.scratch);
@@ -184,9 +214,10 @@ int daemon_run(const Options *options) {
     }
     loop->data = daemon;
     daemon->options = options;
-    daemon->hub = hub_create((HubHost){daemon, read_clock, draw_random, back_up}, &options->limits,
-                             options->rate);
-    daemon->committer.hub = daemon->hub;
+    daemon->hub =
+        hub_create((HubHost){daemon, read_clock, draw_random, back_up, warn, furnish, &LUA_ENGINE},
+                   &options->limits, options->rate);
+    daemon->committer.hub = daemon->rules.hub = daemon->hub;
     daemon->connections.site = (Site){daemon->hub, &options->origins};
     daemon->connections.limit = options->max_connections;
     uv_tcp_init(loop, &daemon->tcp);

@@ -10,7 +10,7 @@
 
 enum { EXIT_USAGE = 2 };
 
-typedef enum FlagKind { TEXT, SWITCH, RATE, ORIGIN, COUNT, SIZE } FlagKind;
+typedef enum FlagKind { TEXT, SWITCH, RATE, ORIGIN, PATHS, COUNT, SIZE } FlagKind;
 
 typedef struct Flag {
     const char *name, *argument;
@@ -28,6 +28,8 @@ static const Flag FLAGS[] = {
     {"rate", "HZ", RATE, AT(rate), "ticks a second of a new world; at 0, only world.step"},
     {"load", "FILE", TEXT, AT(load), "a world file to seed \"main\" with, if that is new"},
     {"data", "DIR", TEXT, AT(data), "store every world in this folder"},
+    {"module", "FILE.so", PATHS, AT(modules), "C systems for every world; may be repeated"},
+    {"script", "FILE.lua", PATHS, AT(scripts), "a Lua system for \"main\"; may be repeated"},
     {"allow-origin", "ORIGIN", ORIGIN, AT(origins), "let this site's pages call; may be repeated"},
     {"token", "SECRET", TEXT, AT(token), "an admin's token"},
     {"tokens", "FILE", TEXT, AT(tokens), "a JSON file of tokens and their rights"},
@@ -52,6 +54,9 @@ static const Flag FLAGS[] = {
     {"max-tables", "N", COUNT, AT(limits.world.max_tables), "of a world", MAX_TABLES},
     {"max-text", "SIZE", SIZE, AT(limits.world.max_text_bytes), "of one string or json value",
      1 << 30},
+    {"max-script", "SIZE", SIZE, AT(limits.script_bytes), "of one script's memory"},
+    {"max-script-ms", "N", COUNT, AT(limits.script_ms), "of CPU time, for a script's tick",
+     3600000},
 };
 
 static Options usual_options(void) {
@@ -110,7 +115,7 @@ static const char *read_amount(const Flag *flag, const char *text, size_t *amoun
 }
 
 // A variable lists several between commas.
-static const char *read_origins(const char *text, Origins *origins) {
+static const char *read_origins(const char *text, Names *origins) {
     while (*(text += strspn(text, ", "))) {
         size_t length = strcspn(text, ", ");
         char *origin = memcpy(memory_zeroed(length + 1, 1), text, length);
@@ -139,6 +144,7 @@ static const char *read_value(const Flag *flag, const char *text, void *value) {
         bool valid = end != text && !*end && *(double *)value >= 0 && *(double *)value <= MAX_RATE;
         return valid ? NULL : "a number from 0 to 1000";
     case ORIGIN: return read_origins(text, value);
+    case PATHS: names_add(value, text); return *text ? NULL : "a file";
     default: return read_amount(flag, text, value);
     }
 }
@@ -152,13 +158,25 @@ static bool apply(Options *options, const Flag *flag, const char *source, const 
     return false;
 }
 
+// Between colons, as in PATH.
+static void read_paths(const char *text, Names *paths) {
+    for (size_t length = 0; *(text += strspn(text, ":")); text += length) {
+        length = strcspn(text, ":");
+        vector_push(paths, memcpy(memory_zeroed(length + 1, 1), text, length));
+    }
+}
+
 static bool read_variables(Options *options, const bool *given) {
     for (const Flag *flag = FLAGS; flag < FLAGS + COUNT_OF(FLAGS); flag++) {
         char name[48];
         snprintf(name, sizeof name, "WORLDD_%s", flag->name);
         for (char *at = name; *at; at++) *at = (char)(*at == '-' ? '_' : toupper(*at));
         const char *text = given[flag - FLAGS] ? NULL : getenv(name);
-        if (text && *text && !apply(options, flag, name, text)) return false;
+        if (text && flag->kind == PATHS) {
+            read_paths(text, (Names *)((char *)options + flag->offset));
+        } else if (text && *text && !apply(options, flag, name, text)) {
+            return false;
+        }
     }
     return true;
 }
@@ -231,6 +249,7 @@ int options_read(Options *options, int count, char **arguments) {
 }
 
 void options_free(Options *options) {
-    vector_each (origin, &options->origins) free(*origin);
-    vector_free(&options->origins);
+    names_free(&options->origins);
+    names_free(&options->modules);
+    names_free(&options->scripts);
 }

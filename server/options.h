@@ -1,16 +1,14 @@
 // The daemon's flags, each of which is also a WORLDD_… variable.
 #pragma once
 
-#include "core/base/vector.h"
+#include "core/base/names.h"
 #include "protocol/hub.h"
-
-typedef VECTOR(char *) Origins;
 
 typedef struct Options {
     const char *listen, *socket;
     double rate;
     const char *load, *data;
-    Origins origins;
+    Names modules, scripts, origins;
     const char *token, *tokens;
     bool no_auth;
     const char *log_level, *log_format;

@@ -18,10 +18,13 @@ static wd_status fail_unknown_method(Call *call, const Json *name) {
                      suggestion_text(&nearest));
 }
 
+const Method *method_named(const Hub *hub, const char *name) {
+    const MapEntry *entry = map_find(&hub->methods, hash_bytes(0, name, strlen(name)));
+    return entry && strcmp(METHODS[entry->value].name, name) == 0 ? &METHODS[entry->value] : NULL;
+}
+
 wd_status method_find(Call *call, const Json *name, const Method **method) {
-    const MapEntry *entry = map_find(&call->hub->methods, hash_bytes(0, name->text, name->size));
-    const Method *found = entry ? &METHODS[entry->value] : NULL;
-    if (found && !json_is(name, found->name)) found = NULL;
+    const Method *found = method_named(call->hub, name->text);
     if (!call->grant && (!found || found->role != ROLE_NONE)) {
         return call_fail(call, NULL, WD_UNAUTHORIZED,
                          "this daemon needs a token: send auth.login, or an Authorization header");

@@ -39,6 +39,9 @@ extern const Param WORLD_PARAM;
 
 void methods_index(Map *index);
 
+// NULL if there is none.
+const Method *method_named(const Hub *hub, const char *name);
+
 // Finds a method that the caller may use.
 wd_status method_find(Call *call, const Json *name, const Method **method);
 

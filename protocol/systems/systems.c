@@ -37,14 +37,18 @@ static void set_script(const Hosted *hosted, HostedSystem *system, Script *scrip
     system->script = script;
 }
 
-// `message` is NULL for none. Only the first of a run of failures is logged.
+void systems_show_error(HostedSystem *system, const char *message) {
+    free(system->error);
+    system->error = message ? memory_duplicate_text(message) : NULL;
+}
+
+// `message` is NULL for none. Only the first of a module's run of failures is logged.
 static void set_error(const Hosted *hosted, HostedSystem *system, const char *message) {
-    if (message && !system->error) {
+    if (message && !(system->native && system->error)) {
         hub_warn(hosted->hub, "the system \"%s\" in world \"%s\" %s: %s", system->name,
                  hosted->name, system->native ? "failed" : "stopped", message);
     }
-    free(system->error);
-    system->error = message ? memory_duplicate_text(message) : NULL;
+    systems_show_error(system, message);
 }
 
 static wd_status check_place(const Hosted *hosted, const HostedSystem *old, Origin origin,

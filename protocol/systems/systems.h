@@ -28,6 +28,9 @@ wd_status systems_load(Hosted *hosted, Origin origin, const char *name, const ch
                        wd_error *error);
 void systems_remove(Hosted *hosted, HostedSystem *system);
 
+// For system.list: a newer version of the script failed to load.
+void systems_show_error(HostedSystem *system, const char *message);
+
 // For a world that is being read back: adds a script from the wire without running it...
 void systems_restore(Hosted *hosted, const char *name, const char *source);
 void systems_remove_all(Hosted *hosted, Origin least);

@@ -8,7 +8,7 @@
 // What all wires share.
 typedef struct Site {
     Hub *hub;
-    const Origins *origins;
+    const Names *origins;
     // An open daemon on loopback answers only to loopback's names, or any page could reach it by
     // pointing a name of its own at 127.0.0.1.
     bool loopback_hosts_only;

@@ -51,7 +51,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (!size) return 0;
     Peer peer;
     Rig *rig = stage_open(&peer);
-    Site site = {rig->hub, &(Origins){0}, true};
+    Site site = {rig->hub, &(Names){0}, true};
     Socket socket = {.reading = true, .tight = data[0] & 0x40};
     Wire wire;
     wire_init(&wire, &site, (WireHost){&socket, take, set_reading, finish, cut});

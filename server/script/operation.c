@@ -1,0 +1,78 @@
+// The daemon's work on a script's behalf, and how its failures become Lua errors.
+#include <stdarg.h>
+
+#include "protocol/rpc/method.h"
+#include "server/script/script.h"
+
+enum { KEEP_BYTES = 64 << 10 };
+
+Script *operation_begin(lua_State *lua) {
+    Script *script = script_of(lua);
+    script->sandbox.in_daemon = true;
+    call_free(&script->call);
+    arena_reset(&script->arena);
+    buffer_reset(&script->text, KEEP_BYTES);
+    buffer_reset(&script->result, KEEP_BYTES);
+    json_trim(&script->document);
+    script->root = NULL;
+    script->call = (Call){.hub = script->hosted->hub,
+                          .grant = &FULL_GRANT,
+                          .out = &script->result,
+                          .arena = &script->arena,
+                          .failure = &script->failure};
+    call_enter(&script->call, script->hosted);
+    return script;
+}
+
+void script_check_journal(Script *script) {
+    const Journal *journal = &script->world->journal;
+    size_t bytes =
+        journal->steps.count * sizeof(Step) + journal->saved.size + journal->pinned_bytes;
+    if (bytes > script->sandbox.budget_bytes) sandbox_raise_memory(&script->sandbox);
+}
+
+int operation_end(Script *script, int result_count) {
+    script->sandbox.in_daemon = false;
+    script_check_journal(script);
+    return result_count;
+}
+
+_Noreturn void operation_raise(Script *script, const char *format, ...) {
+    char message[sizeof script->failure.error.message];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    script->sandbox.in_daemon = false;
+    luaL_error(script->sandbox.lua, "%s", message);
+    abort();
+}
+
+void operation_check(Script *script, wd_status status) {
+    if (status == WD_OK) return;
+    Buffer *path = &script->result;
+    path->size = 0;
+    if (status == WD_INVALID_VALUE && script->root && script->failure.at) {
+        json_path(path, script->root, script->failure.at);
+    }
+    const char *place = buffer_string(path), *wrapper = "components.";
+    if (strncmp(place, wrapper, strlen(wrapper)) == 0) place += strlen(wrapper);
+    operation_raise(script, "%s%s%s", place, *place ? ": " : "", script->failure.error.message);
+}
+
+const Json *operation_parse(Script *script) {
+    script->root = json_parse(&script->document, buffer_string(&script->text), script->text.size);
+    if (!script->root || script->document.depth > MAX_NESTING) {
+        operation_raise(script, "this value is not JSON that nests at most %d deep", MAX_NESTING);
+    }
+    return script->root;
+}
+
+void operation_call(Script *script, const char *name) {
+    Call *call = &script->call;
+    const Method *method = method_named(call->hub, name);
+    operation_check(script, method_bind(call, method, operation_parse(script)));
+    if (call->args[PARAM_WORLD]) operation_raise(script, "a script acts on its own world only");
+    Savepoint savepoint = journal_begin(script->world);
+    operation_check(script, journal_end(script->world, savepoint, method->run(call)));
+}
