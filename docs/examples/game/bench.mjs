@@ -1,0 +1,87 @@
+// `make bench-game`: scripted players on loopback, each with its own token and the page's streams.
+// They read their frames without parsing them, so that the daemon is what is measured.
+
+import { once } from "node:events";
+import { connect } from "node:net";
+import { setTimeout as sleep } from "node:timers/promises";
+import { logIn } from "./login.mjs";
+import { ACTORS, CREATURES } from "./page/streams.mjs";
+import { readFlags, startGame } from "./start.mjs";
+
+const STEERS_PER_SECOND = 5;
+const WARM_UP_MS = 3000;
+
+const flags = readFlags({ players: 500, creatures: 100000, seconds: 10 });
+const { address, admin, token } = await startGame(flags.creatures, ["--listen", "127.0.0.1:0"]);
+
+/**
+ * Connects a player, and gives the function that steers it.
+ * @param {{entity: number, token: string}} login
+ */
+async function join(login) {
+  const socket = connect(Number(address.split(":")[1]), "127.0.0.1").setNoDelay();
+  await once(socket.resume(), "connect");
+  /** @type {(method: string, params: object) => void} */
+  const send = (method, params) =>
+    socket.write(`${JSON.stringify({ jsonrpc: "2.0", id: 0, method, params })}\n`);
+  send("auth.login", { token: login.token });
+  for (const { query, options } of [ACTORS, CREATURES]) {
+    send("stream.subscribe", { query, format: "columns", ...options });
+  }
+  let heading = login.entity;
+  return () => {
+    heading += Math.random() - 0.5;
+    const Steering = { x: Math.cos(heading), y: Math.sin(heading) };
+    send("entity.set", { entity: login.entity, components: { Steering } });
+    if (Math.random() < 0.05) send("event.emit", { name: "dash", data: Steering });
+  };
+}
+
+async function measure() {
+  const headers = { Authorization: `Bearer ${token}` };
+  const text = await (await fetch(`http://${address}/metrics`, { headers })).text();
+  const lines = text.split("\n").filter((line) => line.startsWith("worldd_"));
+  /** @param {string} pattern Sums the metrics that match it. */
+  const sum = (pattern) =>
+    lines
+      .filter((line) => line.match(pattern))
+      .reduce((total, line) => total + Number(line.split(" ")[1]), 0);
+  return { sum, seconds: performance.now() / 1000 };
+}
+
+const logins = [];
+for (let player = 0; player < flags.players; player++) logins.push(logIn(admin, `bench ${player}`));
+for (const steer of await Promise.all((await Promise.all(logins)).map(join))) {
+  setInterval(steer, 1000 / STEERS_PER_SECOND);
+}
+await sleep(WARM_UP_MS);
+const before = await measure();
+await sleep(1000 * flags.seconds);
+const after = await measure();
+
+/** @param {string} pattern */
+const growth = (pattern) => after.sum(pattern) - before.sum(pattern);
+const streams = after.sum("^worldd_streams");
+if (after.sum("_errors_total|_system_failed") > 0 || streams !== 2 * flags.players) {
+  throw new Error("a request, a stream or a system failed, so the figures would mean nothing");
+}
+
+const seconds = after.seconds - before.seconds;
+const ticks = growth("tick_seconds_count");
+const tickSeconds = growth("tick_seconds_sum");
+/** @type {(name: string, spent: number) => void} */
+const report = (name, spent) => {
+  const [ms, percent] = [(1000 * spent) / ticks, (100 * spent) / tickSeconds];
+  console.log(
+    `${name.padEnd(18)} ${ms.toFixed(2).padStart(7)} ms ${percent.toFixed(0).padStart(4)}%`,
+  );
+};
+console.log(`${flags.players} players, ${streams} streams, ${flags.creatures} creatures`);
+console.log(`${(ticks / seconds).toFixed(1)} ticks a second`);
+console.log(`${(growth("frame_bytes_total") / seconds / 1e6).toFixed(1)} MB of frames a second`);
+report("mean tick", tickSeconds);
+for (const { name } of (await admin.call("system.list")).systems) {
+  report(`  ${name}`, growth(`system_seconds_total.*system="${name}"`));
+}
+report("  streams and rest", tickSeconds - growth("system_seconds_total"));
+process.exit();

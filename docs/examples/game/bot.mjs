@@ -1,0 +1,35 @@
+// A rival with no more rights than any player. It ambles to the nearest coin that it can see.
+
+import { connect } from "../../../clients/js/worldd.js";
+
+const PACE = 0.6;
+
+/**
+ * @param {string} address
+ * @param {() => Promise<{entity: number, token: string}>} logIn
+ */
+export async function runBot(address, logIn) {
+  const { entity, token } = await logIn();
+  const world = await connect(address, { token });
+  const { mirror } = world.subscribe("Position, ?Coin, ?Diver, !Creature", {
+    every: 6,
+    ended: () => runBot(address, logIn).catch(console.error), // Its token has run out.
+    frame() {
+      const here = mirror.get(entity)?.Position;
+      if (!here) return;
+      let nearest = { x: 0, y: 0, distance: Infinity };
+      for (const { Position, Coin, Diver } of mirror.values()) {
+        const [x, y] = [Position.x - here.x, Position.y - here.y];
+        const distance = Math.hypot(x, y);
+        if (distance === 0) continue;
+        const way = { x: x / distance, y: y / distance };
+        if (Coin && distance < nearest.distance) nearest = { ...way, distance };
+        if (Diver?.score >= 10 && distance < 120) send("event.emit", { name: "dash", data: way });
+      }
+      const Steering = { x: PACE * nearest.x, y: PACE * nearest.y };
+      send("entity.set", { entity, components: { Steering } });
+    },
+  });
+  /** @type {(method: string, params: object) => void} The next frame makes up for a lost one. */
+  const send = (method, params) => void world.call(method, params).catch(() => {});
+}

@@ -1,0 +1,27 @@
+GAME := docs/examples/game
+export GAME_FLOCK := $(abspath $(BUILD)/game/flock.so)
+GAME_NEEDS := $(WORLDD) $(GAME_FLOCK) $(JS_MODULES)
+
+TEST_PACKAGES += nodejs npm chromium
+LINT_PACKAGES += lua-check
+OTHER_TESTS += test-game
+LINTS += lint-lua
+
+.PHONY: demo bench-game
+
+$(GAME_FLOCK): $(call objects,$(GAME)/flock.c)
+	@mkdir -p $(@D)
+	$(CC) -shared $(LDFLAGS) $^ -lm -o $@
+
+# GAME_FLAGS are those of main.mjs or bench.mjs, such as "--creatures 20000".
+demo: $(GAME_NEEDS)
+	@exec node $(GAME)/main.mjs $(GAME_FLAGS)
+
+bench-game: $(GAME_NEEDS)
+	@node $(GAME)/bench.mjs $(GAME_FLAGS)
+
+test-game: $(GAME_NEEDS)
+	node --test $(GAME)/test/*.test.js
+
+lint-lua:
+	luacheck --quiet --config .ci/luacheckrc $(call sources,*.lua)

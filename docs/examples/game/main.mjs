@@ -1,0 +1,33 @@
+// `make demo`: the daemon, the web site, and a few bots for company.
+
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { runBot } from "./bot.mjs";
+import { logIn } from "./login.mjs";
+import { site } from "./site.mjs";
+import { readFlags, startGame } from "./start.mjs";
+
+const flags = readFlags({ port: 7374, creatures: 5000, bots: 3 });
+
+const server = createServer();
+try {
+  await once(server.listen(flags.port, "127.0.0.1"), "listening");
+} catch (error) {
+  console.error(`error: ${/** @type {Error} */ (error).message}; choose another --port`);
+  process.exit(1);
+}
+const { port } = /** @type {import("node:net").AddressInfo} */ (server.address());
+const origins = [`http://127.0.0.1:${port}`, `http://localhost:${port}`];
+
+const allowed = origins.flatMap((origin) => ["--allow-origin", origin]);
+const { address, admin, token, rules } = await startGame(flags.creatures, allowed);
+server.on("request", site(admin, address));
+for (let bot = 0; bot < flags.bots; bot++) {
+  await runBot(address, () => logIn(admin, `${token} bot ${bot}`));
+}
+
+console.log(`
+Play     ${origins[0]}/  (each tab is a player)
+Inspect  http://${address}/  and log in with the token ${token}
+Edit     ${rules}  while it runs
+Ctrl-C stops it.`);
