@@ -1,6 +1,6 @@
 TRANSPORT_OBJECTS := $(call objects,$(wildcard server/transport/*.c)) $(BUILD)/obj/web_files.o
 TRANSPORT_LIBS := -lwslay
-BUILD_PACKAGES += libuv1-dev libwslay-dev libsqlite3-dev liblua5.4-dev
+BUILD_PACKAGES += libuv1-dev libwslay-dev libsqlite3-dev liblua5.4-dev libnats-dev
 SCRIPT_OBJECTS := $(call objects,$(wildcard server/script/*.c))
 override CPPFLAGS += -isystem /usr/include/lua5.4
 
@@ -30,8 +30,8 @@ $(BUILD)/obj/web_files.o: $(BUILD)/web_files.c $(foreach pair,$(WEB_FILES),$(las
 
 # Modules find the library's public functions in the daemon. Lua is linked in because a script calls
 # into it several times for each field, which costs more across libraries.
-$(BUILD)/worldd: $(call objects,$(wildcard server/*.c)) $(SCRIPT_OBJECTS) $(TRANSPORT_OBJECTS) $(PROTOCOL_OBJECTS) $(CORE_OBJECTS)
-	$(CC) $(LDFLAGS) -rdynamic $^ -l:liblua5.4.a -Wl,--exclude-libs,ALL -luv -lsqlite3 $(TRANSPORT_LIBS) $(PROTOCOL_LIBS) -pthread -o $@
+$(BUILD)/worldd: $(call objects,$(wildcard server/*.c server/nats/*.c)) $(SCRIPT_OBJECTS) $(TRANSPORT_OBJECTS) $(PROTOCOL_OBJECTS) $(CORE_OBJECTS)
+	$(CC) $(LDFLAGS) -rdynamic $^ -l:liblua5.4.a -Wl,--exclude-libs,ALL -luv -lnats -lsqlite3 $(TRANSPORT_LIBS) $(PROTOCOL_LIBS) -pthread -o $@
 
 PRODUCTS += $(BUILD)/worldd
 INSTALLS += install-daemon

@@ -25,6 +25,7 @@ typedef struct Daemon {
     Committer committer;
     Connections connections;
     Rules rules;
+    Bus *bus; // NULL without replication.
 } Daemon;
 
 static uint64_t read_clock(void *self) {
@@ -69,6 +70,7 @@ static void on_hurry(uv_idle_t *idle) {
 
 static void on_turn(uv_prepare_t *turn) {
     Daemon *daemon = turn->loop->data;
+    if (daemon->bus) bus_deliver(daemon->bus);
     uint64_t wait_ns = hub_work(daemon->hub);
     committer_poll(&daemon->committer, &daemon->loop);
     if (!wait_ns || hub_has_work(daemon->hub)) {
@@ -120,6 +122,7 @@ static bool add_rules(Daemon *daemon, bool (*add)(Rules *, Hosted *, wd_error *)
 
 static bool open_worlds(Daemon *daemon) {
     const Options *options = daemon->options;
+    if (options->bus.replica_of) return true;
     if (options->data) {
         Buffer problem = {0};
         persistence_enable(daemon->hub);
@@ -142,6 +145,13 @@ static bool open_worlds(Daemon *daemon) {
     // On a full disk it still starts, and serves reads.
     committer_flush(&daemon->committer);
     return true;
+}
+
+static bool start_replication(Daemon *daemon) {
+    const BusOptions *options = &daemon->options->bus;
+    if (!options->publish && !options->replica_of) return true;
+    daemon->bus = bus_start(&daemon->loop, daemon->hub, options);
+    return !bus_has_failed(daemon->bus);
 }
 
 static void guard(Daemon *daemon, bool loopback) {
@@ -173,6 +183,7 @@ static bool start(Daemon *daemon) {
         (options->socket && !listen_unix(&daemon->pipe, options->socket, on_connection))) {
         return false;
     }
+    if (!start_replication(daemon)) return false;
     BoundAddress address = listen_address(&daemon->tcp);
     guard(daemon, address.loopback);
     uv_prepare_start(&daemon->turn, on_turn);
@@ -187,8 +198,10 @@ static void close_handle(uv_handle_t *handle, void *unused) {
     if (!uv_is_closing(handle)) uv_close(handle, NULL);
 }
 
-// False if something that was written could not be stored.
+// False if something that was written could not be stored, or replication failed.
 static bool stop(Daemon *daemon, bool started) {
+    bool failed = daemon->bus && bus_has_failed(daemon->bus);
+    if (daemon->bus) bus_stop(daemon->bus);
     connections_close_all(&daemon->connections);
     uv_walk(&daemon->loop, close_handle, NULL);
     uv_run(&daemon->loop, UV_RUN_DEFAULT); // Which also waits for a commit that is on its way.
@@ -196,11 +209,12 @@ static bool stop(Daemon *daemon, bool started) {
     if (!stored) log_line(LOG_ERROR, "stopping with changes that are not stored");
     store_close(daemon->committer.store);
     hub_destroy(daemon->hub);
+    bus_destroy(daemon->bus);
     rules_free(&daemon->rules);
     uv_loop_close(&daemon->loop);
     vector_free(&daemon->connections.all);
     buffer_free(&daemon->connections.site.scratch);
-    return stored;
+    return stored && !failed;
 }
 
 int daemon_run(const Options *options) {

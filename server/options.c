@@ -17,7 +17,8 @@ typedef struct Flag {
     FlagKind kind;
     size_t offset;
     const char *help;
-    size_t most; // Of a count or a size; zero for no bound of its own.
+    size_t most;         // Of a count or a size; zero for no bound of its own.
+    const char *heading; // In the help, of the flags from this one on.
 } Flag;
 
 #define AT(member) offsetof(Options, member)
@@ -36,8 +37,17 @@ static const Flag FLAGS[] = {
     {"no-auth", "", SWITCH, AT(no_auth), "ask for no token, even beyond loopback"},
     {"log-level", "LEVEL", TEXT, AT(log_level), "error, warn, info or debug"},
     {"log-format", "FORMAT", TEXT, AT(log_format), "text or json"},
+    {"publish", "URLS", TEXT, AT(bus.publish), "be the writer, and publish to this NATS",
+     .heading = "Replication"},
+    {"replica-of", "URLS", TEXT, AT(bus.replica_of), "be a replica of the writer on this NATS"},
+    {"feed", "NAME", TEXT, AT(bus.feed), "tells the writers on one NATS apart"},
+    {"feed-history", "SIZE", SIZE, AT(bus.history_bytes), "of updates between two snapshots"},
+    {"nats-credentials", "FILE", TEXT, AT(bus.credentials), "a NATS user's .creds file"},
+    {"nats-ca", "FILE", TEXT, AT(bus.ca), "the certificates to trust, for TLS"},
+    {"nats-cert", "FILE", TEXT, AT(bus.certificate), "this daemon's certificate, for mutual TLS"},
+    {"nats-key", "FILE", TEXT, AT(bus.key), "its private key"},
     {"history", "N", COUNT, AT(limits.world.history), "structural changes kept for resuming",
-     INT32_MAX},
+     INT32_MAX, "Limits"},
     {"max-connections", "N", COUNT, AT(max_connections), "of the daemon"},
     {"max-worlds", "N", COUNT, AT(limits.worlds), "of the daemon"},
     {"max-unsent", "SIZE", SIZE, AT(limits.unsent_bytes), "of all unsent frames"},
@@ -65,6 +75,7 @@ static Options usual_options(void) {
                      .log_level = "info",
                      .log_format = "text",
                      .max_connections = 16384,
+                     .bus = {.feed = "main", .history_bytes = 64 << 20},
                      .limits = HUB_USUAL_LIMITS};
 }
 
@@ -85,8 +96,8 @@ static void print_help(void) {
     Options usual = usual_options();
     puts("Usage: worldd [FLAG]...\n\nHosts ECS worlds, and streams what changes in them.\n");
     for (const Flag *flag = FLAGS; flag < FLAGS + COUNT_OF(FLAGS); flag++) {
-        if (flag->kind == COUNT && flag[-1].kind == TEXT) puts("\nLimits:");
-        printf("  --%s %-*s %s", flag->name, 20 - (int)strlen(flag->name), flag->argument,
+        if (flag->heading) printf("\n%s:\n", flag->heading);
+        printf("  --%s %-*s %s", flag->name, 21 - (int)strlen(flag->name), flag->argument,
                flag->help);
         print_default(flag, (const char *)&usual + flag->offset);
         putchar('\n');
@@ -215,6 +226,20 @@ static bool configure_log(const Options *options) {
     return false;
 }
 
+static const char *find_conflict(const Options *options) {
+    const BusOptions *bus = &options->bus;
+    if (options->no_auth && (options->token || options->tokens)) {
+        return "--no-auth cannot go with --token or --tokens";
+    }
+    if (bus->replica_of && (bus->publish || options->data || options->load ||
+                            options->modules.count || options->scripts.count)) {
+        return "a replica has only what its writer sends, so --replica-of cannot go with "
+               "--publish, --data, --load, --module or --script";
+    }
+    if (!bus->certificate != !bus->key) return "--nats-cert and --nats-key go together";
+    return world_name_valid(bus->feed) ? NULL : "--feed takes 1 to 64 letters, digits, _ and -";
+}
+
 int options_read(Options *options, int count, char **arguments) {
     bool given[COUNT_OF(FLAGS)] = {0};
     *options = usual_options();
@@ -241,11 +266,9 @@ int options_read(Options *options, int count, char **arguments) {
         given[flag - FLAGS] = true;
     }
     if (!read_variables(options, given) || !configure_log(options)) return EXIT_USAGE;
-    if (options->no_auth && (options->token || options->tokens)) {
-        log_line(LOG_ERROR, "--no-auth cannot go with --token or --tokens");
-        return EXIT_USAGE;
-    }
-    return -1;
+    const char *conflict = find_conflict(options);
+    if (conflict) log_line(LOG_ERROR, "%s", conflict);
+    return conflict ? EXIT_USAGE : -1;
 }
 
 void options_free(Options *options) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/base/names.h"
-#include "protocol/hub.h"
+#include "server/nats/bus.h"
 
 typedef struct Options {
     const char *listen, *socket;
@@ -13,6 +13,7 @@ typedef struct Options {
     bool no_auth;
     const char *log_level, *log_format;
     size_t max_connections;
+    BusOptions bus;
     HubLimits limits;
 } Options;
 

@@ -24,9 +24,9 @@ Stamp history_cursor(History *history) {
 }
 
 void history_forget(History *history, Stamp stamp) {
-    if (stamp / HISTORY_CHUNK <= history->oldest / HISTORY_CHUNK) return;
+    if (stamp <= history->oldest) return;
     size_t count = stamp / HISTORY_CHUNK - history->oldest / HISTORY_CHUNK;
     for (size_t index = 0; index < count; index++) free(history->chunks.items[index]);
-    vector_erase(&history->chunks, 0, count);
-    history->oldest = stamp - stamp % HISTORY_CHUNK;
+    if (count) vector_erase(&history->chunks, 0, count);
+    history->oldest = stamp;
 }

@@ -70,5 +70,5 @@ static inline bool history_reaches(const History *history, Stamp cursor) {
 
 Stamp history_cursor(History *history);
 
-// Forgets the entries before `stamp`, a chunk at a time.
+// Forgets the entries before `stamp`.
 void history_forget(History *history, Stamp stamp);

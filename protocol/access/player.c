@@ -3,6 +3,8 @@
 #include <openssl/crypto.h>
 
 #include "protocol/codec/query_builder.h"
+#include "protocol/replication/forward.h"
+#include "protocol/replication/publisher.h"
 #include "protocol/stream/stream.h"
 
 enum { REQUESTS_PER_SECOND = 240, MAX_PLAYERS = 1000000 };
@@ -15,9 +17,33 @@ static uint64_t key_of(const unsigned char *digest) {
     return key | 1;
 }
 
+uint64_t player_key(const Player *player) {
+    return key_of(player->grant.digest);
+}
+
 Player *player_find(const Hub *hub, const unsigned char digest[DIGEST_BYTES]) {
     Player *player = map_get_pointer(&hub->players, key_of(digest));
     return player && CRYPTO_memcmp(player->grant.digest, digest, DIGEST_BYTES) == 0 ? player : NULL;
+}
+
+static Player *create(Hosted *hosted, const unsigned char digest[DIGEST_BYTES]) {
+    Player *player = memory_allocate(sizeof *player);
+    *player = (Player){.grant = {.role = ROLE_PLAYER,
+                                 .worlds = memory_zeroed(1, sizeof(Names)),
+                                 .components = memory_zeroed(1, sizeof(Names)),
+                                 .player = player},
+                       .hosted = hosted,
+                       .allowance = REQUESTS_PER_SECOND};
+    memcpy(player->grant.digest, digest, DIGEST_BYTES);
+    names_add(player->grant.worlds, hosted->name);
+    return player;
+}
+
+static void admit(Player *player) {
+    Hub *hub = player->hosted->hub;
+    map_add(&hub->players, player_key(player), 0)->pointer = player;
+    hub->next_expiry_ns = MIN(hub->next_expiry_ns, player->expires_ns);
+    publisher_note_player(player);
 }
 
 static void destroy(Player *player) {
@@ -82,34 +108,75 @@ wd_status player_issue(Call *call, const unsigned char digest[DIGEST_BYTES], Pla
             "there are %d players' tokens; revoke some, or issue them with a shorter ttl",
             MAX_PLAYERS);
     }
-    Player *player = memory_allocate(sizeof *player);
-    *player = (Player){.grant = {.role = ROLE_PLAYER,
-                                 .worlds = memory_zeroed(1, sizeof(Names)),
-                                 .components = memory_zeroed(1, sizeof(Names)),
-                                 .player = player},
-                       .hosted = call->hosted,
-                       .allowance = REQUESTS_PER_SECOND};
-    memcpy(player->grant.digest, digest, DIGEST_BYTES);
-    names_add(player->grant.worlds, call->hosted->name);
+    Player *player = create(call->hosted, digest);
     wd_status status = read_terms(call, player);
-    if (status != WD_OK) {
-        destroy(player);
-        return status;
+    status == WD_OK ? admit(*issued = player) : destroy(player);
+    return status;
+}
+
+void player_write(Buffer *out, const Player *player) {
+    const wd_within *scope = &player->scope;
+    put_text(out, player->hosted->name);
+    buffer_append(out, player->grant.digest, DIGEST_BYTES);
+    put_u64(out, player->entity);
+    put_u64(out, player->expires_ns - MIN(player->expires_ns, hub_now_ns(player->hosted->hub)));
+    put_names(out, player->grant.components);
+    put_names(out, &player->write);
+    put_names(out, &player->emit);
+    put_names(out, &player->listen);
+    put_text(out, player->scope_component ? player->scope_component : "");
+    for (size_t axis = 0; axis < 3; axis++) {
+        put_text(out, scope->axes[axis] ? scope->axes[axis] : "");
     }
-    map_add(&hub->players, key_of(digest), 0)->pointer = *issued = player;
-    hub->next_expiry_ns = MIN(hub->next_expiry_ns, player->expires_ns);
-    return WD_OK;
+    put_u32(out, scope->dimensions);
+    put_u32(out, scope->box);
+    put_u64(out, scope->around);
+    buffer_append(out, &scope->radius, sizeof scope->radius);
+    buffer_append(out, scope->center, sizeof scope->center);
+    buffer_append(out, scope->min, sizeof scope->min);
+    buffer_append(out, scope->max, sizeof scope->max);
+}
+
+// NULL for an empty one.
+static char *take_name(Reader *in, Arena *arena) {
+    const char *name = take_text(in, arena);
+    return *name ? memory_duplicate_text(name) : NULL;
+}
+
+void player_read(Hub *hub, Reader *in, Arena *arena) {
+    Hosted *hosted = hub_find_world(hub, take_text(in, arena));
+    const unsigned char *digest = (const unsigned char *)take(in, DIGEST_BYTES);
+    if (!require(in, hosted) || !hosted || !digest) return;
+    Player *player = create(hosted, digest);
+    wd_within *scope = &player->scope;
+    player->entity = take_u64(in);
+    player->expires_ns = hub_now_ns(hub) + take_u64(in);
+    take_names(in, arena, player->grant.components);
+    take_names(in, arena, &player->write);
+    take_names(in, arena, &player->emit);
+    take_names(in, arena, &player->listen);
+    player->scope_component = take_name(in, arena);
+    for (size_t axis = 0; axis < 3; axis++) scope->axes[axis] = take_name(in, arena);
+    scope->dimensions = take_u32(in);
+    scope->box = take_u32(in);
+    scope->around = take_u64(in);
+    take_into(in, &scope->radius, sizeof scope->radius);
+    take_into(in, scope->center, sizeof scope->center);
+    take_into(in, scope->min, sizeof scope->min);
+    take_into(in, scope->max, sizeof scope->max);
+    in->damaged || map_find(&hub->players, key_of(digest)) ? destroy(player) : admit(player);
 }
 
 // If the tick is full of events this one is lost, and there is nobody to tell.
 static void announce(const Player *player, const Session *session, const char *name) {
-    if (!session->link.lasting) return;
+    if (!session->link.lasting || session->hub->follower) return; // A replica's roster tells.
     wd_event_emit(player->hosted->world, &(wd_event){.name = name, .from = player->entity});
 }
 
 void player_connect(Player *player, Session *session) {
     vector_push(&player->sessions, session);
     announce(player, session, "_connected");
+    if (session->link.lasting) forwarder_enlist(session);
 }
 
 void player_disconnect(Player *player, Session *session) {
@@ -125,7 +192,8 @@ void player_revoke(Player *player) {
         session->grant = NULL; // For what it has sent already.
         session->link.close(session->link.self, "its token was revoked, or has expired");
     }
-    map_remove_pair(&player->hosted->hub->players, key_of(player->grant.digest), (uintptr_t)player);
+    map_remove_pair(&player->hosted->hub->players, player_key(player), (uintptr_t)player);
+    publisher_note_player(player);
     destroy(player);
 }
 

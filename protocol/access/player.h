@@ -7,6 +7,7 @@
 #pragma once
 
 #include "protocol/rpc/call.h"
+#include "protocol/store/bytes.h"
 
 #define PLAYER_TOKEN_PREFIX "player-"
 
@@ -33,6 +34,13 @@ struct Player {
 // Makes the player that the call's params describe, as auth.issue takes them.
 wd_status player_issue(Call *call, const unsigned char digest[DIGEST_BYTES], Player **player);
 Player *player_find(const Hub *hub, const unsigned char digest[DIGEST_BYTES]);
+
+// What the hub files it under, which is the same on every replica.
+uint64_t player_key(const Player *player);
+
+// For the feed. Reading one that the hub has already changes nothing.
+void player_write(Buffer *out, const Player *player);
+void player_read(Hub *hub, Reader *in, Arena *arena);
 
 // Closes its connections too.
 void player_revoke(Player *player);

@@ -1,5 +1,6 @@
 // Methods about the daemon and the connection.
 #include "protocol/methods/methods.h"
+#include "protocol/replication/replication.h"
 #include "protocol/rpc/method.h"
 #include "protocol/store/persistence.h"
 
@@ -16,6 +17,13 @@ wd_status server_info(Call *call) {
                         !hub->persistence          ? "off"
                         : persistence_trouble(hub) ? "failed"
                                                    : "ok");
+    ReplicationStatus replication = replication_status(hub);
+    if (replication.role) {
+        buffer_format(call->out, ",\"replication\":{\"role\":\"%s\",\"connected\":%s",
+                      replication.role, replication.connected ? "true" : "false");
+        write_double_member(call->out, "lag_ms", replication.lag_ms);
+        buffer_char(call->out, '}');
+    }
     buffer_char(call->out, '}');
     return WD_OK;
 }

@@ -86,8 +86,9 @@ const Method METHODS[] = {
     {"server.ping", server_ping, ROLE_NONE, FOR_PLAYERS,
      "Does nothing, and needs no token.", "`{}`"},
     {"server.info", server_info, ROLE_READ, 0, "Describes the daemon.",
-     "`{version, protocol, connections, storage}`; `storage` is `off`, `ok` or `failed`"},
-    {"server.backup", server_backup, ROLE_ADMIN, LASTING,
+     "`{version, protocol, connections, storage, replication?: {role, connected, lag_ms}}`; "
+     "`storage` is `off`, `ok` or `failed`"},
+    {"server.backup", server_backup, ROLE_ADMIN, LASTING | AT_WRITER,
      "Gives a consistent copy of the store, in parts. Part 0 takes the copy.",
      "`{data, more, size}`: a piece in base64, whether another follows, and the whole size",
      {{PARAM_PART, IS_NUMBER, REQUIRED, "0, then 1, and so on."}}},
@@ -95,7 +96,7 @@ const Method METHODS[] = {
     {"auth.login", auth_login, ROLE_NONE, FOR_PLAYERS,
      "Gives this connection a token's rights, for as long as it lasts.",
      "`{role}`, and a player's `entity`", {{PARAM_TOKEN, IS_STRING, REQUIRED, "The secret."}}},
-    {"auth.issue", auth_issue, ROLE_ADMIN, ON_WORLD,
+    {"auth.issue", auth_issue, ROLE_ADMIN, ON_WORLD | AT_WRITER,
      "Makes a token for a [player](players.md). It lasts until the daemon stops, at most.",
      "`{token}`",
      {{PARAM_ENTITY, IS_ENTITY, REQUIRED, "The player's own entity."},
@@ -105,7 +106,7 @@ const Method METHODS[] = {
       {PARAM_LISTEN, IS_LIST, OPTIONAL, "The events that it may hear."},
       {PARAM_SCOPE, IS_OBJECT, OPTIONAL, "A `within` clause, outside which it sees nothing."},
       {PARAM_TTL, IS_NUMBER, OPTIONAL, "Seconds until it is revoked; a day by default."}}},
-    {"auth.revoke", auth_revoke, ROLE_ADMIN, NAMES_WORLD,
+    {"auth.revoke", auth_revoke, ROLE_ADMIN, NAMES_WORLD | AT_WRITER,
      "Ends a player's token, and closes its connections. Twice is fine.", "`{}`",
      {{PARAM_TOKEN, IS_STRING, REQUIRED, "From `auth.issue`."}}},
 
@@ -246,7 +247,7 @@ const Method METHODS[] = {
     {"stream.unsubscribe", stream_unsubscribe, ROLE_READ, NAMES_WORLD | LASTING | FOR_PLAYERS,
      "Ends a stream. No frame follows the reply.", "`{}`", {STREAM}},
 
-    {"event.emit", event_emit, ROLE_WRITE, ON_WORLD | IN_APPLY | FOR_PLAYERS,
+    {"event.emit", event_emit, ROLE_WRITE, ON_WORLD | AT_WRITER | IN_APPLY | FOR_PLAYERS,
      "Tells systems and streams that something happened. Events are not stored.", "`{}`",
      {{PARAM_NAME, IS_STRING, REQUIRED, "1 to 64 of `A-Za-z0-9_.:-`, not starting with `_`."},
       {PARAM_DATA, IS_ANY, OPTIONAL, "Any JSON; its numbers are doubles."},
@@ -259,7 +260,8 @@ const Method METHODS[] = {
     {"system.remove", system_remove, ROLE_ADMIN, ON_WORLD | WRITES,
      "Removes a system that `system.load` added.", "`{}`",
      {{PARAM_NAME, IS_STRING, REQUIRED, "The system."}}},
-    {"system.list", system_list, ROLE_ADMIN, ON_WORLD, "Lists the systems in the order they run.",
+    {"system.list", system_list, ROLE_ADMIN, ON_WORLD | AT_WRITER,
+     "Lists the systems in the order they run.",
      "`{systems: [{name, origin, running, error, last_ms, total_ms}]}`; `origin` is `module`, "
      "`script` or `wire`"},
 };

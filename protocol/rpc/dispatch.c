@@ -2,6 +2,8 @@
 
 #include "core/base/text.h"
 #include "protocol/access/player.h"
+#include "protocol/replication/follower.h"
+#include "protocol/replication/forward.h"
 #include "protocol/rpc/method.h"
 #include "protocol/store/persistence.h"
 #include "protocol/stream/stream.h"
@@ -100,10 +102,12 @@ void dispatch_release(Session *session, uint64_t commit, const wd_error *error) 
 }
 
 typedef struct Request {
-    const Json *id, *method, *params;
+    const Json *message, *id, *method, *params;
+    bool caught_up; // The replica has waited for the writer on its account.
 } Request;
 
-static wd_status read_request(Call *call, const Json *message, Request *request) {
+static wd_status read_request(Call *call, Request *request) {
+    const Json *message = request->message;
     if (message->type != JSON_OBJECT) {
         return call_fail(call, NULL, WD_INVALID_REQUEST, "a request is an object, not %s",
                          json_type_name(message->type));
@@ -149,6 +153,9 @@ static wd_status find_world(Call *call) {
         return call_fail(call, given, WD_FORBIDDEN, "this token is not for the world \"%.80s\"",
                          name);
     }
+    if (call->hub->follower && !follower_is_ready(call->hub->follower)) {
+        return call_fail(call, NULL, WD_UNAVAILABLE, "this replica has not read its feed yet");
+    }
     Hosted *found = hub_find_world(call->hub, name);
     if (found) {
         call_enter(call, found);
@@ -188,6 +195,15 @@ static wd_status run_method(Call *call, const Method *method) {
     return WD_OK;
 }
 
+static wd_status run_on_replica(Call *call, const Method *method, const Request *request) {
+    if (method->flags & (WRITES | AT_WRITER)) return forward_call(call, method->name);
+    wd_status status = run_method(call, method);
+    // A player's token may have been issued a moment ago, and still be on its way.
+    bool early = status == WD_UNAUTHORIZED && call->args[PARAM_TOKEN] && !request->caught_up &&
+                 token_is_players(call->args[PARAM_TOKEN]->text);
+    return early ? forward_catch_up(call, request->message) : status;
+}
+
 static wd_status perform(Call *call, const Request *request, const JsonDocument *document,
                          const Method **method) {
     const Batch *batch = call->session->batch;
@@ -206,10 +222,10 @@ static wd_status perform(Call *call, const Request *request, const JsonDocument 
                          repeat->text);
     }
     TRY(method_bind(call, *method, request->params));
-    return run_method(call, *method);
+    return call->hub->follower ? run_on_replica(call, *method, request) : run_method(call, *method);
 }
 
-static void serve(Session *session, const JsonDocument *document, const Json *message) {
+static void serve(Session *session, const JsonDocument *document, Request request) {
     Hub *hub = session->hub;
     Failure failure;
     Call call = {.hub = hub,
@@ -218,17 +234,17 @@ static void serve(Session *session, const JsonDocument *document, const Json *me
                  .out = &hub->result,
                  .arena = &hub->arena,
                  .failure = &failure};
-    Request request = {0};
     const Method *method = NULL;
     hub->request_count++;
     session->visits += VISITS_PER_CALL;
-    if (read_request(&call, message, &request) != WD_OK) {
+    if (read_request(&call, &request) != WD_OK) {
         reply_failure(session, request.id, &failure, NULL);
     } else if (perform(&call, &request, document, &method) != WD_OK) {
         if (request.id) reply_failure(session, request.id, &failure, request.params);
-    } else if (session->step.active) {
-        if (request.id) write_json(&session->step.id, request.id);
-        vector_push(&hub->stepping, session);
+    } else if (session_is_waiting(session)) {
+        session->waiting_id.size = 0;
+        if (request.id) write_json(&session->waiting_id, request.id);
+        if (session->step.active) vector_push(&hub->stepping, session);
     } else {
         uint64_t commit = method->flags & WRITES ? persistence_note_write(session) : 0;
         if (request.id) reply_result(session, request.id, &hub->result, commit);
@@ -240,20 +256,46 @@ static void serve(Session *session, const JsonDocument *document, const Json *me
     if (session->step.active) dispatch_advance_step(session);
 }
 
+// Its size is zero for a notification. As a number, it is copied as it stands.
+static Json waiting_id(const Session *session) {
+    return (Json){session->waiting_id.bytes, (uint32_t)session->waiting_id.size, 1, JSON_NUMBER};
+}
+
+void dispatch_relay(Session *session, const Buffer *outcome, const wd_error *error) {
+    const Json id = waiting_id(session);
+    if (id.size && outcome) {
+        Buffer *out = open_reply(session);
+        write_id(out, &id);
+        buffer_append(out, outcome->bytes, outcome->size);
+        close_reply(session, out);
+    } else if (id.size) {
+        reply_failure(session, &id, &(Failure){.error = *error}, NULL);
+    }
+    session->forwarding = false;
+    session_wrote(session);
+}
+
+void dispatch_again(Session *session, Buffer *message) {
+    JsonDocument *document = &session->hub->document;
+    const Json *root = json_parse(document, buffer_string(message), message->size);
+    session->forwarding = false;
+    serve(session, document, (Request){root, .caught_up = true});
+    session_wrote(session);
+}
+
 static void finish_step(Session *session, const Hosted *hosted) {
-    Buffer *id_text = &session->step.id, result = {0};
-    const Json id = {id_text->bytes, (uint32_t)id_text->size, 1, JSON_NUMBER}; // Copied as it is.
+    Buffer result = {0};
+    const Json id = waiting_id(session);
     const Failure dropped = {.error = {WD_UNKNOWN_WORLD, "the world was dropped during the step"}};
     if (hosted) buffer_format(&result, "{\"tick\":%llu}", (unsigned long long)hosted->world->tick);
     const wd_error *trouble = persistence_trouble(session->hub);
     uint64_t commit = persistence_note_write(session);
-    if (id_text->size && hosted && !trouble) {
+    if (id.size && hosted && !trouble) {
         reply_result(session, &id, &result, commit);
-    } else if (id_text->size) {
+    } else if (id.size) {
         reply_failure(session, &id, hosted ? &(Failure){.error = *trouble} : &dropped, NULL);
     }
     buffer_free(&result);
-    id_text->size = 0;
     session->step.active = false;
     vector_remove(&session->hub->stepping, session);
     session_wrote(session);
@@ -284,12 +326,12 @@ static void free_batch(Session *session) {
 void dispatch_continue(Session *session) {
     Batch *batch = session->batch;
     while (batch->next < batch->end) {
-        if (session->step.active || session_should_yield(session)) return;
+        if (session_is_waiting(session) || session_should_yield(session)) return;
         const Json *message = batch->next;
         batch->next += message->span;
-        serve(session, &batch->document, message);
+        serve(session, &batch->document, (Request){message});
     }
-    if (session->step.active) return;
+    if (session_is_waiting(session)) return;
     vector_each (hold, &batch->holds) {
         hold_shift(hold, session->output.size);
         vector_push(&session->holds, *hold);
@@ -304,7 +346,7 @@ void dispatch_continue(Session *session) {
 void dispatch_abandon(Session *session) {
     if (session->batch) free_batch(session);
     if (session->step.active) vector_remove(&session->hub->stepping, session);
-    buffer_free(&session->step.id);
+    buffer_free(&session->waiting_id);
 }
 
 static wd_status check_message(Call *call, const JsonDocument *document, const Json *root,
@@ -354,7 +396,7 @@ void session_receive(Session *session, char *message, size_t size) {
     bool usual = root && !session->batch && document->depth <= MAX_NESTING;
     Failure failure;
     if (usual) {
-        serve(session, document, root);
+        serve(session, document, (Request){root});
         if (session->unstarted.count) streams_start(session);
     } else if (check_message(&(Call){.failure = &failure}, document, root, message) == WD_OK) {
         session->batch->next = root + 1;

@@ -2,7 +2,9 @@
 #include <stdio.h>
 
 #include "protocol/access/player.h"
+#include "protocol/replication/publisher.h"
 #include "protocol/store/persistence.h"
+#include "protocol/store/record.h"
 #include "protocol/stream/inbox.h"
 #include "protocol/stream/stream.h"
 #include "protocol/systems/systems.h"
@@ -52,6 +54,8 @@ void hosted_destroy(Hosted *hosted) {
     feeds_forget_lingering(hosted, false);
     systems_remove_all(hosted, ORIGIN_MODULE);
     keeper_destroy(hosted);
+    publisher_note_drop(hosted);
+    restoration_destroy(hosted->restoration);
     vector_remove(&hosted->hub->worlds, hosted);
     wd_world_destroy(hosted->world);
     vector_free(&hosted->streams);
@@ -86,6 +90,7 @@ int64_t hosted_visit_limit(const Hosted *hosted, bool for_player) {
 
 void hosted_pass_boundary(Hosted *hosted) {
     world_end_tick(hosted->world);
+    publisher_note_boundary(hosted);
     inboxes_deliver(hosted);
     streams_pass_boundary(hosted);
     inboxes_trim(hosted);
@@ -112,7 +117,7 @@ void hub_run_due_ticks(Hub *hub, uint64_t now_ns) {
     hub->next_tick_ns = UINT64_MAX;
     vector_each (each, &hub->worlds) {
         Hosted *hosted = *each;
-        if (hosted->rate == 0) continue;
+        if (hosted->rate == 0 || hub->follower) continue;
         uint64_t next_ns = due_ns(hosted);
         if (next_ns <= now_ns && !hosted_tick(hosted, true)) {
             hosted->schedule_start_ns += now_ns - next_ns;

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "protocol/access/player.h"
+#include "protocol/replication/replication.h"
 #include "protocol/rpc/dispatch.h"
 #include "protocol/rpc/method.h"
 #include "protocol/store/persistence.h"
@@ -38,6 +39,7 @@ Hub *hub_create(HubHost host, const HubLimits *limits, double rate) {
 }
 
 void hub_destroy(Hub *hub) {
+    replication_destroy(hub);
     while (hub->worlds.count) hosted_destroy(vector_last(&hub->worlds));
     persistence_destroy(hub);
     grants_free(hub);
@@ -104,8 +106,9 @@ uint64_t hub_work(Hub *hub) {
     for (size_t index = 0; index < count; index++) session_work(hub->busy.items[index]);
     if (count) vector_erase(&hub->busy, 0, count);
 
+    uint64_t replication_ns = replication_work(hub, hub_now_ns(hub));
     if (hub->busy.count || (hub->stepping.count && (stepped || count))) return 0;
-    uint64_t due_ns = MIN(hub->next_tick_ns, hub->next_upkeep_ns);
+    uint64_t due_ns = MIN(MIN(hub->next_tick_ns, hub->next_upkeep_ns), replication_ns);
     return due_ns - MIN(due_ns, hub_now_ns(hub));
 }
 

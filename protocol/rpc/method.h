@@ -11,6 +11,7 @@ enum {
     IN_APPLY = 16,   // May be an op of batch.apply.
     LASTING = 32,    // Needs a connection that lasts.
     FOR_PLAYERS = 64,
+    AT_WRITER = 128, // A replica forwards it, as it does those that write.
 };
 
 enum { MAX_PARAMS = 10 };

@@ -1,6 +1,7 @@
 // The hub's figures, in Prometheus's text format.
 #include <inttypes.h>
 
+#include "protocol/replication/replication.h"
 #include "protocol/rpc/state.h"
 #include "protocol/store/persistence.h"
 #include "protocol/stream/stream.h"
@@ -98,6 +99,17 @@ static void write_systems(const Session *session, Buffer *out, bool time) {
     }
 }
 
+static void write_replication(Buffer *out, ReplicationStatus status) {
+    if (!status.role) return;
+    declare(out, "replication_connected", "gauge",
+            "1 while a writer has NATS, or a replica its writer.");
+    buffer_format(out, "worldd_replication_connected{role=\"%s\"} %d\n", status.role,
+                  status.connected);
+    declare(out, "replication_lag_seconds", "gauge", "How far the feed, or a replica, is behind.");
+    buffer_format(out, "worldd_replication_lag_seconds{role=\"%s\"} %.6f\n", status.role,
+                  status.lag_ms / 1e3);
+}
+
 bool session_write_metrics(const Session *session, Buffer *out) {
     const Hub *hub = session->hub;
     if (!session->grant || session->grant->player) return false;
@@ -118,6 +130,7 @@ bool session_write_metrics(const Session *session, Buffer *out) {
         buffer_format(out, "worldd_errors_total{kind=\"%s\"} %" PRIu64 "\n", wd_status_name(status),
                       hub->error_counts[status]);
     }
+    write_replication(out, replication_status(hub));
     if (!hub->persistence) return true;
     write_one(out, "storage_failed", "gauge", "1 while the disk takes no writes.",
               persistence_trouble(hub) != NULL);

@@ -1,5 +1,6 @@
 // A session: what it owns, and how its output flows.
 #include "protocol/access/player.h"
+#include "protocol/replication/forward.h"
 #include "protocol/rpc/dispatch.h"
 #include "protocol/store/persistence.h"
 #include "protocol/stream/stream.h"
@@ -69,6 +70,7 @@ void session_destroy(Session *session) {
     Hub *hub = session->hub;
     streams_disconnect(session);
     dispatch_abandon(session);
+    forwarder_forget(session);
     if (session->grant && session->grant->player)
         player_disconnect(session->grant->player, session);
     sweep_ephemeral(session, true);
@@ -90,7 +92,7 @@ size_t session_message_limit(const Session *session) {
 }
 
 static bool is_occupied(const Session *session) {
-    return session->step.active || session->batch;
+    return session_is_waiting(session) || session->batch;
 }
 
 bool session_is_ready(const Session *session) {
@@ -156,7 +158,7 @@ static void pump(Session *session) {
 
 void session_work(Session *session) {
     session->visits = 0;
-    if (session->batch && !session->step.active) dispatch_continue(session);
+    if (session->batch && !session_is_waiting(session)) dispatch_continue(session);
     pump(session);
     session_flush(session);
     streams_use_room(session);
@@ -167,7 +169,7 @@ void session_work(Session *session) {
 
     session->listed = false;
     bool can_pump = session->sending.count && !session->queued_bytes && !session->output.size;
-    if (can_pump || session->visits || (session->batch && !session->step.active)) {
+    if (can_pump || session->visits || (session->batch && !session_is_waiting(session))) {
         session_list(session);
     }
     if (session->awaited == AWAIT_READY ? session_is_ready(session)

@@ -16,6 +16,11 @@ typedef struct Player Player;
 typedef struct Inbox Inbox;
 typedef struct CursorKeys CursorKeys;
 typedef struct HostedSystem HostedSystem;
+typedef struct Restoration Restoration;
+typedef struct Publisher Publisher;
+typedef struct Proxies Proxies;
+typedef struct Follower Follower;
+typedef struct Forwarder Forwarder;
 
 typedef enum Role { ROLE_NONE, ROLE_PLAYER, ROLE_READ, ROLE_WRITE, ROLE_ADMIN } Role;
 
@@ -62,7 +67,8 @@ typedef struct Hosted {
     size_t query_count;
     uint64_t last_tick_ns, sent_bytes;
     Histogram tick_times;
-    Keeper *keeper; // With storage.
+    Keeper *keeper;           // With storage.
+    Restoration *restoration; // While it is read back, which on a replica is always.
 } Hosted;
 
 typedef struct Registered {
@@ -121,9 +127,10 @@ struct Session {
     struct {
         bool active, with_systems;
         uint64_t epoch, ticks_left;
-        Buffer id; // As JSON; empty for a notification.
     } step;
-    int64_t visits; // Since it last let others have a turn.
+    bool forwarding;   // A call of its is with the writer.
+    Buffer waiting_id; // Of that call or the step, as JSON; empty for a notification.
+    int64_t visits;    // Since it last let others have a turn.
 
     Map streams; // By id.
     VECTOR(Stream *) unstarted;
@@ -151,6 +158,10 @@ struct Hub {
     uint64_t next_tick_ns, next_upkeep_ns;
     size_t frame_bytes, view_bytes, transfer_bytes;
     Persistence *persistence;
+    Publisher *publisher; // These two on a writer with replicas...
+    Proxies *proxies;
+    Follower *follower; // ...and these on a replica.
+    Forwarder *forwarder;
 
     // For the message in hand.
     JsonDocument document;
@@ -192,6 +203,11 @@ bool hosted_tick(Hosted *hosted, bool with_systems);
 void hub_run_due_ticks(Hub *hub, uint64_t now_ns);
 
 // session.c
+
+// For a step, or for the writer.
+static inline bool session_is_waiting(const Session *session) {
+    return session->step.active || session->forwarding;
+}
 
 // Has hub_work look at the session.
 void session_list(Session *session);

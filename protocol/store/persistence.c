@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "protocol/rpc/dispatch.h"
-#include "protocol/store/record.h"
+#include "protocol/store/recorder.h"
 
 #define GATHER_NS (SECOND_NS / 4) // hub_work runs at least twice a second, so this is under one.
 #define RETRY_NS (SECOND_NS / 4)
@@ -11,15 +11,10 @@ enum { MIN_LOG_BYTES = 1 << 20, RECORD_OVERHEAD_BYTES = 128 };
 
 // One world's standing with the store.
 struct Keeper {
-    wd_query *everything;
-    View *view;
-    Stamp cursor; // What the store holds, with the commit that is out. Zero for nothing.
-    uint64_t tick, systems_version;
-    double rate, dt;
+    Recorder recorder; // Stands at what the store holds, with the commit that is out.
     size_t snapshot_bytes, log_bytes;
     size_t parked_count; // Slots whose despawn is in the commit that is out.
     bool reopened;       // And the store does not know yet.
-    Restoration *restoration;
 };
 
 struct Persistence {
@@ -56,9 +51,7 @@ void persistence_destroy(Hub *hub) {
 void keeper_create(Hosted *hosted) {
     if (!hosted->hub->persistence) return;
     Keeper *keeper = hosted->keeper = memory_zeroed(1, sizeof *keeper);
-    keeper->everything = query_new(hosted->world, "storage");
-    keeper->everything->star = true;
-    keeper->view = view_create(keeper->everything);
+    recorder_init(&keeper->recorder, hosted);
     hosted->world->slots.gated = true;
 }
 
@@ -72,9 +65,7 @@ void keeper_destroy(Hosted *hosted) {
     Keeper *keeper = hosted->keeper;
     if (!keeper) return;
     add_item(&hosted->hub->persistence->drops, RECORD_DROP, hosted);
-    restoration_destroy(keeper->restoration);
-    view_destroy(keeper->view);
-    wd_query_destroy(keeper->everything);
+    recorder_free(&keeper->recorder);
     free(keeper);
 }
 
@@ -95,60 +86,42 @@ bool persistence_restore(Hub *hub, const char *world, const void *record, size_t
         hosted->keeper->log_bytes += weight(hosted->keeper, size, head.flags & RECORD_REOPENS);
     } else {
         hosted = hosted_create(hub, world, head.identity);
-        hosted->keeper->restoration = restoration_create(hosted);
+        hosted->restoration = restoration_create(hosted);
         hosted->keeper->snapshot_bytes = size;
     }
-    return restoration_apply(hosted->keeper->restoration, record, size, problem);
-}
-
-static void note_stored(Keeper *keeper, const Hosted *hosted) {
-    keeper->cursor = keeper->view->refreshed;
-    keeper->tick = hosted->world->tick;
-    keeper->systems_version = hosted->systems_version;
-    keeper->rate = hosted->rate;
-    keeper->dt = hosted->dt;
+    return restoration_apply(hosted->restoration, record, size, problem);
 }
 
 bool persistence_finish_restoring(Hub *hub, Buffer *problem) {
     vector_each (each, &hub->worlds) {
         Hosted *hosted = *each;
         Keeper *keeper = hosted->keeper;
-        if (!restoration_finish(keeper->restoration, problem)) return false;
-        view_refresh(keeper->view);
-        note_stored(keeper, hosted);
+        if (!restoration_finish(hosted->restoration, problem)) return false;
+        recorder_catch_up(&keeper->recorder);
         keeper->reopened = true;
-        restoration_despawn_ephemeral(keeper->restoration);
-        restoration_destroy(keeper->restoration);
-        keeper->restoration = NULL;
+        restoration_despawn_ephemeral(hosted->restoration);
+        restoration_destroy(hosted->restoration);
+        hosted->restoration = NULL;
     }
     return true;
 }
 
-static bool has_changed(const Hosted *hosted) {
-    const Keeper *keeper = hosted->keeper;
-    const History *history = &hosted->world->history;
-    return history->written || history->now != keeper->cursor || keeper->reopened ||
-           hosted->world->tick != keeper->tick || hosted->rate != keeper->rate ||
-           hosted->dt != keeper->dt || hosted->systems_version != keeper->systems_version;
-}
-
 static void add_record(Commit *commit, Hosted *hosted) {
     Keeper *keeper = hosted->keeper;
-    view_refresh(keeper->view);
-    bool whole = !view_reaches(keeper->view, keeper->cursor) ||
-                 keeper->log_bytes > MAX(keeper->snapshot_bytes, MIN_LOG_BYTES);
-    Buffer *record = &add_item(commit, whole ? RECORD_REPLACE : RECORD_APPEND, hosted)->record;
-    record_write(record, hosted, keeper->view,
-                 (RecordOptions){.since = whole ? 0 : keeper->cursor,
-                                 .reopened = keeper->reopened,
-                                 .with_systems =
-                                     whole || hosted->systems_version != keeper->systems_version});
-    if (whole) keeper->snapshot_bytes = record->size;
-    keeper->log_bytes =
-        whole ? 0 : keeper->log_bytes + weight(keeper, record->size, keeper->reopened);
+    if (!keeper->reopened && !recorder_has_news(&keeper->recorder)) return;
+    bool outweighed = keeper->log_bytes > MAX(keeper->snapshot_bytes, MIN_LOG_BYTES);
+    unsigned flags =
+        (outweighed ? RECORD_IS_SNAPSHOT : 0) | (keeper->reopened ? RECORD_REOPENS : 0);
+    CommitItem *item = add_item(commit, RECORD_APPEND, hosted);
+    if (recorder_write(&keeper->recorder, &item->record, flags) & RECORD_IS_SNAPSHOT) {
+        item->use = RECORD_REPLACE;
+        keeper->snapshot_bytes = item->record.size;
+        keeper->log_bytes = 0;
+    } else {
+        keeper->log_bytes += weight(keeper, item->record.size, keeper->reopened);
+    }
     keeper->parked_count = hosted->world->slots.parked.count;
     keeper->reopened = false;
-    note_stored(keeper, hosted);
 }
 
 static void release_replies(Hub *hub, uint64_t number, const wd_error *error) {
@@ -178,9 +151,7 @@ const Commit *persistence_take(Hub *hub, bool everything) {
     if (!retrying) {
         persistence->commit = persistence->drops;
         persistence->drops = (Commit){0};
-        vector_each (hosted, &hub->worlds) {
-            if (has_changed(*hosted)) add_record(&persistence->commit, *hosted);
-        }
+        vector_each (hosted, &hub->worlds) add_record(&persistence->commit, *hosted);
         persistence->wanted = false;
         persistence->number++;
     }

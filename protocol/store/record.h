@@ -1,8 +1,7 @@
 // A record: a world, or what changed in it, as bytes. This is part of the stored format, whose
 // version is in server/store.c; any change here needs a new version and a migration.
 //
-// Numbers are little-endian, and floats IEEE 754. A list is a u32 count and then its items; text is
-// a list of UTF-8 bytes. In order:
+// Its forms are those of bytes.h, and floats are IEEE 754. In order:
 //
 //   head         the RecordHead below
 //   definitions  a list of (u32 number, text of the JSON definition): those new since the record
@@ -17,8 +16,7 @@
 //                yet spawns; a component that is absent is removed
 //   resources    a list of (u32 component number, u32 is it set, and if so the values of one)
 //   systems      a u32: do they follow? Then a list of (text of the name, text of the source) of
-//   all
-//                that were loaded over the wire, in order
+//                all that were loaded over the wire, in order
 //
 // The values of N entities are laid out field by field, in the order of the definition: N numbers
 // (or arrays of them) of the field's size, where an enum is a u32 and an entity a u64; or N texts.
@@ -27,14 +25,12 @@
 
 #include "core/sync/view.h"
 #include "protocol/rpc/state.h"
+#include "protocol/store/bytes.h"
 
-#if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
-#error "records are written as numbers lie in memory, which must be little-endian"
-#endif
-
-enum {
+enum RecordFlags {
     RECORD_IS_SNAPSHOT = 1,
     RECORD_REOPENS = 2, // The world was opened just before this record: see core/storage/slots.h.
+    RECORD_FOR_REPLICAS = 4, // With ephemeral entities, and without systems. Not in the head.
 };
 
 #define RETIRED_GENERATION UINT32_MAX
@@ -59,13 +55,15 @@ void record_write(Buffer *out, const Hosted *hosted, View *view, RecordOptions o
 
 bool record_read_head(const void *record, size_t size, RecordHead *head);
 
-// Builds a world up from its records. Each failure appends its reason to `problem`.
-typedef struct Restoration Restoration;
-
+// A restoration builds a world up from its records. A snapshot replaces all that the world held.
+// Each failure appends its reason to `problem`.
 Restoration *restoration_create(Hosted *hosted);
 bool restoration_apply(Restoration *restoration, const void *record, size_t size, Buffer *problem);
 
-// Checks the world, and readies it for use.
+// Checks the world, and forgets how it came about: no cursor from before can be answered.
+bool restoration_check(Restoration *restoration, Buffer *problem);
+
+// The same, and readies it for being written.
 bool restoration_finish(Restoration *restoration, Buffer *problem);
 void restoration_despawn_ephemeral(Restoration *restoration);
 void restoration_destroy(Restoration *restoration);

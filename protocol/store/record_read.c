@@ -16,8 +16,7 @@ struct Restoration {
     wd_world_desc limits;                        // The world's own, to put back.
     wd_component components[MAX_COMPONENTS + 1]; // By their numbers in the records.
     Entities ephemeral;
-    const char *at, *end; // In the record in hand.
-    bool damaged;
+    Reader in; // The record in hand.
 };
 
 Restoration *restoration_create(Hosted *hosted) {
@@ -35,32 +34,6 @@ void restoration_destroy(Restoration *self) {
     free(self);
 }
 
-static bool require(Restoration *self, bool condition) {
-    self->damaged |= !condition;
-    return !self->damaged;
-}
-
-// NULL once the record has run out.
-static const char *take(Restoration *self, size_t size) {
-    if (!require(self, size <= (size_t)(self->end - self->at))) return NULL;
-    self->at += size;
-    return self->at - size;
-}
-
-static uint32_t take_u32(Restoration *self) {
-    uint32_t number = 0;
-    const char *at = take(self, sizeof number);
-    if (at) memcpy(&number, at, sizeof number);
-    return number;
-}
-
-static const char *take_list(Restoration *self, size_t item_size, size_t *count) {
-    *count = take_u32(self);
-    const char *items = take(self, *count * item_size);
-    if (!items) *count = 0;
-    return items;
-}
-
 static wd_entity entity_at(const char *ids, size_t index) {
     wd_entity entity = 0;
     memcpy(&entity, ids + index * sizeof entity, sizeof entity);
@@ -69,12 +42,48 @@ static wd_entity entity_at(const char *ids, size_t index) {
 
 static wd_component component_numbered(Restoration *self, uint32_t number) {
     bool known = number <= MAX_COMPONENTS && self->components[number];
-    return require(self, known) ? self->components[number] : WD_NAME;
+    return require(&self->in, known) ? self->components[number] : WD_NAME;
+}
+
+// Whether the definitions at the reader have this one, with its fields in the same order.
+static bool is_defined_in(Reader in, const Schema *schema) {
+    Buffer ours = {0};
+    bool found = false;
+    write_definition(&ours, schema);
+    for (uint32_t left = take_u32(&in); left-- && !in.damaged && !found;) {
+        size_t size = 0;
+        take_u32(&in);
+        const char *text = take_list(&in, 1, &size);
+        found = text && size == ours.size && memcmp(text, ours.bytes, size) == 0;
+    }
+    buffer_free(&ours);
+    return found;
+}
+
+// Keeps only the definitions that the snapshot has too, so that queries of those go on.
+static void empty_world(Restoration *self) {
+    wd_world *world = self->world;
+    vector_each (table, &world->tables) {
+        while ((*table)->count) entity_move(world, (*table)->entities[(*table)->count - 1], NULL);
+    }
+    for (size_t slot = 1; slot < world->slots.records.count; slot++) {
+        world->slots.records.items[slot].state = SLOT_FREE;
+    }
+    for (wd_component id = WD_NAME; id < world->components.count; id++) {
+        const Schema *schema = world_schema(world, id);
+        if (schema) wd_resource_remove(world, id);
+        if (schema && id > WD_CHILD_OF && !is_defined_in(self->in, schema)) {
+            wd_component_drop(world, id);
+        }
+    }
+    for (size_t number = WD_CHILD_OF + 1; number <= MAX_COMPONENTS; number++) {
+        self->components[number] = 0;
+    }
 }
 
 static void read_definitions(Restoration *self) {
     Hub *hub = self->hosted->hub;
-    for (uint32_t left = take_u32(self); left-- && !self->damaged;) {
+    for (uint32_t left = take_u32(&self->in); left-- && !self->in.damaged;) {
         Failure failure;
         Call call = {.hub = hub,
                      .grant = &FULL_GRANT,
@@ -83,19 +92,19 @@ static void read_definitions(Restoration *self) {
                      .arena = &hub->arena,
                      .failure = &failure};
         size_t size = 0;
-        uint32_t number = take_u32(self);
-        const char *text = take_list(self, 1, &size);
-        if (!require(self, number > WD_CHILD_OF && number <= MAX_COMPONENTS) || !text) return;
+        uint32_t number = take_u32(&self->in);
+        const char *text = take_list(&self->in, 1, &size);
+        if (!require(&self->in, number > WD_CHILD_OF && number <= MAX_COMPONENTS) || !text) return;
         const Json *json = json_parse(&hub->document, arena_text(call.arena, text, size), size);
-        require(self, json && hub->document.depth <= MAX_NESTING &&
-                          define_component(&call, json, &self->components[number]) == WD_OK);
+        require(&self->in, json && hub->document.depth <= MAX_NESTING &&
+                               define_component(&call, json, &self->components[number]) == WD_OK);
         arena_reset(call.arena);
     }
 }
 
 static Record *record_of_slot(Restoration *self, uint32_t slot) {
     Slots *slots = &self->world->slots;
-    if (!require(self, slot && !(slot >> SLOT_BITS))) return NULL;
+    if (!require(&self->in, slot && !(slot >> SLOT_BITS))) return NULL;
     while (slots->records.count <= slot) {
         vector_push(&slots->records, (Record){.generation = slots->first_generation});
     }
@@ -104,20 +113,20 @@ static Record *record_of_slot(Restoration *self, uint32_t slot) {
 
 static void read_removed(Restoration *self) {
     size_t count = 0;
-    const char *ids = take_list(self, sizeof(wd_entity), &count);
+    const char *ids = take_list(&self->in, sizeof(wd_entity), &count);
     for (size_t index = 0; index < count; index++) {
         Record *record = world_find(self->world, entity_at(ids, index));
-        if (!require(self, record) || !record) return;
+        if (!require(&self->in, record) || !record) return;
         entity_move(self->world, entity_at(ids, index), NULL);
         record->state = SLOT_FREE;
     }
 }
 
 static void read_slots(Restoration *self) {
-    for (uint32_t left = take_u32(self); left--;) {
-        Record *record = record_of_slot(self, take_u32(self));
-        uint32_t generation = take_u32(self);
-        if (!record || !require(self, record->state != SLOT_ALIVE)) return;
+    for (uint32_t left = take_u32(&self->in); left--;) {
+        Record *record = record_of_slot(self, take_u32(&self->in));
+        uint32_t generation = take_u32(&self->in);
+        if (!record || !require(&self->in, record->state != SLOT_ALIVE)) return;
         record->state = generation == RETIRED_GENERATION ? SLOT_RETIRED : SLOT_FREE;
         record->generation = generation;
     }
@@ -126,9 +135,9 @@ static void read_slots(Restoration *self) {
 // Gives an id that is not alive its slot.
 static bool claim(Restoration *self, wd_entity entity) {
     Record *record = record_of_slot(self, entity_slot(entity));
-    if (!record ||
-        !require(self, record->state == SLOT_FREE && !(entity >> (SLOT_BITS + GENERATION_BITS)) &&
-                           self->world->entity_count < MAX_ENTITIES)) {
+    if (!record || !require(&self->in, record->state == SLOT_FREE &&
+                                           !(entity >> (SLOT_BITS + GENERATION_BITS)) &&
+                                           self->world->entity_count < MAX_ENTITIES)) {
         return false;
     }
     record->generation = entity >> SLOT_BITS;
@@ -138,7 +147,7 @@ static bool claim(Restoration *self, wd_entity entity) {
 
 static void read_ephemeral(Restoration *self) {
     size_t count = 0;
-    const char *ids = take_list(self, sizeof(wd_entity), &count);
+    const char *ids = take_list(&self->in, sizeof(wd_entity), &count);
     for (size_t index = 0; index < count && claim(self, entity_at(ids, index)); index++) {
         entity_move(self->world, entity_at(ids, index), self->world->tables.items[0]);
         vector_push(&self->ephemeral, entity_at(ids, index));
@@ -151,20 +160,21 @@ static char *read_values(Restoration *self, const Schema *schema, size_t count) 
     vector_each (field, &schema->fields) {
         least_bytes += type_is_text(field->type) ? sizeof(uint32_t) : field->size;
     }
-    if (!require(self, least_bytes * count <= (size_t)(self->end - self->at))) return NULL;
+    if (!require(&self->in, least_bytes * count <= (size_t)(self->in.end - self->in.at)))
+        return NULL;
     char *values = memory_zeroed(count, schema->size);
     for (size_t row = 0; schema->kind == SCHEMA_TO_MANY && row < count; row++) {
         wd_targets *targets = (wd_targets *)values + row;
-        const char *ids = take_list(self, sizeof(wd_entity), &targets->count);
+        const char *ids = take_list(&self->in, sizeof(wd_entity), &targets->count);
         size_t size = targets->count * sizeof(wd_entity);
         targets->entities = memcpy(shared_create(size), ids ? ids : "", size);
     }
     vector_each (field, &schema->fields) {
-        const char *from = type_is_text(field->type) ? NULL : take(self, count * field->size);
+        const char *from = type_is_text(field->type) ? NULL : take(&self->in, count * field->size);
         for (size_t row = 0, size = 0; row < count; row++) {
             char *to = values + row * schema->size + field->offset;
             if (type_is_text(field->type)) {
-                const char *text = take_list(self, 1, &size);
+                const char *text = take_list(&self->in, 1, &size);
                 *(const char **)to = shared_text(text ? text : "", size);
             } else if (from) {
                 copy_value(to, from + row * field->size, field->size);
@@ -217,18 +227,21 @@ static size_t place_rows(Restoration *self, const char *ids, size_t count, const
     for (size_t row = 0; row < count; row++) {
         for (const GroupPart *part = parts; part < parts + part_count; part++) {
             if (!part->values || !schema_is_relation(part->schema)) continue;
-            require(self, links_are_sound(part, part->values + row * part->schema->size));
+            require(&self->in, links_are_sound(part, part->values + row * part->schema->size));
         }
         wd_entity entity = entity_at(ids, row);
         const Record *record = world_find(world, entity);
         const Table *from = world->tables.items[record ? record->table : 0];
         if (from != last_from) to = table_after(self, from, parts, part_count);
         last_from = from;
-        if (!require(self, to) || !to || (!record && !claim(self, entity))) return row;
+        if (!require(&self->in, to) || !to || (!record && !claim(self, entity))) return row;
         if (!record || to != from) entity_move(world, entity, to);
         uint32_t place = world_record(world, entity)->row;
         for (const GroupPart *part = parts; part < parts + part_count; part++) {
             Column *column = table_column(to, part->component);
+            if (!column && !part->absent && table_has(from, part->component)) {
+                entity_touch_marker(world, entity, part->component);
+            }
             if (!column) continue;
             void *cell = column_at(column, place);
             if (table_has(from, part->component)) cell_destroy(world, entity, column, cell);
@@ -241,21 +254,21 @@ static size_t place_rows(Restoration *self, const char *ids, size_t count, const
 
 static void read_group(Restoration *self) {
     size_t part_count = 0, count = 0;
-    const char *stored_parts = take_list(self, sizeof(Part), &part_count);
-    const char *ids = take_list(self, sizeof(wd_entity), &count);
-    if (!require(self, part_count <= MAX_COMPONENTS)) return;
+    const char *stored_parts = take_list(&self->in, sizeof(Part), &part_count);
+    const char *ids = take_list(&self->in, sizeof(wd_entity), &count);
+    if (!require(&self->in, part_count <= MAX_COMPONENTS)) return;
     GroupPart *parts = memory_zeroed(part_count, sizeof *parts);
     bool listed[MAX_COMPONENTS + 1] = {0};
-    for (size_t index = 0; index < part_count && !self->damaged; index++) {
+    for (size_t index = 0; index < part_count && !self->in.damaged; index++) {
         Part stored;
         memcpy(&stored, stored_parts + index * sizeof stored, sizeof stored);
         wd_component component = component_numbered(self, stored.id);
-        require(self, !listed[component]);
+        require(&self->in, !listed[component]);
         listed[component] = true;
         parts[index] = (GroupPart){component, stored.absent, world_schema(self->world, component)};
         if (!stored.absent) parts[index].values = read_values(self, parts[index].schema, count);
     }
-    size_t placed = self->damaged ? 0 : place_rows(self, ids, count, parts, part_count);
+    size_t placed = self->in.damaged ? 0 : place_rows(self, ids, count, parts, part_count);
     for (const GroupPart *part = parts; part < parts + part_count; part++) {
         if (!part->values) continue;
         values_release(part->schema, part->values + placed * part->schema->size, count - placed);
@@ -265,34 +278,27 @@ static void read_group(Restoration *self) {
 }
 
 static void read_resources(Restoration *self) {
-    for (uint32_t left = take_u32(self); left-- && !self->damaged;) {
-        wd_component component = component_numbered(self, take_u32(self));
-        if (!require(self, world_check_resource(self->world, component) == WD_OK)) return;
+    for (uint32_t left = take_u32(&self->in); left-- && !self->in.damaged;) {
+        wd_component component = component_numbered(self, take_u32(&self->in));
+        if (!require(&self->in, world_check_resource(self->world, component) == WD_OK)) return;
         char *value =
-            take_u32(self) ? read_values(self, world_schema(self->world, component), 1) : NULL;
+            take_u32(&self->in) ? read_values(self, world_schema(self->world, component), 1) : NULL;
         resource_restore(self->world, component, value, self->world->history.now);
         self->world->history.written = true;
         free(value);
     }
 }
 
-// For the caller to free.
-static char *take_text(Restoration *self) {
-    size_t size = 0;
-    const char *text = take_list(self, 1, &size);
-    return memcpy(memory_zeroed(size + 1, 1), text ? text : "", size);
-}
-
 static void read_systems(Restoration *self) {
-    if (!take_u32(self)) return;
+    if (!take_u32(&self->in)) return;
     systems_remove_all(self->hosted, ORIGIN_WIRE);
-    for (uint32_t left = take_u32(self); left-- && !self->damaged;) {
-        char *name = take_text(self), *source = take_text(self);
-        if (require(self, world_name_valid(name) && !systems_find(self->hosted, name))) {
+    for (uint32_t left = take_u32(&self->in); left-- && !self->in.damaged;) {
+        Arena *arena = &self->hosted->hub->arena;
+        const char *name = take_text(&self->in, arena), *source = take_text(&self->in, arena);
+        if (require(&self->in, world_name_valid(name) && !systems_find(self->hosted, name))) {
             systems_restore(self->hosted, name, source);
         }
-        free(name);
-        free(source);
+        arena_reset(arena);
     }
 }
 
@@ -304,30 +310,29 @@ bool record_read_head(const void *record, size_t size, RecordHead *head) {
 
 bool restoration_apply(Restoration *self, const void *record, size_t size, Buffer *problem) {
     RecordHead head = {0};
-    self->at = record;
-    self->end = self->at + size;
-    require(self, record_read_head(record, size, &head) && take(self, sizeof head));
+    self->in = reader_of(record, size);
+    require(&self->in, record_read_head(record, size, &head) && take(&self->in, sizeof head));
     if (head.flags & RECORD_REOPENS) slots_reopen(&self->world->slots);
     self->world->slots.first_generation = head.first_generation;
     self->world->tick = head.tick;
     self->hosted->dt = head.dt;
-    hosted_set_rate(self->hosted, self->damaged ? 0 : head.rate);
+    hosted_set_rate(self->hosted, self->in.damaged ? 0 : head.rate);
+    if (head.flags & RECORD_IS_SNAPSHOT) empty_world(self);
     read_definitions(self);
     read_removed(self);
     read_slots(self);
     read_ephemeral(self);
-    for (uint32_t left = take_u32(self); left-- && !self->damaged;) read_group(self);
+    for (uint32_t left = take_u32(&self->in); left-- && !self->in.damaged;) read_group(self);
     read_resources(self);
     read_systems(self);
-    if (require(self, self->at == self->end)) return true;
+    if (require(&self->in, self->in.at == self->in.end)) return true;
     buffer_text(problem, "a record does not fit those before it");
     return false;
 }
 
-bool restoration_finish(Restoration *self, Buffer *problem) {
+bool restoration_check(Restoration *self, Buffer *problem) {
     wd_world *world = self->world;
-    world->limits = self->limits;
-    slots_reopen(&world->slots);
+    world->history.written = true;
     // Being read back is no change, so the lifecycle window must be empty.
     world_pass_boundary(world);
     world_pass_boundary(world);
@@ -335,6 +340,12 @@ bool restoration_finish(Restoration *self, Buffer *problem) {
     if (wd_world_validate(world)) return true;
     buffer_text(problem, world->error.message);
     return false;
+}
+
+bool restoration_finish(Restoration *self, Buffer *problem) {
+    self->world->limits = self->limits;
+    slots_reopen(&self->world->slots);
+    return restoration_check(self, problem);
 }
 
 void restoration_despawn_ephemeral(Restoration *self) {

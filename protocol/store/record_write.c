@@ -5,25 +5,6 @@
 #include "protocol/store/record.h"
 #include "protocol/systems/systems.h"
 
-static void put_u32(Buffer *out, size_t number) {
-    buffer_append(out, &(uint32_t){(uint32_t)number}, sizeof(uint32_t));
-}
-
-static void put_list(Buffer *out, const void *items, size_t count, size_t item_size) {
-    put_u32(out, count);
-    buffer_append(out, items, count * item_size);
-}
-
-// For a list whose length is only known afterwards.
-static size_t open_list(Buffer *out) {
-    put_u32(out, 0);
-    return out->size - sizeof(uint32_t);
-}
-
-static void close_list(Buffer *out, size_t place, size_t count) {
-    memcpy(out->bytes + place, &(uint32_t){(uint32_t)count}, sizeof(uint32_t));
-}
-
 // `field` is NULL for a relation to many.
 static void put_field(Buffer *out, const Field *field, const char *at, size_t stride,
                       size_t count) {
@@ -147,8 +128,8 @@ static void put_systems(Buffer *out, const Hosted *hosted) {
     vector_each (each, &hosted->systems) {
         const HostedSystem *system = *each;
         if (system->origin != ORIGIN_WIRE) continue;
-        put_list(out, system->name, strlen(system->name), 1);
-        put_list(out, system->source, strlen(system->source), 1);
+        put_text(out, system->name);
+        put_text(out, system->source);
         count++;
     }
     close_list(out, list, count);

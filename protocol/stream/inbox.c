@@ -103,15 +103,32 @@ void inboxes_deliver(Hosted *hosted) {
     }
 }
 
+static void forget_oldest(Inbox *inbox, size_t count) {
+    for (size_t index = 0; index < count; index++) {
+        inbox->bytes -= shared_size(inbox->events.items[index]);
+        shared_release(inbox->events.items[index]);
+    }
+    if (count) vector_erase(&inbox->events, 0, count);
+}
+
+void inboxes_lose(Hosted *hosted) {
+    inboxes_deliver(hosted);
+    map_each (entry, &hosted->listeners) {
+        Inbox *inbox = entry->pointer;
+        if (entry->key != key_of(hosted, inbox->names.items[0], EVERYONE)) continue;
+        forget_oldest(inbox, inbox->events.count);
+        inbox->heard++;
+    }
+}
+
 void inboxes_trim(Hosted *hosted) {
     map_each (entry, &hosted->full_inboxes) {
         Inbox *inbox = entry->pointer;
-        size_t lost = 0;
-        for (; is_over(inbox->events.count - lost, inbox->bytes, 1); lost++) {
-            inbox->bytes -= shared_size(inbox->events.items[lost]);
-            shared_release(inbox->events.items[lost]);
+        size_t lost = 0, bytes = inbox->bytes;
+        while (is_over(inbox->events.count - lost, bytes, 1)) {
+            bytes -= shared_size(inbox->events.items[lost++]);
         }
-        vector_erase(&inbox->events, 0, lost);
+        forget_oldest(inbox, lost);
     }
     map_free(&hosted->full_inboxes);
 }

@@ -24,6 +24,10 @@ void inbox_release(Inbox *inbox);
 // Hands the world's new events to those that hear them. Not during a transaction.
 void inboxes_deliver(Hosted *hosted);
 
+// Some events never reached this replica, and nobody knows which. Each listener loses one, with all
+// that it has yet to be sent.
+void inboxes_lose(Hosted *hosted);
+
 // Cuts each back to its bound. Call once a boundary's frames are made, so that a listener that
 // keeps up loses nothing, however much one tick brings.
 void inboxes_trim(Hosted *hosted);

@@ -4,6 +4,7 @@
 #include <openssl/sha.h>
 #include <stdio.h>
 
+#include "protocol/replication/replication.h"
 #include "protocol/store/persistence.h"
 #include "server/transport/request.h"
 #include "server/web_files.h"
@@ -133,6 +134,22 @@ static void show_metrics(Wire *wire) {
     buffer_free(&text);
 }
 
+// A replica that has lost its writer is still healthy: it serves reads.
+static void show_health(Wire *wire) {
+    ReplicationStatus replication = replication_status(wire->site->hub);
+    const char *trouble = persistence_trouble(wire->site->hub) ? "storage has failed"
+                          : !replication.ready                 ? "the feed has not been read yet"
+                                                               : NULL;
+    Buffer text = {0};
+    buffer_format(&text, "%s\n", trouble ? trouble : "ok");
+    if (replication.role) {
+        buffer_format(&text, "role %s\nconnected %s\nlag_ms %.0f\n", replication.role,
+                      replication.connected ? "true" : "false", replication.lag_ms);
+    }
+    http_respond(wire, (Response){trouble ? 503 : 200, .body = buffer_string(&text)});
+    buffer_free(&text);
+}
+
 static void show_web_file(Wire *wire, const WebFile *file) {
     http_respond(wire, (Response){200, file->type, file->start, (size_t)(file->end - file->start),
                                   "Access-Control-Allow-Origin: *\r\n"
@@ -160,9 +177,7 @@ void route_request(Wire *wire) {
         show_web_file(wire, file);
     } else if (metrics) {
         show_metrics(wire);
-    } else if (persistence_trouble(wire->site->hub)) {
-        http_respond(wire, (Response){503, .body = "storage has failed\n"});
     } else {
-        http_respond(wire, (Response){200, .body = "ok\n"});
+        show_health(wire);
     }
 }

@@ -1,4 +1,4 @@
-// A hub on strings, for simulate.py. Usage: puppet HISTORY STORED
+// A hub on strings, for simulate.py. Usage: puppet HISTORY plain|stored|replica
 //
 // Each line of input is a command, a number, and for `send` a message. The answer is each line that
 // a peer received, after that peer's number, and then a dot.
@@ -19,7 +19,7 @@ static void obey(Rig *rig, Peer *peers, char *line) {
     *rest++ = '\0';
     size_t number = strtoul(rest, &rest, 10);
     Peer *peer = &peers[number % MAX_PEERS];
-    if (strcmp(line, "open") == 0) peer_connect(peer, rig);
+    if (strcmp(line, "open") == 0) peer_connect(peer, rig->partner ? rig->partner : rig);
     if (strcmp(line, "close") == 0) peer_disconnect(peer);
     if (strcmp(line, "send") == 0) peer_send(peer, rest, strlen(rest));
     if (strcmp(line, "stall") == 0) peer->stalled = true;
@@ -27,7 +27,7 @@ static void obey(Rig *rig, Peer *peers, char *line) {
     if (strcmp(line, "wait") == 0) rig->now_ns += number * 1000000;
     if (strcmp(line, "commit") == 0) rig_commit(rig, number ? "the disk is full" : NULL);
     if (strcmp(line, "restart") == 0) restart(rig, peers);
-    wd_world *world = hub_find_world(rig->hub, "main")->world;
+    wd_world *world = hub_find_world((rig->partner ? rig->partner : rig)->hub, "main")->world;
     if (strcmp(line, "validate") == 0 && !wd_world_validate(world)) {
         printf("0 {\"damaged\":\"%s\"}\n", wd_world_error(world)->message);
     }
@@ -38,7 +38,8 @@ int main(int count, char **arguments) {
     if (count != 3) return EXIT_FAILURE;
     HubLimits limits = HUB_USUAL_LIMITS;
     limits.world.history = strtoul(arguments[1], NULL, 10);
-    Rig *rig = rig_create(&limits, arguments[2][0] == '1');
+    Rig *rig = rig_create(&limits, strcmp(arguments[2], "stored") == 0);
+    if (strcmp(arguments[2], "replica") == 0) rig_add_replica(rig);
     Peer peers[MAX_PEERS] = {0};
     char *line = NULL;
     for (size_t room = 0; getline(&line, &room, stdin) > 0;) {

@@ -1,7 +1,8 @@
 """Usage: simulate.py PUPPET [FIRST_SEED [COUNT]]
 
 Drives a hub through random writes, transactions, ticks, stalls, moves, lost connections, resumes
-and crashes, and holds every reply and every frame against a naive model. A failure prints its seed.
+and crashes, and holds every reply and every frame against a naive model. A third of the
+seeds do it all through a replica. A failure prints its seed.
 """
 
 import json
@@ -25,7 +26,8 @@ class Simulation:
         self.stored, self.short_history = seed % 3 == 0, seed % 4 == 1
         self.population = 150 if seed % 10 == 2 else 25
         history = "1" if self.short_history else "100000"
-        self.process = subprocess.Popen([puppet, history, str(int(self.stored))], text=True,
+        mode = "stored" if self.stored else "replica" if seed % 3 == 1 else "plain"
+        self.process = subprocess.Popen([puppet, history, mode], text=True,
                                         stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self.world, self.tick, self.boundaries, self.ids = World(), 0, {}, set()
         self.viewers = {peer: [] for peer in range(PEERS)}

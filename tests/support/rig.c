@@ -1,6 +1,7 @@
 #include "tests/support/rig.h"
 
 #include "core/base/map.h"
+#include "protocol/replication/replication.h"
 
 enum { MAX_TURNS = 2000 };
 
@@ -45,16 +46,73 @@ Rig *rig_create(const HubLimits *limits, bool stored) {
     return rig;
 }
 
-void rig_destroy(Rig *rig) {
+static void publish(void *self, Buffer update, bool is_snapshot) {
+    (void)is_snapshot;
+    vector_push(&((Rig *)self)->mail, (Mail){true, update});
+}
+
+static void post(void *self, uint64_t to, Buffer letter) {
+    (void)to;
+    vector_push(&((Rig *)self)->mail, (Mail){false, letter});
+}
+
+Rig *rig_add_replica(Rig *rig) {
+    enum { HISTORY_BYTES = 256 << 10 };
+    Rig *replica = rig->partner = memory_allocate(sizeof *replica);
+    *replica = (Rig){.limits = rig->limits, .now_ns = 1, .draws = 1 << 30, .partner = rig};
+    replica->hub = hub_create((HubHost){replica, read_clock, draw}, &rig->limits, 0);
+    replication_start_writer(rig->hub, (Carrier){rig, publish, post}, 1, HISTORY_BYTES);
+    replication_start_replica(replica->hub, (Carrier){replica, publish, post}, 2);
+    follower_note_end(replica->hub);
+    rig_settle(rig);
+    return replica;
+}
+
+static void destroy(Rig *rig) {
     hub_destroy(rig->hub);
     vector_each (item, &rig->records) buffer_free(&item->record);
+    vector_each (mail, &rig->mail) buffer_free(&mail->bytes);
     vector_free(&rig->records);
+    vector_free(&rig->mail);
     free(rig);
 }
 
-void rig_settle(Rig *rig) {
+void rig_destroy(Rig *rig) {
+    if (rig->partner) destroy(rig->partner);
+    destroy(rig);
+}
+
+// False if there was nothing that could be delivered.
+static bool deliver(Rig *rig) {
+    Hub *other = rig->partner->hub;
+    vector_each (mail, &rig->mail) {
+        Buffer bytes = mail->bytes;
+        if (!mail->is_update) {
+            replication_receive(other, bytes.bytes, bytes.size);
+        } else if (rig->feed_stalled) {
+            continue;
+        } else if (follower_apply(other, bytes.bytes, bytes.size)) {
+            publisher_confirm(rig->hub);
+        } else {
+            return false;
+        }
+        buffer_free(&bytes);
+        vector_erase(&rig->mail, (size_t)(mail - rig->mail.items), 1);
+        return true;
+    }
+    return false;
+}
+
+static void work(const Rig *rig) {
     for (size_t turn = 0; turn < MAX_TURNS && hub_work(rig->hub) == 0; turn++) {
     }
+}
+
+void rig_settle(Rig *rig) {
+    do {
+        work(rig);
+        if (rig->partner) work(rig->partner);
+    } while (rig->partner && (deliver(rig) || deliver(rig->partner)));
 }
 
 static void store(Rig *rig, const CommitItem *item) {

@@ -4,12 +4,20 @@
 
 #include "protocol/store/persistence.h"
 
+typedef struct Mail {
+    bool is_update;
+    Buffer bytes;
+} Mail;
+
 typedef struct Rig {
     Hub *hub;
     HubLimits limits;
     uint64_t now_ns, draws;
     bool stored;
     VECTOR(CommitItem) records; // What the disk would hold.
+    struct Rig *partner;        // Its replica, or its writer.
+    VECTOR(Mail) mail;          // For the partner.
+    bool feed_stalled;          // Its updates stay in `mail`.
 } Rig;
 
 typedef struct Peer {
@@ -23,7 +31,10 @@ typedef struct Peer {
 Rig *rig_create(const HubLimits *limits, bool stored);
 void rig_destroy(Rig *rig);
 
-// Lets the hub work until it has nothing more to do now.
+// Makes the rig a writer, and returns its replica, which is destroyed with it.
+Rig *rig_add_replica(Rig *rig);
+
+// Lets the hub, and its partner, work until there is nothing more to do now.
 void rig_settle(Rig *rig);
 
 // Takes what the hub wants stored, and stores it; or with a `problem`, fails to.

@@ -1,0 +1,183 @@
+// Writing the feed.
+//
+// Each part is published on the condition that the stream ends where this writer left it. So no
+// part stands twice, however often it is tried, and a writer that was replaced finds out.
+#include "server/log.h"
+#include "server/nats/internal.h"
+
+enum { IDLE_CHECK_MS = 1000, CLUSTER_COPIES = 3 };
+#define FAREWELL_NS UINT64_C(2000000000)
+
+typedef struct Writer {
+    Bus *bus;
+    natsSubscription *presence; // NULL until it has claimed the feed.
+    uint64_t sequence;          // Of the stream's last message.
+    uint64_t serial;
+    uint64_t snapshot_sequence; // Where its last snapshot starts.
+    bool needs_snapshot;        // No other update is of use until then.
+} Writer;
+
+// What the stream ends with. The head is zeros if it holds nothing.
+typedef struct Tail {
+    uint64_t sequence;
+    PartHead head;
+} Tail;
+
+// A stream that is there is taken as it is, so an operator can make one with other settings.
+static natsStatus open_stream(const Bus *bus, jsStreamInfo **info) {
+    natsStatus status = js_GetStreamInfo(info, bus->jetstream, bus->stream, NULL, NULL);
+    if (status != NATS_NOT_FOUND) return status;
+    Subject subject = bus_subject(bus, "log");
+    jsStreamConfig config;
+    jsStreamConfig_Init(&config);
+    config.Name = bus->stream;
+    config.Subjects = (const char *[]){subject.text};
+    config.SubjectsLen = 1;
+    config.Replicas = CLUSTER_COPIES;
+    jsErrCode code = 0;
+    status = js_AddStream(info, bus->jetstream, &config, NULL, &code);
+    if (code != JSStreamReplicasNotSupportedErr) return status;
+    config.Replicas = 1;
+    return js_AddStream(info, bus->jetstream, &config, NULL, NULL);
+}
+
+static natsStatus read_tail(const Writer *writer, Tail *tail) {
+    const Bus *bus = writer->bus;
+    jsStreamInfo *info = NULL;
+    natsStatus status = open_stream(bus, &info);
+    if (status != NATS_OK) return status;
+    *tail = (Tail){info->State.LastSeq};
+    bool empty = !info->State.Msgs;
+    jsStreamInfo_Destroy(info);
+    if (empty || (writer->presence && tail->sequence == writer->sequence)) return NATS_OK;
+    natsMsg *last = NULL;
+    status = js_GetMsg(&last, bus->jetstream, bus->stream, tail->sequence, NULL, NULL);
+    if (status != NATS_OK) return status;
+    Reader in = reader_of(natsMsg_GetData(last), (size_t)natsMsg_GetDataLength(last));
+    take_into(&in, &tail->head, sizeof tail->head);
+    natsMsg_Destroy(last);
+    return NATS_OK;
+}
+
+static void on_question(natsConnection *connection, natsSubscription *subscription,
+                        natsMsg *question, void *unused) {
+    (void)subscription;
+    (void)unused;
+    const char *asker = natsMsg_GetReply(question);
+    if (asker) natsConnection_PublishString(connection, asker, "here");
+    natsMsg_Destroy(question);
+}
+
+// Goes on from a tail that is not where this writer left the stream, unless there is another.
+static natsStatus claim(Writer *writer, Tail tail) {
+    Bus *bus = writer->bus;
+    Subject subject = bus_subject(bus, "writer");
+    if (writer->presence && tail.sequence > writer->sequence && tail.head.sender &&
+        tail.head.sender != bus->id) {
+        connection_fail(bus, "another writer has taken the feed \"%s\" over", bus->options->feed);
+        return NATS_NOT_PERMITTED;
+    }
+    natsMsg *answer = NULL;
+    natsStatus status =
+        natsConnection_RequestString(&answer, bus->connection, subject.text, "", REQUEST_MS);
+    natsMsg_Destroy(answer);
+    if (status == NATS_OK) {
+        connection_fail(bus,
+                        "the feed \"%s\" has a writer already; stop it, or give another --feed",
+                        bus->options->feed);
+        return NATS_NOT_PERMITTED;
+    }
+    if (status != NATS_NO_RESPONDERS && status != NATS_TIMEOUT) return status;
+    writer->sequence = tail.sequence;
+    if (!writer->presence) {
+        return natsConnection_Subscribe(&writer->presence, bus->connection, subject.text,
+                                        on_question, NULL);
+    }
+    log_line(LOG_WARN, "the feed \"%s\" is not as this writer left it; starting it over",
+             bus->options->feed);
+    writer->needs_snapshot = true;
+    writer->snapshot_sequence = 0;
+    bus_tell_loop(bus, &bus->notices, (Parcel){PARCEL_FEED_LOST});
+    return NATS_OK;
+}
+
+// Finds out where the stream stands. True if it ends with the part `tried`, which may be NULL.
+static bool look(Writer *writer, const PartHead *tried) {
+    Bus *bus = writer->bus;
+    do {
+        Tail tail;
+        natsStatus status = read_tail(writer, &tail);
+        if (status == NATS_OK && tried && memcmp(&tail.head, tried, sizeof *tried) == 0) {
+            writer->sequence = tail.sequence;
+            return true;
+        }
+        if (status == NATS_OK && (!writer->presence || tail.sequence != writer->sequence)) {
+            status = claim(writer, tail);
+        }
+        if (status == NATS_OK) {
+            if (!tried) connection_note_success(bus);
+            break;
+        }
+        if (!bus->failed) connection_note_trouble(bus, status);
+    } while (bus_goes_on(bus));
+    return false;
+}
+
+static bool publish_part(Writer *writer, const Splitter *parts) {
+    Bus *bus = writer->bus;
+    while (!writer->needs_snapshot && !bus->failed) {
+        jsPubAck *ack = NULL;
+        natsStatus status = js_Publish(&ack, bus->jetstream, bus_subject(bus, "log").text,
+                                       parts->message.bytes, (int)parts->message.size,
+                                       &(jsPubOptions){.ExpectLastSeq = writer->sequence}, NULL);
+        if (status == NATS_OK) {
+            writer->sequence = ack->Sequence;
+            jsPubAck_Destroy(ack);
+            connection_note_success(bus);
+            return true;
+        }
+        connection_note_trouble(bus, status);
+        if (bus->stopping) break;
+        if (look(writer, &parts->head)) return true;
+    }
+    return false;
+}
+
+// What lies before the snapshot before this one goes. The rest stays for replicas that are behind.
+static void purge(Writer *writer, uint64_t snapshot_sequence) {
+    const Bus *bus = writer->bus;
+    jsOptions options = {.Wait = REQUEST_MS};
+    options.Stream.Purge.Sequence =
+        writer->snapshot_sequence ? writer->snapshot_sequence : snapshot_sequence;
+    if (options.Stream.Purge.Sequence > 1)
+        js_PurgeStream(bus->jetstream, bus->stream, &options, NULL);
+    writer->snapshot_sequence = snapshot_sequence;
+}
+
+static bool publish(Writer *writer, const Parcel *update) {
+    Bus *bus = writer->bus;
+    if (update->kind == PARCEL_SNAPSHOT) writer->needs_snapshot = false;
+    Splitter parts = splitter_of(&update->bytes, bus->id, ++writer->serial, bus_max_payload(bus));
+    bool published = true;
+    while (published && splitter_next(&parts)) published = publish_part(writer, &parts);
+    buffer_free(&parts.message);
+    if (published && update->kind == PARCEL_SNAPSHOT) {
+        purge(writer, writer->sequence + 1 - parts.head.count);
+    }
+    return published;
+}
+
+void feed_write(Bus *bus) {
+    Writer writer = {bus};
+    look(&writer, NULL);
+    for (uint64_t stop_ns = UINT64_MAX; writer.presence && !bus->failed && uv_hrtime() < stop_ns;) {
+        Parcel update = mailbox_take(&bus->to_feed, IDLE_CHECK_MS);
+        bool published = update.kind && publish(&writer, &update);
+        buffer_free(&update.bytes);
+        if (update.kind) bus_tell_loop(bus, &bus->notices, (Parcel){PARCEL_CONFIRMED});
+        if (bus->stopping && !published) break;
+        if (bus->stopping) stop_ns = MIN(stop_ns, uv_hrtime() + FAREWELL_NS);
+        if (!update.kind) look(&writer, NULL);
+    }
+    natsSubscription_Destroy(writer.presence);
+}
