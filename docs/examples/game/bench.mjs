@@ -21,7 +21,7 @@ const { address, admin, token } = await startGame(flags.creatures, ["--listen", 
 async function join(login) {
   const socket = connect(Number(address.split(":")[1]), "127.0.0.1").setNoDelay();
   await once(socket.resume(), "connect");
-  /** @type {(method: string, params: object) => void} */
+  /** @type {(method: string, params: object) => unknown} */
   const send = (method, params) =>
     socket.write(`${JSON.stringify({ jsonrpc: "2.0", id: 0, method, params })}\n`);
   send("auth.login", { token: login.token });

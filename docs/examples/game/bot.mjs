@@ -1,4 +1,4 @@
-// A rival with no more rights than any player. It ambles to the nearest coin that it can see.
+// A rival with no more rights than any player. It ambles to a coin that it can see.
 
 import { connect } from "../../../clients/js/worldd.js";
 
@@ -14,19 +14,21 @@ export async function runBot(address, logIn) {
   const { mirror } = world.subscribe("Position, ?Coin, ?Diver, !Creature", {
     every: 6,
     ended: () => runBot(address, logIn).catch(console.error), // Its token has run out.
-    frame() {
+    frame({ tick }) {
       const here = mirror.get(entity)?.Position;
       if (!here) return;
-      let nearest = { x: 0, y: 0, distance: Infinity };
-      for (const { Position, Coin, Diver } of mirror.values()) {
+      let best = { x: Math.cos(tick / 60), y: Math.sin(tick / 60), cost: Infinity };
+      for (const [other, { Position, Coin, Diver }] of mirror) {
         const [x, y] = [Position.x - here.x, Position.y - here.y];
         const distance = Math.hypot(x, y);
         if (distance === 0) continue;
         const way = { x: x / distance, y: y / distance };
-        if (Coin && distance < nearest.distance) nearest = { ...way, distance };
+        // Tastes differ, or bots that have met would swim as one.
+        const cost = distance * (1 + ((other * entity) % 7) / 3);
+        if (Coin && cost < best.cost) best = { ...way, cost };
         if (Diver?.score >= 10 && distance < 120) send("event.emit", { name: "dash", data: way });
       }
-      const Steering = { x: PACE * nearest.x, y: PACE * nearest.y };
+      const Steering = { x: PACE * best.x, y: PACE * best.y };
       send("entity.set", { entity, components: { Steering } });
     },
   });

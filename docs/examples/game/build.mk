@@ -14,8 +14,14 @@ $(GAME_FLOCK): $(call objects,$(GAME)/flock.c)
 	$(CC) -shared $(LDFLAGS) $^ -lm -o $@
 
 # GAME_FLAGS are those of main.mjs or bench.mjs, such as "--creatures 20000".
+ifeq ($(filter deps,$(MAKECMDGOALS)),)
 demo: $(GAME_NEEDS)
 	@exec node $(GAME)/main.mjs $(GAME_FLAGS)
+else
+# A second make, which starts once the packages are there, and so finds their files under -j too.
+demo: deps
+	@exec $(MAKE) --no-print-directory demo
+endif
 
 bench-game: $(GAME_NEEDS)
 	@node $(GAME)/bench.mjs $(GAME_FLAGS)

@@ -10,7 +10,7 @@
 #define MAX_SIZE 40000   // Of the arena, which bounds the grid's memory.
 #define MAX_BIRTHS 20000 // In one tick.
 #define SPEED 70.0F      // When cruising, in units a second.
-#define COMFORT 5.0F     // Creatures seek this many neighbours at a node, and shun more.
+#define COMFORT 3.5F     // Creatures seek this many neighbours at a node, and shun more.
 #define FEAR_RADIUS 110.0F
 #define SHORE 150.0F // Creatures turn back this far from the edge.
 
@@ -112,9 +112,9 @@ static Vec2 steer(const Grid *grid, Vec2 position, Vec2 velocity, Vec2 whim) {
     float cohesion = 50 * each * clamp(1 - here.count / COMFORT, -2, 1);
     float haste = 2 * (SPEED / (sqrtf(velocity.x * velocity.x + velocity.y * velocity.y) + 1) - 1);
     return (Vec2){
-        3 * (here.flow.x * each - velocity.x) + cohesion * denser.x + 22 * here.fear.x +
+        3 * (here.flow.x * each - velocity.x) + cohesion * denser.x + 13 * here.fear.x +
             2 * inland.x + haste * velocity.x + 300 * (whim.x - 0.5F),
-        3 * (here.flow.y * each - velocity.y) + cohesion * denser.y + 22 * here.fear.y +
+        3 * (here.flow.y * each - velocity.y) + cohesion * denser.y + 13 * here.fear.y +
             2 * inland.y + haste * velocity.y + 300 * (whim.y - 0.5F),
     };
 }

@@ -9,7 +9,7 @@ const KINDS = ["Otter", "Squid", "Manta", "Eel", "Orca", "Crab", "Seal", "Tuna"]
 
 /**
  * The same key always gets the same avatar. A real service would check a password here.
- * @param {import("worldd").Connection} admin
+ * @param {import("worldd").Client} admin
  * @param {string} key A secret that the player made up.
  * @returns {Promise<{entity: number, token: string}>}
  */

@@ -72,7 +72,7 @@ local function collect(entity, position, diver)
 end
 
 local function mint()
-  for _ = 1, math.min(arena.size ^ 2 // 60000 - coins:count(), 100) do
+  for _ = 1, math.min(arena.size ^ 2 // 40000 - coins:count(), 100) do
     local place = scatter(arena.size / 2, arena.size / 2, arena.size)
     spawn { Position = place, Coin = math.random(10) == 1 and 5 or 1 }
   end

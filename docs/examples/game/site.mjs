@@ -20,13 +20,13 @@ for (const name of readdirSync(new URL("worldd", client))) {
 }
 
 /**
- * @param {import("worldd").Connection} admin
+ * @param {import("worldd").Client} admin
  * @param {string} address The daemon's, as the players reach it.
  * @returns {import("node:http").RequestListener}
  */
 export function site(admin, address) {
   return async (request, response) => {
-    /** @type {(status: number, type: string, body: string | Buffer) => void} */
+    /** @type {(status: number, type: string, body: string | Buffer) => unknown} */
     const reply = (status, type, body) =>
       response.writeHead(status, { "Content-Type": `${type}; charset=utf-8` }).end(body);
 

@@ -9,7 +9,7 @@ import { ACTORS, CREATURES } from "./streams.mjs";
 const STEER_MS = 50;
 const RETRY_MS = 1000;
 
-/** @type {import("worldd").Connection | undefined} */
+/** @type {import("worldd").Client | undefined} */
 let world;
 
 /** @type {(method: string, params: object) => void} Input while offline is dropped. */
@@ -31,22 +31,22 @@ async function logIn() {
 
 /**
  * Plays until the promise rejects, with the reason.
- * @param {import("worldd").Connection} connection
+ * @param {import("worldd").Client} client
  * @param {number} self
  */
-function play(connection, self) {
+function play(client, self) {
   const sea = new Sea();
   const steer = () => send("entity.set", { entity: self, components: { Steering: steering() } });
   const timer = setInterval(steer, STEER_MS);
   let animation = 0;
 
   return new Promise((_, ended) => {
-    const creatures = connection.subscribe(CREATURES.query, {
+    const creatures = client.subscribe(CREATURES.query, {
       ...CREATURES.options,
       frame: () => sea.creatures.aim(creatures.mirror, performance.now()),
       ended,
     });
-    const actors = connection.subscribe(ACTORS.query, {
+    const actors = client.subscribe(ACTORS.query, {
       ...ACTORS.options,
       frame() {
         sea.actors.aim(actors.mirror, performance.now());
@@ -67,7 +67,7 @@ function play(connection, self) {
   }).finally(() => {
     clearInterval(timer);
     cancelAnimationFrame(animation);
-    connection.close();
+    client.close();
   });
 }
 

@@ -29,7 +29,7 @@ export class Sea {
 
   /**
    * @param {number} self
-   * @param {import("worldd").Subscription} subscription Of the actors.
+   * @param {import("worldd").Stream} stream Of the actors.
    */
   draw(self, { mirror, resources }) {
     const nowMs = performance.now();
@@ -108,12 +108,13 @@ function drawFloor(eye, size) {
 /** @type {(pose: Pose, nowMs: number) => void} Its colour tells its heading, and its fright. */
 function drawCreature(pose, nowMs) {
   if (pose.speed === 0) return; // It has just come into sight, and has no heading yet.
-  const fright = Math.min(Math.max(pose.speed - 90, 0) / 60, 1);
+  const fright = Math.min(Math.max(pose.speed - 80, 0) / 40, 1);
   const hue = (195 + 45 * Math.sin(pose.heading)) * (1 - fright) + 330 * fright;
   const wag = 1.5 * Math.sin(nowMs / 80 + pose.x / 9);
   // prettier-ignore
-  const outline = [[7, 0], [2, 2.4], [-4, 0.4], [-8, wag + 2.4], [-8, wag - 2.4], [-4, -0.4], [2, -2.4]];
-  polygon(pose, `hsl(${Math.round(hue)} 85% 64%)`, outline);
+  polygon(pose, `hsl(${Math.round(hue)} 85% 64%)`, [
+    [7, 0], [2, 2.4], [-4, 0.4], [-8, wag + 2.4], [-8, wag - 2.4], [-4, -0.4], [2, -2.4],
+  ]);
 }
 
 /** @type {(pose: Pose, worth: number, spin: number) => void} */

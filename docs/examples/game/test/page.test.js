@@ -1,0 +1,89 @@
+// The game in Chromium.
+
+import assert from "node:assert/strict";
+import { after, before, test } from "node:test";
+import { launchChromium, startGame, until } from "./support.js";
+
+let browser;
+before(async () => (browser = await launchChromium()));
+after(() => browser.close());
+
+/** Opens a tab. Resolves once it plays. */
+async function openPage(t, game) {
+  const page = await browser.newPage({ viewport: { width: 480, height: 320 } });
+  const errors = [];
+  page.on("pageerror", (error) => errors.push(error));
+  t.after(async () => {
+    await page.close();
+    assert.deepEqual(errors, []);
+  });
+  const login = page.waitForResponse("**/login");
+  await page.goto(game.url);
+  const { entity } = await (await login).json();
+  return { page, entity, nick: await page.locator("#nick:not(:empty)").textContent() };
+}
+
+const score = async ({ page }) => Number(await page.locator("#score").textContent());
+const leader = ({ page }) => page.locator("#leaders li").first().textContent();
+
+/** No round ends, however slow the machine. */
+const holdRound = (game) =>
+  game.admin.call("resource.set", { name: "Round", value: { elapsed: -1000 } });
+
+test("two_pages_play_against_each_other", async (t) => {
+  const game = await startGame(t);
+  await holdRound(game);
+  const [ann, bob] = [await openPage(t, game), await openPage(t, game)];
+  await game.set(ann.entity, { Position: { x: 700, y: 500 } });
+  await game.set(bob.entity, { Position: { x: 300, y: 200 } });
+  for (const [Coin, x, y] of [
+    [100, 900, 500],
+    [250, 300, 50],
+  ]) {
+    await game.admin.call("entity.spawn", { components: { Coin, Position: { x, y } } });
+  }
+
+  await ann.page.keyboard.down("ArrowRight");
+  await until(async () => (await score(ann)) >= 100 && (await leader(bob)).startsWith(ann.nick));
+  await bob.page.mouse.move(240, 10);
+  await until(async () => (await score(bob)) >= 250 && (await leader(ann)).startsWith(bob.nick));
+
+  // Ann rams Bob, a tick at a time, with no coins about to make up his loss.
+  await game.admin.call("world.configure", { rate: 0 });
+  await game.set(bob.entity, { Diver: { score: 3000 } });
+  await ann.page.keyboard.press("Space");
+  await until(async () => {
+    await game.admin.call("batch.despawn", { query: "Coin" });
+    await game.set(ann.entity, { Position: { x: 480, y: 500 } });
+    await game.set(bob.entity, { Position: { x: 500, y: 500 } });
+    await game.step();
+    const shown = await score(bob);
+    return shown >= 2995 && shown < 3000;
+  });
+});
+
+test("a_reload_keeps_the_avatar", async (t) => {
+  const game = await startGame(t);
+  await holdRound(game);
+  const ann = await openPage(t, game);
+  await game.set(ann.entity, { Diver: { score: 1000 } });
+  await ann.page.reload();
+  await until(async () => (await score(ann)) >= 1000);
+  assert.equal(await game.count("Diver"), 1);
+});
+
+test("a_page_joins_again_after_a_restart_and_after_losing_its_avatar", async (t) => {
+  const first = await startGame(t);
+  const ann = await openPage(t, first);
+  await first.stop();
+  await ann.page.getByText("Reconnecting").waitFor();
+
+  const game = await startGame(t, { again: first });
+  const steers = async () => (await game.count("Steering.y == 1")) === 1;
+  await ann.page.keyboard.down("KeyS");
+  await until(steers);
+  await game.admin.call("batch.despawn", { query: "Diver" });
+  await until(steers);
+  assert.equal(await game.count(`Diver.nick == "${ann.nick}"`), 1);
+  assert.equal(await ann.page.locator("#notice").textContent(), "");
+});

@@ -1,0 +1,45 @@
+// Runs the game as `make demo` does, with a copy of its rules.
+
+import { copyFileSync } from "node:fs";
+import { join } from "node:path";
+import * as harness from "../../../../clients/js/test/harness.js";
+
+export const { launchChromium, openClient, ROOT, startProgram, until } = harness;
+export const GAME = join(ROOT, "docs/examples/game");
+
+/** `again` is an earlier game, whose ports this one takes. */
+export async function startGame(t, { rate = 30, creatures = 300, bots = 0, again } = {}) {
+  const rules = join(harness.temporaryFolder(t), "rules.lua");
+  copyFileSync(join(GAME, "rules.lua"), rules);
+  const flags = { port: again ? new URL(again.url).port : 0, creatures, bots };
+  const args = Object.entries(flags).map(([name, value]) => `--${name}=${value}`);
+  const env = {
+    WORLDD_LISTEN: again?.address ?? "127.0.0.1:0",
+    WORLDD_RATE: rate,
+    GAME_RULES: rules,
+  };
+  // This sees each line until the last matches.
+  let output = "";
+  const banner = /Play +(\S+).*Inspect +http:\/\/(\S+)\/ .* token (\S+)/s;
+  const ready = {
+    test: (line) => banner.test((output += `${line}\n`)),
+    exec: () => banner.exec(output),
+  };
+  const main = [join(GAME, "main.mjs"), ...args];
+  const { match, stop } = await startProgram(t, process.execPath, main, ready, env);
+  const [, url, address, token] = match;
+  const admin = await openClient(t, address, { token });
+  return {
+    url,
+    address,
+    admin,
+    rules,
+    stop,
+    step: (count = 1) => admin.call("world.step", { count }),
+    set: (entity, components) => admin.call("entity.set", { entity, components }),
+    get: async (entity) => (await admin.call("entity.get", { entity })).components,
+    count: async (query, world) => (await admin.call("query.count", { query, world })).count,
+    logIn: (key) =>
+      fetch(`${url}login`, { method: "POST", headers: { Authorization: `Bearer ${key}` } }),
+  };
+}

@@ -1,0 +1,25 @@
+// The code in docs/game.md is the code that runs. Each block's fence names its file.
+
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { GAME } from "./support.js";
+
+const read = (path) => readFileSync(join(GAME, path), "utf8");
+const unindent = (text) => text.replace(/^ +/gm, "");
+const blocks = [...read("../../game.md").matchAll(/^```(\w*) ?(\S*)\n(.*?)^```$/gms)]
+  .map(([, language, file, code]) => ({ language, file, code }))
+  .filter(({ language }) => language !== "sh");
+
+test("every_block_of_the_tutorial_stands_in_its_file", () => {
+  assert.deepEqual(new Set(blocks.map(({ language }) => language)), new Set(["c", "lua", "js"]));
+  for (const { file, code } of blocks) {
+    assert.ok(file && unindent(read(file)).includes(unindent(code)), `${file} lacks:\n${code}`);
+  }
+});
+
+test("the_lua_blocks_add_up_to_the_rules", () => {
+  const steps = blocks.filter(({ language }) => language === "lua").map(({ code }) => code);
+  assert.equal(steps.join("\n"), read("rules.lua"));
+});
