@@ -256,7 +256,7 @@ wd_stream *wd_client_subscribe(wd_client *client, const wd_stream_desc *desc,
     return stream;
 }
 
-void wd_stream_close(wd_stream *stream) {
+void wd_stream_unsubscribe(wd_stream *stream) {
     if (!stream) return;
     stream->is_closed = true;
     unsubscribe(stream);

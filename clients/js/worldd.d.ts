@@ -5,23 +5,23 @@
  * @param address `HOST:PORT`, or a `ws:`, `wss:`, `http:` or `https:` URL, whose path defaults to
  *   `/ws`. The default is `127.0.0.1:7373`; a page that the daemon serves passes `location.origin`.
  */
-export function connect(address?: string | URL, options?: ConnectOptions): Promise<Connection>;
+export function connect(address?: string | URL, options?: ConnectOptions): Promise<Client>;
 
 export interface ConnectOptions {
-  /** The world of every call and subscription that names none. The default is `"main"`. */
+  /** The world of every call and stream that names none. The default is `"main"`. */
   world?: string;
   /** Logs in with it, after each reconnect too. In Node the default is `WORLDD_TOKEN`. */
   token?: string;
-  /** Hears each change of `Connection.status`, with the error that caused it. */
+  /** Hears each change of `Client.status`, with the error that caused it. */
   onStatus?(status: Status, error?: WorlddError): void;
-  /** A connection silent for this long is pinged, and dropped after as long again. Default 5,000. */
-  heartbeatMs?: number;
+  /** A daemon that stays silent for this long, though pinged, counts as gone. Default 15,000. */
+  timeoutMs?: number;
 }
 
 /** `closed` is final: `close` was called, or the token was refused on a reconnect. */
 export type Status = "connected" | "reconnecting" | "closed";
 
-export interface Connection {
+export interface Client {
   readonly status: Status;
   /**
    * Calls a method. Rejects with a `WorlddError`, of kind `Disconnected` if the connection is down
@@ -34,8 +34,8 @@ export interface Connection {
     params?: object,
   ): Promise<Method extends keyof Results ? Results[Method] : any>;
   /** Mirrors a query, across reconnects. The query may be `null` with `resources` or `events`. */
-  subscribe<D = Data>(query: Query | null, options?: SubscribeOptions<D>): Subscription<D>;
-  /** Ends every subscription, without callbacks, and rejects the calls that await a reply. */
+  subscribe<D = Data>(query: Query | null, options?: SubscribeOptions<D>): Stream<D>;
+  /** Ends every stream, without callbacks, and rejects the calls that await a reply. */
   close(): void;
 }
 
@@ -65,7 +65,7 @@ export interface SubscribeOptions<D = Data> {
   every?: number;
   /** Rounds floats to this many decimals, which makes frames smaller and faster to read. */
   decimals?: number;
-  /** Names of resources to keep in `Subscription.resources`. */
+  /** Names of resources to keep in `Stream.resources`. */
   resources?: string[];
   /** Names of the events for the callback `event`. */
   events?: string[];
@@ -92,7 +92,7 @@ export interface Frame {
   skipped: number;
 }
 
-export interface Subscription<D = Data> {
+export interface Stream<D = Data> {
   /** Resolves once the first frame is in the mirror, or on `unsubscribe`; rejects if refused. */
   readonly ready: Promise<void>;
   readonly mirror: Mirror<D>;

@@ -1,3 +1,3 @@
 // The JavaScript client of worldd. worldd.d.ts describes everything exported here.
-export { connect } from "./worldd/connection.js";
+export { connect } from "./worldd/client.js";
 export { WorlddError } from "./worldd/error.js";

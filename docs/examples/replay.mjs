@@ -6,7 +6,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
 import { connect } from "../../clients/js/worldd.js"; // Once installed: from "worldd".
 
-/** @import { Connection } from "../../clients/js/worldd.js" */
+/** @import { Client } from "../../clients/js/worldd.js" */
 /** @typedef {Map<string, {x: number, y: number}>} Frame Places by id. */
 
 const USAGE = `usage: node replay.mjs FILE [options]
@@ -61,7 +61,7 @@ function readRecording(path) {
 
 /**
  * Makes the world show a frame, in one request so that no subscriber sees half of it.
- * @param {Connection} world
+ * @param {Client} world
  * @param {Map<string, number>} entities Those of the frame before, by id. Updated.
  * @param {Frame} frame
  */

@@ -146,7 +146,7 @@ static void close_at_once(uint64_t entity, const cJSON *data, void *user) {
     (void)entity, (void)data, (void)user;
     assert_null(wd_client_call(rig.client, "server.ping", NULL, &error));
     text_format(&diary, "%s;", error.kind);
-    wd_stream_close(stream);
+    wd_stream_unsubscribe(stream);
     wd_client_send(rig.client, "server.ping", NULL, note_reply, NULL, NULL);
 }
 
@@ -158,7 +158,7 @@ TEST(a_callback_may_close_its_stream_and_send_but_not_wait) {
 }
 
 TEST(a_stream_closed_before_its_reply_is_unsubscribed) {
-    wd_stream_close(
+    wd_stream_unsubscribe(
         wd_client_subscribe(rig.client, &(wd_stream_desc){"*", .frame = note_frame}, NULL));
     expect_call("server.ping", NULL, "{}");
     cJSON *info = wd_client_call(rig.client, "world.info", NULL, NULL);

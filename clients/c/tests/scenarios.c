@@ -185,7 +185,7 @@ static void do_step(const cJSON *step) {
         ping();
         assert_string_equal(run.ended.message, "");
     } else if (equal(action, "unsubscribe")) {
-        wd_stream_close(run.stream);
+        wd_stream_unsubscribe(run.stream);
     } else if (equal(action, "cut")) {
         rig_cut(&run.rig, (long)json_get_whole(step, "after_bytes"));
     } else if (equal(action, "restore")) {

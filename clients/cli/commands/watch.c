@@ -168,6 +168,6 @@ bool run_watch(Session *session) {
     wd_stream *stream = wd_client_subscribe(session->client, &desc, &session->error);
     if (!stream) return fail_request(session);
     follow(session, &watch);
-    wd_stream_close(stream);
+    wd_stream_unsubscribe(stream);
     return session->status == SUCCESS;
 }

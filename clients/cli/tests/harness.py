@@ -6,6 +6,7 @@ import os
 import pathlib
 import pty
 import select
+import signal
 import socketserver
 import struct
 import subprocess
@@ -18,6 +19,9 @@ WORLDD = os.path.abspath(os.environ.get("WORLDD", "build/worldd"))
 WORLDCTL = os.path.abspath(os.environ.get("WORLDCTL", "build/worldctl"))
 CLI = pathlib.Path(__file__).resolve().parent.parent
 PATIENCE_S = 60
+
+# A shell starts a background job with SIGINT ignored, which every child would inherit.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 COMPONENTS = [
     {"name": "Position", "fields": {"x": "f64", "y": "f64"}},

@@ -44,12 +44,18 @@ function scenario(name, body, options) {
   test(name, async (t) => {
     const { address, control: daemon, stop } = await startDaemon(t, { components: [], ...options });
     await daemon.call("world.load", { data: WORLD });
+    const pages = [];
     await body({
       ...{ t, address, daemon, stop },
       id: async (entity) => (await daemon.call("entity.resolve", { entity })).entity,
       get: async (entity) => (await daemon.call("entity.get", { entity })).components,
-      open: (view, options) => openPage(t, browser, address, view, options),
+      async open(view, options) {
+        pages.push(await openPage(t, browser, address, view, options));
+        return pages.at(-1);
+      },
     });
+    // Not in a hook: one that fails skips those that stop the daemons.
+    for (const page of pages) assert.deepEqual(page.faults, []);
   });
 }
 

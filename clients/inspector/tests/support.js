@@ -1,22 +1,20 @@
 import assert from "node:assert/strict";
 import { until } from "../../js/test/harness.js";
 
-/** Opens the inspector at a view. The test fails on any error, or request to another host. */
+const DAEMON_AWAY = /^WebSocket connection|net::ERR_CONNECTION_/;
+
+/** Opens the inspector at a view. `page.faults` gathers errors, and requests to other hosts. */
 export async function openPage(t, browser, address, view = {}, options = {}) {
   const page = await browser.newPage({ viewport: { width: 1200, height: 800 }, ...options });
-  const faults = [];
+  const faults = (page.faults = []);
   page.on("pageerror", (error) => faults.push(error.stack));
   page.on("console", (message) => {
-    const failed = message.type() === "error" && !message.text().startsWith("WebSocket connection");
-    if (failed) faults.push(message.text());
+    if (message.type() === "error" && !DAEMON_AWAY.test(message.text())) faults.push(message.text());
   });
   page.on("request", (request) => {
     if (new URL(request.url()).host !== address) faults.push(request.url());
   });
-  t.after(async () => {
-    await page.close();
-    assert.deepEqual(faults, []);
-  });
+  t.after(() => page.close());
   await page.goto(`http://${address}/#${new URLSearchParams(view)}`);
   return page;
 }

@@ -10,7 +10,7 @@ import { WebSocket } from "ws";
 import { runDaemon } from "../../../docs/examples/daemon.mjs";
 import { connect } from "../worldd.js";
 import { decode } from "../worldd/decode.js";
-import { Subscription } from "../worldd/subscription.js";
+import { Stream } from "../worldd/stream.js";
 
 const COUNT = 100000;
 const ROUNDS = 21;
@@ -80,15 +80,15 @@ async function measureWorldd() {
   const { entities, frames } = await recordFrames();
   let heard = 0;
   const options = withCallbacks ? { changed: () => heard++ } : {};
-  const subscription = new Subscription("Point", options, () => {});
+  const stream = new Stream("Point", options, () => {});
   /** @param {Buffer[]} parts */
-  const receive = (parts) => parts.forEach((bytes) => subscription.receive(decode(bytes).params));
+  const receive = (parts) => parts.forEach((bytes) => stream.receive(decode(bytes).params));
   receive(frames[0]);
   const ms = medianMs(frames.slice(1), receive);
 
   assert.equal(heard, withCallbacks ? ROUNDS * COUNT : 0);
   entities.forEach((/** @type {number} */ entity, /** @type {number} */ index) => {
-    assertArrived(subscription.mirror.get(entity)?.Point, index);
+    assertArrived(stream.mirror.get(entity)?.Point, index);
   });
   return ms;
 }

@@ -56,10 +56,10 @@ test("a_page_that_was_cut_off_catches_up_without_a_reset", async (t) => {
     const { connect } = await import("/worldd.js");
     const world = await connect(location.origin);
     window.resets = [];
-    window.subscription = world.subscribe("Position", {
+    window.stream = world.subscribe("Position", {
       frame: ({ reset }) => window.resets.push(reset),
     });
-    await window.subscription.ready;
+    await window.stream.ready;
   });
 
   relay.cut();
@@ -75,9 +75,7 @@ test("a_page_that_was_cut_off_catches_up_without_a_reset", async (t) => {
 
   await until(() => page.evaluate(() => window.resets.length > 1));
   assert.deepEqual(await page.evaluate(() => window.resets), [true, false]);
-  const mirror = JSON.parse(
-    await page.evaluate(() => JSON.stringify([...window.subscription.mirror])),
-  );
+  const mirror = JSON.parse(await page.evaluate(() => JSON.stringify([...window.stream.mirror])));
   const { rows } = await control.call("query.run", { query: "Position" });
   assert.deepEqual(new Map(mirror), new Map(rows.map(({ entity, data }) => [entity, data])));
 });

@@ -16,7 +16,7 @@ test("the_world_is_added_to_just_the_methods_that_take_one", async (t) => {
   const client = await openClient(t, address, { world: "missing" });
   const { methods } = await control.call("rpc.discover");
   for (const { name, params } of methods) {
-    if (name === "world.create") continue;
+    if (name === "world.create" || name === "world.drop") continue; // These must name theirs.
     const error = await client.call(name).then(
       () => undefined,
       (cause) => cause,
@@ -69,7 +69,7 @@ test("retries_back_off_and_end_on_close", async (t) => {
 
 test("a_frozen_daemon_is_noticed_and_found_again", async (t) => {
   const { address, child } = await startDaemon(t);
-  const client = await openClient(t, address, { heartbeatMs: 250 });
+  const client = await openClient(t, address, { timeoutMs: 500 });
   child.kill("SIGSTOP");
   await assert.rejects(client.call("world.info"), /stopped answering/);
   assert.equal(client.status, "reconnecting");
@@ -84,7 +84,7 @@ test("a_slow_call_to_a_healthy_daemon_is_waited_for", async (t) => {
   // A lossless stream that acknowledges nothing holds the step back for as long as it lives.
   const query = "Position";
   const { stream } = await control.call("stream.subscribe", { query, lossless: true, window: 1 });
-  const client = await openClient(t, address, { heartbeatMs: 250 });
+  const client = await openClient(t, address, { timeoutMs: 500 });
   const step = client.call("world.step");
   await sleep(1300);
   await control.call("stream.unsubscribe", { stream });

@@ -53,19 +53,19 @@ class Steps {
       if (kind === "removed") this.drawn.delete(entity);
       else this.drawn.set(entity, data);
     };
-    this.subscription = this.client.subscribe(query, {
+    this.stream = this.client.subscribe(query, {
       ...Object.fromEntries(KINDS.map((kind) => [kind, hear(kind)])),
       ended: (cause) => (this.end = cause),
     });
-    await outcome(this.subscription.ready, error);
+    await outcome(this.stream.ready, error);
   }
 
   move({ within }) {
-    return this.subscription.move(within);
+    return this.stream.move(within);
   }
 
   unsubscribe() {
-    this.subscription.unsubscribe();
+    this.stream.unsubscribe();
   }
 
   cut({ after_bytes }) {
@@ -89,7 +89,7 @@ class Steps {
       if (typeof wanted === "number") assert.equal(heard.length, wanted, kind);
       else assert.deepEqual(heard.sort(), wanted.map((label) => this.entities[label]).sort(), kind);
     }
-    const mirror = new Map(this.subscription.mirror);
+    const mirror = new Map(this.stream.mirror);
     assert.deepEqual(this.drawn, mirror);
     if (step.mirror) {
       const rows = Object.entries(step.mirror).map(([label, data]) => [this.entities[label], data]);

@@ -69,7 +69,7 @@ export class Mirror {
     return column?.numbers.subarray(0, this.size) ?? new Float64Array(this.size).fill(NaN);
   }
 
-  // The rest is for the subscription.
+  // The rest is for the stream.
 
   /** @param {number} row */
   dataAt(row) {

@@ -94,10 +94,18 @@ async function inNode(url) {
 }
 
 /**
- * @param {{send(text: string): void}} raw
+ * @param {{readyState: number, OPEN: number, send(text: string): void}} raw
  * @param {() => void} close
  * @returns {Socket}
  */
 function wrap(raw, close) {
-  return { send: (text) => raw.send(text), close, onMessage() {}, onClose() {} };
+  return {
+    send(text) {
+      // A browser logs an error for each message to a socket whose close event is yet to come.
+      if (raw.readyState === raw.OPEN) raw.send(text);
+    },
+    close,
+    onMessage() {},
+    onClose() {},
+  };
 }

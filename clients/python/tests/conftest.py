@@ -13,7 +13,7 @@ from scenario_runner import SHARED  # noqa: E402
 
 
 class Awaited:
-    """Makes an asyncio `World` or `Stream` look blocking, so that one test covers both."""
+    """Makes an asyncio `Client` or `Stream` look blocking, so that one test covers both."""
 
     def __init__(self, target, loop):
         self._target = target

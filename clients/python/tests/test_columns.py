@@ -15,7 +15,7 @@ def world(daemon):
 
 
 def by_entity(mirror, path):
-    return dict(zip(mirror.entities().tolist(), mirror.column(path).tolist()))
+    return dict(zip(mirror.entities().tolist(), mirror.column(*path.split(".")).tolist()))
 
 
 def test_columns_have_their_field_s_type(world, daemon):
@@ -31,14 +31,15 @@ def test_columns_have_their_field_s_type(world, daemon):
         ("m.extra", "object", [1, 2]), ("m.tint", "float32", [0.5, math.inf, 2]),
         ("m.target", "int64", None),
     ]:
-        assert (mirror.column(path).dtype, by_entity(mirror, path)) == (dtype, {entity: value})
+        assert mirror.column(*path.split(".")).dtype == dtype
+        assert by_entity(mirror, path) == {entity: value}
 
 
 def test_columns_stay_aligned_as_entities_come_and_go(world):
     columns = {"Position": {"x": numpy.arange(6)}}
     ids = world.call("batch.spawn", count=6, columns=columns)["entities"]
     mirror = world.subscribe("Position").mirror
-    before = mirror.column("Position.x")
+    before = mirror.column("Position", "x")
     world.call("batch.despawn", entities=[ids[0], ids[3], ids[5]])
     world.call("batch.set", entities=[ids[4], ids[1]], columns={"Position": {"x": [40, 10]}})
     world.step()
@@ -53,11 +54,11 @@ def test_missing_values_are_masked(world, daemon):
     assert by_entity(mirror, "Position.x") == {bare: None, full: None}
     world.call("entity.remove", entity=full, components=["Mixed"])
     world.step()
-    assert mirror.column("Mixed.tint").mask.all()
+    assert mirror.column("Mixed", "tint").mask.all()
 
 
 def test_an_empty_mirror_has_empty_columns_of_the_right_shape(world):
-    column = world.subscribe("Mixed").mirror.column("Mixed.tint")
+    column = world.subscribe("Mixed").mirror.column("Mixed", "tint")
     assert (column.shape, column.dtype) == ((0, 3), "float32")
 
 
@@ -86,12 +87,12 @@ def test_a_wrong_path_names_the_right_ones(world, daemon):
     mirror = world.subscribe("Position, Health").mirror
     for path, message in [
         ("Positon.x", "the query has Position, Health"),
-        ("Position.z", "Position.x, Position.y"),
-        ("Position", "Position.x, Position.y"),
-        ("Health.hp", "its column is 'Health'"),
+        ("Position.z", "name a field of Position: x, y"),
+        ("Position", "name a field of Position: x, y"),
+        ("Health.hp", "Health has no fields"),
     ]:
         with pytest.raises(KeyError, match=message):
-            mirror.column(path)
+            mirror.column(*path.split("."))
 
 
 def test_without_numpy_columns_are_lists(world, daemon, monkeypatch):
@@ -99,5 +100,5 @@ def test_without_numpy_columns_are_lists(world, daemon, monkeypatch):
     monkeypatch.setattr(_arrays, "_numpy", _arrays._numpy.__wrapped__)
     entity = daemon.spawn(Position={"x": 1.5})
     mirror = world.subscribe("Position, ?Health").mirror
-    assert (mirror.entities(), mirror.column("Position.x")) == ([entity], [1.5])
+    assert (mirror.entities(), mirror.column("Position", "x")) == ([entity], [1.5])
     assert mirror.column("Health") == [None]

@@ -77,7 +77,7 @@ def test_a_player_plays_until_its_token_is_revoked(connect, tmp_path):
         daemon.call("world.step")
         player.call("server.ping")
         assert [(event.data, event.from_) for event in heard] == [("hello", avatar)]
-        assert stream.mirror.column("Position.x").tolist() == [2]
+        assert stream.mirror.column("Position", "x").tolist() == [2]
         daemon.call("auth.revoke", token=token)
         with pytest.raises(errors.Unauthorized):
             player.run()

@@ -64,7 +64,7 @@ def test_after_a_step_the_mirror_shows_it_even_if_the_window_was_full(world, dae
         daemon.call("world.step")
     daemon.call("entity.set", entity=entity, components={"Health": 4})
     assert world.step() == 4
-    assert (stream.mirror.tick, stream.mirror[entity]) == (4, {"Health": 4})
+    assert (stream.tick, stream.mirror[entity]) == (4, {"Health": 4})
 
 
 def test_a_lossless_stream_records_every_tick_of_another_s_steps(world, daemon):
@@ -81,11 +81,11 @@ def test_a_lossless_stream_records_every_tick_of_another_s_steps(world, daemon):
 def test_resources_are_mirrored_without_a_query(world):
     world.call("resource.set", name="Health", value=3)
     stream = world.subscribe(resources=["Health", "Position"])
-    assert stream.mirror.resources == {"Health": 3}
+    assert stream.resources == {"Health": 3}
     world.call("resource.remove", name="Health")
     world.call("resource.set", name="Position", value={"x": 1})
     world.step()
-    assert stream.mirror.resources == {"Position": {"x": 1, "y": 0}}
+    assert stream.resources == {"Position": {"x": 1, "y": 0}}
 
 
 def test_a_lifecycle_stream_adds_what_it_never_showed(world, daemon):

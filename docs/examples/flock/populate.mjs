@@ -22,7 +22,7 @@ const COMPONENTS = [
  */
 const between = (low, high) => low + (high - low) * Math.random();
 
-/** @param {import("../../../clients/js/worldd.js").Connection} world */
+/** @param {import("../../../clients/js/worldd.js").Client} world */
 export async function populate(world) {
   for (const definition of COMPONENTS) await world.call("component.define", definition);
   const value = { cohesion: 1, alignment: 1, separation: 1, fear: 1 };

@@ -13,7 +13,7 @@ GRAVITY = 9.81
 BOUNCE = 0.8
 
 
-def spawn_balls(world: worldd.World, count: int) -> None:
+def spawn_balls(world: worldd.Client, count: int) -> None:
     for name in "Position", "Velocity":
         world.call("component.define", name=name, fields={"x": "f32", "y": "f32"})
     random = numpy.random.default_rng(1)
@@ -23,11 +23,11 @@ def spawn_balls(world: worldd.World, count: int) -> None:
     })
 
 
-def advance(world: worldd.World, balls: worldd.Mirror) -> None:
+def advance(world: worldd.Client, balls: worldd.Mirror) -> None:
     """Reads this tick from the mirror, writes the next, and steps."""
-    speed = balls.column("Velocity.y") - GRAVITY * STEP_SECONDS
-    x = balls.column("Position.x") + balls.column("Velocity.x") * STEP_SECONDS
-    y = balls.column("Position.y") + speed * STEP_SECONDS
+    speed = balls.column("Velocity", "y") - GRAVITY * STEP_SECONDS
+    x = balls.column("Position", "x") + balls.column("Velocity", "x") * STEP_SECONDS
+    y = balls.column("Position", "y") + speed * STEP_SECONDS
     world.call("batch.set", entities=balls.entities(), columns={
         "Position": {"x": x, "y": abs(y)},
         "Velocity": {"y": numpy.where(y < 0, -BOUNCE * speed, speed)},
@@ -35,14 +35,14 @@ def advance(world: worldd.World, balls: worldd.Mirror) -> None:
     world.step()
 
 
-def simulate(world: worldd.World, balls: int, ticks: int, path: str) -> None:
+def simulate(world: worldd.Client, balls: int, ticks: int, path: str) -> None:
     recorded_ticks, xs, ys = [], [], []
 
     def record(frame: worldd.Frame) -> None:
         order = frame.mirror.entities().argsort()
         recorded_ticks.append(frame.tick)
-        xs.append(frame.mirror.column("Position.x")[order])
-        ys.append(frame.mirror.column("Position.y")[order])
+        xs.append(frame.mirror.column("Position", "x")[order])
+        ys.append(frame.mirror.column("Position", "y")[order])
 
     spawn_balls(world, balls)
     # A tick waits for a lossless stream, so no two ticks are merged into one frame.

@@ -8,7 +8,7 @@ import worldd.aio
 
 def report(frame: worldd.Frame) -> None:
     if frame.mirror:
-        x, y = frame.mirror.column("Position.x"), frame.mirror.column("Position.y")
+        x, y = frame.mirror.column("Position", "x"), frame.mirror.column("Position", "y")
         print(f"tick {frame.tick}: {len(x)} entities around ({x.mean():.2f}, {y.mean():.2f})")
 
 

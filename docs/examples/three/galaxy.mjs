@@ -1,7 +1,7 @@
 // Stars on ellipses, each turned a little further than the one inside it. Where the ellipses crowd
 // together, spiral arms appear and stay, though every star moves through them.
 
-/** @import { Connection } from "../../../clients/js/worldd.js" */
+/** @import { Client } from "../../../clients/js/worldd.js" */
 
 const RADIUS = 500;
 
@@ -13,7 +13,7 @@ const scatter = () => Math.random() + Math.random() + Math.random() - 1.5;
 
 /**
  * Spawns the stars, and moves them once for each tick of the world.
- * @param {Connection} world
+ * @param {Client} world
  * @param {number} count
  */
 export async function runGalaxy(world, count) {

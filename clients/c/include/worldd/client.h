@@ -42,7 +42,7 @@ typedef struct wd_client_desc {
     const char *address; // "HOST:PORT", or a Unix socket's path with a "/" in it: 127.0.0.1:7373
     const char *token;   // By default WORLDD_TOKEN from the environment. "" is none.
     const char *world;   // For streams, and calls whose params name no world: "main"
-    // A daemon that stays silent for this long, though it was pinged, counts as gone: 30,000
+    // A daemon that stays silent for this long, though it was pinged, counts as gone: 15,000
     int timeout_ms;
     // Return at once and connect while being polled, so the daemon may start after the program.
     bool background;
@@ -109,7 +109,7 @@ typedef struct wd_stream_desc {
     // This many events will never be heard, because the daemon's backlog overflowed.
     void (*events_lost)(uint64_t count, void *user);
     void (*frame)(uint64_t tick, void *user);
-    // The daemon refused the stream, or ended it. The mirror stays readable until it is closed.
+    // The daemon refused the stream, or ended it. The mirror lasts until it is unsubscribed.
     void (*ended)(const wd_client_error *error, void *user);
     // For recorders: the params of each part of a frame, exactly as the daemon wrote them.
     void (*part)(const char *params, void *user);
@@ -120,8 +120,8 @@ typedef struct wd_stream_desc {
 WD_CLIENT_API wd_stream *wd_client_subscribe(wd_client *client, const wd_stream_desc *desc,
                                              wd_client_error *error);
 
-// Unsubscribes and frees the stream. None of its callbacks runs after this.
-WD_CLIENT_API void wd_stream_close(wd_stream *stream);
+// Ends and frees the stream. None of its callbacks runs after this.
+WD_CLIENT_API void wd_stream_unsubscribe(wd_stream *stream);
 
 // Replaces the query's region with `within`, the JSON of such a clause. A text query takes only a
 // component, a center and a radius. If the daemon refuses the clause, the stream ends.

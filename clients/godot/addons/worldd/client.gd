@@ -16,12 +16,14 @@ const Link := preload("link.gd")
 const Reply := preload("reply.gd")
 const Stream := preload("stream.gd")
 
-const GROUP := "worldd_clients"
+const _GROUP := "worldd_clients"
 
 const _FIRST_RETRY_SECONDS := 0.1
 const _LAST_RETRY_SECONDS := 5.0
 const _TICKS_PER_TIMEOUT := 100.0  # A ping's reply waits behind a step, so a long step earns time.
-const _WORLDLESS := ["server.", "rpc.", "auth.", "world.list", "world.create", "world.drop"]
+const _WORLDLESS := [
+	"server.", "rpc.", "auth.login", "auth.revoke", "world.list", "world.create", "world.drop"
+]
 
 enum _State { DOWN, DIALING, UP, CLOSED }
 
@@ -47,7 +49,7 @@ var _last_error: Failure = null
 
 func _init() -> void:
 	pause_mode = PAUSE_MODE_PROCESS
-	add_to_group(GROUP)
+	add_to_group(_GROUP)
 	_random.randomize()
 
 

@@ -74,7 +74,7 @@ func _set_query(text: String) -> void:
 
 
 func _subscribe() -> void:
-	var clients := get_tree().get_nodes_in_group(Client.GROUP)
+	var clients := get_tree().get_nodes_in_group(Client._GROUP)
 	var client = get_node_or_null(client_path) if not client_path.is_empty() \
 			else clients[0] if not clients.empty() else null
 	if not client is Client:

@@ -1,7 +1,7 @@
 // Feeds the map from a stream whose region is the visible area.
 
 import { useEffect, useRef, useState } from "preact/hooks";
-import type { Query, Region, Slot, SubscribeOptions, Subscription } from "../../../js/worldd.js";
+import type { Query, Region, Slot, SubscribeOptions, Stream } from "../../../js/worldd.js";
 import { membership } from "../query/tokens";
 import { call, connection, countOf, writes } from "../world/connection";
 import { usePoll, visible } from "../world/poll";
@@ -35,9 +35,9 @@ interface StreamOptions extends Pick<SubscribeOptions, "every" | "decimals"> {
 function useStream(
   query: Query | null,
   { every, decimals, hint, within }: StreamOptions,
-  onFrame: (subscription: Subscription<Values>) => void,
+  onFrame: (stream: Stream<Values>) => void,
 ): void {
-  const stream = useRef<Subscription<Values>>();
+  const stream = useRef<Stream<Values>>();
   const [failures, setFailures] = useState(0);
   const region = JSON.stringify(within);
   const restart = rate.value < LEAST_BRISK_RATE ? `${region} ${hint} ${writes.value}` : "";
@@ -46,7 +46,7 @@ function useStream(
     if (query === null || !connection.value || !visible.value) return;
     let retry: ReturnType<typeof setTimeout> | undefined;
     const placed = typeof query === "string" ? query : { ...query, within };
-    const opened: Subscription<Values> = connection.value.subscribe<Values>(placed, {
+    const opened: Stream<Values> = connection.value.subscribe<Values>(placed, {
       ...{ world: world.peek() ?? undefined, every, decimals, window: 2 },
       frame: () => onFrame(opened),
       // As when a component is altered, or the world dropped and made again.

@@ -1,16 +1,16 @@
 // The page's one connection to the daemon that served it.
 
 import { batch, computed, signal } from "@preact/signals";
-import { connect, WorlddError, type Connection } from "../../../js/worldd.js";
+import { connect, WorlddError, type Client } from "../../../js/worldd.js";
 import { stored } from "../shell/stored";
 import { world, worlds } from "./worlds";
 
 const RETRY_MS = 1000;
-const HEARTBEAT_MS = 2000;
+const TIMEOUT_MS = 4000;
 
 export const status = signal<"connecting" | "connected" | "lost" | "locked">("connecting");
 export const online = computed(() => status.value === "connected");
-export const connection = signal<Connection | null>(null);
+export const connection = signal<Client | null>(null);
 export const token = stored("sessionStorage", "token");
 export const role = signal("read");
 
@@ -57,7 +57,7 @@ function lock(cause: unknown): void {
 }
 
 /** Learns what this connection may do. A daemon that was restarted may have other tokens. */
-async function greet(opened: Connection): Promise<void> {
+async function greet(opened: Client): Promise<void> {
   const secret = token.peek();
   // Without a token, any call but a ping tells whether the daemon wants one.
   const reply = (await (secret
@@ -71,7 +71,7 @@ async function greet(opened: Connection): Promise<void> {
 }
 
 async function open(signIn: number): Promise<void> {
-  let opened: Connection | undefined;
+  let opened: Client | undefined;
   function fail(error: unknown): void {
     if (signIn !== signIns) return;
     if (problemOf(error).kind === "Unauthorized") lock(error);
@@ -82,7 +82,7 @@ async function open(signIn: number): Promise<void> {
   try {
     opened = await connect(url, {
       token: token.peek() || undefined,
-      heartbeatMs: HEARTBEAT_MS,
+      timeoutMs: TIMEOUT_MS,
       onStatus(next, error) {
         if (next === "connected" && opened) greet(opened).catch(fail);
         else if (error) fail(error);

@@ -8,11 +8,11 @@
 """
 
 from . import errors
-from ._blocking import Stream, World, connect
+from ._blocking import Client, Stream, connect
 from ._listeners import Event
 from ._mirror import Data, Frame, Mirror
 from .errors import WorlddError
 
 __all__ = [
-    "Data", "Event", "Frame", "Mirror", "Stream", "World", "WorlddError", "connect", "errors",
+    "Client", "Data", "Event", "Frame", "Mirror", "Stream", "WorlddError", "connect", "errors",
 ]

@@ -22,14 +22,14 @@ def connect(
     world: str = "main",
     token: str | None = None,
     timeout: float = 15,
-) -> "World":
+) -> "Client":
     """Connects to HOST:PORT or a Unix socket's path, and logs in with `token` or $WORLDD_TOKEN.
 
     A failure now is raised. Later the client reconnects by itself. `timeout` is how many seconds
     it waits for a daemon that is silent or away.
     """
     session = Session(address, world, token, timeout)
-    client = World(session)
+    client = Client(session)
     try:
         client._wait(lambda: session.state is State.UP)
         session.require_open()
@@ -39,14 +39,14 @@ def connect(
     return client
 
 
-class World:
+class Client:
     """A connection to one world, made by `connect`. Use it from one thread at a time."""
 
     def __init__(self, session: Session) -> None:
         self._session = session
         self._link = Link(session)
 
-    def __enter__(self) -> "World":
+    def __enter__(self) -> "Client":
         return self
 
     def __exit__(self, *exception: object) -> None:
@@ -158,20 +158,20 @@ class World:
 
 
 class Stream(BaseStream):
-    """A live query, made by `World.subscribe`."""
+    """A live query, made by `Client.subscribe`."""
 
-    def __init__(self, world: World, subscription: Subscription) -> None:
+    def __init__(self, client: Client, subscription: Subscription) -> None:
         super().__init__(subscription)
-        self._world = world
+        self._client = client
 
     def wait(self, seconds: float | None = None) -> Frame | None:
         """Waits for more frames and returns the newest, or None if the time is up first."""
-        if self._world._session.delivering:
+        if self._client._session.delivering:
             raise RuntimeError("a callback cannot wait for a frame: frames wait for it")
         subscription = self._subscription
         seen = subscription.last_frame
-        self._world._catch_up()
-        self._world._wait(
+        self._client._catch_up()
+        self._client._wait(
             lambda: subscription.last_frame is not seen or subscription.ended, seconds
         )
         if subscription.last_frame is not seen:
@@ -182,13 +182,13 @@ class Stream(BaseStream):
     def move(self, within: Mapping[str, Any]) -> None:
         """Replaces the query's region from the next tick on."""
         subscription = self._subscription
-        self._world._catch_up()
-        self._world._wait(
-            lambda: subscription.attached or subscription.ended, self._world._session.timeout
+        self._client._catch_up()
+        self._client._wait(
+            lambda: subscription.attached or subscription.ended, self._client._session.timeout
         )
-        self._world._request(partial(subscription.move, within))
+        self._client._request(partial(subscription.move, within))
 
     def unsubscribe(self) -> None:
         """Ends the stream. No callback follows, and the mirror keeps its last rows."""
         self._subscription.close()
-        self._world._link.flush()
+        self._client._link.flush()

@@ -1,7 +1,7 @@
 """What a stream holds, and what each frame did to it."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from ._arrays import to_array
@@ -27,16 +27,17 @@ class Frame:
     """How many ticks passed while the stream had no room. This frame covers them."""
     reset: bool
     """Whether the daemon sent everything. The lists still hold only the differences."""
-    mirror: "Mirror" = field(repr=False)
+    mirror: "Mirror"
+    resources: Mapping[str, Any]
+    """The stream's own, so they follow later frames, as `mirror` does."""
 
 
 class Mirror(Mapping[int, Data]):
-    """A query's rows by entity id, as `query.run` would have given them at `tick`."""
+    """A query's rows by entity id, as `query.run` would have given them at the last frame."""
 
     def __init__(self, query: Query | None) -> None:
-        self.tick = 0
-        self.resources: dict[str, Any] = {}
-        """The values of those resources that the stream asked for and that are set."""
+        self._tick = 0
+        self._resources: dict[str, Any] = {}
         self._query = query
         self._table = Table(null_deletes=selects_all(query))
         self._definitions: dict[str, Message] = {}
@@ -54,49 +55,47 @@ class Mirror(Mapping[int, Data]):
         return len(self._table.entities)
 
     def __repr__(self) -> str:
-        return f"<Mirror of {len(self)} entities at tick {self.tick}>"
+        return f"<Mirror of {len(self)} entities at tick {self._tick}>"
 
     def entities(self) -> Any:
         """The ids in the order of every `column`: a NumPy array, or without NumPy a list."""
         return to_array(self._table.entities, "entity")
 
-    def column(self, path: str) -> Any:
-        """A copy of one field ("Position.x") or single value ("Health") of every entity.
+    def column(self, slot: str, field: str = "") -> Any:
+        """A copy of a record's field, or of a single value, for every entity.
 
         With NumPy this is an array of the field's type, masked where a number is missing.
         Without, it is a list of the values as the rows hold them, with None for those missing.
         """
-        name, _, field_name = path.partition(".")
-        slot = self._table.slots.get(name)
-        if slot is None and len(self) and not self._table.null_deletes:
-            raise KeyError(f"no slot {name!r}; the query has {', '.join(self._table.slots)}")
-        wire_type = self._type_of(name, field_name)
-        if slot is None or (field_name and field_name not in slot.fields):
+        held = self._table.slots.get(slot)
+        if held is None and len(self) and not self._table.null_deletes:
+            raise KeyError(f"no slot {slot!r}; the query has {', '.join(self._table.slots)}")
+        wire_type = self._type_of(slot, field)
+        if held is None or (field and field not in held.fields):
             return to_array([None] * len(self), wire_type)
-        if not field_name:
-            values = [None if value is ABSENT else value for value in slot.values]
+        if not field:
+            values = [None if value is ABSENT else value for value in held.values]
             if wire_type == "entity" and any(isinstance(value, list) for value in values):
                 wire_type = "json"  # In the text form, a join's slot has its relation's name.
-        elif slot.values.count(RECORD) == len(self):
-            values = slot.fields[field_name]
+        elif held.values.count(RECORD) == len(self):
+            values = held.fields[field]
         else:
-            pairs = zip(slot.values, slot.fields[field_name])
+            pairs = zip(held.values, held.fields[field])
             values = [value if state is RECORD else None for state, value in pairs]
         return to_array(values, wire_type)
 
-    def _type_of(self, slot: str, field_name: str) -> str:
+    def _type_of(self, slot: str, field: str) -> str:
         component = component_of(self._query, slot)
         if component is not None and component not in self._definitions:
             raise KeyError(f"no component {component!r} has been seen in this world")
         definition = self._definitions[component] if component else {"type": "json"}
         fields = definition.get("fields", {})
-        if field_name in fields:
-            declared = fields[field_name]
+        if field in fields:
+            declared = fields[field]
         elif fields:
-            paths = ", ".join(f"{slot}.{name}" for name in fields)
-            raise KeyError(f"the columns of {slot} are {paths}")
-        elif field_name:
-            raise KeyError(f"{slot} has no fields; its column is {slot!r}")
+            raise KeyError(f"name a field of {slot}: {', '.join(fields)}")
+        elif field:
+            raise KeyError(f"{slot} has no fields")
         elif "relation" in definition:
             declared = "json" if definition["relation"].get("many") else "entity"
         else:
@@ -108,7 +107,7 @@ class Mirror(Mapping[int, Data]):
         before = self._table
         if reset:
             self._table = Table(before.null_deletes)
-            self.resources.clear()
+            self._resources.clear()
         added: list[int] = []
         changed: list[int] = []
         removed: list[int] = []
@@ -123,9 +122,9 @@ class Mirror(Mapping[int, Data]):
                 changed += _without(entities, new)
             for name, value in part.get("resources", {}).items():
                 if value is None:
-                    self.resources.pop(name, None)
+                    self._resources.pop(name, None)
                 else:
-                    self.resources[name] = value
+                    self._resources[name] = value
         if reset and before.entities:
             kept = [entity for entity in added if entity in before.row_of]
             added = _without(added, kept)
@@ -134,8 +133,10 @@ class Mirror(Mapping[int, Data]):
         gone = {entity for part in parts for entity in part.get("despawned", ())}
         despawned = [entity for entity in removed if entity in gone]
         skipped = max(part.get("skipped", 0) for part in parts)
-        self.tick = parts[0]["tick"]
-        return Frame(self.tick, added, changed, removed, despawned, skipped, reset, self)
+        self._tick = parts[0]["tick"]
+        return Frame(
+            self._tick, added, changed, removed, despawned, skipped, reset, self, self._resources
+        )
 
 
 def _without(entities: list[int], subset: list[int]) -> list[int]:

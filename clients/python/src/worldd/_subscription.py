@@ -192,6 +192,16 @@ class BaseStream:
         return self._subscription.mirror
 
     @property
+    def tick(self) -> int:
+        """The tick that the mirror shows."""
+        return self.mirror._tick
+
+    @property
+    def resources(self) -> Mapping[str, Any]:
+        """The values of those resources that the stream asked for and that are set."""
+        return self.mirror._resources
+
+    @property
     def error(self) -> WorlddError | None:
-        """Why the stream ended, unless it is live or was closed."""
+        """Why the stream ended, unless it is live or was unsubscribed."""
         return self._subscription.error

@@ -22,7 +22,7 @@ from ._subscription import BaseStream, Subscription
 from ._wire import DEFAULT_ADDRESS
 from .errors import WorlddError
 
-__all__ = ["Stream", "World", "connect"]
+__all__ = ["Client", "Stream", "connect"]
 
 
 async def connect(
@@ -31,14 +31,14 @@ async def connect(
     world: str = "main",
     token: str | None = None,
     timeout: float = 15,
-) -> "World":
+) -> "Client":
     """Connects to HOST:PORT or a Unix socket's path, and logs in with `token` or $WORLDD_TOKEN.
 
     A failure now is raised. Later the client reconnects by itself. `timeout` is how many seconds
     it waits for a daemon that is silent or away.
     """
     session = Session(address, world, token, timeout)
-    client = World(session)
+    client = Client(session)
     try:
         await client._link.wait(lambda: session.state is State.UP)
         session.require_open()
@@ -48,7 +48,7 @@ async def connect(
     return client
 
 
-class World:
+class Client:
     """A connection to one world, made by `connect`. Calls from several tasks are pipelined."""
 
     def __init__(self, session: Session) -> None:
@@ -56,7 +56,7 @@ class World:
         self._link = Link(session, self._callback_failed)
         self._running = 0  # How many tasks are in `run`.
 
-    async def __aenter__(self) -> "World":
+    async def __aenter__(self) -> "Client":
         return self
 
     async def __aexit__(self, *exception: object) -> None:
@@ -164,17 +164,17 @@ class World:
 
 
 class Stream(BaseStream):
-    """A live query, made by `World.subscribe`."""
+    """A live query, made by `Client.subscribe`."""
 
-    def __init__(self, world: World, subscription: Subscription) -> None:
+    def __init__(self, client: Client, subscription: Subscription) -> None:
         super().__init__(subscription)
-        self._world = world
+        self._client = client
 
     async def wait(self, seconds: float | None = None) -> Frame | None:
         """Waits for more frames and returns the newest, or None if the time is up first."""
         subscription = self._subscription
         seen = subscription.last_frame
-        await self._world._link.wait(
+        await self._client._link.wait(
             lambda: subscription.last_frame is not seen or subscription.ended, seconds
         )
         if subscription.last_frame is not seen:
@@ -185,13 +185,13 @@ class Stream(BaseStream):
     async def move(self, within: Mapping[str, Any]) -> None:
         """Replaces the query's region from the next tick on."""
         subscription = self._subscription
-        await self._world._link.wait(
-            lambda: subscription.attached or subscription.ended, self._world._session.timeout
+        await self._client._link.wait(
+            lambda: subscription.attached or subscription.ended, self._client._session.timeout
         )
-        await self._world._request(partial(subscription.move, within))
+        await self._client._request(partial(subscription.move, within))
 
     def unsubscribe(self) -> None:
         """Ends the stream. No callback follows, and the mirror keeps its last rows."""
         self._subscription.close()
-        self._world._link.flush()
-        self._world._link.wake()
+        self._client._link.flush()
+        self._client._link.wake()

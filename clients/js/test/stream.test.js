@@ -14,15 +14,15 @@ async function spawn(control, components) {
 /** Subscribes, and logs the callbacks. */
 async function watch(client, query, options) {
   const log = [];
-  const subscription = client.subscribe(query, {
+  const stream = client.subscribe(query, {
     added: (entity) => log.push(["added", entity]),
     changed: (entity) => log.push(["changed", entity]),
     removed: (entity, despawned) => log.push([despawned ? "despawned" : "removed", entity]),
     ...options,
   });
-  await subscription.ready;
+  await stream.ready;
   log.length = 0;
-  return { subscription, mirror: subscription.mirror, log };
+  return { stream, mirror: stream.mirror, log };
 }
 
 test("mirrors_equal_their_queries_through_random_writes_and_cuts", async (t) => {
@@ -122,14 +122,14 @@ test("resources_and_decimals_reach_the_subscriber", async (t) => {
   const entity = await spawn(control, { Position: { x: 1.2345, y: 2 } });
   await control.call("resource.set", { name: "Health", value: 3 });
   const rounded = await watch(control, "Position", { decimals: 2 });
-  const { subscription } = await watch(control, null, { resources: ["Health", "Position"] });
+  const { stream } = await watch(control, null, { resources: ["Health", "Position"] });
   assert.deepEqual(rounded.mirror.get(entity), { Position: { x: 1.23, y: 2 } });
-  assert.deepEqual(subscription.resources, { Health: 3 });
+  assert.deepEqual(stream.resources, { Health: 3 });
 
   await control.call("resource.remove", { name: "Health" });
   await control.call("resource.set", { name: "Position", value: { x: 7 } });
   await control.call("world.step");
-  assert.deepEqual(subscription.resources, { Position: { x: 7, y: 0 } });
+  assert.deepEqual(stream.resources, { Position: { x: 7, y: 0 } });
 });
 
 test("a_lifecycle_stream_adds_an_entity_before_it_changes_it", async (t) => {
@@ -170,8 +170,8 @@ test("a_text_query_moved_to_a_box_never_shows_its_first_region_again", async (t)
   const east = await spawn(control, { Position: { x: 10 } });
   const relay = await startRelay(t, address);
   const client = await openClient(t, relay.address);
-  const { subscription, log } = await watch(client, "Position, within(Position, 0, 0, 1)");
-  await subscription.move({ component: "Position", min: [9, -1], max: [12, 1] });
+  const { stream, log } = await watch(client, "Position, within(Position, 0, 0, 1)");
+  await stream.move({ component: "Position", min: [9, -1], max: [12, 1] });
   await client.call("world.step");
   log.length = 0;
 
@@ -191,18 +191,18 @@ test("a_move_works_before_the_first_frame_and_while_offline", async (t) => {
   const client = await openClient(t, relay.address);
   const around = (x) => ({ component: "Position", center: [x, 0], radius: 1 });
 
-  const subscription = client.subscribe({ select: ["Position"], within: around(0) });
-  await subscription.move(around(10));
-  await assert.rejects(subscription.move({ ...around(0), component: "Positon" }), /Position/);
+  const stream = client.subscribe({ select: ["Position"], within: around(0) });
+  await stream.move(around(10));
+  await assert.rejects(stream.move({ ...around(0), component: "Positon" }), /Position/);
   await client.call("world.step");
-  assert.deepEqual([...subscription.mirror.keys()], [entities[1]]);
+  assert.deepEqual([...stream.mirror.keys()], [entities[1]]);
 
   relay.cut();
   await until(() => client.status === "reconnecting");
-  await subscription.move(around(20));
+  await stream.move(around(20));
   relay.restore();
-  await until(() => subscription.mirror.has(entities[2]));
-  assert.equal(subscription.mirror.size, 1);
+  await until(() => stream.mirror.has(entities[2]));
+  assert.equal(stream.mirror.size, 1);
 });
 
 test("a_reply_is_awaited_before_the_callbacks_of_a_later_frame", async (t) => {

@@ -2,32 +2,32 @@ import { disconnected, throwLater, WorlddError } from "./error.js";
 import { Link } from "./link.js";
 import { refuseUnknown } from "./options.js";
 import { openSocket, socketUrl } from "./socket.js";
-import { Subscription } from "./subscription.js";
+import { Stream } from "./stream.js";
 
 /** @import * as api from "../worldd.js" */
 
 const DEFAULT_ADDRESS = "127.0.0.1:7373";
-const DEFAULT_HEARTBEAT_MS = 5000;
+const DEFAULT_TIMEOUT_MS = 15000;
 const FIRST_RETRY_MS = 100;
 const MAX_RETRY_MS = 3000;
 
-/** The methods that act on no world, and so would refuse a `world`. */
+/** The methods that act on no world, and those too drastic to act on one by default. */
 const WORLDLESS =
-  /^(server\.|rpc\.|auth\.(?!issue$)|world\.list$|query\.unregister$|stream\.(?!subscribe$))/;
+  /^(server\.|rpc\.|auth\.(?!issue$)|world\.(list|create|drop)$|query\.unregister$|stream\.(?!subscribe$))/;
 
 /** @type {typeof api.connect} */
 export async function connect(address = DEFAULT_ADDRESS, options = {}) {
-  refuseUnknown("connect", options, ["world", "token", "onStatus", "heartbeatMs"]);
-  const connection = new Connection(socketUrl(address), options);
-  await connection.open();
-  return connection;
+  refuseUnknown("connect", options, ["world", "token", "onStatus", "timeoutMs"]);
+  const client = new Client(socketUrl(address), options);
+  await client.open();
+  return client;
 }
 
 /**
- * One link after another, and the subscriptions that outlive them.
- * @implements {api.Connection}
+ * One link after another, and the streams that outlive them.
+ * @implements {api.Client}
  */
-class Connection {
+class Client {
   /** @type {api.Status} */
   status = "connected";
 
@@ -35,11 +35,11 @@ class Connection {
   #world;
   #token;
   #onStatus;
-  #heartbeatMs;
+  #timeoutMs;
   /** @type {Link | undefined} Only while it is logged in and alive. */
   #link;
-  /** @type {Set<Subscription>} */
-  #subscriptions = new Set();
+  /** @type {Set<Stream>} */
+  #streams = new Set();
   #closing = new AbortController();
   #retryMs = FIRST_RETRY_MS;
   /** @type {ReturnType<typeof setTimeout> | undefined} */
@@ -49,15 +49,15 @@ class Connection {
    * @param {URL} url
    * @param {api.ConnectOptions} options
    */
-  constructor(url, { world, token, onStatus, heartbeatMs = DEFAULT_HEARTBEAT_MS }) {
-    if (!(heartbeatMs >= 1 && heartbeatMs < 2 ** 30)) {
-      throw new RangeError(`heartbeatMs must be from 1 to 2^30, not ${heartbeatMs}`);
+  constructor(url, { world, token, onStatus, timeoutMs = DEFAULT_TIMEOUT_MS }) {
+    if (!(timeoutMs >= 1 && timeoutMs < 2 ** 30)) {
+      throw new RangeError(`timeoutMs must be from 1 to 2^30, not ${timeoutMs}`);
     }
     this.#url = url;
     this.#world = world;
     this.#token = token ?? globalThis.process?.env?.WORLDD_TOKEN;
     this.#onStatus = onStatus;
-    this.#heartbeatMs = heartbeatMs;
+    this.#timeoutMs = timeoutMs;
   }
 
   /**
@@ -73,30 +73,28 @@ class Connection {
   /**
    * @param {api.Query | null} query
    * @param {api.SubscribeOptions<any>} [options]
-   * @returns {api.Subscription<any>}
+   * @returns {api.Stream<any>}
    */
   subscribe(query, options = {}) {
-    const subscription = new Subscription(
-      query,
-      { ...options, world: options.world ?? this.#world },
-      () => this.#subscriptions.delete(subscription),
+    const stream = new Stream(query, { ...options, world: options.world ?? this.#world }, () =>
+      this.#streams.delete(stream),
     );
-    this.#subscriptions.add(subscription);
-    if (this.#link) subscription.start(this.#link);
+    this.#streams.add(stream);
+    if (this.#link) stream.start(this.#link);
     else if (this.status === "closed") {
-      queueMicrotask(() => subscription.fail(disconnected("the connection is closed")));
+      queueMicrotask(() => stream.fail(disconnected("the connection is closed")));
     }
-    return subscription;
+    return stream;
   }
 
   close() {
-    for (const subscription of this.#subscriptions) subscription.unsubscribe();
+    for (const stream of this.#streams) stream.unsubscribe();
     this.#finish();
   }
 
   /** Makes one attempt to connect and log in. */
   async open() {
-    const link = new Link(await this.#openSocket(), this.#heartbeatMs, () => this.#isReachable());
+    const link = new Link(await this.#openSocket(), this.#timeoutMs / 2, () => this.#isReachable());
     const abort = () => link.close(disconnected("the connection was closed"));
     const { signal } = this.#closing;
     signal.addEventListener("abort", abort);
@@ -119,12 +117,12 @@ class Connection {
     }
     if (link.lost) throw link.lost;
     this.#link = link;
-    for (const subscription of this.#subscriptions) subscription.start(link);
+    for (const stream of this.#streams) stream.start(link);
     this.#setStatus("connected");
   }
 
   #openSocket() {
-    return openSocket(this.#url, 2 * this.#heartbeatMs, this.#closing.signal);
+    return openSocket(this.#url, this.#timeoutMs, this.#closing.signal);
   }
 
   async #isReachable() {
@@ -158,7 +156,7 @@ class Connection {
     clearTimeout(this.#retryTimer);
     this.#closing.abort();
     this.#setStatus("closed", error);
-    if (error) for (const subscription of this.#subscriptions) subscription.fail(error);
+    if (error) for (const stream of this.#streams) stream.fail(error);
   }
 
   /**

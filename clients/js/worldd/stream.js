@@ -14,13 +14,13 @@ const CALLBACKS = ["added", "changed", "removed", "event", "eventsLost", "frame"
 const STREAM_OPTIONS = ["world", "every", "decimals", "resources", "events", "window", "lossless"];
 
 /** @param {number} count */
-const warnOfLostEvents = (count) => console.warn(`worldd: a subscription lost ${count} events`);
+const warnOfLostEvents = (count) => console.warn(`worldd: a stream lost ${count} events`);
 
 /**
- * A mirror, fed by one stream after another as links come and go.
- * @implements {api.Subscription}
+ * A mirror, fed by one of the daemon's streams after another as links come and go.
+ * @implements {api.Stream}
  */
-export class Subscription {
+export class Stream {
   /** @type {api.Data} */
   resources = {};
 
@@ -34,7 +34,7 @@ export class Subscription {
   /** @type {Link | undefined} */
   #link;
   /** @type {number | undefined} */
-  #stream;
+  #id;
   /** @type {string | undefined} Of the last frame that reached the mirror. */
   #cursor;
   /** @type {Part[]} Of the frame that is arriving. */
@@ -82,8 +82,8 @@ export class Subscription {
     while (this.#waiting) await new Promise((wake) => this.#waiting?.push(() => wake(null)));
     if (this.#done) return;
     try {
-      if (this.#stream !== undefined) {
-        await this.#link?.call("stream.move", { stream: this.#stream, within: region });
+      if (this.#id !== undefined) {
+        await this.#link?.call("stream.move", { stream: this.#id, within: region });
       }
     } catch (error) {
       if (/** @type {WorlddError} */ (error).kind !== "Disconnected") throw error;
@@ -101,7 +101,7 @@ export class Subscription {
   /** @param {Link} link */
   start(link) {
     this.#link = link;
-    this.#stream = undefined;
+    this.#id = undefined;
     this.#parts = [];
     this.#replacement = undefined;
 
@@ -142,7 +142,7 @@ export class Subscription {
     this.#readiness?.reject(error);
     try {
       if (ended) ended(error);
-      else if (!this.#readiness) console.error(`worldd: a subscription ended: ${error.message}`);
+      else if (!this.#readiness) console.error(`worldd: a stream ended: ${error.message}`);
     } catch (thrown) {
       throwLater(thrown);
     }
@@ -159,7 +159,7 @@ export class Subscription {
   #attach(link, stream) {
     this.#wake();
     if (this.#done) return link.notify("stream.unsubscribe", { stream });
-    this.#stream = stream;
+    this.#id = stream;
     link.streams.set(stream, this);
     if (!this.#misplaced) return;
     const params = { stream, within: this.#region };
@@ -184,9 +184,9 @@ export class Subscription {
     if (this.#done) return;
     this.#done = true;
     this.#onDone();
-    if (this.#stream === undefined) return;
-    this.#link?.streams.delete(this.#stream);
-    this.#link?.notify("stream.unsubscribe", { stream: this.#stream });
+    if (this.#id === undefined) return;
+    this.#link?.streams.delete(this.#id);
+    this.#link?.notify("stream.unsubscribe", { stream: this.#id });
   }
 
   /** @param {Part[]} parts */
