@@ -12,7 +12,7 @@ const RETRY_MS = 1000;
 /** @type {import("worldd").Client | undefined} */
 let world;
 
-/** @type {(method: string, params: object) => void} Input while offline is dropped. */
+/** @type {(method: string, params: object) => unknown} Input while offline is dropped. */
 const send = (method, params) =>
   world
     ?.call(method, params)
