@@ -49,9 +49,8 @@ static Call *queue_pop(CallQueue *queue) {
 // The daemon refuses `world` where it means nothing, and no world is made or dropped by default.
 static bool takes_the_clients_world(const char *method) {
     static const char *const others[] = {
-        "server.",          "rpc.",       "auth.login", "auth.revoke", "world.list",
-        "world.create",     "world.drop", "stream.ack", "stream.move", "stream.unsubscribe",
-        "query.unregister",
+        "server.",    "rpc.",       "auth.login",  "world.list",         "world.create",
+        "world.drop", "stream.ack", "stream.move", "stream.unsubscribe", "query.unregister",
     };
     for (size_t i = 0; i < COUNT_OF(others); i++)
         if (starts_with(method, others[i])) return false;

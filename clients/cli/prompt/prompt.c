@@ -169,6 +169,8 @@ bool run_prompt(Session *session) {
     EditLine *editor = create_editor(&prompt, lines);
     for (bool goes_on = true; goes_on;) {
         interrupt_catch(true);
+        // Before the prompt shows, lest the terminal itself take a Ctrl-D that comes at once.
+        el_set(editor, EL_PREP_TERM, 1);
         int size;
         const char *line = el_gets(editor, &size);
         if (!line) { // Ctrl-C drops the line, and Ctrl-D leaves.

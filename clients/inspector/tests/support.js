@@ -9,7 +9,8 @@ export async function openPage(t, browser, address, view = {}, options = {}) {
   const faults = (page.faults = []);
   page.on("pageerror", (error) => faults.push(error.stack));
   page.on("console", (message) => {
-    if (message.type() === "error" && !DAEMON_AWAY.test(message.text())) faults.push(message.text());
+    if (message.type() === "error" && !DAEMON_AWAY.test(message.text()))
+      faults.push(message.text());
   });
   page.on("request", (request) => {
     if (new URL(request.url()).host !== address) faults.push(request.url());

@@ -12,8 +12,10 @@ const FIRST_RETRY_MS = 100;
 const MAX_RETRY_MS = 3000;
 
 /** The methods that act on no world, and those too drastic to act on one by default. */
-const WORLDLESS =
-  /^(server\.|rpc\.|auth\.(?!issue$)|world\.(list|create|drop)$|query\.unregister$|stream\.(?!subscribe$))/;
+const WORLDLESS = [
+  /^(server\.|rpc\.|auth\.login$|query\.unregister$|stream\.(?!subscribe$))/,
+  /^world\.(list|create|drop)$/,
+];
 
 /** @type {typeof api.connect} */
 export async function connect(address = DEFAULT_ADDRESS, options = {}) {
@@ -66,7 +68,9 @@ class Client {
    */
   async call(method, params) {
     if (!this.#link) throw disconnected(`cannot call ${method}: the connection is ${this.status}`);
-    if (this.#world === undefined || WORLDLESS.test(method)) return this.#link.call(method, params);
+    if (this.#world === undefined || WORLDLESS.some((pattern) => pattern.test(method))) {
+      return this.#link.call(method, params);
+    }
     return this.#link.call(method, { ...params, world: params?.world ?? this.#world });
   }
 

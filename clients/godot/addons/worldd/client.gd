@@ -21,9 +21,7 @@ const _GROUP := "worldd_clients"
 const _FIRST_RETRY_SECONDS := 0.1
 const _LAST_RETRY_SECONDS := 5.0
 const _TICKS_PER_TIMEOUT := 100.0  # A ping's reply waits behind a step, so a long step earns time.
-const _WORLDLESS := [
-	"server.", "rpc.", "auth.login", "auth.revoke", "world.list", "world.create", "world.drop"
-]
+const _WORLDLESS := ["server.", "rpc.", "auth.login", "world.list", "world.create", "world.drop"]
 
 enum _State { DOWN, DIALING, UP, CLOSED }
 

@@ -27,9 +27,7 @@ _log = logging.getLogger("worldd")
 _FIRST_RETRY_SECONDS = 0.1
 _LAST_RETRY_SECONDS = 5.0
 _TICKS_PER_TIMEOUT = 100  # A ping's reply waits behind a step, so a long step earns patience.
-_WORLDLESS = (
-    "server.", "rpc.", "auth.login", "auth.revoke", "world.list", "world.create", "world.drop",
-)
+_WORLDLESS = ("server.", "rpc.", "auth.login", "world.list", "world.create", "world.drop")
 
 Done = Callable[[Any, WorlddError | None], None]
 """Takes a call's result and its error. It runs amid the session's work, so never users' code."""
