@@ -1,6 +1,6 @@
-TEST_PACKAGES += libcmocka-dev libcjson-dev caddy prometheus
+TEST_PACKAGES += libcmocka-dev libcjson-dev caddy prometheus nats-server openssl
 RIG_OBJECTS := $(call objects,tests/support/rig.c) $(PROTOCOL_OBJECTS) $(CORE_OBJECTS)
-PYTHON := PYTHONDONTWRITEBYTECODE=1 python3
+PYTHON := PYTHONPATH=tests/support $(SYSTEM_PYTHON) -B
 
 # Unit tests: a cmocka program for each tests/unit/test_*.c.
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))

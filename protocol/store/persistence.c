@@ -78,8 +78,9 @@ bool persistence_restore(Hub *hub, const char *world, const void *record, size_t
                          Buffer *problem) {
     Hosted *hosted = hub_find_world(hub, world);
     RecordHead head;
-    if (!record_read_head(record, size, &head) || !hosted != !!(head.flags & RECORD_IS_SNAPSHOT)) {
-        buffer_text(problem, "its records are out of order");
+    if (!record_read_head(record, size, &head) || !hosted != !!(head.flags & RECORD_IS_SNAPSHOT) ||
+        (hosted && head.number != ++hosted->keeper->recorder.number)) {
+        buffer_text(problem, "a record is missing");
         return false;
     }
     if (hosted) {

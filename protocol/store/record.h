@@ -39,6 +39,7 @@ typedef struct RecordHead {
     uint32_t flags;
     uint32_t first_generation;
     uint64_t identity;
+    uint64_t number; // 0 for a snapshot, and then counting up, so that a missing record shows.
     uint64_t tick;
     double rate;
     double dt; // Zero while it follows the rate.
@@ -46,6 +47,7 @@ typedef struct RecordHead {
 
 typedef struct RecordOptions {
     Stamp since; // Zero for a snapshot.
+    uint64_t number;
     bool reopened, with_systems;
     bool with_ephemeral; // As any other entity, which is for replicas.
 } RecordOptions;

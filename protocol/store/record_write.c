@@ -155,6 +155,7 @@ void record_write(Buffer *out, const Hosted *hosted, View *view, RecordOptions o
                                           : 0,
                        world->slots.first_generation,
                        world->limits.identity,
+                       options.number,
                        world->tick,
                        hosted->rate,
                        hosted->dt};

@@ -23,13 +23,9 @@ bool recorder_has_news(const Recorder *recorder) {
 void recorder_catch_up(Recorder *recorder) {
     const Hosted *hosted = recorder->hosted;
     view_refresh(recorder->view);
-    *recorder = (Recorder){hosted,
-                           recorder->view,
-                           recorder->view->refreshed,
-                           hosted->world->tick,
-                           hosted->systems_version,
-                           hosted->rate,
-                           hosted->dt};
+    *recorder = (Recorder){hosted,           recorder->view,      recorder->view->refreshed,
+                           recorder->number, hosted->world->tick, hosted->systems_version,
+                           hosted->rate,     hosted->dt};
 }
 
 unsigned recorder_write(Recorder *recorder, Buffer *out, unsigned flags) {
@@ -38,8 +34,10 @@ unsigned recorder_write(Recorder *recorder, Buffer *out, unsigned flags) {
     if (!view_reaches(recorder->view, before.cursor)) flags |= RECORD_IS_SNAPSHOT;
     bool whole = flags & RECORD_IS_SNAPSHOT;
     bool new_systems = whole || before.systems_version != recorder->systems_version;
+    recorder->number = whole ? 0 : before.number + 1;
     record_write(out, recorder->hosted, recorder->view,
                  (RecordOptions){.since = whole ? 0 : before.cursor,
+                                 .number = recorder->number,
                                  .reopened = flags & RECORD_REOPENS,
                                  .with_systems = new_systems && !(flags & RECORD_FOR_REPLICAS),
                                  .with_ephemeral = flags & RECORD_FOR_REPLICAS});

@@ -5,8 +5,9 @@
 
 typedef struct Recorder {
     const Hosted *hosted;
-    View *view;   // Of everything.
-    Stamp cursor; // Zero before the first record.
+    View *view;      // Of everything.
+    Stamp cursor;    // Zero before the first record.
+    uint64_t number; // Of the last record.
     uint64_t tick, systems_version;
     double rate, dt;
 } Recorder;

@@ -1,0 +1,106 @@
+"""Tokens and roles. What a player can learn is the simulation's to test."""
+
+import json
+import re
+
+from case import Case, at
+from wire import Mirror, Refused, eventually, request
+
+TOKENS = {"tokens": [{"token": "viewer", "role": "read"}, {"token": "editor", "role": "write"},
+                     {"token": "narrow", "role": "write", "worlds": ["main"],
+                      "components": ["Position"]}]}
+
+
+class Access(Case):
+    def setUp(self):
+        super().setUp()
+        self.admin = self.world("--tokens", self.write("tokens.json", json.dumps(TOKENS)),
+                                "--log-level", "debug", token="root-secret")
+        self.entity = self.admin.spawn(Position=at(1), Health=7, Name="spy")
+
+    def player(self, **terms):
+        return self.admin.call("auth.issue", entity=self.entity, **terms)["token"]
+
+    def test_a_stranger_gets_only_ping_health_and_the_page(self):
+        stranger = self.connect()
+        stranger.call("server.ping")
+        for method in "world.list", "rpc.discover", "no.such":
+            with self.refused("Unauthorized"):
+                stranger.call(method)
+        with self.refused("Unauthorized"):
+            stranger.call("auth.login", token="wrong-secret")
+        self.assertEqual([self.daemon.http(path)[0] for path in ("/", "/healthz", "/metrics")],
+                         [200, 200, 401])
+        self.assertNotIn("secret", self.daemon.log())
+
+    def test_http_takes_a_bearer_token(self):
+        reply = self.daemon.http("/rpc", request("query.count", query="*"),
+                                 Authorization="Bearer viewer")[1]
+        self.assertEqual(json.loads(reply)["result"], {"count": 1})
+
+    def test_each_role_stops_where_the_next_begins(self):
+        viewer, editor = self.connect("viewer"), self.connect("editor")
+        editor.set("spy", Health=8)
+        self.assertEqual(viewer.get("spy")["Health"], 8)
+        for client, method, params in [
+                (viewer, "entity.spawn", {}), (viewer, "event.emit", {"name": "a"}),
+                (editor, "world.step", {}), (editor, "component.define", {"name": "A"}),
+                (editor, "system.list", {}), (editor, "auth.issue", {"entity": self.entity}),
+                (editor, "stream.subscribe", {"query": "*", "lossless": True})]:
+            with self.refused("Forbidden"):
+                client.call(method, **params)
+
+    def test_a_component_outside_the_list_cannot_be_learnt(self):
+        narrow, seen = self.connect("narrow"), {self.entity: {"Position": at(1)}}
+        self.admin.call("resource.set", name="Health", value=1)
+        self.assertEqual((narrow.rows("*"), Mirror(narrow, "*").rows), (seen, seen))
+        for method in "world.dump", "component.list", "resource.list":
+            self.assertNotRegex(json.dumps(narrow.call(method)), "Health|spy")
+        for query in "!Health", "Health > 1", "Position | Health", "ChildOf -> (Position)":
+            with self.refused("UnknownComponent"):
+                narrow.rows(query)
+        self.admin.call("world.create", world="other")
+        self.assertEqual([world["name"] for world in narrow.call("world.list")["worlds"]], ["main"])
+        for method, params in [("world.info", {"world": "other"}), ("entity.get", {"entity": "spy"}),
+                               ("query.run", {"query": "Position, exclusive"})]:
+            with self.refused("Forbidden"):
+                narrow.call(method, **params)
+
+    def test_a_broken_tokens_file_is_refused_without_quoting_it(self):
+        for text in '{"secret": 1}', '{"tokens": [{"token": "secret", "role": "boss"}]}', "{secret":
+            self.assertNotIn("secret", self.fail_to_start("--tokens", self.write("bad.json", text)))
+
+    def test_a_players_connections_are_announced(self):
+        listener = Mirror(self.connect("viewer"), events=["_connected", "_disconnected"])
+        self.connect(self.player()).close()
+        eventually(lambda: self.admin.step() and listener.drain() and len(listener.events) == 2)
+        self.assertEqual([(event["name"], event["from"]) for event in listener.events],
+                         [("_connected", self.entity), ("_disconnected", self.entity)])
+
+    def test_a_players_token_ends_when_it_is_revoked_or_expires(self):
+        token = self.player()
+        player = self.connect(token)
+        self.admin.call("auth.revoke", token=token)
+        self.assertEqual(player.lines.read(), b"")
+        with self.refused("Unauthorized"):
+            self.connect().call("auth.login", token=self.player(ttl=1e-9))
+
+    def test_a_player_has_its_own_limits(self):
+        player = self.connect(self.player(read=["Position"]))
+        for _ in range(16):
+            player.call("stream.subscribe", query="Position")
+        with self.refused("LimitExceeded", "16"):
+            player.call("stream.subscribe", query="Position")
+        player.send(request("server.ping") * 5000)
+        self.assertIn("240 requests", str([player.reply() for _ in range(5000)]))
+        reply = player.send(request("server.ping", padding="x" * 70000)).reply()
+        self.assertEqual(Refused(reply["error"]).kind, "LimitExceeded")
+
+
+class Exposed(Case):
+    def test_beyond_loopback_it_makes_a_token_and_prints_it_once(self):
+        self.start("--listen", "0.0.0.0:0", "--log-level", "error")
+        token, = re.findall(r"admin token is (\w+)", self.daemon.log())
+        with self.refused("Unauthorized"):
+            self.connect().call("world.list")
+        self.assertEqual(self.connect().call("auth.login", token=token), {"role": "admin"})

@@ -1,0 +1,44 @@
+"""C modules."""
+
+import subprocess
+
+from case import ROOT, Case, at
+
+DRIFT = (ROOT / "docs/examples/c/drift.c").read_text()
+HEAD = "#include <worldd/module.h>\n"
+
+
+class Modules(Case):
+    def build(self, source):
+        subprocess.run(["cc", "-shared", "-fPIC", "-I", ROOT / "core/include", "-o", "module.so",
+                        self.write("module.c", source)], cwd=self.folder, check=True)
+        return "--module", "module.so"
+
+    def test_a_module_runs_in_every_world_and_before_scripts(self):
+        world = self.world(*self.build(DRIFT), "--data", "data")
+        world.call("system.load", name="after", source="function tick() get(1, 'Position').y = "
+                                                       "get(1, 'Position').x end")
+        world.call("world.create", world="other", dt=2)
+        for name in "main", "other":
+            world.call("entity.spawn", world=name, components={"Position": {}, "Velocity": at(30)})
+        self.daemon.kill()
+        world = self.world("--data", "data", env={"WORLDD_MODULE": "module.so"})
+        for name, position in {"main": at(1, 1), "other": at(60)}.items():
+            world.call("world.step", world=name)
+            self.assertEqual(world.rows("Position", world=name), {1: {"Position": position}})
+        self.assertEqual([(each["name"], each["origin"]) for each in
+                          world.call("system.list")["systems"]], [("drift", "module"), ("after", "wire")])
+        world.call("component.drop", name="Velocity")
+        world.step()
+        self.assertIn("Velocity", world.call("system.list")["systems"][0]["error"])
+
+    def test_what_is_no_module_of_this_version_is_refused_by_name(self):
+        newer = "wd_status wd_later(void);\nstatic wd_status f(wd_world *w) { return wd_later(); }\n"
+        for source, saying in [
+                (HEAD + newer + '#undef WD_VERSION\n#define WD_VERSION "9.0.0"\nWD_MODULE(f);',
+                 "module.so was built for worldd 9.0.0"),
+                (HEAD + newer + "WD_MODULE(f);", "wd_later"), ("int nothing;", "no WD_MODULE"),
+                (HEAD + "static wd_status f(wd_world *w) { return wd_entity_despawn(w, 5); }\n"
+                 "WD_MODULE(f);", 'module.so failed in world "main": no entity 5')]:
+            self.assertIn(saying, self.fail_to_start(*self.build(source)))
+        self.assertIn("none.so", self.fail_to_start("--module", "none.so"))

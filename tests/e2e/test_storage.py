@@ -1,0 +1,205 @@
+"""Worlds on disk: restarts, crashes, a failing disk, and stores that must be refused."""
+
+import base64
+import contextlib
+import json
+import os
+import random
+import resource
+import shutil
+import sqlite3
+import threading
+import unittest
+
+from case import ROOT, SANITIZED, Case, at
+from wire import Mirror, Refused, eventually
+
+DATA = ("--data", "data")
+STORES = ROOT / "tests/e2e/stores"
+
+
+def transfer(number):
+    """Whole, it keeps the two accounts' sum at zero and leaves a receipt."""
+    return [{"method": "entity.set", "params": {"entity": "a", "components": {"Health": number}}},
+            {"method": "entity.spawn", "params": {"components": {"Note": f"{number:2000}"}}},
+            {"method": "entity.set", "params": {"entity": "b", "components": {"Health": -number}}}]
+
+
+class Storage(Case):
+    def reopen(self, *flags, **options):
+        self.start(*DATA, *flags, **options)
+        return self.connect()
+
+    def bank(self, **options):
+        world = self.world(*DATA, **options)
+        world.spawn(Name="a", Health=0)
+        world.spawn(Name="b", Health=0)
+        return world
+
+    def audit(self, world, acknowledged):
+        """Returns the number of the last transfer."""
+        last = world.get("a")["Health"]
+        self.assertIn(last, (acknowledged, acknowledged + 1))
+        self.assertEqual(world.get("b")["Health"], -last)
+        self.assertEqual(world.call("query.count", query="Note")["count"], last)
+        return last
+
+    def transfer_until_it_dies(self, world, last):
+        with contextlib.suppress(OSError):
+            for number in range(last + 1, last + 1000000):
+                world.call("batch.apply", ops=transfer(number))
+                last = number
+        return last
+
+    def test_everything_survives_a_restart(self):
+        world = self.world(*DATA)
+        ship = world.spawn(Name="ship", Position=at(1, 2), Frozen=True)
+        guest = world.call("entity.spawn", ephemeral=True)["entity"]
+        world.spawn(ChildOf=ship, Likes=[guest, ship])
+        world.call("component.alter", name="Position", rename={"y": "north"})
+        world.call("component.drop", name="Note")
+        world.call("resource.set", name="Health", value=3)
+        world.call("world.create", world="slow", rate=0.001, dt=2)
+        world.call("world.create", world="gone")
+        world.call("world.drop", world="gone")
+        world.step(5)
+        handle = world.call("entity.resolve", entity=ship)["handle"]
+        definitions, mirror = world.call("component.list"), Mirror(self.connect(), "*")
+        self.daemon.kill()
+        world = self.reopen()
+        self.assertEqual(world.call("world.list")["worlds"], [
+            {"name": "main", "tick": 5, "rate": 0, "entities": 2},
+            {"name": "slow", "tick": 0, "rate": 0.001, "entities": 0}])
+        self.assertEqual(world.call("world.info", world="slow")["dt"], 2)
+        self.assertEqual(world.call("component.list"), definitions)
+        self.assertEqual(world.call("resource.list"), {"resources": {"Health": 3}})
+        self.assertEqual(world.get(handle), {"Name": "ship", "Frozen": True,
+                                             "Position": {"x": 1, "north": 2}})
+        self.assertEqual(world.get(3), {"ChildOf": ship, "Likes": [ship]})
+        self.assertTrue(mirror.subscribe(self.connect())["reset"])
+
+    def test_load_seeds_only_a_new_world(self):
+        seed = ("--load", self.write("seed.json", '{"entities": [{}]}'))
+        for _ in range(2):
+            self.assertEqual(self.reopen(*seed).rows(), {1: {}})
+            self.daemon.stop()
+
+    def test_kill_9_at_random_moments_loses_no_acknowledged_write(self):
+        world, last, chance = self.bank(), 0, random.Random(9)
+        for _ in range(12):
+            killer = threading.Timer(chance.uniform(0.01, 0.25), self.daemon.kill)
+            killer.start()
+            last = self.transfer_until_it_dies(world, last)
+            killer.join()
+            world = self.reopen()
+            last = self.audit(world, last)
+        self.assertGreater(last, 0)
+
+    @unittest.skipIf(SANITIZED, "the sanitizer's allocator has its address space already")
+    def test_a_failed_allocation_stops_the_daemon_and_loses_nothing(self):
+        world = self.bank(preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_CORE, (0, 0)))
+        world.call("batch.apply", ops=transfer(1))
+        resource.prlimit(self.daemon.pid, resource.RLIMIT_AS, (1, 1))
+        with self.assertRaises(ConnectionError):
+            world.call("batch.apply", ops=[*transfer(2), {
+                "method": "batch.spawn", "params": {"count": 5000000, "components": {"Note": ""}}}])
+        self.daemon.process.wait()
+        self.assertIn("out of memory", self.daemon.log())
+        self.assertEqual(self.audit(self.reopen(), 1), 1)
+
+    def test_a_failing_disk_refuses_writes_until_it_works_again(self):
+        faulty = {"LD_PRELOAD": os.environ["FAULTS"], "FAULT_FOLDER": str(self.folder),
+                  "ASAN_OPTIONS": "verify_asan_link_order=0"}
+        world, last = self.bank(env=faulty), 0
+        for fault, crash in [(fault, crash) for fault in ("full", "torn", "sync") for crash in (0, 1)]:
+            self.write(fault, "")
+            for number in last + 1, last + 2:
+                with self.refused("StorageFailed"):
+                    world.call("batch.apply", ops=transfer(number))
+            self.assertEqual(self.audit(world, last), last + 1)
+            self.assertEqual(self.daemon.http("/healthz")[0], 503)
+            if crash:
+                self.daemon.kill()
+            (self.folder / fault).unlink()
+            if not crash:
+                eventually(lambda: self.daemon.http("/healthz")[0] == 200)
+                world.call("batch.apply", ops=transfer(last := last + 2))
+                self.daemon.kill()
+            world = self.reopen(env=faulty)
+            last = self.audit(world, last)
+
+    def test_a_file_at_its_size_limit_is_a_full_disk(self):
+        world = self.bank(
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (300000, 300000)))
+        with self.assertRaises(Refused) as caught:
+            for number in range(1, 1000):
+                world.call("batch.apply", ops=transfer(number))
+        self.assertEqual(caught.exception.kind, "StorageFailed")
+        self.daemon.kill()
+        self.audit(self.reopen(), number - 1)
+
+    def test_the_store_stays_near_the_size_of_the_world(self):
+        world = self.world(*DATA)
+        entity = world.spawn()
+        for number in range(100):
+            world.set(entity, Note=f"{number:200000}")
+        self.daemon.stop()
+        self.assertLess((self.folder / "data/worldd.db").stat().st_size, 4 << 20)
+
+    def test_a_second_daemon_on_the_folder_is_refused(self):
+        self.start(*DATA)
+        self.assertIn("another daemon", self.fail_to_start(*DATA))
+
+    def test_a_newer_damaged_or_foreign_store_is_refused_untouched(self):
+        self.bank()
+        self.daemon.stop()
+        path = self.folder / "data/worldd.db"
+        sound = path.read_bytes()
+
+        def execute(sql):
+            with contextlib.closing(sqlite3.connect(path, isolation_level=None)) as database:
+                database.execute(sql)
+
+        for damage, saying in [
+                (lambda: execute("PRAGMA user_version = 2"), "a newer worldd"),
+                (lambda: execute("PRAGMA application_id = 1"), "some other program"),
+                (lambda: execute("DELETE FROM pieces WHERE id = 1"), "damaged"),
+                (lambda: execute("DELETE FROM pieces WHERE id = 3"), "damaged"),
+                (lambda: execute("UPDATE pieces SET more = 1"), "damaged"),
+                (lambda: path.write_bytes(sound.replace(b"Health", b"Wealth")), "checksum"),
+                (lambda: path.write_bytes(sound[:5000]), "damaged"),
+                (lambda: path.write_bytes(b"text" * 2000), "damaged")]:
+            path.write_bytes(sound)
+            damage()
+            before = path.read_bytes()
+            self.assertIn(saying, self.fail_to_start(*DATA))
+            self.assertEqual(path.read_bytes(), before)
+
+    def test_a_backup_is_a_store_of_that_moment(self):
+        world, copy = self.bank(), b""
+        world.spawn(Name="large", Position=at(1), Likes=["a"])
+        world.call("resource.set", name="Note", value="n" * 2000000)
+        for part in range(100):
+            piece = world.call("server.backup", part=part)
+            world.call("batch.apply", ops=transfer(part + 1))
+            copy += base64.b64decode(piece["data"])
+            if not piece["more"]:
+                break
+        self.daemon.stop()
+        shutil.rmtree(self.folder / "data")
+        (self.folder / "data").mkdir()
+        self.write("data/worldd.db", copy)
+        world = self.reopen()
+        self.assertEqual((part > 0, self.audit(world, 0), world.get("large")["Likes"]), (True, 0, [1]))
+
+    def test_a_store_of_every_released_format_opens_whole(self):
+        stores = sorted(STORES.glob("*.db"))
+        self.assertTrue(stores)
+        for store in stores:
+            (self.folder / store.stem).mkdir()
+            shutil.copy(store, self.folder / store.stem / "worldd.db")
+            self.start("--data", store.stem)
+            world = self.connect()
+            for call in json.loads(store.with_suffix(".json").read_text()):
+                result = world.call(call["method"], **call["params"])
+                self.assertEqual({key: result[key] for key in call["result"]}, call["result"])

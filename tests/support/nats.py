@@ -1,0 +1,83 @@
+"""NATS servers on loopback, and links to them that can be cut."""
+
+import os
+import selectors
+import shutil
+import socket
+import subprocess
+import threading
+
+from wire import eventually, free_port
+
+BINARY = shutil.which("nats-server", path=os.environ["PATH"] + ":/usr/sbin")
+
+
+def is_open(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+class Nats:
+    def __init__(self, folder, *flags):
+        self.port = free_port()
+        self.url = f"nats://127.0.0.1:{self.port}"
+        self.store = folder / f"nats-{self.port}"
+        self.command = [BINARY, "-js", "-a", "127.0.0.1", "-p", self.port, "-n", self.store.name,
+                        "-sd", self.store, *flags]
+        self.start()
+
+    def start(self):
+        self.process = subprocess.Popen(map(str, self.command), stderr=subprocess.DEVNULL)
+        eventually(lambda: is_open(self.port))
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+
+class Link:
+    """Relays a port of its own to another. Cutting it ends its connections and refuses new ones."""
+
+    def __init__(self, port):
+        self.target, self.is_cut, self.is_open = port, False, True
+        self.listener = socket.create_server(("127.0.0.1", 0))
+        self.port = self.listener.getsockname()[1]
+        self.thread = threading.Thread(target=self.relay, daemon=True)
+        self.thread.start()
+
+    def close(self):
+        self.is_open = False
+        self.thread.join()
+
+    def accept(self, selector):
+        near = self.listener.accept()[0]
+        try:
+            far = socket.create_connection(("127.0.0.1", self.target))
+        except OSError:
+            return near.close()
+        for one, other in (near, far), (far, near):
+            one.settimeout(5)
+            one.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            selector.register(one, selectors.EVENT_READ, other)
+
+    def carry(self, key):
+        """False once the connection is to end."""
+        try:
+            data = not self.is_cut and key.fileobj.recv(1 << 16)
+            return data and not key.data.sendall(data)
+        except OSError:
+            return False
+
+    def relay(self):
+        with selectors.DefaultSelector() as selector, self.listener:
+            selector.register(self.listener, selectors.EVENT_READ)
+            while self.is_open:
+                for key, _ in selector.select(0.05):
+                    if key.fileobj is self.listener:
+                        self.accept(selector)
+                    elif key.fileobj.fileno() >= 0 and not self.carry(key):
+                        for end in key.fileobj, key.data:
+                            selector.unregister(end)
+                            end.close()
+            for key in selector.get_map().values():
+                key.fileobj.close()
