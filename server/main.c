@@ -1,4 +1,5 @@
 #include <malloc.h>
+#include <openssl/crypto.h>
 #include <signal.h>
 #include <sys/resource.h>
 
@@ -8,6 +9,8 @@ static void prepare_process(void) {
     // A closed socket and a file at its size limit are errors to handle, not reasons to die.
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+    // At exit libnats frees a list of OpenSSL's, which OpenSSL would then free again.
+    OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, NULL);
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
         files.rlim_cur = files.rlim_max;

@@ -140,8 +140,8 @@ static wd_status add_join(wd_query *query, const char *name, const wd_join *join
                           : add_with(query, join->relation);
 }
 
-static size_t members_given(const wd_term *term) {
-    return (size_t)(!!term->read + !!term->write + !!term->optional + !!term->with +
+static int members_given(const wd_term *term) {
+    return (!!term->read + !!term->write + !!term->optional + !!term->with +
                     !!term->without + !!term->added + !!term->changed + !!term->removed +
                     !!term->filter + !!term->where + !!term->within + !!term->related +
                     !!term->join);

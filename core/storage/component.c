@@ -17,9 +17,9 @@ const char *wd_component_name(const wd_world *world, wd_component component) {
 }
 
 static wd_component add(wd_world *world, Schema *schema) {
-    wd_component component = 1;
+    wd_component component = MAX(world->least_new_component, 1);
     while (world_schema(world, component)) component++;
-    if (component == world->components.count) vector_push(&world->components, (Component){0});
+    while (component >= world->components.count) vector_push(&world->components, (Component){0});
     world->components.items[component] =
         (Component){.schema = schema_retain(schema), .defined = world->history.now + 1};
     world->history.written = true;

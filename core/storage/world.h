@@ -39,6 +39,7 @@ struct wd_world {
     Map tables_by_signature;
     VECTOR(Component) components; // By id.
     Map components_by_name;
+    wd_component least_new_component; // Lets a world that is read back keep its components' ids.
     VECTOR(wd_component) relations;
     Map entities_by_name;
 

@@ -24,15 +24,16 @@ wd_status write_world_file(Call *call, Buffer *out, bool lines, size_t limit_byt
     buffer_text(out, lines ? "\n],\n\"resources\":" : "],\"resources\":");
     encode_resources(&encoder, world, visible);
     buffer_text(out, lines ? ",\n\"entities\":[" : ",\"entities\":[");
-    vector_each (table, &world->tables) {
-        for (uint32_t row = 0; row < (*table)->count && out->size <= limit_bytes; row++) {
-            begin_item(out, lines);
-            buffer_text(out, "{\"entity\":");
-            write_natural(out, (*table)->entities[row]);
-            buffer_text(out, ",\"components\":");
-            encode_components(&encoder, world, (*table)->entities[row], visible);
-            buffer_char(out, '}');
-        }
+    // By slot, which unlike the order of rows is the same after a restart and on a replica.
+    for (uint32_t slot = 1; slot < world->slots.records.count && out->size <= limit_bytes; slot++) {
+        wd_entity entity = slots_entity(&world->slots, slot);
+        if (!world_find(world, entity)) continue;
+        begin_item(out, lines);
+        buffer_text(out, "{\"entity\":");
+        write_natural(out, entity);
+        buffer_text(out, ",\"components\":");
+        encode_components(&encoder, world, entity, visible);
+        buffer_char(out, '}');
     }
     buffer_text(out, lines ? "\n]}\n" : "]}");
     call->world->visits_left -= (int64_t)MIN(world->entity_count, (size_t)world->visits_left);

@@ -5,7 +5,7 @@
 //
 //   head         the RecordHead below
 //   definitions  a list of (u32 number, text of the JSON definition): those new since the record
-//                before. 1 is Name and 2 is ChildOf; the numbers hold until the next snapshot
+//                before. 1 is Name and 2 is ChildOf; the numbers are the world's own ids
 //   removed      a list of u64 ids
 //   slots        a list of (u32 slot, u32 generation) for slots that hold no entity now: the
 //                generation is the next to give out, or 2^32 - 1 if the slot is retired

@@ -13,8 +13,7 @@
 struct Restoration {
     Hosted *hosted;
     wd_world *world;
-    wd_world_desc limits;                        // The world's own, to put back.
-    wd_component components[MAX_COMPONENTS + 1]; // By their numbers in the records.
+    wd_world_desc limits; // The world's own, to put back.
     Entities ephemeral;
     Reader in; // The record in hand.
 };
@@ -22,7 +21,7 @@ struct Restoration {
 Restoration *restoration_create(Hosted *hosted) {
     wd_world *world = hosted->world;
     Restoration *self = memory_allocate(sizeof *self);
-    *self = (Restoration){hosted, world, world->limits, {0, WD_NAME, WD_CHILD_OF}};
+    *self = (Restoration){hosted, world, world->limits};
     world->limits.max_components = MAX_COMPONENTS;
     world->limits.max_tables = MAX_TABLES;
     world->limits.max_bytes = world->limits.max_text_bytes = SIZE_MAX / 8;
@@ -41,20 +40,19 @@ static wd_entity entity_at(const char *ids, size_t index) {
 }
 
 static wd_component component_numbered(Restoration *self, uint32_t number) {
-    bool known = number <= MAX_COMPONENTS && self->components[number];
-    return require(&self->in, known) ? self->components[number] : WD_NAME;
+    return require(&self->in, world_schema(self->world, number)) ? number : WD_NAME;
 }
 
 // Whether the definitions at the reader have this one, with its fields in the same order.
-static bool is_defined_in(Reader in, const Schema *schema) {
+static bool is_defined_in(Reader in, wd_component id, const Schema *schema) {
     Buffer ours = {0};
     bool found = false;
     write_definition(&ours, schema);
     for (uint32_t left = take_u32(&in); left-- && !in.damaged && !found;) {
         size_t size = 0;
-        take_u32(&in);
+        uint32_t number = take_u32(&in);
         const char *text = take_list(&in, 1, &size);
-        found = text && size == ours.size && memcmp(text, ours.bytes, size) == 0;
+        found = text && number == id && size == ours.size && memcmp(text, ours.bytes, size) == 0;
     }
     buffer_free(&ours);
     return found;
@@ -72,12 +70,9 @@ static void empty_world(Restoration *self) {
     for (wd_component id = WD_NAME; id < world->components.count; id++) {
         const Schema *schema = world_schema(world, id);
         if (schema) wd_resource_remove(world, id);
-        if (schema && id > WD_CHILD_OF && !is_defined_in(self->in, schema)) {
+        if (schema && id > WD_CHILD_OF && !is_defined_in(self->in, id, schema)) {
             wd_component_drop(world, id);
         }
-    }
-    for (size_t number = WD_CHILD_OF + 1; number <= MAX_COMPONENTS; number++) {
-        self->components[number] = 0;
     }
 }
 
@@ -95,9 +90,13 @@ static void read_definitions(Restoration *self) {
         uint32_t number = take_u32(&self->in);
         const char *text = take_list(&self->in, 1, &size);
         if (!require(&self->in, number > WD_CHILD_OF && number <= MAX_COMPONENTS) || !text) return;
+        wd_component defined = 0;
+        self->world->least_new_component = number;
         const Json *json = json_parse(&hub->document, arena_text(call.arena, text, size), size);
         require(&self->in, json && hub->document.depth <= MAX_NESTING &&
-                               define_component(&call, json, &self->components[number]) == WD_OK);
+                               define_component(&call, json, &defined) == WD_OK &&
+                               defined == number);
+        self->world->least_new_component = 0;
         arena_reset(call.arena);
     }
 }

@@ -13,10 +13,6 @@ Subject bus_subject(const Bus *bus, const char *last) {
     return subject;
 }
 
-size_t bus_max_payload(const Bus *bus) {
-    return (size_t)natsConnection_GetMaxPayload(bus->connection);
-}
-
 void bus_tell_loop(Bus *bus, Mailbox *mailbox, Parcel parcel) {
     mailbox_put(mailbox, parcel);
     uv_async_send(&bus->bell);
@@ -72,11 +68,6 @@ void bus_deliver(Bus *bus) {
     deliver_from(bus, &bus->updates, &bus->held);
 }
 
-static void run_feed(void *self) {
-    Bus *bus = self;
-    if (connection_open(bus)) (bus->options->publish ? feed_write : feed_read)(bus);
-}
-
 Bus *bus_start(uv_loop_t *loop, Hub *hub, const BusOptions *options) {
     Bus *bus = memory_zeroed(1, sizeof *bus);
     bus->options = options;
@@ -90,11 +81,13 @@ Bus *bus_start(uv_loop_t *loop, Hub *hub, const BusOptions *options) {
     Carrier carrier = {bus, publish, post};
     if (options->publish) replication_start_writer(hub, carrier, bus->id, options->history_bytes);
     if (options->replica_of) replication_start_replica(hub, carrier, bus->id);
-    if (uv_async_init(loop, &bus->bell, NULL) || uv_sem_init(&bus->first_verdict, 0) ||
-        uv_thread_create(&bus->feed_thread, run_feed, bus) ||
+    if (nats_Open(-1) || uv_mutex_init(&bus->assemblies_mutex) ||
+        uv_async_init(loop, &bus->bell, NULL) || uv_sem_init(&bus->first_verdict, 0) ||
+        uv_thread_create(&bus->feed_thread, options->publish ? feed_write : feed_read, bus) ||
         uv_thread_create(&bus->post_thread, letters_post, bus)) {
         memory_exhausted(sizeof *bus);
     }
+    uv_sem_wait(&bus->first_verdict);
     uv_sem_wait(&bus->first_verdict);
     return bus;
 }
@@ -112,7 +105,7 @@ void bus_stop(Bus *bus) {
     mailbox_close(&bus->notices);
     uv_thread_join(&bus->feed_thread);
     uv_thread_join(&bus->post_thread);
-    connection_close(bus);
+    nats_CloseAndWait(REQUEST_MS); // For its threads, which call back into the bus.
 }
 
 void bus_destroy(Bus *bus) {
@@ -123,6 +116,7 @@ void bus_destroy(Bus *bus) {
     mailbox_free(&bus->notices);
     buffer_free(&bus->held.bytes);
     letters_free(bus);
+    uv_mutex_destroy(&bus->assemblies_mutex);
     uv_sem_destroy(&bus->first_verdict);
     free(bus);
 }

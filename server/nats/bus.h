@@ -21,8 +21,8 @@ typedef struct BusOptions {
 // must last.
 Bus *bus_start(uv_loop_t *loop, Hub *hub, const BusOptions *options);
 
-// It goes on trying while NATS is out of reach. But it fails for good on wrong credentials or
-// another writer; then it logs why, and stops the loop.
+// It goes on trying while NATS is out of reach. But it fails for good on wrong credentials at
+// the start, or on another writer; then it logs why, and stops the loop.
 bool bus_has_failed(const Bus *bus);
 
 // Hands the hub what has come. Call it on each turn of the loop.

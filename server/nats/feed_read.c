@@ -8,18 +8,13 @@ enum { POLL_MS = 250, QUIET_POLLS = 4 };
 
 typedef struct FeedReader {
     Bus *bus;
-    natsSubscription *consumer;
+    Line line;          // Its subscription is the consumer.
     uint64_t delivered; // By this consumer.
     uint64_t sequence;  // Of the last message taken...
     int64_t created;    // ...from the stream that was made at this time.
     uint64_t end;       // Of the stream when it was first seen; zero once that is passed.
     Assembly assembly;
 } FeedReader;
-
-static void drop_consumer(FeedReader *reader) {
-    natsSubscription_Destroy(reader->consumer);
-    reader->consumer = NULL;
-}
 
 static natsStatus make_consumer(FeedReader *reader) {
     const Bus *bus = reader->bus;
@@ -34,8 +29,8 @@ static natsStatus make_consumer(FeedReader *reader) {
     options.Config.Replicas = 1;
     options.Config.MemoryStorage = true;
     reader->delivered = 0;
-    return js_SubscribeSync(&reader->consumer, bus->jetstream, bus_subject(bus, "log").text, NULL,
-                            &options, NULL);
+    return js_SubscribeSync(&reader->line.subscription, reader->line.jetstream,
+                            bus_subject(bus, "log").text, NULL, &options, NULL);
 }
 
 static void take_message(FeedReader *reader, natsMsg *message) {
@@ -53,7 +48,7 @@ static void take_message(FeedReader *reader, natsMsg *message) {
         reader->assembly = (Assembly){0};
     }
     natsMsg_Destroy(message);
-    if (!in_turn) drop_consumer(reader);
+    if (!in_turn) line_close(&reader->line);
     if (!reader->end || reader->sequence < reader->end) return;
     reader->end = 0;
     bus_tell_loop(bus, &bus->updates, (Parcel){PARCEL_FEED_END});
@@ -62,44 +57,49 @@ static void take_message(FeedReader *reader, natsMsg *message) {
 // False if none came for a moment.
 static bool read_message(FeedReader *reader) {
     natsMsg *message = NULL;
-    natsStatus status = natsSubscription_NextMsg(&message, reader->consumer, POLL_MS);
+    natsStatus status = natsSubscription_NextMsg(&message, reader->line.subscription, POLL_MS);
     if (status == NATS_OK) take_message(reader, message);
-    if (status != NATS_OK && status != NATS_TIMEOUT) drop_consumer(reader);
+    if (status != NATS_OK && status != NATS_TIMEOUT) line_close(&reader->line);
     return status == NATS_OK;
 }
 
-// Makes sure that there is a consumer, and that it has a reason to be silent.
+static bool has_consumer(const FeedReader *reader) {
+    return reader->line.subscription != NULL;
+}
+
+// Makes a consumer if there is none, or drops one that has no reason to be silent.
 static natsStatus look(FeedReader *reader) {
-    const Bus *bus = reader->bus;
+    Bus *bus = reader->bus;
     jsStreamInfo *info = NULL;
-    natsStatus status = js_GetStreamInfo(&info, bus->jetstream, bus->stream, NULL, NULL);
-    if (status != NATS_OK) return status;
+    natsStatus status = open_feed_line(bus, &reader->line);
+    if (!status) status = js_GetStreamInfo(&info, reader->line.jetstream, bus->stream, NULL, NULL);
+    if (status) return status;
     uint64_t last = info->State.LastSeq;
-    if (!reader->created) reader->end = MAX(last, 1);
     // The servers of a cluster differ a little on when a stream was made.
     bool replaced = llabs(info->Created - reader->created) > 1000000000 || last < reader->sequence;
     if (replaced) {
+        if (!reader->created || reader->end) reader->end = MAX(last, 1);
         reader->created = info->Created;
         reader->sequence = 0;
-        if (reader->end) reader->end = MAX(last, 1);
-        drop_consumer(reader);
     }
     jsStreamInfo_Destroy(info);
-    if (reader->consumer && last > reader->sequence && !read_message(reader)) drop_consumer(reader);
-    return reader->consumer ? NATS_OK : make_consumer(reader);
+    if (!has_consumer(reader)) return make_consumer(reader);
+    if (replaced || (last > reader->sequence && !read_message(reader))) line_close(&reader->line);
+    return NATS_OK;
 }
 
-void feed_read(Bus *bus) {
+void feed_read(void *self) {
+    Bus *bus = self;
     FeedReader reader = {bus};
     for (int quiet = 0; bus_goes_on(bus);) {
-        if (reader.consumer && quiet < QUIET_POLLS) {
+        if (has_consumer(&reader) && quiet < QUIET_POLLS) {
             quiet = read_message(&reader) ? 0 : quiet + 1;
             continue;
         }
         natsStatus status = look(&reader);
-        status == NATS_OK ? connection_note_success(bus) : connection_note_trouble(bus, status);
+        status == NATS_OK ? report_success(bus) : report_trouble(bus, status);
         quiet = 0;
     }
-    drop_consumer(&reader);
+    line_close(&reader.line);
     buffer_free(&reader.assembly.whole);
 }

@@ -10,8 +10,9 @@ enum { IDLE_CHECK_MS = 1000, CLUSTER_COPIES = 3 };
 
 typedef struct Writer {
     Bus *bus;
-    natsSubscription *presence; // NULL until it has claimed the feed.
-    uint64_t sequence;          // Of the stream's last message.
+    Line line; // Its subscription answers other writers.
+    bool has_claimed;
+    uint64_t sequence; // Of the stream's last message.
     uint64_t serial;
     uint64_t snapshot_sequence; // Where its last snapshot starts.
     bool needs_snapshot;        // No other update is of use until then.
@@ -24,8 +25,9 @@ typedef struct Tail {
 } Tail;
 
 // A stream that is there is taken as it is, so an operator can make one with other settings.
-static natsStatus open_stream(const Bus *bus, jsStreamInfo **info) {
-    natsStatus status = js_GetStreamInfo(info, bus->jetstream, bus->stream, NULL, NULL);
+static natsStatus open_stream(const Writer *writer, jsStreamInfo **info) {
+    const Bus *bus = writer->bus;
+    natsStatus status = js_GetStreamInfo(info, writer->line.jetstream, bus->stream, NULL, NULL);
     if (status != NATS_NOT_FOUND) return status;
     Subject subject = bus_subject(bus, "log");
     jsStreamConfig config;
@@ -35,23 +37,23 @@ static natsStatus open_stream(const Bus *bus, jsStreamInfo **info) {
     config.SubjectsLen = 1;
     config.Replicas = CLUSTER_COPIES;
     jsErrCode code = 0;
-    status = js_AddStream(info, bus->jetstream, &config, NULL, &code);
+    status = js_AddStream(info, writer->line.jetstream, &config, NULL, &code);
     if (code != JSStreamReplicasNotSupportedErr) return status;
     config.Replicas = 1;
-    return js_AddStream(info, bus->jetstream, &config, NULL, NULL);
+    return js_AddStream(info, writer->line.jetstream, &config, NULL, NULL);
 }
 
 static natsStatus read_tail(const Writer *writer, Tail *tail) {
     const Bus *bus = writer->bus;
     jsStreamInfo *info = NULL;
-    natsStatus status = open_stream(bus, &info);
+    natsStatus status = open_stream(writer, &info);
     if (status != NATS_OK) return status;
     *tail = (Tail){info->State.LastSeq};
     bool empty = !info->State.Msgs;
     jsStreamInfo_Destroy(info);
-    if (empty || (writer->presence && tail->sequence == writer->sequence)) return NATS_OK;
+    if (empty || (writer->has_claimed && tail->sequence == writer->sequence)) return NATS_OK;
     natsMsg *last = NULL;
-    status = js_GetMsg(&last, bus->jetstream, bus->stream, tail->sequence, NULL, NULL);
+    status = js_GetMsg(&last, writer->line.jetstream, bus->stream, tail->sequence, NULL, NULL);
     if (status != NATS_OK) return status;
     Reader in = reader_of(natsMsg_GetData(last), (size_t)natsMsg_GetDataLength(last));
     take_into(&in, &tail->head, sizeof tail->head);
@@ -72,26 +74,25 @@ static void on_question(natsConnection *connection, natsSubscription *subscripti
 static natsStatus claim(Writer *writer, Tail tail) {
     Bus *bus = writer->bus;
     Subject subject = bus_subject(bus, "writer");
-    if (writer->presence && tail.sequence > writer->sequence && tail.head.sender &&
+    if (writer->has_claimed && tail.sequence > writer->sequence && tail.head.sender &&
         tail.head.sender != bus->id) {
-        connection_fail(bus, "another writer has taken the feed \"%s\" over", bus->options->feed);
+        report_failure(bus, "another writer has taken the feed \"%s\" over", bus->options->feed);
         return NATS_NOT_PERMITTED;
     }
     natsMsg *answer = NULL;
-    natsStatus status =
-        natsConnection_RequestString(&answer, bus->connection, subject.text, "", REQUEST_MS);
+    natsStatus status = natsConnection_RequestString(&answer, writer->line.connection, subject.text,
+                                                     "", REQUEST_MS);
     natsMsg_Destroy(answer);
     if (status == NATS_OK) {
-        connection_fail(bus,
-                        "the feed \"%s\" has a writer already; stop it, or give another --feed",
-                        bus->options->feed);
+        report_failure(bus, "the feed \"%s\" has a writer already; stop it, or give another --feed",
+                       bus->options->feed);
         return NATS_NOT_PERMITTED;
     }
     if (status != NATS_NO_RESPONDERS && status != NATS_TIMEOUT) return status;
     writer->sequence = tail.sequence;
-    if (!writer->presence) {
-        return natsConnection_Subscribe(&writer->presence, bus->connection, subject.text,
-                                        on_question, NULL);
+    if (!writer->has_claimed) {
+        writer->has_claimed = true;
+        return NATS_OK;
     }
     log_line(LOG_WARN, "the feed \"%s\" is not as this writer left it; starting it over",
              bus->options->feed);
@@ -101,42 +102,49 @@ static natsStatus claim(Writer *writer, Tail tail) {
     return NATS_OK;
 }
 
-// Finds out where the stream stands. True if it ends with the part `tried`, which may be NULL.
+static natsStatus find_place(Writer *writer, const PartHead *tried, bool *arrived) {
+    Line *line = &writer->line;
+    Tail tail;
+    natsStatus status = open_feed_line(writer->bus, line);
+    if (!status) status = read_tail(writer, &tail);
+    if (status) return status;
+    if (tried && memcmp(&tail.head, tried, sizeof *tried) == 0) {
+        writer->sequence = tail.sequence;
+        *arrived = true;
+    }
+    if (!writer->has_claimed || tail.sequence != writer->sequence) status = claim(writer, tail);
+    if (status || line->subscription) return status;
+    return natsConnection_Subscribe(&line->subscription, line->connection,
+                                    bus_subject(writer->bus, "writer").text, on_question, NULL);
+}
+
+// Finds out where the stream stands, however long that takes. True if it ends with the part
+// `tried`, which may be NULL.
 static bool look(Writer *writer, const PartHead *tried) {
-    Bus *bus = writer->bus;
+    bool arrived = false;
+    natsStatus status = NATS_OK;
     do {
-        Tail tail;
-        natsStatus status = read_tail(writer, &tail);
-        if (status == NATS_OK && tried && memcmp(&tail.head, tried, sizeof *tried) == 0) {
-            writer->sequence = tail.sequence;
-            return true;
-        }
-        if (status == NATS_OK && (!writer->presence || tail.sequence != writer->sequence)) {
-            status = claim(writer, tail);
-        }
-        if (status == NATS_OK) {
-            if (!tried) connection_note_success(bus);
-            break;
-        }
-        if (!bus->failed) connection_note_trouble(bus, status);
-    } while (bus_goes_on(bus));
-    return false;
+        status = find_place(writer, tried, &arrived);
+        if (status) report_trouble(writer->bus, status);
+    } while (status && bus_goes_on(writer->bus));
+    if (!status && !tried) report_success(writer->bus);
+    return arrived;
 }
 
 static bool publish_part(Writer *writer, const Splitter *parts) {
     Bus *bus = writer->bus;
     while (!writer->needs_snapshot && !bus->failed) {
         jsPubAck *ack = NULL;
-        natsStatus status = js_Publish(&ack, bus->jetstream, bus_subject(bus, "log").text,
+        natsStatus status = js_Publish(&ack, writer->line.jetstream, bus_subject(bus, "log").text,
                                        parts->message.bytes, (int)parts->message.size,
                                        &(jsPubOptions){.ExpectLastSeq = writer->sequence}, NULL);
         if (status == NATS_OK) {
             writer->sequence = ack->Sequence;
             jsPubAck_Destroy(ack);
-            connection_note_success(bus);
+            report_success(bus);
             return true;
         }
-        connection_note_trouble(bus, status);
+        report_trouble(bus, status);
         if (bus->stopping) break;
         if (look(writer, &parts->head)) return true;
     }
@@ -150,14 +158,15 @@ static void purge(Writer *writer, uint64_t snapshot_sequence) {
     options.Stream.Purge.Sequence =
         writer->snapshot_sequence ? writer->snapshot_sequence : snapshot_sequence;
     if (options.Stream.Purge.Sequence > 1)
-        js_PurgeStream(bus->jetstream, bus->stream, &options, NULL);
+        js_PurgeStream(writer->line.jetstream, bus->stream, &options, NULL);
     writer->snapshot_sequence = snapshot_sequence;
 }
 
 static bool publish(Writer *writer, const Parcel *update) {
     Bus *bus = writer->bus;
     if (update->kind == PARCEL_SNAPSHOT) writer->needs_snapshot = false;
-    Splitter parts = splitter_of(&update->bytes, bus->id, ++writer->serial, bus_max_payload(bus));
+    size_t max_payload = (size_t)natsConnection_GetMaxPayload(writer->line.connection);
+    Splitter parts = splitter_of(&update->bytes, bus->id, ++writer->serial, max_payload);
     bool published = true;
     while (published && splitter_next(&parts)) published = publish_part(writer, &parts);
     buffer_free(&parts.message);
@@ -167,10 +176,12 @@ static bool publish(Writer *writer, const Parcel *update) {
     return published;
 }
 
-void feed_write(Bus *bus) {
+void feed_write(void *self) {
+    Bus *bus = self;
     Writer writer = {bus};
     look(&writer, NULL);
-    for (uint64_t stop_ns = UINT64_MAX; writer.presence && !bus->failed && uv_hrtime() < stop_ns;) {
+    for (uint64_t stop_ns = UINT64_MAX;
+         writer.has_claimed && !bus->failed && uv_hrtime() < stop_ns;) {
         Parcel update = mailbox_take(&bus->to_feed, IDLE_CHECK_MS);
         bool published = update.kind && publish(&writer, &update);
         buffer_free(&update.bytes);
@@ -179,5 +190,5 @@ void feed_write(Bus *bus) {
         if (bus->stopping) stop_ns = MIN(stop_ns, uv_hrtime() + FAREWELL_NS);
         if (!update.kind) look(&writer, NULL);
     }
-    natsSubscription_Destroy(writer.presence);
+    line_close(&writer.line);
 }

@@ -4,7 +4,7 @@
 
 #include "server/nats/internal.h"
 
-enum { MAX_ASSEMBLIES = 256, IDLE_MS = 60000 };
+enum { MAX_ASSEMBLIES = 256 };
 
 static Subject address_of(const Bus *bus, uint64_t id) {
     char last[24];
@@ -20,53 +20,70 @@ void letters_free(Bus *bus) {
     map_free(&bus->assemblies);
 }
 
+// Empty until a letter is whole.
+static Buffer assemble(Bus *bus, const char *part, size_t size) {
+    Reader in = reader_of(part, size);
+    if (bus->assemblies.count > MAX_ASSEMBLIES) letters_free(bus); // Their senders died halfway.
+    MapEntry *entry = map_ensure(&bus->assemblies, take_u64(&in) | 1);
+    if (!entry->pointer) entry->pointer = memory_zeroed(1, sizeof(Assembly));
+    Assembly *assembly = entry->pointer;
+    if (!assembly_add(assembly, part, size)) return (Buffer){0};
+    Buffer letter = assembly->whole;
+    free(assembly);
+    map_erase(&bus->assemblies, entry);
+    return letter;
+}
+
 static void on_part(natsConnection *connection, natsSubscription *subscription, natsMsg *message,
                     void *self) {
     (void)connection;
     (void)subscription;
     Bus *bus = self;
-    const char *bytes = natsMsg_GetData(message);
-    size_t size = (size_t)natsMsg_GetDataLength(message);
-    Reader in = reader_of(bytes, size);
-    uint64_t sender = take_u64(&in) | 1;
-    if (bus->assemblies.count > MAX_ASSEMBLIES) letters_free(bus); // Their senders died halfway.
-    MapEntry *entry = map_ensure(&bus->assemblies, sender);
-    if (!entry->pointer) entry->pointer = memory_zeroed(1, sizeof(Assembly));
-    Assembly *assembly = entry->pointer;
-    if (assembly_add(assembly, bytes, size)) {
-        // Meanwhile libnats queues what follows, and past its own bound drops it.
-        while (!mailbox_has_room(&bus->notices, MAILBOX_BYTES, RETRY_MS) && bus_goes_on(bus)) {
-        }
-        bus_tell_loop(bus, &bus->notices, (Parcel){PARCEL_LETTER, assembly->whole});
-        free(assembly);
-        map_erase(&bus->assemblies, entry);
+    uv_mutex_lock(&bus->assemblies_mutex);
+    Buffer letter = assemble(bus, natsMsg_GetData(message), (size_t)natsMsg_GetDataLength(message));
+    // Meanwhile libnats queues what follows, and past its own bound drops it.
+    while (!mailbox_has_room(&bus->notices, MAILBOX_BYTES, RETRY_MS) && bus_goes_on(bus)) {
     }
+    if (letter.bytes) bus_tell_loop(bus, &bus->notices, (Parcel){PARCEL_LETTER, letter});
+    uv_mutex_unlock(&bus->assemblies_mutex);
     natsMsg_Destroy(message);
 }
 
-natsStatus letters_listen(Bus *bus, natsConnection *connection) {
-    return natsConnection_Subscribe(&bus->letters, connection, address_of(bus, bus->id).text,
-                                    on_part, bus);
+static void listen_on(Bus *bus, Line *line) {
+    natsStatus status = line_open(line, bus->options);
+    if (status == NATS_OK && !line->subscription) {
+        status = natsConnection_Subscribe(&line->subscription, line->connection,
+                                          address_of(bus, bus->id).text, on_part, bus);
+    }
+    if (status != NATS_OK) line_close(line);
 }
 
-static void send_letter(Bus *bus, const Parcel *letter, uint64_t serial) {
-    natsConnection *connection = bus->connection;
-    if (!connection || natsConnection_Status(connection) != NATS_CONN_STATUS_CONNECTED) return;
-    Splitter parts = splitter_of(&letter->bytes, bus->id, serial, bus_max_payload(bus));
-    natsStatus status = NATS_OK;
-    while (status == NATS_OK && splitter_next(&parts)) {
-        status = natsConnection_Publish(connection, address_of(bus, letter->to).text,
-                                        parts.message.bytes, (int)parts.message.size);
+static void send_letter(const Bus *bus, Line *line, const Parcel *letter, uint64_t serial) {
+    size_t max_payload = (size_t)natsConnection_GetMaxPayload(line->connection);
+    Splitter parts = splitter_of(&letter->bytes, bus->id, serial, max_payload);
+    while (line->connection && splitter_next(&parts)) {
+        if (natsConnection_Publish(line->connection, address_of(bus, letter->to).text,
+                                   parts.message.bytes, (int)parts.message.size) != NATS_OK) {
+            line_close(line);
+        }
     }
     buffer_free(&parts.message);
 }
 
 void letters_post(void *self) {
     Bus *bus = self;
-    for (uint64_t serial = 1;; serial++) {
-        Parcel letter = mailbox_take(&bus->to_post, IDLE_MS);
-        if (!letter.kind && bus->stopping) return;
-        if (letter.kind) send_letter(bus, &letter, serial);
+    Line line = {0};
+    listen_on(bus, &line);
+    uv_sem_post(&bus->first_verdict);
+    for (uint64_t serial = 1, retry_ns = 0;; serial++) {
+        Parcel letter = mailbox_take(&bus->to_post, RETRY_MS);
+        if (!letter.kind && bus->stopping) break;
+        if (bus_goes_on(bus) && (line.connection || uv_hrtime() >= retry_ns)) {
+            listen_on(bus, &line);
+            retry_ns = uv_hrtime() + RETRY_MS * UINT64_C(1000000);
+        }
+        if (letter.kind && line.connection) send_letter(bus, &line, &letter, serial);
         buffer_free(&letter.bytes);
     }
+    line_close(&line);
 }

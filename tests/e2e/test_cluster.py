@@ -1,9 +1,9 @@
 """Three NATS servers, a writer and three replicas, all mistreated in turn under random writes."""
 
-import contextlib
 import random
 import threading
 import time
+from contextlib import closing, suppress
 
 from case import Case
 from nats import Link, Nats
@@ -47,7 +47,7 @@ class Cluster(Case):
                 ("entity.link", {"relation": "Likes", "target": other}), ("entity.despawn", {}),
                 ("entity.remove", {"components": ["Position"]})])
             port = chance.choice(list(self.daemons.values())).port
-            with contextlib.suppress(OSError, Refused), contextlib.closing(Client(port)) as client:
+            with suppress(OSError, Refused), closing(Client(port)) as client:
                 client.socket.settimeout(0.2)
                 client.call(method, entity=name, **params)
                 client.call("entity.set", entity=f"receipt {number}", create=True, components={})
@@ -57,7 +57,8 @@ class Cluster(Case):
     def recover(self):
         """Until a write gets through every replica."""
         def takes_write(daemon):
-            with contextlib.suppress(Refused), contextlib.closing(Client(daemon.port)) as client:
+            with suppress(Refused, TimeoutError), closing(Client(daemon.port)) as client:
+                client.socket.settimeout(1)
                 return client.spawn()
 
         for daemon in self.daemons.values():
@@ -77,6 +78,7 @@ class Cluster(Case):
             server.kill()
             self.recover()
             server.start()
+            eventually(server.is_current)
         for links in *self.links, self.routes:
             for is_cut in True, False:
                 for link in links:

@@ -24,7 +24,7 @@ static void obey(Rig *rig, Peer *peers, char *line) {
     if (strcmp(line, "send") == 0) peer_send(peer, rest, strlen(rest));
     if (strcmp(line, "stall") == 0) peer->stalled = true;
     if (strcmp(line, "drain") == 0) peer_drain(peer);
-    if (strcmp(line, "wait") == 0) rig->now_ns += number * 1000000;
+    if (strcmp(line, "wait") == 0) rig_pass_time(rig, number);
     if (strcmp(line, "commit") == 0) rig_commit(rig, number ? "the disk is full" : NULL);
     if (strcmp(line, "restart") == 0) restart(rig, peers);
     wd_world *world = hub_find_world((rig->partner ? rig->partner : rig)->hub, "main")->world;

@@ -219,7 +219,7 @@ class Simulation:
             viewer.expect_nothing_missed(self.tick, world)
         self.command("validate")
 
-    def run(self):
+    def play(self):
         for peer in range(PEERS):
             self.command("open", peer)
         for definition in DEFINITIONS:
@@ -234,23 +234,23 @@ class Simulation:
                                               k=self.chance.randrange(25)):
                 action()
             self.step()
-        self.process.stdin.close()
-        assert self.process.wait() == 0
 
 
-def main(puppet, first="0", count="24"):
+def run_seeds(kind, kinds_of_event, puppet, first="0", count="24"):
     for seed in range(int(first), int(first) + int(count)):
-        simulation = Simulation(puppet, seed)
+        simulation = kind(puppet, seed)
         try:
-            simulation.run()
+            simulation.play()
+            simulation.process.stdin.close()
+            assert simulation.process.wait() == 0
         except BaseException:
-            print(f"failed with the seed {seed}: simulate.py {puppet} {seed} 1", file=sys.stderr)
+            print(f"failed with the seed {seed}: {sys.argv[0]} {puppet} {seed} 1", file=sys.stderr)
             simulation.process.kill()
             raise
     print(", ".join(f"{number} {what}" for what, number in sorted(seen.items())))
-    assert int(count) < 12 or (len(seen) == 10 and all(seen.values())), "something never happened"
-    print(f"simulation: {count} passed, 0 failed")
+    assert int(count) < 12 or len(+seen) == kinds_of_event, "something never happened"
+    print(f"{sys.argv[0]}: {count} passed, 0 failed")
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    run_seeds(Simulation, 10, *sys.argv[1:])

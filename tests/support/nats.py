@@ -1,5 +1,7 @@
 """NATS servers on loopback, and links to them that can be cut."""
 
+import contextlib
+import http.client
 import os
 import selectors
 import shutil
@@ -19,16 +21,22 @@ def is_open(port):
 
 class Nats:
     def __init__(self, folder, *flags):
-        self.port = free_port()
+        self.port, self.monitor = free_port(), free_port()
         self.url = f"nats://127.0.0.1:{self.port}"
         self.store = folder / f"nats-{self.port}"
         self.command = [BINARY, "-js", "-a", "127.0.0.1", "-p", self.port, "-n", self.store.name,
-                        "-sd", self.store, *flags]
+                        "-sd", self.store, "-m", self.monitor, *flags]
         self.start()
 
     def start(self):
         self.process = subprocess.Popen(map(str, self.command), stderr=subprocess.DEVNULL)
-        eventually(lambda: is_open(self.port))
+        eventually(lambda: is_open(self.port) and is_open(self.monitor))
+
+    def is_current(self):
+        """Whether it has caught up with its cluster."""
+        with contextlib.closing(http.client.HTTPConnection("127.0.0.1", self.monitor)) as monitor:
+            monitor.request("GET", "/healthz")
+            return monitor.getresponse().status == 200
 
     def kill(self):
         self.process.kill()

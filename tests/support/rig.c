@@ -115,6 +115,12 @@ void rig_settle(Rig *rig) {
     } while (rig->partner && (deliver(rig) || deliver(rig->partner)));
 }
 
+void rig_pass_time(Rig *rig, uint64_t ms) {
+    rig->now_ns += ms * 1000000;
+    if (rig->partner) rig->partner->now_ns = rig->now_ns;
+    rig_settle(rig);
+}
+
 static void store(Rig *rig, const CommitItem *item) {
     for (size_t index = rig->records.count; item->use != RECORD_APPEND && index--;) {
         if (strcmp(rig->records.items[index].world, item->world) != 0) continue;

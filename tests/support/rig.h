@@ -37,6 +37,9 @@ Rig *rig_add_replica(Rig *rig);
 // Lets the hub, and its partner, work until there is nothing more to do now.
 void rig_settle(Rig *rig);
 
+// On its partner's clock too, and then settles.
+void rig_pass_time(Rig *rig, uint64_t ms);
+
 // Takes what the hub wants stored, and stores it; or with a `problem`, fails to.
 void rig_commit(Rig *rig, const char *problem);
 

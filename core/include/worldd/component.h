@@ -60,7 +60,9 @@ typedef struct wd_targets {
 // Give `fields`, `value` or `relation`; with none of them the component is a marker.
 typedef struct wd_component_desc {
     const char *name;
-    size_t size; // If given, the size of your struct, which is checked against the fields.
+    // The size of your struct. Give it, and it is checked against the fields; and a definition that
+    // the world has already must then have them in the same order.
+    size_t size;
     wd_field_desc value;
     wd_relation relation;
     bool acyclic; // A link that closes a loop is refused.

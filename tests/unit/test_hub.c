@@ -1,0 +1,151 @@
+// What needs a clock that can jump, or a feed that can be tampered with.
+#include "protocol/replication/replication.h"
+#include "protocol/rpc/state.h"
+#include "tests/support/rig.h"
+#include "tests/unit/fixture.h"
+
+static Rig *rig;
+static Peer peer, other;
+
+static int open_rig(void **state) {
+    (void)state;
+    rig = rig_create(NULL, false);
+    peer_connect(&peer, rig);
+    return 0;
+}
+
+static int close_rig(void **state) {
+    (void)state;
+    peer_disconnect(&peer);
+    peer_disconnect(&other);
+    rig_destroy(rig);
+    return 0;
+}
+
+// All that the peer then receives.
+static const char *call(Peer *caller, const char *method, const char *params) {
+    Buffer message = {0};
+    buffer_format(&message, "{\"jsonrpc\":\"2.0\",\"id\":1,\"method\":\"%s\",\"params\":%s}",
+                  method, params);
+    caller->inbox.size = 0;
+    peer_send(caller, message.bytes, message.size);
+    buffer_free(&message);
+    rig_settle(rig);
+    return buffer_string(&caller->inbox);
+}
+
+static void assert_holds(const char *text, const char *part) {
+    if (!strstr(text, part)) fail_msg("no %s in %s", part, text);
+}
+
+TEST(ticks_do_not_drift_and_a_long_pause_is_not_made_up) {
+    call(&peer, "world.configure", "{\"rate\":60}");
+    for (int turn = 0; turn < 10000; turn++) rig_pass_time(rig, 10);
+    assert_holds(call(&peer, "world.info", "{}"), "\"tick\":6000,");
+    rig_pass_time(rig, 3600000);
+    assert_holds(call(&peer, "world.info", "{}"), "\"tick\":6001,");
+}
+
+TEST(a_lossless_stream_ends_after_holding_its_world_for_ten_seconds) {
+    peer_connect(&other, rig);
+    call(&other, "stream.subscribe", "{\"query\":\"*\",\"lossless\":true,\"window\":1}");
+    assert_string_equal(call(&peer, "world.step", "{}"), "");
+    rig_pass_time(rig, 9999);
+    assert_int_equal(peer.inbox.size, 0);
+    rig_pass_time(rig, 1);
+    assert_holds(buffer_string(&peer.inbox), "{\"tick\":1}");
+    assert_holds(buffer_string(&other.inbox), "stream.end");
+}
+
+static bool resumes_after(uint64_t ms) {
+    static const char query[] = "{\"query\":\"Name == \\\"a\\\"\"";
+    Buffer params = {0};
+    peer_connect(&other, rig);
+    buffer_format(&params, "%s}", query);
+    const char *cursor =
+        strstr(call(&other, "stream.subscribe", buffer_string(&params)), "\"cursor\"");
+    params.size = 0;
+    buffer_format(&params, "%s,%.43s}", query, cursor);
+    peer_disconnect(&other);
+    call(&peer, "entity.spawn", "{}");
+    rig_pass_time(rig, ms);
+    peer_connect(&other, rig);
+    bool reset = strstr(call(&other, "stream.subscribe", buffer_string(&params)), "reset");
+    peer_disconnect(&other);
+    buffer_free(&params);
+    return !reset;
+}
+
+TEST(a_view_is_kept_for_a_minute_after_its_subscriber_leaves) {
+    assert_true(resumes_after(59000));
+    assert_false(resumes_after(61000));
+}
+
+TEST(a_deaf_connection_is_closed_only_once_the_budget_is_spent) {
+    call(&peer, "batch.spawn", "{\"count\":50000}");
+    peer_connect(&other, rig);
+    other.stalled = true;
+    call(&other, "stream.subscribe", "{\"query\":\"*\"}");
+    rig_pass_time(rig, 120000);
+    assert_int_equal(other.inbox.size, 0);
+    rig->hub->limits.unsent_bytes = 1000;
+    rig_pass_time(rig, 1000);
+    assert_holds(buffer_string(&other.inbox), "reads nothing");
+}
+
+TEST(a_write_that_the_feed_does_not_bring_is_unavailable) {
+    peer_connect(&other, rig_add_replica(rig));
+    rig->feed_stalled = true;
+    assert_string_equal(call(&other, "entity.spawn", "{}"), "");
+    for (int second = 0; second < 6; second++) rig_pass_time(rig, 1000);
+    assert_holds(buffer_string(&other.inbox), "has not brought");
+    assert_true(replication_status(rig->partner->hub).lag_ms >= 5000);
+    rig->feed_stalled = false;
+    rig_settle(rig);
+    assert_holds(call(&other, "query.count", "{\"query\":\"*\"}"), "\"count\":1");
+}
+
+TEST(a_replica_that_falls_silent_loses_its_ephemeral_entities) {
+    peer_connect(&other, rig_add_replica(rig));
+    call(&other, "entity.spawn", "{\"ephemeral\":true}");
+    rig->now_ns += 10 * SECOND_NS;
+    rig_settle(rig);
+    assert_holds(call(&peer, "query.count", "{\"query\":\"*\"}"), "\"count\":0");
+}
+
+// Wherever an update is cut short, the replica stays sound, and a snapshot mends it.
+TEST(a_damaged_update_is_mended_by_a_snapshot) {
+    Rig *replica = rig_add_replica(rig);
+    call(&peer, "component.define", "{\"name\":\"Likes\",\"relation\":{\"many\":true}}");
+    call(&peer, "entity.set", "{\"entity\":\"a\",\"create\":true,\"components\":{}}");
+    rig_pass_time(rig, 100);
+    for (size_t place = 0, size = 1; place < size; place++) {
+        rig->feed_stalled = true;
+        call(&peer, "event.emit", "{\"name\":\"hit\",\"to\":[1]}");
+        call(&peer, "entity.set", "{\"entity\":\"a\",\"components\":{\"Likes\":[1]}}");
+        call(&peer, "world.step", "{}");
+        Buffer *update = &rig->mail.items[0].bytes;
+        size = update->size;
+        update->size = place;
+        rig->feed_stalled = false;
+        call(&peer, "world.step", "{}");
+        for (int second = 0; second < 6; second++) rig_pass_time(rig, 1000);
+        const Hosted *copy = hub_find_world(replica->hub, "main");
+        assert_true(copy && copy->world->tick == 2 * (place + 1) && wd_world_validate(copy->world));
+    }
+}
+
+#define WITH_RIG(name) cmocka_unit_test_setup_teardown(name, open_rig, close_rig)
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        WITH_RIG(ticks_do_not_drift_and_a_long_pause_is_not_made_up),
+        WITH_RIG(a_lossless_stream_ends_after_holding_its_world_for_ten_seconds),
+        WITH_RIG(a_view_is_kept_for_a_minute_after_its_subscriber_leaves),
+        WITH_RIG(a_deaf_connection_is_closed_only_once_the_budget_is_spent),
+        WITH_RIG(a_write_that_the_feed_does_not_bring_is_unavailable),
+        WITH_RIG(a_replica_that_falls_silent_loses_its_ephemeral_entities),
+        WITH_RIG(a_damaged_update_is_mended_by_a_snapshot),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
