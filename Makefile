@@ -1,6 +1,6 @@
 # make            the daemon, worldctl and the libraries, in build/
 # make deps       installs the Debian and npm packages that building and testing need
-# make demo       starts a world of moving entities
+# make demo       starts a small multiplayer game
 # make test       every test; `make sanitize` runs them under AddressSanitizer and UBSan
 # make lint       formatters, linters and type checkers; `make format` mends the C formatting
 # make bench      the benchmarks behind docs/performance.md
@@ -48,7 +48,7 @@ include core/build.mk protocol/build.mk $(sort $(wildcard clients/*/build.mk)) s
 
 .PHONY: all deps build-deps lint-deps test native-test sanitize install lint format clean
 .PHONY: $(INSTALLS) $(NATIVE_TESTS) $(OTHER_TESTS) $(LINTS)
-.PHONY: lint-format lint-tidy lint-python lint-shell
+.PHONY: lint-format lint-tidy lint-python lint-shell lint-includes
 
 deps:
 	@.ci/install.sh "$(sort $(BUILD_PACKAGES) $(TEST_PACKAGES))" "$(NPM_FOLDERS)"
@@ -88,10 +88,10 @@ sanitize:
 		OPTIMIZE="-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all"
 
 # The project's own files of these patterns.
-sources = $(shell find core protocol server clients tests docs .ci -name node_modules -prune \
+sources = $(shell find core protocol server clients tests docs docker .ci -name node_modules -prune \
 	-o -type f \( $(foreach pattern,$(1),-name '$(pattern)' -o) -false \) -print)
 
-lint: lint-format lint-tidy lint-python lint-shell $(LINTS)
+lint: lint-format lint-tidy lint-python lint-shell lint-includes $(LINTS)
 
 lint-format:
 	@clang-format --dry-run --Werror $(call sources,*.c *.h *.cpp)
@@ -109,6 +109,9 @@ lint-python:
 
 lint-shell:
 	shellcheck .ci/run $(call sources,*.sh)
+
+lint-includes:
+	.ci/includes.sh
 
 clean:
 	rm -rf $(BUILD)

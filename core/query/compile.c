@@ -141,10 +141,9 @@ static wd_status add_join(wd_query *query, const char *name, const wd_join *join
 }
 
 static int members_given(const wd_term *term) {
-    return (!!term->read + !!term->write + !!term->optional + !!term->with +
-                    !!term->without + !!term->added + !!term->changed + !!term->removed +
-                    !!term->filter + !!term->where + !!term->within + !!term->related +
-                    !!term->join);
+    return (!!term->read + !!term->write + !!term->optional + !!term->with + !!term->without +
+            !!term->added + !!term->changed + !!term->removed + !!term->filter + !!term->where +
+            !!term->within + !!term->related + !!term->join);
 }
 
 wd_status query_add(wd_query *query, const wd_term *term, wd_query *joined) {

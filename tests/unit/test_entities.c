@@ -38,7 +38,8 @@ TEST(a_type_of_the_wrong_size_is_refused) {
 }
 
 TEST(fields_in_another_order_are_another_struct) {
-    wd_component_desc swapped = {"Position", sizeof(Vec2), .fields = {{"y", WD_F32}, {"x", WD_F32}}};
+    wd_component_desc swapped = {"Position", sizeof(Vec2),
+                                 .fields = {{"y", WD_F32}, {"x", WD_F32}}};
     assert_int_equal(wd_component_define(world, &swapped), 0);
     assert_error(WD_SCHEMA_CONFLICT, "Position");
 }

@@ -1,0 +1,22 @@
+"""Usage: bench.py [MEASURE]...
+
+The daemon beside its peers, on loopback. docs/performance.md explains each measure.
+"""
+
+import resource
+import sys
+
+from replicas import replicas
+from streaming import fanout, frame, growth, regions, sparse, stall
+from writing import lua, memory, storage, writes
+
+MEASURES = {measure.__name__: measure for measure in (
+    frame, sparse, fanout, regions, stall, writes, memory, storage, lua, replicas, growth)}
+
+if not set(sys.argv[1:]) <= set(MEASURES):
+    sys.exit(f"{__doc__}\nMeasures: {' '.join(MEASURES)}")
+most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
+sys.stdout.reconfigure(line_buffering=True)
+for name in sys.argv[1:] or MEASURES:
+    MEASURES[name]()
