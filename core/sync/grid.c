@@ -4,7 +4,7 @@
 
 #include "core/sync/changes.h"
 
-enum { MAX_GRIDS = 8, CELL_COUNT = GRID_SIDE * GRID_SIDE };
+enum { MAX_GRIDS = 8, MAX_NARROW_GRIDS = 4, CELL_COUNT = GRID_SIDE * GRID_SIDE };
 
 typedef struct Place {
     uint32_t cell; // Plus one; zero for a slot that is not in the grid.
@@ -16,6 +16,7 @@ struct Grid {
     wd_component component;
     Schema *schema;
     Axis axes[2];
+    Components required, excluded; // It holds only the tables that pass these.
     double cells_per_unit;
     Stamp refreshed;
     GridCell *cells;
@@ -28,16 +29,38 @@ static bool suits(const Grid *grid, const Schema *schema, const Region *region, 
            cells >= 0.5 && cells <= 16;
 }
 
-Grid *grid_acquire(wd_world *world, const Region *region) {
+static bool is_subset(const Components *some, const Components *all) {
+    vector_each (component, some) {
+        bool found = false;
+        vector_each (other, all) found |= *other == *component;
+        if (!found) return false;
+    }
+    return true;
+}
+
+// A few players among a hundred thousand creatures should not be searched for among those. So the
+// first few kinds of query each get a grid of just their own tables; later ones share.
+Grid *grid_acquire(const wd_query *query) {
+    wd_world *world = query->world;
+    const Region *region = query->regions.items;
     double width = region->box
                        ? fmax(region->max[0] - region->min[0], region->max[1] - region->min[1])
                        : 2 * region->radius;
     if (region->dimensions < 2 || !(width > 1e-30 && width < 1e30)) return NULL;
     Schema *schema = world->components.items[region->component].schema;
-    vector_each (grid, &world->grids) {
-        if (!suits(*grid, schema, region, width)) continue;
-        (*grid)->references++;
-        return *grid;
+    bool narrow = world->grids.count < MAX_NARROW_GRIDS;
+    vector_each (each, &world->grids) {
+        Grid *grid = *each;
+        if (!suits(grid, schema, region, width) || !is_subset(&grid->required, &query->required) ||
+            !is_subset(&grid->excluded, &query->excluded)) {
+            continue;
+        }
+        if (narrow && !(is_subset(&query->required, &grid->required) &&
+                        is_subset(&query->excluded, &grid->excluded))) {
+            continue;
+        }
+        grid->references++;
+        return grid;
     }
     if (world->grids.count == MAX_GRIDS) return NULL;
     Grid *grid = memory_allocate(sizeof *grid);
@@ -45,8 +68,12 @@ Grid *grid_acquire(wd_world *world, const Region *region) {
                    .component = region->component,
                    .schema = schema_retain(schema),
                    .axes = {region->axes[0], region->axes[1]},
+                   .required = narrow ? query->required : (Components){0},
+                   .excluded = narrow ? query->excluded : (Components){0},
                    .cells_per_unit = 3 / width,
                    .cells = memory_zeroed(CELL_COUNT, sizeof(GridCell))};
+    vector_detach(&grid->required);
+    vector_detach(&grid->excluded);
     vector_push(&world->grids, grid);
     return grid;
 }
@@ -57,6 +84,8 @@ void grid_release(wd_world *world, Grid *grid) {
     for (size_t cell = 0; cell < CELL_COUNT; cell++) free(grid->cells[cell].items.items);
     free(grid->cells);
     vector_free(&grid->places);
+    vector_free(&grid->required);
+    vector_free(&grid->excluded);
     schema_release(grid->schema);
     free(grid);
 }
@@ -98,10 +127,17 @@ static void put(Grid *grid, const Table *table, uint32_t row, Stamp now) {
     vector_push(&cell->items, item);
 }
 
+static bool holds(const Grid *grid, const Table *table) {
+    bool held = table_has(table, grid->component);
+    vector_each (component, &grid->required) held &= table_has(table, *component);
+    vector_each (component, &grid->excluded) held &= !table_has(table, *component);
+    return held;
+}
+
 // Puts in, or takes out, whoever has the slot now.
 static void follow_slot(const wd_world *world, Grid *grid, uint32_t slot, Stamp now) {
     const Record *record = &world->slots.records.items[slot];
-    if (record->state == SLOT_ALIVE && table_has(world_table(world, record), grid->component)) {
+    if (record->state == SLOT_ALIVE && holds(grid, world_table(world, record))) {
         put(grid, world_table(world, record), record->row, now);
     } else {
         take_out(grid, &grid->places.items[slot], now);
@@ -109,7 +145,7 @@ static void follow_slot(const wd_world *world, Grid *grid, uint32_t slot, Stamp 
 }
 
 static void follow_writes(Grid *grid, const Table *table, Stamp now) {
-    if (!table_has(table, grid->component)) return;
+    if (!holds(grid, table)) return;
     WrittenBlocks blocks;
     written_blocks_start(&blocks, table, grid->refreshed);
     vector_each (column, &table->columns) written_blocks_watch(&blocks, column);

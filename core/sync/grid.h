@@ -6,8 +6,7 @@
 // happened to an entity in it, so a view over quiet cells has nothing to do.
 #pragma once
 
-#include "core/query/region.h"
-#include "core/storage/world.h"
+#include "core/query/query.h"
 
 enum { GRID_SIDE = 256 };
 
@@ -27,8 +26,8 @@ typedef struct GridSpan {
     uint32_t first[2], count[2];
 } GridSpan;
 
-// A grid for regions like this one; NULL if none can help.
-Grid *grid_acquire(wd_world *world, const Region *region);
+// A grid for the query's first region; NULL if none can help.
+Grid *grid_acquire(const wd_query *query);
 void grid_release(wd_world *world, Grid *grid);
 
 // `now` is the current cursor.

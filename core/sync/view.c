@@ -26,7 +26,7 @@ View *view_create(wd_query *query) {
         Links *links = watched_links(query, slot);
         if (links) links->watchers++;
     }
-    if (query->regions.count) view->grid = grid_acquire(query->world, query->regions.items);
+    if (query->regions.count) view->grid = grid_acquire(query);
     return view;
 }
 
@@ -213,6 +213,11 @@ static size_t search_grid(Refresh *refresh) {
     const View *view = refresh->view;
     GridSpan span = grid_span(view->grid, view->query->regions.items);
     size_t kept = 0;
+    query_find_tables(view->query);
+    // A thousand views do not fit the cache, and fetching one in order beats missing at random.
+    for (size_t index = 0; view_is_small(view) && index < view->members.capacity; index += 4) {
+        __builtin_prefetch(&view->members.entries[index], true);
+    }
     for (uint32_t row = 0; row < span.count[1]; row++) {
         for (uint32_t column = 0; column < span.count[0]; column++) {
             kept += search_cell(refresh, grid_cell(view->grid, &span, column, row));

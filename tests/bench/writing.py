@@ -62,7 +62,8 @@ def memory():
 
 
 def acknowledged_per_second(stage, count):
-    clients, message = [stage.connect() for _ in range(count)], request("entity.set", entity=1, components={"Position": {}})
+    clients = [stage.connect() for _ in range(count)]
+    message = request("entity.set", entity=1, components={"Position": {}})
     start, done = time.perf_counter(), 0
     for client in clients:
         client.send(message)

@@ -72,7 +72,8 @@ def other_surface():
     yield from (f"js {each}" for each in statements((ROOT / "clients/js/worldd.d.ts").read_text()))
     for script in sorted((ROOT / "clients/godot/addons/worldd").glob("*.gd")):
         if name := re.search(r"^class_name (\w+)", script.read_text(), re.M):
-            members = re.findall(r"^(?:export\S* )?(?:func|signal|var) [a-z]\w*(?:\([^\n]*\))?", script.read_text(), re.M)
+            members = re.findall(r"^(?:export\S* )?(?:func|signal|var) [a-z]\w*(?:\(.*\))?",
+                                 script.read_text(), re.M)
             yield from (f"godot {name[1]} {member}" for member in members)
     for path in "server/store.c", "protocol/replication/update.h":
         yield " ".join(re.search(r"(\w+_VERSION) (?:= )?(\d+)", (ROOT / path).read_text()).groups())
