@@ -58,13 +58,13 @@ static const Flag FLAGS[] = {
     {"max-streams", "N", COUNT, AT(limits.streams), "of a connection"},
     {"max-queries", "N", COUNT, AT(limits.queries), "of a connection"},
     {"max-visits", "N", COUNT, AT(limits.visits), "rows, for one request or frame"},
-    {"max-world", "SIZE", SIZE, AT(limits.world.max_bytes), "of one world"},
+    {"max-world-memory", "SIZE", SIZE, AT(limits.world.max_bytes), "of one world"},
     {"max-entities", "N", COUNT, AT(limits.world.max_entities), "of a world", MAX_ENTITIES},
     {"max-components", "N", COUNT, AT(limits.world.max_components), "of a world", MAX_COMPONENTS},
     {"max-tables", "N", COUNT, AT(limits.world.max_tables), "of a world", MAX_TABLES},
     {"max-text", "SIZE", SIZE, AT(limits.world.max_text_bytes), "of one string or json value",
      1 << 30},
-    {"max-script", "SIZE", SIZE, AT(limits.script_bytes), "of one script's memory"},
+    {"max-script-memory", "SIZE", SIZE, AT(limits.script_bytes), "of one script's memory"},
     {"max-script-ms", "N", COUNT, AT(limits.script_ms), "of CPU time, for a script's tick",
      3600000},
 };
@@ -97,7 +97,7 @@ static void print_help(void) {
     puts("Usage: worldd [FLAG]...\n\nHosts ECS worlds, and streams what changes in them.\n");
     for (const Flag *flag = FLAGS; flag < FLAGS + COUNT_OF(FLAGS); flag++) {
         if (flag->heading) printf("\n%s:\n", flag->heading);
-        printf("  --%s %-*s %s", flag->name, 21 - (int)strlen(flag->name), flag->argument,
+        printf("  --%s %-*s %s", flag->name, 23 - (int)strlen(flag->name), flag->argument,
                flag->help);
         print_default(flag, (const char *)&usual + flag->offset);
         putchar('\n');

@@ -42,7 +42,7 @@ static void halt(Sandbox *sandbox, bool stack_is_readable) {
                  "%s: it ran for more than %zu ms (--max-script-ms)", place, sandbox->budget_ms);
     } else {
         snprintf(error->message, sizeof error->message,
-                 "%s: it needs more than %zu bytes of memory (--max-script)", place,
+                 "%s: it needs more than %zu bytes of memory (--max-script-memory)", place,
                  sandbox->budget_bytes);
     }
     lua_sethook(sandbox->lua, on_hook, EVERY_EVENT, 1);

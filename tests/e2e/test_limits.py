@@ -61,7 +61,7 @@ class Limits(Case):
                 ("--max-tables", 3, 2, "entity.spawn",
                  lambda n: {"components": [{"Health": 1}, {"Note": ""}, {"Position": {}}][n]}),
                 ("--max-text", 2, 3, "entity.spawn", lambda n: {"components": {"Note": "n" * n}}),
-                ("--max-world", "1M", 3, "entity.spawn",
+                ("--max-world-memory", "1M", 3, "entity.spawn",
                  lambda n: {"components": {"Note": "n" * 300000}}),
                 ("--max-reply", "1K", 1, "batch.spawn", lambda n: {"count": 100 + 1000 * n}),
                 ("--max-file", "1K", 2, "world.load",

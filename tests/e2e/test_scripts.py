@@ -12,7 +12,7 @@ MOVE = 'local q = query "mut Position"\nfunction tick() for _, p in q:each() do 
 class Scripts(Case):
     def setUp(self):
         super().setUp()
-        self.w = self.world("--max-script", "8M", "--data", "data")
+        self.w = self.world("--max-script-memory", "8M", "--data", "data")
 
     def load(self, source, name="s"):
         self.w.call("system.load", name=name, source=source)
@@ -154,7 +154,7 @@ class Scripts(Case):
         self.assertEqual(self.w.rows(), {1: {"Position": at(0)}})
 
     def test_no_script_outgrows_its_memory_but_garbage_is_free(self):
-        self.w = self.world("--max-script", "4M", "--max-script-ms", 60000)
+        self.w = self.world("--max-script-memory", "4M", "--max-script-ms", 60000)
         self.w.call("batch.spawn", count=2, components={"Health": 0})
         for loop in ["local t = {} for i = 1, 1e12 do t[i] = { i } end", "local _ = ('a'):rep(1e9)",
                      "local s = 'a' while true do pcall(function() s = s .. s end) end",

@@ -33,7 +33,7 @@ def c_surface():
 
 def command_surface():
     yield from (f"worldd {flag}" for flag in re.findall(r"^  (--[\w-]+)", shell("worldd --help"), re.M))
-    for command in shell("worldctl __complete ''").split():
+    for command in shell("worldctl __complete ''").split()[1:]:
         flags = sorted(set(re.findall(r"--[\w-]+", shell(f"worldctl {command} --help"))))
         yield " ".join(["worldctl", command, *flags])
 

@@ -1,7 +1,7 @@
 // Colyseus's side of the daemon's benchmarks. It reads {path, balls?} as JSON: where the points are
-// at each step, and with `balls` a region for each viewer. It prints the CPU nanoseconds of the best
-// step. Without regions a step is to change and encode; with them it is to update the views and
-// encode those, and neither moving nor finding who is in which region is counted.
+// at each step, and with `balls` a region for each viewer. It prints the CPU nanoseconds of the
+// best step. Without regions a step is to change and encode; with them it is to update the views
+// and encode those, and neither moving nor finding who is in which region is counted.
 
 import assert from "node:assert/strict";
 import { json } from "node:stream/consumers";
