@@ -45,6 +45,7 @@ int main(int count, char **arguments) {
     for (size_t room = 0; getline(&line, &room, stdin) > 0;) {
         obey(rig, peers, line);
         for (size_t index = 0; index < MAX_PEERS; index++) {
+            if (!peers[index].session) continue;
             for (const char *at = buffer_string(&peers[index].inbox); *at;) {
                 int length = (int)strcspn(at, "\n") + 1;
                 printf("%zu %.*s", index, length, at);
