@@ -110,10 +110,8 @@ size_t session_message_limit(const Session *session);
 // Whether it takes a message now: not in the middle of a step, nor with too much unsent.
 bool session_is_ready(const Session *session);
 
-// Whether every message so far is answered, and all that was begun is sent.
-bool session_is_done(const Session *session);
-
-// Asks for one call of `wake`, when the session is ready, or done.
+// Asks for one call of `wake`: when the session is ready, or when every message so far is answered
+// and all that was begun is sent.
 typedef enum Awaited { AWAIT_NOTHING, AWAIT_READY, AWAIT_DONE } Awaited;
 void session_await(Session *session, Awaited awaited);
 

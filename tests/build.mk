@@ -46,7 +46,7 @@ fuzz:
 
 run-fuzzer-%: $(BUILD)/fuzz_%
 	@mkdir -p $(BUILD)/corpus/$*
-	$< $(FUZZ_FLAGS) -verbosity=0 -print_final_stats=1 -max_len=4096 -timeout=20 \
+	$< $(FUZZ_FLAGS) -verbosity=0 -print_final_stats=1 -max_len=4096 -timeout=20 -rss_limit_mb=4096 -print_funcs=0 \
 		-artifact_prefix=$(BUILD)/$*- $(BUILD)/corpus/$* tests/fuzz/seeds/$*
 
 include $(wildcard tests/bench/build.mk)

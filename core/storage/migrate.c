@@ -15,6 +15,7 @@ static void finish_migration(wd_world *world) {
     world->history.written = true;
     world->migrated = history_cursor(&world->history);
     tables_invalidate(world);
+    map_free(&world->remains.offsets); // Their layout may be gone.
 }
 
 typedef struct Alteration {

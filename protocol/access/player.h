@@ -7,11 +7,11 @@
 #pragma once
 
 #include "protocol/rpc/call.h"
-#include "protocol/store/bytes.h"
 
 #define PLAYER_TOKEN_PREFIX "player-"
 
 enum {
+    PLAYER_REQUESTS = 240, // A second.
     PLAYER_STREAMS = 16,
     PLAYER_QUERIES = 64, // Of one connection.
     PLAYER_CONNECTIONS = 16,
@@ -29,6 +29,7 @@ struct Player {
     VECTOR(Session *) sessions;
     double allowance;         // Requests that it may still make...
     uint64_t allowance_at_ns; // ...as of then.
+    uint64_t lingering_until_ns[2 * PLAYER_STREAMS];
 };
 
 // Makes the player that the call's params describe, as auth.issue takes them.
@@ -38,9 +39,10 @@ Player *player_find(const Hub *hub, const unsigned char digest[DIGEST_BYTES]);
 // What the hub files it under, which is the same on every replica.
 uint64_t player_key(const Player *player);
 
-// For the feed. Reading one that the hub has already changes nothing.
-void player_write(Buffer *out, const Player *player);
-void player_read(Hub *hub, Reader *in, Arena *arena);
+// For one that comes from the feed. It is without rights, and unknown to the hub until admitted.
+Player *player_create(Hosted *hosted, const unsigned char digest[DIGEST_BYTES]);
+void player_admit(Player *player);
+void player_destroy(Player *player);
 
 // Closes its connections too.
 void player_revoke(Player *player);
@@ -50,10 +52,16 @@ void players_revoke_world(Hosted *hosted);
 void player_connect(Player *player, Session *session);
 void player_disconnect(Player *player, Session *session);
 
-// Takes so many requests from its allowance, or fails if there is none left.
-wd_status player_charge(Call *call, double requests);
+// allowance.c
+
+// Takes a request's price from its allowance, or fails if there is none left.
+wd_status player_charge(Call *call, const Json *message);
+void player_charge_visits(Player *player, int64_t visits);
+
+// Whether one more of its streams may be kept for resuming. If so, that is counted.
+bool player_may_linger(Player *player);
 size_t player_stream_count(const Player *player);
 
-// Both are for any caller, and restrict only a player with a scope.
+// scope.c. Both are for any caller, and restrict only a player with a scope.
 wd_status call_scope_query(Call *call, wd_query *query);
 bool call_knows(const Call *call, wd_entity entity);

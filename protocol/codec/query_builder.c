@@ -132,15 +132,20 @@ wd_status compile_query(Call *call, const Json *json, wd_query **query) {
     return status;
 }
 
+wd_status compile_source(Call *call, const char *source, wd_query **query) {
+    JsonDocument document = {0};
+    size_t size = strlen(source);
+    const Json *json = json_parse(&document, arena_text(call->arena, source, size), size);
+    wd_status status = compile_query(call, json, query);
+    json_free(&document);
+    call->failure->at = NULL;
+    return status;
+}
+
 // A registered query outlives a migration if its source still makes sense.
 static wd_status recompile(Call *call, const Json *id, Registered *registered) {
-    JsonDocument document = {0};
-    size_t size = strlen(registered->source);
-    const Json *source =
-        json_parse(&document, arena_text(call->arena, registered->source, size), size);
     wd_query *query = NULL;
-    wd_status status = compile_query(call, source, &query);
-    json_free(&document);
+    wd_status status = compile_source(call, registered->source, &query);
     if (status != WD_OK) {
         call->failure->at = id;
         return status;

@@ -13,6 +13,9 @@ wd_status read_query(Call *call, const Json *json, wd_query **query);
 // A spec or a text, as a query that the caller owns.
 wd_status compile_query(Call *call, const Json *json, wd_query **query);
 
+// The same, from JSON that was compiled before.
+wd_status compile_source(Call *call, const char *source, wd_query **query);
+
 // A connection may keep thousands of queries, so each must be small.
 wd_status check_kept_query(Call *call, const Json *json);
 

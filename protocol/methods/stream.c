@@ -26,7 +26,7 @@ static wd_status check_streamable(Call *call, const wd_query *query, bool joined
     return WD_OK;
 }
 
-static wd_status read_resources(Call *call, const Json *names, FeedOptions *options) {
+static wd_status read_resources(Call *call, const Json *names, ChannelOptions *options) {
     options->resources.items =
         arena_allocate(call->arena, MIN(names->size, MAX_COMPONENTS) * sizeof(Mention));
     bool listed[MAX_COMPONENTS + 1] = {0};
@@ -42,12 +42,12 @@ static wd_status read_resources(Call *call, const Json *names, FeedOptions *opti
     return WD_OK;
 }
 
-static wd_status read_options(Call *call, FeedOptions *options) {
+static wd_status read_options(Call *call, ChannelOptions *options) {
     const Json *format = call->args[PARAM_FORMAT];
     uint64_t decimals = 0;
-    *options = (FeedOptions){.every = 1,
-                             .columns = format && json_is(format, "columns"),
-                             .for_player = call->grant->player};
+    *options = (ChannelOptions){.every = 1,
+                                .columns = format && json_is(format, "columns"),
+                                .for_player = call->grant->player};
     if (format && !options->columns && !json_is(format, "rows")) {
         return call_fail(call, format, WD_INVALID_PARAMS, "the format is \"rows\" or \"columns\"");
     }
@@ -106,7 +106,7 @@ wd_status stream_subscribe(Call *call) {
         return call_fail(call, lossless, WD_FORBIDDEN,
                          "only an admin's stream may hold a world back");
     }
-    FeedOptions options;
+    ChannelOptions options;
     wd_query *query = NULL;
     uint64_t window = 0;
     TRY(read_options(call, &options));
@@ -120,12 +120,12 @@ wd_status stream_subscribe(Call *call) {
     if (!given && !options.resources.count && !options.inbox) {
         return call_fail_missing(call, call->params, WD_INVALID_PARAMS, "query");
     }
-    Feed *feed = feed_acquire(call->hosted, query, &options);
+    Channel *channel = channel_acquire(call->hosted, query, &options);
     inbox_release(options.inbox);
     Stream *stream =
-        stream_create(call->session, feed, describe_query(call, given), json_is_true(lossless));
+        stream_create(call->session, channel, describe_query(call, given), json_is_true(lossless));
     stream->window = window;
-    if (cursor) cursor_read(cursor->text, feed, &stream->cursor);
+    if (cursor) cursor_read(cursor->text, channel, &stream->cursor);
     buffer_char(call->out, '{');
     write_natural_member(call->out, "stream", stream->id);
     buffer_char(call->out, '}');
@@ -162,17 +162,17 @@ wd_status stream_move_region(Call *call) {
     const Json *given = call->args[PARAM_WITHIN];
     Stream *stream = NULL;
     TRY(named_stream(call, &stream));
-    const Feed *feed = stream->feed;
-    if (!feed->query || feed->query->regions.count != 1u + feed->query->scoped) {
+    const Channel *channel = stream->channel;
+    if (!channel->query || channel->query->regions.count != 1u + channel->query->scoped) {
         return call_fail(call, given, WD_INVALID_QUERY,
                          "only a stream whose query has one \"within\" can be moved");
     }
-    call_enter(call, feed->hosted);
+    call_enter(call, channel->hosted);
     wd_within within;
     TRY(read_within(call, given, &within));
-    wd_query *moved = query_copy(feed->query);
+    wd_query *moved = query_copy(channel->query);
     vector_push(&call->queries, moved);
     TRY(call_core(call, given, query_replace_region(moved, moved->scoped, &within)));
-    stream_move(stream, feed_acquire(feed->hosted, moved, &feed->options));
+    stream_move(stream, channel_acquire(channel->hosted, moved, &channel->options));
     return WD_OK;
 }

@@ -11,6 +11,7 @@ typedef struct Update {
     Hub *hub;
     Reader in;
     bool is_snapshot;
+    uint64_t age_ns;
     Arena arena;
     Map worlds, players; // The epochs and keys of those that it names.
 } Update;
@@ -23,6 +24,19 @@ static void abandon(Hosted *hosted) {
         link->close(link->self, "its world was replaced");
     }
     hosted_destroy(hosted);
+}
+
+static void read_remains(Reader *in, wd_world *world) {
+    for (uint32_t left = take_u32(in); left-- && !in->damaged;) {
+        wd_entity entity = take_u64(in);
+        wd_component component = take_u32(in);
+        const Schema *schema = world_schema(world, component);
+        size_t size = 0;
+        const char *value = take_list(in, 1, &size);
+        if (require(in, schema && size && size == schema->size)) {
+            remains_put(&world->remains, entity, component, value, size);
+        }
+    }
 }
 
 static void read_events(Update *update, Hosted *hosted) {
@@ -54,6 +68,7 @@ static Hosted *world_for(Update *update, const char *name, const RecordHead *hea
     if (!(head->flags & RECORD_IS_SNAPSHOT) || !world_name_valid(name)) return NULL;
     if (hosted) abandon(hosted);
     hosted = hosted_create(update->hub, name, head->identity);
+    hosted->world->remains.are_given = true;
     hosted->restoration = restoration_create(hosted);
     return hosted;
 }
@@ -79,6 +94,7 @@ static void read_world(Update *update) {
     }
     map_ensure(&update->worlds, hosted->epoch);
     if (whole) streams_end_stale(hosted);
+    read_remains(in, world);
     read_events(update, hosted);
     if (!whole && !ticked) return;
     world->tick--;
@@ -90,7 +106,7 @@ static void read_player(Update *update) {
     uint64_t key = take_u64(&update->in);
     if (!require(&update->in, key)) return;
     if (take_u32(&update->in)) {
-        player_read(hub, &update->in, &update->arena);
+        player_read(hub, &update->in, &update->arena, update->age_ns);
         map_ensure(&update->players, key);
     } else if (map_find(&hub->players, key)) {
         player_revoke(map_get_pointer(&hub->players, key));
@@ -111,8 +127,8 @@ static void forget_the_rest(const Update *update) {
     vector_free(&gone);
 }
 
-static bool apply(Hub *hub, Reader reader, bool is_snapshot) {
-    Update update = {hub, reader, is_snapshot};
+static bool apply(Hub *hub, Reader reader, bool is_snapshot, uint64_t age_ns) {
+    Update update = {hub, reader, is_snapshot, age_ns};
     Reader *in = &update.in;
     for (uint32_t left = take_u32(in); left-- && !in->damaged;) {
         Hosted *dropped = hub_find_world(hub, take_text(in, &update.arena));
@@ -140,7 +156,7 @@ static void lose_track(Hub *hub, const char *reason) {
     hub->follower->lost = true;
 }
 
-bool follower_apply(Hub *hub, const void *bytes, size_t size) {
+bool follower_apply(Hub *hub, const void *bytes, size_t size, uint64_t age_ns) {
     Follower *self = hub->follower;
     Reader in = reader_of(bytes, size);
     UpdateHead head;
@@ -160,7 +176,7 @@ bool follower_apply(Hub *hub, const void *bytes, size_t size) {
         return true;
     }
     if (is_held(hub)) return false;
-    if (apply(hub, in, head.is_snapshot)) {
+    if (apply(hub, in, head.is_snapshot, age_ns)) {
         *self = (Follower){head.writer, head.number, .at_end = self->at_end};
     } else {
         lose_track(hub, "an update in the feed is damaged");

@@ -3,6 +3,7 @@
 #include "protocol/access/player.h"
 #include "protocol/replication/follower.h"
 #include "protocol/rpc/dispatch.h"
+#include "protocol/rpc/reply.h"
 
 #define ROSTER_NS SECOND_NS
 #define HURRIED_ROSTER_NS (SECOND_NS / 10)
@@ -22,9 +23,10 @@ struct Forwarder {
     Carrier carrier;
     uint64_t id, last_serial;
     VECTOR(Forward) calls;
-    Map roster; // The ids of sessions.
+    Map roster; // The ids of sessions, each to whether it has ephemeral entities.
     bool roster_changed;
     uint64_t roster_ns, writer, pulse_ns;
+    uint64_t acquaintance; // From the last pulse; zero before any.
     // The oldest word from the writer that the feed has not borne out yet.
     uint64_t awaited_number, awaited_since_ns;
 };
@@ -90,45 +92,6 @@ void forwarder_forget(Session *session) {
     }
 }
 
-// The source of the registered query that a value names, if it does. The writer has no such ids.
-static const char *registered_source(const Call *call, const Json *value) {
-    const Json *world = call->args[PARAM_WORLD];
-    const Hosted *hosted = hub_find_world(call->hub, world ? world->text : "main");
-    const MapEntry *entry = find_by_id(&call->session->queries, value);
-    const Registered *registered = entry ? entry->pointer : NULL;
-    return registered && hosted && registered->epoch == hosted->epoch ? registered->source : NULL;
-}
-
-// Params, or an op, which has params.
-static void write_params(Buffer *out, const Call *call, const Json *params) {
-    if (params->type != JSON_OBJECT) {
-        write_json(out, params);
-        return;
-    }
-    buffer_char(out, '{');
-    json_each_key (key, params) {
-        const char *source = json_is(key, "query") ? registered_source(call, key + 1) : NULL;
-        write_separator(out);
-        write_json(out, key);
-        buffer_char(out, ':');
-        if (source) {
-            buffer_text(out, source);
-        } else if (json_is(key, "params")) {
-            write_params(out, call, key + 1);
-        } else if (key + 1 == call->args[PARAM_OPS]) {
-            buffer_char(out, '[');
-            json_each (op, key + 1) {
-                write_separator(out);
-                write_params(out, call, op);
-            }
-            buffer_char(out, ']');
-        } else {
-            write_json(out, key + 1);
-        }
-    }
-    buffer_char(out, '}');
-}
-
 static void put_optional_names(Buffer *out, const Names *names) {
     put_u32(out, names != NULL);
     put_names(out, names ? names : &(Names){0});
@@ -152,12 +115,16 @@ static wd_status send_request(Call *call, const char *method, const Json *params
     put_optional_names(&out, grant->components);
     size_t text = open_list(&out);
     buffer_format(&out, FORWARDED_START ",\"method\":\"%s\",\"params\":", method);
-    params ? write_params(&out, call, params) : buffer_text(&out, "{}");
+    bool has_ephemeral = false;
+    if (forward_write_params(&out, call, params, &has_ephemeral) != WD_OK) {
+        buffer_free(&out);
+        return call->failure->error.status;
+    }
     buffer_char(&out, '}');
     close_list(&out, text, out.size - text - sizeof(uint32_t));
     self->carrier.post(self->carrier.self, self->writer, out);
 
-    map_ensure(&self->roster, session->id);
+    map_ensure(&self->roster, session->id)->value |= has_ephemeral;
     vector_push(&self->calls,
                 (Forward){session, self->last_serial, self->writer, hub_now_ns(self->hub)});
     session->forwarding = true;
@@ -169,7 +136,7 @@ wd_status forward_call(Call *call, const char *method) {
 }
 
 wd_status forward_catch_up(Call *call, const Json *message) {
-    TRY(send_request(call, "server.ping", NULL));
+    TRY(send_request(call, "server.ping", &(Json){"{}", 0, 1, JSON_OBJECT}));
     write_json(&vector_last(&call->hub->forwarder->calls).again, message);
     return WD_OK;
 }
@@ -180,6 +147,15 @@ static Forward *find_call(Forwarder *self, uint64_t serial) {
         if (call->serial == serial) return call;
     }
     return NULL;
+}
+
+// The writer has let their ephemeral entities go, and a client knows of that only by being cut off.
+static void close_owners(const Forwarder *self) {
+    map_each (entry, &self->roster) {
+        const Session *session = map_get_pointer(&self->hub->sessions, entry->key);
+        if (entry->value)
+            session->link.close(session->link.self, "its ephemeral entities are gone");
+    }
 }
 
 void forwarder_receive(Forwarder *self, Letter *letter) {
@@ -196,6 +172,9 @@ void forwarder_receive(Forwarder *self, Letter *letter) {
         call->heard_ns = now_ns;
     } else if (letter->head.kind == LETTER_PULSE && letter->head.from == self->writer) {
         uint64_t number = take_u64(in);
+        uint64_t acquaintance = take_u64(in);
+        if (self->acquaintance && acquaintance != self->acquaintance) close_owners(self);
+        self->acquaintance = acquaintance;
         self->pulse_ns = now_ns;
         if (follower_has(self->hub->follower, self->writer, self->awaited_number)) {
             self->awaited_number = number;
@@ -222,9 +201,9 @@ static void finish(const Forwarder *self, Forward call) {
     if (call.again.size) {
         dispatch_again(call.session, &call.again);
     } else if (call.reply.size && follower_has(self->hub->follower, call.writer, call.number)) {
-        dispatch_relay(call.session, &call.reply, NULL);
+        reply_relay(call.session, &call.reply, NULL);
     } else {
-        dispatch_relay(call.session, NULL, call.reply.size ? &unseen : &unanswered);
+        reply_relay(call.session, NULL, call.reply.size ? &unseen : &unanswered);
     }
     free_call(&call);
 }
@@ -234,7 +213,8 @@ uint64_t forwarder_work(Forwarder *self, uint64_t now_ns) {
     if (follower->at_end && follower->writer != self->writer) {
         self->writer = follower->writer;
         self->pulse_ns = now_ns;
-        self->awaited_number = 0;
+        self->awaited_number = self->acquaintance = 0;
+        close_owners(self);
         send_roster(self, &self->roster);
     }
     for (size_t index = self->calls.count; index--;) {

@@ -13,12 +13,15 @@ uint64_t forwarder_work(Forwarder *forwarder, uint64_t now_ns);
 void forwarder_say_goodbye(Forwarder *forwarder);
 ReplicationStatus forwarder_status(const Forwarder *forwarder);
 
-// Both leave the session waiting, until dispatch_relay or dispatch_again; or fail, with no writer.
+// Both leave the session waiting, until reply_relay or dispatch_again; or fail, with no writer.
 
 wd_status forward_call(Call *call, const char *method);
 
 // Waits for all that the writer has done so far, and then has this message served again.
 wd_status forward_catch_up(Call *call, const Json *message);
+
+// forward_params.c. Sets `*has_ephemeral` if the call would spawn such an entity.
+wd_status forward_write_params(Buffer *out, Call *call, const Json *params, bool *has_ephemeral);
 
 // These are fine on a hub that is no replica.
 

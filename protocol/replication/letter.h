@@ -12,7 +12,8 @@ typedef enum LetterKind {
     // its worlds and its components, a u32 whether there is a list, and the list; text of a call.
     LETTER_REQUEST,
     // From the writer, in answer to a roster: the u64 number of the update that will hold all that
-    // has happened; and a list of the u64 serials of the requests that it is still working on.
+    // has happened; a u64 that changes if the writer had given this replica up; and a list of the
+    // u64 serials of the requests that it is still working on.
     LETTER_PULSE,
     // u64 serial, the u64 number of an update that holds what it did, and text of the reply.
     LETTER_REPLY,

@@ -6,7 +6,7 @@
 #define REPLICA_GONE_NS (10 * SECOND_NS)
 
 typedef struct Replica {
-    uint64_t id, heard_ns, roster_count;
+    uint64_t id, met_ns, heard_ns, roster_count;
     Map proxies; // By the ids of their sessions at the replica.
 } Replica;
 
@@ -85,7 +85,7 @@ static Replica *find_replica(Proxies *self, uint64_t id) {
         if ((*replica)->id == id) return *replica;
     }
     vector_push(&self->replicas, memory_zeroed(1, sizeof(Replica)));
-    vector_last(&self->replicas)->id = id;
+    *vector_last(&self->replicas) = (Replica){id, hub_now_ns(self->hub)};
     return vector_last(&self->replicas);
 }
 
@@ -118,9 +118,10 @@ void proxies_destroy(Proxies *self) {
 }
 
 static void read_roster(Proxies *self, Replica *replica, Reader *in) {
-    if (take_u32(in)) publisher_request_snapshot(self->hub->publisher);
+    if (take_u32(in)) publisher_request_snapshot(self->hub);
     Buffer out = letter_begin(LETTER_PULSE, self->id);
     put_u64(&out, publisher_horizon(self->hub->publisher));
+    put_u64(&out, replica->met_ns);
     size_t list = open_list(&out), count = 0;
     replica->roster_count++;
     for (uint32_t left = take_u32(in); left--;) {
@@ -198,6 +199,7 @@ void proxies_work(Proxies *self, uint64_t now_ns) {
     }
     for (size_t index = self->replicas.count; index--;) {
         Replica *replica = self->replicas.items[index];
+        if (!publisher_status(publisher).connected) replica->heard_ns = now_ns; // Not its silence.
         if (now_ns < replica->heard_ns + REPLICA_GONE_NS) continue;
         destroy_replica(replica);
         vector_erase(&self->replicas, index, 1);

@@ -17,6 +17,7 @@ enum {
 // One world's standing with the feed.
 typedef struct Source {
     Recorder recorder;
+    size_t remains_sent; // Of their values, since the boundary.
     uint64_t next_event;
     Buffer events;
     size_t event_count;
@@ -101,6 +102,22 @@ static bool has_news(const Publisher *self) {
     return self->starting_over || self->dropped.count || self->players.count;
 }
 
+static void put_remains(Buffer *out, const wd_world *world, Source *source) {
+    const Remains *remains = &world->remains;
+    size_t list = open_list(out), count = 0;
+    map_each (entry, &remains->offsets) {
+        wd_component component = entry->key % (1 << REMAINS_COMPONENT_BITS);
+        const Schema *schema = world_schema(world, component);
+        if (!schema || entry->value < source->remains_sent) continue;
+        put_u64(out, entry->key >> REMAINS_COMPONENT_BITS);
+        put_u32(out, component);
+        put_list(out, remains->values.bytes + entry->value, schema->size, 1);
+        count++;
+    }
+    close_list(out, list, count);
+    source->remains_sent = remains->values.size;
+}
+
 static void put_world(Buffer *out, const Hosted *hosted, Source *source, bool snapshot) {
     put_text(out, hosted->name);
     put_u64(out, 0);
@@ -108,6 +125,7 @@ static void put_world(Buffer *out, const Hosted *hosted, Source *source, bool sn
     recorder_write(&source->recorder, out,
                    RECORD_FOR_REPLICAS | (snapshot ? RECORD_IS_SNAPSHOT : 0));
     memcpy(out->bytes + start - sizeof(uint64_t), &(uint64_t){out->size - start}, sizeof(uint64_t));
+    put_remains(out, hosted->world, source);
     put_u32(out, source->lost_events);
     put_u32(out, source->event_count);
     buffer_append(out, source->events.bytes, source->events.size);
@@ -193,10 +211,12 @@ uint64_t publisher_work(Publisher *self, uint64_t now_ns) {
 void publisher_note_boundary(Hosted *hosted) {
     Publisher *self = hosted->hub->publisher;
     if (!self) return;
-    gather(self, hosted);
-    if (self->starting_over || !publisher_has_room(self)) return;
-    self->number++;
-    publish(self, hosted, false);
+    Source *source = gather(self, hosted);
+    if (!self->starting_over && publisher_has_room(self)) {
+        self->number++;
+        publish(self, hosted, false);
+    }
+    source->remains_sent = 0;
     if (!has_news(self)) self->flushed_ns = hub_now_ns(self->hub);
 }
 
@@ -221,11 +241,13 @@ void publisher_note_player(const Player *player) {
     Publisher *self = player->hosted->hub->publisher;
     if (!self) return;
     map_ensure(&self->players, player_key(player));
+    if (player->scope_component)
+        remains_want(&player->hosted->world->remains, player->scope.component);
     bound_notes(self);
 }
 
-void publisher_request_snapshot(Publisher *self) {
-    self->snapshot_requested = true;
+void publisher_request_snapshot(Hub *hub) {
+    hub->publisher->snapshot_requested = true;
 }
 
 void publisher_start_over(Hub *hub) {

@@ -19,9 +19,6 @@ uint64_t publisher_flush(Publisher *publisher);
 // The number that publisher_flush would return.
 uint64_t publisher_horizon(const Publisher *publisher);
 
-// A replica cannot go on without a snapshot.
-void publisher_request_snapshot(Publisher *publisher);
-
 // These are fine on a hub that publishes nothing.
 
 void publisher_note_boundary(Hosted *hosted);

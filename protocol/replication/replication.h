@@ -45,10 +45,14 @@ void publisher_set_connected(Hub *hub, bool connected);
 // The feed no longer holds what was published, so the next update is a snapshot.
 void publisher_start_over(Hub *hub);
 
+// The feed no longer starts with a snapshot, so a new replica could not read it.
+void publisher_request_snapshot(Hub *hub);
+
 // For a replica.
 
-// False if a lossless stream has no room: offer the same update again later.
-bool follower_apply(Hub *hub, const void *update, size_t size);
+// False if a lossless stream has no room: offer the same update again later. `age_ns` is how
+// long ago it was published.
+bool follower_apply(Hub *hub, const void *update, size_t size, uint64_t age_ns);
 
 // The updates so far were all that the feed held.
 void follower_note_end(Hub *hub);

@@ -5,101 +5,11 @@
 #include "protocol/replication/follower.h"
 #include "protocol/replication/forward.h"
 #include "protocol/rpc/method.h"
+#include "protocol/rpc/reply.h"
 #include "protocol/store/persistence.h"
 #include "protocol/stream/stream.h"
 
 enum { KEEP_RESULT_BYTES = 2 << 20, VISITS_PER_CALL = 100 };
-
-// What a player's allowance of requests pays: more for one that visits many rows, and less for an
-// acknowledgement, of which its streams need hundreds a second.
-#define VISITS_PER_REQUEST 50000.0
-#define ACK_REQUESTS 0.125
-
-// A JSON-RPC batch. It keeps its own text and nodes, since it may outlast the turn.
-struct Batch {
-    char *text;
-    JsonDocument document;
-    const Json *next, *end;
-    Buffer reply;
-    Holds holds;
-};
-
-// Starts a reply in the session's output, or in its batch, up to the id.
-static Buffer *open_reply(Session *session) {
-    Buffer *out = session->batch ? &session->batch->reply : &session->output;
-    if (session->batch) buffer_char(out, out->size ? ',' : '[');
-    buffer_text(out, "{\"jsonrpc\":\"2.0\",\"id\":");
-    return out;
-}
-
-static void close_reply(Session *session, Buffer *out) {
-    buffer_text(out, session->batch ? "}" : "}\n");
-}
-
-static void write_id(Buffer *out, const Json *id) {
-    if (id) {
-        write_json(out, id);
-    } else {
-        buffer_text(out, "null");
-    }
-}
-
-static void reply_failure(Session *session, const Json *id, const Failure *failure,
-                          const Json *params) {
-    session->hub->error_counts[failure->error.status]++;
-    Buffer *out = open_reply(session);
-    write_id(out, id);
-    buffer_text(out, ",\"error\":");
-    write_failure(out, failure, params);
-    close_reply(session, out);
-}
-
-// `commit` is the one that the reply must wait for, or zero.
-static void reply_result(Session *session, const Json *id, const Buffer *result, uint64_t commit) {
-    Hold hold = {.commit = commit, .line = session->batch ? 0 : session->output.size};
-    Buffer *out = open_reply(session);
-    write_id(out, id);
-    hold.start = out->size;
-    buffer_text(out, ",\"result\":");
-    if (result->size) {
-        buffer_append(out, result->bytes, result->size);
-    } else {
-        buffer_text(out, "{}");
-    }
-    hold.end = out->size;
-    close_reply(session, out);
-    if (commit) vector_push(session->batch ? &session->batch->holds : &session->holds, hold);
-}
-
-static void release_holds(Hub *hub, Buffer *out, Holds *holds, uint64_t commit,
-                          const wd_error *error) {
-    size_t count = 0;
-    while (count < holds->count && holds->items[count].commit <= commit) count++;
-    if (!count) return;
-    if (error) {
-        Buffer mended = {0};
-        size_t copied = 0;
-        vector_each (hold, holds) {
-            buffer_append(&mended, out->bytes + copied, hold->start - copied);
-            buffer_text(&mended, ",\"error\":");
-            write_failure(&mended, &(Failure){.error = *error}, NULL);
-            copied = hold->end;
-        }
-        buffer_append(&mended, out->bytes + copied, out->size - copied);
-        buffer_free(out);
-        *out = mended;
-        count = holds->count; // Later writes build on the lost ones.
-        hub->error_counts[error->status] += count;
-    }
-    vector_erase(holds, 0, count);
-}
-
-void dispatch_release(Session *session, uint64_t commit, const wd_error *error) {
-    Batch *batch = session->batch;
-    if (batch) release_holds(session->hub, &batch->reply, &batch->holds, commit, error);
-    release_holds(session->hub, &session->output, &session->holds, commit, error);
-    session_list(session);
-}
 
 typedef struct Request {
     const Json *message, *id, *method, *params;
@@ -187,7 +97,7 @@ static wd_status run_method(Call *call, const Method *method) {
         Player *player = call->grant->player;
         int64_t visits = MAX(call->visit_limit - call->world->visits_left, 0);
         call->session->visits += visits;
-        if (player) player->allowance -= (double)visits / VISITS_PER_REQUEST;
+        if (player) player_charge_visits(player, visits);
         call->world->visits_left = INT64_MAX;
     }
     if (status != WD_OK) return status;
@@ -211,9 +121,7 @@ static wd_status perform(Call *call, const Request *request, const JsonDocument 
         return call_fail(call, NULL, WD_LIMIT_EXCEEDED,
                          "the batch's reply is full, so this call was not made");
     }
-    if (call->grant && call->grant->player) {
-        TRY(player_charge(call, json_is(request->method, "stream.ack") ? ACK_REQUESTS : 1));
-    }
+    if (call->grant && call->grant->player) TRY(player_charge(call, request->message));
     TRY(method_find(call, request->method, method));
     const Json *repeat =
         document->has_repeats && request->params ? json_find_repeat(request->params) : NULL;
@@ -256,60 +164,12 @@ static void serve(Session *session, const JsonDocument *document, Request reques
     if (session->step.active) dispatch_advance_step(session);
 }
 
-// Its size is zero for a notification. As a number, it is copied as it stands.
-static Json waiting_id(const Session *session) {
-    return (Json){session->waiting_id.bytes, (uint32_t)session->waiting_id.size, 1, JSON_NUMBER};
-}
-
-void dispatch_relay(Session *session, const Buffer *outcome, const wd_error *error) {
-    const Json id = waiting_id(session);
-    if (id.size && outcome) {
-        Buffer *out = open_reply(session);
-        write_id(out, &id);
-        buffer_append(out, outcome->bytes, outcome->size);
-        close_reply(session, out);
-    } else if (id.size) {
-        reply_failure(session, &id, &(Failure){.error = *error}, NULL);
-    }
-    session->forwarding = false;
-    session_wrote(session);
-}
-
 void dispatch_again(Session *session, Buffer *message) {
     JsonDocument *document = &session->hub->document;
     const Json *root = json_parse(document, buffer_string(message), message->size);
     session->forwarding = false;
     serve(session, document, (Request){root, .caught_up = true});
     session_wrote(session);
-}
-
-static void finish_step(Session *session, const Hosted *hosted) {
-    Buffer result = {0};
-    const Json id = waiting_id(session);
-    const Failure dropped = {.error = {WD_UNKNOWN_WORLD, "the world was dropped during the step"}};
-    if (hosted) buffer_format(&result, "{\"tick\":%llu}", (unsigned long long)hosted->world->tick);
-    const wd_error *trouble = persistence_trouble(session->hub);
-    uint64_t commit = persistence_note_write(session);
-    if (id.size && hosted && !trouble) {
-        reply_result(session, &id, &result, commit);
-    } else if (id.size) {
-        reply_failure(session, &id, hosted ? &(Failure){.error = *trouble} : &dropped, NULL);
-    }
-    buffer_free(&result);
-    session->step.active = false;
-    vector_remove(&session->hub->stepping, session);
-    session_wrote(session);
-}
-
-bool dispatch_advance_step(Session *session) {
-    Hosted *hosted = hub_find_epoch(session->hub, session->step.epoch);
-    // The session's own frames go first, so that it misses none and the reply comes after them.
-    bool ticked = hosted && session->step.ticks_left && !session->sending.count &&
-                  hosted_tick(hosted, session->step.with_systems);
-    session->step.ticks_left -= ticked;
-    if (hosted && (session->step.ticks_left || session->sending.count)) return ticked;
-    finish_step(session, hosted);
-    return true;
 }
 
 static void free_batch(Session *session) {

@@ -51,7 +51,7 @@ void hosted_destroy(Hosted *hosted) {
     world_fail(hosted->world, WD_UNKNOWN_WORLD, "the world \"%s\" was dropped", hosted->name);
     while (hosted->streams.count) stream_end(vector_last(&hosted->streams), &hosted->world->error);
     players_revoke_world(hosted);
-    feeds_forget_lingering(hosted, false);
+    channels_forget_lingering(hosted, false);
     systems_remove_all(hosted, ORIGIN_MODULE);
     keeper_destroy(hosted);
     publisher_note_drop(hosted);
@@ -60,7 +60,7 @@ void hosted_destroy(Hosted *hosted) {
     wd_world_destroy(hosted->world);
     vector_free(&hosted->streams);
     vector_free(&hosted->systems);
-    map_free(&hosted->feeds);
+    map_free(&hosted->channels);
     map_free(&hosted->listeners);
     map_free(&hosted->full_inboxes);
     map_free(&hosted->ephemeral);

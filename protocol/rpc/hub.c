@@ -74,7 +74,7 @@ bool hub_ensure_main(Hub *hub) {
 
 static void upkeep(Hub *hub, uint64_t now_ns) {
     hub->next_upkeep_ns = now_ns + SECOND_NS / 2;
-    feeds_expire(hub, now_ns);
+    channels_expire(hub, now_ns);
     players_expire(hub, now_ns);
     bool spent = hub->frame_bytes > hub->limits.unsent_bytes;
     map_each (entry, &hub->sessions) {

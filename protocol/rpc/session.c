@@ -100,7 +100,7 @@ bool session_is_ready(const Session *session) {
            session->output.size + session->queued_bytes <= MAX_UNSENT_REPLY_BYTES;
 }
 
-bool session_is_done(const Session *session) {
+static bool is_done(const Session *session) {
     return !is_occupied(session) && !session->output.size && !session->sending.count &&
            !session->queued_bytes;
 }
@@ -173,7 +173,7 @@ void session_work(Session *session) {
         session_list(session);
     }
     if (session->awaited == AWAIT_READY ? session_is_ready(session)
-                                        : session->awaited && session_is_done(session)) {
+                                        : session->awaited && is_done(session)) {
         session->awaited = AWAIT_NOTHING;
         session->link.wake(session->link.self);
     }

@@ -7,7 +7,7 @@
 
 #define SECOND_NS UINT64_C(1000000000)
 
-typedef struct Feed Feed;
+typedef struct Channel Channel;
 typedef struct Stream Stream;
 typedef struct Batch Batch;
 typedef struct Persistence Persistence;
@@ -58,7 +58,7 @@ typedef struct Hosted {
     uint64_t schedule_start_ns, scheduled_ticks;
     VECTOR(Stream *) streams;
     size_t lossless_count;
-    Map feeds; // By the hash of their key.
+    Map channels; // By the hash of their key.
     Map listeners, full_inboxes;
     uint64_t next_event; // For the listeners.
     VECTOR(HostedSystem *) systems;
@@ -154,7 +154,7 @@ struct Hub {
     uint64_t last_session_id, last_inbox_serial;
     VECTOR(Session *) busy; // Those for hub_work to look at.
     VECTOR(Session *) stepping;
-    VECTOR(Feed *) lingering; // Oldest first.
+    VECTOR(Channel *) lingering; // Oldest first.
     uint64_t next_tick_ns, next_upkeep_ns;
     size_t frame_bytes, view_bytes, transfer_bytes;
     Persistence *persistence;

@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "protocol/rpc/dispatch.h"
+#include "protocol/rpc/reply.h"
 #include "protocol/store/recorder.h"
 
 #define GATHER_NS (SECOND_NS / 4) // hub_work runs at least twice a second, so this is under one.
@@ -131,7 +131,7 @@ static void release_replies(Hub *hub, uint64_t number, const wd_error *error) {
     persistence->waiting = (Map){0};
     map_each (entry, &waiting) {
         Session *session = map_get_pointer(&hub->sessions, entry->key);
-        if (session) dispatch_release(session, number, error);
+        if (session) replies_release(session, number, error);
         if (session && !error && entry->value > number) {
             map_add(&persistence->waiting, entry->key, entry->value);
         }

@@ -37,15 +37,15 @@ void cursor_keys_destroy(CursorKeys *keys) {
     free(keys);
 }
 
-static uint32_t check_of(const Feed *feed, Cursor cursor) {
+static uint32_t check_of(const Channel *channel, Cursor cursor) {
     uint64_t counts = hash_mix(cursor.stamp, cursor.heard);
-    return (uint32_t)hash_mix(hash_mix(feed->hash, counts), feed->hosted->epoch);
+    return (uint32_t)hash_mix(hash_mix(channel->hash, counts), channel->hosted->epoch);
 }
 
-void cursor_write(char text[CURSOR_LENGTH + 1], const Feed *feed, Cursor cursor) {
-    CursorKeys *keys = keys_of(feed->hosted->hub);
+void cursor_write(char text[CURSOR_LENGTH + 1], const Channel *channel, Cursor cursor) {
+    CursorKeys *keys = keys_of(channel->hosted->hub);
     Block block = {(uint32_t)cursor.stamp, (uint32_t)cursor.heard, ++keys->last_serial,
-                   check_of(feed, cursor)};
+                   check_of(channel, cursor)};
     unsigned char bytes[sizeof block];
     EVP_CipherUpdate(keys->ciphers[1], bytes, &(int){0}, (unsigned char *)&block, sizeof block);
     for (size_t index = 0; index < sizeof bytes; index++) {
@@ -60,19 +60,19 @@ static uint64_t widen(uint32_t low, uint64_t now) {
     return now - (uint32_t)((uint32_t)now - low);
 }
 
-bool cursor_read(const char *text, const Feed *feed, Cursor *cursor) {
+bool cursor_read(const char *text, const Channel *channel, Cursor *cursor) {
     if (strspn(text, DIGITS) != CURSOR_LENGTH || text[CURSOR_LENGTH]) return false;
     Block block;
     unsigned char bytes[sizeof block] = {0};
     for (size_t index = 0; index < CURSOR_LENGTH; index++) {
         bytes[index / 2] = bytes[index / 2] << 4 | (strchr(DIGITS, text[index]) - DIGITS);
     }
-    EVP_CipherUpdate(keys_of(feed->hosted->hub)->ciphers[0], (unsigned char *)&block, &(int){0},
+    EVP_CipherUpdate(keys_of(channel->hosted->hub)->ciphers[0], (unsigned char *)&block, &(int){0},
                      bytes, sizeof bytes);
-    const Inbox *inbox = feed->options.inbox;
-    Cursor given = {widen(block.stamp, feed->hosted->world->history.now),
+    const Inbox *inbox = channel->options.inbox;
+    Cursor given = {widen(block.stamp, channel->hosted->world->history.now),
                     widen(block.heard, inbox ? inbox->heard : 0)};
-    if (block.check != check_of(feed, given)) return false;
+    if (block.check != check_of(channel, given)) return false;
     *cursor = given;
     return true;
 }

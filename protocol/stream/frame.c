@@ -79,18 +79,18 @@ static bool tells_despawn(const wd_query *query, wd_entity entity) {
     return value && region_contains(scope, value);
 }
 
-static void capture_rows(Frame *frame, Feed *before, Feed *feed, Stamp since) {
+static void capture_rows(Frame *frame, Channel *before, Channel *channel, Stamp since) {
     Diff diff = {0};
     if (frame->reset) {
-        diff_whole(&diff, feed->view);
+        diff_whole(&diff, channel->view);
     } else {
-        diff_since(&diff, before->view, feed->view, since);
+        diff_since(&diff, before->view, channel->view, since);
     }
     // A small view goes by its members, and so has no need of this.
-    if (feed->options.for_player && !view_is_small(feed->view)) diff_sort(&diff);
-    vector_each (group, &diff.groups) capture_group(frame, feed->query, group);
+    if (channel->options.for_player && !view_is_small(channel->view)) diff_sort(&diff);
+    vector_each (group, &diff.groups) capture_group(frame, channel->query, group);
     vector_each (entity, &diff.removed) {
-        if (tells_despawn(feed->query, *entity)) vector_push(&frame->despawned, *entity);
+        if (tells_despawn(channel->query, *entity)) vector_push(&frame->despawned, *entity);
     }
     frame->removed = diff.removed;
     frame->bytes += (frame->removed.count + frame->despawned.count) * sizeof(wd_entity);
@@ -98,9 +98,9 @@ static void capture_rows(Frame *frame, Feed *before, Feed *feed, Stamp since) {
     diff_free(&diff);
 }
 
-static void capture_resources(Frame *frame, const Feed *feed, Stamp since) {
-    vector_each (resource, &feed->options.resources) {
-        const Component *component = &feed->hosted->world->components.items[resource->component];
+static void capture_resources(Frame *frame, const Channel *channel, Stamp since) {
+    vector_each (resource, &channel->options.resources) {
+        const Component *component = &channel->hosted->world->components.items[resource->component];
         if (!frame->reset && component->resource_written < since) continue;
         Buffer member = {0};
         buffer_format(&member, "\"%s\":%s", resource->schema->name,
@@ -155,29 +155,29 @@ static void destroy(Frame *frame) {
     free(frame);
 }
 
-wd_status frame_create(Feed *before, Feed *feed, Cursor since, bool even_if_empty, Frame **result,
-                       Cursor *now) {
-    wd_world *world = feed->hosted->world;
+wd_status frame_create(Channel *before, Channel *channel, Cursor since, bool even_if_empty,
+                       Frame **result, Cursor *now) {
+    wd_world *world = channel->hosted->world;
     *result = NULL;
-    if (before != feed) TRY(feed_refresh(before, now));
-    TRY(feed_refresh(feed, now));
-    Frame frame = {.hub = feed->hosted->hub,
-                   .join_limit_bytes = feed->options.for_player
+    if (before != channel) TRY(channel_refresh(before, now));
+    TRY(channel_refresh(channel, now));
+    Frame frame = {.hub = channel->hosted->hub,
+                   .join_limit_bytes = channel->options.for_player
                                            ? PLAYER_REPLY_BYTES
-                                           : feed->hosted->hub->limits.unsent_bytes / 4,
+                                           : channel->hosted->hub->limits.unsent_bytes / 4,
                    .tick = world->tick,
-                   .reset = !feed_reaches(before, since.stamp),
-                   .columns = feed->options.columns,
-                   .decimals = feed->options.decimals};
-    if (feed->view) capture_rows(&frame, before, feed, since.stamp);
-    capture_resources(&frame, feed, since.stamp);
-    if (feed->options.inbox && since.stamp)
-        capture_events(&frame, feed->options.inbox, since.heard);
+                   .reset = !channel_reaches(before, since.stamp),
+                   .columns = channel->options.columns,
+                   .decimals = channel->options.decimals};
+    if (channel->view) capture_rows(&frame, before, channel, since.stamp);
+    capture_resources(&frame, channel, since.stamp);
+    if (channel->options.inbox && since.stamp)
+        capture_events(&frame, channel->options.inbox, since.heard);
     frame.hub->frame_bytes += frame.bytes;
     bool tells = frame.captures.count || frame.removed.count || frame.resources.count ||
                  frame.events.count || frame.events_lost;
     if (world->visits_left >= 0 && (tells || frame.reset || even_if_empty)) {
-        cursor_write(frame.cursor, feed, *now);
+        cursor_write(frame.cursor, channel, *now);
         *result = memory_duplicate(&frame, sizeof frame);
     } else {
         drop_copy(&frame);

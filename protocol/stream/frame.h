@@ -67,11 +67,11 @@ typedef struct Frame {
     FramePlace next; // Where the next part starts.
 } Frame;
 
-// The frame from what `before` held at `since` to what `feed` holds now: a reset if its stamp is
+// The frame from what `before` held at `since` to what `channel` holds now: a reset if its stamp is
 // zero or out of reach. With nothing to tell it is NULL, unless `even_if_empty`. `*now` is its
 // cursor. A failure is the world's error.
-wd_status frame_create(Feed *before, Feed *feed, Cursor since, bool even_if_empty, Frame **frame,
-                       Cursor *now);
+wd_status frame_create(Channel *before, Channel *channel, Cursor since, bool even_if_empty,
+                       Frame **frame, Cursor *now);
 
 // Every reader must be counted in `readers` before the first asks for a part.
 

@@ -52,7 +52,7 @@ void inbox_release(Inbox *inbox) {
     free(inbox);
 }
 
-void write_event(Buffer *out, const wd_event *event) {
+static void write_event(Buffer *out, const wd_event *event) {
     buffer_char(out, '{');
     write_string_member(out, "name", event->name);
     write_key(out, "data");

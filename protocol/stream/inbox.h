@@ -31,6 +31,3 @@ void inboxes_lose(Hosted *hosted);
 // Cuts each back to its bound. Call once a boundary's frames are made, so that a listener that
 // keeps up loses nothing, however much one tick brings.
 void inboxes_trim(Hosted *hosted);
-
-// As it stands in a frame.
-void write_event(Buffer *out, const wd_event *event);

@@ -1,15 +1,15 @@
 #include "protocol/stream/stream.h"
 
-#include "protocol/rpc/call.h"
+#include "protocol/access/player.h"
 
 #define LOSSLESS_PATIENCE_NS (10 * SECOND_NS)
 
-Stream *stream_create(Session *session, Feed *feed, const char *source, bool lossless) {
-    Hosted *hosted = feed->hosted;
+Stream *stream_create(Session *session, Channel *channel, const char *source, bool lossless) {
+    Hosted *hosted = channel->hosted;
     Stream *stream = memory_allocate(sizeof *stream);
     *stream = (Stream){.id = ++session->last_stream_id,
                        .session = session,
-                       .feed = feed,
+                       .channel = channel,
                        .source = memory_duplicate_text(source),
                        .place = hosted->streams.count,
                        .lossless = lossless};
@@ -22,7 +22,7 @@ Stream *stream_create(Session *session, Feed *feed, const char *source, bool los
 
 void stream_destroy(Stream *stream, bool linger) {
     Session *session = stream->session;
-    Hosted *hosted = stream->feed->hosted;
+    Hosted *hosted = stream->channel->hosted;
     if (stream->frame) {
         frame_abandon(stream->frame, stream->next_part);
         vector_remove(&session->sending, stream);
@@ -32,9 +32,9 @@ void stream_destroy(Stream *stream, bool linger) {
     Stream *last = vector_pop(&hosted->streams);
     hosted->streams.items[last->place = stream->place] = last;
     hosted->lossless_count -= stream->lossless;
-    feed_release(stream->moving_to, false);
-    feed_release(stream->moved_to, false);
-    feed_release(stream->feed, linger);
+    channel_release(stream->moving_to, false);
+    channel_release(stream->moved_to, false);
+    channel_release(stream->channel, linger);
     vector_free(&stream->unacknowledged);
     free(stream->source);
     free(stream);
@@ -60,9 +60,9 @@ void stream_acknowledge(Stream *stream, const char *cursor) {
     if (count) vector_erase(&stream->unacknowledged, 0, count);
 }
 
-void stream_move(Stream *stream, Feed *feed) {
-    feed_release(stream->moving_to, false);
-    stream->moving_to = feed;
+void stream_move(Stream *stream, Channel *channel) {
+    channel_release(stream->moving_to, false);
+    stream->moving_to = channel;
 }
 
 static bool has_room(const Stream *stream) {
@@ -85,7 +85,7 @@ static size_t send_part(Stream *stream) {
     buffer_append(out, part->bytes, part->size);
     if (frame_part_done(stream->frame, index)) stream->frame = NULL;
     size_t size = out->size - size_before;
-    stream->feed->hosted->sent_bytes += size;
+    stream->channel->hosted->sent_bytes += size;
     session_wrote(stream->session);
     return size;
 }
@@ -100,36 +100,36 @@ size_t streams_send_part(Session *session) {
 
 // The frames made in one round, for the streams after the first that stand at the same cursor.
 typedef struct Made {
-    const Feed *feed;
+    const Channel *channel;
     Cursor since, now;
     Frame *frame; // NULL if there was nothing to tell.
 } Made;
 
 typedef struct Round {
-    Map places; // From a hash of the feed and the cursor, into `made`.
+    Map places; // From a hash of the channel and the cursor, into `made`.
     VECTOR(Made) made;
 } Round;
 
-static wd_status make(Stream *stream, Feed *target, bool even_if_empty, Made *made) {
+static wd_status make(Stream *stream, Channel *target, bool even_if_empty, Made *made) {
     wd_world *world = target->hosted->world;
     int64_t allowed = world->visits_left =
         hosted_visit_limit(target->hosted, target->options.for_player);
     *made = (Made){target, stream->cursor};
-    wd_status status =
-        frame_create(stream->feed, target, stream->cursor, even_if_empty, &made->frame, &made->now);
+    wd_status status = frame_create(stream->channel, target, stream->cursor, even_if_empty,
+                                    &made->frame, &made->now);
     if (!stream->started) stream->session->visits += allowed - world->visits_left;
     world->visits_left = INT64_MAX;
     return status;
 }
 
 static wd_status make_shared(Round *round, Stream *stream, Made *made) {
-    uint64_t key = hash_mix(stream->feed->hash + stream->cursor.heard, stream->cursor.stamp) | 1;
+    uint64_t key = hash_mix(stream->channel->hash + stream->cursor.heard, stream->cursor.stamp) | 1;
     const MapEntry *entry = map_find(&round->places, key);
     if (entry) *made = round->made.items[entry->value];
-    if (entry && made->feed == stream->feed &&
+    if (entry && made->channel == stream->channel &&
         memcmp(&made->since, &stream->cursor, sizeof(Cursor)) == 0)
         return WD_OK;
-    TRY(make(stream, stream->feed, false, made));
+    TRY(make(stream, stream->channel, false, made));
     map_add(&round->places, key, round->made.count);
     vector_push(&round->made, *made);
     return WD_OK;
@@ -138,7 +138,7 @@ static wd_status make_shared(Round *round, Stream *stream, Made *made) {
 // Gives a stream with room its next frame, if there is one, but sends nothing yet. False if the
 // stream had to be ended. `round` may be NULL.
 static bool prepare_frame(Round *round, Stream *stream) {
-    Feed *target = stream->moved_to ? stream->moved_to : stream->feed;
+    Channel *target = stream->moved_to ? stream->moved_to : stream->channel;
     bool own = !stream->started || stream->moved_to;
     Made made;
     if ((own || !round || target->stream_count == 1 ? make(stream, target, own, &made)
@@ -147,8 +147,8 @@ static bool prepare_frame(Round *round, Stream *stream) {
         return false;
     }
     if (stream->moved_to) {
-        feed_release(stream->feed, false);
-        stream->feed = target;
+        channel_release(stream->channel, false);
+        stream->channel = target;
         stream->moved_to = NULL;
     }
     stream->cursor = made.now;
@@ -177,7 +177,7 @@ bool streams_hold_tick(Hosted *hosted, uint64_t now_ns) {
     for (size_t index = hosted->lossless_count ? hosted->streams.count : 0; index--;) {
         Stream *stream = hosted->streams.items[index];
         if (!stream->lossless || !stream->started) continue;
-        if (has_room(stream) || (hosted->world->tick + 1) % stream->feed->options.every) {
+        if (has_room(stream) || (hosted->world->tick + 1) % stream->channel->options.every) {
             stream->holding_since_ns = 0;
             continue;
         }
@@ -192,8 +192,8 @@ bool streams_hold_tick(Hosted *hosted, uint64_t now_ns) {
 }
 
 static bool on_its_tick(const Stream *stream) {
-    uint64_t every = stream->feed->options.every;
-    return every == 1 || stream->feed->hosted->world->tick % every == 0;
+    uint64_t every = stream->channel->options.every;
+    return every == 1 || stream->channel->hosted->world->tick % every == 0;
 }
 
 void streams_pass_boundary(Hosted *hosted) {
@@ -203,7 +203,7 @@ void streams_pass_boundary(Hosted *hosted) {
     for (size_t index = hosted->streams.count; index--;) {
         Stream *stream = hosted->streams.items[index];
         if (stream->moving_to) {
-            feed_release(stream->moved_to, false);
+            channel_release(stream->moved_to, false);
             stream->moved_to = stream->moving_to;
             stream->moving_to = NULL;
         }
@@ -224,16 +224,16 @@ void streams_pass_boundary(Hosted *hosted) {
 void streams_end_stale(Hosted *hosted) {
     for (size_t index = hosted->streams.count; index--;) {
         Stream *stream = hosted->streams.items[index];
-        const char *stale = feed_stale_component(stream->feed);
-        if (!stale && stream->moved_to) stale = feed_stale_component(stream->moved_to);
-        if (!stale && stream->moving_to) stale = feed_stale_component(stream->moving_to);
+        const char *stale = channel_stale_component(stream->channel);
+        if (!stale && stream->moved_to) stale = channel_stale_component(stream->moved_to);
+        if (!stale && stream->moving_to) stale = channel_stale_component(stream->moving_to);
         if (!stale) continue;
         bool altered = wd_component_find(hosted->world, stale);
         world_fail(hosted->world, altered ? WD_SCHEMA_CONFLICT : WD_UNKNOWN_COMPONENT,
                    "the component \"%s\" was %s", stale, altered ? "altered" : "dropped");
         stream_end(stream, &hosted->world->error);
     }
-    feeds_forget_lingering(hosted, true);
+    channels_forget_lingering(hosted, true);
 }
 
 void streams_start(Session *session) {
@@ -254,7 +254,7 @@ void streams_use_room(Session *session) {
     VECTOR(Stream *) ready = {0};
     map_each (entry, &session->streams) {
         Stream *stream = entry->pointer;
-        const Hosted *hosted = stream->feed->hosted;
+        const Hosted *hosted = stream->channel->hosted;
         if (!stream->skipped || hosted->rate > 0 || world_written(hosted->world)) continue;
         if (!has_room(stream)) {
             session->behind = true;
@@ -271,7 +271,8 @@ void streams_use_room(Session *session) {
 void streams_disconnect(Session *session) {
     VECTOR(Stream *) streams = {0};
     map_each (entry, &session->streams) vector_push(&streams, entry->pointer);
-    vector_each (stream, &streams) stream_destroy(*stream, true);
+    Player *player = session->grant ? session->grant->player : NULL;
+    vector_each (stream, &streams) stream_destroy(*stream, !player || player_may_linger(player));
     vector_free(&streams);
     map_free(&session->streams);
     vector_free(&session->sending);

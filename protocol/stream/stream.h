@@ -1,4 +1,4 @@
-// A stream is a session's place in a feed: a cursor, and whether there is room for more.
+// A stream is a session's place in a channel: a cursor, and whether there is room for more.
 //
 // Nobody keeps a queue of frames. A stream with no room is passed over, its cursor stays behind,
 // and its next frame is the difference since then.
@@ -9,7 +9,7 @@
 struct Stream {
     uint64_t id;
     Session *session;
-    Feed *feed;
+    Channel *channel;
     char *source; // Its query, for people.
     size_t place; // In its world's list.
 
@@ -19,8 +19,8 @@ struct Stream {
     uint64_t skipped;
     uint64_t skipped_before; // As told in the frame being sent.
 
-    Feed *moving_to; // Asked for, and in force from the next boundary.
-    Feed *moved_to;  // In force, but no frame has told of it yet.
+    Channel *moving_to; // Asked for, and in force from the next boundary.
+    Channel *moved_to;  // In force, but no frame has told of it yet.
 
     size_t window;
     VECTOR(uint64_t) unacknowledged; // The fingerprints of those frames' cursors.
@@ -32,8 +32,8 @@ struct Stream {
     size_t next_part;
 };
 
-// Takes over a reference to the feed. Its first frame waits for streams_start.
-Stream *stream_create(Session *session, Feed *feed, const char *source, bool lossless);
+// Takes over a reference to the channel. Its first frame waits for streams_start.
+Stream *stream_create(Session *session, Channel *channel, const char *source, bool lossless);
 void stream_destroy(Stream *stream, bool linger);
 
 // Destroys it with a stream.end.
@@ -41,8 +41,8 @@ void stream_end(Stream *stream, const wd_error *error);
 
 void stream_acknowledge(Stream *stream, const char *cursor);
 
-// Takes over a reference to the feed.
-void stream_move(Stream *stream, Feed *feed);
+// Takes over a reference to the channel.
+void stream_move(Stream *stream, Channel *channel);
 
 // Of a world.
 

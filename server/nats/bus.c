@@ -33,6 +33,11 @@ static void post(void *self, uint64_t to, Buffer letter) {
     }
 }
 
+static uint64_t age_ns(const Parcel *update) {
+    int64_t now_ns = nats_NowInNanoSeconds();
+    return (uint64_t)(now_ns - MIN(now_ns, update->stored_ns));
+}
+
 // False if the hub cannot take it yet.
 static bool hand_over(Bus *bus, Parcel *parcel) {
     const Buffer *bytes = &parcel->bytes;
@@ -40,9 +45,10 @@ static bool hand_over(Bus *bus, Parcel *parcel) {
     case PARCEL_LETTER: replication_receive(bus->hub, bytes->bytes, bytes->size); break;
     case PARCEL_CONFIRMED: publisher_confirm(bus->hub); break;
     case PARCEL_FEED_LOST: publisher_start_over(bus->hub); break;
+    case PARCEL_SNAPSHOT_LOST: publisher_request_snapshot(bus->hub); break;
     case PARCEL_FEED_END: follower_note_end(bus->hub); break;
     default:
-        if (!follower_apply(bus->hub, bytes->bytes, bytes->size)) return false;
+        if (!follower_apply(bus->hub, bytes->bytes, bytes->size, age_ns(parcel))) return false;
     }
     buffer_free(&parcel->bytes);
     parcel->kind = PARCEL_NONE;

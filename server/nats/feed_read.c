@@ -39,12 +39,14 @@ static void take_message(FeedReader *reader, natsMsg *message) {
     bool in_turn = natsMsg_GetMetaData(&about, message) == NATS_OK &&
                    about->Sequence.Consumer == ++reader->delivered;
     if (in_turn) reader->sequence = about->Sequence.Stream;
+    int64_t stored_ns = in_turn ? about->Timestamp : 0;
     jsMsgMetaData_Destroy(about);
     if (in_turn && assembly_add(&reader->assembly, natsMsg_GetData(message),
                                 (size_t)natsMsg_GetDataLength(message))) {
         while (!mailbox_has_room(&bus->updates, MAILBOX_BYTES, POLL_MS) && bus_goes_on(bus)) {
         }
-        bus_tell_loop(bus, &bus->updates, (Parcel){PARCEL_UPDATE, reader->assembly.whole});
+        bus_tell_loop(bus, &bus->updates,
+                      (Parcel){PARCEL_UPDATE, reader->assembly.whole, .stored_ns = stored_ns});
         reader->assembly = (Assembly){0};
     }
     natsMsg_Destroy(message);

@@ -5,8 +5,9 @@
 #include "server/log.h"
 #include "server/nats/internal.h"
 
-enum { IDLE_CHECK_MS = 1000, CLUSTER_COPIES = 3 };
-#define FAREWELL_NS UINT64_C(2000000000)
+enum { QUESTIONS = 15, CLUSTER_COPIES = 3 };
+#define CHECK_NS UINT64_C(1000000000)
+#define FAREWELL_NS (2 * CHECK_NS)
 
 typedef struct Writer {
     Bus *bus;
@@ -22,6 +23,7 @@ typedef struct Writer {
 typedef struct Tail {
     uint64_t sequence;
     PartHead head;
+    uint64_t first_sequence;
 } Tail;
 
 // A stream that is there is taken as it is, so an operator can make one with other settings.
@@ -48,7 +50,7 @@ static natsStatus read_tail(const Writer *writer, Tail *tail) {
     jsStreamInfo *info = NULL;
     natsStatus status = open_stream(writer, &info);
     if (status != NATS_OK) return status;
-    *tail = (Tail){info->State.LastSeq};
+    *tail = (Tail){info->State.LastSeq, .first_sequence = info->State.FirstSeq};
     bool empty = !info->State.Msgs;
     jsStreamInfo_Destroy(info);
     if (empty || (writer->has_claimed && tail->sequence == writer->sequence)) return NATS_OK;
@@ -70,25 +72,38 @@ static void on_question(natsConnection *connection, natsSubscription *subscripti
     natsMsg_Destroy(question);
 }
 
+// NATS_OK if there is none. One that has written the feed may be reconnecting, as after a restart
+// of NATS, so it is given three seconds to answer.
+static natsStatus ask_for_another(Writer *writer, bool has_written) {
+    Bus *bus = writer->bus;
+    for (int asked = 1;; asked++) {
+        natsMsg *answer = NULL;
+        natsStatus status = natsConnection_RequestString(
+            &answer, writer->line.connection, bus_subject(bus, "writer").text, "", REQUEST_MS);
+        natsMsg_Destroy(answer);
+        if (status == NATS_OK) {
+            report_failure(bus,
+                           "the feed \"%s\" has a writer already; stop it, or give another --feed",
+                           bus->options->feed);
+            return NATS_NOT_PERMITTED;
+        }
+        if (status != NATS_NO_RESPONDERS && status != NATS_TIMEOUT) return status;
+        if (status == NATS_TIMEOUT || !has_written || asked == QUESTIONS) return NATS_OK;
+        if (bus->stopping) return NATS_CONNECTION_CLOSED;
+        report_patience(bus);
+    }
+}
+
 // Goes on from a tail that is not where this writer left the stream, unless there is another.
 static natsStatus claim(Writer *writer, Tail tail) {
     Bus *bus = writer->bus;
-    Subject subject = bus_subject(bus, "writer");
     if (writer->has_claimed && tail.sequence > writer->sequence && tail.head.sender &&
         tail.head.sender != bus->id) {
         report_failure(bus, "another writer has taken the feed \"%s\" over", bus->options->feed);
         return NATS_NOT_PERMITTED;
     }
-    natsMsg *answer = NULL;
-    natsStatus status = natsConnection_RequestString(&answer, writer->line.connection, subject.text,
-                                                     "", REQUEST_MS);
-    natsMsg_Destroy(answer);
-    if (status == NATS_OK) {
-        report_failure(bus, "the feed \"%s\" has a writer already; stop it, or give another --feed",
-                       bus->options->feed);
-        return NATS_NOT_PERMITTED;
-    }
-    if (status != NATS_NO_RESPONDERS && status != NATS_TIMEOUT) return status;
+    natsStatus status = ask_for_another(writer, !writer->has_claimed && tail.sequence);
+    if (status) return status;
     writer->sequence = tail.sequence;
     if (!writer->has_claimed) {
         writer->has_claimed = true;
@@ -102,10 +117,18 @@ static natsStatus claim(Writer *writer, Tail tail) {
     return NATS_OK;
 }
 
-static natsStatus find_place(Writer *writer, const PartHead *tried, bool *arrived) {
+static natsStatus answer_others(Writer *writer) {
     Line *line = &writer->line;
+    if (!writer->has_claimed || line->subscription) return NATS_OK;
+    return natsConnection_Subscribe(&line->subscription, line->connection,
+                                    bus_subject(writer->bus, "writer").text, on_question, NULL);
+}
+
+static natsStatus find_place(Writer *writer, const PartHead *tried, bool *arrived) {
+    Bus *bus = writer->bus;
     Tail tail;
-    natsStatus status = open_feed_line(writer->bus, line);
+    natsStatus status = open_feed_line(bus, &writer->line);
+    if (!status) status = answer_others(writer);
     if (!status) status = read_tail(writer, &tail);
     if (status) return status;
     if (tried && memcmp(&tail.head, tried, sizeof *tried) == 0) {
@@ -113,9 +136,10 @@ static natsStatus find_place(Writer *writer, const PartHead *tried, bool *arrive
         *arrived = true;
     }
     if (!writer->has_claimed || tail.sequence != writer->sequence) status = claim(writer, tail);
-    if (status || line->subscription) return status;
-    return natsConnection_Subscribe(&line->subscription, line->connection,
-                                    bus_subject(writer->bus, "writer").text, on_question, NULL);
+    if (writer->snapshot_sequence && tail.first_sequence > writer->snapshot_sequence) {
+        bus_tell_loop(bus, &bus->notices, (Parcel){PARCEL_SNAPSHOT_LOST});
+    }
+    return status ? status : answer_others(writer);
 }
 
 // Finds out where the stream stands, however long that takes. True if it ends with the part
@@ -137,7 +161,9 @@ static bool publish_part(Writer *writer, const Splitter *parts) {
         jsPubAck *ack = NULL;
         natsStatus status = js_Publish(&ack, writer->line.jetstream, bus_subject(bus, "log").text,
                                        parts->message.bytes, (int)parts->message.size,
-                                       &(jsPubOptions){.ExpectLastSeq = writer->sequence}, NULL);
+                                       &(jsPubOptions){.ExpectLastSeq = writer->sequence,
+                                                       .ExpectNoMessage = !writer->sequence},
+                                       NULL);
         if (status == NATS_OK) {
             writer->sequence = ack->Sequence;
             jsPubAck_Destroy(ack);
@@ -180,15 +206,19 @@ void feed_write(void *self) {
     Bus *bus = self;
     Writer writer = {bus};
     look(&writer, NULL);
-    for (uint64_t stop_ns = UINT64_MAX;
-         writer.has_claimed && !bus->failed && uv_hrtime() < stop_ns;) {
-        Parcel update = mailbox_take(&bus->to_feed, IDLE_CHECK_MS);
+    uint64_t stop_ns = UINT64_MAX, looked_ns = uv_hrtime();
+    while (writer.has_claimed && !bus->failed && uv_hrtime() < stop_ns) {
+        Parcel update = mailbox_take(&bus->to_feed, RETRY_MS);
         bool published = update.kind && publish(&writer, &update);
         buffer_free(&update.bytes);
         if (update.kind) bus_tell_loop(bus, &bus->notices, (Parcel){PARCEL_CONFIRMED});
         if (bus->stopping && !published) break;
         if (bus->stopping) stop_ns = MIN(stop_ns, uv_hrtime() + FAREWELL_NS);
-        if (!update.kind) look(&writer, NULL);
+        bool due =
+            uv_hrtime() - looked_ns > CHECK_NS || natsConnection_IsClosed(writer.line.connection);
+        if (!due || !bus_goes_on(bus)) continue;
+        look(&writer, NULL);
+        looked_ns = uv_hrtime();
     }
     line_close(&writer.line);
 }

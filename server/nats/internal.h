@@ -54,6 +54,7 @@ void letters_free(Bus *bus);
 // report.c, for the feed's thread. Trouble is logged when it begins, and waits a moment.
 void report_success(Bus *bus);
 void report_trouble(Bus *bus, natsStatus status);
+void report_patience(Bus *bus); // Waits a moment, and lets the daemon start meanwhile.
 PRINTF_LIKE(2) void report_failure(Bus *bus, const char *format, ...);
 
 // Wrong settings fail the bus if they show at the start. Later, the daemon is worth keeping.

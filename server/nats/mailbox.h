@@ -11,15 +11,17 @@ typedef enum ParcelKind {
     PARCEL_LETTER,
     PARCEL_UPDATE,
     PARCEL_SNAPSHOT,
-    PARCEL_FEED_END,  // The updates before this were all that the feed held.
-    PARCEL_FEED_LOST, // It no longer holds what was published.
+    PARCEL_FEED_END,      // The updates before this were all that the feed held.
+    PARCEL_FEED_LOST,     // It no longer holds what was published.
+    PARCEL_SNAPSHOT_LOST, // It has lost its start, to limits that its operator set.
     PARCEL_CONFIRMED,
 } ParcelKind;
 
 typedef struct Parcel {
     ParcelKind kind;
     Buffer bytes;
-    uint64_t to;
+    uint64_t to;       // Of a letter.
+    int64_t stored_ns; // When an update came into the feed, on the wall clock.
 } Parcel;
 
 typedef struct Envelope Envelope;

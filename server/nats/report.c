@@ -42,6 +42,11 @@ void report_trouble(Bus *bus, natsStatus status) {
     if (!bus->stopping) uv_sleep(RETRY_MS);
 }
 
+void report_patience(Bus *bus) {
+    give_verdict(bus);
+    uv_sleep(RETRY_MS);
+}
+
 natsStatus open_feed_line(Bus *bus, Line *line) {
     natsStatus status = line_open(line, bus->options);
     if (status && !bus->has_verdict && !line_may_open_later(status)) {

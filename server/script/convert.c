@@ -11,7 +11,14 @@ typedef struct Key {
 
 static void write_value(Script *script, int index, int depth, bool is_list);
 
+static void check_size(Script *script, size_t more) {
+    size_t most = script->hosted->hub->limits.message_bytes;
+    if (script->text.size + more > most)
+        operation_raise(script, "this value is over %zu bytes", most);
+}
+
 static void write_text(Script *script, const char *text, size_t size) {
+    check_size(script, size);
     if (!utf8_valid(text, size)) operation_raise(script, "this string is not UTF-8");
     write_sized_string(&script->text, text, size);
 }
@@ -23,14 +30,16 @@ static int compare_keys(const void *a, const void *b) {
 // Lua's own order differs from run to run, and a definition's fields must not.
 static void write_object(Script *script, int index, size_t count, int depth) {
     lua_State *lua = script->sandbox.lua;
+    script->key_count += count;
+    if (script->key_count * sizeof(Key) > script->sandbox.budget_bytes)
+        sandbox_halt(&script->sandbox);
     Key *keys = arena_allocate(&script->arena, count * sizeof *keys), *key = keys;
     for (lua_pushnil(lua); lua_next(lua, index); lua_pop(lua, 1), key++) {
         if (lua_type(lua, -2) != LUA_TSTRING) {
             operation_raise(script,
                             "a table must be a list without gaps, or have only string keys");
         }
-        const char *text = lua_tolstring(lua, -2, &key->size);
-        key->text = arena_text(&script->arena, text, key->size);
+        key->text = lua_tolstring(lua, -2, &key->size); // Which lasts while the table does.
     }
     qsort(keys, count, sizeof *keys, compare_keys);
     buffer_char(&script->text, '{');
@@ -79,7 +88,7 @@ static void write_integer(Buffer *out, int64_t number) {
 static void write_value(Script *script, int index, int depth, bool is_list) {
     lua_State *lua = script->sandbox.lua;
     Buffer *out = &script->text;
-    size_t size = 0, most = script->hosted->hub->limits.message_bytes;
+    size_t size = 0;
     if (script->sandbox.overdue) operation_raise(script, "out of time");
     if (lua_isinteger(lua, index)) {
         write_integer(out, lua_tointeger(lua, index));
@@ -87,7 +96,7 @@ static void write_value(Script *script, int index, int depth, bool is_list) {
         write_double(out, lua_tonumber(lua, index));
     } else if (lua_type(lua, index) == LUA_TSTRING) {
         const char *text = lua_tolstring(lua, index, &size);
-        if (size <= most) write_text(script, text, size);
+        write_text(script, text, size);
     } else if (lua_isboolean(lua, index)) {
         buffer_text(out, lua_toboolean(lua, index) ? "true" : "false");
     } else if (lua_isnoneornil(lua, index)) {
@@ -97,7 +106,7 @@ static void write_value(Script *script, int index, int depth, bool is_list) {
     } else if (!reference_write_json(script, index)) {
         operation_raise(script, "a %s is not data", luaL_typename(lua, index));
     }
-    if (MAX(out->size, size) > most) operation_raise(script, "this value is over %zu bytes", most);
+    check_size(script, 0);
 }
 
 void convert_to_json(Script *script, int index, bool is_list) {

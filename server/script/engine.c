@@ -14,6 +14,9 @@ static void destroy(Script *script) {
         wd_query_destroy(entry->query);
         free(entry->source);
     }
+    for (size_t id = 0; id < COUNT_OF(script->referenced); id++) {
+        if (script->referenced[id]) schema_release(script->referenced[id]);
+    }
     vector_free(&script->queries);
     vector_free(&script->matches);
     names_free(&script->event_names);
@@ -89,8 +92,21 @@ static void call_handlers(lua_State *lua, const wd_event *event) {
     lua_settop(lua, top);
 }
 
+static void check_referenced(Script *script) {
+    if (script->layout_version == script->world->layout_version) return;
+    script->layout_version = script->world->layout_version;
+    for (wd_component id = 0; id < COUNT_OF(script->referenced); id++) {
+        const Schema *known = script->referenced[id];
+        if (known && wd_component_find(script->world, known->name) != id) {
+            operation_raise(script, "the component \"%s\", which it uses, was dropped",
+                            known->name);
+        }
+    }
+}
+
 static int run_tick(lua_State *lua) {
-    const Script *script = script_of(lua);
+    Script *script = script_of(lua);
+    check_referenced(script);
     const Tick *tick = lua_touserdata(lua, 1);
     const Events *events = &script->world->events;
     // What the handlers emit waits for the next tick, or they could answer each other for ever.

@@ -15,6 +15,7 @@ Script *operation_begin(lua_State *lua) {
     buffer_reset(&script->result, KEEP_BYTES);
     json_trim(&script->document);
     script->root = NULL;
+    script->key_count = 0;
     script->call = (Call){.hub = script->hosted->hub,
                           .grant = &FULL_GRANT,
                           .out = &script->result,
@@ -24,16 +25,17 @@ Script *operation_begin(lua_State *lua) {
     return script;
 }
 
-void script_check_journal(Script *script) {
+// Halts the script if undoing its writes would take more memory than it may have.
+static void check_journal(Script *script) {
     const Journal *journal = &script->world->journal;
     size_t bytes =
         journal->steps.count * sizeof(Step) + journal->saved.size + journal->pinned_bytes;
-    if (bytes > script->sandbox.budget_bytes) sandbox_raise_memory(&script->sandbox);
+    if (bytes > script->sandbox.budget_bytes) sandbox_halt(&script->sandbox);
 }
 
 int operation_end(Script *script, int result_count) {
     script->sandbox.in_daemon = false;
-    script_check_journal(script);
+    check_journal(script);
     return result_count;
 }
 

@@ -37,7 +37,6 @@ static _Noreturn void raise_absent(Script *script, wd_entity entity, const Schem
     if (entity && !world_find(script->world, entity)) {
         operation_raise(script, "entity %" PRIu64 " was despawned", entity);
     }
-    if (!schema) operation_raise(script, "this component was dropped");
     if (!entity) operation_raise(script, "the resource \"%s\" was removed", schema->name);
     operation_raise(script, "entity %" PRIu64 " no longer has \"%s\"", entity, schema->name);
 }

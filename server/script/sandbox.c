@@ -48,7 +48,7 @@ static void halt(Sandbox *sandbox, bool stack_is_readable) {
     lua_sethook(sandbox->lua, on_hook, EVERY_EVENT, 1);
 }
 
-_Noreturn void sandbox_raise_memory(Sandbox *sandbox) {
+_Noreturn void sandbox_halt(Sandbox *sandbox) {
     halt(sandbox, true);
     lua_pushnil(sandbox->lua);
     lua_error(sandbox->lua);
@@ -65,7 +65,7 @@ static void on_hook(lua_State *lua, lua_Debug *event) {
     }
     sandbox->in_daemon = false;
     if (sandbox->overdue || sandbox->halt.status || sandbox->bytes > sandbox->budget_bytes) {
-        sandbox_raise_memory(sandbox);
+        sandbox_halt(sandbox);
     }
 }
 

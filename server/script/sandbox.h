@@ -41,5 +41,5 @@ void sandbox_open_libraries(lua_State *lua);
 // Runs `body`, with `argument` as a light userdata, within the budgets. On the loop's thread only.
 bool sandbox_call(Sandbox *sandbox, lua_CFunction body, void *argument, wd_error *error);
 
-// Halts for want of memory.
-_Noreturn void sandbox_raise_memory(Sandbox *sandbox);
+// For want of time if it is overdue, and otherwise of memory.
+_Noreturn void sandbox_halt(Sandbox *sandbox);

@@ -22,8 +22,11 @@ struct Script {
     bool loading;
     VECTOR(ScriptQuery) queries;
     Names event_names;
-    size_t printed_lines; // In this run.
-    uint64_t last_saved;  // The reference whose old value the journal took last.
+    // What each id stood for when a reference was first made to it. An id may be given out again.
+    Schema *referenced[MAX_COMPONENTS + 1];
+    uint64_t layout_version; // As of which those were checked.
+    size_t printed_lines;    // In this run.
+    uint64_t last_saved;     // The reference whose old value the journal took last.
 
     // For the operation in hand. A Lua error may leave at any time, so nothing is on the C stack.
     Call call;
@@ -33,6 +36,7 @@ struct Script {
     JsonDocument document;
     const Json *root;
     Entities matches;
+    size_t key_count; // Of the tables converted so far.
 };
 
 static inline Script *script_of(lua_State *lua) {
@@ -55,9 +59,6 @@ const Json *operation_parse(Script *script);
 // Calls a method of the protocol with `text` as its params.
 void operation_call(Script *script, const char *method);
 
-// Halts the script if undoing its writes would take more memory than it may have.
-void script_check_journal(Script *script);
-
 // convert.c: both are for inside an operation.
 
 // Appends a Lua value to `text` as JSON. An empty table is `{}`, unless `is_list`.
@@ -69,6 +70,11 @@ void convert_push_json(Script *script, const char *json);
 // Entity 0 is the world. A reference looks its value up on each use, so it is safe to keep.
 static inline void reference_push(lua_State *lua, wd_entity entity, wd_component component,
                                   bool writable) {
+    Script *script = script_of(lua);
+    if (!script->referenced[component]) {
+        script->referenced[component] =
+            schema_retain(script->world->components.items[component].schema);
+    }
     uintptr_t bits = entity << 12 | component << 1 | writable;
     lua_pushlightuserdata(lua, (void *)bits); // NOLINT(performance-no-int-to-ptr)
 }

@@ -96,6 +96,21 @@ class Access(Case):
         reply = player.send(request("server.ping", padding="x" * 70000)).reply()
         self.assertEqual(Refused(reply["error"]).kind, "LimitExceeded")
 
+    def test_a_players_large_message_costs_many_requests(self):
+        player = self.connect(self.player(emit=["chat"]))
+        player.send(request("event.emit", name="chat", data=[[]] * 20000) * 100)
+        taken = ["result" in player.reply() for _ in range(100)]
+        self.assertEqual((taken[0], sum(taken) < 50), (True, True))
+
+    def test_only_so_many_of_a_players_streams_are_kept_for_resuming(self):
+        token, mirrors = self.player(read=["Health"]), []
+        for number in range(33):
+            mirrors.append(Mirror(self.connect(token), f"Health > {number}"))
+            mirrors[-1].client.close()
+            eventually(lambda: not self.admin.call("world.info")["streams"])
+        self.admin.spawn()
+        self.assertEqual(["reset" in mirror.subscribe(self.connect(token)) for mirror in mirrors[-2:]], [False, True])
+
 
 class Exposed(Case):
     def test_beyond_loopback_it_makes_a_token_and_prints_it_once(self):

@@ -7,7 +7,7 @@ import subprocess
 
 from case import Case, at
 from nats import Link, Nats
-from wire import Mirror, Refused, eventually, request
+from wire import PATIENCE_S, Client, Mirror, Refused, eventually, request
 
 
 def status(client):
@@ -129,13 +129,18 @@ class Replication(Case):
         entity = writer.spawn(Health=1)
         replica = self.start_replica()
         self.catch_up(replica, writer)
-        mirror = Mirror(self.connect(), "Health")
+        mirror, owner = Mirror(self.connect(), "Health"), self.connect()
+        token = writer.call("auth.issue", entity=entity, ttl=1)["token"]
+        owner.call("entity.spawn", ephemeral=True)
         self.writer.kill()
         eventually(lambda: not status(replica)["connected"])
         with self.refused("Unavailable"):
             replica.spawn()
-        self.assertEqual(self.start_replica().rows(), {entity: {"Health": 1}})
+        self.assertEqual(self.start_replica().rows("Health"), {entity: {"Health": 1}})
+        with self.assertRaises(Refused, msg="it expired while the writer was missed"):
+            self.connect(token)
         self.start_writer("--data", "data")
+        self.assertEqual(owner.lines.read(), b"", "its ephemeral entity went with the writer")
         self.assertTrue(mirror.next()["reset"])
         replica.set(entity, Health=2)
         self.assertEqual(replica.get(entity), {"Health": 2})
@@ -154,6 +159,49 @@ class Replication(Case):
         self.start_writer("--feed", "other").spawn()
         self.assertEqual(self.start_replica().rows(), {})
 
+    def test_a_second_writer_waits_for_a_first_that_is_reconnecting(self):
+        link, url = self.link()
+        writer = self.start_writer(url=url)
+        self.start_replica().spawn()
+        link.is_cut = True
+        eventually(lambda: not status(writer)["connected"])
+        second = self.start("--publish", self.nats.url)
+        link.is_cut = False
+        self.assertEqual(second.process.wait(PATIENCE_S), 1)
+        self.assertEqual(self.connect(daemon=self.replica).rows(), {1: {}})
+
+    def test_a_registered_query_that_now_means_others_is_not_forwarded(self):
+        self.start_writer()
+        replica = self.start_replica()
+        ship = replica.spawn(Name="ship")
+        crew = replica.call("query.register", query='ChildOf("ship")')["query"]
+        replica.set(ship, Name="wreck")
+        replica.spawn(ChildOf=replica.spawn(Name="ship"))
+        with self.refused("UnknownQuery", "renamed"):
+            replica.call("batch.despawn", query=crew)
+
+    def test_a_player_at_a_replica_learns_only_of_despawns_in_its_scope(self):
+        writer = self.start_writer()
+        self.start_replica()
+        near, fled = writer.spawn(Position={}), writer.spawn(Position={})
+        scope = {"component": "Position", "center": [0, 0], "radius": 9}
+        token = writer.call("auth.issue", entity=near, read=["Position"], scope=scope)["token"]
+        mirror = Mirror(self.connect(token), "Position")
+        writer.call("batch.apply", ops=[
+            {"method": "entity.set", "params": {"entity": fled, "components": {"Position": at(50)}}},
+            {"method": "batch.despawn", "params": {"entities": [near, fled]}}])
+        writer.step()
+        self.assertEqual((mirror.next()["despawned"], mirror.rows), ([near], {}))
+
+    def test_a_feed_that_was_purged_gets_a_snapshot_for_new_replicas(self):
+        self.start_writer()
+        self.start_replica().spawn()
+        nats = Client(self.nats.port).send(b'CONNECT {"verbose":false}\r\nSUB done 1\r\n'
+                                           b"PUB $JS.API.STREAM.PURGE.worldd-main done 0\r\n\r\n")
+        self.addCleanup(nats.close)
+        self.assertTrue(any(b'"success":true' in line for line in nats.lines))
+        self.assertEqual(self.start_replica().rows(), {1: {}})
+
     def test_a_writer_that_was_replaced_while_cut_off_stops(self):
         link, url = self.link()
         writer, old = self.start_writer(url=url), self.writer
@@ -163,8 +211,9 @@ class Replication(Case):
         new = self.start_writer()
         new.spawn(Name="new")
         replica = self.start_replica()
+        self.catch_up(replica, new)
         link.is_cut = False
-        self.assertEqual(old.process.wait(), 1)
+        self.assertEqual(old.process.wait(PATIENCE_S), 1)
         self.assertIn("another writer has taken", old.log())
         self.catch_up(replica, new)
 

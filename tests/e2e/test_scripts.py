@@ -157,6 +157,7 @@ class Scripts(Case):
         self.w = self.world("--max-script-memory", "4M", "--max-script-ms", 60000)
         self.w.call("batch.spawn", count=2, components={"Health": 0})
         for loop in ["local t = {} for i = 1, 1e12 do t[i] = { i } end", "local _ = ('a'):rep(1e9)",
+                     "local t = {} for i = 1, 2e4 do t['k' .. i] = t end emit('a', t)",
                      "local s = 'a' while true do pcall(function() s = s .. s end) end",
                      "while true do get(1, 'Health').value = 1 get(2, 'Health').value = 1 end"]:
             with self.refused("LimitExceeded", "s:1: it needs more than 4194304 bytes"):
@@ -170,8 +171,9 @@ class Scripts(Case):
         self.w.step()
         self.assertEqual(self.w.get(entity)["Position"], {"x": 6, "y": 5, "label": ""})
         self.w.call("component.drop", name="Position")
+        self.w.call("component.define", name="Heir", fields={"x": "f32", "y": "f32"})
         self.w.step()
-        self.assertIn('s:3: no component "Position"', self.errors()["s"])
+        self.assertEqual(self.errors(), {"s": 's: the component "Position", which it uses, was dropped'})
 
     def test_a_script_from_the_wire_and_what_it_writes_are_stored(self):
         entity = self.w.spawn(Position={})

@@ -63,6 +63,7 @@ Rig *rig_add_replica(Rig *rig) {
     replica->hub = hub_create((HubHost){replica, read_clock, draw}, &rig->limits, 0);
     replication_start_writer(rig->hub, (Carrier){rig, publish, post}, 1, HISTORY_BYTES);
     replication_start_replica(replica->hub, (Carrier){replica, publish, post}, 2);
+    publisher_set_connected(rig->hub, true);
     follower_note_end(replica->hub);
     rig_settle(rig);
     return replica;
@@ -91,7 +92,7 @@ static bool deliver(Rig *rig) {
             replication_receive(other, bytes.bytes, bytes.size);
         } else if (rig->feed_stalled) {
             continue;
-        } else if (follower_apply(other, bytes.bytes, bytes.size)) {
+        } else if (follower_apply(other, bytes.bytes, bytes.size, 0)) {
             publisher_confirm(rig->hub);
         } else {
             return false;

@@ -108,9 +108,15 @@ TEST(a_write_that_the_feed_does_not_bring_is_unavailable) {
 TEST(a_replica_that_falls_silent_loses_its_ephemeral_entities) {
     peer_connect(&other, rig_add_replica(rig));
     call(&other, "entity.spawn", "{\"ephemeral\":true}");
+    publisher_set_connected(rig->hub, false);
+    rig->now_ns += 10 * SECOND_NS;
+    assert_holds(call(&peer, "query.count", "{\"query\":\"*\"}"), "\"count\":1");
+    publisher_set_connected(rig->hub, true);
     rig->now_ns += 10 * SECOND_NS;
     rig_settle(rig);
     assert_holds(call(&peer, "query.count", "{\"query\":\"*\"}"), "\"count\":0");
+    rig_pass_time(rig, 1000);
+    assert_holds(buffer_string(&other.inbox), "its ephemeral entities are gone");
 }
 
 // Wherever an update is cut short, the replica stays sound, and a snapshot mends it.
