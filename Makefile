@@ -1,5 +1,6 @@
 # make            the daemon, worldctl and the libraries, in build/
-# make deps       installs the Debian and npm packages that building and testing need
+# make deps       installs Debian and npm packages: with `all`, `demo` or `install` those for
+#                 building, and otherwise those for testing too
 # make demo       starts a small multiplayer game
 # make test       every test; `make sanitize` runs them under AddressSanitizer and UBSan
 # make lint       formatters, linters and type checkers; `make format` mends the C formatting
@@ -23,6 +24,8 @@ override LDFLAGS += $(OPTIMIZE)
 export WORLDD ?= $(abspath $(BUILD)/worldd)
 export WORLDCTL ?= $(abspath $(BUILD)/worldctl)
 
+export PATH := $(PATH):/usr/sbin:$(abspath build/servers/usr/bin):$(abspath build/servers/usr/sbin)
+
 # Debian's Python, which is the one that sees Debian's pytest, NumPy and linters.
 SYSTEM_PYTHON ?= /usr/bin/python3
 
@@ -35,6 +38,7 @@ NPM_FOLDERS :=     # Where `make deps` runs `npm ci`.
 WEB_FILES :=       # Pairs of URL=FILE that are built into the daemon.
 BUILD_PACKAGES := build-essential pkg-config
 TEST_PACKAGES := python3
+SERVER_PACKAGES := # For tests too, but only unpacked: installed, they would start as services.
 LINT_PACKAGES := clang-format clang-tidy flake8 mypy shellcheck
 
 objects = $(addprefix $(BUILD)/obj/,$(addsuffix .o,$(basename $(1))))
@@ -50,14 +54,20 @@ include core/build.mk protocol/build.mk $(sort $(wildcard clients/*/build.mk)) s
 .PHONY: $(INSTALLS) $(NATIVE_TESTS) $(OTHER_TESTS) $(LINTS)
 .PHONY: lint-format lint-tidy lint-python lint-shell lint-includes
 
+OTHER_GOALS := $(filter-out deps,$(MAKECMDGOALS))
+
 deps:
-	@.ci/install.sh "$(sort $(BUILD_PACKAGES) $(TEST_PACKAGES))" "$(NPM_FOLDERS)"
+ifeq ($(if $(OTHER_GOALS),$(filter-out all install demo%,$(OTHER_GOALS)),test),)
+	@.ci/install.sh "$(sort $(BUILD_PACKAGES))" "$(NPM_FOLDERS)" ""
+else
+	@.ci/install.sh "$(sort $(BUILD_PACKAGES) $(TEST_PACKAGES))" "$(NPM_FOLDERS)" "$(SERVER_PACKAGES)"
+endif
 
 build-deps:
-	@.ci/install.sh "$(sort $(BUILD_PACKAGES))" clients/inspector
+	@.ci/install.sh "$(sort $(BUILD_PACKAGES))" clients/inspector ""
 
 lint-deps: deps
-	@.ci/install.sh "$(sort $(LINT_PACKAGES))" ""
+	@.ci/install.sh "$(sort $(LINT_PACKAGES))" "" ""
 
 all: $(PRODUCTS)
 

@@ -1,6 +1,11 @@
 #!/bin/sh
-# install.sh "DEBIAN PACKAGES" "NPM FOLDERS": installs those that are missing or out of date.
+# install.sh "DEBIAN PACKAGES" "NPM FOLDERS" "SERVERS": installs those that are missing or out of
+# date. SERVERS are Debian packages too, but are only unpacked, into build/servers.
 set -eu
+
+is_installed() {
+    dpkg-query -W -f '${Status}' "$1" 2>/dev/null | grep -q 'ok installed'
+}
 
 missing=
 for package in $1; do
@@ -9,25 +14,38 @@ for package in $1; do
     nodejs) command -v node >/dev/null && continue ;;
     npm) command -v npm >/dev/null && continue ;;
     esac
-    dpkg-query -W -f '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' ||
-        missing="$missing $package"
+    is_installed "$package" || missing="$missing $package"
 done
 
-if [ -n "$missing" ]; then
+servers=
+for package in $3; do
+    is_installed "$package" || [ -e "build/servers/$package" ] || servers="$servers $package"
+done
+
+sudo=
+[ "$(id -u)" = 0 ] || sudo=sudo
+if [ -n "$missing$servers" ]; then
     if ! command -v apt-get >/dev/null; then
-        echo "error: there is no apt-get; install what Debian calls:$missing" >&2
+        echo "error: there is no apt-get; install what Debian calls:$missing$servers" >&2
         exit 1
     fi
-    sudo=
-    [ "$(id -u)" = 0 ] || sudo=sudo
     $sudo apt-get update -qq
+fi
+
+if [ -n "$missing" ]; then
     # shellcheck disable=SC2086 # One word for each package.
     $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $missing
 fi
 
+for package in $servers; do
+    mkdir -p build/servers
+    (cd build/servers && apt-get download -qq "$package" && dpkg-deb -x "$package"_*.deb . &&
+        rm "$package"_*.deb && touch "$package")
+done
+
 for folder in $2; do
     if [ -z "$(find "$folder/node_modules/.package-lock.json" -newer "$folder/package-lock.json" \
         2>/dev/null)" ]; then
-        npm ci --prefix "$folder" --no-audit --no-fund
+        npm ci --prefix "$folder" --no-audit --no-fund --loglevel error
     fi
 done

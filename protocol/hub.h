@@ -124,7 +124,8 @@ void session_refuse(Session *session, wd_status status, const char *reason);
 
 void session_drained(Session *session);
 
-// Appends Prometheus metrics, of the worlds that this session may see. False if it may see none.
+// Appends Prometheus metrics, of the worlds that this session may see. False for a stranger, or
+// a token that is for some components only.
 bool session_write_metrics(const Session *session, Buffer *out);
 
 // The daemon's methods, as Markdown.

@@ -142,8 +142,6 @@ static bool open_worlds(Daemon *daemon) {
     }
     if (!add_rules(daemon, rules_add_scripts)) return false;
     vector_each (hosted, &daemon->hub->worlds) systems_start_restored(*hosted);
-    // On a full disk it still starts, and serves reads.
-    committer_flush(&daemon->committer);
     return true;
 }
 
@@ -184,6 +182,8 @@ static bool start(Daemon *daemon) {
         return false;
     }
     if (!start_replication(daemon)) return false;
+    // Only now, since each opening that is stored uses ids up. On a full disk it still starts.
+    committer_flush(&daemon->committer);
     BoundAddress address = listen_address(&daemon->tcp);
     guard(daemon, address.loopback);
     uv_prepare_start(&daemon->turn, on_turn);

@@ -1,4 +1,5 @@
-TEST_PACKAGES += libcmocka-dev libcjson-dev caddy prometheus nats-server openssl
+TEST_PACKAGES += libcmocka-dev libcjson-dev openssl
+SERVER_PACKAGES += caddy prometheus nats-server
 RIG_OBJECTS := $(call objects,tests/support/rig.c) $(PROTOCOL_OBJECTS) $(CORE_OBJECTS)
 PYTHON := PYTHONPATH=tests/support $(SYSTEM_PYTHON) -B
 

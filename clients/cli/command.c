@@ -186,6 +186,7 @@ static bool apply_global_options(Session *session) {
     if (world && !*world) return fail(session, BAD_USAGE, "--world needs a name");
     if (world) text_add(&session->world, world);
     session->server = option(session, "server");
+    if (!session->server) session->server = getenv("WORLDD_SERVER");
     session->token = option(session, "token");
     uint64_t seconds = 120;
     if (!read_whole(session, "--timeout", option(session, "timeout"), &seconds)) return false;

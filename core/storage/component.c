@@ -45,8 +45,11 @@ static wd_component define(wd_world *world, Schema *schema, bool same_layout) {
         same = same && (!same_layout || schema_field(old, field->name)->offset == field->offset);
     }
     if (same) return known;
-    world_fail(world, WD_SCHEMA_CONFLICT, "the component \"%s\" is already defined, differently",
-               schema->name);
+    world_fail(
+        world, WD_SCHEMA_CONFLICT,
+        "the component \"%s\" is already defined, %s; change it with component.alter, or drop it",
+        schema->name,
+        schema_equal(old, schema) ? "with its fields in another order" : "differently");
     return 0;
 }
 

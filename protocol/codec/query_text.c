@@ -226,7 +226,9 @@ wd_status build_from_text(QueryBuilder *builder, const Json *text, wd_query *que
     char *copy = arena_text(builder->call->arena, text->text, text->size);
     Reader reader = {builder, builder->call, copy, copy + text->size, copy};
     wd_status status = read_terms(&reader, query);
-    if (status == WD_OK && reader.at != reader.end) status = expected(&reader, "a comma");
+    if (status == WD_OK && reader.at != reader.end) {
+        status = expected(&reader, *reader.at == '=' ? "== to compare" : "a comma");
+    }
     json_free(&reader.literal);
     if (status == WD_OK) return WD_OK;
 

@@ -112,7 +112,7 @@ static void write_replication(Buffer *out, ReplicationStatus status) {
 
 bool session_write_metrics(const Session *session, Buffer *out) {
     const Hub *hub = session->hub;
-    if (!session->grant || session->grant->player) return false;
+    if (!session->grant || session->grant->components) return false;
     write_worlds(session, out);
     write_systems(session, out, true);
     write_systems(session, out, false);

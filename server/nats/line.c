@@ -73,6 +73,7 @@ bool line_may_open_later(natsStatus status) {
 
 const char *line_explain(natsStatus status) {
     if (status == NATS_NO_RESPONDERS) return "JetStream does not answer";
+    if (status == NATS_NOT_FOUND) return "no writer has made it yet";
     natsStatus last = NATS_OK;
     const char *text = nats_GetLastError(&last), *words = text ? strstr(text, "): ") : NULL;
     bool usable = last == status && words && !strstr(words, "://");

@@ -64,6 +64,11 @@ static void write_table(Script *script, int index, int depth, bool is_list) {
     for (lua_pushnil(lua); lua_next(lua, index); lua_pop(lua, 1), count++) {
         numbered += lua_isinteger(lua, -2) && (size_t)lua_tointeger(lua, -2) - 1 < length;
     }
+    if (!count && lua_getmetatable(lua, index)) {
+        luaL_getmetatable(lua, LIST);
+        is_list |= lua_rawequal(lua, -1, -2);
+        lua_pop(lua, 2);
+    }
     if (numbered != count || length != count || (!count && !is_list)) {
         write_object(script, index, count, depth);
         return;
@@ -140,6 +145,7 @@ static void push_node(Script *script, const Json *node) {
         push_string(lua, node);
     } else if (node->type == JSON_ARRAY) {
         lua_createtable(lua, (int)node->size, 0);
+        luaL_setmetatable(lua, LIST);
         json_each (item, node) {
             push_node(script, item);
             lua_rawseti(lua, -2, ++integer);

@@ -153,6 +153,12 @@ static int print(lua_State *lua) {
     return operation_end(script, 0);
 }
 
+static int list(lua_State *lua) {
+    lua_newtable(lua);
+    luaL_setmetatable(lua, LIST);
+    return 1;
+}
+
 void globals_open(lua_State *lua) {
     static const luaL_Reg functions[] = {
         {"define", define},
@@ -168,9 +174,13 @@ void globals_open(lua_State *lua) {
         {"link", link_entity},
         {"unlink", unlink_entity},
         {"print", print},
+        {"list", list},
         {0},
     };
+    luaL_newmetatable(lua, LIST);
+    lua_pushboolean(lua, false);
+    lua_setfield(lua, -2, "__metatable");
     lua_pushglobaltable(lua);
     luaL_setfuncs(lua, functions, 0);
-    lua_pop(lua, 1);
+    lua_pop(lua, 2);
 }

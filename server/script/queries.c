@@ -32,7 +32,8 @@ static wd_query *compile(Script *script) {
 }
 
 static int declare(lua_State *lua) {
-    luaL_argexpected(lua, lua_type(lua, 1) == LUA_TSTRING, 1, "string");
+    luaL_argexpected(lua, lua_type(lua, 1) == LUA_TSTRING || lua_istable(lua, 1), 1,
+                     "text or a spec");
     size_t *number = lua_newuserdatauv(lua, sizeof *number, 0);
     luaL_setmetatable(lua, QUERY);
     Script *script = operation_begin(lua);

@@ -279,13 +279,33 @@ static int to_text(lua_State *lua) {
     return operation_end(script, 1);
 }
 
+static int next_field(lua_State *lua) {
+    Script *script = script_of(lua);
+    luaL_checktype(lua, 1, LUA_TLIGHTUSERDATA);
+    const Schema *schema = locate(script, (uintptr_t)lua_touserdata(lua, 1)).schema;
+    bool is_record = schema->kind == SCHEMA_RECORD;
+    lua_settop(lua, 2);
+    const char *last = lua_tostring(lua, 2);
+    size_t next = last && is_record
+                      ? (size_t)(field_named(script, schema, last) - schema->fields.items) + 1
+                      : 0;
+    if (is_record ? next == schema->fields.count : last != NULL) return 0;
+    lua_pushstring(lua, is_record ? schema->fields.items[next].name : "value");
+    lua_replace(lua, 2);
+    return 1 + read_field(lua);
+}
+
+static int pairs(lua_State *lua) {
+    lua_pushcfunction(lua, next_field);
+    lua_pushvalue(lua, 1);
+    return 2;
+}
+
 // A script cannot get at these metatables, so their functions can trust their first argument.
 void references_open(lua_State *lua) {
-    static const luaL_Reg of_references[] = {{"__index", read_field},
-                                             {"__newindex", write_field},
-                                             {"__tostring", to_text},
-                                             {"__metatable"},
-                                             {0}};
+    static const luaL_Reg of_references[] = {{"__index", read_field}, {"__newindex", write_field},
+                                             {"__pairs", pairs},      {"__tostring", to_text},
+                                             {"__metatable"},         {0}};
     static const luaL_Reg of_arrays[] = {{"__index", read_item}, {"__newindex", write_item},
                                          {"__len", count_items}, {"__tostring", to_text},
                                          {"__metatable"},        {0}};

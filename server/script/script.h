@@ -92,5 +92,7 @@ void references_open(lua_State *lua);
 void queries_open(lua_State *lua);
 void globals_open(lua_State *lua);
 
-// The key in the registry of a table that lists the handlers of each event.
+// Keys in the registry: of the metatable that keeps an empty list from being taken for an object,
+// and of a table that lists the handlers of each event.
+#define LIST "worldd.list"
 #define HANDLERS "worldd.handlers"

@@ -125,7 +125,8 @@ static void show_metrics(Wire *wire) {
     if (session_write_metrics(wire->session, &text)) {
         http_respond(wire, (Response){200, "text/plain; version=0.0.4", text.bytes, text.size});
     } else if (session_is_logged_in(wire->session)) {
-        http_respond(wire, (Response){403, .body = "Forbidden: metrics are not for players\n"});
+        http_respond(
+            wire, (Response){403, .body = "Forbidden: metrics need a token for every component\n"});
     } else {
         http_respond(wire,
                      (Response){401, .body = "Unauthorized: send Authorization: Bearer TOKEN\n",

@@ -1,9 +1,9 @@
 # `make bench ONLY="frame regions"` runs some of the daemon's measures. `make soak` takes ten minutes.
-BENCH_PACKAGES := redis-server python3-matplotlib
+BENCH_PACKAGES := redis-tools python3-matplotlib
 .PHONY: bench bench-deps bench-core bench-daemon soak
 
 bench-deps: deps
-	@.ci/install.sh "$(BENCH_PACKAGES)" ""
+	@.ci/install.sh "$(BENCH_PACKAGES)" "" ""
 
 $(BUILD)/tests/bench-core: $(call objects,tests/bench/core.c) $(BUILD)/libworldd.a
 	@mkdir -p $(@D)

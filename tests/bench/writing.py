@@ -30,7 +30,8 @@ def redis_ns(commands):
                 for words in commands]
     with contextlib.ExitStack() as exits:
         redis = exits.enter_context(subprocess.Popen(
-            ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", ""], stdout=subprocess.DEVNULL))
+            ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", ""], stdout=subprocess.DEVNULL,
+            executable="redis-check-rdb"))  # The same program, from a package that starts no service.
         exits.callback(redis.kill)
         eventually(lambda: is_open(port))
         return pipelined_ns(redis.pid, exits.enter_context(contextlib.closing(Client(port))), messages, b":")

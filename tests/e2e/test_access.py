@@ -59,6 +59,7 @@ class Access(Case):
         for query in "!Health", "Health > 1", "Position | Health", "ChildOf -> (Position)":
             with self.refused("UnknownComponent"):
                 narrow.rows(query)
+        self.assertEqual(self.daemon.http("/metrics", Authorization="Bearer narrow")[0], 403)
         self.admin.call("world.create", world="other")
         self.assertEqual([world["name"] for world in narrow.call("world.list")["worlds"]], ["main"])
         for method, params in [("world.info", {"world": "other"}), ("entity.get", {"entity": "spy"}),

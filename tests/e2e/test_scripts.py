@@ -64,6 +64,22 @@ class Scripts(Case):
                     "mood": "run", "entity": 1, "json": [2.5, {"b": True}, [0, 7]], "list": [0, 7]}
         self.assertEqual(self.w.rows(), {1: {"All": expected}, 2: {"All": expected}})
 
+    def test_empty_lists_stay_lists_and_pairs_goes_over_fields(self):
+        self.w.call("component.define", name="Doc", fields={"json": "json"})
+        self.w.spawn(Doc={"json": {"list": [], "object": {}}}, Position=at(1, 2), Health=3)
+        self.load("""local spec = { select = { "Doc", "Position", "Health" },
+              within = { component = "Position", axes = { "y", "x" }, center = { 2, 1 }, radius = 0 } }
+            for _, doc, position, health in query(spec):each() do
+              local copy = doc.json
+              copy.made = list()
+              for _, value in ipairs { position, health } do
+                for name, field in pairs(value) do copy[name] = field end
+              end
+              doc.json = copy
+            end""")
+        self.assertEqual(self.w.get(1)["Doc"]["json"],
+                         {"list": [], "object": {}, "made": [], "x": 1, "y": 2, "value": 3})
+
     def test_relations_joins_and_nearness(self):
         self.load("""local ship = spawn { Name = "ship", Position = { x = 3, y = 4 } }
             local crew = spawn { Position = {}, Frozen = true }

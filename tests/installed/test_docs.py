@@ -33,7 +33,7 @@ class Docs(unittest.TestCase):
             steps = re.findall(r"^\$ ((?:.*\\\n)*.*)\n((?:[^$].*\n)*)", "".join(blocks), re.M)
             self.assertGreater(len(steps), 5)
             for command, output in steps:
-                command = command.replace("worldctl", "worldctl --server 127.0.0.1:7373")
+                command = f"export WORLDD_SERVER=127.0.0.1:7373; {command}"
                 self.assertEqual(shell(command.replace("7373", str(daemon.port)), self.folder), output, command)
 
     def test_every_link_leads_somewhere(self):

@@ -2,16 +2,12 @@
 
 import contextlib
 import http.client
-import os
 import selectors
-import shutil
 import socket
 import subprocess
 import threading
 
 from wire import eventually, free_port
-
-BINARY = shutil.which("nats-server", path=os.environ["PATH"] + ":/usr/sbin")
 
 
 def is_open(port):
@@ -24,7 +20,7 @@ class Nats:
         self.port, self.monitor = free_port(), free_port()
         self.url = f"nats://127.0.0.1:{self.port}"
         self.store = folder / f"nats-{self.port}"
-        self.command = [BINARY, "-js", "-a", "127.0.0.1", "-p", self.port, "-n", self.store.name,
+        self.command = ["nats-server", "-js", "-a", "127.0.0.1", "-p", self.port, "-n", self.store.name,
                         "-sd", self.store, "-m", self.monitor, *flags]
         self.start()
 
