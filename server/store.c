@@ -25,16 +25,15 @@
 #define FORMAT_VERSION 1
 #define APPLICATION_ID 2003987556 // "wrld"
 #define QUOTED(number) #number
-#define TEXT_OF(number) QUOTED(number)
+#define SET_PRAGMA(name, number) "PRAGMA " #name " = " QUOTED(number) ";"
 
 enum { PIECE_BYTES = 16 << 20 };
 
 struct Store {
     int folder;
     sqlite3 *database;
-    sqlite3_stmt *insert, *forget_world, *forget_from;
+    sqlite3_stmt *insert, *forget_world;
     int64_t next_id;
-    bool unsure; // A commit failed, but may have reached the disk all the same.
     pthread_mutex_t mutex;
 };
 
@@ -163,14 +162,12 @@ static bool ready_for_writing(Store *store, bool empty, Buffer *problem) {
         "PRAGMA secure_delete = OFF; PRAGMA journal_size_limit = 16777216";
     static const char schema[] =
         "BEGIN; CREATE TABLE pieces(id INTEGER PRIMARY KEY, world TEXT NOT NULL,"
-        "more INTEGER NOT NULL, digest BLOB NOT NULL, data BLOB NOT NULL);"
-        "PRAGMA application_id = " TEXT_OF(APPLICATION_ID) ";"
-                                                           "PRAGMA user_version = " TEXT_OF(
-                                                               FORMAT_VERSION) "; COMMIT";
+        "more INTEGER NOT NULL, digest BLOB NOT NULL, data BLOB NOT NULL);" SET_PRAGMA(
+            application_id, APPLICATION_ID) SET_PRAGMA(user_version, FORMAT_VERSION) "COMMIT";
+    // A commit that failed is written again with the same ids, and may have been stored after all.
     return execute(store, settings, problem) && (!empty || execute(store, schema, problem)) &&
-           prepare(store, "INSERT INTO pieces VALUES (?, ?, ?, ?, ?)", &store->insert, problem) &&
-           prepare(store, "DELETE FROM pieces WHERE world = ?", &store->forget_world, problem) &&
-           prepare(store, "DELETE FROM pieces WHERE id >= ?", &store->forget_from, problem);
+           prepare(store, "REPLACE INTO pieces VALUES (?, ?, ?, ?, ?)", &store->insert, problem) &&
+           prepare(store, "DELETE FROM pieces WHERE world = ?", &store->forget_world, problem);
 }
 
 static bool open_database(Store *store, const char *folder, Hub *hub, Buffer *problem) {
@@ -210,7 +207,6 @@ void store_close(Store *store) {
     if (!store) return;
     sqlite3_finalize(store->insert);
     sqlite3_finalize(store->forget_world);
-    sqlite3_finalize(store->forget_from);
     sqlite3_close(store->database);
     if (store->folder >= 0) close(store->folder);
     free(store);
@@ -240,10 +236,6 @@ bool store_write(Store *store, const Commit *commit, Buffer *problem) {
     pthread_mutex_lock(&store->mutex);
     int64_t id = store->next_id;
     bool written = execute(store, "BEGIN IMMEDIATE", problem);
-    if (written && store->unsure) {
-        sqlite3_bind_int64(store->forget_from, 1, id);
-        written = run(store, store->forget_from, problem);
-    }
     vector_each (item, &commit->items) written = written && write_item(store, item, &id, problem);
     written = written && execute(store, "COMMIT", problem);
     if (written) {
@@ -253,7 +245,6 @@ bool store_write(Store *store, const Commit *commit, Buffer *problem) {
         // On a full disk the log itself may be what is in the way.
         sqlite3_wal_checkpoint_v2(store->database, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
     }
-    store->unsure = !written;
     pthread_mutex_unlock(&store->mutex);
     return written;
 }

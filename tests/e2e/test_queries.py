@@ -40,6 +40,30 @@ class Queries(Case):
         self.assertEqual(ordered("desc"), [self.ship, self.crew, self.rock])
         self.assertEqual(ordered("desc", offset=1, limit=1), [self.crew])
 
+    def test_order_compares_each_type_and_breaks_ties_by_id(self):
+        self.w.call("component.define", name="Key", fields={"real": "f64", "wide": "u64", "text": "string"})
+        keys = [("NaN", str(2 ** 64 - 1), "b"), (-1, "10", "a"), (-1, "9", "é")]
+        first, second, third = (self.w.spawn(Key=dict(zip(("real", "wide", "text"), key))) for key in keys)
+        for field, entities in {"real": [second, third, first], "wide": [third, second, first],
+                                "text": [second, first, third]}.items():
+            self.assertEqual(list(self.w.rows("Key", order=[[f"Key.{field}", "asc"]])), entities)
+
+    def test_a_region_may_have_three_axes_in_an_array(self):
+        self.w.call("component.define", name="At", type="i16[3]")
+        inside, _ = self.w.spawn(At=[2, 3, 6]), self.w.spawn(At=[2, 3, 7])
+        self.assertEqual(list(self.w.rows("within(At, 0, 0, 0, 7)")), [inside])
+
+    def test_get_gives_just_the_components_asked_for(self):
+        self.assertEqual(self.w.call("entity.get", entity="crew", components=["Health", "Position"]),
+                         {"entity": self.crew, "components": {"Health": 2}})
+
+    def test_listeners_of_the_same_events_each_get_them(self):
+        mirrors = [Mirror(self.connect(), events=names) for names in (["a", "b"], ["a", "b"], ["a"])]
+        for name in "ab":
+            self.w.call("event.emit", name=name)
+        self.w.step()
+        self.assertEqual([len(mirror.next()["events"]) for mirror in mirrors], [2, 2, 1])
+
     def test_single_and_at_name_what_went_wrong(self):
         self.assertEqual(self.w.call("query.single", query="+Frozen")["entity"], self.crew)
         self.assertIsNone(self.w.call("query.single", query="Note", optional=True))

@@ -67,9 +67,10 @@ class Scripts(Case):
     def test_empty_lists_stay_lists_and_pairs_goes_over_fields(self):
         self.w.call("component.define", name="Doc", fields={"json": "json"})
         self.w.spawn(Doc={"json": {"list": [], "object": {}}}, Position=at(1, 2), Health=3)
-        self.load("""local spec = { select = { "Doc", "Position", "Health" },
+        self.load("""local spec = { select = { "Position", "Health" },
               within = { component = "Position", axes = { "y", "x" }, center = { 2, 1 }, radius = 0 } }
-            for _, doc, position, health in query(spec):each() do
+            for entity, position, health in query(spec):each() do
+              local doc = get(entity, "Doc")
               local copy = doc.json
               copy.made = list()
               for _, value in ipairs { position, health } do

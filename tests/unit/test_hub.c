@@ -14,6 +14,13 @@ static int open_rig(void **state) {
     return 0;
 }
 
+static int open_stored_rig(void **state) {
+    (void)state;
+    rig = rig_create(NULL, true);
+    peer_connect(&peer, rig);
+    return 0;
+}
+
 static int close_rig(void **state) {
     (void)state;
     peer_disconnect(&peer);
@@ -93,6 +100,35 @@ TEST(a_deaf_connection_is_closed_only_once_the_budget_is_spent) {
     assert_holds(buffer_string(&other.inbox), "reads nothing");
 }
 
+TEST(a_reply_waits_for_the_commit_that_holds_its_write) {
+    peer_connect(&other, rig);
+    assert_string_equal(call(&peer, "entity.spawn", "{}"), "");
+    assert_non_null(persistence_take(rig->hub, false));
+    assert_string_equal(call(&other, "entity.spawn", "{}"), "");
+    persistence_finish(rig->hub, NULL);
+    rig_settle(rig);
+    assert_holds(buffer_string(&peer.inbox), "\"entity\":1");
+    assert_int_equal(other.inbox.size, 0);
+    rig_commit(rig, "the disk is full");
+    rig_settle(rig);
+    assert_holds(buffer_string(&other.inbox), "StorageFailed");
+}
+
+TEST(no_id_is_given_again_however_many_a_crash_loses) {
+    Map given = {0};
+    for (int run = 0; run < 3; run++) {
+        wd_world *stored = hub_find_world(rig->hub, "main")->world;
+        for (int count = 0; count < 3 * GENERATION_GATE; count++) {
+            wd_entity entity = wd_entity_spawn(stored, 0, NULL);
+            assert_int_equal(map_ensure(&given, entity)->value++, 0);
+            assert_ok(wd_entity_despawn(stored, entity));
+        }
+        peer_disconnect(&peer);
+        assert_true(rig_restart(rig));
+    }
+    map_free(&given);
+}
+
 TEST(a_write_that_the_feed_does_not_bring_is_unavailable) {
     peer_connect(&other, rig_add_replica(rig));
     rig->feed_stalled = true;
@@ -142,6 +178,7 @@ TEST(a_damaged_update_is_mended_by_a_snapshot) {
 }
 
 #define WITH_RIG(name) cmocka_unit_test_setup_teardown(name, open_rig, close_rig)
+#define WITH_STORE(name) cmocka_unit_test_setup_teardown(name, open_stored_rig, close_rig)
 
 int main(void) {
     const struct CMUnitTest tests[] = {
@@ -149,6 +186,8 @@ int main(void) {
         WITH_RIG(a_lossless_stream_ends_after_holding_its_world_for_ten_seconds),
         WITH_RIG(a_view_is_kept_for_a_minute_after_its_subscriber_leaves),
         WITH_RIG(a_deaf_connection_is_closed_only_once_the_budget_is_spent),
+        WITH_STORE(a_reply_waits_for_the_commit_that_holds_its_write),
+        WITH_STORE(no_id_is_given_again_however_many_a_crash_loses),
         WITH_RIG(a_write_that_the_feed_does_not_bring_is_unavailable),
         WITH_RIG(a_replica_that_falls_silent_loses_its_ephemeral_entities),
         WITH_RIG(a_damaged_update_is_mended_by_a_snapshot),
