@@ -46,6 +46,7 @@ objects = $(addprefix $(BUILD)/obj/,$(addsuffix .o,$(basename $(1))))
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
 .SECONDARY:
+$(V).SILENT: # `make V=1` shows the commands.
 
 include core/build.mk protocol/build.mk $(sort $(wildcard clients/*/build.mk)) server/build.mk \
 	$(wildcard tests/build.mk docs/build.mk)
@@ -79,10 +80,12 @@ AFTER_DEPS := $(filter deps,$(MAKECMDGOALS))
 
 $(BUILD)/obj/%.o: %.c | $(AFTER_DEPS)
 	@mkdir -p $(@D)
+	@echo "compile $<"
 	$(CC) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
 $(BUILD)/obj/%.o: %.cpp | $(AFTER_DEPS)
 	@mkdir -p $(@D)
+	@echo "compile $<"
 	$(CXX) $(CPPFLAGS) $(CXXFLAGS) -MMD -MP -c $< -o $@
 
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
