@@ -20,10 +20,7 @@ static void encode_scalar_run(const Encoder *encoder, wd_type type, const char *
     char *to = buffer_reserve(encoder->out, count * NUMBER_ROOM);
     const int decimals = encoder->decimals;
     if (type == WD_F32 && decimals != EXACT) { // What most of the bytes that leave are.
-        for (; count--; at += stride) {
-            to = put_rounded(to, *(const float *)at, true, decimals);
-            *to++ = ',';
-        }
+        to = put_rounded_run(to, at, stride, count, decimals);
     } else {
         for (; count--; at += stride) {
             to = put_scalar(to, type, at, decimals);

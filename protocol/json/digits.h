@@ -66,6 +66,9 @@ static inline char *put_rounded(char *to, double number, bool is_f32, int decima
     return to + (fraction ? 9 - (unsigned)__builtin_clzll(fraction) / 8 : 0);
 }
 
+// That for each of `count` f32s that lie `stride` apart, with a comma after each.
+char *put_rounded_run(char *to, const char *at, size_t stride, size_t count, int decimals);
+
 // `decimals` may be EXACT.
 static inline char *put_real(char *to, double number, bool is_f32, int decimals) {
     if (decimals == EXACT) return put_shortest(to, number, is_f32);

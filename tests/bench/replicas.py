@@ -1,5 +1,6 @@
 """What replicas cost the writer, and their clients."""
 
+import os
 import pathlib
 import statistics
 import tempfile
@@ -19,8 +20,14 @@ def median_ms(work):
     return statistics.median(times) * 1000
 
 
-def measure(url):
+def pin(pid, cores):
+    for thread in os.listdir(f"/proc/{pid}/task"):
+        os.sched_setaffinity(int(thread), cores)
+
+
+def measure(url, writers_core):
     with Stage("--publish", url) as stage:
+        pin(stage.pid, {writers_core})
         entities = stage.fill(10000)
 
         def add_replica():
@@ -44,6 +51,7 @@ def measure(url):
 
         def ticks():
             for _ in range(20):
+                time.sleep(-time.monotonic() % (1 / 30))  # The same pace, however many there are.
                 stage.move_all()
                 stage.world.step()
                 for viewer in stage.viewers:
@@ -53,13 +61,17 @@ def measure(url):
             while len(stage.viewers) < count:
                 add_replica()
             print(f"the writer's CPU while 10,000 change, with {count} replicas: "
-                  f"{best_ns(stage.pid, ticks) / 20e3:,.0f} µs a tick")
+                  f"{best_ns(stage.pid, ticks, rounds=4) / 20e3:,.0f} µs a tick")
 
 
 def replicas():
+    """The writer has a core to itself, as it would have a machine, or the rest would empty its caches."""
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, cores - {min(cores)} or cores)
     with tempfile.TemporaryDirectory() as folder:
         nats = Nats(pathlib.Path(folder))
         try:
-            measure(nats.url)
+            measure(nats.url, min(cores))
         finally:
             nats.kill()
+            os.sched_setaffinity(0, cores)

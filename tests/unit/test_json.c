@@ -99,12 +99,34 @@ TEST(rounding_leaves_no_trailing_zeros_and_no_negative_zero) {
     }
 }
 
+TEST(a_column_is_rounded_as_each_of_its_numbers_is) {
+    enum { COUNT = 19 };
+    static const float edges[] = {0,      -0.0F, 0.5F,       -0.0005F, 0.9995F,
+                                  9.996F, 99.5F, 9998.9999F, 9999.5F,  NAN};
+    for (uint64_t seed = 0; seed < 40000; seed++) {
+        float column[COUNT];
+        char run[COUNT * NUMBER_ROOM], each[COUNT * NUMBER_ROOM], *end = each;
+        int decimals = (int)(seed % 5);
+        for (size_t row = 0; row < COUNT; row++) {
+            uint64_t bits = hash_mix(seed, row);
+            column[row] = bits % 9 ? (float)(int16_t)(bits >> 8) /
+                                         (float)(4 + (bits >> 32) % (1u << seed % 17))
+                                   : edges[(bits >> 8) % COUNT_OF(edges)];
+            end = put_rounded(end, column[row], true, decimals);
+            *end++ = ',';
+        }
+        *end = *put_rounded_run(run, (const char *)column, sizeof(float), COUNT, decimals) = '\0';
+        assert_string_equal(run, each);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_rfc_8259_in_utf8_is_taken),
         cmocka_unit_test(a_whole_number_is_exact_or_refused),
         cmocka_unit_test(any_real_reads_back_the_same),
         cmocka_unit_test(rounding_leaves_no_trailing_zeros_and_no_negative_zero),
+        cmocka_unit_test(a_column_is_rounded_as_each_of_its_numbers_is),
     };
     int failed = cmocka_run_group_tests(tests, NULL, NULL);
     json_free(&document);
