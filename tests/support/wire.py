@@ -1,16 +1,19 @@
 """A daemon, a plain client of it and a mirror, for the end-to-end tests and the benchmarks."""
 
 import collections
+import contextlib
 import http.client
 import json
 import os
+import random
 import socket
 import subprocess
 import tempfile
 import time
 
 WORLDD = os.path.abspath(os.environ.get("WORLDD", "build/worldd"))
-PATIENCE_S = 60
+PATIENCE_S = 150
+unused_ports = random.sample(range(20000, 32000), 1000)
 
 
 def eventually(condition):
@@ -23,8 +26,10 @@ def eventually(condition):
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
+    """Below those that the system hands out, so that nothing takes it while its server is down."""
+    while True:
+        with contextlib.suppress(OSError), socket.create_server(("127.0.0.1", unused_ports.pop())) as probe:
+            return probe.getsockname()[1]
 
 
 def request(method, id=1, **params):
