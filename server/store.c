@@ -249,14 +249,24 @@ bool store_write(Store *store, const Commit *commit, Buffer *problem) {
     return written;
 }
 
+// sqlite3_serialize on the store itself would give zeros for a page that it cannot read, and
+// succeed.
 bool store_copy(Store *store, Buffer *copy, Buffer *problem) {
+    sqlite3 *memory = NULL;
+    int code = sqlite3_open(":memory:", &memory);
     pthread_mutex_lock(&store->mutex);
-    sqlite3_int64 size = 0;
-    unsigned char *bytes = sqlite3_serialize(store->database, "main", &size, 0);
+    sqlite3_backup *backup =
+        code ? NULL : sqlite3_backup_init(memory, "main", store->database, "main");
+    code = backup ? sqlite3_backup_step(backup, -1) : SQLITE_NOMEM;
+    sqlite3_backup_finish(backup);
     pthread_mutex_unlock(&store->mutex);
+    sqlite3_int64 size = 0;
+    unsigned char *bytes = code == SQLITE_DONE ? sqlite3_serialize(memory, "main", &size, 0) : NULL;
+    sqlite3_close(memory);
     if (!bytes) {
-        buffer_text(problem,
-                    "the store is too large to copy in memory; stop the daemon to copy it");
+        buffer_format(problem,
+                      "the store cannot be copied (%s); stop the daemon, and copy its folder",
+                      code == SQLITE_DONE ? "it is too large" : sqlite3_errstr(code));
         return false;
     }
     buffer_append(copy, bytes, (size_t)size);

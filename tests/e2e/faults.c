@@ -24,6 +24,11 @@ ssize_t pwrite64(int file, const void *bytes, size_t size, off64_t offset) {
     return fails("full", ENOSPC) ? -1 : real(file, bytes, size, offset);
 }
 
+ssize_t pread64(int file, void *bytes, size_t size, off64_t offset) {
+    __typeof__(&pread64) real = dlsym(RTLD_NEXT, "pread64");
+    return fails("read", EIO) ? -1 : real(file, bytes, size, offset);
+}
+
 int fsync(int file) {
     __typeof__(&fsync) real = dlsym(RTLD_NEXT, "fsync");
     return fails("sync", EIO) ? -1 : real(file);

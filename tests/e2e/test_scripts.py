@@ -164,7 +164,8 @@ class Scripts(Case):
         for loop in ["while true do end", "while true do pcall(function() while true do end end) end",
                      "('a'):rep(99):find(('a*'):rep(40) .. 'b')", "table.move({}, 1, 1 << 60, 2)",
                      "while true do pcall(string.find, ('a'):rep(99), ('a*'):rep(40) .. 'b') end",
-                     "while true do despawn(spawn()) end"]:
+                     "while true do despawn(spawn()) end",
+                     "local _ <close> = setmetatable({}, { __close = function() repeat until false end }) error()"]:
             self.load(f"function tick()\nget(1, 'Position').x = 1;\n{loop}\nend")
             self.w.step()
             self.assertRegex(self.errors()["s"], "^s:3: it ran for more than 50 ms", loop)

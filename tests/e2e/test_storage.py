@@ -36,6 +36,10 @@ class Storage(Case):
         world.spawn(Name="b", Health=0)
         return world
 
+    def faulty(self):
+        return {"LD_PRELOAD": os.environ["FAULTS"], "FAULT_FOLDER": str(self.folder),
+                "ASAN_OPTIONS": "verify_asan_link_order=0"}
+
     def audit(self, world, acknowledged):
         """Returns the number of the last transfer."""
         last = world.get("a")["Health"]
@@ -108,9 +112,7 @@ class Storage(Case):
         self.assertEqual(self.audit(self.reopen(), 1), 1)
 
     def test_a_failing_disk_refuses_writes_until_it_works_again(self):
-        faulty = {"LD_PRELOAD": os.environ["FAULTS"], "FAULT_FOLDER": str(self.folder),
-                  "ASAN_OPTIONS": "verify_asan_link_order=0"}
-        world, last = self.bank(env=faulty), 0
+        world, last = self.bank(env=self.faulty()), 0
         for fault, crash in [(fault, crash) for fault in ("full", "torn", "sync") for crash in (0, 1)]:
             self.write(fault, "")
             for number in last + 1, last + 2:
@@ -125,7 +127,7 @@ class Storage(Case):
                 eventually(lambda: self.daemon.http("/healthz")[0] == 200)
                 world.call("batch.apply", ops=transfer(last := last + 2))
                 self.daemon.kill()
-            world = self.reopen(env=faulty)
+            world = self.reopen(env=self.faulty())
             last = self.audit(world, last)
 
     def test_a_file_at_its_size_limit_is_a_full_disk(self):
@@ -191,6 +193,14 @@ class Storage(Case):
         self.write("data/worldd.db", copy)
         world = self.reopen()
         self.assertEqual((part > 0, self.audit(world, 0), world.get("large")["Likes"]), (True, 0, [1]))
+
+    def test_a_backup_that_cannot_read_the_disk_fails(self):
+        world = self.world(*DATA, env=self.faulty())
+        world.spawn(Note="n" * 4000000)  # More than SQLite keeps in memory.
+        self.write("read", "")
+        with self.refused("StorageFailed", "cannot be copied"):
+            world.call("server.backup", part=0)
+        (self.folder / "read").unlink()
 
     def test_a_store_of_every_released_format_opens_whole(self):
         stores = sorted(STORES.glob("*.db"))
