@@ -129,7 +129,7 @@ static const char *read_amount(const Flag *flag, const char *text, size_t *amoun
 static const char *read_origins(const char *text, Names *origins) {
     while (*(text += strspn(text, ", "))) {
         size_t length = strcspn(text, ", ");
-        char *origin = memcpy(memory_zeroed(length + 1, 1), text, length);
+        char *origin = memory_text(text, length);
         if (origin[length - 1] == '/') origin[length - 1] = '\0';
         vector_push(origins, origin);
         const char *host = strstr(origin, "://");
@@ -173,7 +173,7 @@ static bool apply(Options *options, const Flag *flag, const char *source, const 
 static void read_paths(const char *text, Names *paths) {
     for (size_t length = 0; *(text += strspn(text, ":")); text += length) {
         length = strcspn(text, ":");
-        vector_push(paths, memcpy(memory_zeroed(length + 1, 1), text, length));
+        vector_push(paths, memory_text(text, length));
     }
 }
 

@@ -32,3 +32,9 @@ void *memory_duplicate(const void *bytes, size_t size) {
 char *memory_duplicate_text(const char *text) {
     return memory_duplicate(text, strlen(text) + 1);
 }
+
+char *memory_text(const void *bytes, size_t size) {
+    char *text = memcpy(memory_allocate(size + 1), bytes, size);
+    text[size] = '\0';
+    return text;
+}

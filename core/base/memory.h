@@ -19,6 +19,7 @@ NEVER_NULL void *memory_zeroed(size_t count, size_t size);
 NEVER_NULL void *memory_resize(void *block, size_t size);
 NEVER_NULL void *memory_duplicate(const void *bytes, size_t size);
 NEVER_NULL char *memory_duplicate_text(const char *text);
+NEVER_NULL char *memory_text(const void *bytes, size_t size); // A copy, with a zero byte after it.
 
 // memcpy for one component's value, without a call for the sizes that most have.
 static inline void copy_value(void *to, const void *from, size_t size) {

@@ -9,11 +9,7 @@
 enum { VALUES = 64, TEXT_BYTES = 1024 };
 
 static double price_of(const Json *message) {
-    size_t bytes = 0;
-    for (const Json *node = message; node < message + message->span; node++) {
-        if (node->type <= JSON_STRING) bytes += node->size;
-    }
-    size_t size = message->span / VALUES + bytes / TEXT_BYTES;
+    size_t size = message->span / VALUES + json_text_bytes(message) / TEXT_BYTES;
     return (double)size + (json_is(json_member(message, "method"), "stream.ack") ? 1 / ACKS : 1);
 }
 

@@ -182,11 +182,7 @@ wd_status read_query(Call *call, const Json *json, wd_query **query) {
 
 wd_status check_kept_query(Call *call, const Json *json) {
     enum { MAX_KEPT_BYTES = 256 << 10 };
-    size_t bytes = 0;
-    for (const Json *node = json; node < json + json->span; node++) {
-        bytes += 1 + (node->type <= JSON_STRING ? node->size : 0);
-    }
-    if (bytes <= MAX_KEPT_BYTES) return WD_OK;
+    if (json->span + json_text_bytes(json) <= MAX_KEPT_BYTES) return WD_OK;
     return call_fail(call, json, WD_LIMIT_EXCEEDED,
                      "a query that is registered or streamed is at most %d bytes", MAX_KEPT_BYTES);
 }

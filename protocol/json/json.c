@@ -9,6 +9,14 @@ const Json *json_member(const Json *object, const char *name) {
     return NULL;
 }
 
+size_t json_text_bytes(const Json *value) {
+    size_t bytes = 0;
+    for (const Json *node = value; node < value + value->span; node++) {
+        if (node->type <= JSON_STRING) bytes += node->size;
+    }
+    return bytes;
+}
+
 const Json *json_find_repeat(const Json *value) {
     for (const Json *node = value; node < value + value->span; node++) {
         if (node->repeated) return node;

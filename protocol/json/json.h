@@ -74,6 +74,9 @@ const Json *json_member(const Json *object, const char *name);
 // The first repeated key anywhere in a value, or NULL.
 const Json *json_find_repeat(const Json *value);
 
+// The bytes of all strings, keys and numbers in a value.
+size_t json_text_bytes(const Json *value);
+
 // "a string", "a list" and so on, for messages.
 const char *json_type_name(JsonType type);
 

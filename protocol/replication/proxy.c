@@ -165,7 +165,7 @@ static void read_request(Proxies *self, Replica *replica, Reader *in) {
     if (!text) return;
     if (proxy->player_key) connect_player(proxy);
     if (!proxy->player_key) session->grant = role == ROLE_NONE ? NULL : &proxy->grant;
-    char *message = memcpy(memory_allocate(size + 1), text, size);
+    char *message = memory_text(text, size);
     proxy->serial = serial;
     session_receive(session, message, size);
     free(message);

@@ -249,7 +249,7 @@ void session_receive(Session *session, char *message, size_t size) {
     JsonDocument *document = &hub->document;
     if (starts_list(message, size)) {
         session->batch = memory_zeroed(1, sizeof(Batch));
-        message = session->batch->text = memcpy(memory_zeroed(size + 1, 1), message, size);
+        message = session->batch->text = memory_text(message, size);
         document = &session->batch->document;
     }
     const Json *root = json_parse(document, message, size);

@@ -78,7 +78,7 @@ static int despawn(lua_State *lua) {
     Script *script = operation_begin(lua);
     if (entity) {
         wd_status status = wd_entity_despawn(script->world, entity);
-        operation_check(script, call_core(&script->call, NULL, status));
+        operation_check_core(script, status);
     }
     lua_pushboolean(lua, entity != 0);
     return operation_end(script, 1);
@@ -114,7 +114,7 @@ static int resource(lua_State *lua) {
     Script *script = operation_begin(lua);
     if (!script->world->components.items[component].resource) {
         wd_status status = wd_resource_set(script->world, component, NULL, 0);
-        operation_check(script, call_core(&script->call, NULL, status));
+        operation_check_core(script, status);
     }
     reference_push(lua, 0, component, true);
     return operation_end(script, 1);
@@ -125,7 +125,7 @@ static int on(lua_State *lua) {
     luaL_checktype(lua, 2, LUA_TFUNCTION);
     Script *script = operation_begin(lua);
     if (!script->loading) operation_raise(script, "a script declares its events as it loads");
-    operation_check(script, call_core(&script->call, NULL, event_check_name(script->world, name)));
+    operation_check_core(script, event_check_name(script->world, name));
     names_add(&script->event_names, name);
     operation_end(script, 0);
     luaL_getsubtable(lua, LUA_REGISTRYINDEX, HANDLERS);

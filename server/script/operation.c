@@ -62,6 +62,10 @@ void operation_check(Script *script, wd_status status) {
     operation_raise(script, "%s%s%s", place, *place ? ": " : "", script->failure.error.message);
 }
 
+void operation_check_core(Script *script, wd_status status) {
+    operation_check(script, call_core(&script->call, NULL, status));
+}
+
 const Json *operation_parse(Script *script) {
     script->root = json_parse(&script->document, buffer_string(&script->text), script->text.size);
     if (!script->root || script->document.depth > MAX_NESTING) {

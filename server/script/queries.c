@@ -60,13 +60,13 @@ static wd_query *begin(lua_State *lua) {
         wd_query_destroy(entry->query);
         entry->query = query;
     }
-    operation_check(script, call_core(&script->call, NULL, query_prepare(entry->query)));
+    operation_check_core(script, query_prepare(entry->query));
     script->matches.count = 0;
     return entry->query;
 }
 
 static void check_visits(Script *script) {
-    operation_check(script, call_core(&script->call, NULL, world_check_visits(script->world)));
+    operation_check_core(script, world_check_visits(script->world));
 }
 
 static void push_join(Script *script, const QuerySlot *slot, wd_entity entity);
@@ -125,8 +125,7 @@ static int next_row(lua_State *lua) {
         if (!record || !query_accepts(query, world_table(world, record))) continue;
         if (query->join_count) {
             operation_begin(lua)->matches.count = 0;
-            operation_check(script,
-                            call_core(&script->call, NULL, query_prepare((wd_query *)query)));
+            operation_check_core(script, query_prepare((wd_query *)query));
         }
         lua_pushinteger(lua, (lua_Integer)entity);
         vector_each (slot, &query->slots) {
@@ -165,8 +164,7 @@ static Region read_ball(Script *script, double radius) {
     within.dimensions = deep ? 3 : 2;
     Region ball;
     for (int pass = 0; pass < 2; pass++) { // The first finds the axes, to read the center with.
-        operation_check(script,
-                        call_core(&script->call, NULL, region_init(script->world, &ball, &within)));
+        operation_check_core(script, region_init(script->world, &ball, &within));
         for (size_t axis = 0; axis < within.dimensions; axis++) {
             within.center[axis] = axis_read(ball.axes[axis], center);
         }
@@ -199,7 +197,7 @@ static int count(lua_State *lua) {
     wd_query *query = begin(lua);
     Script *script = script_of(lua);
     size_t matches = 0;
-    operation_check(script, call_core(&script->call, NULL, wd_query_count(query, &matches)));
+    operation_check_core(script, wd_query_count(query, &matches));
     lua_pushinteger(lua, (lua_Integer)matches);
     return operation_end(script, 1);
 }

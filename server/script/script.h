@@ -51,6 +51,7 @@ int operation_end(Script *script, int result_count);
 
 // Unless `status` is WD_OK, raises the call's failure.
 void operation_check(Script *script, wd_status status);
+void operation_check_core(Script *script, wd_status status); // Likewise, the world's.
 PRINTF_LIKE(2) _Noreturn void operation_raise(Script *script, const char *format, ...);
 
 // Parses the script's `text`.

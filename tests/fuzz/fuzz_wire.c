@@ -38,7 +38,7 @@ static void turn(Rig *rig, Wire *wire, Socket *socket) {
 }
 
 static void feed(Rig *rig, Wire *wire, Socket *socket, const void *bytes, size_t size) {
-    char *copy = memcpy(memory_zeroed(size + 1, 1), bytes, size);
+    char *copy = memory_text(bytes, size);
     if (socket->reading && !socket->closed) wire_receive(wire, copy, size);
     free(copy);
     turn(rig, wire, socket);

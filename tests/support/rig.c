@@ -169,7 +169,7 @@ void peer_disconnect(Peer *peer) {
 }
 
 void peer_send(Peer *peer, const char *message, size_t size) {
-    char *copy = memcpy(memory_zeroed(size + 1, 1), message, size);
+    char *copy = memory_text(message, size);
     session_receive(peer->session, copy, size);
     free(copy);
 }
