@@ -18,5 +18,5 @@ forbid core/storage 'core/(query|sync|system)/'
 forbid core/query 'core/(sync|system)/'
 forbid protocol 'server/|clients/|tests/|uv\.h|unistd\.h|time\.h'
 forbid server 'clients/|tests/'
-forbid clients 'core/|protocol/|server/|tests/'
+forbid clients 'core/([^b]|base/[^e])|protocol/|server/|tests/'
 exit $status

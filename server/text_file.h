@@ -5,5 +5,5 @@
 
 #include "core/base/buffer.h"
 
-// The file's text, turned into UTF-8 if it is UTF-16. On failure, appends the reason to `problem`.
+// The file's text, as UTF-8. On failure, appends the reason to `problem`.
 bool text_file_read(const char *path, Buffer *text, Buffer *problem);

@@ -1,6 +1,7 @@
 # worldctl reaches the daemon through the library's public interface, and shares its text helpers.
+# It decodes files as the daemon does.
 CLI_OBJECTS := $(call objects,$(wildcard clients/cli/*.c clients/cli/*/*.c) \
-	clients/c/text.c clients/c/json.c clients/c/query.c)
+	clients/c/text.c clients/c/json.c clients/c/query.c $(addprefix core/base/,encoding.c buffer.c memory.c))
 override CPPFLAGS += -DWORLDCTL_VERSION='"$(VERSION)"'
 
 $(BUILD)/worldctl: $(CLI_OBJECTS) $(BUILD)/libworldd-client.a

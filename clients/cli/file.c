@@ -1,10 +1,11 @@
 #include "clients/cli/file.h"
 
 #include "clients/cli/base/interrupt.h"
+#include "core/base/encoding.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <iconv.h>
+
 #include <libgen.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -30,18 +31,6 @@ static bool begins_with(const Text *bytes, const char *mark, size_t size) {
     return bytes->size >= size && memcmp(bytes->bytes, mark, size) == 0;
 }
 
-// By the byte order mark or, as a file starts with ASCII more often than not, by the zeros.
-static const char *wide_encoding(const Text *bytes) {
-    if (begins_with(bytes, "\xFF\xFE\0\0", 4)) return "UTF-32LE";
-    if (begins_with(bytes, "\0\0\xFE\xFF", 4)) return "UTF-32BE";
-    if (begins_with(bytes, "\xFF\xFE", 2)) return "UTF-16LE";
-    if (begins_with(bytes, "\xFE\xFF", 2)) return "UTF-16BE";
-    const char *start = bytes->bytes;
-    if (bytes->size < 4) return NULL;
-    if (start[0] && !start[1] && start[2] && !start[3]) return "UTF-16LE";
-    return !start[0] && start[1] && !start[2] && start[3] ? "UTF-16BE" : NULL;
-}
-
 // Complains of the place where the good part of `text` ends.
 static bool fail_at(Session *session, const char *path, const char *text, size_t good_size,
                     const char *problem) {
@@ -55,23 +44,14 @@ static bool fail_at(Session *session, const char *path, const char *text, size_t
                 problem);
 }
 
-static bool convert(Session *session, const char *path, Text *bytes, const char *encoding) {
-    iconv_t converter = iconv_open("UTF-8", encoding);
-    if ((intptr_t)converter == -1) return fail(session, BAD_USAGE, "no encoding \"%s\"", encoding);
-    Text converted = {0};
-    char *in = bytes->bytes;
-    size_t in_left = bytes->size;
-    for (bool needs_room = true; needs_room;) {
-        size_t out_left = in_left + 16;
-        char *out = text_reserve(&converted, out_left);
-        needs_room = iconv(converter, &in, &in_left, &out, &out_left) == SIZE_MAX && errno == E2BIG;
-        text_resize(&converted, (size_t)(out - converted.bytes));
-    }
-    iconv_close(converter);
+static bool decode(Session *session, const char *path, Text *bytes) {
+    DecodedText decoded = decode_text(bytes->bytes, bytes->size, option(session, "encoding"));
+    if (!decoded.text) return fail(session, BAD_USAGE, "no encoding \"%s\"", decoded.encoding);
     text_free(bytes);
-    *bytes = converted;
-    return !in_left || fail_at(session, path, bytes->bytes, bytes->size,
-                               pool_format(&session->pool, "this is not %s", encoding));
+    *bytes = (Text){decoded.text, decoded.size, decoded.size + 1};
+    return decoded.is_whole ||
+           fail_at(session, path, bytes->bytes, bytes->size,
+                   pool_format(&session->pool, "this is not %s", decoded.encoding));
 }
 
 static bool check_utf8(Session *session, const char *path, const Text *text) {
@@ -88,7 +68,6 @@ static bool check_utf8(Session *session, const char *path, const Text *text) {
 }
 
 Text *file_read_text(Session *session, const char *path) {
-    static const char utf8_mark[] = "\xEF\xBB\xBF";
     Text *text = pool_text(&session->pool);
     if (!read_bytes(session, path, text)) return NULL;
     if (begins_with(text, "PK\3\4", 4) || begins_with(text, "\xD0\xCF\x11\xE0", 4) ||
@@ -97,11 +76,7 @@ Text *file_read_text(Session *session, const char *path) {
              file_label(path));
         return NULL;
     }
-    const char *encoding = wide_encoding(text);
-    if (!encoding && !begins_with(text, utf8_mark, 3)) encoding = option(session, "encoding");
-    if (encoding && !convert(session, path, text, encoding)) return NULL;
-    if (begins_with(text, utf8_mark, 3)) text_drop_front(text, 3);
-    if (!check_utf8(session, path, text)) return NULL;
+    if (!decode(session, path, text) || !check_utf8(session, path, text)) return NULL;
     if (*json_skip_space(text->bytes)) return text;
     fail(session, FAILURE, "%s is empty", file_label(path));
     return NULL;

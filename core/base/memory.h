@@ -2,6 +2,7 @@
 // A crash leaves nothing half applied, and limits keep requests from getting this far.
 #pragma once
 
+#include <assert.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdlib.h>

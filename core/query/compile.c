@@ -9,18 +9,18 @@ wd_query *query_new(wd_world *world, const char *name) {
     return query;
 }
 
-static wd_status mention(wd_query *query, wd_component component) {
+static wd_status refer_to(wd_query *query, wd_component component) {
     TRY(world_check_component(query->world, component));
-    vector_each (known, &query->mentions) {
+    vector_each (known, &query->schemas) {
         if (known->component == component) return WD_OK;
     }
     Schema *schema = query->world->components.items[component].schema;
-    vector_push(&query->mentions, (Mention){component, schema_retain(schema)});
+    vector_push(&query->schemas, (SchemaRef){component, schema_retain(schema)});
     return WD_OK;
 }
 
 static wd_status add_to(wd_query *query, Components *list, wd_component component) {
-    TRY(mention(query, component));
+    TRY(refer_to(query, component));
     vector_push(list, component);
     return WD_OK;
 }
@@ -64,7 +64,7 @@ static wd_status add_filter(wd_query *query, const wd_filter *filter, size_t dep
     }
     FilterStep step = {filter->logic, (uint32_t)filter->count};
     if (filter->logic == WD_HAS) {
-        TRY(mention(query, filter->component));
+        TRY(refer_to(query, filter->component));
         step.argument = filter->component;
     }
     for (size_t index = 0; filter->logic != WD_HAS && index < filter->count; index++) {
@@ -86,17 +86,22 @@ static wd_status add_within(wd_query *query, const wd_within *within) {
     TRY(region_init(query->world, &region, within));
     vector_reserve(&query->regions, query->regions.count + 1);
     memcpy(&query->regions.items[query->regions.count++], &region, sizeof region);
-    return mention(query, within->component);
+    return refer_to(query, within->component);
 }
 
-wd_status query_set_scope(wd_query *query, const wd_within *scope) {
-    wd_within unanchored = *scope;
-    unanchored.around = 0;
-    TRY(add_within(query, &unanchored));
-    query->regions.items[0].around = scope->around;
-    query->scoped = true;
-    remains_want(&query->world->remains, scope->component);
-    return WD_OK;
+wd_status query_restrict(wd_query *query, const Visibility *visibility) {
+    assert(!query->schemas.count);
+    if (!visibility->scope) return WD_OK;
+    Region region;
+    TRY(scope_compile(visibility->scope, query->world, &region));
+    query->scope = memory_duplicate(&region, sizeof region);
+    scope_want_tombstones(visibility->scope, query->world);
+    return refer_to(query, region.component);
+}
+
+void query_select_all(wd_query *query, const Visibility *visibility) {
+    query->star = true;
+    if (!query->visible) query->visible = names_copy(visibility->components);
 }
 
 wd_status query_replace_region(wd_query *query, size_t index, const wd_within *within) {
@@ -107,7 +112,7 @@ wd_status query_replace_region(wd_query *query, size_t index, const wd_within *w
 }
 
 static wd_status check_relation(wd_query *query, wd_component relation) {
-    TRY(mention(query, relation));
+    TRY(refer_to(query, relation));
     const Schema *schema = world_schema(query->world, relation);
     if (schema_is_relation(schema)) return WD_OK;
     return world_fail(query->world, WD_INVALID_QUERY, "\"%s\" is not a relation", schema->name);
@@ -204,6 +209,7 @@ wd_query *query_copy(const wd_query *query) {
     copy->cache.layout_version = query->cache.layout_version;
     copy->name = memory_duplicate_text(query->name);
     copy->visible = names_copy(query->visible);
+    if (query->scope) copy->scope = memory_duplicate(query->scope, sizeof *query->scope);
     vector_detach(&copy->slots);
     vector_detach(&copy->required);
     vector_detach(&copy->excluded);
@@ -213,13 +219,13 @@ wd_query *query_copy(const wd_query *query) {
     vector_detach(&copy->conditions);
     vector_detach(&copy->regions);
     vector_detach(&copy->related);
-    vector_detach(&copy->mentions);
+    vector_detach(&copy->schemas);
     vector_each (slot, &copy->slots) {
         slot->name = memory_duplicate_text(slot->name);
         if (slot->joined) slot->joined = query_copy(slot->joined);
     }
     vector_each (condition, &copy->conditions) condition_detach(condition);
-    vector_each (known, &copy->mentions) schema_retain(known->schema);
+    vector_each (known, &copy->schemas) schema_retain(known->schema);
     return copy;
 }
 
@@ -230,7 +236,7 @@ void wd_query_destroy(wd_query *query) {
         wd_query_destroy(slot->joined);
     }
     vector_each (condition, &query->conditions) condition_free(condition);
-    vector_each (known, &query->mentions) schema_release(known->schema);
+    vector_each (known, &query->schemas) schema_release(known->schema);
     vector_free(&query->slots);
     vector_free(&query->required);
     vector_free(&query->excluded);
@@ -240,11 +246,12 @@ void wd_query_destroy(wd_query *query) {
     vector_free(&query->conditions);
     vector_free(&query->regions);
     vector_free(&query->related);
-    vector_free(&query->mentions);
+    vector_free(&query->schemas);
     vector_free(&query->cache.tables);
     vector_free(&query->cache.accepted);
     vector_free(&query->cache.all);
     names_destroy(query->visible);
+    free(query->scope);
     free(query->name);
     free(query);
 }

@@ -1,8 +1,8 @@
 // Reading a query by runs of rows.
 //
-// `position` counts up to `end` through the query's tables, or through a join's entities. An
+// `position` counts through the query's tables, or up to `end` through a join's entities. An
 // iterator holds a lock for as long as its `query` is set.
-#include "core/query/query.h"
+#include "core/query/scan.h"
 #include "core/storage/cell.h"
 
 static wd_iter open_iterator(wd_query *query, size_t end) {
@@ -12,8 +12,7 @@ static wd_iter open_iterator(wd_query *query, size_t end) {
 
 wd_iter wd_query_iter(wd_query *query) {
     if (!query || query_prepare(query) != WD_OK) return (wd_iter){0};
-    query_find_tables(query);
-    return open_iterator(query, query->cache.tables.count);
+    return open_iterator(query, 0);
 }
 
 wd_iter wd_query_once(wd_world *world, const wd_query_desc *desc) {
@@ -33,8 +32,8 @@ void wd_iter_close(wd_iter *it) {
     *it = (wd_iter){0};
 }
 
-static bool yield_run(wd_iter *it, Table *table, uint32_t row, uint32_t count) {
-    it->state.table = table;
+static bool yield_run(wd_iter *it, const Table *table, uint32_t row, uint32_t count) {
+    it->state.table = (Table *)table;
     it->state.row = row;
     it->state.next_row = row + count;
     it->entities = table->entities + row;
@@ -43,27 +42,20 @@ static bool yield_run(wd_iter *it, Table *table, uint32_t row, uint32_t count) {
 }
 
 static bool next_in_tables(wd_iter *it) {
-    wd_query *query = it->state.query;
-    for (; it->state.position < it->state.end; it->state.position++, it->state.next_row = 0) {
-        Table *table = query->cache.tables.items[it->state.position];
-        uint32_t first = it->state.next_row, end = table->count;
-        if (query_tests_rows(query)) {
-            while (first < table->count && !query_test_row(query, table, first)) first++;
-            end = MIN(first + 1, table->count);
-            while (end < table->count && query_test_row(query, table, end)) end++;
-        }
-        if (first < end) return yield_run(it, table, first, end - first);
-    }
-    return false;
+    Scan scan = {it->state.query, UNLIMITED, it->state.position, it->state.next_row};
+    Run run;
+    if (!scan_next(&scan, &run)) return false;
+    it->state.position = scan.table;
+    return yield_run(it, run.table, run.row, run.count);
 }
 
 static bool next_in_join(wd_iter *it) {
     if (it->state.position == it->state.end) return false;
     const wd_world *world = it->state.query->world;
     wd_entity entity = it->state.listed ? it->state.listed[it->state.position] : it->state.only;
-    const Record *record = world_record(world, entity);
+    const Location *location = world_location(world, entity);
     it->state.position++;
-    return yield_run(it, world_table(world, record), record->row, 1);
+    return yield_run(it, world_table(world, location), location->row, 1);
 }
 
 bool wd_iter_next(wd_iter *it) {
@@ -102,10 +94,11 @@ static wd_iter open_join(const QuerySlot *slot, wd_entity entity) {
     wd_entity only = 0;
     if (slot->component && !slot->reverse &&
         world_schema(world, slot->component)->kind == SCHEMA_TO_ONE) {
-        const wd_entity *target = world_value(world, world_record(world, entity), slot->component);
-        only = target && query_matches(slot->joined, *target) ? *target : 0;
+        const wd_entity *target =
+            world_value(world, world_location(world, entity), slot->component);
+        only = target && query_matches(slot->joined, *target, UNLIMITED) ? *target : 0;
     } else {
-        query_join(slot, entity, &matches);
+        query_join(slot, entity, UNLIMITED, &matches);
     }
     wd_iter it = open_iterator(slot->joined, only ? 1 : matches.count);
     it.state.joined = true;

@@ -41,7 +41,7 @@ static void put_conditions(Buffer *key, const wd_query *query) {
 }
 
 void query_write_key(const wd_query *query, Buffer *key) {
-    put_number(key, (uint64_t)query->scoped << 2 | query->exclusive << 1 | query->star);
+    put_number(key, (uint64_t) !!query->scope << 2 | query->exclusive << 1 | query->star);
     put_number(key, query->star && query->visible ? query->visible->count + 1 : 0);
     if (query->star && query->visible) {
         vector_each (name, query->visible) put_text(key, *name);
@@ -53,8 +53,9 @@ void query_write_key(const wd_query *query, Buffer *key) {
     put_vector(key, &query->filter);
     put_vector(key, &query->lifecycle);
     put_conditions(key, query);
-    put_number(key, query->regions.count);
-    vector_each (region, &query->regions) {
+    put_number(key, query_region_count(query));
+    for (size_t place = 0; place < query_region_count(query); place++) {
+        const Region *region = query_region(query, place);
         // Where an entity happens to stand is no part of a region around it.
         put_bytes(key, region, region->around ? offsetof(Region, center) : sizeof *region);
     }

@@ -1,9 +1,9 @@
 // Deciding which tables and rows a query matches.
-#include "core/query/query.h"
+#include "core/query/scan.h"
 #include "core/storage/value.h"
 
 const char *query_stale_component(const wd_query *query) {
-    vector_each (known, &query->mentions) {
+    vector_each (known, &query->schemas) {
         if (world_schema(query->world, known->component) != known->schema) {
             return known->schema->name;
         }
@@ -44,11 +44,10 @@ wd_status query_prepare(wd_query *query) {
     }
     if (!query_tests_rows(query)) return WD_OK;
     world->scan_count++;
+    if (query->scope && query->scope->around) region_locate(world, query->scope, true);
     vector_each (region, &query->regions) {
         // A region must not follow its entity out of the scope, or it would tell where that went.
-        bool is_scope = query->scoped && region == query->regions.items;
-        if (region->around)
-            region_locate(world, region, is_scope || query_knows(query, region->around));
+        if (region->around) region_locate(world, region, query_knows(query, region->around));
     }
     vector_each (slot, &query->slots) {
         if (slot->joined) TRY(query_prepare(slot->joined));
@@ -92,20 +91,20 @@ bool query_accepts_uncached(const wd_query *query, const Table *table) {
     vector_each (component, &query->excluded) {
         if (table_has(table, *component)) return false;
     }
-    vector_each (region, &query->regions) {
-        if (!table_has(table, region->component)) return false;
+    for (size_t place = 0; place < query_region_count(query); place++) {
+        if (!table_has(table, query_region(query, place)->component)) return false;
     }
     return passes_filters(query, table) &&
            (!query->exclusive || query->star || has_only_allowed(query, table));
 }
 
-void query_find_tables(wd_query *query) {
+void query_find_tables(wd_query *query, Budget *budget) {
     while (query->cache.accepted.count < query->world->tables.count) {
         Table *table = query->world->tables.items[query->cache.accepted.count];
         bool accepted = query_accepts_uncached(query, table);
         vector_push(&query->cache.accepted, accepted);
         if (accepted) vector_push(&query->cache.tables, table);
-        query->world->visits_left--;
+        budget_spend(budget, 1);
     }
 }
 
@@ -117,7 +116,8 @@ static bool happened_in_window(const wd_world *world, const Table *table, uint32
         if (!mark_in_window(history, column_mark_of(column, history, row))) {
             // Adding counts as a write, but a component that was lost and added again since the
             // boundary has a new mark, and only the history remembers its earlier life.
-            if (world_record(world, table->entities[row])->moved < history->boundary) return false;
+            if (world_location(world, table->entities[row])->moved < history->boundary)
+                return false;
         } else if (term.change == CHANGE_WRITTEN) {
             return true;
         }
@@ -125,8 +125,8 @@ static bool happened_in_window(const wd_world *world, const Table *table, uint32
     unsigned wanted = term.change == CHANGE_REMOVED ? COMPONENT_LOST
                       : term.change == CHANGE_ADDED ? COMPONENT_GAINED
                                                     : COMPONENT_GAINED | COMPONENT_SET_AGAIN;
-    return wanted & entity_events(world, world_record(world, table->entities[row]), term.component,
-                                  history->boundary_before, history->boundary);
+    return wanted & entity_events(world, world_location(world, table->entities[row]),
+                                  term.component, history->boundary_before, history->boundary);
 }
 
 // The entities that a join by relation chooses from.
@@ -137,33 +137,33 @@ static wd_targets candidates(const QuerySlot *slot, wd_entity entity) {
         const Entities *sources = links_sources(&relation->links, entity);
         return sources ? (wd_targets){sources->items, sources->count} : (wd_targets){0};
     }
-    const void *value = world_value(world, world_record(world, entity), slot->component);
+    const void *value = world_value(world, world_location(world, entity), slot->component);
     return value ? value_targets(relation->schema, value) : (wd_targets){0};
 }
 
-static bool matches_anything(wd_query *query) {
+static bool matches_anything(wd_query *query, Budget *budget) {
     if (query->cache.any_scan == query->world->scan_count) return query->cache.any;
-    query_find_tables(query);
+    query_find_tables(query, budget);
     bool any = false;
     vector_each (table, &query->cache.tables) {
         for (uint32_t row = 0; !any && row < (*table)->count; row++) {
-            any = query_test_row(query, *table, row);
+            any = query_test_row(query, *table, row, budget);
         }
     }
     query->cache.any_scan = query->world->scan_count;
     return query->cache.any = any;
 }
 
-static bool join_has_rows(const QuerySlot *slot, wd_entity entity) {
-    if (!slot->component) return matches_anything(slot->joined);
+static bool join_has_rows(const QuerySlot *slot, wd_entity entity, Budget *budget) {
+    if (!slot->component) return matches_anything(slot->joined, budget);
     wd_targets others = candidates(slot, entity);
     for (size_t index = 0; index < others.count; index++) {
-        if (query_matches(slot->joined, others.entities[index])) return true;
+        if (query_matches(slot->joined, others.entities[index], budget)) return true;
     }
     return false;
 }
 
-static bool passes_link_terms(wd_query *query, wd_entity entity) {
+static bool passes_link_terms(wd_query *query, wd_entity entity, Budget *budget) {
     const wd_world *world = query->world;
     vector_each (related, &query->related) {
         const Links *links = &world->components.items[related->relation].links;
@@ -172,15 +172,16 @@ static bool passes_link_terms(wd_query *query, wd_entity entity) {
         }
     }
     vector_each (slot, &query->slots) {
-        if (slot->joined && !slot->optional && !join_has_rows(slot, entity)) return false;
+        if (slot->joined && !slot->optional && !join_has_rows(slot, entity, budget)) return false;
     }
     return true;
 }
 
-bool query_test_row(wd_query *query, const Table *table, uint32_t row) {
-    wd_world *world = query->world;
-    if (--world->visits_left < 0) return false;
-    vector_each (region, &query->regions) {
+bool query_test_row(wd_query *query, const Table *table, uint32_t row, Budget *budget) {
+    const wd_world *world = query->world;
+    if (!budget_spend(budget, 1)) return false;
+    for (size_t place = 0; place < query_region_count(query); place++) {
+        const Region *region = query_region(query, place);
         const Column *column = table_column(table, region->component);
         if (!region_contains(region, column_at(column, row))) return false;
     }
@@ -192,45 +193,30 @@ bool query_test_row(wd_query *query, const Table *table, uint32_t row) {
         if (!query->streamed && !happened_in_window(world, table, row, *term)) return false;
     }
     if (!query->related.count && !query->join_count) return true;
-    return passes_link_terms(query, table->entities[row]);
+    return passes_link_terms(query, table->entities[row], budget);
 }
 
-bool query_matches(wd_query *query, wd_entity entity) {
-    const Record *record = world_find(query->world, entity);
-    const Table *table = record ? world_table(query->world, record) : NULL;
-    if (table && query_accepts(query, table)) return query_test_row(query, table, record->row);
-    query->world->visits_left--;
+bool query_matches(wd_query *query, wd_entity entity, Budget *budget) {
+    const Location *location = world_find(query->world, entity);
+    const Table *table = location ? world_table(query->world, location) : NULL;
+    if (table && query_accepts(query, table))
+        return query_test_row(query, table, location->row, budget);
+    budget_spend(budget, 1);
     return false;
 }
 
-void query_list(wd_query *query, Entities *matches) {
-    query_find_tables(query);
-    bool tests_rows = query_tests_rows(query);
-    vector_each (each, &query->cache.tables) {
-        const Table *table = *each;
-        for (uint32_t row = 0; tests_rows && row < table->count; row++) {
-            if (query_test_row(query, table, row)) vector_push(matches, table->entities[row]);
-        }
-        if (tests_rows || !table->count) continue;
-        query->world->visits_left -= table->count;
-        vector_reserve(matches, matches->count + table->count);
-        memcpy(matches->items + matches->count, table->entities, table->count * sizeof(wd_entity));
-        matches->count += table->count;
-    }
-}
-
 // Sources and cross joins go by id, so that a slot's order changes only when its rows do.
-void query_join(const QuerySlot *slot, wd_entity entity, Entities *matches) {
+void query_join(const QuerySlot *slot, wd_entity entity, Budget *budget, Entities *matches) {
     wd_query *joined = slot->joined;
     if (!slot->component) {
         Entities *all = &joined->cache.all;
         if (joined->cache.all_scan != joined->world->scan_count) {
             all->count = 0;
-            query_list(joined, all);
+            scan_list(joined, budget, all);
             vector_sort(all, entity_compare);
             joined->cache.all_scan = joined->world->scan_count;
         }
-        joined->world->visits_left -= (int64_t)all->count;
+        budget_spend(budget, all->count);
         vector_each (match, all) vector_push(matches, *match);
         return;
     }
@@ -238,7 +224,7 @@ void query_join(const QuerySlot *slot, wd_entity entity, Entities *matches) {
     wd_targets others = candidates(slot, entity);
     for (size_t index = 0; index < others.count; index++) {
         wd_entity other = others.entities[index];
-        if (query_matches(joined, other)) vector_push(matches, other);
+        if (query_matches(joined, other, budget)) vector_push(matches, other);
     }
     if (slot->reverse && matches->count > first) {
         qsort(matches->items + first, matches->count - first, sizeof entity, entity_compare);
@@ -246,10 +232,17 @@ void query_join(const QuerySlot *slot, wd_entity entity, Entities *matches) {
 }
 
 bool query_knows(const wd_query *query, wd_entity entity) {
-    const Record *record = world_find(query->world, entity);
-    if (!record || !query->scoped) return record != NULL;
-    const void *value = world_value(query->world, record, query->regions.items[0].component);
-    return value && region_contains(query->regions.items, value);
+    const Location *location = world_find(query->world, entity);
+    if (!location || !query->scope) return location != NULL;
+    const void *value = world_value(query->world, location, query->scope->component);
+    return value && region_contains(query->scope, value);
+}
+
+bool query_knows_despawn(const wd_query *query, wd_entity entity) {
+    if (world_find(query->world, entity)) return false;
+    if (!query->scope) return true;
+    const void *value = tombstones_find(&query->world->tombstones, entity, query->scope->component);
+    return value && region_contains(query->scope, value);
 }
 
 bool query_shows(const wd_query *query, wd_component component) {

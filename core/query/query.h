@@ -6,9 +6,8 @@
 
 #include <worldd/query.h>
 
-#include "core/base/names.h"
 #include "core/query/condition.h"
-#include "core/query/region.h"
+#include "core/query/visibility.h"
 #include "core/storage/world.h"
 
 enum { MAX_JOIN_DEPTH = 8, MAX_FILTER_DEPTH = 64 };
@@ -36,20 +35,23 @@ typedef struct Lifecycle {
     wd_component component;
 } Lifecycle;
 
-typedef struct Mention {
+// A component as it was when a query was made. It is stale once that is altered or dropped.
+typedef struct SchemaRef {
     wd_component component;
-    Schema *schema; // As it was when the query was made.
-} Mention;
+    Schema *schema;
+} SchemaRef;
 
 typedef VECTOR(wd_component) Components;
 
+// It belongs to its world's thread. Only wd_query_destroy may be called from another, or once the
+// world is gone.
 struct wd_query {
     wd_world *world;
     char *name;
     bool exclusive;
     bool star;      // Rows bring every component, in place of the slots.
     Names *visible; // If not NULL, all that `star` may bring.
-    bool scoped;    // The first region is all that the reader may know of.
+    Region *scope;  // If not NULL, the reader knows of nothing outside it.
     bool streamed;  // Lifecycle terms only need their component; the stream does the rest.
     VECTOR(QuerySlot) slots;
     Components required, excluded, allowed;
@@ -58,7 +60,7 @@ struct wd_query {
     VECTOR(Condition) conditions;
     VECTOR(Region) regions;
     VECTOR(wd_related) related;
-    VECTOR(Mention) mentions;
+    VECTOR(SchemaRef) schemas;
     size_t join_count;
 
     struct {
@@ -80,8 +82,10 @@ wd_query *query_new(wd_world *world, const char *name);
 wd_status query_add(wd_query *query, const wd_term *term, wd_query *joined);
 wd_status query_replace_region(wd_query *query, size_t index, const wd_within *within);
 
-// Before any other term. The entity that it lies around need not be alive.
-wd_status query_set_scope(wd_query *query, const wd_within *scope);
+// Holds it to the reader's scope, if that has one. Call it before adding any term.
+wd_status query_restrict(wd_query *query, const Visibility *visibility);
+// Has its rows bring every component that the reader may see.
+void query_select_all(wd_query *query, const Visibility *visibility);
 wd_query *query_copy(const wd_query *query);
 
 // Appends bytes that two queries of a world share exactly if they give the same rows.
@@ -89,17 +93,26 @@ void query_write_key(const wd_query *query, Buffer *key);
 
 // match.c
 
-// The name of a component that the query mentions and that was altered or dropped since; or NULL.
+// The name of a component that the query schemas and that was altered or dropped since; or NULL.
 const char *query_stale_component(const wd_query *query);
 
 // Call before matching, and again after the world was written.
 wd_status query_prepare(wd_query *query);
 
 // Brings cache.tables up to date.
-void query_find_tables(wd_query *query);
+void query_find_tables(wd_query *query, Budget *budget);
+
+// The regions that a match must lie in: the scope, if there is one, and then those of the terms.
+static inline size_t query_region_count(const wd_query *query) {
+    return (query->scope != NULL) + query->regions.count;
+}
+
+static inline Region *query_region(const wd_query *query, size_t place) {
+    return query->scope && !place ? query->scope : &query->regions.items[place - !!query->scope];
+}
 
 static inline bool query_tests_rows(const wd_query *query) {
-    return query->conditions.count || query->regions.count || query->related.count ||
+    return query->conditions.count || query_region_count(query) || query->related.count ||
            query->join_count || (query->lifecycle.count && !query->streamed);
 }
 
@@ -112,22 +125,22 @@ static inline bool query_accepts(const wd_query *query, const Table *table) {
 }
 
 // For a row of a table that the query accepts.
-bool query_test_row(wd_query *query, const Table *table, uint32_t row);
+bool query_test_row(wd_query *query, const Table *table, uint32_t row, Budget *budget);
 
 // False for an entity that is not alive.
-bool query_matches(wd_query *query, wd_entity entity);
-
-// Appends every match, in iteration order.
-void query_list(wd_query *query, Entities *matches);
+bool query_matches(wd_query *query, wd_entity entity, Budget *budget);
 
 // Appends the entities in a join's slot.
-void query_join(const QuerySlot *slot, wd_entity entity, Entities *matches);
+void query_join(const QuerySlot *slot, wd_entity entity, Budget *budget, Entities *matches);
 
 // Whether `star` brings this component.
 bool query_shows(const wd_query *query, wd_component component);
 
 // Whether the entity is alive, and within the scope of a prepared query that has one.
 bool query_knows(const wd_query *query, wd_entity entity);
+// Whether the entity has been despawned, and its reader may be told so: with a scope, only if it
+// went within that since the last boundary.
+bool query_knows_despawn(const wd_query *query, wd_entity entity);
 
 // slot.c: checking how a caller uses a slot. NULL, with the world's error set, for a misuse.
 

@@ -76,8 +76,8 @@ wd_status region_init(wd_world *world, Region *region, const wd_within *within) 
 }
 
 void region_locate(const wd_world *world, Region *region, bool known) {
-    const Record *record = known ? world_find(world, region->around) : NULL;
-    const void *value = record ? world_value(world, record, region->component) : NULL;
+    const Location *location = known ? world_find(world, region->around) : NULL;
+    const void *value = location ? world_value(world, location, region->component) : NULL;
     for (size_t axis = 0; axis < region->dimensions; axis++) {
         region->center[axis] = value ? axis_read(region->axes[axis], value) : NAN;
     }

@@ -1,7 +1,6 @@
 // Reading a query by rows.
-#include <inttypes.h>
 
-#include "core/query/query.h"
+#include "core/query/scan.h"
 #include "core/storage/cell.h"
 
 static void *cell_of(wd_row row, size_t index, size_t size, bool writing) {
@@ -9,12 +8,12 @@ static void *cell_of(wd_row row, size_t index, size_t size, bool writing) {
     bool moved_on = row.query->cache.layout_version != world->layout_version;
     if (moved_on && query_prepare(row.query)) return NULL;
     const QuerySlot *slot = query_value_slot(row.query, index, size, writing);
-    const Record *record = world_find(world, row.entity);
+    const Location *location = world_find(world, row.entity);
     Column *column =
-        slot && record ? table_column(world_table(world, record), slot->component) : NULL;
+        slot && location ? table_column(world_table(world, location), slot->component) : NULL;
     if (!column) return NULL;
-    if (!writing) return column_at(column, record->row);
-    return cells_open(world, world_table(world, record), column, record->row, 1);
+    if (!writing) return column_at(column, location->row);
+    return cells_open(world, world_table(world, location), column, location->row, 1);
 }
 
 const void *wd_row_read(wd_row row, size_t slot, size_t size) {
@@ -37,7 +36,7 @@ wd_status wd_query_each(wd_query *query, void (*visit)(wd_row row, void *user), 
     for (wd_iter it = wd_query_iter(query); wd_iter_next(&it);) {
         for (size_t row = 0; row < it.count; row++) visit((wd_row){query, it.entities[row]}, user);
     }
-    return world_check_visits(query->world);
+    return WD_OK;
 }
 
 wd_status wd_query_collect(wd_query *query, wd_snapshot *snapshot) {
@@ -50,7 +49,7 @@ wd_status wd_query_collect(wd_query *query, wd_snapshot *snapshot) {
         }
     }
     *snapshot = (wd_snapshot){rows.items, rows.count};
-    return world_check_visits(query->world);
+    return WD_OK;
 }
 
 void wd_snapshot_destroy(wd_snapshot *snapshot) {
@@ -61,41 +60,29 @@ void wd_snapshot_destroy(wd_snapshot *snapshot) {
 wd_status wd_query_count(wd_query *query, size_t *count) {
     *count = 0;
     TRY(query_prepare(query));
-    for (wd_iter it = wd_query_iter(query); wd_iter_next(&it);) *count += it.count;
-    return world_check_visits(query->world);
+    return scan_count(query, UNLIMITED, count);
 }
 
 wd_status wd_query_at(wd_query *query, size_t index, wd_row *row) {
+    wd_entity entity = 0;
     TRY(query_prepare(query));
-    size_t passed = 0;
-    for (wd_iter it = wd_query_iter(query); wd_iter_next(&it); passed += it.count) {
-        if (index - passed >= it.count) continue;
-        *row = (wd_row){query, it.entities[index - passed]};
-        wd_iter_close(&it);
-        return WD_OK;
-    }
-    TRY(world_check_visits(query->world));
-    return world_fail(query->world, WD_INDEX_OUT_OF_RANGE, "there is no row %zu: the query has %zu",
-                      index, passed);
+    TRY(scan_at(query, UNLIMITED, index, &entity));
+    *row = (wd_row){query, entity};
+    return WD_OK;
 }
 
 wd_status wd_query_single(wd_query *query, wd_row *row) {
-    size_t count = 0;
-    TRY(wd_query_count(query, &count));
-    if (count == 1) return wd_query_at(query, 0, row);
-    if (!count) return world_fail(query->world, WD_NO_ENTITIES, "no entity matches the query");
-    return world_fail(query->world, WD_MULTIPLE_ENTITIES, "%zu entities match the query, not one",
-                      count);
+    wd_entity entity = 0;
+    TRY(query_prepare(query));
+    TRY(scan_single(query, UNLIMITED, &entity, &(size_t){0}));
+    *row = (wd_row){query, entity};
+    return WD_OK;
 }
 
 wd_status wd_query_resolve(wd_query *query, wd_entity entity, wd_row *row) {
     if (!world_find(query->world, entity)) return world_fail_missing(query->world, entity);
     TRY(query_prepare(query));
-    if (query_matches(query, entity)) {
-        *row = (wd_row){query, entity};
-        return WD_OK;
-    }
-    TRY(world_check_visits(query->world));
-    return world_fail(query->world, WD_QUERY_MISMATCH,
-                      "entity %" PRIu64 " does not match the query", entity);
+    TRY(scan_resolve(query, UNLIMITED, entity));
+    *row = (wd_row){query, entity};
+    return WD_OK;
 }

@@ -8,9 +8,9 @@ static void index_link(wd_world *world, wd_component relation, wd_entity source,
     Links *links = &world->components.items[relation].links;
     (linked ? links_add : links_remove)(links, source, target);
     if (!links->watchers) return;
-    Entry entry = {.kind = ENTRY_LINK_SOURCE, .entity = source, .component = relation};
+    HistoryEntry entry = {.kind = ENTRY_LINK_SOURCE, .entity = source, .component = relation};
     history_append(&world->history, entry);
-    history_append(&world->history, (Entry){.kind = ENTRY_LINK_TARGET, .entity = target});
+    history_append(&world->history, (HistoryEntry){.kind = ENTRY_LINK_TARGET, .entity = target});
 }
 
 static void index_value(wd_world *world, wd_entity entity, const Column *column, const void *value,
@@ -45,18 +45,18 @@ void cell_destroy(wd_world *world, wd_entity entity, const Column *column, void 
 }
 
 void cell_vacate(wd_world *world, wd_entity entity, const Column *column, size_t row,
-                 StepKind kind) {
+                 UndoKind kind) {
     void *cell = column_at(column, row);
     if (!world->journal.depth) {
         cell_destroy(world, entity, column, cell);
         return;
     }
     if (!column->schema->plain) index_value(world, entity, column, cell, false);
-    Step step = {.kind = kind,
-                 .component = (uint16_t)column->component,
-                 .entity = entity,
-                 .mark = column_mark_of(column, &world->history, row)};
-    journal_save(world, step, column->schema, cell);
+    Undo entry = {.kind = kind,
+                  .component = (uint16_t)column->component,
+                  .entity = entity,
+                  .mark = column_mark_of(column, &world->history, row)};
+    journal_save(world, entry, column->schema, cell);
 }
 
 static void save_run(wd_world *world, const Table *table, const Column *column, uint32_t row,
@@ -67,7 +67,7 @@ static void save_run(wd_world *world, const Table *table, const Column *column, 
     column_copy_marks(column, &world->history, row, count, marks);
     memcpy(marks + count, column_at(column, row), count * column->size);
     saved->size += size;
-    journal_note(world, (Step){.kind = STEP_OVERWRITE_RUN,
+    journal_note(world, (Undo){.kind = UNDO_OVERWRITE_RUN,
                                .component = (uint16_t)column->component,
                                .row = (uint32_t)count,
                                .entity = table->entities[row]});
@@ -82,7 +82,7 @@ void *cells_open(wd_world *world, const Table *table, Column *column, uint32_t r
 // The cell's list, with room for `count`, and copied first if a frame still holds it.
 static wd_entity *own_targets(wd_targets *cell, size_t count) {
     const wd_entity *old = cell->entities;
-    if (shared_header(old)->references == 1 && shared_size(old) >= count * sizeof *old) {
+    if (shared_is_unique(old) && shared_size(old) >= count * sizeof *old) {
         return (wd_entity *)old;
     }
     wd_entity *copy = shared_create((count + count / 2) * sizeof *old);

@@ -2,8 +2,7 @@
 // which keeps the index of names, the relations' reverse indexes and the count of bytes in step.
 #pragma once
 
-#include "core/storage/journal.h"
-#include "core/storage/table.h"
+#include "core/storage/world.h"
 
 // Puts a stored value into an empty cell, which takes over its references.
 void cell_fill(wd_world *world, wd_entity entity, const Column *column, void *cell,
@@ -14,11 +13,16 @@ void cell_destroy(wd_world *world, wd_entity entity, const Column *column, void 
 
 // Empties a cell, into the journal if a transaction is open.
 void cell_vacate(wd_world *world, wd_entity entity, const Column *column, size_t row,
-                 StepKind kind);
+                 UndoKind kind);
 
 // Marks rows as written, and returns them for the caller to write over. For a column that holds no
 // text or links.
 void *cells_open(wd_world *world, const Table *table, Column *column, uint32_t row, size_t count);
+
+// Marks a row as written again, whose old value the open transaction has saved already.
+static inline void cell_touch(wd_world *world, Column *column, uint32_t row) {
+    column_touch(column, &world->history, row);
+}
 
 // For a relation to many.
 void cell_insert_target(wd_world *world, wd_entity entity, const Column *column, wd_targets *cell,

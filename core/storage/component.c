@@ -25,7 +25,7 @@ static wd_component add(wd_world *world, Schema *schema) {
     world->history.written = true;
     map_add(&world->components_by_name, world_hash_text(world, schema->name), component);
     if (schema_is_relation(schema)) vector_push(&world->relations, component);
-    journal_note(world, (Step){.kind = STEP_DEFINE, .component = (uint16_t)component});
+    journal_note(world, (Undo){.kind = UNDO_DEFINE, .component = (uint16_t)component});
     return component;
 }
 
@@ -67,7 +67,7 @@ void component_forget(wd_world *world, wd_component component) {
     map_remove_pair(&world->components_by_name, world_hash_text(world, entry->schema->name),
                     component);
     vector_remove(&world->relations, component);
-    vector_remove(&world->remains.wanted, component);
+    vector_remove(&world->tombstones.wanted, component);
     links_free(&entry->links);
     schema_release(entry->schema);
     *entry = (Component){0};

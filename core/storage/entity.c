@@ -7,16 +7,16 @@
 
 wd_entity entity_reserve(wd_world *world) {
     bool fresh = false;
-    wd_entity entity = slots_reserve(&world->slots, &fresh);
+    wd_entity entity = ids_reserve(&world->ids, &fresh);
     if (!entity) world_fail(world, WD_LIMIT_EXCEEDED, "this world has used up its ids");
-    if (entity) journal_note(world, (Step){.kind = STEP_RESERVE, .entity = entity, .flag = fresh});
+    if (entity) journal_note(world, (Undo){.kind = UNDO_RESERVE, .entity = entity, .flag = fresh});
     return entity;
 }
 
 void entity_release(wd_world *world, wd_entity entity) {
-    bool survivor = world_record(world, entity)->survivor;
-    journal_note(world, (Step){.kind = STEP_RELEASE, .entity = entity, .flag = survivor});
-    slots_release(&world->slots, entity);
+    bool survivor = world_location(world, entity)->survivor;
+    journal_note(world, (Undo){.kind = UNDO_RELEASE, .entity = entity, .flag = survivor});
+    ids_release(&world->ids, entity);
 }
 
 static wd_status check_name(wd_world *world, wd_entity entity, const char *name) {
@@ -40,8 +40,8 @@ typedef struct Incoming {
     bool removes; // A relation with no targets.
 } Incoming;
 
-static wd_status prepare(wd_world *world, wd_entity entity, const Record *record, wd_value given,
-                         Incoming *incoming) {
+static wd_status prepare(wd_world *world, wd_entity entity, const Location *location,
+                         wd_value given, Budget *budget, Incoming *incoming) {
     const Schema *schema = world_schema(world, given.component);
     if (!schema) return world_check_component(world, given.component);
     if (given.data && given.size != schema->size) {
@@ -50,7 +50,7 @@ static wd_status prepare(wd_world *world, wd_entity entity, const Record *record
     const void *data = given.data ? given.data : schema->defaults, *stored = NULL;
     *incoming = (Incoming){.component = given.component, .schema = schema};
     if (!schema->plain) {
-        stored = record && given.data ? world_value(world, record, given.component) : NULL;
+        stored = location && given.data ? world_value(world, location, given.component) : NULL;
         if (!stored) stored = schema->defaults;
         TRY(value_check(world, schema, data, stored));
         if (given.component == WD_NAME) TRY(check_name(world, entity, pointer_at(data, 0)));
@@ -58,7 +58,8 @@ static wd_status prepare(wd_world *world, wd_entity entity, const Record *record
     if (schema_is_relation(schema)) {
         wd_targets targets = value_targets(schema, data);
         for (size_t index = 0; index < targets.count; index++) {
-            TRY(relation_check_link(world, entity, given.component, targets.entities[index]));
+            TRY(relation_check_link(world, entity, given.component, targets.entities[index],
+                                    budget));
         }
         incoming->removes = !targets.count;
     }
@@ -106,23 +107,23 @@ static wd_status check_distinct(wd_world *world, const Incoming *values, size_t 
     return WD_OK;
 }
 
-static wd_status plan(wd_world *world, const Record *record, const Incoming *values, size_t count,
-                      Table **to) {
+static wd_status plan(wd_world *world, const Location *location, const Incoming *values,
+                      size_t count, Table **to) {
     TRY(check_distinct(world, values, count));
-    if (!record && world->entity_count >= world->limits.max_entities) {
+    if (!location && world->entity_count >= world->limits.max_entities) {
         return world_fail(world, WD_LIMIT_EXCEEDED, "a world has at most %zu entities",
                           world->limits.max_entities);
     }
-    Table *from = world->tables.items[record ? record->table : 0];
+    Table *from = world->tables.items[location ? location->table : 0];
     *to = destination(world, from, values, count);
     if (!*to) return WD_LIMIT_EXCEEDED;
-    if (world->locks.count && (!record || *to != from)) {
-        return world_check_unlocked(world, record ? "add or remove a component" : "spawn");
+    if (world->locks.count && (!location || *to != from)) {
+        return world_check_unlocked(world, location ? "add or remove a component" : "spawn");
     }
-    size_t before = record ? from->row_bytes : 0, after = (*to)->row_bytes;
+    size_t before = location ? from->row_bytes : 0, after = (*to)->row_bytes;
     for (const Incoming *value = values; value < values + count; value++) {
         if (value->schema->plain) continue;
-        const void *old = record ? world_value(world, record, value->component) : NULL;
+        const void *old = location ? world_value(world, location, value->component) : NULL;
         before += old ? value_extra_bytes(value->schema, old) : 0;
         after += value_extra_bytes(value->schema, value->value);
     }
@@ -130,54 +131,55 @@ static wd_status plan(wd_world *world, const Record *record, const Incoming *val
 }
 
 static void store(wd_world *world, wd_entity entity, const Table *from, const Incoming *value) {
-    const Record *record = world_record(world, entity);
-    const Table *table = world_table(world, record);
+    const Location *location = world_location(world, entity);
+    const Table *table = world_table(world, location);
     Column *column = table_column(table, value->component);
     bool had = from && table_has(from, value->component);
     if (value->removes) {
         values_release(value->schema, value->value, 1);
     } else if (column) {
         if (had) {
-            cell_vacate(world, entity, column, record->row, STEP_OVERWRITE);
+            cell_vacate(world, entity, column, location->row, UNDO_OVERWRITE);
         } else {
-            column_set_mark(column, &world->history, record->row, 0, table->count);
+            column_set_mark(column, &world->history, location->row, 0, table->count);
         }
-        cell_fill(world, entity, column, column_at(column, record->row), value->value);
-        column_touch(column, &world->history, record->row);
+        cell_fill(world, entity, column, column_at(column, location->row), value->value);
+        column_touch(column, &world->history, location->row);
     } else if (had) {
         entity_touch_marker(world, entity, value->component);
     }
 }
 
 // Most writes replace one plain value, and need none of the above.
-static bool overwrite_plain(wd_world *world, wd_entity entity, const Record *record,
+static bool overwrite_plain(wd_world *world, wd_entity entity, const Location *location,
                             wd_value value) {
-    Column *column = table_column(world_table(world, record), value.component);
+    Column *column = table_column(world_table(world, location), value.component);
     if (!column || !column->schema->plain || !value.data || value.size != column->size) {
         return false;
     }
-    void *cell = column_at(column, record->row);
-    if (world->journal.depth) cell_vacate(world, entity, column, record->row, STEP_OVERWRITE);
+    void *cell = column_at(column, location->row);
+    if (world->journal.depth) cell_vacate(world, entity, column, location->row, UNDO_OVERWRITE);
     if (cell != value.data) copy_value(cell, value.data, column->size);
-    column_touch(column, &world->history, record->row);
+    column_touch(column, &world->history, location->row);
     return true;
 }
 
-wd_status entity_write(wd_world *world, wd_entity entity, size_t count, const wd_value *values) {
-    const Record *record = world_find(world, entity);
-    if (record && count == 1 && overwrite_plain(world, entity, record, values[0])) return WD_OK;
+wd_status entity_write(wd_world *world, wd_entity entity, size_t count, const wd_value *values,
+                       Budget *budget) {
+    const Location *location = world_find(world, entity);
+    if (location && count == 1 && overwrite_plain(world, entity, location, values[0])) return WD_OK;
 
     Incoming *incoming = arena_allocate(&world->scratch, count * sizeof *incoming);
     wd_status status = WD_OK;
     size_t ready = 0;
-    while (ready < count &&
-           (status = prepare(world, entity, record, values[ready], &incoming[ready])) == WD_OK) {
+    while (ready < count && (status = prepare(world, entity, location, values[ready], budget,
+                                              &incoming[ready])) == WD_OK) {
         ready++;
     }
     Table *to = NULL;
-    if (status == WD_OK) status = plan(world, record, incoming, count, &to);
+    if (status == WD_OK) status = plan(world, location, incoming, count, &to);
     if (status == WD_OK) {
-        const Table *from = record ? world_table(world, record) : NULL;
+        const Table *from = location ? world_table(world, location) : NULL;
         if (to != from) entity_move(world, entity, to);
         for (size_t index = 0; index < count; index++) store(world, entity, from, &incoming[index]);
     } else {
@@ -188,14 +190,14 @@ wd_status entity_write(wd_world *world, wd_entity entity, size_t count, const wd
 }
 
 wd_entity wd_entity_spawn(wd_world *world, size_t count, const wd_value *values) {
-    size_t slots_before = world->slots.records.count;
+    size_t indexes_before = world->ids.locations.count;
     wd_entity entity = entity_reserve(world);
     if (!entity) return 0;
-    size_t step = world->journal.steps.count;
-    if (entity_write(world, entity, count, values) == WD_OK) return entity;
+    size_t entry = world->journal.entries.count;
+    if (entity_write(world, entity, count, values, UNLIMITED) == WD_OK) return entity;
     // Nobody has seen the id, so it goes back as it was.
-    if (world->journal.depth) vector_erase(&world->journal.steps, step - 1, 1);
-    slots_unreserve(&world->slots, entity, world->slots.records.count > slots_before);
+    if (world->journal.depth) vector_erase(&world->journal.entries, entry - 1, 1);
+    ids_unreserve(&world->ids, entity, world->ids.locations.count > indexes_before);
     return 0;
 }
 
@@ -204,27 +206,27 @@ bool wd_entity_alive(const wd_world *world, wd_entity entity) {
 }
 
 bool wd_entity_has(const wd_world *world, wd_entity entity, wd_component component) {
-    const Record *record = world_find(world, entity);
-    return record && table_has(world_table(world, record), component);
+    const Location *location = world_find(world, entity);
+    return location && table_has(world_table(world, location), component);
 }
 
 const void *wd_entity_get(wd_world *world, wd_entity entity, wd_component component, size_t size) {
-    const Record *record = world_find(world, entity);
-    if (!record) world_fail_missing(world, entity);
-    if (!record || world_check_size(world, component, size)) return NULL;
-    return world_value(world, record, component);
+    const Location *location = world_find(world, entity);
+    if (!location) world_fail_missing(world, entity);
+    if (!location || world_check_size(world, component, size)) return NULL;
+    return world_value(world, location, component);
 }
 
 wd_status wd_entity_set(wd_world *world, wd_entity entity, wd_component component,
                         const void *value, size_t size) {
     if (!world_find(world, entity)) return world_fail_missing(world, entity);
-    return entity_write(world, entity, 1, &(wd_value){component, value, size});
+    return entity_write(world, entity, 1, &(wd_value){component, value, size}, UNLIMITED);
 }
 
 wd_status wd_entity_remove(wd_world *world, wd_entity entity, wd_component component) {
-    const Record *record = world_find(world, entity);
-    if (!record) return world_fail_missing(world, entity);
-    Table *from = world_table(world, record);
+    const Location *location = world_find(world, entity);
+    if (!location) return world_fail_missing(world, entity);
+    Table *from = world_table(world, location);
     if (!table_has(from, component)) return world_check_component(world, component);
     TRY(world_check_unlocked(world, "remove a component"));
     Table *to = table_neighbour(world, from, component);

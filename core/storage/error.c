@@ -87,21 +87,18 @@ wd_status world_check_idle(wd_world *world, const char *action) {
 }
 
 wd_status world_check_room(wd_world *world, size_t extra_bytes) {
-    const Journal *journal = &world->journal;
-    size_t undo_bytes =
-        journal->steps.count * sizeof(Step) + journal->saved.size + journal->pinned_bytes;
     size_t most = world->limits.max_bytes;
     if (extra_bytes && (extra_bytes > most || world->bytes + extra_bytes > most)) {
         return world_fail(world, WD_LIMIT_EXCEEDED, "the world would pass its limit of %zu bytes",
                           most);
     }
-    if (undo_bytes <= 2 * most) return WD_OK;
+    if (journal_bytes(world) <= 2 * most) return WD_OK;
     return world_fail(world, WD_LIMIT_EXCEEDED,
                       "undoing this transaction would take over %zu bytes; split it", 2 * most);
 }
 
-wd_status world_check_visits(wd_world *world) {
-    if (world->visits_left >= 0) return WD_OK;
+wd_status budget_check(const Budget *budget, wd_world *world) {
+    if (!budget_is_overdrawn(budget)) return WD_OK;
     return world_fail(world, WD_LIMIT_EXCEEDED,
                       "this visits too many rows; narrow the query or its joins");
 }

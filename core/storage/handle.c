@@ -10,7 +10,7 @@ enum { IDENTITY_DIGITS = 16 };
 wd_handle wd_entity_handle(const wd_world *world, wd_entity entity) {
     wd_handle handle;
     snprintf(handle.text, sizeof handle.text, "#%016" PRIx64 "%" PRIx64, world->limits.identity,
-             entity & (((wd_entity)1 << (SLOT_BITS + GENERATION_BITS)) - 1));
+             entity & (((wd_entity)1 << (INDEX_BITS + GENERATION_BITS)) - 1));
     return handle;
 }
 
@@ -26,8 +26,16 @@ wd_entity wd_entity_find(const wd_world *world, const char *name_or_handle) {
     const Map *names = &world->entities_by_name;
     for (MapEntry *entry = map_find(names, world_hash_text(world, name_or_handle)); entry;
          entry = map_next(names, entry)) {
-        const void *name = world_value(world, world_record(world, entry->value), WD_NAME);
+        const void *name = world_value(world, world_location(world, entry->value), WD_NAME);
         if (strcmp(pointer_at(name, 0), name_or_handle) == 0) return entry->value;
     }
     return 0;
+}
+
+void world_suggest_entity(const wd_world *world, Suggestion *suggestion, size_t most) {
+    if (world->entities_by_name.count > most) return;
+    map_each (entry, &world->entities_by_name) {
+        const void *name = world_value(world, world_location(world, entry->value), WD_NAME);
+        suggestion_offer(suggestion, pointer_at(name, 0));
+    }
 }

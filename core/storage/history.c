@@ -14,11 +14,11 @@ void history_free(History *history) {
 void history_add_chunk(History *history) {
     size_t wanted = history->now / HISTORY_CHUNK - history->oldest / HISTORY_CHUNK + 1;
     if (history->chunks.count >= wanted) return;
-    vector_push(&history->chunks, memory_allocate(HISTORY_CHUNK * sizeof(Entry)));
+    vector_push(&history->chunks, memory_allocate(HISTORY_CHUNK * sizeof(HistoryEntry)));
 }
 
 Stamp history_cursor(History *history) {
-    if (history->written) history_append(history, (Entry){.kind = ENTRY_BLANK});
+    if (history->written) history_append(history, (HistoryEntry){.kind = ENTRY_BLANK});
     history->written = false;
     return history->now;
 }

@@ -5,7 +5,7 @@
 // blank entry if anything was written since the last. "Since this cursor" then means, for values,
 // the marks with a stamp at or past it (column.h), and for structure, the entries from it on.
 //
-// The entries of one entity form a chain, back from its record. That chain tells which table it
+// The entries of one entity form a chain, back from its location. That chain tells which table it
 // was in at a cursor, and which components it has gained and lost since.
 #pragma once
 
@@ -17,7 +17,7 @@ typedef uint64_t Stamp; // Zero is never.
 
 #define NO_TABLE UINT32_MAX
 
-typedef enum EntryKind {
+typedef enum HistoryEntryKind {
     ENTRY_BLANK,
     // The entity left `table` (NO_TABLE at a spawn). With a `component` it stayed, and that marker
     // was set again: markers have no column to keep a mark in.
@@ -25,18 +25,18 @@ typedef enum EntryKind {
     // A link by `component` was made or broken. Only logged while a reverse join is watched.
     ENTRY_LINK_SOURCE,
     ENTRY_LINK_TARGET, // Always follows its source.
-} EntryKind;
+} HistoryEntryKind;
 
-typedef struct Entry {
+typedef struct HistoryEntry {
     uint64_t entity : 50, component : 12, kind : 2;
     uint32_t table;
     uint32_t back; // How far back the entity's entry before this one is; 0 if none is left.
-} Entry;
+} HistoryEntry;
 
 enum { HISTORY_CHUNK = 4096 };
 
 typedef struct History {
-    VECTOR(Entry *) chunks; // The first holds the entry `oldest`.
+    VECTOR(HistoryEntry *) chunks; // The first holds the entry `oldest`.
     Stamp oldest, now;
     Stamp boundary, boundary_before; // Cursors: the lifecycle window lies between them.
     bool written;                    // Since the last cursor.
@@ -46,12 +46,12 @@ void history_init(History *history);
 void history_free(History *history);
 void history_add_chunk(History *history);
 
-static inline Entry *history_at(const History *history, Stamp stamp) {
+static inline HistoryEntry *history_at(const History *history, Stamp stamp) {
     size_t chunk = stamp / HISTORY_CHUNK - history->oldest / HISTORY_CHUNK;
     return &history->chunks.items[chunk][stamp % HISTORY_CHUNK];
 }
 
-static inline Stamp history_append(History *history, Entry entry) {
+static inline Stamp history_append(History *history, HistoryEntry entry) {
     if (history->now % HISTORY_CHUNK == 0) history_add_chunk(history);
     *history_at(history, history->now) = entry;
     history->written = true;

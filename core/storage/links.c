@@ -1,9 +1,9 @@
 #include "core/storage/links.h"
 
-#include "core/storage/slots.h"
+#include "core/storage/ids.h"
 
 static uint64_t pair_key(wd_entity source, wd_entity target) {
-    return (uint64_t)entity_slot(source) << 32 | entity_slot(target);
+    return (uint64_t)entity_index(source) << 32 | entity_index(target);
 }
 
 void links_add(Links *links, wd_entity source, wd_entity target) {

@@ -11,7 +11,7 @@ typedef VECTOR(wd_entity) Entities;
 
 typedef struct Links {
     Map sources;     // Target to Entities, in no order.
-    Map places;      // The slots of source and target, to the source's place in that list.
+    Map places;      // The ids of source and target, to the source's place in that list.
     size_t watchers; // Views that need to hear of each link in the history.
 } Links;
 

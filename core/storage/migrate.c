@@ -15,7 +15,7 @@ static void finish_migration(wd_world *world) {
     world->history.written = true;
     world->migrated = history_cursor(&world->history);
     tables_invalidate(world);
-    map_free(&world->remains.offsets); // Their layout may be gone.
+    map_free(&world->tombstones.offsets); // Their layout may be gone.
 }
 
 typedef struct Alteration {
@@ -105,22 +105,22 @@ wd_status wd_component_alter(wd_world *world, wd_component component, const wd_a
 }
 
 // Lists, for each table, the one that its entities belong in once the component is gone.
-static wd_status find_heirs(wd_world *world, wd_component component, Table **heirs) {
+static wd_status find_successors(wd_world *world, wd_component component, Table **successors) {
     for (size_t index = 0; index < world->tables.count; index++) {
         Table *table = world->tables.items[index];
-        heirs[index] =
+        successors[index] =
             table_has(table, component) ? table_neighbour(world, table, component) : table;
-        if (!heirs[index]) return WD_LIMIT_EXCEEDED;
+        if (!successors[index]) return WD_LIMIT_EXCEEDED;
     }
     return WD_OK;
 }
 
-// Destroys the tables that have another as heir, and renumbers the rest everywhere.
-static void close_ranks(wd_world *world, Table *const *heirs) {
+// Destroys the tables that have another as successor, and renumbers the rest everywhere.
+static void compact_tables(wd_world *world, Table *const *successors) {
     size_t kept = 0;
     for (size_t index = 0; index < world->tables.count; index++) {
         Table *table = world->tables.items[index];
-        if (heirs[index] != table) {
+        if (successors[index] != table) {
             table_destroy(world, table);
             continue;
         }
@@ -128,33 +128,33 @@ static void close_ranks(wd_world *world, Table *const *heirs) {
         world->tables.items[kept++] = table;
     }
     world->tables.count = kept;
-    vector_each (record, &world->slots.records) {
-        if (record->state == SLOT_ALIVE) record->table = heirs[record->table]->index;
+    vector_each (location, &world->ids.locations) {
+        if (location->state == ID_ALIVE) location->table = successors[location->table]->index;
     }
     for (Stamp at = world->history.oldest; at < world->history.now; at++) {
-        Entry *entry = history_at(&world->history, at);
+        HistoryEntry *entry = history_at(&world->history, at);
         if (entry->kind != ENTRY_MOVE || entry->table == NO_TABLE) continue;
-        entry->table = heirs[entry->table]->index;
+        entry->table = successors[entry->table]->index;
     }
 }
 
 wd_status wd_component_drop(wd_world *world, wd_component component) {
     TRY(check_migration(world, component, "drop a component"));
     size_t before = world->tables.count;
-    Table **heirs = memory_zeroed(2 * before, sizeof(Table *));
+    Table **successors = memory_zeroed(2 * before, sizeof(Table *));
     Savepoint savepoint = journal_begin(world);
-    wd_status status = journal_end(world, savepoint, find_heirs(world, component, heirs));
+    wd_status status = journal_end(world, savepoint, find_successors(world, component, successors));
     if (status == WD_OK) {
         for (size_t index = 0; index < before; index++) {
             const Table *table = world->tables.items[index];
-            while (heirs[index] != table && table->count) {
-                entity_move(world, table->entities[table->count - 1], heirs[index]);
+            while (successors[index] != table && table->count) {
+                entity_move(world, table->entities[table->count - 1], successors[index]);
             }
         }
-        close_ranks(world, heirs);
+        compact_tables(world, successors);
         component_forget(world, component);
         finish_migration(world);
     }
-    free(heirs);
+    free(successors);
     return status;
 }

@@ -6,14 +6,15 @@
 #include "core/storage/world.h"
 
 // Whether following the relation from `start` leads to `goal`.
-static bool leads_to(wd_world *world, wd_component relation, wd_entity start, wd_entity goal) {
+static bool leads_to(wd_world *world, wd_component relation, wd_entity start, wd_entity goal,
+                     Budget *budget) {
     const Schema *schema = world_schema(world, relation);
     Entities open = {0};
     Map seen = {0};
     bool found = false;
     vector_push(&open, start);
-    while (open.count && !found && --world->visits_left >= 0) {
-        const void *value = world_value(world, world_record(world, vector_pop(&open)), relation);
+    while (open.count && !found && budget_spend(budget, 1)) {
+        const void *value = world_value(world, world_location(world, vector_pop(&open)), relation);
         wd_targets targets = value ? value_targets(schema, value) : (wd_targets){0};
         for (size_t index = 0; index < targets.count; index++) {
             wd_entity next = targets.entities[index];
@@ -30,17 +31,17 @@ static bool leads_to(wd_world *world, wd_component relation, wd_entity start, wd
 }
 
 wd_status relation_check_link(wd_world *world, wd_entity source, wd_component relation,
-                              wd_entity target) {
+                              wd_entity target, Budget *budget) {
     if (!world_find(world, target)) return world_fail_missing(world, target);
     const Component *component = &world->components.items[relation];
     if (!component->schema->acyclic) return WD_OK;
     bool has_sources = links_sources(&component->links, source) != NULL;
-    if (source == target || (has_sources && leads_to(world, relation, target, source))) {
+    if (source == target || (has_sources && leads_to(world, relation, target, source, budget))) {
         return world_fail(world, WD_RELATION_CYCLE,
                           "linking %" PRIu64 " to %" PRIu64 " would close a loop of \"%s\"", source,
                           target, component->schema->name);
     }
-    return world_check_visits(world);
+    return budget_check(budget, world);
 }
 
 static wd_status check_link_arguments(wd_world *world, wd_entity entity, wd_component relation,
@@ -53,10 +54,10 @@ static wd_status check_link_arguments(wd_world *world, wd_entity entity, wd_comp
                       world_schema(world, relation)->name);
 }
 
-static void note_list_edit(wd_world *world, StepKind kind, wd_entity entity, Column *column,
+static void note_list_edit(wd_world *world, UndoKind kind, wd_entity entity, Column *column,
                            size_t place) {
-    size_t row = world_record(world, entity)->row;
-    journal_note(world, (Step){.kind = kind,
+    size_t row = world_location(world, entity)->row;
+    journal_note(world, (Undo){.kind = kind,
                                .entity = entity,
                                .component = (uint16_t)column->component,
                                .row = (uint32_t)place,
@@ -64,40 +65,47 @@ static void note_list_edit(wd_world *world, StepKind kind, wd_entity entity, Col
     column_touch(column, &world->history, row);
 }
 
-wd_status wd_entity_link(wd_world *world, wd_entity entity, wd_component relation,
-                         wd_entity target) {
+wd_status relation_link(wd_world *world, wd_entity entity, wd_component relation, wd_entity target,
+                        Budget *budget) {
     TRY(check_link_arguments(world, entity, relation, target));
     if (links_contain(&world->components.items[relation].links, entity, target)) return WD_OK;
     if (world_schema(world, relation)->kind == SCHEMA_TO_ONE) {
-        return wd_entity_set(world, entity, relation, &target, sizeof target);
+        return entity_write(world, entity, 1, &(wd_value){relation, &target, sizeof target},
+                            budget);
     }
-    const Record *record = world_record(world, entity);
-    Column *column = table_column(world_table(world, record), relation);
+    const Location *location = world_location(world, entity);
+    Column *column = table_column(world_table(world, location), relation);
     wd_targets one = {&target, 1};
-    if (!column) return wd_entity_set(world, entity, relation, &one, sizeof one);
+    if (!column)
+        return entity_write(world, entity, 1, &(wd_value){relation, &one, sizeof one}, budget);
 
-    TRY(relation_check_link(world, entity, relation, target));
+    TRY(relation_check_link(world, entity, relation, target, budget));
     TRY(world_check_room(world, value_extra_bytes(column->schema, &one)));
-    wd_targets *targets = column_at(column, record->row);
+    wd_targets *targets = column_at(column, location->row);
     cell_insert_target(world, entity, column, targets, targets->count, target);
-    note_list_edit(world, STEP_LINK, entity, column, 0);
+    note_list_edit(world, UNDO_LINK, entity, column, 0);
     return WD_OK;
+}
+
+wd_status wd_entity_link(wd_world *world, wd_entity entity, wd_component relation,
+                         wd_entity target) {
+    return relation_link(world, entity, relation, target, UNLIMITED);
 }
 
 wd_status wd_entity_unlink(wd_world *world, wd_entity entity, wd_component relation,
                            wd_entity target) {
     TRY(check_link_arguments(world, entity, relation, target));
     if (!links_contain(&world->components.items[relation].links, entity, target)) return WD_OK;
-    const Record *record = world_record(world, entity);
-    Column *column = table_column(world_table(world, record), relation);
-    void *cell = column_at(column, record->row);
+    const Location *location = world_location(world, entity);
+    Column *column = table_column(world_table(world, location), relation);
+    void *cell = column_at(column, location->row);
     wd_targets targets = value_targets(column->schema, cell);
     if (targets.count == 1) return wd_entity_remove(world, entity, relation);
 
     size_t place = 0;
     while (targets.entities[place] != target) place++;
     cell_remove_target(world, entity, column, cell, place);
-    note_list_edit(world, STEP_UNLINK, entity, column, place);
+    note_list_edit(world, UNDO_UNLINK, entity, column, place);
     if (world->journal.depth) buffer_append(&world->journal.saved, &target, sizeof target);
     return WD_OK;
 }
@@ -110,7 +118,7 @@ static bool has_sources(const wd_world *world, wd_entity entity) {
 }
 
 // Unlinks the entity's sources, but lists in `doomed` those that must go with it.
-static wd_status let_sources_go(wd_world *world, wd_entity entity, Entities *doomed) {
+static wd_status unlink_sources(wd_world *world, wd_entity entity, Entities *doomed) {
     vector_each (relation, &world->relations) {
         const Component *component = &world->components.items[*relation];
         const Entities *linked = links_sources(&component->links, entity);
@@ -146,7 +154,7 @@ wd_status wd_entity_despawn(wd_world *world, wd_entity entity) {
     while (doomed.count && status == WD_OK) {
         wd_entity next = vector_pop(&doomed);
         if (!world_find(world, next)) continue;
-        status = let_sources_go(world, next, &doomed);
+        status = unlink_sources(world, next, &doomed);
         if (status == WD_OK) discard(world, next);
     }
     vector_free(&doomed);

@@ -28,16 +28,16 @@ void resource_restore(wd_world *world, wd_component id, const void *value, Stamp
 
 static void replace(wd_world *world, wd_component id, const void *value) {
     Component *component = &world->components.items[id];
-    Step step = {.kind = STEP_RESOURCE,
-                 .component = (uint16_t)id,
-                 .flag = component->resource != NULL,
-                 .stamp = component->resource_written};
+    Undo entry = {.kind = UNDO_RESOURCE,
+                  .component = (uint16_t)id,
+                  .flag = component->resource != NULL,
+                  .stamp = component->resource_written};
     world->history.written = true;
-    if (step.flag && world->journal.depth) {
-        journal_save(world, step, component->schema, component->resource);
+    if (entry.flag && world->journal.depth) {
+        journal_save(world, entry, component->schema, component->resource);
         put(world, component, value, world->history.now);
     } else {
-        journal_note(world, step);
+        journal_note(world, entry);
         resource_restore(world, id, value, world->history.now);
     }
 }

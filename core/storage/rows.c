@@ -4,62 +4,62 @@
 
 static void log_move(wd_world *world, wd_entity entity, uint32_t from, wd_component marker) {
     History *history = &world->history;
-    Record *record = world_record(world, entity);
-    bool chained = from != NO_TABLE && record->moved >= history->oldest;
-    record->moved = history_append(
-        history, (Entry){.kind = ENTRY_MOVE,
-                         .entity = entity,
-                         .component = marker,
-                         .table = from,
-                         .back = chained ? (uint32_t)(history->now - record->moved) : 0});
+    Location *location = world_location(world, entity);
+    bool chained = from != NO_TABLE && location->moved >= history->oldest;
+    location->moved = history_append(
+        history, (HistoryEntry){.kind = ENTRY_MOVE,
+                                .entity = entity,
+                                .component = marker,
+                                .table = from,
+                                .back = chained ? (uint32_t)(history->now - location->moved) : 0});
     if (history->now % HISTORY_CHUNK == 0) world_bound_history(world);
 }
 
 void entity_touch_marker(wd_world *world, wd_entity entity, wd_component marker) {
-    log_move(world, entity, world_record(world, entity)->table, marker);
+    log_move(world, entity, world_location(world, entity)->table, marker);
 }
 
 // Brings the cells that both tables have to `row` of `to`, and closes the gap left behind.
 static void carry(wd_world *world, wd_entity entity, Table *to, uint32_t row, bool undoing) {
-    Record *record = world_record(world, entity);
-    if (record->state == SLOT_ALIVE) {
-        Table *from = world_table(world, record);
+    Location *location = world_location(world, entity);
+    if (location->state == ID_ALIVE) {
+        Table *from = world_table(world, location);
         vector_each (column, &from->columns) {
             Column *kept = to ? table_column(to, column->component) : NULL;
             if (kept) {
-                copy_value(column_at(kept, row), column_at(column, record->row), column->size);
-                Mark mark = column_mark_of(column, &world->history, record->row);
+                copy_value(column_at(kept, row), column_at(column, location->row), column->size);
+                Mark mark = column_mark_of(column, &world->history, location->row);
                 column_set_mark(kept, &world->history, row, mark, to->count);
             } else if (undoing) {
-                cell_destroy(world, entity, column, column_at(column, record->row));
+                cell_destroy(world, entity, column, column_at(column, location->row));
             } else if (world->journal.depth || !column->schema->plain) {
-                cell_vacate(world, entity, column, record->row, STEP_DISCARD);
+                cell_vacate(world, entity, column, location->row, UNDO_DISCARD);
             }
         }
-        table_move_row(world, from, from->count - 1, record->row);
+        table_move_row(world, from, from->count - 1, location->row);
         from->count--;
         world->bytes -= from->row_bytes;
         world->entity_count--;
     }
-    record->state = to ? SLOT_ALIVE : SLOT_RESERVED;
+    location->state = to ? ID_ALIVE : ID_RESERVED;
     if (!to) return;
-    record->table = to->index;
-    record->row = row;
+    location->table = to->index;
+    location->row = row;
     world->entity_count++;
 }
 
 void entity_move(wd_world *world, wd_entity entity, Table *to) {
-    const Record *record = world_record(world, entity);
-    Step step = {.kind = STEP_MOVE,
-                 .entity = entity,
-                 .table = record->state == SLOT_ALIVE ? record->table : NO_TABLE,
-                 .row = record->row};
-    if (!to && world->remains.wanted.count) {
-        remains_keep(&world->remains, world_table(world, record), record->row);
+    const Location *location = world_location(world, entity);
+    Undo entry = {.kind = UNDO_MOVE,
+                  .entity = entity,
+                  .table = location->state == ID_ALIVE ? location->table : NO_TABLE,
+                  .row = location->row};
+    if (!to && world->tombstones.wanted.count) {
+        tombstones_keep(&world->tombstones, world_table(world, location), location->row);
     }
     carry(world, entity, to, to ? table_append(world, to, entity) : 0, false);
-    journal_note(world, step);
-    log_move(world, entity, step.table, 0);
+    journal_note(world, entry);
+    log_move(world, entity, entry.table, 0);
 }
 
 void entity_move_back(wd_world *world, wd_entity entity, uint32_t table, uint32_t row) {
@@ -77,19 +77,19 @@ static const Table *table_left(const wd_world *world, Stamp stamp) {
     return table == NO_TABLE ? NULL : world->tables.items[table];
 }
 
-const Table *entity_table_at(const wd_world *world, const Record *record, Stamp cursor) {
-    const Table *table = world_table(world, record);
-    for (Stamp at = record->moved; at >= cursor; at = history_previous(&world->history, at)) {
+const Table *entity_table_at(const wd_world *world, const Location *location, Stamp cursor) {
+    const Table *table = world_table(world, location);
+    for (Stamp at = location->moved; at >= cursor; at = history_previous(&world->history, at)) {
         table = table_left(world, at);
     }
     return table;
 }
 
-unsigned entity_events(const wd_world *world, const Record *record, wd_component component,
+unsigned entity_events(const wd_world *world, const Location *location, wd_component component,
                        Stamp from, Stamp to) {
     unsigned events = 0;
-    bool has_after = table_has(world_table(world, record), component);
-    for (Stamp at = record->moved; at >= from; at = history_previous(&world->history, at)) {
+    bool has_after = table_has(world_table(world, location), component);
+    for (Stamp at = location->moved; at >= from; at = history_previous(&world->history, at)) {
         const Table *left = table_left(world, at);
         bool had = left && table_has(left, component);
         if (at < to && had != has_after) events |= had ? COMPONENT_LOST : COMPONENT_GAINED;

@@ -1,5 +1,6 @@
 // A component's layout. A schema never changes: altering a component gives it a new one, and
-// whoever still holds values of the old layout holds a reference to the old schema.
+// whoever still holds values of the old layout holds a reference to the old schema. So any thread
+// may read one that it holds.
 #pragma once
 
 #include <worldd/component.h>
@@ -29,7 +30,7 @@ typedef struct Field {
 } Field;
 
 typedef struct Schema {
-    size_t references;
+    atomic_size_t references;
     char *name;
     SchemaKind kind;
     bool acyclic, cascade;

@@ -16,7 +16,7 @@ static Table *create(wd_world *world, const wd_component *components, size_t cou
     Table *table = memory_allocate(sizeof *table);
     *table = (Table){.index = (uint32_t)world->tables.count,
                      .place_count = count ? components[count - 1] + 1 : 0,
-                     .row_bytes = sizeof(wd_entity) + sizeof(Record),
+                     .row_bytes = sizeof(wd_entity) + sizeof(Location),
                      .signature = signature};
     table->places = memory_zeroed(table->place_count, sizeof *table->places);
     for (size_t index = 0; index < count; index++) {
@@ -33,7 +33,7 @@ static Table *create(wd_world *world, const wd_component *components, size_t cou
     vector_push(&world->tables, table);
     map_add(&world->tables_by_signature, signature, 0)->pointer = table;
     world->bytes += overhead_bytes(table);
-    journal_note(world, (Step){.kind = STEP_TABLE});
+    journal_note(world, (Undo){.kind = UNDO_TABLE});
     return table;
 }
 
@@ -106,7 +106,7 @@ void table_move_row(wd_world *world, Table *table, uint32_t from, uint32_t to) {
         column_set_mark(column, &world->history, to, mark, table->count);
     }
     table->entities[to] = table->entities[from];
-    world_record(world, table->entities[to])->row = to;
+    world_location(world, table->entities[to])->row = to;
 }
 
 void table_destroy(wd_world *world, Table *table) {

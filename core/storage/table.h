@@ -22,6 +22,12 @@ typedef struct Table {
     struct Table *neighbour;
 } Table;
 
+// Rows that lie side by side.
+typedef struct Run {
+    const Table *table;
+    uint32_t row, count;
+} Run;
+
 static inline bool table_has(const Table *table, wd_component component) {
     return component < table->place_count && table->places[component] != TABLE_ABSENT;
 }
@@ -41,7 +47,7 @@ Table *table_neighbour(wd_world *world, Table *table, wd_component component);
 // Adds a row whose values and marks are yet to be written.
 uint32_t table_append(wd_world *world, Table *table, wd_entity entity);
 
-// Copies a row's entity, values and marks over another row, and points its record there.
+// Copies a row's entity, values and marks over another row, and points its location there.
 void table_move_row(wd_world *world, Table *table, uint32_t from, uint32_t to);
 
 // Takes the table out of the world's index and frees it, but leaves its place in the list.

@@ -39,11 +39,11 @@ static bool cell_valid(wd_world *world, const Column *column, wd_entity entity, 
 static bool table_valid(wd_world *world, const Table *table, Totals *totals) {
     for (size_t row = 0; row < table->count; row++) {
         wd_entity entity = table->entities[row];
-        const Record *record = world_find(world, entity);
-        HOLDS(record && record->table == table->index && record->row == row);
-        HOLDS(record->moved < world->history.now);
-        HOLDS(record->moved < world->history.oldest ||
-              history_at(&world->history, record->moved)->entity == entity);
+        const Location *location = world_find(world, entity);
+        HOLDS(location && location->table == table->index && location->row == row);
+        HOLDS(location->moved < world->history.now);
+        HOLDS(location->moved < world->history.oldest ||
+              history_at(&world->history, location->moved)->entity == entity);
         vector_each (column, &table->columns) {
             if (!cell_valid(world, column, entity, row, totals)) return false;
         }
@@ -58,9 +58,9 @@ bool wd_world_validate(wd_world *world) {
         HOLDS(world->tables.items[index]->index == index);
         if (!table_valid(world, world->tables.items[index], &stored)) return false;
     }
-    vector_each (record, &world->slots.records) indexed.entities += record->state == SLOT_ALIVE;
-    vector_each (slot, &world->slots.free) {
-        HOLDS(world->slots.records.items[*slot].state == SLOT_FREE);
+    vector_each (location, &world->ids.locations) indexed.entities += location->state == ID_ALIVE;
+    vector_each (index, &world->ids.free) {
+        HOLDS(world->ids.locations.items[*index].state == ID_FREE);
     }
     vector_each (relation, &world->relations) {
         const Links *links = &world->components.items[*relation].links;

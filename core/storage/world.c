@@ -25,8 +25,8 @@ static wd_world_desc complete(const wd_world *world, wd_world_desc desc) {
 wd_world *wd_world_create(const wd_world_desc *desc) {
     wd_world *world = memory_zeroed(1, sizeof *world);
     world->limits = complete(world, desc ? *desc : (wd_world_desc){0});
-    world->visits_left = INT64_MAX;
-    slots_init(&world->slots);
+
+    ids_init(&world->ids);
     history_init(&world->history);
     vector_push(&world->components, (Component){0});
     table_for(world, NULL, 0);
@@ -52,12 +52,12 @@ void wd_world_destroy(wd_world *world) {
     map_free(&world->tables_by_signature);
     map_free(&world->components_by_name);
     map_free(&world->entities_by_name);
-    slots_free(&world->slots);
+    ids_free(&world->ids);
     history_free(&world->history);
     journal_free(&world->journal);
     events_free(&world->events);
-    remains_clear(&world->remains);
-    vector_free(&world->remains.wanted);
+    tombstones_clear(&world->tombstones);
+    vector_free(&world->tombstones.wanted);
     arena_free(&world->scratch);
     free(world);
 }
@@ -76,19 +76,31 @@ void world_pass_boundary(wd_world *world) {
     history->boundary = history_cursor(history);
 }
 
-void world_end_tick(wd_world *world) {
-    world_pass_boundary(world);
-    events_end_tick(&world->events);
-    world->tick++;
+// Keeps the last two ticks whole, and before them as much as the limit allows.
+static void trim_history(wd_world *world) {
     world->ticked_before = world->ticked;
     Stamp now = world->ticked = world->history.now;
     if (now <= world->limits.history) return;
     history_forget(&world->history, MIN(now - world->limits.history, world->ticked_before));
 }
 
+void world_run_tick(wd_world *world, Tick tick) {
+    assert(!world->ticking && !world->journal.depth && !world->locks.count);
+    world->ticking = true;
+    if (tick.run_systems) tick.run_systems(tick.user);
+    world->ticking = false;
+
+    world_pass_boundary(world);
+    events_end_tick(&world->events);
+    world->tick = tick.number;
+    trim_history(world);
+    if (tick.at_boundary) tick.at_boundary(tick.user);
+    tombstones_clear(&world->tombstones);
+}
+
 void world_bound_history(wd_world *world) {
     History *history = &world->history;
-    size_t most = world->limits.history + 4 * world->slots.records.count + HISTORY_CHUNK;
+    size_t most = world->limits.history + 4 * world->ids.locations.count + HISTORY_CHUNK;
     if (history->now - history->oldest <= most || world->journal.depth) return;
     history_forget(history, history->now - most);
 }

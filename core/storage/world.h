@@ -1,15 +1,21 @@
 // What a world is made of, and the operations that the library's other layers share.
+//
+// A world, with its queries, views and grids, belongs to one thread at a time. That goes for
+// reading too, since queries cache what they find. Outside core/, use the functions and not the
+// fields. wd_world_validate checks the invariants.
 #pragma once
 
 #include <worldd/entity.h>
 
 #include "core/base/arena.h"
+#include "core/base/text.h"
+#include "core/storage/budget.h"
 #include "core/storage/events.h"
+#include "core/storage/ids.h"
 #include "core/storage/journal.h"
 #include "core/storage/links.h"
-#include "core/storage/remains.h"
-#include "core/storage/slots.h"
 #include "core/storage/table.h"
+#include "core/storage/tombstones.h"
 
 enum { MAX_COMPONENTS = 1024, MAX_TABLES = 65536, MAX_ENTITIES = 16000000, MAX_NAME_BYTES = 1024 };
 
@@ -33,7 +39,7 @@ typedef struct Grid Grid;
 
 struct wd_world {
     wd_world_desc limits;
-    Slots slots;
+    Ids ids;
     size_t entity_count;
     VECTOR(Table *) tables; // The first has no components.
     Map tables_by_signature;
@@ -46,18 +52,15 @@ struct wd_world {
     History history;
     Journal journal;
     Events events;
-    Remains remains;
+    Tombstones tombstones;
     uint64_t tick;
-    Stamp ticked,
-        ticked_before;       // The cursors of the last two ticks. Systems add boundaries between.
+    // The cursors of the last two ticks. Systems may add boundaries in between.
+    Stamp ticked, ticked_before;
     Stamp migrated;          // The cursor just after the last alter or drop.
     uint64_t layout_version; // Moves when tables go, or a component goes or is altered.
 
-    size_t bytes;          // In use, as counted against the limit.
-    size_t reserved_bytes; // In tables, spare rows included.
-    // Row visits that the current request or frame may still make. Below zero, matching stops.
-    int64_t visits_left;
-
+    size_t bytes;               // In use, as counted against the limit.
+    size_t reserved_bytes;      // In tables, spare rows included.
     VECTOR(const char *) locks; // The names of the queries whose iterators are open.
     uint64_t scan_count;        // Moves whenever a query is prepared.
     VECTOR(System *) systems;
@@ -74,33 +77,107 @@ static inline const Schema *world_schema(const wd_world *world, wd_component com
     return component < world->components.count ? world->components.items[component].schema : NULL;
 }
 
-// The record of the entity's slot, whoever has it now.
-static inline Record *world_record(const wd_world *world, wd_entity entity) {
-    return &world->slots.records.items[entity_slot(entity)];
+// The location at the entity's index, whoever has that now.
+static inline Location *world_location(const wd_world *world, wd_entity entity) {
+    return &world->ids.locations.items[entity_index(entity)];
 }
 
 // NULL unless the entity is alive.
-static inline Record *world_find(const wd_world *world, wd_entity entity) {
-    return slots_find(&world->slots, entity, SLOT_ALIVE);
+static inline Location *world_find(const wd_world *world, wd_entity entity) {
+    return ids_find(&world->ids, entity, ID_ALIVE);
 }
 
-static inline Table *world_table(const wd_world *world, const Record *record) {
-    return world->tables.items[record->table];
+static inline Table *world_table(const wd_world *world, const Location *location) {
+    return world->tables.items[location->table];
 }
 
 // NULL if the entity lacks the component, or it is a marker.
-static inline void *world_value(const wd_world *world, const Record *record,
+static inline void *world_value(const wd_world *world, const Location *location,
                                 wd_component component) {
-    const Column *column = table_column(world_table(world, record), component);
-    return column ? column_at(column, record->row) : NULL;
+    const Column *column = table_column(world_table(world, location), component);
+    return column ? column_at(column, location->row) : NULL;
+}
+
+// One above the highest id that a component may have now.
+static inline wd_component world_component_end(const wd_world *world) {
+    return (wd_component)world->components.count;
+}
+
+static inline size_t world_component_count(const wd_world *world) {
+    return world->components_by_name.count;
+}
+
+// A reference to a component's schema, for schema_release.
+static inline Schema *world_retain_schema(const wd_world *world, wd_component component) {
+    return schema_retain(world->components.items[component].schema);
+}
+
+// NULL if it is not set.
+static inline void *world_resource(const wd_world *world, wd_component component) {
+    return world->components.items[component].resource;
+}
+
+// Whether it was set or removed at or after the cursor.
+static inline bool world_resource_written_since(const wd_world *world, wd_component component,
+                                                Stamp cursor) {
+    return world->components.items[component].resource_written >= cursor;
+}
+
+// Whether the component was as it is now at that cursor.
+static inline bool world_defined_at(const wd_world *world, wd_component component, Stamp cursor) {
+    return cursor >= world->components.items[component].defined;
+}
+
+// One above the highest index that an entity may have now.
+static inline uint32_t world_index_end(const wd_world *world) {
+    return (uint32_t)world->ids.locations.count;
+}
+
+// The live entity with this index, or zero.
+static inline wd_entity world_entity_at(const wd_world *world, uint32_t index) {
+    return world->ids.locations.items[index].state == ID_ALIVE ? ids_entity(&world->ids, index) : 0;
+}
+
+static inline const wd_world_desc *world_limits(const wd_world *world) {
+    return &world->limits;
+}
+
+static inline size_t world_bytes(const wd_world *world) {
+    return world->bytes;
+}
+
+static inline size_t world_table_count(const wd_world *world) {
+    return world->tables.count;
+}
+
+static inline const Events *world_events(const wd_world *world) {
+    return &world->events;
+}
+
+static inline uint64_t world_layout_version(const wd_world *world) {
+    return world->layout_version;
+}
+
+static inline uint64_t world_failure_count(const wd_world *world) {
+    return world->failure_count;
+}
+
+// A cursor for this moment: whatever is written from here on counts as after it.
+static inline Stamp world_cursor(wd_world *world) {
+    return history_cursor(&world->history);
+}
+
+// No cursor that was taken so far is later than this.
+static inline Stamp world_latest_stamp(const wd_world *world) {
+    return world->history.now;
 }
 
 static inline uint64_t world_hash_text(const wd_world *world, const char *text) {
     return hash_bytes(world->limits.identity, text, strlen(text));
 }
 
-static inline void journal_note(wd_world *world, Step step) {
-    if (world->journal.depth) vector_push(&world->journal.steps, step);
+static inline void journal_note(wd_world *world, Undo entry) {
+    if (world->journal.depth) vector_push(&world->journal.entries, entry);
 }
 
 // Each of these sets the world's error and returns its status, or WD_OK.
@@ -111,20 +188,35 @@ wd_status world_check_resource(wd_world *world, wd_component component); // That
 wd_status world_check_unlocked(wd_world *world, const char *action);
 wd_status world_check_idle(wd_world *world, const char *action); // Nor in a tick or transaction.
 wd_status world_check_room(wd_world *world, size_t extra_bytes);
-wd_status world_check_visits(wd_world *world);
 
 void world_pass_boundary(wd_world *world);
 
-// Counts a tick and passes its boundary.
-void world_end_tick(wd_world *world);
+// The parts of a tick that differ by who runs it. Either function may be NULL.
+typedef struct Tick {
+    uint64_t number; // The world's tick count afterwards.
+    void (*run_systems)(void *user);
+    // Just after the boundary, while the tombstones of this tick are still there.
+    void (*at_boundary)(void *user);
+    void *user;
+} Tick;
+
+// Every tick goes through here: the library's, the daemon's and a replica's.
+void world_run_tick(wd_world *world, Tick tick);
 
 // Keeps the history bounded in a world that changes and changes without a boundary.
 void world_bound_history(wd_world *world);
 
-// Whether anything was written since the last boundary.
-static inline bool world_written(const wd_world *world) {
-    return world->history.written || world->history.now != world->history.boundary;
+static inline bool world_written_since(const wd_world *world, Stamp cursor) {
+    return world->history.written || world->history.now != cursor;
 }
+
+static inline bool world_written_since_boundary(const wd_world *world) {
+    return world_written_since(world, world->history.boundary);
+}
+
+// handle.c
+// Offers the names of the world's entities, unless it has more than `most`.
+void world_suggest_entity(const wd_world *world, Suggestion *suggestion, size_t most);
 
 // rows.c: entities moving between tables.
 
@@ -137,11 +229,11 @@ void entity_move_back(wd_world *world, wd_entity entity, uint32_t table, uint32_
 void entity_touch_marker(wd_world *world, wd_entity entity, wd_component marker);
 
 // The table that a live entity was in at a cursor which the history reaches; NULL if in none.
-const Table *entity_table_at(const wd_world *world, const Record *record, Stamp cursor);
+const Table *entity_table_at(const wd_world *world, const Location *location, Stamp cursor);
 
 // What happened to a live entity's component from one cursor up to another, as these flags.
 enum { COMPONENT_GAINED = 1, COMPONENT_LOST = 2, COMPONENT_SET_AGAIN = 4 };
-unsigned entity_events(const wd_world *world, const Record *record, wd_component component,
+unsigned entity_events(const wd_world *world, const Location *location, wd_component component,
                        Stamp from, Stamp to);
 
 // entity.c
@@ -150,12 +242,16 @@ wd_entity entity_reserve(wd_world *world);
 void entity_release(wd_world *world, wd_entity entity);
 
 // Sets several components in one move, or none of them. A reserved id becomes a live entity.
-wd_status entity_write(wd_world *world, wd_entity entity, size_t count, const wd_value *values);
+wd_status entity_write(wd_world *world, wd_entity entity, size_t count, const wd_value *values,
+                       Budget *budget);
 
 // relation.c
 
 wd_status relation_check_link(wd_world *world, wd_entity source, wd_component relation,
-                              wd_entity target);
+                              wd_entity target, Budget *budget);
+// wd_entity_link, with a budget for the search for a loop.
+wd_status relation_link(wd_world *world, wd_entity entity, wd_component relation, wd_entity target,
+                        Budget *budget);
 
 // component.c and resource.c, for the journal.
 

@@ -1,6 +1,6 @@
 #include "core/sync/diff.h"
 
-#include "core/sync/changes.h"
+#include "core/storage/changes.h"
 
 // What a view's events since the cursor say of one entity. Joins past the last bit share it.
 enum { CROSSED = 1, WAS_MEMBER = 2, FIRST_JOIN_BIT = 2 };
@@ -16,13 +16,13 @@ typedef struct Builder {
     const wd_world *world;
     Stamp cursor;   // Zero for the whole.
     uint64_t joins; // Touched for everyone.
-    Group *recent;
-    size_t part_count; // Of the row in hand.
-    Part parts[MAX_COMPONENTS];
+    DiffGroup *recent;
+    size_t slot_count; // Of the row in hand.
+    DiffSlot slots[MAX_COMPONENTS];
 } Builder;
 
 static void start(Builder *builder, Diff *diff, const View *view, Stamp cursor) {
-    memset(builder, 0, offsetof(Builder, parts));
+    memset(builder, 0, offsetof(Builder, slots));
     builder->diff = diff;
     builder->query = view->query;
     builder->world = view->query->world;
@@ -30,37 +30,37 @@ static void start(Builder *builder, Diff *diff, const View *view, Stamp cursor) 
 }
 
 static void bring(Builder *builder, size_t id, bool absent) {
-    builder->parts[builder->part_count++] = (Part){(uint16_t)id, absent};
+    builder->slots[builder->slot_count++] = (DiffSlot){(uint16_t)id, absent};
 }
 
-static bool group_fits(const Builder *builder, const Group *group, bool added) {
-    if (group->added != added || group->parts.count != builder->part_count) return false;
-    for (size_t index = 0; index < builder->part_count; index++) {
-        if (memcmp(&group->parts.items[index], &builder->parts[index], sizeof(Part)) != 0) {
+static bool group_fits(const Builder *builder, const DiffGroup *group, bool added) {
+    if (group->added != added || group->slots.count != builder->slot_count) return false;
+    for (size_t index = 0; index < builder->slot_count; index++) {
+        if (memcmp(&group->slots.items[index], &builder->slots[index], sizeof(DiffSlot)) != 0) {
             return false;
         }
     }
     return true;
 }
 
-static Group *find_group(Builder *builder, bool added) {
+static DiffGroup *find_group(Builder *builder, bool added) {
     Diff *diff = builder->diff;
-    Map *index = &diff->groups_by_parts;
-    uint64_t key = hash_bytes(added, builder->parts, builder->part_count * sizeof(Part));
+    Map *index = &diff->groups_by_slots;
+    uint64_t key = hash_bytes(added, builder->slots, builder->slot_count * sizeof(DiffSlot));
     for (MapEntry *entry = map_find(index, key); entry; entry = map_next(index, entry)) {
-        Group *group = &diff->groups.items[entry->value];
+        DiffGroup *group = &diff->groups.items[entry->value];
         if (group_fits(builder, group, added)) return group;
     }
     map_add(index, key, diff->groups.count);
-    Group group = {.added = added, .parts = {builder->parts, builder->part_count}};
-    vector_detach(&group.parts);
+    DiffGroup group = {.added = added, .slots = {builder->slots, builder->slot_count}};
+    vector_detach(&group.slots);
     vector_push(&diff->groups, group);
     return &vector_last(&diff->groups);
 }
 
-// Adds rows that bring the parts in hand.
+// Adds rows that bring the slots in hand.
 static void add_run(Builder *builder, bool added, Run run) {
-    Group *group = builder->recent;
+    DiffGroup *group = builder->recent;
     if (!group || !group_fits(builder, group, added)) {
         group = builder->recent = find_group(builder, added);
     }
@@ -85,7 +85,7 @@ static void bring_lost_components(Builder *builder, const Table *table, const Ta
 // `old` is the table that the entity was in, if the reader holds it.
 static void bring_everything(Builder *builder, const Table *table, const Table *old) {
     const wd_query *query = builder->query;
-    builder->part_count = 0;
+    builder->slot_count = 0;
     if (query->star) {
         vector_each (component, &table->components) {
             if (query_shows(query, *component)) bring(builder, *component, false);
@@ -100,21 +100,21 @@ static void bring_everything(Builder *builder, const Table *table, const Table *
 }
 
 // For a component that the entity has.
-static bool written(const Builder *builder, const Table *table, const Record *record,
+static bool written(const Builder *builder, const Table *table, const Location *location,
                     wd_component component) {
     const Column *column = table_column(table, component);
-    if (column) return column_written_since(column, record->row, builder->cursor);
-    return entity_events(builder->world, record, component, builder->cursor, UINT64_MAX) &
+    if (column) return column_written_since(column, location->row, builder->cursor);
+    return entity_events(builder->world, location, component, builder->cursor, UINT64_MAX) &
            (COMPONENT_GAINED | COMPONENT_SET_AGAIN);
 }
 
 static void bring_changes(Builder *builder, const Table *table, const Table *old,
-                          const Record *record, uint64_t joins) {
+                          const Location *location, uint64_t joins) {
     const wd_query *query = builder->query;
-    builder->part_count = 0;
+    builder->slot_count = 0;
     if (query->star) {
         vector_each (component, &table->components) {
-            if (written(builder, table, record, *component) && query_shows(query, *component)) {
+            if (written(builder, table, location, *component) && query_shows(query, *component)) {
                 bring(builder, *component, false);
             }
         }
@@ -126,19 +126,19 @@ static void bring_changes(Builder *builder, const Table *table, const Table *old
         bool has = table_has(table, slot->component);
         bool changed = slot->joined && joins & join_bit(join++);
         if (!changed && !slot->reverse) {
-            changed = has ? written(builder, table, record, slot->component)
+            changed = has ? written(builder, table, location, slot->component)
                           : old && table_has(old, slot->component);
         }
         if (changed) bring(builder, index, !has && !slot->joined);
     }
 }
 
-static bool passes_lifecycle(const Builder *builder, const Table *table, const Record *record) {
+static bool passes_lifecycle(const Builder *builder, const Table *table, const Location *location) {
     vector_each (term, &builder->query->lifecycle) {
         bool passes = term->change == CHANGE_WRITTEN
-                          ? written(builder, table, record, term->component)
-                          : entity_events(builder->world, record, term->component, builder->cursor,
-                                          UINT64_MAX) &
+                          ? written(builder, table, location, term->component)
+                          : entity_events(builder->world, location, term->component,
+                                          builder->cursor, UINT64_MAX) &
                                 COMPONENT_GAINED;
         if (!passes) return false;
     }
@@ -147,27 +147,27 @@ static bool passes_lifecycle(const Builder *builder, const Table *table, const R
 
 // Tells what there is to tell of an entity that matches now.
 static void add_entity(Builder *builder, wd_entity entity, bool was_member, uint64_t joins) {
-    const Record *record = world_record(builder->world, entity);
-    const Table *table = world_table(builder->world, record), *old = NULL;
+    const Location *location = world_location(builder->world, entity);
+    const Table *table = world_table(builder->world, location), *old = NULL;
     if (was_member) {
-        old = record->moved < builder->cursor
+        old = location->moved < builder->cursor
                   ? table
-                  : entity_table_at(builder->world, record, builder->cursor);
-        bring_changes(builder, table, old, record, joins | builder->joins);
-        if (!builder->part_count) return;
+                  : entity_table_at(builder->world, location, builder->cursor);
+        bring_changes(builder, table, old, location, joins | builder->joins);
+        if (!builder->slot_count) return;
     }
     bool thinned = builder->cursor && builder->query->lifecycle.count;
-    if (thinned && !passes_lifecycle(builder, table, record)) return;
+    if (thinned && !passes_lifecycle(builder, table, location)) return;
     if (thinned || !was_member) bring_everything(builder, table, old);
-    add_run(builder, !was_member, (Run){table, record->row, 1});
+    add_run(builder, !was_member, (Run){table, location->row, 1});
 }
 
-// Adds the rows of a block, a whole set with the same parts at a time. `ids` has the part of each
+// Adds the rows of a block, a whole set with the same slots at a time. `ids` has the slot of each
 // watched column.
 static void add_block(Builder *builder, const WrittenBlocks *blocks, const uint16_t *ids) {
     for (uint64_t left = blocks->rows; left;) {
         uint64_t lowest = left & -left, alike = left;
-        builder->part_count = 0;
+        builder->slot_count = 0;
         for (size_t index = 0; index < blocks->column_count; index++) {
             uint64_t rows = blocks->columns[index].rows;
             if (rows & lowest) bring(builder, ids[index], false);
@@ -213,9 +213,9 @@ static void add_written_rows(Builder *builder, bool any_moved, const Map *member
             for (uint64_t rows = by_row ? blocks.rows : 0; rows;) {
                 uint32_t bit = take_row(&rows);
                 wd_entity entity = table->entities[blocks.first_row + bit];
-                bool skipped =
-                    (any_moved && world_record(builder->world, entity)->moved >= builder->cursor) ||
-                    (members && (!map_find(members, entity) || map_find(told, entity)));
+                bool skipped = (any_moved &&
+                                world_location(builder->world, entity)->moved >= builder->cursor) ||
+                               (members && (!map_find(members, entity) || map_find(told, entity)));
                 if (!skipped && !builder->query->lifecycle.count) continue;
                 if (!skipped) add_entity(builder, entity, true, 0);
                 blocks.rows &= ~((uint64_t)1 << bit);
@@ -227,14 +227,14 @@ static void add_written_rows(Builder *builder, bool any_moved, const Map *member
 
 static void diff_by_tables(Builder *builder) {
     const wd_world *world = builder->world;
-    const Entry *entry = NULL;
+    const HistoryEntry *entry = NULL;
     bool any_moved = false;
     for (Stamp at = builder->cursor;
          (entry = changes_next_move(&world->history, builder->cursor, &at));) {
-        const Record *record = world_find(world, entry->entity);
+        const Location *location = world_find(world, entry->entity);
         bool was_member = entry->table != NO_TABLE &&
                           query_accepts(builder->query, world->tables.items[entry->table]);
-        if (record && query_accepts(builder->query, world_table(world, record))) {
+        if (location && query_accepts(builder->query, world_table(world, location))) {
             add_entity(builder, entry->entity, was_member, 0);
             any_moved = true;
         } else if (was_member) {
@@ -244,10 +244,10 @@ static void diff_by_tables(Builder *builder) {
     add_written_rows(builder, any_moved, NULL, NULL);
 }
 
-static void gather_news(const View *view, Stamp cursor, Map *news) {
+static void gather_crossings(const View *view, Stamp cursor, Map *crossings) {
     for (size_t index = view_events_after(view, cursor); index < view->events.count; index++) {
         ViewEvent event = view->events.items[index];
-        uint64_t *flags = &map_ensure(news, event.entity)->value;
+        uint64_t *flags = &map_ensure(crossings, event.entity)->value;
         if (event.kind == VIEW_JOIN_TOUCHED) {
             *flags |= join_bit(event.join);
         } else if (!(*flags & CROSSED)) {
@@ -267,7 +267,7 @@ static void add_member(Builder *builder, const View *before, bool same_view, wd_
 // Members lie all over the world. Asking for the rows of many before reading any lets the cache
 // misses overlap.
 static void add_all_members(Builder *builder, const View *before, const View *view,
-                            const Map *news) {
+                            const Map *crossings) {
     enum { BATCH = 128, SLOTS_FETCHED = 3 };
     const wd_query *query = builder->query;
     for (size_t first = 0; first < view->members.capacity; first += BATCH) {
@@ -275,36 +275,36 @@ static void add_all_members(Builder *builder, const View *before, const View *vi
         size_t count = 0;
         for (size_t index = first; index < MIN(first + BATCH, view->members.capacity); index++) {
             entities[count] = view->members.entries[index].key;
-            __builtin_prefetch(world_record(builder->world, entities[count]));
+            __builtin_prefetch(world_location(builder->world, entities[count]));
             count += entities[count] != 0;
         }
         for (size_t index = 0; index < count; index++) {
-            const Record *record = world_record(builder->world, entities[index]);
-            const Table *table = world_table(builder->world, record);
-            __builtin_prefetch(&table->entities[record->row]);
+            const Location *location = world_location(builder->world, entities[index]);
+            const Table *table = world_table(builder->world, location);
+            __builtin_prefetch(&table->entities[location->row]);
             for (size_t slot = 0; slot < MIN(query->slots.count, SLOTS_FETCHED); slot++) {
                 const Column *column = table_column(table, query->slots.items[slot].component);
                 if (!column) continue;
-                __builtin_prefetch(&column->row_marks[record->row]);
-                __builtin_prefetch(column_at(column, record->row));
+                __builtin_prefetch(&column->row_marks[location->row]);
+                __builtin_prefetch(column_at(column, location->row));
             }
         }
         for (size_t index = 0; index < count; index++) {
             add_member(builder, before, before == view, entities[index],
-                       map_get(news, entities[index]));
+                       map_get(crossings, entities[index]));
         }
     }
 }
 
 static void diff_by_members(Builder *builder, const View *before, const View *view) {
-    Map news = {0};
-    gather_news(before, builder->cursor, &news);
+    Map crossings = {0};
+    gather_crossings(before, builder->cursor, &crossings);
     for (size_t join = 0; join < before->joins.count; join++) {
         if (before->joins.items[join].touched > builder->cursor) builder->joins |= join_bit(join);
     }
     bool same_view = before == view;
     bool everyone = !same_view || builder->joins || view_is_small(view);
-    map_each (item, &news) {
+    map_each (item, &crossings) {
         if (map_find(&view->members, item->key)) {
             if (!everyone) add_member(builder, before, same_view, item->key, item->value);
         } else if (item->value & CROSSED && item->value & WAS_MEMBER) {
@@ -312,26 +312,26 @@ static void diff_by_members(Builder *builder, const View *before, const View *vi
         }
     }
     if (everyone) {
-        add_all_members(builder, before, view, &news);
+        add_all_members(builder, before, view, &crossings);
     } else {
-        const Entry *entry = NULL;
+        const HistoryEntry *entry = NULL;
         for (Stamp at = builder->cursor;
              (entry = changes_next_move(&builder->world->history, builder->cursor, &at));) {
-            if (!map_find(&view->members, entry->entity) || map_find(&news, entry->entity))
+            if (!map_find(&view->members, entry->entity) || map_find(&crossings, entry->entity))
                 continue;
             add_entity(builder, entry->entity, true, 0);
         }
-        query_find_tables(builder->query);
-        add_written_rows(builder, true, &view->members, &news);
+
+        add_written_rows(builder, true, &view->members, &crossings);
     }
     if (!same_view) {
         map_each (member, &before->members) {
-            if (map_get(&news, member->key) & CROSSED) continue;
+            if (map_get(&crossings, member->key) & CROSSED) continue;
             if (map_find(&view->members, member->key)) continue;
             vector_push(&builder->diff->removed, member->key);
         }
     }
-    map_free(&news);
+    map_free(&crossings);
 }
 
 void diff_since(Diff *diff, View *before, View *view, Stamp cursor) {
@@ -339,9 +339,9 @@ void diff_since(Diff *diff, View *before, View *view, Stamp cursor) {
     Builder builder;
     start(&builder, diff, view, cursor);
     if (!query_tests_rows(view->query)) {
-        query_find_tables(view->query);
+
         diff_by_tables(&builder);
-    } else if (before != view || view->stirred > cursor) {
+    } else if (before != view || view->last_changed > cursor) {
         diff_by_members(&builder, before, view);
     }
 }
@@ -353,7 +353,7 @@ void diff_whole(Diff *diff, View *view) {
         map_each (member, &view->members) add_entity(&builder, member->key, false, 0);
         return;
     }
-    query_find_tables(view->query);
+
     vector_each (table, &view->query->cache.tables) {
         if (!(*table)->count) continue;
         bring_everything(&builder, *table, NULL);
@@ -367,7 +367,7 @@ static int compare_runs(const void *a, const void *b) {
 }
 
 static int compare_groups(const void *a, const void *b) {
-    return compare_runs(((const Group *)a)->runs.items, ((const Group *)b)->runs.items);
+    return compare_runs(((const DiffGroup *)a)->runs.items, ((const DiffGroup *)b)->runs.items);
 }
 
 void diff_sort(Diff *diff) {
@@ -387,10 +387,10 @@ void diff_sort(Diff *diff) {
 
 void diff_free(Diff *diff) {
     vector_each (group, &diff->groups) {
-        vector_free(&group->parts);
+        vector_free(&group->slots);
         vector_free(&group->runs);
     }
     vector_free(&diff->groups);
     vector_free(&diff->removed);
-    map_free(&diff->groups_by_parts);
+    map_free(&diff->groups_by_slots);
 }

@@ -5,29 +5,24 @@
 
 #include "core/sync/view.h"
 
-typedef struct Run {
-    const Table *table;
-    uint32_t row, count;
-} Run;
-
 // One thing that a row brings: a slot of the query, or under `star` a component.
-typedef struct Part {
+typedef struct DiffSlot {
     uint16_t id;
     uint16_t absent; // It is null.
-} Part;
+} DiffSlot;
 
-// Rows that bring the same parts.
-typedef struct Group {
+// Rows that bring the same slots.
+typedef struct DiffGroup {
     bool added; // Else changed.
-    VECTOR(Part) parts;
+    VECTOR(DiffSlot) slots;
     VECTOR(Run) runs;
     size_t row_count;
-} Group;
+} DiffGroup;
 
 typedef struct Diff {
-    VECTOR(Group) groups;
+    VECTOR(DiffGroup) groups;
     Entities removed;
-    Map groups_by_parts; // To a place in `groups`.
+    Map groups_by_slots; // To a place in `groups`.
 } Diff;
 
 // Each takes refreshed views, and fills a Diff that is all zeros.
@@ -43,10 +38,10 @@ static inline bool diff_is_empty(const Diff *diff) {
     return !diff->groups.count && !diff->removed.count;
 }
 
-// The component whose column holds a part; zero for a join.
-static inline wd_component part_component(const wd_query *query, Part part) {
-    if (query->star) return part.id;
-    return query->slots.items[part.id].joined ? 0 : query->slots.items[part.id].component;
+// The component whose column holds a slot; zero for a join.
+static inline wd_component diff_slot_component(const wd_query *query, DiffSlot slot) {
+    if (query->star) return slot.id;
+    return query->slots.items[slot.id].joined ? 0 : query->slots.items[slot.id].component;
 }
 
 // Puts groups, rows and removals in the order of their ids. The order of tables would tell a

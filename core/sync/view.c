@@ -1,14 +1,15 @@
 #include "core/sync/view.h"
 
+#include "core/query/scan.h"
+#include "core/storage/changes.h"
 #include "core/storage/value.h"
-#include "core/sync/changes.h"
 #include "core/sync/diff.h"
 
 enum { SMALL_VIEW_MEMBERS = 2048, EVENTS_KEPT = 4096 };
 
 // The index in which a reverse join's links are watched, if its relation still exists.
 static Links *watched_links(const wd_query *query, const QuerySlot *slot) {
-    vector_each (known, &query->mentions) {
+    vector_each (known, &query->schemas) {
         if (!slot->reverse || known->component != slot->component) continue;
         Component *relation = &query->world->components.items[slot->component];
         return relation->schema == known->schema ? &relation->links : NULL;
@@ -26,7 +27,7 @@ View *view_create(wd_query *query) {
         Links *links = watched_links(query, slot);
         if (links) links->watchers++;
     }
-    if (query->regions.count) view->grid = grid_acquire(query);
+    if (query_region_count(query)) view->grid = grid_acquire(query);
     return view;
 }
 
@@ -50,7 +51,7 @@ bool view_reaches(const View *view, Stamp cursor) {
     if (!history_reaches(&world->history, cursor) || cursor < view->oldest) return false;
     // A dropped component is gone from the history's tables too, and these two would miss it.
     if ((query->star || query->exclusive) && cursor < world->migrated) return false;
-    vector_each (known, &query->mentions) {
+    vector_each (known, &query->schemas) {
         if (cursor < world->components.items[known->component].defined) return false;
     }
     return true;
@@ -77,6 +78,7 @@ size_t view_bytes(const View *view) {
 typedef struct Refresh {
     View *view;
     Stamp now;
+    Budget *budget;
     bool from_scratch;  // No events are logged.
     bool search_needed; // Any entity may have come or gone.
     Map touched;        // Keys of an entity above the place of its touched join.
@@ -92,7 +94,7 @@ static void log_event(Refresh *refresh, wd_entity entity, ViewEventKind kind, si
 static void touch_all(Refresh *refresh, const ViewJoin *join, const wd_entity *entities,
                       size_t count) {
     uint64_t place = (uint64_t)(join - refresh->view->joins.items);
-    refresh->view->query->world->visits_left -= (int64_t)count;
+    budget_spend(refresh->budget, count);
     for (size_t index = 0; index < count; index++) {
         map_ensure(&refresh->touched, entities[index] << JOIN_BITS | place);
     }
@@ -102,10 +104,10 @@ static void touch_all(Refresh *refresh, const ViewJoin *join, const wd_entity *e
 static void touch_neighbours(Refresh *refresh, const ViewJoin *join, wd_entity entity) {
     const wd_world *world = refresh->view->query->world;
     const Component *relation = &world->components.items[join->slot->component];
-    const Record *record = world_find(world, entity);
-    if (!record) return; // Its links were broken first, and that is seen.
+    const Location *location = world_find(world, entity);
+    if (!location) return; // Its links were broken first, and that is seen.
     if (join->slot->reverse) {
-        const void *value = world_value(world, record, join->slot->component);
+        const void *value = world_value(world, location, join->slot->component);
         wd_targets targets = value ? value_targets(relation->schema, value) : (wd_targets){0};
         touch_all(refresh, join, targets.entities, targets.count);
     } else {
@@ -120,9 +122,10 @@ static void touch_relinked(Refresh *refresh, const ViewJoin *join, const Diff *d
     Map gone = {0};
     vector_each (entity, &diff->removed) map_ensure(&gone, *entity);
     for (Stamp at = refresh->view->refreshed; at < refresh->now; at++) {
-        const Entry *entry = history_at(history, at);
+        const HistoryEntry *entry = history_at(history, at);
         if (entry->kind != ENTRY_LINK_SOURCE || entry->component != join->slot->component) continue;
-        if (!map_find(&gone, entry->entity) && !query_matches(join->view->query, entry->entity)) {
+        if (!map_find(&gone, entry->entity) &&
+            !query_matches(join->view->query, entry->entity, refresh->budget)) {
             continue;
         }
         touch_all(refresh, join, &(wd_entity){history_at(history, at + 1)->entity}, 1);
@@ -151,11 +154,12 @@ static void follow_join(Refresh *refresh, ViewJoin *join) {
 }
 
 // Whether an entity that the query names has moved or gone since the last call.
-static bool anchors_moved(View *view) {
+static bool named_entities_moved(View *view) {
     const wd_query *query = view->query;
     Buffer *anchors = &view->anchors;
     size_t old_size = anchors->size;
-    vector_each (region, &query->regions) {
+    for (size_t place = 0; place < query_region_count(query); place++) {
+        const Region *region = query_region(query, place);
         if (region->around) buffer_append(anchors, region->center, sizeof region->center);
     }
     vector_each (condition, &query->conditions) {
@@ -186,9 +190,9 @@ static bool found(Refresh *refresh, wd_entity entity) {
 // Returns how many of the cell's matches were members already.
 static size_t search_cell(Refresh *refresh, const GridCell *cell) {
     wd_query *query = refresh->view->query;
-    const Region *region = query->regions.items;
+    const Region *region = query_region(query, 0);
     // Then the grid's own copy of the point decides, and no row need be fetched.
-    bool region_alone = query->regions.count == 1 && region->dimensions == 2 &&
+    bool region_alone = query_region_count(query) == 1 && region->dimensions == 2 &&
                         !query->conditions.count && !query->related.count && !query->join_count;
     size_t kept = 0;
     for (size_t first = 0; first < cell->items.count; first += 64) {
@@ -200,20 +204,20 @@ static size_t search_cell(Refresh *refresh, const GridCell *cell) {
         while (inside) {
             const GridItem *item = &items[take_row(&inside)];
             if (region_alone ? query_accepts(query, item->table)
-                             : query_matches(query, item->entity)) {
+                             : query_matches(query, item->entity, refresh->budget)) {
                 kept += found(refresh, item->entity);
             }
         }
     }
-    query->world->visits_left -= (int64_t)cell->items.count;
+    budget_spend(refresh->budget, cell->items.count);
     return kept;
 }
 
 static size_t search_grid(Refresh *refresh) {
     const View *view = refresh->view;
-    GridSpan span = grid_span(view->grid, view->query->regions.items);
+    GridSpan span = grid_span(view->grid, query_region(view->query, 0));
     size_t kept = 0;
-    query_find_tables(view->query);
+
     // A thousand views do not fit the cache, and fetching one in order beats missing at random.
     for (size_t index = 0; view_is_small(view) && index < view->members.capacity; index += 4) {
         __builtin_prefetch(&view->members.entries[index], true);
@@ -236,7 +240,7 @@ static void search(Refresh *refresh) {
         grid_refresh(view->query->world, view->grid, refresh->now);
         lost -= search_grid(refresh);
     } else {
-        query_list(view->query, &entities);
+        scan_list(view->query, refresh->budget, &entities);
         vector_each (entity, &entities) lost -= found(refresh, *entity);
         entities.count = 0;
     }
@@ -252,7 +256,7 @@ static void search(Refresh *refresh) {
 }
 
 static void reconsider(Refresh *refresh, wd_entity entity) {
-    if (query_matches(refresh->view->query, entity)) {
+    if (query_matches(refresh->view->query, entity, refresh->budget)) {
         found(refresh, entity);
     } else if (map_remove(&refresh->view->members, entity)) {
         log_event(refresh, entity, VIEW_LEFT, 0);
@@ -263,8 +267,8 @@ static void reconsider(Refresh *refresh, wd_entity entity) {
 static void update(Refresh *refresh) {
     wd_query *query = refresh->view->query;
     Stamp since = refresh->view->refreshed;
-    const Entry *entry = NULL;
-    query_find_tables(query);
+    const HistoryEntry *entry = NULL;
+
     for (Stamp at = since; (entry = changes_next_move(&query->world->history, since, &at));) {
         reconsider(refresh, entry->entity);
     }
@@ -276,8 +280,9 @@ static void update(Refresh *refresh) {
         vector_each (condition, &query->conditions) {
             written_blocks_watch(&blocks, table_column(table, condition->component));
         }
-        vector_each (region, &query->regions) {
-            written_blocks_watch(&blocks, table_column(table, region->component));
+        for (size_t place = 0; place < query_region_count(query); place++) {
+            written_blocks_watch(&blocks,
+                                 table_column(table, query_region(query, place)->component));
         }
         vector_each (related, &query->related) {
             written_blocks_watch(&blocks, table_column(table, related->relation));
@@ -297,7 +302,7 @@ static void update(Refresh *refresh) {
 static bool region_is_quiet(const Refresh *refresh) {
     const View *view = refresh->view;
     grid_refresh(view->query->world, view->grid, refresh->now);
-    GridSpan span = grid_span(view->grid, view->query->regions.items);
+    GridSpan span = grid_span(view->grid, query_region(view->query, 0));
     for (uint32_t row = 0; row < span.count[1]; row++) {
         for (uint32_t column = 0; column < span.count[0]; column++) {
             if (grid_cell(view->grid, &span, column, row)->touched > view->refreshed) return false;
@@ -321,14 +326,15 @@ static void trim_events(View *view) {
     vector_erase(&view->events, 0, excess);
 }
 
-static void refresh_members(View *view, Stamp now) {
-    Refresh refresh = {view, now, .from_scratch = !view_reaches(view, view->refreshed)};
+static void refresh_members(View *view, Stamp now, Budget *budget) {
+    Refresh refresh = {view, now, budget, .from_scratch = !view_reaches(view, view->refreshed)};
     vector_each (join, &view->joins) {
-        if (query_tests_rows(join->view->query)) refresh_members(join->view, now);
+        query_find_tables(join->view->query, budget);
+        if (query_tests_rows(join->view->query)) refresh_members(join->view, now, budget);
         join->view->refreshed = now;
         refresh.from_scratch |= !view_reaches(join->view, view->refreshed);
     }
-    refresh.search_needed = anchors_moved(view) || refresh.from_scratch;
+    refresh.search_needed = named_entities_moved(view) || refresh.from_scratch;
     if (refresh.from_scratch) {
         view->events.count = 0;
         view->oldest = now;
@@ -338,10 +344,10 @@ static void refresh_members(View *view, Stamp now) {
 
     if (!refresh.search_needed && !view_is_small(view)) {
         update(&refresh);
-        view->stirred = now;
+        view->last_changed = now;
     } else if (refresh.search_needed || view->joins.count || !region_is_quiet(&refresh)) {
         search(&refresh);
-        view->stirred = now;
+        view->last_changed = now;
     }
     map_each (touch, &refresh.touched) {
         wd_entity entity = touch->key >> JOIN_BITS;
@@ -353,17 +359,18 @@ static void refresh_members(View *view, Stamp now) {
     view->refreshed = now;
 }
 
-static void distrust(View *view) {
+static void invalidate(View *view) {
     view->refreshed = 0;
-    vector_each (join, &view->joins) distrust(join->view);
+    vector_each (join, &view->joins) invalidate(join->view);
 }
 
-wd_status view_refresh(View *view) {
+wd_status view_refresh(View *view, Budget *budget) {
     wd_world *world = view->query->world;
     Stamp now = history_cursor(&world->history);
     TRY(query_prepare(view->query));
-    if (view->refreshed != now && query_tests_rows(view->query)) refresh_members(view, now);
+    query_find_tables(view->query, budget);
+    if (view->refreshed != now && query_tests_rows(view->query)) refresh_members(view, now, budget);
     view->refreshed = now;
-    if (world->visits_left < 0) distrust(view);
-    return world_check_visits(world);
+    if (budget_is_overdrawn(budget)) invalidate(view);
+    return budget_check(budget, world);
 }

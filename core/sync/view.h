@@ -5,8 +5,8 @@
 // was touched. It does no work between refreshes, so a view that nobody reads costs only memory.
 #pragma once
 
+#include "core/index/grid.h"
 #include "core/query/query.h"
-#include "core/sync/grid.h"
 
 typedef enum ViewEventKind { VIEW_ENTERED, VIEW_LEFT, VIEW_JOIN_TOUCHED } ViewEventKind;
 
@@ -24,11 +24,11 @@ typedef struct ViewJoin {
 } ViewJoin;
 
 struct View {
-    wd_query *query; // Outlives the view.
-    Stamp refreshed; // The cursor of the last refresh.
-    Stamp oldest;    // The oldest cursor that it can answer for.
-    Stamp stirred;   // No member was written, came or went after this cursor.
-    Map members;     // Each to the number of the search that last found it.
+    wd_query *query;    // Outlives the view.
+    Stamp refreshed;    // The cursor of the last refresh.
+    Stamp oldest;       // The oldest cursor that it can answer for.
+    Stamp last_changed; // No member was written, came or went after this cursor.
+    Map members;        // Each to the number of the search that last found it.
     uint64_t search_count;
     VECTOR(ViewEvent) events;
     VECTOR(ViewJoin) joins;
@@ -40,7 +40,7 @@ View *view_create(wd_query *query);
 void view_destroy(View *view);
 
 // Brings the view up to the world's current cursor, which is then view->refreshed.
-wd_status view_refresh(View *view);
+wd_status view_refresh(View *view, Budget *budget);
 
 // Whether a difference since this cursor, an earlier view->refreshed, can still be told.
 bool view_reaches(const View *view, Stamp cursor);

@@ -39,8 +39,8 @@ static void clear(wd_commands *commands) {
             if (value) values_release(command->schemas[index], value, 1);
             schema_release(command->schemas[index]);
         }
-        bool never_spawned = command->kind == COMMAND_SPAWN &&
-                             slots_find(&world->slots, command->entity, SLOT_RESERVED);
+        bool never_spawned =
+            command->kind == COMMAND_SPAWN && ids_find(&world->ids, command->entity, ID_RESERVED);
         if (never_spawned) entity_release(world, command->entity);
     }
     commands->list.count = 0;
@@ -108,8 +108,8 @@ wd_status wd_commands_remove(wd_commands *commands, wd_entity entity, wd_compone
 }
 
 static wd_status perform(wd_world *world, const Command *command) {
-    SlotState needed = command->kind == COMMAND_SPAWN ? SLOT_RESERVED : SLOT_ALIVE;
-    if (!slots_find(&world->slots, command->entity, needed)) return WD_OK;
+    IdState needed = command->kind == COMMAND_SPAWN ? ID_RESERVED : ID_ALIVE;
+    if (!ids_find(&world->ids, command->entity, needed)) return WD_OK;
     for (size_t index = 0; index < command->count; index++) {
         const Schema *schema = command->schemas[index];
         if (world_schema(world, command->values[index].component) == schema) continue;
@@ -120,7 +120,8 @@ static wd_status perform(wd_world *world, const Command *command) {
     case COMMAND_DESPAWN: return wd_entity_despawn(world, command->entity);
     case COMMAND_REMOVE:
         return wd_entity_remove(world, command->entity, command->values->component);
-    default: return entity_write(world, command->entity, command->count, command->values);
+    default:
+        return entity_write(world, command->entity, command->count, command->values, UNLIMITED);
     }
 }
 

@@ -102,7 +102,7 @@ wd_status wd_system_remove(wd_world *world, const char *name) {
     return WD_OK;
 }
 
-static bool lend_resources(wd_world *world, System *system) {
+static bool copy_resources(wd_world *world, System *system) {
     vector_each (use, &system->resources) {
         if (world_schema(world, use->component) != use->schema) {
             world_fail(world, WD_UNKNOWN_COMPONENT, "\"%s\" was altered or dropped",
@@ -128,7 +128,7 @@ static void gather_events(const wd_world *world, System *system) {
 
 static void run(wd_world *world, System *system, double delta_seconds) {
     if (system->boundary_before) world_pass_boundary(world);
-    if (!lend_resources(world, system)) return;
+    if (!copy_resources(world, system)) return;
     gather_events(world, system);
     wd_system_context context = system->context;
     context.events = system->events.items;
@@ -149,23 +149,34 @@ static void run(wd_world *world, System *system, double delta_seconds) {
 }
 
 wd_status system_run(wd_world *world, System *system, double delta_seconds) {
+    assert(world->ticking);
     uint64_t failures = world->failure_count;
     run(world, system, delta_seconds);
     return world->failure_count == failures ? WD_OK : world->error.status;
 }
 
-wd_status wd_world_tick(wd_world *world, double delta_seconds) {
-    TRY(world_check_idle(world, "tick"));
-    wd_error first = {.status = WD_OK};
-    world->ticking = true;
+typedef struct SystemsRun {
+    wd_world *world;
+    double delta_seconds;
+    wd_error first_failure;
+} SystemsRun;
+
+static void run_all(void *user) {
+    SystemsRun *self = user;
+    wd_world *world = self->world;
     vector_each (system, &world->systems) {
-        if (system_run(world, *system, delta_seconds) == WD_OK || first.status != WD_OK) continue;
+        bool failed = system_run(world, *system, self->delta_seconds) != WD_OK;
+        if (!failed || self->first_failure.status != WD_OK) continue;
         world_fail(world, world->error.status, "in the system \"%s\": %s", (*system)->name,
                    world->error.message);
-        first = world->error;
+        self->first_failure = world->error;
     }
-    world->ticking = false;
-    world_end_tick(world);
-    if (first.status != WD_OK) world->error = first;
-    return first.status;
+}
+
+wd_status wd_world_tick(wd_world *world, double delta_seconds) {
+    TRY(world_check_idle(world, "tick"));
+    SystemsRun systems = {world, delta_seconds};
+    world_run_tick(world, (Tick){world->tick + 1, run_all, .user = &systems});
+    if (systems.first_failure.status != WD_OK) world->error = systems.first_failure;
+    return systems.first_failure.status;
 }

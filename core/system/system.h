@@ -24,5 +24,10 @@ struct System {
     wd_system_context context;
 };
 
-// While world->ticking. Fails, with the world's error, if any call within the system did.
+// In the order added; NULL past the last.
+static inline System *world_system(const wd_world *world, size_t place) {
+    return place < world->systems.count ? world->systems.items[place] : NULL;
+}
+
+// During a tick. Fails, with the world's error, if any call within the system did.
 wd_status system_run(wd_world *world, System *system, double delta_seconds);

@@ -21,9 +21,9 @@ wd_status player_charge(Call *call, const Json *message) {
     player->allowance = MIN(player->allowance + earned, PLAYER_REQUESTS);
     player->allowance_at_ns = now_ns;
     if (player->allowance < MIN(price, 1)) {
-        return call_fail(call, NULL, WD_LIMIT_EXCEEDED,
-                         "a player makes at most %d requests a second, and fewer large ones",
-                         PLAYER_REQUESTS);
+        return fail(call->failure, NULL, WD_LIMIT_EXCEEDED,
+                    "a player makes at most %d requests a second, and fewer large ones",
+                    PLAYER_REQUESTS);
     }
     player->allowance -= price;
     return WD_OK;

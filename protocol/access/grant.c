@@ -4,7 +4,7 @@
 #include <openssl/sha.h>
 
 #include "protocol/access/player.h"
-#include "protocol/codec/world_file.h"
+#include "protocol/codec/json_file.h"
 
 const Grant FULL_GRANT = {.role = ROLE_ADMIN};
 
@@ -18,7 +18,7 @@ bool grant_allows_world(const Grant *grant, const char *name) {
 }
 
 bool grant_allows_component(const Grant *grant, const char *name) {
-    return !grant->components || names_contain(grant->components, name);
+    return !grant->sees.components || names_contain(grant->sees.components, name);
 }
 
 bool hub_is_open(const Hub *hub) {
@@ -83,7 +83,7 @@ static wd_status read_names(Call *call, const Json *list, Names **names) {
     if (!list) return WD_OK;
     *names = memory_zeroed(1, sizeof **names);
     json_each (name, list) {
-        TRY(expect_type(call, name, WD_INVALID_PARAMS, IS_STRING));
+        TRY(expect_type(call->failure, name, WD_INVALID_PARAMS, IS_STRING));
         names_add(*names, name->text);
     }
     return WD_OK;
@@ -91,7 +91,7 @@ static wd_status read_names(Call *call, const Json *list, Names **names) {
 
 static wd_status read_grant(Call *call, const Json *entry) {
     const Json *token = NULL, *role_given = NULL, *worlds = NULL, *components = NULL;
-    TRY(read_members(call, entry, WD_INVALID_PARAMS,
+    TRY(read_members(call->failure, entry, WD_INVALID_PARAMS,
                      (Member[]){{"token", IS_STRING, &token, true},
                                 {"role", IS_STRING, &role_given, true},
                                 {"worlds", IS_LIST, &worlds},
@@ -100,25 +100,26 @@ static wd_status read_grant(Call *call, const Json *entry) {
     Role role = ROLE_ADMIN;
     while (role >= ROLE_READ && !json_is(role_given, role_name(role))) role--;
     if (role < ROLE_READ)
-        return call_fail(call, role_given, WD_INVALID_PARAMS, "a role is read, write or admin");
+        return fail(call->failure, role_given, WD_INVALID_PARAMS, "a role is read, write or admin");
     if (!token->size || find_grant(call->hub, token->text)) {
-        return call_fail(call, token, WD_INVALID_PARAMS, "this token is empty, or given twice");
+        return fail(call->failure, token, WD_INVALID_PARAMS, "this token is empty, or given twice");
     }
     Grant *grant = add_grant(call->hub, token->text, role);
     TRY(read_names(call, worlds, &grant->worlds));
-    return read_names(call, components, &grant->components);
+    return read_names(call, components, &grant->sees.components);
 }
 
-static wd_status read_grants(Call *call, const Json *file) {
+static wd_status read_grants(void *self, const Json *file) {
+    Call *call = self;
     const Json *tokens = json_member(file, "tokens");
     // A key in the wrong place may well be a token, so it is not quoted as read_members would.
     if (!tokens || tokens->type != JSON_ARRAY || !tokens->size || file->size != 1) {
-        return call_fail(call, file, WD_INVALID_PARAMS,
-                         "expected {\"tokens\": [...]}, with at least one token");
+        return fail(call->failure, file, WD_INVALID_PARAMS,
+                    "expected {\"tokens\": [...]}, with at least one token");
     }
     json_each (entry, tokens) {
         if (!json_member(entry, "token")) {
-            return call_fail_missing(call, entry, WD_INVALID_PARAMS, "token");
+            return fail_missing(call->failure, entry, WD_INVALID_PARAMS, "token");
         }
         TRY(read_grant(call, entry));
     }
@@ -127,8 +128,8 @@ static wd_status read_grants(Call *call, const Json *file) {
 
 bool hub_add_tokens(Hub *hub, Buffer *file, Buffer *problem) {
     Failure failure;
-    Call call = {.hub = hub, .arena = &hub->arena, .failure = &failure};
-    if (read_json_file(&call, file, read_grants) == WD_OK) return true;
+    Call call = {.hub = hub, .failure = &failure};
+    if (read_json_file(file, &failure, &hub->arena, read_grants, &call) == WD_OK) return true;
     describe_file_failure(problem, &failure);
     return false;
 }
@@ -136,7 +137,7 @@ bool hub_add_tokens(Hub *hub, Buffer *file, Buffer *problem) {
 void grants_free(Hub *hub) {
     vector_each (grant, &hub->grants) {
         names_destroy((*grant)->worlds);
-        names_destroy((*grant)->components);
+        names_destroy((*grant)->sees.components);
         free(*grant);
     }
     vector_free(&hub->grants);

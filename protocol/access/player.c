@@ -10,7 +10,7 @@
 enum { MAX_PLAYERS = 1000000 };
 enum { USUAL_TTL_SECONDS = 24 * 60 * 60, MAX_TTL_SECONDS = 366 * USUAL_TTL_SECONDS };
 
-// Part of a digest: how long a lookup takes says nothing of use about the token.
+// DiffSlot of a digest: how long a lookup takes says nothing of use about the token.
 static uint64_t key_of(const unsigned char *digest) {
     uint64_t key = 0;
     memcpy(&key, digest, sizeof key);
@@ -30,7 +30,7 @@ Player *player_create(Hosted *hosted, const unsigned char digest[DIGEST_BYTES]) 
     Player *player = memory_allocate(sizeof *player);
     *player = (Player){.grant = {.role = ROLE_PLAYER,
                                  .worlds = memory_zeroed(1, sizeof(Names)),
-                                 .components = memory_zeroed(1, sizeof(Names)),
+                                 .sees.components = memory_zeroed(1, sizeof(Names)),
                                  .player = player},
                        .hosted = hosted,
                        .allowance = PLAYER_REQUESTS};
@@ -48,14 +48,10 @@ void player_admit(Player *player) {
 
 void player_destroy(Player *player) {
     names_destroy(player->grant.worlds);
-    names_destroy(player->grant.components);
+    visibility_free(&player->grant.sees);
     names_free(&player->write);
     names_free(&player->emit);
     names_free(&player->listen);
-    for (size_t axis = 0; axis < COUNT_OF(player->scope.axes); axis++) {
-        free((char *)player->scope.axes[axis]);
-    }
-    free(player->scope_component);
     vector_free(&player->sessions);
     free(player);
 }
@@ -64,7 +60,7 @@ static wd_status read_components(Call *call, const Json *list, Names *names) {
     if (!list) return WD_OK;
     json_each (name, list) {
         wd_component component = 0;
-        TRY(read_component(call, name, WD_INVALID_PARAMS, &component));
+        TRY(read_component(&call->decoder, name, WD_INVALID_PARAMS, &component));
         names_add(names, name->text);
     }
     return WD_OK;
@@ -73,14 +69,10 @@ static wd_status read_components(Call *call, const Json *list, Names *names) {
 static wd_status read_scope(Call *call, const Json *given, Player *player) {
     wd_within scope;
     Region checked;
-    TRY(read_within(call, given, &scope));
-    TRY(call_core(call, given, region_init(call->world, &checked, &scope)));
-    for (size_t axis = 0; axis < COUNT_OF(scope.axes) && scope.axes[axis]; axis++) {
-        scope.axes[axis] = memory_duplicate_text(scope.axes[axis]);
-    }
-    player->scope = scope;
-    player->scope_component =
-        memory_duplicate_text(wd_component_name(call->world, scope.component));
+    TRY(read_within(&call->decoder, given, &scope));
+    TRY(call_check(call, given, region_init(call->world, &checked, &scope)));
+    player->grant.sees.scope =
+        scope_create(wd_component_name(call->world, scope.component), &scope);
     return WD_OK;
 }
 
@@ -88,25 +80,24 @@ static wd_status read_terms(Call *call, Player *player) {
     const Json *ttl = call->args[PARAM_TTL];
     double seconds = ttl ? json_double(ttl) : USUAL_TTL_SECONDS;
     if (!(seconds > 0 && seconds <= MAX_TTL_SECONDS)) {
-        return call_fail(call, ttl, WD_INVALID_PARAMS, "a ttl is above 0 and at most %d seconds",
-                         MAX_TTL_SECONDS);
+        return fail(call->failure, ttl, WD_INVALID_PARAMS,
+                    "a ttl is above 0 and at most %d seconds", MAX_TTL_SECONDS);
     }
     player->expires_ns = hub_now_ns(call->hub) + (uint64_t)(seconds * (double)SECOND_NS);
-    TRY(read_entity(call, call->args[PARAM_ENTITY], WD_INVALID_PARAMS, &player->entity));
-    TRY(read_components(call, call->args[PARAM_READ], player->grant.components));
+    TRY(read_entity(&call->decoder, call->args[PARAM_ENTITY], WD_INVALID_PARAMS, &player->entity));
+    TRY(read_components(call, call->args[PARAM_READ], player->grant.sees.components));
     TRY(read_components(call, call->args[PARAM_WRITE], &player->write));
-    TRY(read_event_names(call, call->args[PARAM_EMIT], &player->emit));
-    TRY(read_event_names(call, call->args[PARAM_LISTEN], &player->listen));
+    TRY(read_event_names(&call->decoder, call->args[PARAM_EMIT], &player->emit));
+    TRY(read_event_names(&call->decoder, call->args[PARAM_LISTEN], &player->listen));
     return call->args[PARAM_SCOPE] ? read_scope(call, call->args[PARAM_SCOPE], player) : WD_OK;
 }
 
 wd_status player_issue(Call *call, const unsigned char digest[DIGEST_BYTES], Player **issued) {
     Hub *hub = call->hub;
     if (hub->players.count >= MAX_PLAYERS) {
-        return call_fail(
-            call, NULL, WD_LIMIT_EXCEEDED,
-            "there are %d players' tokens; revoke some, or issue them with a shorter ttl",
-            MAX_PLAYERS);
+        return fail(call->failure, NULL, WD_LIMIT_EXCEEDED,
+                    "there are %d players' tokens; revoke some, or issue them with a shorter ttl",
+                    MAX_PLAYERS);
     }
     Player *player = player_create(call->hosted, digest);
     wd_status status = read_terms(call, player);

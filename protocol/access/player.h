@@ -23,8 +23,6 @@ struct Player {
     Hosted *hosted;
     wd_entity entity;
     Names write, emit, listen;
-    char *scope_component; // By name, since it may be altered. NULL for no scope.
-    wd_within scope;
     uint64_t expires_ns;
     VECTOR(Session *) sessions;
     double allowance;         // Requests that it may still make...
@@ -61,7 +59,3 @@ void player_charge_visits(Player *player, int64_t visits);
 // Whether one more of its streams may be kept for resuming. If so, that is counted.
 bool player_may_linger(Player *player);
 size_t player_stream_count(const Player *player);
-
-// scope.c. Both are for any caller, and restrict only a player with a scope.
-wd_status call_scope_query(Call *call, wd_query *query);
-bool call_knows(const Call *call, wd_entity entity);

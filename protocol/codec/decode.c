@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <inttypes.h>
 
-#include "core/base/text.h"
+#include "protocol/json/write.h"
 
 const char *type_name(wd_type type) {
     static const char *const names[] = {
@@ -15,15 +15,15 @@ const char *type_name(wd_type type) {
     return names[type];
 }
 
-static wd_status decode_small_integer(Call *call, wd_type type, const Json *json, void *to) {
+static wd_status decode_small_integer(Decoder *decoder, wd_type type, const Json *json, void *to) {
     size_t size = type_size(type);
     int64_t range = (int64_t)1 << 8 * size, least = type >= WD_U8 ? 0 : -range / 2, number = 0;
     if (!json_integer(json, &number) || number < least || number >= least + range) {
-        TRY(expect_type(call, json, WD_INVALID_VALUE, IS_NUMBER));
-        return call_fail(call, json, WD_INVALID_VALUE,
-                         "%s holds whole numbers from %" PRId64 " to %" PRId64 ", not %.*s",
-                         type_name(type), least, least + range - 1, (int)MIN(json->size, 40),
-                         json->text);
+        TRY(expect_type(decoder->failure, json, WD_INVALID_VALUE, IS_NUMBER));
+        return fail(decoder->failure, json, WD_INVALID_VALUE,
+                    "%s holds whole numbers from %" PRId64 " to %" PRId64 ", not %.*s",
+                    type_name(type), least, least + range - 1, (int)MIN(json->size, 40),
+                    json->text);
     }
     if (size == 1) *(uint8_t *)to = (uint8_t)number;
     if (size == 2) *(uint16_t *)to = (uint16_t)number;
@@ -31,8 +31,9 @@ static wd_status decode_small_integer(Call *call, wd_type type, const Json *json
     return WD_OK;
 }
 
-static wd_status decode_wide_integer(Call *call, wd_type type, const Json *json, uint64_t *to) {
-    TRY(expect_type(call, json, WD_INVALID_VALUE, IS_NUMBER | IS_STRING));
+static wd_status decode_wide_integer(Decoder *decoder, wd_type type, const Json *json,
+                                     uint64_t *to) {
+    TRY(expect_type(decoder->failure, json, WD_INVALID_VALUE, IS_NUMBER | IS_STRING));
     int64_t number = 0;
     if (json_integer(json, &number) && (number >= 0 || type == WD_I64)) {
         *to = (uint64_t)number;
@@ -44,33 +45,33 @@ static wd_status decode_wide_integer(Call *call, wd_type type, const Json *json,
         *to = type == WD_I64 ? (uint64_t)strtoll(json->text, NULL, 10) : strtoull(digits, NULL, 10);
         if (digits[0] && !digits[strspn(digits, "0123456789")] && !errno) return WD_OK;
     }
-    return call_fail(call, json, WD_INVALID_VALUE,
-                     "%.*s is no %s: give a decimal string in range, or a whole number below 2^53",
-                     (int)MIN(json->size, 40), json->text, type_name(type));
+    return fail(decoder->failure, json, WD_INVALID_VALUE,
+                "%.*s is no %s: give a decimal string in range, or a whole number below 2^53",
+                (int)MIN(json->size, 40), json->text, type_name(type));
 }
 
-static wd_status decode_real(Call *call, wd_type type, const Json *json, void *to) {
+static wd_status decode_real(Decoder *decoder, wd_type type, const Json *json, void *to) {
     double number = 0;
     if (json->type == JSON_NUMBER) {
         number = type == WD_F32 ? json_float(json) : json_double(json);
         if (isinf(number)) {
-            return call_fail(call, json, WD_INVALID_VALUE, "%.*s is too large for %s",
-                             (int)MIN(json->size, 40), json->text, type_name(type));
+            return fail(decoder->failure, json, WD_INVALID_VALUE, "%.*s is too large for %s",
+                        (int)MIN(json->size, 40), json->text, type_name(type));
         }
     } else if (json_is(json, "NaN")) {
         number = NAN;
     } else if (json_is(json, "Infinity") || json_is(json, "-Infinity")) {
         number = json->text[0] == '-' ? -INFINITY : INFINITY;
     } else {
-        return call_fail_type(call, json, WD_INVALID_VALUE, IS_NUMBER);
+        return fail_type(decoder->failure, json, WD_INVALID_VALUE, IS_NUMBER);
     }
     if (type == WD_F32) *(float *)to = (float)number;
     if (type == WD_F64) *(double *)to = number;
     return WD_OK;
 }
 
-static wd_status decode_enum(Call *call, const Field *field, const Json *json, uint32_t *to) {
-    TRY(expect_type(call, json, WD_INVALID_VALUE, IS_STRING));
+static wd_status decode_enum(Decoder *decoder, const Field *field, const Json *json, uint32_t *to) {
+    TRY(expect_type(decoder->failure, json, WD_INVALID_VALUE, IS_STRING));
     for (uint32_t index = 0; index < field->value_count; index++) {
         if (strcmp(field->values[index], json->text) != 0) continue;
         *to = index;
@@ -78,71 +79,72 @@ static wd_status decode_enum(Call *call, const Field *field, const Json *json, u
     }
     Suggestion nearest = {.typed = json->text};
     for (char **value = field->values; *value; value++) suggestion_offer(&nearest, *value);
-    return call_fail(call, json, WD_INVALID_VALUE,
-                     "\"%.80s\" is not among the enum's values, such as \"%.80s\"%s", json->text,
-                     field->values[0], suggestion_text(&nearest));
+    return fail(decoder->failure, json, WD_INVALID_VALUE,
+                "\"%.80s\" is not among the enum's values, such as \"%.80s\"%s", json->text,
+                field->values[0], suggestion_text(&nearest));
 }
 
-static wd_status check_text_size(Call *call, const Json *json, size_t size) {
-    size_t most = call->world->limits.max_text_bytes;
+static wd_status check_text_size(Decoder *decoder, const Json *json, size_t size) {
+    size_t most = world_limits(decoder->world)->max_text_bytes;
     if (size <= most) return WD_OK;
-    return call_fail(call, json, WD_LIMIT_EXCEEDED, "this is %zu bytes; a value has at most %zu",
-                     size, most);
+    return fail(decoder->failure, json, WD_LIMIT_EXCEEDED,
+                "this is %zu bytes; a value has at most %zu", size, most);
 }
 
-static wd_status decode_string(Call *call, const Json *json, const char **to) {
-    TRY(expect_type(call, json, WD_INVALID_VALUE, IS_STRING));
+static wd_status decode_string(Decoder *decoder, const Json *json, const char **to) {
+    TRY(expect_type(decoder->failure, json, WD_INVALID_VALUE, IS_STRING));
     if (json->has_nul)
-        return call_fail(call, json, WD_INVALID_VALUE, "a string cannot hold U+0000");
+        return fail(decoder->failure, json, WD_INVALID_VALUE, "a string cannot hold U+0000");
     *to = json->text;
-    return check_text_size(call, json, json->size);
+    return check_text_size(decoder, json, json->size);
 }
 
-static wd_status decode_json(Call *call, const Json *json, const char **to) {
+static wd_status decode_json(Decoder *decoder, const Json *json, const char **to) {
     Buffer text = {0};
     const Json *overflow = write_json_of_doubles(&text, json);
     size_t size = text.size;
-    *to = arena_text(call->arena, text.bytes, size);
+    *to = arena_text(decoder->arena, text.bytes, size);
     buffer_free(&text);
-    if (!overflow) return check_text_size(call, json, size);
-    return call_fail(call, overflow, WD_INVALID_VALUE, "this number is too large for a double");
+    if (!overflow) return check_text_size(decoder, json, size);
+    return fail(decoder->failure, overflow, WD_INVALID_VALUE,
+                "this number is too large for a double");
 }
 
-static wd_status decode_item(Call *call, const Field *field, const Json *json, void *to) {
+static wd_status decode_item(Decoder *decoder, const Field *field, const Json *json, void *to) {
     switch (field->type) {
     case WD_F32:
-    case WD_F64: return decode_real(call, field->type, json, to);
+    case WD_F64: return decode_real(decoder, field->type, json, to);
     case WD_BOOL:
         *(bool *)to = json->type == JSON_TRUE;
-        return expect_type(call, json, WD_INVALID_VALUE, IS_BOOL);
+        return expect_type(decoder->failure, json, WD_INVALID_VALUE, IS_BOOL);
     case WD_I64:
-    case WD_U64: return decode_wide_integer(call, field->type, json, to);
-    case WD_ENUM: return decode_enum(call, field, json, to);
-    case WD_STRING: return decode_string(call, json, to);
-    case WD_JSON: return decode_json(call, json, to);
+    case WD_U64: return decode_wide_integer(decoder, field->type, json, to);
+    case WD_ENUM: return decode_enum(decoder, field, json, to);
+    case WD_STRING: return decode_string(decoder, json, to);
+    case WD_JSON: return decode_json(decoder, json, to);
     case WD_ENTITY:
         *(wd_entity *)to = 0;
-        return json->type == JSON_NULL ? WD_OK : read_entity(call, json, WD_INVALID_VALUE, to);
-    default: return decode_small_integer(call, field->type, json, to);
+        return json->type == JSON_NULL ? WD_OK : read_entity(decoder, json, WD_INVALID_VALUE, to);
+    default: return decode_small_integer(decoder, field->type, json, to);
     }
 }
 
-wd_status decode_field(Call *call, const Field *field, const Json *json, void *to) {
-    if (!field->length) return decode_item(call, field, json, to);
-    TRY(expect_type(call, json, WD_INVALID_VALUE, IS_LIST));
+wd_status decode_field(Decoder *decoder, const Field *field, const Json *json, void *to) {
+    if (!field->length) return decode_item(decoder, field, json, to);
+    TRY(expect_type(decoder->failure, json, WD_INVALID_VALUE, IS_LIST));
     if (json->size != field->length) {
-        return call_fail(call, json, WD_INVALID_VALUE, "expected a list of %u, not of %u",
-                         field->length, json->size);
+        return fail(decoder->failure, json, WD_INVALID_VALUE, "expected a list of %u, not of %u",
+                    field->length, json->size);
     }
     char *at = to;
     json_each (item, json) {
-        TRY(decode_item(call, field, item, at));
+        TRY(decode_item(decoder, field, item, at));
         at += type_size(field->type);
     }
     return WD_OK;
 }
 
-wd_status find_field(Call *call, const Schema *schema, const Json *key, wd_status status,
+wd_status find_field(Decoder *decoder, const Schema *schema, const Json *key, wd_status status,
                      const Field **field) {
     vector_each (each, &schema->fields) {
         if (each->name[0] != key->text[0] || each->name_length != key->size) continue;
@@ -150,35 +152,35 @@ wd_status find_field(Call *call, const Schema *schema, const Json *key, wd_statu
         *field = each;
         return WD_OK;
     }
-    fail_unknown_field(call->world, status, schema, key->text);
-    call_fail_as_world(call, key);
+    fail_unknown_field(decoder->world, status, schema, key->text);
+    decoder_fail(decoder, key);
     return status;
 }
 
-static wd_status decode_targets(Call *call, const Json *json, wd_targets *to) {
-    TRY(expect_type(call, json, WD_INVALID_VALUE, IS_LIST));
-    wd_entity *targets = arena_allocate(call->arena, json->size * sizeof *targets);
+static wd_status decode_targets(Decoder *decoder, const Json *json, wd_targets *to) {
+    TRY(expect_type(decoder->failure, json, WD_INVALID_VALUE, IS_LIST));
+    wd_entity *targets = arena_allocate(decoder->arena, json->size * sizeof *targets);
     *to = (wd_targets){targets, json->size};
-    json_each (item, json) TRY(read_entity(call, item, WD_INVALID_VALUE, targets++));
+    json_each (item, json) TRY(read_entity(decoder, item, WD_INVALID_VALUE, targets++));
     return WD_OK;
 }
 
-wd_status decode_value(Call *call, const Schema *schema, const Json *json, void *to) {
+wd_status decode_value(Decoder *decoder, const Schema *schema, const Json *json, void *to) {
     switch (schema->kind) {
     case SCHEMA_RECORD:
-        TRY(expect_type(call, json, WD_INVALID_VALUE, IS_OBJECT));
+        TRY(expect_type(decoder->failure, json, WD_INVALID_VALUE, IS_OBJECT));
         json_each_key (key, json) {
             const Field *field = NULL;
-            TRY(find_field(call, schema, key, WD_INVALID_VALUE, &field));
-            TRY(decode_field(call, field, key + 1, (char *)to + field->offset));
+            TRY(find_field(decoder, schema, key, WD_INVALID_VALUE, &field));
+            TRY(decode_field(decoder, field, key + 1, (char *)to + field->offset));
         }
         return WD_OK;
-    case SCHEMA_SINGLE: return decode_field(call, schema->fields.items, json, to);
-    case SCHEMA_TO_ONE: return read_entity(call, json, WD_INVALID_VALUE, to);
-    case SCHEMA_TO_MANY: return decode_targets(call, json, to);
+    case SCHEMA_SINGLE: return decode_field(decoder, schema->fields.items, json, to);
+    case SCHEMA_TO_ONE: return read_entity(decoder, json, WD_INVALID_VALUE, to);
+    case SCHEMA_TO_MANY: return decode_targets(decoder, json, to);
     default:
         if (json->type == JSON_TRUE || (json->type == JSON_OBJECT && !json->size)) return WD_OK;
-        return call_fail(call, json, WD_INVALID_VALUE,
-                         "\"%s\" is a marker: set it to true, or remove it", schema->name);
+        return fail(decoder->failure, json, WD_INVALID_VALUE,
+                    "\"%s\" is a marker: set it to true, or remove it", schema->name);
     }
 }

@@ -1,18 +1,18 @@
 // Values from JSON. What comes out is a caller's value (core/storage/value.h): its text and lists
-// point into the message or the call's arena.
+// point into the message or the decoder's arena.
 #pragma once
 
-#include "protocol/rpc/call.h"
+#include "protocol/codec/decoder.h"
 
 // One field, into `to`, which is where that field lies.
-wd_status decode_field(Call *call, const Field *field, const Json *json, void *to);
+wd_status decode_field(Decoder *decoder, const Field *field, const Json *json, void *to);
 
 // The field of a record that a key names.
-wd_status find_field(Call *call, const Schema *schema, const Json *key, wd_status status,
+wd_status find_field(Decoder *decoder, const Schema *schema, const Json *key, wd_status status,
                      const Field **field);
 
 // Over the value at `to`: a record keeps the fields that are not given.
-wd_status decode_value(Call *call, const Schema *schema, const Json *json, void *to);
+wd_status decode_value(Decoder *decoder, const Schema *schema, const Json *json, void *to);
 
 // As in definitions: "f32", "enum".
 const char *type_name(wd_type type);

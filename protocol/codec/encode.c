@@ -119,34 +119,35 @@ void encode_value(const Encoder *encoder, const Schema *schema, const void *valu
 
 void encode_components(const Encoder *encoder, const wd_world *world, wd_entity entity,
                        const Names *visible) {
-    const Record *record = world_record(world, entity);
+    const Location *location = world_location(world, entity);
     buffer_char(encoder->out, '{');
-    vector_each (component, &world_table(world, record)->components) {
+    vector_each (component, &world_table(world, location)->components) {
         const Schema *schema = world_schema(world, *component);
         if (visible && !names_contain(visible, schema->name)) continue;
         write_key(encoder->out, schema->name);
-        encode_value(encoder, schema, world_value(world, record, *component));
+        encode_value(encoder, schema, world_value(world, location, *component));
     }
     buffer_char(encoder->out, '}');
 }
 
 void encode_resources(const Encoder *encoder, const wd_world *world, const Names *visible) {
     buffer_char(encoder->out, '{');
-    vector_each (component, &world->components) {
-        if (!component->resource) continue;
-        if (visible && !names_contain(visible, component->schema->name)) continue;
-        write_key(encoder->out, component->schema->name);
-        encode_value(encoder, component->schema, component->resource);
+    for (wd_component id = WD_NAME; id < world_component_end(world); id++) {
+        const Schema *schema = world_schema(world, id);
+        if (!world_resource(world, id) || (visible && !names_contain(visible, schema->name)))
+            continue;
+        write_key(encoder->out, schema->name);
+        encode_value(encoder, schema, world_resource(world, id));
     }
     buffer_char(encoder->out, '}');
 }
 
 void encode_join(const Encoder *encoder, const QuerySlot *slot, wd_entity entity) {
     Entities joined = {0};
-    query_join(slot, entity, &joined);
+    query_join(slot, entity, encoder->budget, &joined);
     buffer_char(encoder->out, '[');
     vector_each (other, &joined) {
-        if (encoder->out->size > encoder->limit_bytes || slot->joined->world->visits_left < 0)
+        if (encoder->out->size > encoder->limit_bytes || budget_is_overdrawn(encoder->budget))
             break;
         write_separator(encoder->out);
         encode_row(encoder, slot->joined, *other);
@@ -161,16 +162,16 @@ void encode_data(const Encoder *encoder, const wd_query *query, wd_entity entity
         encode_components(encoder, world, entity, query->visible);
         return;
     }
-    const Record *record = world_record(world, entity);
+    const Location *location = world_location(world, entity);
     buffer_char(encoder->out, '{');
     vector_each (slot, &query->slots) {
         if (encoder->out->size > encoder->limit_bytes) break;
         write_key(encoder->out, slot->name);
         if (slot->joined) {
             encode_join(encoder, slot, entity);
-        } else if (table_has(world_table(world, record), slot->component)) {
+        } else if (table_has(world_table(world, location), slot->component)) {
             encode_value(encoder, world_schema(world, slot->component),
-                         world_value(world, record, slot->component));
+                         world_value(world, location, slot->component));
         } else {
             buffer_text(encoder->out, "null");
         }

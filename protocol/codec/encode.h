@@ -10,6 +10,7 @@ typedef struct Encoder {
     // For a dump: references to entities that are not alive in this world are written as null.
     const wd_world *live_in;
     size_t limit_bytes; // Joins stop growing `out` past this. The caller checks for it afterwards.
+    Budget *budget;     // For joins.
 } Encoder;
 
 // `at` is where that field lies.

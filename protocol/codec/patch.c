@@ -4,11 +4,11 @@
 #include "core/storage/value.h"
 #include "protocol/codec/decode.h"
 
-void patch_init(Patch *patch, Call *call, size_t capacity) {
+void patch_init(Patch *patch, Decoder *decoder, size_t capacity) {
     capacity = MIN(capacity, MAX_COMPONENTS);
-    *patch = (Patch){.call = call,
-                     .entries = arena_allocate(call->arena, capacity * sizeof(PatchEntry)),
-                     .values = arena_allocate(call->arena, (capacity + 1) * sizeof(wd_value))};
+    *patch = (Patch){.decoder = decoder,
+                     .entries = arena_allocate(decoder->arena, capacity * sizeof(PatchEntry)),
+                     .values = arena_allocate(decoder->arena, (capacity + 1) * sizeof(wd_value))};
 }
 
 static PatchEntry *find_entry(const Patch *patch, wd_component component) {
@@ -21,12 +21,12 @@ static PatchEntry *find_entry(const Patch *patch, wd_component component) {
 static PatchEntry *entry_for(Patch *patch, wd_component component) {
     PatchEntry *entry = find_entry(patch, component);
     if (entry) return entry;
-    const Schema *schema = world_schema(patch->call->world, component);
+    const Schema *schema = world_schema(patch->decoder->world, component);
     entry = &patch->entries[patch->count++];
     *entry = (PatchEntry){.component = component,
                           .schema = schema,
-                          .shared = arena_allocate(patch->call->arena, schema->size),
-                          .value = arena_allocate(patch->call->arena, schema->size)};
+                          .shared = arena_allocate(patch->decoder->arena, schema->size),
+                          .value = arena_allocate(patch->decoder->arena, schema->size)};
     copy_value(entry->shared, schema->defaults, schema->size);
     return entry;
 }
@@ -35,32 +35,33 @@ wd_status patch_add(Patch *patch, wd_component component, const Json *value) {
     PatchEntry *entry = entry_for(patch, component);
     const Schema *schema = entry->schema;
     entry->blame = value;
-    TRY(decode_value(patch->call, schema, value, entry->shared));
+    TRY(decode_value(patch->decoder, schema, value, entry->shared));
     entry->whole |= schema->kind != SCHEMA_RECORD || value->size == schema->fields.count;
     if (entry->whole) return WD_OK;
     const Field **given =
-        arena_allocate(patch->call->arena, (entry->given_count + value->size) * sizeof *given);
+        arena_allocate(patch->decoder->arena, (entry->given_count + value->size) * sizeof *given);
     for (size_t index = 0; index < entry->given_count; index++) given[index] = entry->given[index];
     entry->given = given;
     json_each_key (key, value) {
-        TRY(find_field(patch->call, schema, key, WD_INVALID_VALUE, &given[entry->given_count++]));
+        TRY(find_field(patch->decoder, schema, key, WD_INVALID_VALUE,
+                       &given[entry->given_count++]));
     }
     return WD_OK;
 }
 
-static wd_status add_column(Call *call, PatchEntry *entry, const Field *field, const Json *list,
-                            size_t row_count) {
-    TRY(expect_type(call, list, WD_INVALID_VALUE, IS_LIST));
+static wd_status add_column(Decoder *decoder, PatchEntry *entry, const Field *field,
+                            const Json *list, size_t row_count) {
+    TRY(expect_type(decoder->failure, list, WD_INVALID_VALUE, IS_LIST));
     if (list->size != row_count) {
-        return call_fail(call, list, WD_INVALID_VALUE, "this column has %u items for %zu entities",
-                         list->size, row_count);
+        return fail(decoder->failure, list, WD_INVALID_VALUE,
+                    "this column has %u items for %zu entities", list->size, row_count);
     }
     bool twice = entry->whole;
     for (size_t index = 0; index < entry->given_count; index++)
         twice |= entry->given[index] == field;
     if (twice) {
-        return call_fail(call, list, WD_INVALID_PARAMS,
-                         "this is given in both \"components\" and \"columns\"");
+        return fail(decoder->failure, list, WD_INVALID_PARAMS,
+                    "this is given in both \"components\" and \"columns\"");
     }
     entry->columns[entry->column_count++] = (PatchColumn){field, list + 1};
     return WD_OK;
@@ -68,41 +69,42 @@ static wd_status add_column(Call *call, PatchEntry *entry, const Field *field, c
 
 static wd_status add_columns(Patch *patch, wd_component component, const Json *json,
                              size_t row_count) {
-    Call *call = patch->call;
+    Decoder *decoder = patch->decoder;
     PatchEntry *entry = entry_for(patch, component);
     const Schema *schema = entry->schema;
-    entry->columns = arena_allocate(call->arena, (schema->fields.count + 1) * sizeof(PatchColumn));
-    if (schema->kind != SCHEMA_RECORD) return add_column(call, entry, NULL, json, row_count);
-    TRY(expect_type(call, json, WD_INVALID_VALUE, IS_OBJECT));
+    entry->columns =
+        arena_allocate(decoder->arena, (schema->fields.count + 1) * sizeof(PatchColumn));
+    if (schema->kind != SCHEMA_RECORD) return add_column(decoder, entry, NULL, json, row_count);
+    TRY(expect_type(decoder->failure, json, WD_INVALID_VALUE, IS_OBJECT));
     json_each_key (key, json) {
         const Field *field = NULL;
-        TRY(find_field(call, schema, key, WD_INVALID_VALUE, &field));
-        TRY(add_column(call, entry, field, key + 1, row_count));
+        TRY(find_field(decoder, schema, key, WD_INVALID_VALUE, &field));
+        TRY(add_column(decoder, entry, field, key + 1, row_count));
     }
     return WD_OK;
 }
 
-wd_status patch_read(Patch *patch, Call *call, const Json *components, const Json *columns,
+wd_status patch_read(Patch *patch, Decoder *decoder, const Json *components, const Json *columns,
                      size_t row_count) {
-    patch_init(patch, call, (components ? components->size : 0) + (columns ? columns->size : 0));
+    patch_init(patch, decoder, (components ? components->size : 0) + (columns ? columns->size : 0));
     wd_component component = 0;
     if (components) {
         json_each_key (key, components) {
-            TRY(find_component(call, key, key->text, &component));
+            TRY(find_component(decoder, key, key->text, &component));
             TRY(patch_add(patch, component, key + 1));
         }
     }
     if (!columns) return WD_OK;
     json_each_key (key, columns) {
-        TRY(find_component(call, key, key->text, &component));
+        TRY(find_component(decoder, key, key->text, &component));
         TRY(add_columns(patch, component, key + 1, row_count));
     }
     return WD_OK;
 }
 
 wd_status patch_check_room(const Patch *patch, size_t count, bool spawning) {
-    wd_world *world = patch->call->world;
-    size_t bytes = spawning ? sizeof(wd_entity) + sizeof(Record) : 0;
+    wd_world *world = patch->decoder->world;
+    size_t bytes = spawning ? sizeof(wd_entity) + sizeof(Location) : 0;
     for (const PatchEntry *entry = patch->entries; entry < patch->entries + patch->count; entry++) {
         const Schema *schema = entry->schema;
         if (spawning && schema->size) bytes += schema->size + sizeof(Mark);
@@ -116,11 +118,12 @@ wd_status patch_check_room(const Patch *patch, size_t count, bool spawning) {
             }
         }
     }
-    return call_core(patch->call, NULL, world_check_room(world, bytes * count));
+    return decoder_check(patch->decoder, NULL, world_check_room(world, bytes * count));
 }
 
 // The entry's value for the next entity, whose value so far is `old`, or NULL.
-static wd_status next_value(Call *call, PatchEntry *entry, const void *old, const void **result) {
+static wd_status next_value(Decoder *decoder, PatchEntry *entry, const void *old,
+                            const void **result) {
     const Schema *schema = entry->schema;
     if (!entry->column_count && (entry->whole || !old)) {
         *result = entry->shared;
@@ -136,23 +139,24 @@ static wd_status next_value(Call *call, PatchEntry *entry, const void *old, cons
         PatchColumn *column = &entry->columns[index];
         const Json *item = entry->blame = column->next;
         column->next += item->span;
-        TRY(column->field ? decode_field(call, column->field, item, value + column->field->offset)
-                          : decode_value(call, schema, item, value));
+        TRY(column->field
+                ? decode_field(decoder, column->field, item, value + column->field->offset)
+                : decode_value(decoder, schema, item, value));
     }
     *result = value;
     return WD_OK;
 }
 
-// Fills patch->values for an entity; `record` is NULL for a new one.
-static wd_status gather(Patch *patch, const Record *record, size_t *count) {
-    wd_world *world = patch->call->world;
-    world->visits_left--;
+// Fills patch->values for an entity; `location` is NULL for a new one.
+static wd_status gather(Patch *patch, const Location *location, size_t *count) {
+    wd_world *world = patch->decoder->world;
+    budget_spend(&patch->decoder->budget, 1);
     for (PatchEntry *entry = patch->entries; entry < patch->entries + patch->count; entry++) {
-        const void *old = record ? world_value(world, record, entry->component) : NULL,
+        const void *old = location ? world_value(world, location, entry->component) : NULL,
                    *value = NULL;
-        TRY(next_value(patch->call, entry, old, &value));
-        if (patch->skip_equal && record &&
-            table_has(world_table(world, record), entry->component) &&
+        TRY(next_value(patch->decoder, entry, old, &value));
+        if (patch->skip_equal && location &&
+            table_has(world_table(world, location), entry->component) &&
             (!old || value_equal(entry->schema, old, value))) {
             continue;
         }
@@ -163,23 +167,25 @@ static wd_status gather(Patch *patch, const Record *record, size_t *count) {
 
 // The core does not say which value it refused, but the kind of error tells.
 static wd_status fail_write(const Patch *patch, const Json *name) {
-    const wd_error *error = &patch->call->world->error;
+    const wd_error *error = wd_world_error(patch->decoder->world);
     const PatchEntry *named = find_entry(patch, WD_NAME);
     const Json *at = named ? named->blame : name;
     if (error->status == WD_LIMIT_EXCEEDED && !(at && at->size > MAX_NAME_BYTES)) at = NULL;
     for (size_t index = 0; error->status == WD_RELATION_CYCLE && index < patch->count; index++) {
         if (patch->entries[index].schema->acyclic) at = patch->entries[index].blame;
     }
-    return call_fail_as_world(patch->call, at);
+    return decoder_fail(patch->decoder, at);
 }
 
 wd_status patch_apply(Patch *patch, wd_entity entity) {
-    wd_world *world = patch->call->world;
+    wd_world *world = patch->decoder->world;
     size_t count = 0;
-    TRY(gather(patch, world_record(world, entity), &count));
-    if (count && entity_write(world, entity, count, patch->values)) return fail_write(patch, NULL);
+    TRY(gather(patch, world_location(world, entity), &count));
+    if (count && entity_write(world, entity, count, patch->values, &patch->decoder->budget))
+        return fail_write(patch, NULL);
     for (size_t index = 0; index < patch->removal_count; index++) {
-        TRY(call_core(patch->call, NULL, wd_entity_remove(world, entity, patch->removals[index])));
+        TRY(decoder_check(patch->decoder, NULL,
+                          wd_entity_remove(world, entity, patch->removals[index])));
     }
     return WD_OK;
 }
@@ -202,8 +208,8 @@ static void fill(char *to, size_t stride, size_t count, const void *bytes, size_
 static void overwrite_run(const Patch *patch, const Table *table, uint32_t row, size_t count) {
     for (const PatchEntry *entry = patch->entries; entry < patch->entries + patch->count; entry++) {
         size_t size = entry->schema->size;
-        char *values = cells_open(patch->call->world, table, table_column(table, entry->component),
-                                  row, count);
+        char *values = cells_open(patch->decoder->world, table,
+                                  table_column(table, entry->component), row, count);
         if (entry->whole) fill(values, size, count, entry->shared, size);
         for (size_t index = 0; !entry->whole && index < entry->given_count; index++) {
             const Field *field = entry->given[index];
@@ -214,19 +220,19 @@ static void overwrite_run(const Patch *patch, const Table *table, uint32_t row, 
 }
 
 wd_status patch_apply_all(Patch *patch, const Entities *entities) {
-    const wd_world *world = patch->call->world;
+    const wd_world *world = patch->decoder->world;
     for (size_t index = 0, count = 0; index < entities->count; index += count) {
         const wd_entity *run = entities->items + index;
-        const Record *record = world_record(world, *run);
-        const Table *table = world_table(world, record);
+        const Location *location = world_location(world, *run);
+        const Table *table = world_table(world, location);
         count = 1;
         if (!only_overwrites(patch, table)) {
             TRY(patch_apply(patch, *run));
             continue;
         }
-        size_t most = MIN(entities->count - index, table->count - record->row);
-        while (count < most && run[count] == table->entities[record->row + count]) count++;
-        overwrite_run(patch, table, record->row, count);
+        size_t most = MIN(entities->count - index, table->count - location->row);
+        while (count < most && run[count] == table->entities[location->row + count]) count++;
+        overwrite_run(patch, table, location->row, count);
     }
     return WD_OK;
 }
@@ -237,33 +243,33 @@ wd_status patch_spawn(Patch *patch, const Json *name, wd_entity *entity) {
     if (name && !find_entry(patch, WD_NAME)) {
         patch->values[count++] = (wd_value){WD_NAME, &name->text, sizeof name->text};
     }
-    *entity = wd_entity_spawn(patch->call->world, count, patch->values);
+    *entity = wd_entity_spawn(patch->decoder->world, count, patch->values);
     return *entity ? WD_OK : fail_write(patch, name);
 }
 
 wd_status patch_write(Patch *patch, const Json *which, bool create) {
-    Call *call = patch->call;
+    Decoder *decoder = patch->decoder;
     wd_entity entity = 0;
     bool by_name = which->type == JSON_STRING && which->text[0] != '#' && which->text[0] != '$';
-    if (create && by_name && grant_allows_component(call->grant, "Name")) {
-        entity = wd_entity_find(call->world, which->text);
+    if (create && by_name && visibility_has_component(decoder->visibility, "Name")) {
+        entity = wd_entity_find(decoder->world, which->text);
         return entity ? patch_apply(patch, entity) : patch_spawn(patch, which, &entity);
     }
-    TRY(read_entity(call, which, WD_INVALID_PARAMS, &entity));
+    TRY(read_entity(decoder, which, WD_INVALID_PARAMS, &entity));
     return patch_apply(patch, entity);
 }
 
 wd_status patch_add_removals(Patch *patch, const Json *names) {
-    Call *call = patch->call;
+    Decoder *decoder = patch->decoder;
     bool listed[MAX_COMPONENTS + 1] = {0};
     patch->removals =
-        arena_allocate(call->arena, MIN(names->size, MAX_COMPONENTS) * sizeof *patch->removals);
+        arena_allocate(decoder->arena, MIN(names->size, MAX_COMPONENTS) * sizeof *patch->removals);
     json_each (name, names) {
         wd_component component = 0;
-        TRY(read_component(call, name, WD_INVALID_PARAMS, &component));
+        TRY(read_component(decoder, name, WD_INVALID_PARAMS, &component));
         if (find_entry(patch, component)) {
-            return call_fail(call, name, WD_INVALID_PARAMS, "\"%s\" is both written and removed",
-                             name->text);
+            return fail(decoder->failure, name, WD_INVALID_PARAMS,
+                        "\"%s\" is both written and removed", name->text);
         }
         if (!listed[component]) patch->removals[patch->removal_count++] = component;
         listed[component] = true;
@@ -271,13 +277,14 @@ wd_status patch_add_removals(Patch *patch, const Json *names) {
     return WD_OK;
 }
 
-wd_status merge_resource(Call *call, const Json *name, wd_component component, const Json *value) {
-    const Component *entry = &call->world->components.items[component];
-    const Schema *schema = entry->schema;
-    void *merged = arena_duplicate(
-        call->arena, entry->resource ? entry->resource : schema->defaults, schema->size);
+wd_status merge_resource(Decoder *decoder, const Json *name, wd_component component,
+                         const Json *value) {
+    const Schema *schema = world_schema(decoder->world, component);
+    const void *old = world_resource(decoder->world, component);
+    void *merged = arena_duplicate(decoder->arena, old ? old : schema->defaults, schema->size);
     if (schema->kind == SCHEMA_RECORD || schema->kind == SCHEMA_SINGLE) {
-        TRY(decode_value(call, schema, value, merged));
+        TRY(decode_value(decoder, schema, value, merged));
     }
-    return call_core(call, name, wd_resource_set(call->world, component, merged, schema->size));
+    return decoder_check(decoder, name,
+                         wd_resource_set(decoder->world, component, merged, schema->size));
 }

@@ -2,7 +2,7 @@
 // once, and columns that give each the next of its own.
 #pragma once
 
-#include "protocol/rpc/call.h"
+#include "protocol/codec/decoder.h"
 
 // Where the next value of a field comes from. `field` is NULL for the whole value.
 typedef struct PatchColumn {
@@ -20,11 +20,11 @@ typedef struct PatchEntry {
     bool whole; // `shared` replaces the value.
     PatchColumn *columns;
     size_t column_count;
-    void *value; // For the entity in hand.
+    void *value; // For the entity being written.
 } PatchEntry;
 
 typedef struct Patch {
-    Call *call;
+    Decoder *decoder;
     PatchEntry *entries;
     size_t count;
     wd_value *values;
@@ -33,12 +33,12 @@ typedef struct Patch {
     bool skip_equal;
 } Patch;
 
-// All of it lives in the call's arena. `capacity` is the most components that will be added.
-void patch_init(Patch *patch, Call *call, size_t capacity);
+// All of it lives in the decoder's arena. `capacity` is the most components that will be added.
+void patch_init(Patch *patch, Decoder *decoder, size_t capacity);
 wd_status patch_add(Patch *patch, wd_component component, const Json *value);
 
 // Both in one, from params. Either may be NULL; each column must have `row_count` items.
-wd_status patch_read(Patch *patch, Call *call, const Json *components, const Json *columns,
+wd_status patch_read(Patch *patch, Decoder *decoder, const Json *components, const Json *columns,
                      size_t row_count);
 
 // Refuses at once what `count` entities would not have room for. With `spawning` they are new.
@@ -59,4 +59,5 @@ wd_status patch_write(Patch *patch, const Json *which, bool create);
 wd_status patch_add_removals(Patch *patch, const Json *names);
 
 // Merges a value into a resource, as a patch does into an entity. `name` is the node to blame.
-wd_status merge_resource(Call *call, const Json *name, wd_component component, const Json *value);
+wd_status merge_resource(Decoder *decoder, const Json *name, wd_component component,
+                         const Json *value);

@@ -2,33 +2,38 @@
 // add them through here to the core's one kind of query.
 #pragma once
 
-#include "protocol/rpc/call.h"
-
-// A spec, a text, or the id of a registered query. The result lasts for the call.
-wd_status find_query(Call *call, const Json *json, wd_query **query);
-
-// The same, prepared for matching.
-wd_status read_query(Call *call, const Json *json, wd_query **query);
+#include "core/query/query.h"
+#include "protocol/codec/decoder.h"
 
 // A spec or a text, as a query that the caller owns.
-wd_status compile_query(Call *call, const Json *json, wd_query **query);
+wd_status compile_query(Decoder *decoder, const Json *json, wd_query **query);
 
-// The same, from JSON that was compiled before.
-wd_status compile_source(Call *call, const char *source, wd_query **query);
+// A query that is kept with its source, so that it can outlive a migration.
+typedef struct SavedQuery {
+    wd_query *query;
+    char *source; // As JSON.
+} SavedQuery;
 
+wd_status saved_query_compile(Decoder *decoder, const Json *json, SavedQuery *saved);
+// Compiles the source afresh, as a query that the caller owns. `at` is the node to blame.
+wd_status saved_query_recompile(Decoder *decoder, const Json *at, const SavedQuery *saved,
+                                wd_query **query);
+// Replaces the query in that way, if a component that it names was altered or dropped.
+wd_status saved_query_refresh(Decoder *decoder, const Json *at, SavedQuery *saved);
+void saved_query_free(SavedQuery *saved);
 // A connection may keep thousands of queries, so each must be small.
-wd_status check_kept_query(Call *call, const Json *json);
+wd_status check_kept_query(Failure *failure, const Json *json);
 
-wd_status read_within(Call *call, const Json *json, wd_within *within);
+wd_status read_within(Decoder *decoder, const Json *json, wd_within *within);
 
 // "Stats.hp" or "Health", as in `where` and `order`.
-wd_status read_field_path(Call *call, const Json *at, const char *path, wd_component *component,
-                          const Field **field);
+wd_status read_field_path(Decoder *decoder, const Json *at, const char *path,
+                          wd_component *component, const Field **field);
 
 // The rest is for the two spellings. `at` is the node to blame.
 
 typedef struct QueryBuilder {
-    Call *call;
+    Decoder *decoder;
     size_t term_count; // Of the whole query, with its joins and filters.
     size_t depth;
 } QueryBuilder;

@@ -8,7 +8,7 @@
 wd_status auth_login(Call *call) {
     const Json *token = call->args[PARAM_TOKEN];
     const char *refusal = session_login(call->session, token->text);
-    if (refusal) return call_fail(call, token, WD_UNAUTHORIZED, "%s", refusal);
+    if (refusal) return fail(call->failure, token, WD_UNAUTHORIZED, "%s", refusal);
     const Grant *grant = call->session->grant;
     buffer_char(call->out, '{');
     write_string_member(call->out, "role", role_name(grant->role));
@@ -33,14 +33,14 @@ wd_status auth_issue(Call *call) {
 wd_status auth_revoke(Call *call) {
     const Json *token = call->args[PARAM_TOKEN];
     if (!token_is_players(token->text)) {
-        return call_fail(call, token, WD_INVALID_PARAMS,
-                         "only a token from auth.issue can be revoked");
+        return fail(call->failure, token, WD_INVALID_PARAMS,
+                    "only a token from auth.issue can be revoked");
     }
     unsigned char digest[DIGEST_BYTES];
     token_digest(token->text, digest);
     Player *player = player_find(call->hub, digest);
     if (player && !grant_allows_world(call->grant, player->hosted->name)) {
-        return call_fail(call, token, WD_FORBIDDEN, "that player is in another token's world");
+        return fail(call->failure, token, WD_FORBIDDEN, "that player is in another token's world");
     }
     if (player) player_revoke(player);
     return WD_OK;

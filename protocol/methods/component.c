@@ -7,18 +7,17 @@
 #include "protocol/stream/stream.h"
 
 static wd_status named_component(Call *call, wd_component *component) {
-    return read_component(call, call->args[PARAM_NAME], WD_INVALID_PARAMS, component);
+    return read_component(&call->decoder, call->args[PARAM_NAME], WD_INVALID_PARAMS, component);
 }
 
 wd_status component_define(Call *call) {
-    wd_component component = 0;
-    return define_component(call, call->params, &component);
+    return define_component(&call->decoder, call->params, true);
 }
 
 wd_status component_list(Call *call) {
     buffer_text(call->out, "{\"components\":[");
-    vector_each (component, &call->world->components) {
-        const Schema *schema = component->schema;
+    for (wd_component id = WD_NAME; id < world_component_end(call->world); id++) {
+        const Schema *schema = world_schema(call->world, id);
         if (!schema || !grant_allows_component(call->grant, schema->name)) continue;
         write_separator(call->out);
         write_definition(call->out, schema);
@@ -35,17 +34,18 @@ static wd_status read_new_names(Call *call, const Schema *schema, const char **n
     vector_each (old, &schema->fields) names[old - schema->fields.items] = old->name;
     if (remove) {
         json_each (name, remove) {
-            TRY(expect_type(call, name, WD_INVALID_PARAMS, IS_STRING));
-            TRY(find_field(call, schema, name, WD_INVALID_PARAMS, &field));
+            TRY(expect_type(call->failure, name, WD_INVALID_PARAMS, IS_STRING));
+            TRY(find_field(&call->decoder, schema, name, WD_INVALID_PARAMS, &field));
             names[field - schema->fields.items] = NULL;
         }
     }
     if (!rename) return WD_OK;
     json_each_key (key, rename) {
-        TRY(expect_type(call, key + 1, WD_INVALID_PARAMS, IS_STRING));
-        TRY(find_field(call, schema, key, WD_INVALID_PARAMS, &field));
+        TRY(expect_type(call->failure, key + 1, WD_INVALID_PARAMS, IS_STRING));
+        TRY(find_field(&call->decoder, schema, key, WD_INVALID_PARAMS, &field));
         const char **name = &names[field - schema->fields.items];
-        if (!*name) return call_fail(call, key, WD_INVALID_PARAMS, "this field is being removed");
+        if (!*name)
+            return fail(call->failure, key, WD_INVALID_PARAMS, "this field is being removed");
         *name = key[1].text;
     }
     return WD_OK;
@@ -64,13 +64,13 @@ static wd_status read_alteration(Call *call, const Schema *schema, wd_alter_desc
     const Json *add = call->args[PARAM_ADD];
     if (!add) return WD_OK;
     if (count + add->size > WD_MAX_FIELDS) {
-        return call_fail(call, add, WD_LIMIT_EXCEEDED, "a component has at most %d fields",
-                         WD_MAX_FIELDS);
+        return fail(call->failure, add, WD_LIMIT_EXCEEDED, "a component has at most %d fields",
+                    WD_MAX_FIELDS);
     }
     json_each_key (key, add) {
         desc->was[count] = "";
         desc->fields[count].name = key->text;
-        TRY(read_field(call, key + 1, &desc->fields[count++]));
+        TRY(read_field(&call->decoder, key + 1, &desc->fields[count++]));
     }
     return WD_OK;
 }
@@ -81,7 +81,7 @@ wd_status component_alter(Call *call) {
     const Schema *schema = world_schema(call->world, component);
     wd_alter_desc desc = {0};
     if (schema->kind == SCHEMA_RECORD) TRY(read_alteration(call, schema, &desc));
-    TRY(call_core(call, NULL, wd_component_alter(call->world, component, &desc)));
+    TRY(call_check(call, NULL, wd_component_alter(call->world, component, &desc)));
     streams_end_stale(call->hosted);
     return WD_OK;
 }
@@ -89,7 +89,7 @@ wd_status component_alter(Call *call) {
 wd_status component_drop(Call *call) {
     wd_component component = 0;
     TRY(named_component(call, &component));
-    TRY(call_core(call, call->args[PARAM_NAME], wd_component_drop(call->world, component)));
+    TRY(call_check(call, call->args[PARAM_NAME], wd_component_drop(call->world, component)));
     streams_end_stale(call->hosted);
     return WD_OK;
 }
@@ -97,7 +97,8 @@ wd_status component_drop(Call *call) {
 wd_status resource_set(Call *call) {
     wd_component component = 0;
     TRY(named_component(call, &component));
-    return merge_resource(call, call->args[PARAM_NAME], component, call->args[PARAM_VALUE]);
+    return merge_resource(&call->decoder, call->args[PARAM_NAME], component,
+                          call->args[PARAM_VALUE]);
 }
 
 wd_status resource_get(Call *call) {
@@ -105,7 +106,7 @@ wd_status resource_get(Call *call) {
     TRY(named_component(call, &component));
     const Schema *schema = world_schema(call->world, component);
     const void *value = wd_resource_get(call->world, component, schema->size);
-    if (!value) return call_fail_as_world(call, call->args[PARAM_NAME]);
+    if (!value) return decoder_fail(&call->decoder, call->args[PARAM_NAME]);
     buffer_text(call->out, "{\"value\":");
     encode_value(&(Encoder){call->out, EXACT}, schema, value);
     buffer_char(call->out, '}');
@@ -115,12 +116,12 @@ wd_status resource_get(Call *call) {
 wd_status resource_remove(Call *call) {
     wd_component component = 0;
     TRY(named_component(call, &component));
-    return call_core(call, NULL, wd_resource_remove(call->world, component));
+    return call_check(call, NULL, wd_resource_remove(call->world, component));
 }
 
 wd_status resource_list(Call *call) {
     buffer_text(call->out, "{\"resources\":");
-    encode_resources(&(Encoder){call->out, EXACT}, call->world, call->grant->components);
+    encode_resources(&(Encoder){call->out, EXACT}, call->world, call->grant->sees.components);
     buffer_char(call->out, '}');
     return WD_OK;
 }

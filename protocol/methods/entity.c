@@ -1,4 +1,5 @@
 // Methods about one entity.
+#include "core/query/scan.h"
 #include "protocol/access/player.h"
 #include "protocol/codec/encode.h"
 #include "protocol/codec/patch.h"
@@ -6,7 +7,7 @@
 #include "protocol/methods/methods.h"
 
 static wd_status named_entity(Call *call, wd_entity *entity) {
-    return read_entity(call, call->args[PARAM_ENTITY], WD_INVALID_PARAMS, entity);
+    return read_entity(&call->decoder, call->args[PARAM_ENTITY], WD_INVALID_PARAMS, entity);
 }
 
 static void open_result(Call *call, wd_entity entity) {
@@ -17,11 +18,11 @@ static void open_result(Call *call, wd_entity entity) {
 wd_status entity_spawn(Call *call) {
     const Json *ephemeral = call->args[PARAM_EPHEMERAL];
     if (json_is_true(ephemeral) && !call->session->link.lasting) {
-        return call_fail(call, ephemeral, WD_INVALID_REQUEST,
-                         "an ephemeral entity needs a lasting connection: use TCP or WebSocket");
+        return fail(call->failure, ephemeral, WD_INVALID_REQUEST,
+                    "an ephemeral entity needs a lasting connection: use TCP or WebSocket");
     }
     Patch patch;
-    TRY(patch_read(&patch, call, call->args[PARAM_COMPONENTS], NULL, 0));
+    TRY(patch_read(&patch, &call->decoder, call->args[PARAM_COMPONENTS], NULL, 0));
     TRY(patch_spawn(&patch, NULL, &call->spawned));
     if (json_is_true(ephemeral)) vector_push(&call->ephemeral, call->spawned);
     open_result(call, call->spawned);
@@ -35,17 +36,17 @@ wd_status entity_get(Call *call) {
     const Json *wanted = call->args[PARAM_COMPONENTS];
     Names names = {0};
     if (wanted) {
-        names.items = arena_allocate(call->arena, wanted->size * sizeof *names.items);
+        names.items = arena_allocate(call->decoder.arena, wanted->size * sizeof *names.items);
         json_each (name, wanted) {
             wd_component component = 0;
-            TRY(read_component(call, name, WD_INVALID_PARAMS, &component));
+            TRY(read_component(&call->decoder, name, WD_INVALID_PARAMS, &component));
             if (!names_contain(&names, name->text)) names.items[names.count++] = (char *)name->text;
         }
     }
     open_result(call, entity);
     buffer_text(call->out, ",\"components\":");
     encode_components(&(Encoder){call->out, EXACT}, call->world, entity,
-                      wanted ? &names : call->grant->components);
+                      wanted ? &names : call->grant->sees.components);
     buffer_char(call->out, '}');
     return WD_OK;
 }
@@ -56,13 +57,14 @@ static wd_status check_own_entity(Call *call, const Player *player) {
     int64_t id = 0;
     wd_entity entity = 0;
     if (json_is_true(call->args[PARAM_CREATE])) {
-        return call_fail(call, call->args[PARAM_CREATE], WD_FORBIDDEN, "a player spawns nothing");
+        return fail(call->failure, call->args[PARAM_CREATE], WD_FORBIDDEN,
+                    "a player spawns nothing");
     }
     bool own_id = json_integer(given, &id) && (wd_entity)id == player->entity;
     if (own_id && world_find(call->world, player->entity)) return WD_OK;
     TRY(named_entity(call, &entity));
     if (entity == player->entity) return WD_OK;
-    return call_fail(call, given, WD_FORBIDDEN, "a player writes only its own entity");
+    return fail(call->failure, given, WD_FORBIDDEN, "a player writes only its own entity");
 }
 
 static wd_status set_as_player(Call *call, const Player *player) {
@@ -70,28 +72,34 @@ static wd_status set_as_player(Call *call, const Player *player) {
     TRY(check_own_entity(call, player));
     json_each_key (key, components) {
         if (names_contain(&player->write, key->text)) continue;
-        return call_fail(call, key, WD_FORBIDDEN, "this player may not write \"%.80s\"", key->text);
+        return fail(call->failure, key, WD_FORBIDDEN, "this player may not write \"%.80s\"",
+                    key->text);
     }
     Patch patch;
-    call->player_writes = true;
-    TRY(patch_read(&patch, call, components, NULL, 0));
+    patch_init(&patch, &call->decoder, components->size);
+    json_each_key (key, components) {
+        // It may write what it may not read.
+        wd_component component = wd_component_find(call->world, key->text);
+        if (!component) return find_component(&call->decoder, key, key->text, &component);
+        TRY(patch_add(&patch, component, key + 1));
+    }
     patch.skip_equal = json_is_true(call->args[PARAM_SKIP_EQUAL]);
     wd_status status = patch_apply(&patch, player->entity);
     if (status != WD_NAME_TAKEN) return status;
-    return call_fail(call, call->failure->at, status, "that name is taken"); // But not by whom.
+    return fail(call->failure, call->failure->at, status, "that name is taken"); // But not by whom.
 }
 
 wd_status entity_set(Call *call) {
     if (call->grant->player) return set_as_player(call, call->grant->player);
     Patch patch;
-    TRY(patch_read(&patch, call, call->args[PARAM_COMPONENTS], NULL, 0));
+    TRY(patch_read(&patch, &call->decoder, call->args[PARAM_COMPONENTS], NULL, 0));
     patch.skip_equal = json_is_true(call->args[PARAM_SKIP_EQUAL]);
     return patch_write(&patch, call->args[PARAM_ENTITY], json_is_true(call->args[PARAM_CREATE]));
 }
 
 wd_status entity_remove(Call *call) {
     Patch patch;
-    patch_init(&patch, call, 0);
+    patch_init(&patch, &call->decoder, 0);
     TRY(patch_add_removals(&patch, call->args[PARAM_COMPONENTS]));
     return patch_write(&patch, call->args[PARAM_ENTITY], false);
 }
@@ -99,33 +107,34 @@ wd_status entity_remove(Call *call) {
 wd_status entity_despawn(Call *call) {
     wd_entity entity = 0;
     TRY(named_entity(call, &entity));
-    size_t before = call->world->entity_count;
-    TRY(call_core(call, NULL, wd_entity_despawn(call->world, entity)));
+    size_t before = wd_world_entity_count(call->world);
+    TRY(call_check(call, NULL, wd_entity_despawn(call->world, entity)));
     buffer_char(call->out, '{');
-    write_natural_member(call->out, "despawned", before - call->world->entity_count);
+    write_natural_member(call->out, "despawned", before - wd_world_entity_count(call->world));
     buffer_char(call->out, '}');
     return WD_OK;
 }
 
-static wd_status change_link(Call *call,
-                             wd_status (*change)(wd_world *, wd_entity, wd_component, wd_entity)) {
+static wd_status change_link(Call *call, bool linking) {
     const Json *given_relation = call->args[PARAM_RELATION],
                *given_target = call->args[PARAM_TARGET];
     wd_entity entity = 0, target = 0;
     wd_component relation = 0;
     TRY(named_entity(call, &entity));
-    TRY(read_component(call, given_relation, WD_INVALID_PARAMS, &relation));
-    TRY(read_entity(call, given_target, WD_INVALID_PARAMS, &target));
-    wd_status status = change(call->world, entity, relation, target);
-    return call_core(call, status == WD_INVALID_PARAMS ? given_relation : given_target, status);
+    TRY(read_component(&call->decoder, given_relation, WD_INVALID_PARAMS, &relation));
+    TRY(read_entity(&call->decoder, given_target, WD_INVALID_PARAMS, &target));
+    wd_status status =
+        linking ? relation_link(call->world, entity, relation, target, &call->decoder.budget)
+                : wd_entity_unlink(call->world, entity, relation, target);
+    return call_check(call, status == WD_INVALID_PARAMS ? given_relation : given_target, status);
 }
 
 wd_status entity_link(Call *call) {
-    return change_link(call, wd_entity_link);
+    return change_link(call, true);
 }
 
 wd_status entity_unlink(Call *call) {
-    return change_link(call, wd_entity_unlink);
+    return change_link(call, false);
 }
 
 wd_status entity_resolve(Call *call) {
@@ -135,11 +144,14 @@ wd_status entity_resolve(Call *call) {
     write_string_member(call->out, "handle", wd_entity_handle(call->world, entity).text);
     if (call->args[PARAM_QUERY]) {
         wd_query *query = NULL;
-        wd_row row;
+
         TRY(read_query(call, call->args[PARAM_QUERY], &query));
-        TRY(call_core(call, call->args[PARAM_ENTITY], wd_query_resolve(query, entity, &row)));
+        TRY(call_check(call, call->args[PARAM_ENTITY],
+                       scan_resolve(query, &call->decoder.budget, entity)));
         write_key(call->out, "data");
-        encode_data(&(Encoder){call->out, EXACT, NULL, call_reply_limit(call)}, query, entity);
+        encode_data(
+            &(Encoder){call->out, EXACT, NULL, call_reply_limit(call), &call->decoder.budget},
+            query, entity);
     }
     buffer_char(call->out, '}');
     return WD_OK;

@@ -8,20 +8,21 @@ wd_status event_emit(Call *call) {
     const Json *to = call->args[PARAM_TO];
     const Player *player = call->grant->player;
     wd_event event = {.name = name->text, .from = player ? player->entity : 0};
-    TRY(call_core(call, name, event_check_name(call->world, name->text)));
+    TRY(call_check(call, name, event_check_name(call->world, name->text)));
     if (player && !names_contain(&player->emit, name->text)) {
-        return call_fail(call, name, WD_FORBIDDEN, "this player may not emit \"%s\"", name->text);
+        return fail(call->failure, name, WD_FORBIDDEN, "this player may not emit \"%s\"",
+                    name->text);
     }
     if (name->text[0] == '_') {
-        return call_fail(call, name, WD_INVALID_PARAMS,
-                         "events whose names start with _ are the daemon's own");
+        return fail(call->failure, name, WD_INVALID_PARAMS,
+                    "events whose names start with _ are the daemon's own");
     }
-    if (data) TRY(decode_field(call, &(Field){.type = WD_JSON}, data, &event.data));
+    if (data) TRY(decode_field(&call->decoder, &(Field){.type = WD_JSON}, data, &event.data));
     if (to) {
-        wd_entity *audience = arena_allocate(call->arena, to->size * sizeof *audience);
+        wd_entity *audience = arena_allocate(call->decoder.arena, to->size * sizeof *audience);
         event.to = audience;
         event.to_count = to->size;
-        json_each (item, to) TRY(read_entity(call, item, WD_INVALID_PARAMS, audience++));
+        json_each (item, to) TRY(read_entity(&call->decoder, item, WD_INVALID_PARAMS, audience++));
     }
-    return call_core(call, NULL, wd_event_emit(call->world, &event));
+    return call_check(call, NULL, wd_event_emit(call->world, &event));
 }

@@ -26,7 +26,7 @@ typedef struct Sorted {
 static bool read_key(const Ordering *ordering, const OrderKey *key, wd_entity entity,
                      Scalar *scalar) {
     const wd_world *world = ordering->world;
-    const char *value = world_value(world, world_record(world, entity), key->component);
+    const char *value = world_value(world, world_location(world, entity), key->component);
     if (value) *scalar = scalar_read(key->field->type, value + key->field->offset);
     return value != NULL;
 }
@@ -50,17 +50,17 @@ static int compare(const void *a, const void *b, void *context) {
 
 static wd_status read_ordering(Call *call, const Json *order, Ordering *ordering) {
     if (order->size > MAX_ORDER_KEYS) {
-        return call_fail(call, order, WD_LIMIT_EXCEEDED, "an order has at most %d keys",
-                         MAX_ORDER_KEYS);
+        return fail(call->failure, order, WD_LIMIT_EXCEEDED, "an order has at most %d keys",
+                    MAX_ORDER_KEYS);
     }
     json_each (item, order) {
         if (item->type != JSON_ARRAY || item->size != 2 || item[1].type != JSON_STRING ||
             (!json_is(item + 2, "asc") && !json_is(item + 2, "desc"))) {
-            return call_fail(call, item, WD_INVALID_PARAMS,
-                             "expected a field, and \"asc\" or \"desc\": [\"Stats.hp\", \"desc\"]");
+            return fail(call->failure, item, WD_INVALID_PARAMS,
+                        "expected a field, and \"asc\" or \"desc\": [\"Stats.hp\", \"desc\"]");
         }
         OrderKey *key = &ordering->keys[ordering->count++];
-        TRY(read_field_path(call, item + 1, item[1].text, &key->component, &key->field));
+        TRY(read_field_path(&call->decoder, item + 1, item[1].text, &key->component, &key->field));
         key->compare = scalar_order(key->field->type);
         key->descending = json_is(item + 2, "desc");
     }

@@ -1,5 +1,5 @@
 // Methods about queries.
-#include "core/base/text.h"
+#include "core/query/scan.h"
 #include "protocol/access/player.h"
 #include "protocol/codec/encode.h"
 #include "protocol/codec/patch.h"
@@ -12,7 +12,8 @@ static wd_status named_query(Call *call, wd_query **query) {
 }
 
 static wd_status write_row(Call *call, const wd_query *query, wd_entity entity) {
-    encode_row(&(Encoder){call->out, EXACT, NULL, call_reply_limit(call)}, query, entity);
+    encode_row(&(Encoder){call->out, EXACT, NULL, call_reply_limit(call), &call->decoder.budget},
+               query, entity);
     return call_check_limits(call);
 }
 
@@ -20,15 +21,13 @@ wd_status query_register(Call *call) {
     Session *session = call->session;
     size_t most = MIN(call->hub->limits.queries, call->grant->player ? PLAYER_QUERIES : SIZE_MAX);
     if (session->queries.count >= most) {
-        return call_fail(call, NULL, WD_LIMIT_EXCEEDED, "a connection has at most %zu queries",
-                         most);
+        return fail(call->failure, NULL, WD_LIMIT_EXCEEDED, "a connection has at most %zu queries",
+                    most);
     }
     Registered registered = {.epoch = call->hosted->epoch};
-    Buffer source = {0};
-    TRY(check_kept_query(call, call->args[PARAM_QUERY]));
-    TRY(compile_query(call, call->args[PARAM_QUERY], &registered.query));
-    write_json(&source, call->args[PARAM_QUERY]);
-    registered.source = buffer_string(&source);
+
+    TRY(check_kept_query(call->failure, call->args[PARAM_QUERY]));
+    TRY(saved_query_compile(&call->decoder, call->args[PARAM_QUERY], &registered.saved));
     map_add(&session->queries, ++session->last_query_id, 0)->pointer =
         memory_duplicate(&registered, sizeof registered);
     call->hosted->query_count++;
@@ -42,8 +41,8 @@ wd_status query_unregister(Call *call) {
     const Json *given = call->args[PARAM_QUERY];
     MapEntry *entry = find_by_id(&call->session->queries, given);
     if (!entry) {
-        return call_fail(call, given, WD_UNKNOWN_QUERY, "this connection has no query %.*s",
-                         (int)MIN(given->size, 40), given->text);
+        return fail(call->failure, given, WD_UNKNOWN_QUERY, "this connection has no query %.*s",
+                    (int)MIN(given->size, 40), given->text);
     }
     registered_destroy(call->hub, entry->pointer);
     map_erase(&call->session->queries, entry);
@@ -59,13 +58,13 @@ static wd_status write_page(Call *call, const wd_query *query, const wd_entity *
         write_separator(call->out);
         TRY(write_row(call, query, entities[index]));
     }
-    call->world->visits_left -= (int64_t)(count - first) / 16;
+    budget_spend(&call->decoder.budget, (count - first) / 16);
     return WD_OK;
 }
 
 // The order of tables would tell a player which entities share components that it may not see.
-static void list_matches(const Call *call, wd_query *query, Entities *matches) {
-    query_list(query, matches);
+static void list_matches(Call *call, wd_query *query, Entities *matches) {
+    scan_list(query, &call->decoder.budget, matches);
     if (call->grant->player) vector_sort(matches, entity_compare);
 }
 
@@ -73,10 +72,10 @@ wd_status query_run(Call *call) {
     wd_query *query = NULL;
     uint64_t offset = 0, limit = UINT32_MAX;
     TRY(named_query(call, &query));
-    TRY(read_natural(call, call->args[PARAM_OFFSET], 0, UINT64_MAX, &offset));
-    TRY(read_natural(call, call->args[PARAM_LIMIT], 0, UINT64_MAX, &limit));
+    TRY(read_natural(call->failure, call->args[PARAM_OFFSET], 0, UINT64_MAX, &offset));
+    TRY(read_natural(call->failure, call->args[PARAM_LIMIT], 0, UINT64_MAX, &limit));
     buffer_char(call->out, '{');
-    write_natural_member(call->out, "tick", call->world->tick);
+    write_natural_member(call->out, "tick", wd_world_tick_count(call->world));
     buffer_text(call->out, ",\"rows\":[");
     wd_status status = WD_OK;
     const Json *order = call->args[PARAM_ORDER];
@@ -88,11 +87,11 @@ wd_status query_run(Call *call) {
             status = write_page(call, query, matches.items, matches.count, &offset, &limit);
         vector_free(&matches);
     } else {
-        wd_iter it = wd_query_iter(query);
-        while (!status && limit && wd_iter_next(&it)) {
-            status = write_page(call, query, it.entities, it.count, &offset, &limit);
+        Run run;
+        for (Scan scan = {query, &call->decoder.budget};
+             !status && limit && scan_next(&scan, &run);) {
+            status = write_page(call, query, run_entities(run), run.count, &offset, &limit);
         }
-        wd_iter_close(&it);
     }
     buffer_text(call->out, "]}");
     return status;
@@ -102,7 +101,7 @@ wd_status query_count(Call *call) {
     wd_query *query = NULL;
     size_t count = 0;
     TRY(named_query(call, &query));
-    TRY(call_core(call, NULL, wd_query_count(query, &count)));
+    TRY(call_check(call, NULL, scan_count(query, &call->decoder.budget, &count)));
     buffer_format(call->out, "{\"count\":%zu}", count);
     return WD_OK;
 }
@@ -111,36 +110,36 @@ wd_status query_at(Call *call) {
     const Json *given = call->args[PARAM_INDEX];
     wd_query *query = NULL;
     uint64_t index = 0;
-    wd_row row;
+    wd_entity entity = 0;
     TRY(named_query(call, &query));
     if (json_double(given) < 0) {
-        return call_fail(call, given, WD_INDEX_OUT_OF_RANGE, "rows are counted from 0");
+        return fail(call->failure, given, WD_INDEX_OUT_OF_RANGE, "rows are counted from 0");
     }
-    TRY(read_natural(call, given, 0, UINT64_MAX, &index));
-    TRY(call_core(call, given, wd_query_at(query, index, &row)));
+    TRY(read_natural(call->failure, given, 0, UINT64_MAX, &index));
+    TRY(call_check(call, given, scan_at(query, &call->decoder.budget, index, &entity)));
     if (call->grant->player) {
         Entities matches = {0};
         list_matches(call, query, &matches);
-        if (index < matches.count) row.entity = matches.items[index];
+        if (index < matches.count) entity = matches.items[index];
         vector_free(&matches);
     }
-    return write_row(call, query, row.entity);
+    return write_row(call, query, entity);
 }
 
 wd_status query_single(Call *call) {
     wd_query *query = NULL;
-    wd_row row;
+    wd_entity entity = 0;
     TRY(named_query(call, &query));
-    int64_t visits_left = call->world->visits_left;
-    wd_status status = wd_query_single(query, &row);
-    if (status == WD_OK) return write_row(call, query, row.entity);
+    size_t count = 0;
+    wd_status status = scan_single(query, &call->decoder.budget, &entity, &count);
+    if (status == WD_OK) return write_row(call, query, entity);
     if (status == WD_NO_ENTITIES && json_is_true(call->args[PARAM_OPTIONAL])) {
         buffer_text(call->out, "null");
         return WD_OK;
     }
-    call_fail_as_world(call, NULL);
-    call->world->visits_left = visits_left;
-    if (status == WD_MULTIPLE_ENTITIES) wd_query_count(query, &call->failure->count);
+    decoder_fail(&call->decoder, NULL);
+
+    if (status == WD_MULTIPLE_ENTITIES) call->failure->count = count;
     return status;
 }
 
@@ -151,19 +150,20 @@ static wd_status find_write_slot(Call *call, const wd_query *query, const Json *
         if (strcmp(slot->name, key->text) != 0) continue;
         *component = slot->component;
         if (slot->access == ACCESS_WRITE) return WD_OK;
-        return call_fail(call, key, WD_READ_ONLY_SLOT, "the slot \"%s\" is not declared to write",
-                         slot->name);
+        return fail(call->failure, key, WD_READ_ONLY_SLOT,
+                    "the slot \"%s\" is not declared to write", slot->name);
     }
-    if (query->star) return call_fail(call, key, WD_READ_ONLY_SLOT, "what * brings is read only");
+    if (query->star)
+        return fail(call->failure, key, WD_READ_ONLY_SLOT, "what * brings is read only");
     vector_each (slot, &query->slots) suggestion_offer(&nearest, slot->name);
-    return call_fail(call, key, WD_INVALID_PARAMS, "the query has no slot \"%.80s\"%s", key->text,
-                     suggestion_text(&nearest));
+    return fail(call->failure, key, WD_INVALID_PARAMS, "the query has no slot \"%.80s\"%s",
+                key->text, suggestion_text(&nearest));
 }
 
 static wd_status update_row(Call *call, const wd_query *query, wd_entity entity, const Json *data) {
     Patch patch;
-    arena_reset(call->arena);
-    patch_init(&patch, call, data->size);
+    arena_reset(call->decoder.arena);
+    patch_init(&patch, &call->decoder, data->size);
     json_each_key (key, data) {
         wd_component component = 0;
         TRY(find_write_slot(call, query, key, &component));
@@ -176,14 +176,14 @@ static wd_status update_row(Call *call, const wd_query *query, wd_entity entity,
 static wd_status update_rows(Call *call, wd_query *query, const Json *rows, Entities *entities) {
     json_each (item, rows) {
         const Json *which = NULL, *data = NULL;
-        wd_row row = {0};
-        TRY(read_members(call, item, WD_INVALID_PARAMS,
+        wd_entity entity = 0;
+        TRY(read_members(call->failure, item, WD_INVALID_PARAMS,
                          (Member[]){{"entity", IS_ENTITY, &which, true},
                                     {"data", IS_OBJECT, &data, true},
                                     {0}}));
-        TRY(read_entity(call, which, WD_INVALID_PARAMS, &row.entity));
-        TRY(call_core(call, which, wd_query_resolve(query, row.entity, &row)));
-        vector_push(entities, row.entity);
+        TRY(read_entity(&call->decoder, which, WD_INVALID_PARAMS, &entity));
+        TRY(call_check(call, which, scan_resolve(query, &call->decoder.budget, entity)));
+        vector_push(entities, entity);
     }
     const Json *item = rows + 1;
     vector_each (entity, entities) {

@@ -12,12 +12,12 @@ static wd_status check_streamable(Call *call, const wd_query *query, bool joined
     const Json *at = call->args[PARAM_QUERY];
     vector_each (term, &query->lifecycle) {
         if (term->change == CHANGE_REMOVED) {
-            return call_fail(call, at, WD_INVALID_QUERY,
-                             "\"removed\" is not for streams: their frames tell what was removed");
+            return fail(call->failure, at, WD_INVALID_QUERY,
+                        "\"removed\" is not for streams: their frames tell what was removed");
         }
         if (joined) {
-            return call_fail(call, at, WD_INVALID_QUERY,
-                             "\"added\" and \"changed\" cannot stand inside a streamed join");
+            return fail(call->failure, at, WD_INVALID_QUERY,
+                        "\"added\" and \"changed\" cannot stand inside a streamed join");
         }
     }
     vector_each (slot, &query->slots) {
@@ -28,16 +28,16 @@ static wd_status check_streamable(Call *call, const wd_query *query, bool joined
 
 static wd_status read_resources(Call *call, const Json *names, ChannelOptions *options) {
     options->resources.items =
-        arena_allocate(call->arena, MIN(names->size, MAX_COMPONENTS) * sizeof(Mention));
+        arena_allocate(call->decoder.arena, MIN(names->size, MAX_COMPONENTS) * sizeof(SchemaRef));
     bool listed[MAX_COMPONENTS + 1] = {0};
     json_each (name, names) {
         wd_component component = 0;
-        TRY(read_component(call, name, WD_INVALID_PARAMS, &component));
-        TRY(call_core(call, name, world_check_resource(call->world, component)));
+        TRY(read_component(&call->decoder, name, WD_INVALID_PARAMS, &component));
+        TRY(call_check(call, name, world_check_resource(call->world, component)));
         if (listed[component]) continue;
         listed[component] = true;
         options->resources.items[options->resources.count++] =
-            (Mention){component, call->world->components.items[component].schema};
+            (SchemaRef){component, (Schema *)world_schema(call->world, component)};
     }
     return WD_OK;
 }
@@ -49,10 +49,11 @@ static wd_status read_options(Call *call, ChannelOptions *options) {
                                 .columns = format && json_is(format, "columns"),
                                 .for_player = call->grant->player};
     if (format && !options->columns && !json_is(format, "rows")) {
-        return call_fail(call, format, WD_INVALID_PARAMS, "the format is \"rows\" or \"columns\"");
+        return fail(call->failure, format, WD_INVALID_PARAMS,
+                    "the format is \"rows\" or \"columns\"");
     }
-    TRY(read_natural(call, call->args[PARAM_EVERY], 1, UINT64_MAX, &options->every));
-    TRY(read_natural(call, call->args[PARAM_DECIMALS], 0, MAX_DECIMALS, &decimals));
+    TRY(read_natural(call->failure, call->args[PARAM_EVERY], 1, UINT64_MAX, &options->every));
+    TRY(read_natural(call->failure, call->args[PARAM_DECIMALS], 0, MAX_DECIMALS, &decimals));
     options->decimals = call->args[PARAM_DECIMALS] ? (int)decimals : EXACT;
     if (!call->args[PARAM_RESOURCES]) return WD_OK;
     return read_resources(call, call->args[PARAM_RESOURCES], options);
@@ -64,14 +65,14 @@ static const char *describe_query(Call *call, const Json *given) {
     const MapEntry *registered = find_by_id(&call->session->queries, given);
     Buffer text = {0};
     if (registered) {
-        buffer_text(&text, ((Registered *)registered->pointer)->source);
+        buffer_text(&text, ((Registered *)registered->pointer)->saved.source);
     } else if (given->type == JSON_STRING) {
         buffer_text(&text, given->text);
     } else {
         write_json(&text, given);
     }
     const char *source =
-        arena_text(call->arena, buffer_string(&text), MIN(text.size, SOURCE_BYTES_SHOWN));
+        arena_text(call->decoder.arena, buffer_string(&text), MIN(text.size, SOURCE_BYTES_SHOWN));
     buffer_free(&text);
     return source;
 }
@@ -79,10 +80,11 @@ static const char *describe_query(Call *call, const Json *given) {
 static wd_status open_inbox(Call *call, const Json *events, Inbox **inbox) {
     const Player *player = call->grant->player;
     Names names = {0};
-    wd_status status = read_event_names(call, events, &names);
+    wd_status status = read_event_names(&call->decoder, events, &names);
     vector_each (name, &names) {
         if (status != WD_OK || !player || names_contain(&player->listen, *name)) continue;
-        status = call_fail(call, events, WD_FORBIDDEN, "this player may not hear \"%s\"", *name);
+        status =
+            fail(call->failure, events, WD_FORBIDDEN, "this player may not hear \"%s\"", *name);
     }
     if (status == WD_OK && names.count) {
         *inbox = inbox_acquire(call->hosted, &names, player ? player->entity : 0);
@@ -95,30 +97,30 @@ wd_status stream_subscribe(Call *call) {
     const Json *given = call->args[PARAM_QUERY], *cursor = call->args[PARAM_CURSOR];
     const Json *lossless = call->args[PARAM_LOSSLESS];
     if (call->session->streams.count >= call->hub->limits.streams) {
-        return call_fail(call, NULL, WD_LIMIT_EXCEEDED, "a connection has at most %zu streams",
-                         call->hub->limits.streams);
+        return fail(call->failure, NULL, WD_LIMIT_EXCEEDED, "a connection has at most %zu streams",
+                    call->hub->limits.streams);
     }
     if (call->grant->player && player_stream_count(call->grant->player) >= PLAYER_STREAMS) {
-        return call_fail(call, NULL, WD_LIMIT_EXCEEDED, "a player has at most %d streams",
-                         PLAYER_STREAMS);
+        return fail(call->failure, NULL, WD_LIMIT_EXCEEDED, "a player has at most %d streams",
+                    PLAYER_STREAMS);
     }
     if (json_is_true(lossless) && call->grant->role != ROLE_ADMIN) {
-        return call_fail(call, lossless, WD_FORBIDDEN,
-                         "only an admin's stream may hold a world back");
+        return fail(call->failure, lossless, WD_FORBIDDEN,
+                    "only an admin's stream may hold a world back");
     }
     ChannelOptions options;
     wd_query *query = NULL;
     uint64_t window = 0;
     TRY(read_options(call, &options));
-    TRY(read_natural(call, call->args[PARAM_WINDOW], 1, MAX_WINDOW, &window));
+    TRY(read_natural(call->failure, call->args[PARAM_WINDOW], 1, MAX_WINDOW, &window));
     if (given) {
-        TRY(check_kept_query(call, given));
+        TRY(check_kept_query(call->failure, given));
         TRY(find_query(call, given, &query));
         TRY(check_streamable(call, query, false));
     }
     TRY(open_inbox(call, call->args[PARAM_EVENTS], &options.inbox));
     if (!given && !options.resources.count && !options.inbox) {
-        return call_fail_missing(call, call->params, WD_INVALID_PARAMS, "query");
+        return fail_missing(call->failure, call->params, WD_INVALID_PARAMS, "query");
     }
     Channel *channel = channel_acquire(call->hosted, query, &options);
     inbox_release(options.inbox);
@@ -139,8 +141,8 @@ static wd_status named_stream(Call *call, Stream **stream) {
         *stream = entry->pointer;
         return WD_OK;
     }
-    call_fail(call, given, WD_UNKNOWN_STREAM, "this connection has no stream %.*s",
-              (int)MIN(given->size, 40), given->text);
+    fail(call->failure, given, WD_UNKNOWN_STREAM, "this connection has no stream %.*s",
+         (int)MIN(given->size, 40), given->text);
     return WD_UNKNOWN_STREAM;
 }
 
@@ -163,16 +165,16 @@ wd_status stream_move_region(Call *call) {
     Stream *stream = NULL;
     TRY(named_stream(call, &stream));
     const Channel *channel = stream->channel;
-    if (!channel->query || channel->query->regions.count != 1u + channel->query->scoped) {
-        return call_fail(call, given, WD_INVALID_QUERY,
-                         "only a stream whose query has one \"within\" can be moved");
+    if (!channel->query || channel->query->regions.count != 1) {
+        return fail(call->failure, given, WD_INVALID_QUERY,
+                    "only a stream whose query has one \"within\" can be moved");
     }
     call_enter(call, channel->hosted);
     wd_within within;
-    TRY(read_within(call, given, &within));
+    TRY(read_within(&call->decoder, given, &within));
     wd_query *moved = query_copy(channel->query);
     vector_push(&call->queries, moved);
-    TRY(call_core(call, given, query_replace_region(moved, moved->scoped, &within)));
+    TRY(call_check(call, given, query_replace_region(moved, 0, &within)));
     stream_move(stream, channel_acquire(channel->hosted, moved, &channel->options));
     return WD_OK;
 }

@@ -4,21 +4,21 @@
 #include "protocol/systems/systems.h"
 
 static wd_status check_sees_all(Call *call) {
-    if (!call->grant->components) return WD_OK;
-    return call_fail(call, NULL, WD_FORBIDDEN,
-                     "systems see every component, and this token is for some only");
+    if (!call->grant->sees.components) return WD_OK;
+    return fail(call->failure, NULL, WD_FORBIDDEN,
+                "systems see every component, and this token is for some only");
 }
 
 wd_status system_load(Call *call) {
     const Json *name = call->args[PARAM_NAME], *source = call->args[PARAM_SOURCE];
     TRY(check_sees_all(call));
     if (source->has_nul) {
-        return call_fail(call, source, WD_INVALID_PARAMS, "a script cannot hold U+0000");
+        return fail(call->failure, source, WD_INVALID_PARAMS, "a script cannot hold U+0000");
     }
     wd_error error;
     if (!systems_load(call->hosted, ORIGIN_WIRE, name->text, source->text, &error)) return WD_OK;
     bool bad_name = error.status == WD_NAME_TAKEN || !world_name_valid(name->text);
-    return call_fail(call, bad_name ? name : source, error.status, "%s", error.message);
+    return fail(call->failure, bad_name ? name : source, error.status, "%s", error.message);
 }
 
 wd_status system_remove(Call *call) {
@@ -30,13 +30,13 @@ wd_status system_remove(Call *call) {
         return WD_OK;
     }
     if (found) {
-        return call_fail(call, name, WD_INVALID_PARAMS,
-                         "\"%s\" comes from the daemon's flags, so it goes with those", name->text);
+        return fail(call->failure, name, WD_INVALID_PARAMS,
+                    "\"%s\" comes from the daemon's flags, so it goes with those", name->text);
     }
     Suggestion nearest = {.typed = name->text};
     vector_each (system, &call->hosted->systems) suggestion_offer(&nearest, (*system)->name);
-    return call_fail(call, name, WD_INVALID_PARAMS, "no system \"%.80s\" in world \"%s\"%s",
-                     name->text, call->hosted->name, suggestion_text(&nearest));
+    return fail(call->failure, name, WD_INVALID_PARAMS, "no system \"%.80s\" in world \"%s\"%s",
+                name->text, call->hosted->name, suggestion_text(&nearest));
 }
 
 wd_status system_list(Call *call) {

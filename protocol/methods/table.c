@@ -89,7 +89,7 @@ const Method METHODS[] = {
      "`{version, protocol, connections, storage, replication?: {role, connected, lag_ms}}`; "
      "`storage` is `off`, `ok` or `failed`"},
     {"server.backup", server_backup, ROLE_ADMIN, LASTING | AT_WRITER,
-     "Gives a consistent copy of the store, in parts. Part 0 takes the copy.",
+     "Gives a consistent copy of the store, in parts. DiffSlot 0 takes the copy.",
      "`{data, more, size}`: a piece in base64, whether another follows, and the whole size",
      {{PARAM_PART, IS_NUMBER, REQUIRED, "0, then 1, and so on."}}},
     {"rpc.discover", rpc_discover, ROLE_READ, 0, "Describes every method.", "an OpenRPC document"},

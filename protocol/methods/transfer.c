@@ -12,17 +12,17 @@ enum { PIECE_BYTES = 768 << 10 };
 static wd_status follow(Call *call, Transfer *transfer, uint64_t epoch, uint64_t *part) {
     const Json *given = call->args[PARAM_PART];
     if (!call->session->link.lasting) {
-        return call_fail(call, given, WD_INVALID_REQUEST,
-                         "parts need a lasting connection: use TCP or WebSocket");
+        return fail(call->failure, given, WD_INVALID_REQUEST,
+                    "parts need a lasting connection: use TCP or WebSocket");
     }
-    TRY(read_natural(call, given, 0, UINT64_MAX, part));
+    TRY(read_natural(call->failure, given, 0, UINT64_MAX, part));
     if (*part == 0) {
         transfer_end(call->hub, transfer);
         transfer->epoch = epoch;
     }
     if (*part != transfer->next_part || transfer->epoch != epoch) {
-        return call_fail(call, given, WD_INVALID_PARAMS, "the next part is %" PRIu64,
-                         transfer->epoch == epoch ? transfer->next_part : 0);
+        return fail(call->failure, given, WD_INVALID_PARAMS, "the next part is %" PRIu64,
+                    transfer->epoch == epoch ? transfer->next_part : 0);
     }
     return WD_OK;
 }
@@ -47,10 +47,19 @@ static size_t piece_size(const Call *call, const Transfer *download) {
     return MIN(most, download->bytes.size - download->offset);
 }
 
+static wd_status dump(Call *call, Buffer *out, bool in_parts, size_t limit_bytes) {
+    Budget *budget = &call->decoder.budget;
+    budget_spend(budget, MIN(wd_world_entity_count(call->world), (size_t)budget->visits));
+    if (write_world_file(out, call->world, call->decoder.visibility, in_parts, limit_bytes))
+        return WD_OK;
+    return fail(call->failure, NULL, WD_LIMIT_EXCEEDED, "the dump would pass %zu bytes%s",
+                limit_bytes, in_parts ? "" : "; ask for it in parts, as worldctl dump does");
+}
+
 wd_status world_dump(Call *call) {
     if (!call->args[PARAM_PART]) {
         buffer_text(call->out, "{\"data\":");
-        TRY(write_world_file(call, call->out, false, call_reply_limit(call)));
+        TRY(dump(call, call->out, false, call_reply_limit(call)));
         buffer_char(call->out, '}');
         return WD_OK;
     }
@@ -58,7 +67,7 @@ wd_status world_dump(Call *call) {
     uint64_t part = 0;
     TRY(follow(call, download, call->hosted->epoch, &part));
     if (part == 0) {
-        wd_status status = write_world_file(call, &download->bytes, true, spare_bytes(call->hub));
+        wd_status status = dump(call, &download->bytes, true, spare_bytes(call->hub));
         call->hub->transfer_bytes += download->bytes.size;
         if (status != WD_OK) transfer_end(call->hub, download);
         TRY(status);
@@ -72,24 +81,33 @@ wd_status world_dump(Call *call) {
     return WD_OK;
 }
 
+// `data` is the file, or else `text` holds it.
+static wd_status load(Call *call, const Json *data, Buffer *text) {
+    size_t before = wd_world_entity_count(call->world);
+    TRY(data ? load_world_file(&call->decoder, data) : load_world_text(&call->decoder, text));
+    buffer_format(call->out, "{\"entities\":%zu}", wd_world_entity_count(call->world) - before);
+    return WD_OK;
+}
+
 static wd_status load_part(Call *call, Transfer *upload, const Json *text) {
     if (text->size > spare_bytes(call->hub)) {
-        return call_fail(call, text, WD_LIMIT_EXCEEDED, "files in transit take at most %zu bytes",
-                         call->hub->limits.file_bytes);
+        return fail(call->failure, text, WD_LIMIT_EXCEEDED,
+                    "files in transit take at most %zu bytes", call->hub->limits.file_bytes);
     }
     buffer_append(&upload->bytes, text->text, text->size);
     call->hub->transfer_bytes += text->size;
     upload->next_part++;
     if (json_is_true(call->args[PARAM_MORE])) return WD_OK;
-    return read_json_file(call, &upload->bytes, load_world_file);
+    return load(call, NULL, &upload->bytes);
 }
 
 wd_status world_load(Call *call) {
     const Json *data = call->args[PARAM_DATA], *text = call->args[PARAM_TEXT];
     const Json *given_part = call->args[PARAM_PART], *more = call->args[PARAM_MORE];
-    if (data && !text && !given_part && !more) return load_world_file(call, data);
+    if (data && !text && !given_part && !more) return load(call, data, NULL);
     if (data || !text || !given_part) {
-        return call_fail(call, NULL, WD_INVALID_PARAMS, "give \"data\", or \"part\" and \"text\"");
+        return fail(call->failure, NULL, WD_INVALID_PARAMS,
+                    "give \"data\", or \"part\" and \"text\"");
     }
     Transfer *upload = &call->session->upload;
     uint64_t part = 0;
@@ -101,12 +119,12 @@ wd_status world_load(Call *call) {
 
 wd_status server_backup(Call *call) {
     Hub *hub = call->hub;
-    if (call->grant->worlds || call->grant->components) {
-        return call_fail(call, NULL, WD_FORBIDDEN, "a backup needs a token without lists");
+    if (call->grant->worlds || call->grant->sees.components) {
+        return fail(call->failure, NULL, WD_FORBIDDEN, "a backup needs a token without lists");
     }
     if (!hub->persistence) {
-        return call_fail(call, NULL, WD_UNAVAILABLE,
-                         "this daemon stores nothing: start it with --data, or take a dump");
+        return fail(call->failure, NULL, WD_UNAVAILABLE,
+                    "this daemon stores nothing: start it with --data, or take a dump");
     }
     Transfer *download = &call->session->download;
     uint64_t part = 0;
@@ -116,7 +134,7 @@ wd_status server_backup(Call *call) {
         bool copied = hub->host.back_up(hub->host.self, &download->bytes, &error);
         hub->transfer_bytes += download->bytes.size;
         if (!copied) transfer_end(hub, download);
-        if (!copied) return call_fail(call, NULL, error.status, "%s", error.message);
+        if (!copied) return fail(call->failure, NULL, error.status, "%s", error.message);
     }
     size_t size = piece_size(call, download);
     buffer_text(call->out, "{\"data\":\"");

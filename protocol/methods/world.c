@@ -10,13 +10,14 @@ static wd_status read_pace(Call *call, double *rate, double *dt) {
     if (given_rate) *rate = json_double(given_rate) + 0.0;
     if (given_dt) *dt = json_double(given_dt);
     if (*rate < 0)
-        return call_fail(call, given_rate, WD_INVALID_PARAMS, "a rate cannot be negative");
+        return fail(call->failure, given_rate, WD_INVALID_PARAMS, "a rate cannot be negative");
     if (*rate > MAX_RATE) {
-        return call_fail(call, given_rate, WD_LIMIT_EXCEEDED,
-                         "a world ticks at most %d times a second", MAX_RATE);
+        return fail(call->failure, given_rate, WD_LIMIT_EXCEEDED,
+                    "a world ticks at most %d times a second", MAX_RATE);
     }
     if (given_dt && !(*dt > 0 && isfinite(*dt))) {
-        return call_fail(call, given_dt, WD_INVALID_PARAMS, "dt is a number of seconds above 0");
+        return fail(call->failure, given_dt, WD_INVALID_PARAMS,
+                    "dt is a number of seconds above 0");
     }
     return WD_OK;
 }
@@ -24,22 +25,22 @@ static wd_status read_pace(Call *call, double *rate, double *dt) {
 wd_status world_create(Call *call) {
     const Json *name = call->args[PARAM_WORLD];
     if (!world_name_valid(name->text)) {
-        return call_fail(call, name, WD_INVALID_PARAMS,
-                         "a world's name is 1 to 64 letters, digits, _ and -");
+        return fail(call->failure, name, WD_INVALID_PARAMS,
+                    "a world's name is 1 to 64 letters, digits, _ and -");
     }
     if (!grant_allows_world(call->grant, name->text)) {
-        return call_fail(call, name, WD_FORBIDDEN, "this token is not for the world \"%s\"",
-                         name->text);
+        return fail(call->failure, name, WD_FORBIDDEN, "this token is not for the world \"%s\"",
+                    name->text);
     }
     double rate = call->hub->rate, dt = 0;
     TRY(read_pace(call, &rate, &dt));
     if (hub_find_world(call->hub, name->text)) {
-        return call_fail(call, name, WD_WORLD_EXISTS, "there is a world \"%s\" already",
-                         name->text);
+        return fail(call->failure, name, WD_WORLD_EXISTS, "there is a world \"%s\" already",
+                    name->text);
     }
     if (call->hub->worlds.count >= call->hub->limits.worlds) {
-        return call_fail(call, NULL, WD_LIMIT_EXCEEDED, "this daemon hosts at most %zu worlds",
-                         call->hub->limits.worlds);
+        return fail(call->failure, NULL, WD_LIMIT_EXCEEDED, "this daemon hosts at most %zu worlds",
+                    call->hub->limits.worlds);
     }
     Hosted *hosted = hosted_create(call->hub, name->text, 0);
     hosted_set_rate(hosted, rate);
@@ -48,12 +49,12 @@ wd_status world_create(Call *call) {
     wd_error error;
     if (!host->furnish || host->furnish(host->self, hosted, &error)) return WD_OK;
     hosted_destroy(hosted);
-    return call_fail(call, NULL, error.status, "%s", error.message);
+    return fail(call->failure, NULL, error.status, "%s", error.message);
 }
 
 wd_status world_drop(Call *call) {
-    if (call->grant->components) {
-        return call_fail(call, NULL, WD_FORBIDDEN, "this token is for some components only");
+    if (call->grant->sees.components) {
+        return fail(call->failure, NULL, WD_FORBIDDEN, "this token is for some components only");
     }
     hosted_destroy(call->hosted);
     call->hosted = NULL;
@@ -64,9 +65,9 @@ wd_status world_drop(Call *call) {
 static void open_summary(Buffer *out, const Hosted *hosted) {
     buffer_char(out, '{');
     write_string_member(out, "name", hosted->name);
-    write_natural_member(out, "tick", hosted->world->tick);
+    write_natural_member(out, "tick", wd_world_tick_count(hosted->world));
     write_double_member(out, "rate", hosted->rate);
-    write_natural_member(out, "entities", hosted->world->entity_count);
+    write_natural_member(out, "entities", wd_world_entity_count(hosted->world));
 }
 
 wd_status world_list(Call *call) {
@@ -98,12 +99,12 @@ wd_status world_info(Call *call) {
     const Hosted *hosted = call->hosted;
     Buffer *out = call->out;
     // These would tell of hidden components, and of what others ask about them.
-    bool sees_all = !call->grant->components;
+    bool sees_all = !call->grant->sees.components;
     open_summary(out, hosted);
     write_double_member(out, "dt", hosted_dt(hosted));
-    write_natural_member(out, "components", sees_all ? call->world->components_by_name.count : 0);
-    write_natural_member(out, "tables", sees_all ? call->world->tables.count : 0);
-    write_natural_member(out, "bytes", sees_all ? call->world->bytes : 0);
+    write_natural_member(out, "components", sees_all ? world_component_count(call->world) : 0);
+    write_natural_member(out, "tables", sees_all ? world_table_count(call->world) : 0);
+    write_natural_member(out, "bytes", sees_all ? world_bytes(call->world) : 0);
     write_natural_member(out, "queries", hosted->query_count);
     write_double_member(out, "tick_ms", (double)hosted->last_tick_ns / 1e6);
     write_natural_member(out, "sent_bytes", sees_all ? hosted->sent_bytes : 0);
@@ -133,10 +134,10 @@ wd_status world_step(Call *call) {
     const Json *given = call->args[PARAM_COUNT], *systems = call->args[PARAM_SYSTEMS];
     uint64_t count = 1;
     if (given && json_double(given) > MAX_STEP_TICKS) {
-        return call_fail(call, given, WD_LIMIT_EXCEEDED, "a step is at most %d ticks",
-                         MAX_STEP_TICKS);
+        return fail(call->failure, given, WD_LIMIT_EXCEEDED, "a step is at most %d ticks",
+                    MAX_STEP_TICKS);
     }
-    TRY(read_natural(call, given, 0, MAX_STEP_TICKS, &count));
+    TRY(read_natural(call->failure, given, 0, MAX_STEP_TICKS, &count));
     Session *session = call->session;
     session->step.active = true;
     session->step.with_systems = !systems || json_is_true(systems);

@@ -1,8 +1,10 @@
 #include "protocol/replication/follower.h"
 
+#include "core/snapshot/transient.h"
 #include "protocol/access/player.h"
+#include "protocol/codec/definition.h"
 #include "protocol/replication/update.h"
-#include "protocol/store/record.h"
+#include "protocol/store/recorder.h"
 #include "protocol/stream/inbox.h"
 #include "protocol/stream/stream.h"
 
@@ -26,50 +28,23 @@ static void abandon(Hosted *hosted) {
     hosted_destroy(hosted);
 }
 
-static void read_remains(Reader *in, wd_world *world) {
-    for (uint32_t left = take_u32(in); left-- && !in->damaged;) {
-        wd_entity entity = take_u64(in);
-        wd_component component = take_u32(in);
-        const Schema *schema = world_schema(world, component);
-        size_t size = 0;
-        const char *value = take_list(in, 1, &size);
-        if (require(in, schema && size && size == schema->size)) {
-            remains_put(&world->remains, entity, component, value, size);
-        }
-    }
-}
-
 static void read_events(Update *update, Hosted *hosted) {
     Reader *in = &update->in;
     if (take_u32(in) || update->is_snapshot) inboxes_lose(hosted);
     for (uint32_t left = take_u32(in); left-- && !in->damaged;) {
-        wd_event event = {.name = take_text(in, &update->arena)};
-        event.data = take_text(in, &update->arena);
-        event.from = take_u64(in);
-        uint64_t tick = take_u64(in);
-        bool has_audience = take_u32(in);
-        const char *audience = take_list(in, sizeof(wd_entity), &event.to_count);
-        if (in->damaged) return;
-        if (has_audience) {
-            event.to = arena_duplicate(&update->arena, audience, event.to_count * sizeof *event.to);
-        }
-        if (wd_event_emit(hosted->world, &event) == WD_OK) {
-            vector_last(&hosted->world->events.list)->tick = tick;
-        } else {
-            inboxes_lose(hosted); // Many ticks' events came as one tick's.
-        }
+        if (!event_read(in, hosted->world)) inboxes_lose(hosted);
     }
 }
 
 // NULL if the record fits no world.
-static Hosted *world_for(Update *update, const char *name, const RecordHead *head) {
+static Hosted *world_for(Update *update, const char *name, const ChangesetHead *head) {
     Hosted *hosted = hub_find_world(update->hub, name);
-    if (hosted && hosted->world->limits.identity == head->identity) return hosted;
-    if (!(head->flags & RECORD_IS_SNAPSHOT) || !world_name_valid(name)) return NULL;
+    if (hosted && world_limits(hosted->world)->identity == head->identity) return hosted;
+    if (!(head->flags & CHANGESET_IS_SNAPSHOT) || !world_name_valid(name)) return NULL;
     if (hosted) abandon(hosted);
     hosted = hosted_create(update->hub, name, head->identity);
-    hosted->world->remains.are_given = true;
-    hosted->restoration = restoration_create(hosted);
+
+    hosted->restorer = restorer_create(hosted->world, &JSON_DEFINITIONS);
     return hosted;
 }
 
@@ -78,27 +53,26 @@ static void read_world(Update *update) {
     const char *name = take_text(in, &update->arena);
     size_t size = take_u64(in);
     const char *record = take(in, size);
-    RecordHead head;
-    Hosted *hosted =
-        record && record_read_head(record, size, &head) ? world_for(update, name, &head) : NULL;
+    ChangesetHead head;
+    Hosted *hosted = record && changeset_peek_head(reader_of(record, size), &head)
+                         ? world_for(update, name, &head)
+                         : NULL;
     if (!require(in, hosted) || !hosted) return;
     wd_world *world = hosted->world;
-    bool whole = head.flags & RECORD_IS_SNAPSHOT, ticked = head.tick != world->tick;
-    Buffer problem = {0};
-    bool applied = restoration_apply(hosted->restoration, record, size, &problem) &&
-                   (!whole || restoration_check(hosted->restoration, &problem));
-    buffer_free(&problem);
+    bool whole = head.flags & CHANGESET_IS_SNAPSHOT,
+         ticked = head.tick != wd_world_tick_count(world);
+    bool applied = recording_apply(hosted, hosted->restorer, record, size) &&
+                   (!whole || restorer_check(hosted->restorer));
     if (!require(in, applied)) {
         abandon(hosted); // It is half applied.
         return;
     }
     map_ensure(&update->worlds, hosted->epoch);
     if (whole) streams_end_stale(hosted);
-    read_remains(in, world);
+    tombstones_read(in, world);
     read_events(update, hosted);
     if (!whole && !ticked) return;
-    world->tick--;
-    hosted_pass_boundary(hosted);
+    hosted_follow_tick(hosted);
 }
 
 static void read_player(Update *update) {

@@ -101,8 +101,8 @@ static wd_status send_request(Call *call, const char *method, const Json *params
     Forwarder *self = call->hub->forwarder;
     Session *session = call->session;
     if (!has_writer(self)) {
-        return call_fail(call, NULL, WD_UNAVAILABLE,
-                         "this replica cannot reach a writer, so it serves only reads");
+        return fail(call->failure, NULL, WD_UNAVAILABLE,
+                    "this replica cannot reach a writer, so it serves only reads");
     }
     const Grant *grant = call->grant && !call->grant->player ? call->grant : &(Grant){0};
     Buffer out = letter_begin(LETTER_REQUEST, self->id);
@@ -112,7 +112,7 @@ static wd_status send_request(Call *call, const char *method, const Json *params
     put_u32(&out, grant->role);
     put_u32(&out, session->link.lasting);
     put_optional_names(&out, grant->worlds);
-    put_optional_names(&out, grant->components);
+    put_optional_names(&out, grant->sees.components);
     size_t text = open_list(&out);
     buffer_format(&out, FORWARDED_START ",\"method\":\"%s\",\"params\":", method);
     bool has_ephemeral = false;

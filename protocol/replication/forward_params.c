@@ -9,15 +9,16 @@ static wd_status check_meaning(Call *call, const Json *id, const Registered *reg
     TRY(find_query(call, id, &kept));
     Buffer keys[2] = {0};
     query_write_key(kept, &keys[0]);
-    if (compile_source(call, registered->source, &fresh) == WD_OK) query_write_key(fresh, &keys[1]);
+    if (saved_query_recompile(&call->decoder, id, &registered->saved, &fresh) == WD_OK)
+        query_write_key(fresh, &keys[1]);
     bool same = fresh && keys[0].size == keys[1].size &&
                 !memcmp(keys[0].bytes, keys[1].bytes, keys[0].size);
     wd_query_destroy(fresh);
     buffer_free(&keys[0]);
     buffer_free(&keys[1]);
     if (same) return WD_OK;
-    return call_fail(call, id, WD_UNKNOWN_QUERY,
-                     "an entity that this query names has gone or was renamed; register it again");
+    return fail(call->failure, id, WD_UNKNOWN_QUERY,
+                "an entity that this query names has gone or was renamed; register it again");
 }
 
 static wd_status write_query(Buffer *out, Call *call, const Json *query) {
@@ -30,8 +31,8 @@ static wd_status write_query(Buffer *out, Call *call, const Json *query) {
     }
     call_enter(call, hosted);
     wd_status status = check_meaning(call, query, entry->pointer);
-    hosted->world->visits_left = INT64_MAX;
-    buffer_text(out, ((const Registered *)entry->pointer)->source);
+
+    buffer_text(out, ((const Registered *)entry->pointer)->saved.source);
     return status;
 }
 

@@ -52,7 +52,7 @@ static void destroy_proxy(Proxy *proxy) {
     if (proxy->reply.size) vector_remove(&proxy->owner->answered, proxy);
     session_destroy(proxy->session);
     names_destroy(proxy->grant.worlds);
-    names_destroy(proxy->grant.components);
+    names_destroy(proxy->grant.sees.components);
     buffer_free(&proxy->reply);
     free(proxy);
 }
@@ -159,7 +159,7 @@ static void read_request(Proxies *self, Replica *replica, Reader *in) {
     session->link.lasting = lasting;
     proxy->grant.role = role;
     take_optional_names(in, &self->hub->arena, &proxy->grant.worlds);
-    take_optional_names(in, &self->hub->arena, &proxy->grant.components);
+    take_optional_names(in, &self->hub->arena, &proxy->grant.sees.components);
     size_t size = 0;
     const char *text = take_list(in, 1, &size);
     if (!text) return;

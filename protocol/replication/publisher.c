@@ -1,5 +1,6 @@
 #include "protocol/replication/publisher.h"
 
+#include "core/snapshot/transient.h"
 #include "protocol/access/player.h"
 #include "protocol/replication/update.h"
 #include "protocol/store/recorder.h"
@@ -17,7 +18,7 @@ enum {
 // One world's standing with the feed.
 typedef struct Source {
     Recorder recorder;
-    size_t remains_sent; // Of their values, since the boundary.
+    size_t tombstones_sent; // Of their values, since the boundary.
     uint64_t next_event;
     Buffer events;
     size_t event_count;
@@ -70,20 +71,15 @@ static Source *gather(Publisher *self, const Hosted *hosted) {
     Source *source = entry->pointer;
     if (!source) {
         source = entry->pointer = memory_zeroed(1, sizeof *source);
-        recorder_init(&source->recorder, hosted);
+        recorder_init(&source->recorder, hosted, FOR_REPLICAS);
     }
     const wd_event *event = NULL;
-    while ((event = events_next(&hosted->world->events, &source->next_event))) {
+    while ((event = events_next(world_events(hosted->world), &source->next_event))) {
         if (source->events.size > MAX_EVENT_BYTES && !publisher_has_room(self)) {
             source->lost_events = true;
             source->events.size = source->event_count = 0;
         }
-        put_text(&source->events, event->name);
-        put_text(&source->events, event->data);
-        put_u64(&source->events, event->from);
-        put_u64(&source->events, event->tick);
-        put_u32(&source->events, event->to != NULL);
-        put_list(&source->events, event->to, event->to_count, sizeof *event->to);
+        event_write(&source->events, event);
         source->event_count++;
     }
     return source;
@@ -91,8 +87,8 @@ static Source *gather(Publisher *self, const Hosted *hosted) {
 
 static bool world_has_news(const Publisher *self, const Hosted *hosted) {
     const Source *source = map_get_pointer(&self->sources, hosted->epoch);
-    return !source || recorder_has_news(&source->recorder) || source->event_count ||
-           source->next_event < events_end(&hosted->world->events);
+    return !source || recorder_is_behind(&source->recorder) || source->event_count ||
+           source->next_event < events_end(world_events(hosted->world));
 }
 
 static bool has_news(const Publisher *self) {
@@ -102,30 +98,13 @@ static bool has_news(const Publisher *self) {
     return self->starting_over || self->dropped.count || self->players.count;
 }
 
-static void put_remains(Buffer *out, const wd_world *world, Source *source) {
-    const Remains *remains = &world->remains;
-    size_t list = open_list(out), count = 0;
-    map_each (entry, &remains->offsets) {
-        wd_component component = entry->key % (1 << REMAINS_COMPONENT_BITS);
-        const Schema *schema = world_schema(world, component);
-        if (!schema || entry->value < source->remains_sent) continue;
-        put_u64(out, entry->key >> REMAINS_COMPONENT_BITS);
-        put_u32(out, component);
-        put_list(out, remains->values.bytes + entry->value, schema->size, 1);
-        count++;
-    }
-    close_list(out, list, count);
-    source->remains_sent = remains->values.size;
-}
-
 static void put_world(Buffer *out, const Hosted *hosted, Source *source, bool snapshot) {
     put_text(out, hosted->name);
     put_u64(out, 0);
     size_t start = out->size;
-    recorder_write(&source->recorder, out,
-                   RECORD_FOR_REPLICAS | (snapshot ? RECORD_IS_SNAPSHOT : 0));
+    recorder_write(&source->recorder, out, (ChangesetOptions){.snapshot = snapshot});
     memcpy(out->bytes + start - sizeof(uint64_t), &(uint64_t){out->size - start}, sizeof(uint64_t));
-    put_remains(out, hosted->world, source);
+    tombstones_write(out, hosted->world, &source->tombstones_sent);
     put_u32(out, source->lost_events);
     put_u32(out, source->event_count);
     buffer_append(out, source->events.bytes, source->events.size);
@@ -216,7 +195,7 @@ void publisher_note_boundary(Hosted *hosted) {
         self->number++;
         publish(self, hosted, false);
     }
-    source->remains_sent = 0;
+    source->tombstones_sent = 0;
     if (!has_news(self)) self->flushed_ns = hub_now_ns(self->hub);
 }
 
@@ -241,8 +220,8 @@ void publisher_note_player(const Player *player) {
     Publisher *self = player->hosted->hub->publisher;
     if (!self) return;
     map_ensure(&self->players, player_key(player));
-    if (player->scope_component)
-        remains_want(&player->hosted->world->remains, player->scope.component);
+    if (player->grant.sees.scope)
+        scope_want_tombstones(player->grant.sees.scope, player->hosted->world);
     bound_notes(self);
 }
 

@@ -1,6 +1,6 @@
 #include "protocol/rpc/dispatch.h"
 
-#include "core/base/text.h"
+#include "core/base/encoding.h"
 #include "protocol/access/player.h"
 #include "protocol/replication/follower.h"
 #include "protocol/replication/forward.h"
@@ -19,8 +19,8 @@ typedef struct Request {
 static wd_status read_request(Call *call, Request *request) {
     const Json *message = request->message;
     if (message->type != JSON_OBJECT) {
-        return call_fail(call, NULL, WD_INVALID_REQUEST, "a request is an object, not %s",
-                         json_type_name(message->type));
+        return fail(call->failure, NULL, WD_INVALID_REQUEST, "a request is an object, not %s",
+                    json_type_name(message->type));
     }
     const Json *version = NULL, *odd = NULL;
     json_each_key (key, message) {
@@ -37,21 +37,22 @@ static wd_status read_request(Call *call, Request *request) {
     }
     if (request->id && !((IS_NULL | IS_NUMBER | IS_STRING) >> request->id->type & 1)) {
         request->id = NULL;
-        return call_fail(call, NULL, WD_INVALID_REQUEST, "an id is a string, a number or null");
+        return fail(call->failure, NULL, WD_INVALID_REQUEST, "an id is a string, a number or null");
     }
     if (odd) {
-        return call_fail(call, NULL, WD_INVALID_REQUEST, "%s key \"%.80s\" in the request",
-                         odd->repeated ? "repeated" : "unknown", odd->text);
+        return fail(call->failure, NULL, WD_INVALID_REQUEST, "%s key \"%.80s\" in the request",
+                    odd->repeated ? "repeated" : "unknown", odd->text);
     }
     if (!version || !json_is(version, "2.0")) {
-        return call_fail(call, NULL, WD_INVALID_REQUEST, "a request needs \"jsonrpc\": \"2.0\"");
+        return fail(call->failure, NULL, WD_INVALID_REQUEST,
+                    "a request needs \"jsonrpc\": \"2.0\"");
     }
     if (!request->method || request->method->type != JSON_STRING) {
-        return call_fail(call, NULL, WD_INVALID_REQUEST,
-                         "a request needs a \"method\", as a string");
+        return fail(call->failure, NULL, WD_INVALID_REQUEST,
+                    "a request needs a \"method\", as a string");
     }
     if (request->params && request->params->type < JSON_ARRAY) {
-        return call_fail(call, NULL, WD_INVALID_REQUEST, "\"params\" must be an object");
+        return fail(call->failure, NULL, WD_INVALID_REQUEST, "\"params\" must be an object");
     }
     return WD_OK;
 }
@@ -60,11 +61,11 @@ static wd_status find_world(Call *call) {
     const Json *given = call->args[PARAM_WORLD];
     const char *name = given ? given->text : "main";
     if (!grant_allows_world(call->grant, name)) {
-        return call_fail(call, given, WD_FORBIDDEN, "this token is not for the world \"%.80s\"",
-                         name);
+        return fail(call->failure, given, WD_FORBIDDEN, "this token is not for the world \"%.80s\"",
+                    name);
     }
     if (call->hub->follower && !follower_is_ready(call->hub->follower)) {
-        return call_fail(call, NULL, WD_UNAVAILABLE, "this replica has not read its feed yet");
+        return fail(call->failure, NULL, WD_UNAVAILABLE, "this replica has not read its feed yet");
     }
     Hosted *found = hub_find_world(call->hub, name);
     if (found) {
@@ -77,14 +78,14 @@ static wd_status find_world(Call *call) {
             suggestion_offer(&nearest, (*hosted)->name);
         }
     }
-    return call_fail(call, given, WD_UNKNOWN_WORLD, "no world \"%.80s\"%s", name,
-                     suggestion_text(&nearest));
+    return fail(call->failure, given, WD_UNKNOWN_WORLD, "no world \"%.80s\"%s", name,
+                suggestion_text(&nearest));
 }
 
 static wd_status run_method(Call *call, const Method *method) {
     if (method->flags & ON_WORLD) TRY(find_world(call));
     const wd_error *trouble = method->flags & WRITES ? persistence_trouble(call->hub) : NULL;
-    if (trouble) return call_fail(call, NULL, trouble->status, "%s", trouble->message);
+    if (trouble) return fail(call->failure, NULL, trouble->status, "%s", trouble->message);
 
     Savepoint savepoint = method->flags & ATOMIC ? journal_begin(call->world) : (Savepoint){0};
     wd_status status = method->run(call);
@@ -95,10 +96,9 @@ static wd_status run_method(Call *call, const Method *method) {
     if (method->flags & ATOMIC) journal_end(call->world, savepoint, status);
     if (call->world) {
         Player *player = call->grant->player;
-        int64_t visits = MAX(call->visit_limit - call->world->visits_left, 0);
+        int64_t visits = MAX(call->visit_limit - call->decoder.budget.visits, 0);
         call->session->visits += visits;
         if (player) player_charge_visits(player, visits);
-        call->world->visits_left = INT64_MAX;
     }
     if (status != WD_OK) return status;
     vector_each (entity, &call->ephemeral) session_adopt(call->session, call->hosted, *entity);
@@ -118,16 +118,16 @@ static wd_status perform(Call *call, const Request *request, const JsonDocument 
                          const Method **method) {
     const Batch *batch = call->session->batch;
     if (batch && batch->reply.size > call_reply_limit(call)) {
-        return call_fail(call, NULL, WD_LIMIT_EXCEEDED,
-                         "the batch's reply is full, so this call was not made");
+        return fail(call->failure, NULL, WD_LIMIT_EXCEEDED,
+                    "the batch's reply is full, so this call was not made");
     }
     if (call->grant && call->grant->player) TRY(player_charge(call, request->message));
     TRY(method_find(call, request->method, method));
     const Json *repeat =
         document->has_repeats && request->params ? json_find_repeat(request->params) : NULL;
     if (repeat) {
-        return call_fail(call, repeat, WD_INVALID_PARAMS, "the key \"%.80s\" is repeated",
-                         repeat->text);
+        return fail(call->failure, repeat, WD_INVALID_PARAMS, "the key \"%.80s\" is repeated",
+                    repeat->text);
     }
     TRY(method_bind(call, *method, request->params));
     return call->hub->follower ? run_on_replica(call, *method, request) : run_method(call, *method);
@@ -140,7 +140,7 @@ static void serve(Session *session, const JsonDocument *document, Request reques
                  .session = session,
                  .grant = session->grant,
                  .out = &hub->result,
-                 .arena = &hub->arena,
+
                  .failure = &failure};
     const Method *method = NULL;
     hub->request_count++;
@@ -213,20 +213,21 @@ static wd_status check_message(Call *call, const JsonDocument *document, const J
                                const char *text) {
     if (!root) {
         TextPlace place = text_place(text, document->problem_offset);
-        call_fail(call, NULL, WD_PARSE_ERROR, "not JSON: expected %s at line %zu, column %zu",
-                  document->problem, place.line, place.column);
+        fail(call->failure, NULL, WD_PARSE_ERROR, "not JSON: expected %s at line %zu, column %zu",
+             document->problem, place.line, place.column);
         call->failure->place = place;
         return WD_PARSE_ERROR;
     }
     if (document->depth > MAX_NESTING) {
-        return call_fail(call, NULL, WD_LIMIT_EXCEEDED, "a message nests at most %d deep",
-                         MAX_NESTING);
+        return fail(call->failure, NULL, WD_LIMIT_EXCEEDED, "a message nests at most %d deep",
+                    MAX_NESTING);
     }
     if (root->type == JSON_ARRAY && root->size > MAX_CALLS) {
-        return call_fail(call, NULL, WD_LIMIT_EXCEEDED, "a batch has at most %d calls", MAX_CALLS);
+        return fail(call->failure, NULL, WD_LIMIT_EXCEEDED, "a batch has at most %d calls",
+                    MAX_CALLS);
     }
     if (root->type == JSON_ARRAY && !root->size) {
-        return call_fail(call, NULL, WD_INVALID_REQUEST, "a batch needs at least one call");
+        return fail(call->failure, NULL, WD_INVALID_REQUEST, "a batch needs at least one call");
     }
     return WD_OK;
 }
@@ -245,7 +246,9 @@ static bool starts_list(const char *text, size_t size) {
 void session_receive(Session *session, char *message, size_t size) {
     Hub *hub = session->hub;
     hub->received_bytes += size;
-    if (size >= 3 && memcmp(message, "\xef\xbb\xbf", 3) == 0) message += 3, size -= 3;
+    size_t mark = utf8_mark_size(message, size);
+    message += mark;
+    size -= mark;
     JsonDocument *document = &hub->document;
     if (starts_list(message, size)) {
         session->batch = memory_zeroed(1, sizeof(Batch));
@@ -273,7 +276,7 @@ void session_receive(Session *session, char *message, size_t size) {
 
 void session_refuse(Session *session, wd_status status, const char *reason) {
     Failure failure;
-    call_fail(&(Call){.failure = &failure}, NULL, status, "%s", reason);
+    fail(&failure, NULL, status, "%s", reason);
     reply_failure(session, NULL, &failure, NULL);
     session_wrote(session);
 }

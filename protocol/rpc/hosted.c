@@ -4,7 +4,7 @@
 #include "protocol/access/player.h"
 #include "protocol/replication/publisher.h"
 #include "protocol/store/persistence.h"
-#include "protocol/store/record.h"
+#include "protocol/store/recorder.h"
 #include "protocol/stream/inbox.h"
 #include "protocol/stream/stream.h"
 #include "protocol/systems/systems.h"
@@ -49,13 +49,14 @@ Hosted *hosted_create(Hub *hub, const char *name, uint64_t identity) {
 
 void hosted_destroy(Hosted *hosted) {
     world_fail(hosted->world, WD_UNKNOWN_WORLD, "the world \"%s\" was dropped", hosted->name);
-    while (hosted->streams.count) stream_end(vector_last(&hosted->streams), &hosted->world->error);
+    while (hosted->streams.count)
+        stream_end(vector_last(&hosted->streams), wd_world_error(hosted->world));
     players_revoke_world(hosted);
     channels_forget_lingering(hosted, false);
     systems_remove_all(hosted, ORIGIN_MODULE);
     keeper_destroy(hosted);
     publisher_note_drop(hosted);
-    restoration_destroy(hosted->restoration);
+    restorer_destroy(hosted->restorer);
     vector_remove(&hosted->hub->worlds, hosted);
     wd_world_destroy(hosted->world);
     vector_free(&hosted->streams);
@@ -85,24 +86,32 @@ double hosted_dt(const Hosted *hosted) {
 
 int64_t hosted_visit_limit(const Hosted *hosted, bool for_player) {
     size_t limit = hosted->hub->limits.visits;
-    return (int64_t)(for_player ? MIN(limit, 1000000 + 4 * hosted->world->entity_count) : limit);
+    return (int64_t)(for_player ? MIN(limit, 1000000 + 4 * wd_world_entity_count(hosted->world))
+                                : limit);
 }
 
-void hosted_pass_boundary(Hosted *hosted) {
-    world_end_tick(hosted->world);
+static void at_boundary(void *self) {
+    Hosted *hosted = self;
     publisher_note_boundary(hosted);
     inboxes_deliver(hosted);
     streams_pass_boundary(hosted);
     inboxes_trim(hosted);
-    remains_clear(&hosted->world->remains);
+}
+
+void hosted_follow_tick(Hosted *hosted) {
+    world_run_tick(hosted->world,
+                   (Tick){wd_world_tick_count(hosted->world), NULL, at_boundary, hosted});
+}
+
+static void run_systems(void *hosted) {
+    systems_run(hosted);
 }
 
 bool hosted_tick(Hosted *hosted, bool with_systems) {
     uint64_t start_ns = hub_now_ns(hosted->hub);
     if (streams_hold_tick(hosted, start_ns)) return false;
-    hosted->world->visits_left = INT64_MAX;
-    if (with_systems) systems_run(hosted);
-    hosted_pass_boundary(hosted);
+    world_run_tick(hosted->world, (Tick){wd_world_tick_count(hosted->world) + 1,
+                                         with_systems ? run_systems : NULL, at_boundary, hosted});
     hosted->last_tick_ns = hub_now_ns(hosted->hub) - start_ns;
     histogram_add(&hosted->tick_times, hosted->last_tick_ns);
     return true;

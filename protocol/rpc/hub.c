@@ -3,6 +3,8 @@
 #include <stdio.h>
 
 #include "protocol/access/player.h"
+#include "protocol/codec/json_file.h"
+#include "protocol/codec/world_file.h"
 #include "protocol/replication/replication.h"
 #include "protocol/rpc/dispatch.h"
 #include "protocol/rpc/method.h"
@@ -114,4 +116,13 @@ uint64_t hub_work(Hub *hub) {
 
 bool hub_has_work(const Hub *hub) {
     return hub->busy.count > 0;
+}
+
+bool hub_load(Hub *hub, Buffer *file, Buffer *problem) {
+    Failure failure;
+    Decoder decoder = decoder_of(hub_find_world(hub, "main")->world, "main", &hub->arena, &failure);
+    Savepoint savepoint = journal_begin(decoder.world);
+    bool loaded = !journal_end(decoder.world, savepoint, load_world_text(&decoder, file));
+    if (!loaded) describe_file_failure(problem, &failure);
+    return loaded;
 }

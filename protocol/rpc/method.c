@@ -14,8 +14,8 @@ static wd_status fail_unknown_method(Call *call, const Json *name) {
     for (size_t place = 0; place < METHOD_COUNT; place++) {
         suggestion_offer(&nearest, METHODS[place].name);
     }
-    return call_fail(call, name, WD_METHOD_NOT_FOUND, "no method \"%.80s\"%s", name->text,
-                     suggestion_text(&nearest));
+    return fail(call->failure, name, WD_METHOD_NOT_FOUND, "no method \"%.80s\"%s", name->text,
+                suggestion_text(&nearest));
 }
 
 const Method *method_named(const Hub *hub, const char *name) {
@@ -26,21 +26,21 @@ const Method *method_named(const Hub *hub, const char *name) {
 wd_status method_find(Call *call, const Json *name, const Method **method) {
     const Method *found = method_named(call->hub, name->text);
     if (!call->grant && (!found || found->role != ROLE_NONE)) {
-        return call_fail(call, NULL, WD_UNAUTHORIZED,
-                         "this daemon needs a token: send auth.login, or an Authorization header");
+        return fail(call->failure, NULL, WD_UNAUTHORIZED,
+                    "this daemon needs a token: send auth.login, or an Authorization header");
     }
     if (!found) return fail_unknown_method(call, name);
     if (call->grant && call->grant->player && !(found->flags & FOR_PLAYERS)) {
-        return call_fail(call, name, WD_FORBIDDEN, "%s is not for players", found->name);
+        return fail(call->failure, name, WD_FORBIDDEN, "%s is not for players", found->name);
     }
     if (call->grant && !call->grant->player && call->grant->role < found->role) {
-        return call_fail(call, name, WD_FORBIDDEN,
-                         "%s needs the role \"%s\"; this token has \"%s\"", found->name,
-                         role_name(found->role), role_name(call->grant->role));
+        return fail(call->failure, name, WD_FORBIDDEN,
+                    "%s needs the role \"%s\"; this token has \"%s\"", found->name,
+                    role_name(found->role), role_name(call->grant->role));
     }
     if (found->flags & LASTING && !call->session->link.lasting) {
-        return call_fail(call, name, WD_INVALID_REQUEST,
-                         "%s needs a lasting connection: use TCP or WebSocket", found->name);
+        return fail(call->failure, name, WD_INVALID_REQUEST,
+                    "%s needs a lasting connection: use TCP or WebSocket", found->name);
     }
     *method = found;
     return WD_OK;
@@ -60,8 +60,8 @@ static wd_status fail_unknown_param(Call *call, const Method *method, const Json
         suggestion_offer(&nearest, PARAM_NAMES[param->id]);
     }
     if (method->flags & (ON_WORLD | NAMES_WORLD)) suggestion_offer(&nearest, "world");
-    return call_fail(call, key, WD_INVALID_PARAMS, "%s takes no \"%.80s\"%s", method->name,
-                     key->text, suggestion_text(&nearest));
+    return fail(call->failure, key, WD_INVALID_PARAMS, "%s takes no \"%.80s\"%s", method->name,
+                key->text, suggestion_text(&nearest));
 }
 
 wd_status method_bind(Call *call, const Method *method, const Json *params) {
@@ -69,20 +69,20 @@ wd_status method_bind(Call *call, const Method *method, const Json *params) {
     // Some JSON-RPC libraries send an empty list when there are no params.
     if (!params || (params->type == JSON_ARRAY && !params->size)) params = &none;
     if (params->type != JSON_OBJECT) {
-        return call_fail(call, params, WD_INVALID_PARAMS, "params go by name, in an object");
+        return fail(call->failure, params, WD_INVALID_PARAMS, "params go by name, in an object");
     }
     call->params = params;
     json_each_key (key, params) {
         const Param *param = find_param(method, key);
         if (!param) return fail_unknown_param(call, method, key);
         bool bad_query = param->id == PARAM_QUERY || param->id == PARAM_WITHIN;
-        TRY(expect_type(call, key + 1, bad_query ? WD_INVALID_QUERY : WD_INVALID_PARAMS,
+        TRY(expect_type(call->failure, key + 1, bad_query ? WD_INVALID_QUERY : WD_INVALID_PARAMS,
                         param->types));
         call->args[param->id] = key + 1;
     }
     for (const Param *param = method->params; param->id; param++) {
         if (param->required && !call->args[param->id]) {
-            return call_fail_missing(call, params, WD_INVALID_PARAMS, PARAM_NAMES[param->id]);
+            return fail_missing(call->failure, params, WD_INVALID_PARAMS, PARAM_NAMES[param->id]);
         }
     }
     return WD_OK;

@@ -66,7 +66,7 @@ static void write_worlds(const Session *session, Buffer *out) {
         vector_each (each, &session->hub->worlds) {
             const Hosted *hosted = *each;
             if (!grant_allows_world(session->grant, hosted->name)) continue;
-            uint64_t values[] = {hosted->world->entity_count, hosted->world->bytes,
+            uint64_t values[] = {wd_world_entity_count(hosted->world), world_bytes(hosted->world),
                                  hosted->streams.count, greatest_lag(hosted), hosted->sent_bytes};
             if (metric < COUNT_OF(values)) {
                 buffer_format(out, "worldd_%s{world=\"%s\"} %" PRIu64 "\n", name, hosted->name,
@@ -112,7 +112,7 @@ static void write_replication(Buffer *out, ReplicationStatus status) {
 
 bool session_write_metrics(const Session *session, Buffer *out) {
     const Hub *hub = session->hub;
-    if (!session->grant || session->grant->components) return false;
+    if (!session->grant || session->grant->sees.components) return false;
     write_worlds(session, out);
     write_systems(session, out, true);
     write_systems(session, out, false);

@@ -28,8 +28,7 @@ Session *session_create(Hub *hub, Link link) {
 void registered_destroy(Hub *hub, Registered *registered) {
     Hosted *hosted = hub_find_epoch(hub, registered->epoch);
     if (hosted) hosted->query_count--;
-    wd_query_destroy(registered->query);
-    free(registered->source);
+    saved_query_free(&registered->saved);
     free(registered);
 }
 

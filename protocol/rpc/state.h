@@ -2,8 +2,8 @@
 #pragma once
 
 #include "core/query/query.h"
+#include "protocol/codec/query_builder.h"
 #include "protocol/hub.h"
-#include "protocol/json/json.h"
 
 #define SECOND_NS UINT64_C(1000000000)
 
@@ -16,7 +16,7 @@ typedef struct Player Player;
 typedef struct Inbox Inbox;
 typedef struct CursorKeys CursorKeys;
 typedef struct HostedSystem HostedSystem;
-typedef struct Restoration Restoration;
+typedef struct Restorer Restorer;
 typedef struct Publisher Publisher;
 typedef struct Proxies Proxies;
 typedef struct Follower Follower;
@@ -30,7 +30,8 @@ enum { DIGEST_BYTES = 32 };
 typedef struct Grant {
     unsigned char digest[DIGEST_BYTES];
     Role role;
-    Names *worlds, *components; // NULL for all.
+    Names *worlds; // NULL for all.
+    Visibility sees;
     Player *player;
 } Grant;
 
@@ -67,14 +68,13 @@ typedef struct Hosted {
     size_t query_count;
     uint64_t last_tick_ns, sent_bytes;
     Histogram tick_times;
-    Keeper *keeper;           // With storage.
-    Restoration *restoration; // While it is read back, which on a replica is always.
+    Keeper *keeper;     // With storage.
+    Restorer *restorer; // While it is read back, which on a replica is always.
 } Hosted;
 
 typedef struct Registered {
     uint64_t epoch; // Of its world.
-    wd_query *query;
-    char *source; // As JSON, to compile again after a migration.
+    SavedQuery saved;
 } Registered;
 
 typedef struct Ephemeral {
@@ -193,8 +193,8 @@ double hosted_dt(const Hosted *hosted);
 // The rows that one request or frame may visit. A player's are enough for a few passes.
 int64_t hosted_visit_limit(const Hosted *hosted, bool for_player);
 
-// Counts a tick, and sends its frames.
-void hosted_pass_boundary(Hosted *hosted);
+// Passes the boundary of a tick that the writer ran.
+void hosted_follow_tick(Hosted *hosted);
 
 // Runs a tick and sends its frames; false if a lossless stream holds it back.
 bool hosted_tick(Hosted *hosted, bool with_systems);

@@ -7,7 +7,9 @@ static void finish_step(Session *session, const Hosted *hosted) {
     Buffer result = {0};
     const Json id = reply_waiting_id(session);
     const Failure dropped = {.error = {WD_UNKNOWN_WORLD, "the world was dropped during the step"}};
-    if (hosted) buffer_format(&result, "{\"tick\":%llu}", (unsigned long long)hosted->world->tick);
+    if (hosted)
+        buffer_format(&result, "{\"tick\":%llu}",
+                      (unsigned long long)wd_world_tick_count(hosted->world));
     const wd_error *trouble = persistence_trouble(session->hub);
     uint64_t commit = persistence_note_write(session);
     if (id.size && hosted && !trouble) {

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "protocol/codec/definition.h"
 #include "protocol/rpc/reply.h"
 #include "protocol/store/recorder.h"
 
@@ -13,7 +14,7 @@ enum { MIN_LOG_BYTES = 1 << 20, RECORD_OVERHEAD_BYTES = 128 };
 struct Keeper {
     Recorder recorder; // Stands at what the store holds, with the commit that is out.
     size_t snapshot_bytes, log_bytes;
-    size_t parked_count; // Slots whose despawn is in the commit that is out.
+    size_t parked_count; // Ids whose despawn is in the commit that is out.
     bool reopened;       // And the store does not know yet.
 };
 
@@ -51,8 +52,8 @@ void persistence_destroy(Hub *hub) {
 void keeper_create(Hosted *hosted) {
     if (!hosted->hub->persistence) return;
     Keeper *keeper = hosted->keeper = memory_zeroed(1, sizeof *keeper);
-    recorder_init(&keeper->recorder, hosted);
-    hosted->world->slots.gated = true;
+    recorder_init(&keeper->recorder, hosted, FOR_THE_STORE);
+    world_start_parking_ids(hosted->world);
 }
 
 static CommitItem *add_item(Commit *commit, RecordUse use, const Hosted *hosted) {
@@ -77,51 +78,56 @@ static size_t weight(const Keeper *keeper, size_t size, bool reopened) {
 bool persistence_restore(Hub *hub, const char *world, const void *record, size_t size,
                          Buffer *problem) {
     Hosted *hosted = hub_find_world(hub, world);
-    RecordHead head;
-    if (!record_read_head(record, size, &head) || !hosted != !!(head.flags & RECORD_IS_SNAPSHOT) ||
-        (hosted && head.number != ++hosted->keeper->recorder.number)) {
+    ChangesetHead head;
+    if (!changeset_peek_head(reader_of(record, size), &head) ||
+        !hosted != !!(head.flags & CHANGESET_IS_SNAPSHOT) ||
+        (hosted && head.number != ++hosted->keeper->recorder.writer.number)) {
         buffer_text(problem, "a record is missing");
         return false;
     }
     if (hosted) {
-        hosted->keeper->log_bytes += weight(hosted->keeper, size, head.flags & RECORD_REOPENS);
+        hosted->keeper->log_bytes += weight(hosted->keeper, size, head.flags & CHANGESET_REOPENS);
     } else {
         hosted = hosted_create(hub, world, head.identity);
-        hosted->restoration = restoration_create(hosted);
+        hosted->restorer = restorer_create(hosted->world, &JSON_DEFINITIONS);
         hosted->keeper->snapshot_bytes = size;
     }
-    return restoration_apply(hosted->restoration, record, size, problem);
+    if (recording_apply(hosted, hosted->restorer, record, size)) return true;
+    buffer_text(problem, "a record does not fit those before it");
+    return false;
 }
 
 bool persistence_finish_restoring(Hub *hub, Buffer *problem) {
     vector_each (each, &hub->worlds) {
         Hosted *hosted = *each;
         Keeper *keeper = hosted->keeper;
-        if (!restoration_finish(hosted->restoration, problem)) return false;
-        recorder_catch_up(&keeper->recorder);
+        if (!restorer_finish(hosted->restorer)) {
+            buffer_text(problem, wd_world_error(hosted->world)->message);
+            return false;
+        }
+        recorder_skip(&keeper->recorder);
         keeper->reopened = true;
-        restoration_despawn_ephemeral(hosted->restoration);
-        restoration_destroy(hosted->restoration);
-        hosted->restoration = NULL;
+        restorer_despawn_ephemeral(hosted->restorer);
+        restorer_destroy(hosted->restorer);
+        hosted->restorer = NULL;
     }
     return true;
 }
 
 static void add_record(Commit *commit, Hosted *hosted) {
     Keeper *keeper = hosted->keeper;
-    if (!keeper->reopened && !recorder_has_news(&keeper->recorder)) return;
+    if (!keeper->reopened && !recorder_is_behind(&keeper->recorder)) return;
     bool outweighed = keeper->log_bytes > MAX(keeper->snapshot_bytes, MIN_LOG_BYTES);
-    unsigned flags =
-        (outweighed ? RECORD_IS_SNAPSHOT : 0) | (keeper->reopened ? RECORD_REOPENS : 0);
     CommitItem *item = add_item(commit, RECORD_APPEND, hosted);
-    if (recorder_write(&keeper->recorder, &item->record, flags) & RECORD_IS_SNAPSHOT) {
+    if (recorder_write(&keeper->recorder, &item->record,
+                       (ChangesetOptions){outweighed, keeper->reopened})) {
         item->use = RECORD_REPLACE;
         keeper->snapshot_bytes = item->record.size;
         keeper->log_bytes = 0;
     } else {
         keeper->log_bytes += weight(keeper, item->record.size, keeper->reopened);
     }
-    keeper->parked_count = hosted->world->slots.parked.count;
+    keeper->parked_count = world_parked_id_count(hosted->world);
     keeper->reopened = false;
 }
 
@@ -179,7 +185,7 @@ void persistence_finish(Hub *hub, const char *problem) {
     persistence->trouble.status = WD_OK;
     clear(&persistence->commit);
     vector_each (hosted, &hub->worlds) {
-        slots_unpark(&(*hosted)->world->slots, (*hosted)->keeper->parked_count);
+        world_unpark_ids((*hosted)->world, (*hosted)->keeper->parked_count);
         (*hosted)->keeper->parked_count = 0;
     }
     release_replies(hub, persistence->number - 1, NULL);

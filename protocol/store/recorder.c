@@ -1,45 +1,77 @@
 #include "protocol/store/recorder.h"
 
-void recorder_init(Recorder *recorder, const Hosted *hosted) {
-    wd_query *everything = query_new(hosted->world, "everything");
-    everything->star = true;
-    *recorder = (Recorder){hosted, view_create(everything)};
+#include "protocol/codec/definition.h"
+#include "protocol/systems/systems.h"
+
+void recorder_init(Recorder *recorder, const Hosted *hosted, RecorderUse use) {
+    *recorder = (Recorder){hosted, use};
+    changeset_writer_init(&recorder->writer, hosted->world, &JSON_DEFINITIONS);
 }
 
 void recorder_free(Recorder *recorder) {
-    wd_query *everything = recorder->view->query;
-    view_destroy(recorder->view);
-    wd_query_destroy(everything);
+    changeset_writer_free(&recorder->writer);
 }
 
-bool recorder_has_news(const Recorder *recorder) {
+bool recorder_is_behind(const Recorder *recorder) {
     const Hosted *hosted = recorder->hosted;
-    const History *history = &hosted->world->history;
-    return history->written || history->now != recorder->cursor ||
-           hosted->world->tick != recorder->tick || hosted->rate != recorder->rate ||
+    return changeset_writer_is_behind(&recorder->writer) || hosted->rate != recorder->rate ||
            hosted->dt != recorder->dt || hosted->systems_version != recorder->systems_version;
 }
 
-void recorder_catch_up(Recorder *recorder) {
-    const Hosted *hosted = recorder->hosted;
-    view_refresh(recorder->view);
-    *recorder = (Recorder){hosted,           recorder->view,      recorder->view->refreshed,
-                           recorder->number, hosted->world->tick, hosted->systems_version,
-                           hosted->rate,     hosted->dt};
+void recorder_skip(Recorder *recorder) {
+    changeset_writer_skip(&recorder->writer);
+    recorder->systems_version = recorder->hosted->systems_version;
+    recorder->rate = recorder->hosted->rate;
+    recorder->dt = recorder->hosted->dt;
 }
 
-unsigned recorder_write(Recorder *recorder, Buffer *out, unsigned flags) {
-    const Recorder before = *recorder;
-    recorder_catch_up(recorder);
-    if (!view_reaches(recorder->view, before.cursor)) flags |= RECORD_IS_SNAPSHOT;
-    bool whole = flags & RECORD_IS_SNAPSHOT;
-    bool new_systems = whole || before.systems_version != recorder->systems_version;
-    recorder->number = whole ? 0 : before.number + 1;
-    record_write(out, recorder->hosted, recorder->view,
-                 (RecordOptions){.since = whole ? 0 : before.cursor,
-                                 .number = recorder->number,
-                                 .reopened = flags & RECORD_REOPENS,
-                                 .with_systems = new_systems && !(flags & RECORD_FOR_REPLICAS),
-                                 .with_ephemeral = flags & RECORD_FOR_REPLICAS});
-    return flags;
+static void put_scripts(Buffer *out, const Hosted *hosted) {
+    size_t list = open_list(out), count = 0;
+    vector_each (each, &hosted->systems) {
+        const HostedSystem *system = *each;
+        if (system->origin != ORIGIN_WIRE) continue;
+        put_text(out, system->name);
+        put_text(out, system->source);
+        count++;
+    }
+    close_list(out, list, count);
+}
+
+bool recorder_write(Recorder *recorder, Buffer *out, ChangesetOptions options) {
+    const Hosted *hosted = recorder->hosted;
+    options.rate = hosted->rate;
+    options.dt = hosted->dt;
+    options.ephemeral = recorder->use == FOR_THE_STORE ? &hosted->ephemeral : NULL;
+    bool is_snapshot = changeset_write(&recorder->writer, out, options);
+    bool with_scripts = recorder->use == FOR_THE_STORE &&
+                        (is_snapshot || hosted->systems_version != recorder->systems_version);
+    put_u32(out, with_scripts);
+    if (with_scripts) put_scripts(out, hosted);
+    recorder_skip(recorder);
+    return is_snapshot;
+}
+
+static void read_scripts(Reader *in, Hosted *hosted) {
+    Arena arena = {0};
+    systems_remove_all(hosted, ORIGIN_WIRE);
+    for (uint32_t left = take_u32(in); left-- && !in->damaged;) {
+        const char *name = take_text(in, &arena), *source = take_text(in, &arena);
+        if (require(in, world_name_valid(name) && !systems_find(hosted, name))) {
+            systems_restore(hosted, name, source);
+        }
+    }
+    arena_free(&arena);
+}
+
+bool recording_apply(Hosted *hosted, Restorer *restorer, const void *bytes, size_t size) {
+    Reader in = reader_of(bytes, size);
+    ChangesetHead head;
+    if (!changeset_peek_head(in, &head) ||
+        !(head.rate >= 0 && head.rate <= MAX_RATE && head.dt >= 0))
+        return false;
+    hosted->dt = head.dt;
+    hosted_set_rate(hosted, head.rate);
+    restorer_apply(restorer, &in);
+    if (take_u32(&in)) read_scripts(&in, hosted);
+    return require(&in, in.at == in.end);
 }

@@ -111,14 +111,14 @@ const char *channel_stale_component(const Channel *channel) {
     return channel->query ? query_stale_component(channel->query) : NULL;
 }
 
-wd_status channel_refresh(Channel *channel, Cursor *now) {
+wd_status channel_refresh(Channel *channel, Budget *budget, Cursor *now) {
     Hub *hub = channel->hosted->hub;
     wd_world *world = channel->hosted->world;
     if (channel->options.inbox) inboxes_deliver(channel->hosted);
-    *now = (Cursor){history_cursor(&world->history),
-                    channel->options.inbox ? channel->options.inbox->heard : 0};
+    *now =
+        (Cursor){world_cursor(world), channel->options.inbox ? channel->options.inbox->heard : 0};
     if (!channel->view) return WD_OK;
-    wd_status status = view_refresh(channel->view);
+    wd_status status = view_refresh(channel->view, budget);
     hub->view_bytes -= channel->view_bytes;
     size_t before = channel->view_bytes;
     channel->view_bytes = view_bytes(channel->view) + 2 * channel->key.size; // And the query.
@@ -133,8 +133,8 @@ wd_status channel_refresh(Channel *channel, Cursor *now) {
 bool channel_reaches(const Channel *channel, Stamp cursor) {
     const wd_world *world = channel->hosted->world;
     vector_each (resource, &channel->options.resources) {
-        if (cursor < world->components.items[resource->component].defined) return false;
+        if (!world_defined_at(world, resource->component, cursor)) return false;
     }
     return channel->view ? view_reaches(channel->view, cursor)
-                         : cursor && cursor <= world->history.now;
+                         : cursor && cursor <= world_latest_stamp(world);
 }

@@ -18,7 +18,7 @@ typedef struct ChannelOptions {
     int decimals; // Or EXACT.
     bool columns;
     bool for_player;
-    VECTOR(Mention) resources;
+    VECTOR(SchemaRef) resources;
     Inbox *inbox; // NULL without events.
 } ChannelOptions;
 
@@ -48,6 +48,6 @@ void channels_forget_lingering(Hosted *hosted, bool only_stale);
 const char *channel_stale_component(const Channel *channel);
 
 // Brings the view up to date and gives the current cursor. A failure is the world's error.
-wd_status channel_refresh(Channel *channel, Cursor *now);
+wd_status channel_refresh(Channel *channel, Budget *budget, Cursor *now);
 
 bool channel_reaches(const Channel *channel, Stamp cursor);

@@ -70,7 +70,7 @@ bool cursor_read(const char *text, const Channel *channel, Cursor *cursor) {
     EVP_CipherUpdate(keys_of(channel->hosted->hub)->ciphers[0], (unsigned char *)&block, &(int){0},
                      bytes, sizeof bytes);
     const Inbox *inbox = channel->options.inbox;
-    Cursor given = {widen(block.stamp, channel->hosted->world->history.now),
+    Cursor given = {widen(block.stamp, world_latest_stamp(channel->hosted->world)),
                     widen(block.heard, inbox ? inbox->heard : 0)};
     if (block.check != check_of(channel, given)) return false;
     *cursor = given;

@@ -14,7 +14,8 @@ static inline void copy_run(char *to, const char *from, size_t size, size_t coun
     }
 }
 
-static void capture_values(Frame *frame, const Group *group, wd_component component, Lane *lane) {
+static void capture_values(Frame *frame, const DiffGroup *group, wd_component component,
+                           Lane *lane) {
     size_t size = lane->schema->size;
     char *to = lane->values = memory_allocate(group->row_count * size);
     vector_each (run, &group->runs) {
@@ -30,7 +31,8 @@ static void capture_values(Frame *frame, const Group *group, wd_component compon
 
 static void capture_join(Frame *frame, const Capture *capture, const QuerySlot *slot, Lane *lane) {
     size_t limit = frame->join_limit_bytes;
-    Encoder encoder = {&lane->text, frame->decimals, NULL, limit - MIN(limit, frame->bytes)};
+    Encoder encoder = {&lane->text, frame->decimals, NULL, limit - MIN(limit, frame->bytes),
+                       frame->budget};
     lane->ends = memory_allocate(capture->count * sizeof *lane->ends);
     for (size_t row = 0; row < capture->count; row++) {
         if (lane->text.size <= encoder.limit_bytes) {
@@ -40,10 +42,10 @@ static void capture_join(Frame *frame, const Capture *capture, const QuerySlot *
     }
     frame->bytes += lane->text.size;
     // A join that large is the same trouble as one that visits too much, and ends the same way.
-    if (lane->text.size > encoder.limit_bytes) slot->joined->world->visits_left = -1;
+    if (lane->text.size > encoder.limit_bytes) frame->budget->visits = -1;
 }
 
-static void capture_group(Frame *frame, const wd_query *query, const Group *group) {
+static void capture_group(Frame *frame, const wd_query *query, const DiffGroup *group) {
     Capture capture = {group->added, group->row_count,
                        memory_allocate(group->row_count * sizeof(wd_entity))};
     wd_entity *to = capture.entities;
@@ -52,8 +54,8 @@ static void capture_group(Frame *frame, const wd_query *query, const Group *grou
         to += run->count;
     }
     frame->bytes += capture.count * sizeof *to;
-    vector_each (part, &group->parts) {
-        wd_component component = part_component(query, *part);
+    vector_each (part, &group->slots) {
+        wd_component component = diff_slot_component(query, *part);
         Lane lane = {.key_offset = frame->keys.size, .absent = part->absent};
         write_string(&frame->keys, query->star ? wd_component_name(query->world, component)
                                                : query->slots.items[part->id].name);
@@ -62,21 +64,12 @@ static void capture_group(Frame *frame, const wd_query *query, const Group *grou
         if (!component) {
             capture_join(frame, &capture, &query->slots.items[part->id], &lane);
         } else if (!part->absent) {
-            lane.schema = schema_retain(query->world->components.items[component].schema);
+            lane.schema = world_retain_schema(query->world, component);
             if (lane.schema->size) capture_values(frame, group, component, &lane);
         }
         vector_push(&capture.lanes, lane);
     }
     vector_push(&frame->captures, capture);
-}
-
-// A reader with a scope is told only of despawns that it could have seen.
-static bool tells_despawn(const wd_query *query, wd_entity entity) {
-    if (world_find(query->world, entity)) return false;
-    if (!query->scoped) return true;
-    const Region *scope = query->regions.items;
-    const void *value = remains_find(&query->world->remains, entity, scope->component);
-    return value && region_contains(scope, value);
 }
 
 static void capture_rows(Frame *frame, Channel *before, Channel *channel, Stamp since) {
@@ -90,7 +83,7 @@ static void capture_rows(Frame *frame, Channel *before, Channel *channel, Stamp 
     if (channel->options.for_player && !view_is_small(channel->view)) diff_sort(&diff);
     vector_each (group, &diff.groups) capture_group(frame, channel->query, group);
     vector_each (entity, &diff.removed) {
-        if (tells_despawn(channel->query, *entity)) vector_push(&frame->despawned, *entity);
+        if (query_knows_despawn(channel->query, *entity)) vector_push(&frame->despawned, *entity);
     }
     frame->removed = diff.removed;
     frame->bytes += (frame->removed.count + frame->despawned.count) * sizeof(wd_entity);
@@ -100,14 +93,14 @@ static void capture_rows(Frame *frame, Channel *before, Channel *channel, Stamp 
 
 static void capture_resources(Frame *frame, const Channel *channel, Stamp since) {
     vector_each (resource, &channel->options.resources) {
-        const Component *component = &channel->hosted->world->components.items[resource->component];
-        if (!frame->reset && component->resource_written < since) continue;
+        const wd_world *world = channel->hosted->world;
+        const void *value = world_resource(world, resource->component);
+        if (!frame->reset && !world_resource_written_since(world, resource->component, since))
+            continue;
         Buffer member = {0};
-        buffer_format(&member, "\"%s\":%s", resource->schema->name,
-                      component->resource ? "" : "null");
-        if (component->resource) {
-            encode_value(&(Encoder){&member, frame->decimals}, resource->schema,
-                         component->resource);
+        buffer_format(&member, "\"%s\":%s", resource->schema->name, value ? "" : "null");
+        if (value) {
+            encode_value(&(Encoder){&member, frame->decimals}, resource->schema, value);
         }
         frame->bytes += member.size;
         vector_push(&frame->resources, member);
@@ -156,16 +149,17 @@ static void destroy(Frame *frame) {
 }
 
 wd_status frame_create(Channel *before, Channel *channel, Cursor since, bool even_if_empty,
-                       Frame **result, Cursor *now) {
+                       Budget *budget, Frame **result, Cursor *now) {
     wd_world *world = channel->hosted->world;
     *result = NULL;
-    if (before != channel) TRY(channel_refresh(before, now));
-    TRY(channel_refresh(channel, now));
+    if (before != channel) TRY(channel_refresh(before, budget, now));
+    TRY(channel_refresh(channel, budget, now));
     Frame frame = {.hub = channel->hosted->hub,
                    .join_limit_bytes = channel->options.for_player
                                            ? PLAYER_REPLY_BYTES
                                            : channel->hosted->hub->limits.unsent_bytes / 4,
-                   .tick = world->tick,
+                   .budget = budget,
+                   .tick = wd_world_tick_count(world),
                    .reset = !channel_reaches(before, since.stamp),
                    .columns = channel->options.columns,
                    .decimals = channel->options.decimals};
@@ -176,13 +170,13 @@ wd_status frame_create(Channel *before, Channel *channel, Cursor since, bool eve
     frame.hub->frame_bytes += frame.bytes;
     bool tells = frame.captures.count || frame.removed.count || frame.resources.count ||
                  frame.events.count || frame.events_lost;
-    if (world->visits_left >= 0 && (tells || frame.reset || even_if_empty)) {
+    if (!budget_is_overdrawn(budget) && (tells || frame.reset || even_if_empty)) {
         cursor_write(frame.cursor, channel, *now);
         *result = memory_duplicate(&frame, sizeof frame);
     } else {
         drop_copy(&frame);
     }
-    return world_check_visits(world);
+    return budget_check(budget, world);
 }
 
 const Buffer *frame_part(Frame *frame, size_t index) {

@@ -51,6 +51,7 @@ typedef struct Frame {
     size_t readers;
     size_t bytes; // As counted in the hub's frame_bytes.
     size_t join_limit_bytes;
+    Budget *budget; // While it is made.
     uint64_t tick;
     bool reset, columns;
     int decimals;
@@ -71,7 +72,7 @@ typedef struct Frame {
 // zero or out of reach. With nothing to tell it is NULL, unless `even_if_empty`. `*now` is its
 // cursor. A failure is the world's error.
 wd_status frame_create(Channel *before, Channel *channel, Cursor since, bool even_if_empty,
-                       Frame **frame, Cursor *now);
+                       Budget *budget, Frame **frame, Cursor *now);
 
 // Every reader must be counted in `readers` before the first asks for a part.
 

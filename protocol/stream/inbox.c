@@ -93,7 +93,7 @@ static void deliver(Hosted *hosted, const wd_event *event, wd_entity audience, c
 
 void inboxes_deliver(Hosted *hosted) {
     const wd_event *event = NULL;
-    while ((event = events_next(&hosted->world->events, &hosted->next_event))) {
+    while ((event = events_next(world_events(hosted->world), &hosted->next_event))) {
         const char *text = NULL;
         deliver(hosted, event, event->to ? 0 : EVERYONE, &text);
         for (size_t index = 0; event->to && index < event->to_count; index++) {

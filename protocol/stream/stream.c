@@ -111,14 +111,12 @@ typedef struct Round {
 } Round;
 
 static wd_status make(Stream *stream, Channel *target, bool even_if_empty, Made *made) {
-    wd_world *world = target->hosted->world;
-    int64_t allowed = world->visits_left =
-        hosted_visit_limit(target->hosted, target->options.for_player);
+    int64_t allowed = hosted_visit_limit(target->hosted, target->options.for_player);
+    Budget budget = {allowed};
     *made = (Made){target, stream->cursor};
-    wd_status status = frame_create(stream->channel, target, stream->cursor, even_if_empty,
+    wd_status status = frame_create(stream->channel, target, stream->cursor, even_if_empty, &budget,
                                     &made->frame, &made->now);
-    if (!stream->started) stream->session->visits += allowed - world->visits_left;
-    world->visits_left = INT64_MAX;
+    if (!stream->started) stream->session->visits += allowed - budget.visits;
     return status;
 }
 
@@ -143,7 +141,7 @@ static bool prepare_frame(Round *round, Stream *stream) {
     Made made;
     if ((own || !round || target->stream_count == 1 ? make(stream, target, own, &made)
                                                     : make_shared(round, stream, &made)) != WD_OK) {
-        stream_end(stream, &target->hosted->world->error);
+        stream_end(stream, wd_world_error(target->hosted->world));
         return false;
     }
     if (stream->moved_to) {
@@ -177,7 +175,8 @@ bool streams_hold_tick(Hosted *hosted, uint64_t now_ns) {
     for (size_t index = hosted->lossless_count ? hosted->streams.count : 0; index--;) {
         Stream *stream = hosted->streams.items[index];
         if (!stream->lossless || !stream->started) continue;
-        if (has_room(stream) || (hosted->world->tick + 1) % stream->channel->options.every) {
+        if (has_room(stream) ||
+            (wd_world_tick_count(hosted->world) + 1) % stream->channel->options.every) {
             stream->holding_since_ns = 0;
             continue;
         }
@@ -193,7 +192,7 @@ bool streams_hold_tick(Hosted *hosted, uint64_t now_ns) {
 
 static bool on_its_tick(const Stream *stream) {
     uint64_t every = stream->channel->options.every;
-    return every == 1 || stream->channel->hosted->world->tick % every == 0;
+    return every == 1 || wd_world_tick_count(stream->channel->hosted->world) % every == 0;
 }
 
 void streams_pass_boundary(Hosted *hosted) {
@@ -231,7 +230,7 @@ void streams_end_stale(Hosted *hosted) {
         bool altered = wd_component_find(hosted->world, stale);
         world_fail(hosted->world, altered ? WD_SCHEMA_CONFLICT : WD_UNKNOWN_COMPONENT,
                    "the component \"%s\" was %s", stale, altered ? "altered" : "dropped");
-        stream_end(stream, &hosted->world->error);
+        stream_end(stream, wd_world_error(hosted->world));
     }
     channels_forget_lingering(hosted, true);
 }
@@ -255,7 +254,8 @@ void streams_use_room(Session *session) {
     map_each (entry, &session->streams) {
         Stream *stream = entry->pointer;
         const Hosted *hosted = stream->channel->hosted;
-        if (!stream->skipped || hosted->rate > 0 || world_written(hosted->world)) continue;
+        if (!stream->skipped || hosted->rate > 0 || world_written_since_boundary(hosted->world))
+            continue;
         if (!has_room(stream)) {
             session->behind = true;
         } else if (on_its_tick(stream)) {

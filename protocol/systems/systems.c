@@ -132,7 +132,7 @@ static void run(Hosted *hosted, HostedSystem *system, double dt) {
 }
 
 void systems_run(Hosted *hosted) {
-    hosted->world->ticking = true;
+
     vector_each (each, &hosted->systems) {
         HostedSystem *system = *each;
         system->last_ns = 0;
@@ -142,5 +142,4 @@ void systems_run(Hosted *hosted) {
         system->last_ns = hub_now_ns(hosted->hub) - start_ns;
         system->total_ns += system->last_ns;
     }
-    hosted->world->ticking = false;
 }

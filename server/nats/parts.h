@@ -2,7 +2,7 @@
 // parts, each a PartHead and then its share of the bytes.
 #pragma once
 
-#include "protocol/store/bytes.h"
+#include "core/base/bytes.h"
 
 typedef struct PartHead {
     uint64_t sender;

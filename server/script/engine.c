@@ -1,19 +1,17 @@
 // A script's life: loading it, and running it for a tick.
 #include "server/script/engine.h"
 
+#include "core/base/encoding.h"
 #include "server/script/script.h"
 
-typedef struct Tick {
+typedef struct ScriptTick {
     double dt;
     uint64_t *next_event;
-} Tick;
+} ScriptTick;
 
 static void destroy(Script *script) {
     sandbox_free(&script->sandbox);
-    vector_each (entry, &script->queries) {
-        wd_query_destroy(entry->query);
-        free(entry->source);
-    }
+    vector_each (saved, &script->queries) saved_query_free(saved);
     for (size_t id = 0; id < COUNT_OF(script->referenced); id++) {
         if (script->referenced[id]) schema_release(script->referenced[id]);
     }
@@ -30,12 +28,12 @@ static void destroy(Script *script) {
 
 static bool transact(Script *script, lua_CFunction body, void *argument, wd_error *error) {
     wd_world *world = script->world;
-    int64_t visits_left = world->visits_left;
+
     script->printed_lines = script->last_saved = 0;
     Savepoint savepoint = journal_begin(world);
     bool succeeded = sandbox_call(&script->sandbox, body, argument, error);
     journal_end(world, savepoint, succeeded ? WD_OK : error->status);
-    world->visits_left = visits_left;
+
     return succeeded;
 }
 
@@ -52,12 +50,12 @@ static void seed_random(lua_State *lua, uint64_t tick) {
 static int run_top_level(lua_State *lua) {
     Script *script = script_of(lua);
     const char *source = lua_touserdata(lua, 1);
-    if (strncmp(source, "\xef\xbb\xbf", 3) == 0) source += 3;
+    source += utf8_mark_size(source, strlen(source));
     sandbox_open_libraries(lua);
     references_open(lua);
     queries_open(lua);
     globals_open(lua);
-    seed_random(lua, script->world->tick);
+    seed_random(lua, wd_world_tick_count(script->world));
     const char *label = lua_pushfstring(lua, "=%s", script->name);
     if (luaL_loadbufferx(lua, source, strlen(source), label, "t") != LUA_OK) return lua_error(lua);
     lua_call(lua, 0, 0);
@@ -93,8 +91,8 @@ static void call_handlers(lua_State *lua, const wd_event *event) {
 }
 
 static void check_referenced(Script *script) {
-    if (script->layout_version == script->world->layout_version) return;
-    script->layout_version = script->world->layout_version;
+    if (script->layout_version == world_layout_version(script->world)) return;
+    script->layout_version = world_layout_version(script->world);
     for (wd_component id = 0; id < COUNT_OF(script->referenced); id++) {
         const Schema *known = script->referenced[id];
         if (known && wd_component_find(script->world, known->name) != id) {
@@ -107,8 +105,8 @@ static void check_referenced(Script *script) {
 static int run_tick(lua_State *lua) {
     Script *script = script_of(lua);
     check_referenced(script);
-    const Tick *tick = lua_touserdata(lua, 1);
-    const Events *events = &script->world->events;
+    const ScriptTick *tick = lua_touserdata(lua, 1);
+    const Events *events = world_events(script->world);
     // What the handlers emit waits for the next tick, or they could answer each other for ever.
     for (uint64_t end = events_end(events); MAX(*tick->next_event, events->first) < end;) {
         const wd_event *event = events_next(events, tick->next_event);
@@ -116,13 +114,13 @@ static int run_tick(lua_State *lua) {
     }
     if (lua_getglobal(lua, "tick") == LUA_TNIL) return 0;
     lua_pushnumber(lua, tick->dt);
-    lua_pushinteger(lua, (lua_Integer)script->world->tick + 1);
+    lua_pushinteger(lua, (lua_Integer)wd_world_tick_count(script->world) + 1);
     lua_call(lua, 2, 0);
     return 0;
 }
 
 static bool run(Script *script, double dt, uint64_t *next_event, wd_error *error) {
-    return transact(script, run_tick, &(Tick){dt, next_event}, error);
+    return transact(script, run_tick, &(ScriptTick){dt, next_event}, error);
 }
 
 const ScriptEngine LUA_ENGINE = {load, run, destroy};

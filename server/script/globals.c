@@ -89,8 +89,8 @@ static wd_component check_component(lua_State *lua, int index) {
     Script *script = script_of(lua);
     wd_component component = wd_component_find(script->world, name);
     if (!component) { // For its message.
-        operation_check(script,
-                        find_component(&operation_begin(lua)->call, NULL, name, &component));
+        operation_check(
+            script, find_component(&operation_begin(lua)->call.decoder, NULL, name, &component));
     }
     return component;
 }
@@ -112,7 +112,7 @@ static int get(lua_State *lua) {
 static int resource(lua_State *lua) {
     wd_component component = check_component(lua, 1);
     Script *script = operation_begin(lua);
-    if (!script->world->components.items[component].resource) {
+    if (!world_resource(script->world, component)) {
         wd_status status = wd_resource_set(script->world, component, NULL, 0);
         operation_check_core(script, status);
     }

@@ -19,23 +19,17 @@ Script *operation_begin(lua_State *lua) {
     script->call = (Call){.hub = script->hosted->hub,
                           .grant = &FULL_GRANT,
                           .out = &script->result,
-                          .arena = &script->arena,
+
                           .failure = &script->failure};
     call_enter(&script->call, script->hosted);
+    script->call.decoder.arena = &script->arena;
     return script;
-}
-
-// Halts the script if undoing its writes would take more memory than it may have.
-static void check_journal(Script *script) {
-    const Journal *journal = &script->world->journal;
-    size_t bytes =
-        journal->steps.count * sizeof(Step) + journal->saved.size + journal->pinned_bytes;
-    if (bytes > script->sandbox.budget_bytes) sandbox_halt(&script->sandbox);
 }
 
 int operation_end(Script *script, int result_count) {
     script->sandbox.in_daemon = false;
-    check_journal(script);
+    // Undoing its writes may take as much memory again as it may have itself.
+    if (journal_bytes(script->world) > script->sandbox.budget_bytes) sandbox_halt(&script->sandbox);
     return result_count;
 }
 
@@ -63,7 +57,7 @@ void operation_check(Script *script, wd_status status) {
 }
 
 void operation_check_core(Script *script, wd_status status) {
-    operation_check(script, call_core(&script->call, NULL, status));
+    operation_check(script, call_check(&script->call, NULL, status));
 }
 
 const Json *operation_parse(Script *script) {

@@ -2,7 +2,7 @@
 //
 // A loop goes over the ids that matched when it began, so the script may spawn and despawn inside
 // it. An entity that has gone, or lost a component that the query needs, is passed over.
-#include "protocol/codec/query_builder.h"
+#include "core/query/scan.h"
 #include "server/script/script.h"
 
 #define QUERY "worldd.query"
@@ -22,15 +22,6 @@ static bool selects_all(const wd_query *query) {
     return query->star;
 }
 
-// Of the script's `text`.
-static wd_query *compile(Script *script) {
-    wd_query *query = NULL;
-    operation_check(script, compile_query(&script->call, operation_parse(script), &query));
-    if (!selects_all(query)) return query;
-    wd_query_destroy(query);
-    operation_raise(script, "a script names the components that it wants; it cannot select *");
-}
-
 static int declare(lua_State *lua) {
     luaL_argexpected(lua, lua_type(lua, 1) == LUA_TSTRING || lua_istable(lua, 1), 1,
                      "text or a spec");
@@ -42,10 +33,15 @@ static int declare(lua_State *lua) {
                         MAX_QUERIES);
     }
     convert_to_json(script, 1, false);
-    const char *source = arena_text(&script->arena, script->text.bytes, script->text.size);
-    wd_query *query = compile(script);
+    SavedQuery saved;
+    operation_check(script,
+                    saved_query_compile(&script->call.decoder, operation_parse(script), &saved));
+    if (selects_all(saved.query)) {
+        saved_query_free(&saved);
+        operation_raise(script, "a script names the components that it wants; it cannot select *");
+    }
     *number = script->queries.count;
-    vector_push(&script->queries, (ScriptQuery){query, memory_duplicate_text(source)});
+    vector_push(&script->queries, saved);
     return operation_end(script, 1);
 }
 
@@ -53,20 +49,19 @@ static int declare(lua_State *lua) {
 static wd_query *begin(lua_State *lua) {
     size_t number = *(size_t *)luaL_checkudata(lua, 1, QUERY);
     Script *script = operation_begin(lua);
-    ScriptQuery *entry = &script->queries.items[number];
-    if (query_stale_component(entry->query)) {
-        buffer_text(&script->text, entry->source);
-        wd_query *query = compile(script);
-        wd_query_destroy(entry->query);
-        entry->query = query;
-    }
+    SavedQuery *entry = &script->queries.items[number];
+    operation_check(script, saved_query_refresh(&script->call.decoder, NULL, entry));
     operation_check_core(script, query_prepare(entry->query));
     script->matches.count = 0;
     return entry->query;
 }
 
+static Budget *budget_of(Script *script) {
+    return &script->call.decoder.budget;
+}
+
 static void check_visits(Script *script) {
-    operation_check_core(script, world_check_visits(script->world));
+    operation_check(script, decoder_check_budget(&script->call.decoder));
 }
 
 static void push_join(Script *script, const QuerySlot *slot, wd_entity entity);
@@ -90,13 +85,13 @@ static void push_join(Script *script, const QuerySlot *slot, wd_entity entity) {
     lua_State *lua = script->sandbox.lua;
     Entities *matches = &script->matches; // Used as a stack.
     size_t first = matches->count;
-    query_join(slot, entity, matches);
+    query_join(slot, entity, budget_of(script), matches);
     check_visits(script);
     if (!lua_checkstack(lua, 4)) operation_raise(script, "stack overflow");
     lua_createtable(lua, (int)(matches->count - first), 0);
     for (size_t index = first; index < matches->count; index++) {
         wd_entity other = matches->items[index];
-        const Table *table = world_table(script->world, world_record(script->world, other));
+        const Table *table = world_table(script->world, world_location(script->world, other));
         lua_createtable(lua, 0, (int)slot->joined->slots.count + 1);
         lua_pushinteger(lua, (lua_Integer)other);
         lua_setfield(lua, -2, "entity");
@@ -113,7 +108,7 @@ static int next_row(lua_State *lua) {
     Script *script = script_of(lua);
     const wd_world *world = script->world;
     Loop *loop = lua_touserdata(lua, lua_upvalueindex(1));
-    if (loop->layout_version != world->layout_version) {
+    if (loop->layout_version != world_layout_version(world)) {
         return luaL_error(lua, "a component was altered or dropped since this loop began");
     }
     const wd_query *query = loop->query;
@@ -121,15 +116,15 @@ static int next_row(lua_State *lua) {
     if (value_count > LUA_MINSTACK) luaL_checkstack(lua, value_count, NULL);
     while (loop->next < loop->count) {
         wd_entity entity = loop->entities[loop->next++];
-        const Record *record = world_find(world, entity);
-        if (!record || !query_accepts(query, world_table(world, record))) continue;
+        const Location *location = world_find(world, entity);
+        if (!location || !query_accepts(query, world_table(world, location))) continue;
         if (query->join_count) {
             operation_begin(lua)->matches.count = 0;
             operation_check_core(script, query_prepare((wd_query *)query));
         }
         lua_pushinteger(lua, (lua_Integer)entity);
         vector_each (slot, &query->slots) {
-            push_slot(script, slot, world_table(world, record), entity);
+            push_slot(script, slot, world_table(world, location), entity);
         }
         return query->join_count ? operation_end(script, value_count) : value_count;
     }
@@ -142,7 +137,7 @@ static int push_loop(Script *script, const wd_query *query) {
     lua_State *lua = script->sandbox.lua;
     size_t size = script->matches.count * sizeof(wd_entity);
     Loop *loop = lua_newuserdatauv(lua, sizeof *loop + size, 0);
-    *loop = (Loop){query, script->world->layout_version, 0, script->matches.count};
+    *loop = (Loop){query, world_layout_version(script->world), 0, script->matches.count};
     if (size) memcpy(loop->entities, script->matches.items, size);
     lua_pushcclosure(lua, next_row, 1);
     return operation_end(script, 1);
@@ -150,7 +145,7 @@ static int push_loop(Script *script, const wd_query *query) {
 
 static int each(lua_State *lua) {
     wd_query *query = begin(lua);
-    query_list(query, &script_of(lua)->matches);
+    scan_list(query, budget_of(script_of(lua)), &script_of(lua)->matches);
     return push_loop(script_of(lua), query);
 }
 
@@ -177,7 +172,7 @@ static int near(lua_State *lua) {
     wd_query *query = begin(lua);
     Script *script = script_of(lua);
     const Region ball = read_ball(script, radius);
-    query_find_tables(query);
+    query_find_tables(query, budget_of(script));
     vector_each (each_table, &query->cache.tables) {
         const Table *table = *each_table;
         const Column *column = table_column(table, ball.component);
@@ -185,7 +180,8 @@ static int near(lua_State *lua) {
             const void *value = column_at(column, row);
             double first = axis_read(ball.axes[0], value); // Which rules most out cheaply.
             if (!((first >= ball.min[0]) & (first <= ball.max[0]))) continue;
-            if (region_contains(&ball, value) && query_test_row(query, table, row)) {
+            if (region_contains(&ball, value) &&
+                query_test_row(query, table, row, budget_of(script))) {
                 vector_push(&script->matches, table->entities[row]);
             }
         }
@@ -197,7 +193,7 @@ static int count(lua_State *lua) {
     wd_query *query = begin(lua);
     Script *script = script_of(lua);
     size_t matches = 0;
-    operation_check_core(script, wd_query_count(query, &matches));
+    operation_check_core(script, scan_count(query, budget_of(script), &matches));
     lua_pushinteger(lua, (lua_Integer)matches);
     return operation_end(script, 1);
 }

@@ -29,7 +29,7 @@ typedef struct Place {
     wd_component component;
     const Schema *schema;
     char *value;
-    const Record *record; // These two are NULL for a resource.
+    const Location *location; // These two are NULL for a resource.
     Column *column;
 } Place;
 
@@ -46,12 +46,12 @@ __attribute__((always_inline)) static inline Place locate(Script *script, uint64
     const wd_world *world = script->world;
     Place place = {reference, reference >> 12, reference >> 1 & 2047};
     place.schema = world_schema(world, place.component);
-    place.record = world_find(world, place.entity);
-    if (place.record) {
-        place.column = table_column(world_table(world, place.record), place.component);
-        if (place.column) place.value = column_at(place.column, place.record->row);
+    place.location = world_find(world, place.entity);
+    if (place.location) {
+        place.column = table_column(world_table(world, place.location), place.component);
+        if (place.column) place.value = column_at(place.column, place.location->row);
     } else if (!place.entity && place.schema) {
-        place.value = world->components.items[place.component].resource;
+        place.value = world_resource(world, place.component);
     }
     if (!place.value) raise_absent(script, place.entity, place.schema);
     return place;
@@ -62,7 +62,7 @@ static _Noreturn void raise_unknown_field(Script *script, const Schema *schema, 
         operation_raise(script, "\"%s\" is not a record: use .value", schema->name);
     }
     fail_unknown_field(script->world, WD_INVALID_VALUE, schema, name ? name : "?");
-    operation_raise(script, "%s", script->world->error.message);
+    operation_raise(script, "%s", wd_world_error(script->world)->message);
 }
 
 // NULL for the value of a relation to many. `name` may be NULL, which is an error.
@@ -157,15 +157,15 @@ static void write_checked(lua_State *lua, const Place *place, const Field *field
     convert_to_json(script, -1, !field);
     const Json *json = operation_parse(script);
     wd_status status = schema_is_relation(schema) || !field
-                           ? decode_value(call, schema, json, value)
-                           : decode_field(call, field, json, value + field->offset);
+                           ? decode_value(&call->decoder, schema, json, value)
+                           : decode_field(&call->decoder, field, json, value + field->offset);
     if (status == WD_OK && place->entity) {
-        status = call_core(
+        status = call_check(
             call, NULL,
             wd_entity_set(script->world, place->entity, place->component, value, schema->size));
     } else if (status == WD_OK) {
-        status = call_core(call, NULL,
-                           wd_resource_set(script->world, place->component, value, schema->size));
+        status = call_check(call, NULL,
+                            wd_resource_set(script->world, place->component, value, schema->size));
     }
     if (status != WD_OK) {
         const char *name = field ? field->name : "";
@@ -188,11 +188,12 @@ static inline void write_place(Script *script, const Place *place, const Field *
         return;
     }
     if (script->last_saved == place->reference) {
-        column_touch(place->column, &world->history, place->record->row);
+        cell_touch(world, place->column, place->location->row);
     } else {
         script->last_saved = place->reference;
         script->sandbox.in_daemon = true;
-        cells_open(world, world_table(world, place->record), place->column, place->record->row, 1);
+        cells_open(world, world_table(world, place->location), place->column, place->location->row,
+                   1);
         operation_end(script, 0);
     }
     copy_value(place->value + field->offset, &bits, field->size);

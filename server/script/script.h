@@ -9,18 +9,13 @@
 #include "protocol/rpc/call.h"
 #include "server/script/sandbox.h"
 
-typedef struct ScriptQuery {
-    wd_query *query;
-    char *source; // As JSON, to compile again after a migration.
-} ScriptQuery;
-
 struct Script {
     Sandbox sandbox; // First, so that a pointer to it is one to the script.
     char name[65];
     Hosted *hosted;
     wd_world *world;
     bool loading;
-    VECTOR(ScriptQuery) queries;
+    VECTOR(SavedQuery) queries;
     Names event_names;
     // What each id stood for when a reference was first made to it. An id may be given out again.
     Schema *referenced[MAX_COMPONENTS + 1];
@@ -28,7 +23,7 @@ struct Script {
     size_t printed_lines;    // In this run.
     uint64_t last_saved;     // The reference whose old value the journal took last.
 
-    // For the operation in hand. A Lua error may leave at any time, so nothing is on the C stack.
+    // For the operation under way. A Lua error may leave at any time, so nothing is on the C stack.
     Call call;
     Failure failure;
     Buffer text, result;
@@ -73,8 +68,7 @@ static inline void reference_push(lua_State *lua, wd_entity entity, wd_component
                                   bool writable) {
     Script *script = script_of(lua);
     if (!script->referenced[component]) {
-        script->referenced[component] =
-            schema_retain(script->world->components.items[component].schema);
+        script->referenced[component] = world_retain_schema(script->world, component);
     }
     uintptr_t bits = entity << 12 | component << 1 | writable;
     lua_pushlightuserdata(lua, (void *)bits); // NOLINT(performance-no-int-to-ptr)

@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "core/base/encoding.h"
+
 enum { LOGIN_SECONDS = 10, PING_SECONDS = 20, KEEP_INPUT_BYTES = 4096 };
 
 void wire_init(Wire *wire, Site *site, WireHost host) {
@@ -52,7 +54,7 @@ void wire_refuse_oversized(Wire *wire) {
 }
 
 static bool is_blank(const char *line, size_t size) {
-    size_t at = size >= 3 && memcmp(line, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+    size_t at = utf8_mark_size(line, size);
     while (at < size && (line[at] == ' ' || line[at] == '\t' || line[at] == '\r')) at++;
     return at == size;
 }

@@ -1,4 +1,4 @@
-#include "core/sync/changes.h"
+#include "core/storage/changes.h"
 
 void written_blocks_start(WrittenBlocks *blocks, const Table *table, Stamp cursor) {
     blocks->table = table;

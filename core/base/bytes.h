@@ -1,5 +1,5 @@
-// The binary forms that records and replication share. Numbers are little-endian, a list is a u32
-// count and then its items, and text is a list of UTF-8 bytes.
+// The binary forms that changesets and replication share. Numbers are little-endian, a list is a
+// u32 count and then its items, and text is a list of UTF-8 bytes.
 #pragma once
 
 #include "core/base/arena.h"

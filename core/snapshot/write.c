@@ -1,9 +1,8 @@
+// Writing changesets.
+#include "core/snapshot/changeset.h"
+#include "core/storage/changes.h"
 #include "core/storage/value.h"
-#include "core/sync/changes.h"
 #include "core/sync/diff.h"
-#include "protocol/codec/definition.h"
-#include "protocol/store/record.h"
-#include "protocol/systems/systems.h"
 
 // `field` is NULL for a relation to many.
 static void put_field(Buffer *out, const Field *field, const char *at, size_t stride,
@@ -26,7 +25,7 @@ static void put_field(Buffer *out, const Field *field, const char *at, size_t st
     }
 }
 
-static void put_group_field(Buffer *out, const Group *group, wd_component component,
+static void put_group_field(Buffer *out, const DiffGroup *group, wd_component component,
                             const Field *field) {
     vector_each (run, &group->runs) {
         const Column *column = table_column(run->table, component);
@@ -34,23 +33,23 @@ static void put_group_field(Buffer *out, const Group *group, wd_component compon
     }
 }
 
-static void put_group(Buffer *out, const wd_world *world, const Group *group) {
-    put_list(out, group->parts.items, group->parts.count, sizeof(Part));
+static void put_group(Buffer *out, const wd_world *world, const DiffGroup *group) {
+    put_list(out, group->slots.items, group->slots.count, sizeof(DiffSlot));
     put_u32(out, group->row_count);
     vector_each (run, &group->runs) {
         buffer_append(out, &run->table->entities[run->row], run->count * sizeof(wd_entity));
     }
-    vector_each (part, &group->parts) {
-        if (part->absent) continue;
-        const Schema *schema = world_schema(world, part->id);
-        if (schema->kind == SCHEMA_TO_MANY) put_group_field(out, group, part->id, NULL);
-        vector_each (field, &schema->fields) put_group_field(out, group, part->id, field);
+    vector_each (slot, &group->slots) {
+        if (slot->absent) continue;
+        const Schema *schema = world_schema(world, slot->id);
+        if (schema->kind == SCHEMA_TO_MANY) put_group_field(out, group, slot->id, NULL);
+        vector_each (field, &schema->fields) put_group_field(out, group, slot->id, field);
     }
 }
 
 // Takes the ephemeral entities out of a group, and lists the new ones.
-static void split_off_ephemeral(const Map *ephemeral, Group *group, Entities *added) {
-    Group kept = {.added = group->added};
+static void split_off_ephemeral(const Map *ephemeral, DiffGroup *group, Entities *added) {
+    DiffGroup kept = {.added = group->added};
     vector_each (run, &group->runs) {
         Run *open = NULL;
         for (uint32_t row = run->row; row < run->row + run->count; row++) {
@@ -71,37 +70,38 @@ static void split_off_ephemeral(const Map *ephemeral, Group *group, Entities *ad
     group->row_count = kept.row_count;
 }
 
-static void put_definitions(Buffer *out, const wd_world *world, Stamp cursor) {
+static void put_definitions(Buffer *out, const ChangesetWriter *writer, Stamp cursor) {
+    const wd_world *world = writer->view->query->world;
     size_t list = open_list(out), count = 0;
     for (wd_component id = WD_CHILD_OF + 1; id < world->components.count; id++) {
         const Component *component = &world->components.items[id];
         if (!component->schema || component->defined <= cursor) continue;
         put_u32(out, id);
         size_t text = open_list(out);
-        write_definition(out, component->schema);
+        writer->definitions->write(out, component->schema);
         close_list(out, text, out->size - text - sizeof(uint32_t));
         count++;
     }
     close_list(out, list, count);
 }
 
-static bool put_slot_if_empty(Buffer *out, const wd_world *world, uint32_t slot) {
-    const Record *record = &world->slots.records.items[slot];
-    if (record->state == SLOT_ALIVE) return false;
-    put_u32(out, slot);
-    put_u32(out, record->state == SLOT_RETIRED ? RETIRED_GENERATION : record->generation);
+static bool put_index_if_free(Buffer *out, const wd_world *world, uint32_t index) {
+    const Location *location = &world->ids.locations.items[index];
+    if (location->state == ID_ALIVE) return false;
+    put_u32(out, index);
+    put_u32(out, location->state == ID_RETIRED ? RETIRED_GENERATION : location->generation);
     return true;
 }
 
 // The history also knows the entities that came and went, which a difference leaves out.
-static void put_slots(Buffer *out, const wd_world *world, Stamp cursor) {
+static void put_free_indexes(Buffer *out, const wd_world *world, Stamp cursor) {
     size_t list = open_list(out), count = 0;
-    const Entry *entry = NULL;
+    const HistoryEntry *entry = NULL;
     for (Stamp at = cursor; cursor && (entry = changes_next_move(&world->history, cursor, &at));) {
-        count += put_slot_if_empty(out, world, entity_slot(entry->entity));
+        count += put_index_if_free(out, world, entity_index(entry->entity));
     }
-    for (uint32_t slot = 1; !cursor && slot < world->slots.records.count; slot++) {
-        count += put_slot_if_empty(out, world, slot);
+    for (uint32_t index = 1; !cursor && index < world->ids.locations.count; index++) {
+        count += put_index_if_free(out, world, index);
     }
     close_list(out, list, count);
 }
@@ -123,21 +123,39 @@ static void put_resources(Buffer *out, const wd_world *world, Stamp cursor) {
     close_list(out, list, count);
 }
 
-static void put_systems(Buffer *out, const Hosted *hosted) {
-    size_t list = open_list(out), count = 0;
-    vector_each (each, &hosted->systems) {
-        const HostedSystem *system = *each;
-        if (system->origin != ORIGIN_WIRE) continue;
-        put_text(out, system->name);
-        put_text(out, system->source);
-        count++;
-    }
-    close_list(out, list, count);
+void changeset_writer_init(ChangesetWriter *writer, wd_world *world,
+                           const DefinitionCodec *definitions) {
+    wd_query *everything = query_new(world, "everything");
+    query_select_all(everything, &(Visibility){0});
+    *writer = (ChangesetWriter){definitions, view_create(everything)};
 }
 
-void record_write(Buffer *out, const Hosted *hosted, View *view, RecordOptions options) {
-    Stamp cursor = options.since;
-    const wd_world *world = hosted->world;
+void changeset_writer_free(ChangesetWriter *writer) {
+    wd_query *everything = writer->view->query;
+    view_destroy(writer->view);
+    wd_query_destroy(everything);
+}
+
+bool changeset_writer_is_behind(const ChangesetWriter *writer) {
+    const wd_world *world = writer->view->query->world;
+    return world_written_since(world, writer->cursor) || world->tick != writer->tick;
+}
+
+void changeset_writer_skip(ChangesetWriter *writer) {
+    view_refresh(writer->view, UNLIMITED);
+    writer->cursor = writer->view->refreshed;
+    writer->tick = writer->view->query->world->tick;
+}
+
+bool changeset_write(ChangesetWriter *writer, Buffer *out, ChangesetOptions options) {
+    View *view = writer->view;
+    const wd_world *world = view->query->world;
+    assert(!world->journal.depth && !world->ticking);
+    Stamp cursor = writer->cursor;
+    changeset_writer_skip(writer);
+    if (options.snapshot || !view_reaches(view, cursor)) cursor = 0;
+    writer->number = cursor ? writer->number + 1 : 0;
+
     Diff diff = {0};
     Entities ephemeral = {0};
     if (cursor) {
@@ -146,29 +164,41 @@ void record_write(Buffer *out, const Hosted *hosted, View *view, RecordOptions o
         diff_whole(&diff, view);
         buffer_reserve(out, world->bytes);
     }
-    if (hosted->ephemeral.count && !options.with_ephemeral) {
-        vector_each (group, &diff.groups)
-            split_off_ephemeral(&hosted->ephemeral, group, &ephemeral);
+    if (options.ephemeral && options.ephemeral->count) {
+        vector_each (group, &diff.groups) split_off_ephemeral(options.ephemeral, group, &ephemeral);
     }
-    RecordHead head = {!cursor            ? RECORD_IS_SNAPSHOT
-                       : options.reopened ? RECORD_REOPENS
-                                          : 0,
-                       world->slots.first_generation,
-                       world->limits.identity,
-                       options.number,
-                       world->tick,
-                       hosted->rate,
-                       hosted->dt};
+
+    ChangesetHead head = {.flags = !cursor            ? CHANGESET_IS_SNAPSHOT
+                                   : options.reopened ? CHANGESET_REOPENS
+                                                      : 0,
+                          .first_generation = world->ids.first_generation,
+                          .identity = world->limits.identity,
+                          .number = writer->number,
+                          .tick = world->tick,
+                          .rate = options.rate,
+                          .dt = options.dt};
     buffer_append(out, &head, sizeof head);
-    put_definitions(out, world, cursor);
+    put_definitions(out, writer, cursor);
     put_list(out, diff.removed.items, diff.removed.count, sizeof(wd_entity));
-    put_slots(out, world, cursor);
+    put_free_indexes(out, world, cursor);
     put_list(out, ephemeral.items, ephemeral.count, sizeof(wd_entity));
     put_u32(out, diff.groups.count);
     vector_each (group, &diff.groups) put_group(out, world, group);
     put_resources(out, world, cursor);
-    put_u32(out, options.with_systems);
-    if (options.with_systems) put_systems(out, hosted);
     vector_free(&ephemeral);
     diff_free(&diff);
+    return !cursor;
+}
+
+void world_start_parking_ids(wd_world *world) {
+    world->ids.gated = true;
+}
+
+size_t world_parked_id_count(const wd_world *world) {
+    return world->ids.parked.count;
+}
+
+void world_unpark_ids(wd_world *world, size_t count) {
+    assert(count <= world->ids.parked.count);
+    ids_unpark(&world->ids, count);
 }

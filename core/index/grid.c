@@ -1,13 +1,13 @@
-#include "core/sync/grid.h"
+#include "core/index/grid.h"
 
 #include <math.h>
 
-#include "core/sync/changes.h"
+#include "core/storage/changes.h"
 
 enum { MAX_GRIDS = 8, MAX_NARROW_GRIDS = 4, CELL_COUNT = GRID_SIDE * GRID_SIDE };
 
 typedef struct Place {
-    uint32_t cell; // Plus one; zero for a slot that is not in the grid.
+    uint32_t cell; // Plus one; zero for a index that is not in the grid.
     uint32_t index;
 } Place;
 
@@ -20,7 +20,7 @@ struct Grid {
     double cells_per_unit;
     Stamp refreshed;
     GridCell *cells;
-    VECTOR(Place) places; // By slot.
+    VECTOR(Place) places; // By index.
 };
 
 static bool suits(const Grid *grid, const Schema *schema, const Region *region, double width) {
@@ -42,7 +42,7 @@ static bool is_subset(const Components *some, const Components *all) {
 // first few kinds of query each get a grid of just their own tables; later ones share.
 Grid *grid_acquire(const wd_query *query) {
     wd_world *world = query->world;
-    const Region *region = query->regions.items;
+    const Region *region = query_region(query, 0);
     double width = region->box
                        ? fmax(region->max[0] - region->min[0], region->max[1] - region->min[1])
                        : 2 * region->radius;
@@ -102,7 +102,7 @@ static void take_out(Grid *grid, Place *place, Stamp now) {
     GridCell *cell = &grid->cells[place->cell - 1];
     GridItem last = vector_pop(&cell->items);
     cell->items.items[place->index] = last;
-    grid->places.items[entity_slot(last.entity)].index = place->index;
+    grid->places.items[entity_index(last.entity)].index = place->index;
     cell->touched = now;
     place->cell = 0;
     if (!cell->items.count) vector_free(&cell->items);
@@ -116,7 +116,7 @@ static void put(Grid *grid, const Table *table, uint32_t row, Stamp now) {
     uint32_t index = (uint32_t)(cell_along(grid, item.point[1]) % GRID_SIDE * GRID_SIDE +
                                 cell_along(grid, item.point[0]) % GRID_SIDE);
     GridCell *cell = &grid->cells[index];
-    Place *place = &grid->places.items[entity_slot(entity)];
+    Place *place = &grid->places.items[entity_index(entity)];
     cell->touched = now;
     if (place->cell == index + 1) {
         cell->items.items[place->index] = item;
@@ -134,13 +134,13 @@ static bool holds(const Grid *grid, const Table *table) {
     return held;
 }
 
-// Puts in, or takes out, whoever has the slot now.
-static void follow_slot(const wd_world *world, Grid *grid, uint32_t slot, Stamp now) {
-    const Record *record = &world->slots.records.items[slot];
-    if (record->state == SLOT_ALIVE && holds(grid, world_table(world, record))) {
-        put(grid, world_table(world, record), record->row, now);
+// Puts in, or takes out, whoever has the index now.
+static void follow_entity(const wd_world *world, Grid *grid, uint32_t index, Stamp now) {
+    const Location *location = &world->ids.locations.items[index];
+    if (location->state == ID_ALIVE && holds(grid, world_table(world, location))) {
+        put(grid, world_table(world, location), location->row, now);
     } else {
-        take_out(grid, &grid->places.items[slot], now);
+        take_out(grid, &grid->places.items[index], now);
     }
 }
 
@@ -156,17 +156,17 @@ static void follow_writes(Grid *grid, const Table *table, Stamp now) {
 
 void grid_refresh(wd_world *world, Grid *grid, Stamp now) {
     if (grid->refreshed == now) return;
-    while (grid->places.count < world->slots.records.count) vector_push(&grid->places, (Place){0});
+    while (grid->places.count < world->ids.locations.count) vector_push(&grid->places, (Place){0});
     if (history_reaches(&world->history, grid->refreshed)) {
-        const Entry *entry = NULL;
+        const HistoryEntry *entry = NULL;
         for (Stamp at = grid->refreshed;
              (entry = changes_next_move(&world->history, grid->refreshed, &at));) {
-            follow_slot(world, grid, entity_slot(entry->entity), now);
+            follow_entity(world, grid, entity_index(entry->entity), now);
         }
         vector_each (table, &world->tables) follow_writes(grid, *table, now);
     } else {
-        for (uint32_t slot = 1; slot < world->slots.records.count; slot++) {
-            follow_slot(world, grid, slot, now);
+        for (uint32_t index = 1; index < world->ids.locations.count; index++) {
+            follow_entity(world, grid, index, now);
         }
     }
     grid->refreshed = now;

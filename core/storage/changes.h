@@ -5,10 +5,11 @@
 
 // The first entry from `*at` on that is its entity's first since the cursor; NULL at the end.
 // Its `table` is where that entity was at the cursor. Start with `*at` at the cursor.
-static inline const Entry *changes_next_move(const History *history, Stamp cursor, Stamp *at) {
+static inline const HistoryEntry *changes_next_move(const History *history, Stamp cursor,
+                                                    Stamp *at) {
     while (*at < history->now) {
         Stamp stamp = (*at)++;
-        const Entry *entry = history_at(history, stamp);
+        const HistoryEntry *entry = history_at(history, stamp);
         if (entry->kind == ENTRY_MOVE && (!entry->back || stamp - entry->back < cursor)) {
             return entry;
         }
