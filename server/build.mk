@@ -1,7 +1,7 @@
 TRANSPORT_OBJECTS := $(call objects,$(wildcard server/transport/*.c)) $(BUILD)/obj/web_files.o
 TRANSPORT_LIBS := -lwslay
 BUILD_PACKAGES += libuv1-dev libwslay-dev libsqlite3-dev liblua5.4-dev libnats-dev
-SCRIPT_OBJECTS := $(call objects,$(wildcard server/script/*.c))
+SERVER_OBJECTS := $(call objects,$(wildcard $(patsubst %,server/%/*.c,base net store lua nats daemon)))
 override CPPFLAGS += -isystem /usr/include/lua5.4
 
 # Debian 13 has llhttp as a library; Debian 12 has only its sources, in node-llhttp.
@@ -21,7 +21,7 @@ $(BUILD)/obj/llhttp/%.o: /usr/share/llhttp/%.c
 # Written each time, but replaced only if the list of files has changed.
 $(BUILD)/web_files.c: FORCE
 	@mkdir -p $(@D)
-	@server/embed.sh $(WEB_FILES) > $@.new
+	@server/transport/embed.sh $(WEB_FILES) > $@.new
 	@if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
 
 $(BUILD)/obj/web_files.o: $(BUILD)/web_files.c $(foreach pair,$(WEB_FILES),$(lastword $(subst =, ,$(pair))))
@@ -30,7 +30,7 @@ $(BUILD)/obj/web_files.o: $(BUILD)/web_files.c $(foreach pair,$(WEB_FILES),$(las
 
 # Modules find the library's public functions in the daemon. Lua is linked in because a script calls
 # into it several times for each field, which costs more across libraries.
-$(BUILD)/worldd: $(call objects,$(wildcard server/*.c server/nats/*.c)) $(SCRIPT_OBJECTS) $(TRANSPORT_OBJECTS) $(PROTOCOL_OBJECTS) $(CORE_OBJECTS)
+$(BUILD)/worldd: $(SERVER_OBJECTS) $(TRANSPORT_OBJECTS) $(PROTOCOL_OBJECTS) $(CORE_OBJECTS)
 	$(CC) $(LDFLAGS) -rdynamic $^ -l:liblua5.4.a -Wl,--exclude-libs,ALL -luv -lnats -lsqlite3 $(TRANSPORT_LIBS) $(PROTOCOL_LIBS) -pthread -o $@
 
 PRODUCTS += $(BUILD)/worldd

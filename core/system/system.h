@@ -22,6 +22,7 @@ struct System {
     uint64_t next_event;
     VECTOR(wd_event) events;
     wd_system_context context;
+    const void *owner; // For the host, to note who added it.
 };
 
 // In the order added; NULL past the last.

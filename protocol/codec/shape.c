@@ -54,7 +54,11 @@ wd_status read_natural(Failure *failure, const Json *value, uint64_t least, uint
                 "expected a whole number from %" PRIu64 " to %" PRIu64, least, most);
 }
 
-MapEntry *find_by_id(const Map *map, const Json *id) {
+uint64_t json_id(const Json *value) {
     int64_t number = 0;
-    return json_integer(id, &number) && number > 0 ? map_find(map, (uint64_t)number) : NULL;
+    return json_integer(value, &number) && number > 0 ? (uint64_t)number : 0;
+}
+
+MapEntry *find_by_id(const Map *map, const Json *id) {
+    return map_find(map, json_id(id));
 }

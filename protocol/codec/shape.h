@@ -46,5 +46,7 @@ wd_status read_members(Failure *failure, const Json *object, wd_status status,
 wd_status read_natural(Failure *failure, const Json *value, uint64_t least, uint64_t most,
                        uint64_t *number);
 
-// The entry whose key is this number; NULL if there is none, or it is no id.
+// The id that a value is; zero if it is none.
+uint64_t json_id(const Json *value);
+// The entry whose key is this id, or NULL.
 MapEntry *find_by_id(const Map *map, const Json *id);

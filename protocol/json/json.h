@@ -48,8 +48,8 @@ const Json *json_parse(JsonDocument *document, char *text, size_t size);
 // The same for a value at the start of `text`; `*used` is where it ends.
 const Json *json_parse_prefix(JsonDocument *document, char *text, size_t size, size_t *used);
 
-// Gives back the memory of a large document.
-void json_trim(JsonDocument *document);
+// Gives back the memory of a document that has room for more nodes than this.
+void json_trim(JsonDocument *document, size_t keep_nodes);
 void json_free(JsonDocument *document);
 
 #define json_each(item, array)                                                                     \

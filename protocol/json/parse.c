@@ -4,7 +4,7 @@
 
 #include "core/base/text.h"
 
-enum { MAX_NODES = (1 << 27) - 1, NO_PARENT = MAX_NODES, KEEP_NODES = 1 << 19, FEW_KEYS = 12 };
+enum { MAX_NODES = (1 << 27) - 1, NO_PARENT = MAX_NODES, FEW_KEYS = 12 };
 
 typedef struct Parser {
     JsonDocument *document;
@@ -247,8 +247,9 @@ const Json *json_parse(JsonDocument *document, char *text, size_t size) {
     return NULL;
 }
 
-void json_trim(JsonDocument *document) {
-    if (document->nodes.capacity > KEEP_NODES) json_free(document);
+void json_trim(JsonDocument *document, size_t keep_nodes) {
+    arena_free(&document->arena);
+    if (document->nodes.capacity > keep_nodes) vector_free(&document->nodes);
 }
 
 void json_free(JsonDocument *document) {

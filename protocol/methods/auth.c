@@ -2,46 +2,97 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "protocol/access/player.h"
 #include "protocol/methods/methods.h"
+#include "protocol/replication/feed.h"
+
+enum { DEFAULT_TTL_SECONDS = 24 * 60 * 60, MAX_TTL_SECONDS = 366 * DEFAULT_TTL_SECONDS };
 
 wd_status auth_login(Call *call) {
-    const Json *token = call->args[PARAM_TOKEN];
-    const char *refusal = session_login(call->session, token->text);
-    if (refusal) return fail(call->failure, token, WD_UNAUTHORIZED, "%s", refusal);
-    const Grant *grant = call->session->grant;
+    const Json *secret = call->args[PARAM_TOKEN];
+    const char *refusal = session_login(call->session, secret->text);
+    if (refusal) return fail(call->failure, secret, WD_UNAUTHORIZED, "%s", refusal);
+    const Policy *policy = session_policy(call->session);
     buffer_char(call->out, '{');
-    write_string_member(call->out, "role", role_name(grant->role));
-    if (grant->player) write_natural_member(call->out, "entity", grant->player->entity);
+    write_string_member(call->out, "role", role_name(policy->role));
+    if (policy->entity) write_natural_member(call->out, "entity", policy->entity);
     buffer_char(call->out, '}');
     return WD_OK;
 }
 
-wd_status auth_issue(Call *call) {
-    const HubHost *host = &call->hub->host;
-    char token[sizeof PLAYER_TOKEN_PREFIX + 32];
-    unsigned char digest[DIGEST_BYTES];
-    Player *player = NULL;
-    snprintf(token, sizeof token, PLAYER_TOKEN_PREFIX "%016" PRIx64 "%016" PRIx64,
-             host->random(host->self), host->random(host->self));
-    token_digest(token, digest);
-    TRY(player_issue(call, digest, &player));
-    buffer_format(call->out, "{\"token\":\"%s\"}", token);
+static wd_status read_components(Decoder *decoder, const Json *list, Names *names) {
+    if (!list) return WD_OK;
+    json_each (name, list) {
+        wd_component component = 0;
+        TRY(read_component(decoder, name, WD_INVALID_PARAMS, &component));
+        names_add(names, name->text);
+    }
     return WD_OK;
 }
 
+static wd_status read_scope(Decoder *decoder, const Json *given, Scope **scope) {
+    if (!given) return WD_OK;
+    wd_within within;
+    Region checked;
+    TRY(read_within(decoder, given, &within));
+    TRY(decoder_check(decoder, given, region_init(decoder->world, &checked, &within)));
+    *scope = scope_create(wd_component_name(decoder->world, within.component), &within);
+    return WD_OK;
+}
+
+static wd_status read_player(Call *call, Token *token) {
+    Decoder *decoder = &call->decoder;
+    Policy *policy = &token->policy;
+    const Json *ttl = call->args[PARAM_TTL];
+    double seconds = ttl ? json_double(ttl) : DEFAULT_TTL_SECONDS;
+    if (!(seconds > 0 && seconds <= MAX_TTL_SECONDS)) {
+        return fail(call->failure, ttl, WD_INVALID_PARAMS,
+                    "a ttl is above 0 and at most %d seconds", MAX_TTL_SECONDS);
+    }
+    token->expires_ns = hosted_now_ns(call->hosted) + (uint64_t)(seconds * (double)SECOND_NS);
+    TRY(read_entity(decoder, call->args[PARAM_ENTITY], WD_INVALID_PARAMS, &policy->entity));
+    TRY(read_components(decoder, call->args[PARAM_READ], policy->sees.components));
+    TRY(read_components(decoder, call->args[PARAM_WRITE], policy->writes));
+    TRY(read_event_names(decoder, call->args[PARAM_EMIT], policy->emits));
+    TRY(read_event_names(decoder, call->args[PARAM_LISTEN], policy->hears));
+    return read_scope(decoder, call->args[PARAM_SCOPE], &policy->sees.scope);
+}
+
+static wd_status add_player(Call *call, Token *token) {
+    TRY(read_player(call, token));
+    if (!tokens_add_player(call->services->tokens, token)) {
+        return fail(call->failure, NULL, WD_LIMIT_EXCEEDED,
+                    "there are %d players' tokens; revoke some, or issue them with a shorter ttl",
+                    MAX_PLAYER_TOKENS);
+    }
+    feed_note_issued(call->hosted, token);
+    return WD_OK;
+}
+
+wd_status auth_issue(Call *call) {
+    const Platform *platform = call->services->platform;
+    char secret[sizeof PLAYER_TOKEN_PREFIX + 32];
+    snprintf(secret, sizeof secret, PLAYER_TOKEN_PREFIX "%016" PRIx64 "%016" PRIx64,
+             platform_random(platform), platform_random(platform));
+    Token *token = token_create(policy_of_player(call->hosted->name, 0));
+    token_digest(secret, token->digest);
+    wd_status status = add_player(call, token);
+    token_release(token);
+    buffer_format(call->out, "{\"token\":\"%s\"}", secret);
+    return status;
+}
+
 wd_status auth_revoke(Call *call) {
-    const Json *token = call->args[PARAM_TOKEN];
-    if (!token_is_players(token->text)) {
-        return fail(call->failure, token, WD_INVALID_PARAMS,
+    const Json *secret = call->args[PARAM_TOKEN];
+    if (!secret_is_players(secret->text)) {
+        return fail(call->failure, secret, WD_INVALID_PARAMS,
                     "only a token from auth.issue can be revoked");
     }
-    unsigned char digest[DIGEST_BYTES];
-    token_digest(token->text, digest);
-    Player *player = player_find(call->hub, digest);
-    if (player && !grant_allows_world(call->grant, player->hosted->name)) {
-        return fail(call->failure, token, WD_FORBIDDEN, "that player is in another token's world");
-    }
-    if (player) player_revoke(player);
-    return WD_OK;
+    Token *token = tokens_find(call->services->tokens, secret->text);
+    bool is_players = token && token->policy.entity;
+    bool is_allowed = !is_players || policy_allows_world(call->policy, token_world(token));
+    if (is_players && is_allowed) tokens_revoke(call->services->tokens, token_key(token));
+    token_release(token);
+    return is_allowed ? WD_OK
+                      : fail(call->failure, secret, WD_FORBIDDEN,
+                             "that player is in another token's world");
 }

@@ -3,7 +3,7 @@
 #include "protocol/codec/patch.h"
 #include "protocol/codec/query_builder.h"
 #include "protocol/methods/methods.h"
-#include "protocol/rpc/method.h"
+#include "protocol/session/method.h"
 
 static void write_count(Call *call, const char *name, size_t count) {
     buffer_char(call->out, '{');

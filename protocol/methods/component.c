@@ -18,7 +18,7 @@ wd_status component_list(Call *call) {
     buffer_text(call->out, "{\"components\":[");
     for (wd_component id = WD_NAME; id < world_component_end(call->world); id++) {
         const Schema *schema = world_schema(call->world, id);
-        if (!schema || !grant_allows_component(call->grant, schema->name)) continue;
+        if (!schema || !visibility_has_component(&call->policy->sees, schema->name)) continue;
         write_separator(call->out);
         write_definition(call->out, schema);
         TRY(call_check_limits(call));
@@ -82,7 +82,7 @@ wd_status component_alter(Call *call) {
     wd_alter_desc desc = {0};
     if (schema->kind == SCHEMA_RECORD) TRY(read_alteration(call, schema, &desc));
     TRY(call_check(call, NULL, wd_component_alter(call->world, component, &desc)));
-    streams_end_stale(call->hosted);
+    streams_end_stale(streams_of(call->hosted));
     return WD_OK;
 }
 
@@ -90,7 +90,7 @@ wd_status component_drop(Call *call) {
     wd_component component = 0;
     TRY(named_component(call, &component));
     TRY(call_check(call, call->args[PARAM_NAME], wd_component_drop(call->world, component)));
-    streams_end_stale(call->hosted);
+    streams_end_stale(streams_of(call->hosted));
     return WD_OK;
 }
 
@@ -121,7 +121,7 @@ wd_status resource_remove(Call *call) {
 
 wd_status resource_list(Call *call) {
     buffer_text(call->out, "{\"resources\":");
-    encode_resources(&(Encoder){call->out, EXACT}, call->world, call->grant->sees.components);
+    encode_resources(&(Encoder){call->out, EXACT}, call->world, call->policy->sees.components);
     buffer_char(call->out, '}');
     return WD_OK;
 }

@@ -1,6 +1,5 @@
 // Methods about one entity.
 #include "core/query/scan.h"
-#include "protocol/access/player.h"
 #include "protocol/codec/encode.h"
 #include "protocol/codec/patch.h"
 #include "protocol/codec/query_builder.h"
@@ -17,7 +16,7 @@ static void open_result(Call *call, wd_entity entity) {
 
 wd_status entity_spawn(Call *call) {
     const Json *ephemeral = call->args[PARAM_EPHEMERAL];
-    if (json_is_true(ephemeral) && !call->session->link.lasting) {
+    if (json_is_true(ephemeral) && !call_is_lasting(call)) {
         return fail(call->failure, ephemeral, WD_INVALID_REQUEST,
                     "an ephemeral entity needs a lasting connection: use TCP or WebSocket");
     }
@@ -46,55 +45,15 @@ wd_status entity_get(Call *call) {
     open_result(call, entity);
     buffer_text(call->out, ",\"components\":");
     encode_components(&(Encoder){call->out, EXACT}, call->world, entity,
-                      wanted ? &names : call->grant->sees.components);
+                      wanted ? &names : call->policy->sees.components);
     buffer_char(call->out, '}');
     return WD_OK;
 }
 
-// A player may write its own entity wherever that is, within its scope or not.
-static wd_status check_own_entity(Call *call, const Player *player) {
-    const Json *given = call->args[PARAM_ENTITY];
-    int64_t id = 0;
-    wd_entity entity = 0;
-    if (json_is_true(call->args[PARAM_CREATE])) {
-        return fail(call->failure, call->args[PARAM_CREATE], WD_FORBIDDEN,
-                    "a player spawns nothing");
-    }
-    bool own_id = json_integer(given, &id) && (wd_entity)id == player->entity;
-    if (own_id && world_find(call->world, player->entity)) return WD_OK;
-    TRY(named_entity(call, &entity));
-    if (entity == player->entity) return WD_OK;
-    return fail(call->failure, given, WD_FORBIDDEN, "a player writes only its own entity");
-}
-
-static wd_status set_as_player(Call *call, const Player *player) {
-    const Json *components = call->args[PARAM_COMPONENTS];
-    TRY(check_own_entity(call, player));
-    json_each_key (key, components) {
-        if (names_contain(&player->write, key->text)) continue;
-        return fail(call->failure, key, WD_FORBIDDEN, "this player may not write \"%.80s\"",
-                    key->text);
-    }
-    Patch patch;
-    patch_init(&patch, &call->decoder, components->size);
-    json_each_key (key, components) {
-        // It may write what it may not read.
-        wd_component component = wd_component_find(call->world, key->text);
-        if (!component) return find_component(&call->decoder, key, key->text, &component);
-        TRY(patch_add(&patch, component, key + 1));
-    }
-    patch.skip_equal = json_is_true(call->args[PARAM_SKIP_EQUAL]);
-    wd_status status = patch_apply(&patch, player->entity);
-    if (status != WD_NAME_TAKEN) return status;
-    return fail(call->failure, call->failure->at, status, "that name is taken"); // But not by whom.
-}
-
 wd_status entity_set(Call *call) {
-    if (call->grant->player) return set_as_player(call, call->grant->player);
-    Patch patch;
-    TRY(patch_read(&patch, &call->decoder, call->args[PARAM_COMPONENTS], NULL, 0));
-    patch.skip_equal = json_is_true(call->args[PARAM_SKIP_EQUAL]);
-    return patch_write(&patch, call->args[PARAM_ENTITY], json_is_true(call->args[PARAM_CREATE]));
+    return policy_set_entity(call->policy, &call->decoder, call->args[PARAM_ENTITY],
+                             call->args[PARAM_COMPONENTS], call->args[PARAM_CREATE],
+                             json_is_true(call->args[PARAM_SKIP_EQUAL]));
 }
 
 wd_status entity_remove(Call *call) {
@@ -150,7 +109,7 @@ wd_status entity_resolve(Call *call) {
                        scan_resolve(query, &call->decoder.budget, entity)));
         write_key(call->out, "data");
         encode_data(
-            &(Encoder){call->out, EXACT, NULL, call_reply_limit(call), &call->decoder.budget},
+            &(Encoder){call->out, EXACT, NULL, call->quota.reply_bytes, &call->decoder.budget},
             query, entity);
     }
     buffer_char(call->out, '}');

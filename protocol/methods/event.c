@@ -1,18 +1,14 @@
 // event.emit.
-#include "protocol/access/player.h"
 #include "protocol/codec/decode.h"
 #include "protocol/methods/methods.h"
 
 wd_status event_emit(Call *call) {
     const Json *name = call->args[PARAM_NAME], *data = call->args[PARAM_DATA];
     const Json *to = call->args[PARAM_TO];
-    const Player *player = call->grant->player;
-    wd_event event = {.name = name->text, .from = player ? player->entity : 0};
+
+    wd_event event = {.name = name->text, .from = call->policy->entity};
     TRY(call_check(call, name, event_check_name(call->world, name->text)));
-    if (player && !names_contain(&player->emit, name->text)) {
-        return fail(call->failure, name, WD_FORBIDDEN, "this player may not emit \"%s\"",
-                    name->text);
-    }
+    TRY(policy_check_emit(call->policy, call->failure, name));
     if (name->text[0] == '_') {
         return fail(call->failure, name, WD_INVALID_PARAMS,
                     "events whose names start with _ are the daemon's own");

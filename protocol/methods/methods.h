@@ -2,11 +2,20 @@
 // checked against that by the time they run.
 #pragma once
 
-#include "protocol/rpc/call.h"
+#include "protocol/session/method.h"
+
+// table.c
+extern const Method METHODS[];
+extern const size_t METHOD_COUNT;
+
+// describe.c: the table as an OpenRPC document, and as Markdown.
+void write_openrpc(Buffer *out);
+void write_method_reference(Buffer *out);
 
 // server.c
 wd_status server_ping(Call *call);
 wd_status server_info(Call *call);
+wd_status server_workers(Call *call);
 wd_status rpc_discover(Call *call);
 
 // auth.c

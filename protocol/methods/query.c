@@ -1,6 +1,5 @@
 // Methods about queries.
 #include "core/query/scan.h"
-#include "protocol/access/player.h"
 #include "protocol/codec/encode.h"
 #include "protocol/codec/patch.h"
 #include "protocol/codec/query_builder.h"
@@ -12,40 +11,34 @@ static wd_status named_query(Call *call, wd_query **query) {
 }
 
 static wd_status write_row(Call *call, const wd_query *query, wd_entity entity) {
-    encode_row(&(Encoder){call->out, EXACT, NULL, call_reply_limit(call), &call->decoder.budget},
+    encode_row(&(Encoder){call->out, EXACT, NULL, call->quota.reply_bytes, &call->decoder.budget},
                query, entity);
     return call_check_limits(call);
 }
 
 wd_status query_register(Call *call) {
-    Session *session = call->session;
-    size_t most = MIN(call->hub->limits.queries, call->grant->player ? PLAYER_QUERIES : SIZE_MAX);
-    if (session->queries.count >= most) {
+    Belongings *belongings = call_belongings(call);
+    if (belongings->queries.count >= call->quota.queries) {
         return fail(call->failure, NULL, WD_LIMIT_EXCEEDED, "a connection has at most %zu queries",
-                    most);
+                    call->quota.queries);
     }
-    Registered registered = {.epoch = call->hosted->epoch};
-
+    SavedQuery saved;
     TRY(check_kept_query(call->failure, call->args[PARAM_QUERY]));
-    TRY(saved_query_compile(&call->decoder, call->args[PARAM_QUERY], &registered.saved));
-    map_add(&session->queries, ++session->last_query_id, 0)->pointer =
-        memory_duplicate(&registered, sizeof registered);
-    call->hosted->query_count++;
+    TRY(saved_query_compile(&call->decoder, call->args[PARAM_QUERY], &saved));
     buffer_char(call->out, '{');
-    write_natural_member(call->out, "query", session->last_query_id);
+    write_natural_member(call->out, "query", belongings_add_query(belongings, call->hosted, saved));
     buffer_char(call->out, '}');
     return WD_OK;
 }
 
 wd_status query_unregister(Call *call) {
     const Json *given = call->args[PARAM_QUERY];
-    MapEntry *entry = find_by_id(&call->session->queries, given);
+    MapEntry *entry = find_by_id(&call_belongings(call)->queries, given);
     if (!entry) {
         return fail(call->failure, given, WD_UNKNOWN_QUERY, "this connection has no query %.*s",
                     (int)MIN(given->size, 40), given->text);
     }
-    registered_destroy(call->hub, entry->pointer);
-    map_erase(&call->session->queries, entry);
+    belongings_remove_query(call_belongings(call), entry);
     return WD_OK;
 }
 
@@ -62,10 +55,9 @@ static wd_status write_page(Call *call, const wd_query *query, const wd_entity *
     return WD_OK;
 }
 
-// The order of tables would tell a player which entities share components that it may not see.
 static void list_matches(Call *call, wd_query *query, Entities *matches) {
     scan_list(query, &call->decoder.budget, matches);
-    if (call->grant->player) vector_sort(matches, entity_compare);
+    if (call->quota.rows_by_id) vector_sort(matches, entity_compare);
 }
 
 wd_status query_run(Call *call) {
@@ -79,7 +71,7 @@ wd_status query_run(Call *call) {
     buffer_text(call->out, ",\"rows\":[");
     wd_status status = WD_OK;
     const Json *order = call->args[PARAM_ORDER];
-    if (order || call->grant->player) {
+    if (order || call->quota.rows_by_id) {
         Entities matches = {0};
         list_matches(call, query, &matches);
         if (order) status = order_entities(call, order, &matches, offset + limit);
@@ -117,7 +109,7 @@ wd_status query_at(Call *call) {
     }
     TRY(read_natural(call->failure, given, 0, UINT64_MAX, &index));
     TRY(call_check(call, given, scan_at(query, &call->decoder.budget, index, &entity)));
-    if (call->grant->player) {
+    if (call->quota.rows_by_id) {
         Entities matches = {0};
         list_matches(call, query, &matches);
         if (index < matches.count) entity = matches.items[index];

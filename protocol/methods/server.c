@@ -1,8 +1,5 @@
 // Methods about the daemon and the connection.
 #include "protocol/methods/methods.h"
-#include "protocol/replication/replication.h"
-#include "protocol/rpc/method.h"
-#include "protocol/store/persistence.h"
 
 wd_status server_ping(Call *call) {
     (void)call;
@@ -10,14 +7,14 @@ wd_status server_ping(Call *call) {
 }
 
 wd_status server_info(Call *call) {
-    const Hub *hub = call->hub;
+    const Services *services = call->services;
     buffer_text(call->out, "{\"version\":\"" WD_VERSION "\",\"protocol\":1");
-    write_natural_member(call->out, "connections", hub->sessions.count);
+    write_natural_member(call->out, "connections", services->usage->connections);
     write_string_member(call->out, "storage",
-                        !hub->persistence          ? "off"
-                        : persistence_trouble(hub) ? "failed"
-                                                   : "ok");
-    ReplicationStatus replication = replication_status(hub);
+                        !services->storage                            ? "off"
+                        : storage_has_failed(services->storage, NULL) ? "failed"
+                                                                      : "ok");
+    ReplicationStatus replication = replication_status(services);
     if (replication.role) {
         buffer_format(call->out, ",\"replication\":{\"role\":\"%s\",\"connected\":%s",
                       replication.role, replication.connected ? "true" : "false");
@@ -25,6 +22,37 @@ wd_status server_info(Call *call) {
         buffer_char(call->out, '}');
     }
     buffer_char(call->out, '}');
+    return WD_OK;
+}
+
+static void write_world_load(Buffer *out, HostedWorld *hosted) {
+    static const char *const states[] = {
+        [ACTOR_IDLE] = "idle", [ACTOR_WAITING] = "waiting", [ACTOR_RUNNING] = "running"};
+    ActorLoad load = actor_load(&hosted->actor);
+    write_separator(out);
+    buffer_char(out, '{');
+    write_string_member(out, "name", hosted->name);
+    write_string_member(out, "state", states[load.state]);
+    write_natural_member(out, "queued", load.queued);
+    write_double_member(out, "busy_ms", (double)load.busy_ns / 1e6);
+    write_double_member(out, "waited_ms", (double)load.waited_ns / 1e6);
+    buffer_char(out, '}');
+}
+
+wd_status server_workers(Call *call) {
+    SchedulerLoad load = scheduler_load(call->services->scheduler);
+    buffer_char(call->out, '{');
+    write_natural_member(call->out, "workers", load.workers);
+    write_natural_member(call->out, "busy", load.busy_workers);
+    write_double_member(call->out, "busy_ms", (double)load.busy_ns / 1e6);
+    buffer_text(call->out, ",\"worlds\":[");
+    WorldList worlds = worlds_list(call->services->worlds);
+    vector_each (hosted, &worlds) {
+        if (policy_allows_world(call->policy, (*hosted)->name))
+            write_world_load(call->out, *hosted);
+    }
+    world_list_free(&worlds);
+    buffer_text(call->out, "]}");
     return WD_OK;
 }
 

@@ -1,10 +1,8 @@
 // Methods about streams.
 #include "protocol/stream/stream.h"
 
-#include "protocol/access/player.h"
 #include "protocol/codec/query_builder.h"
 #include "protocol/methods/methods.h"
-#include "protocol/stream/inbox.h"
 
 enum { MAX_WINDOW = 1024, MAX_DECIMALS = 9, SOURCE_BYTES_SHOWN = 500 };
 
@@ -26,7 +24,7 @@ static wd_status check_streamable(Call *call, const wd_query *query, bool joined
     return WD_OK;
 }
 
-static wd_status read_resources(Call *call, const Json *names, ChannelOptions *options) {
+static wd_status read_resources(Call *call, const Json *names, StreamOptions *options) {
     options->resources.items =
         arena_allocate(call->decoder.arena, MIN(names->size, MAX_COMPONENTS) * sizeof(SchemaRef));
     bool listed[MAX_COMPONENTS + 1] = {0};
@@ -42,12 +40,13 @@ static wd_status read_resources(Call *call, const Json *names, ChannelOptions *o
     return WD_OK;
 }
 
-static wd_status read_options(Call *call, ChannelOptions *options) {
+static wd_status read_options(Call *call, StreamOptions *options) {
     const Json *format = call->args[PARAM_FORMAT];
     uint64_t decimals = 0;
-    *options = (ChannelOptions){.every = 1,
-                                .columns = format && json_is(format, "columns"),
-                                .for_player = call->grant->player};
+    *options = (StreamOptions){.every = 1,
+                               .columns = format && json_is(format, "columns"),
+                               .rows_by_id = call->quota.rows_by_id,
+                               .join_bytes = call->quota.join_bytes};
     if (format && !options->columns && !json_is(format, "rows")) {
         return fail(call->failure, format, WD_INVALID_PARAMS,
                     "the format is \"rows\" or \"columns\"");
@@ -62,10 +61,10 @@ static wd_status read_options(Call *call, ChannelOptions *options) {
 // The query as it was given, cut short, for world.info.
 static const char *describe_query(Call *call, const Json *given) {
     if (!given) return "";
-    const MapEntry *registered = find_by_id(&call->session->queries, given);
+    const MapEntry *registered = find_by_id(&call_belongings(call)->queries, given);
     Buffer text = {0};
     if (registered) {
-        buffer_text(&text, ((Registered *)registered->pointer)->saved.source);
+        buffer_text(&text, ((RegisteredQuery *)registered->pointer)->saved.source);
     } else if (given->type == JSON_STRING) {
         buffer_text(&text, given->text);
     } else {
@@ -77,18 +76,13 @@ static const char *describe_query(Call *call, const Json *given) {
     return source;
 }
 
-static wd_status open_inbox(Call *call, const Json *events, Inbox **inbox) {
-    const Player *player = call->grant->player;
+static wd_status open_backlog(Call *call, const Json *events, EventBacklog **backlog) {
     Names names = {0};
     wd_status status = read_event_names(&call->decoder, events, &names);
-    vector_each (name, &names) {
-        if (status != WD_OK || !player || names_contain(&player->listen, *name)) continue;
-        status =
-            fail(call->failure, events, WD_FORBIDDEN, "this player may not hear \"%s\"", *name);
-    }
-    if (status == WD_OK && names.count) {
-        *inbox = inbox_acquire(call->hosted, &names, player ? player->entity : 0);
-    }
+    if (status == WD_OK) status = policy_check_hear(call->policy, call->failure, events, &names);
+    if (status == WD_OK && names.count)
+        *backlog =
+            backlog_acquire(&streams_of(call->hosted)->backlogs, &names, call->policy->entity);
     names_free(&names);
     return status;
 }
@@ -96,19 +90,17 @@ static wd_status open_inbox(Call *call, const Json *events, Inbox **inbox) {
 wd_status stream_subscribe(Call *call) {
     const Json *given = call->args[PARAM_QUERY], *cursor = call->args[PARAM_CURSOR];
     const Json *lossless = call->args[PARAM_LOSSLESS];
-    if (call->session->streams.count >= call->hub->limits.streams) {
+    Subscriber subscriber = call_subscriber(call);
+    if (outbox_stream_count(subscriber.outbox) >= call->services->limits->streams) {
         return fail(call->failure, NULL, WD_LIMIT_EXCEEDED, "a connection has at most %zu streams",
-                    call->hub->limits.streams);
+                    call->services->limits->streams);
     }
-    if (call->grant->player && player_stream_count(call->grant->player) >= PLAYER_STREAMS) {
-        return fail(call->failure, NULL, WD_LIMIT_EXCEEDED, "a player has at most %d streams",
-                    PLAYER_STREAMS);
-    }
-    if (json_is_true(lossless) && call->grant->role != ROLE_ADMIN) {
+    TRY(allowance_check_stream(subscriber.allowance, call->failure));
+    if (json_is_true(lossless) && call->policy->role != ROLE_ADMIN) {
         return fail(call->failure, lossless, WD_FORBIDDEN,
                     "only an admin's stream may hold a world back");
     }
-    ChannelOptions options;
+    StreamOptions options;
     wd_query *query = NULL;
     uint64_t window = 0;
     TRY(read_options(call, &options));
@@ -118,32 +110,33 @@ wd_status stream_subscribe(Call *call) {
         TRY(find_query(call, given, &query));
         TRY(check_streamable(call, query, false));
     }
-    TRY(open_inbox(call, call->args[PARAM_EVENTS], &options.inbox));
-    if (!given && !options.resources.count && !options.inbox) {
+    TRY(open_backlog(call, call->args[PARAM_EVENTS], &options.backlog));
+    if (!given && !options.resources.count && !options.backlog) {
         return fail_missing(call->failure, call->params, WD_INVALID_PARAMS, "query");
     }
-    Channel *channel = channel_acquire(call->hosted, query, &options);
-    inbox_release(options.inbox);
-    Stream *stream =
-        stream_create(call->session, channel, describe_query(call, given), json_is_true(lossless));
-    stream->window = window;
-    if (cursor) cursor_read(cursor->text, channel, &stream->cursor);
+    SharedSubscription *subscription =
+        subscription_acquire(&streams_of(call->hosted)->subscriptions, query, &options);
+    backlog_release(options.backlog);
+    Stream *stream = stream_create(subscriber, subscription, describe_query(call, given), window,
+                                   json_is_true(lossless));
+    call_serve_streams(call, hosted_retain(call->hosted));
+    if (cursor) cursor_read(cursor->text, subscription, &stream->cursor);
     buffer_char(call->out, '{');
-    write_natural_member(call->out, "stream", stream->id);
+    write_natural_member(call->out, "stream", stream->delivery.id);
     buffer_char(call->out, '}');
     return WD_OK;
 }
 
-static wd_status named_stream(Call *call, Stream **stream) {
+static wd_status fail_unknown_stream(Call *call) {
     const Json *given = call->args[PARAM_STREAM];
-    const MapEntry *entry = find_by_id(&call->session->streams, given);
-    if (entry) {
-        *stream = entry->pointer;
-        return WD_OK;
-    }
     fail(call->failure, given, WD_UNKNOWN_STREAM, "this connection has no stream %.*s",
          (int)MIN(given->size, 40), given->text);
     return WD_UNKNOWN_STREAM;
+}
+
+static wd_status named_stream(Call *call, Stream **stream) {
+    *stream = stream_find(call->hosted, call_outbox(call), json_id(call->args[PARAM_STREAM]));
+    return *stream ? WD_OK : fail_unknown_stream(call);
 }
 
 wd_status stream_unsubscribe(Call *call) {
@@ -153,10 +146,13 @@ wd_status stream_unsubscribe(Call *call) {
     return WD_OK;
 }
 
+// It waits for no world, unless a frame or a tick has been waiting for it.
 wd_status stream_ack(Call *call) {
-    Stream *stream = NULL;
-    TRY(named_stream(call, &stream));
-    stream_acknowledge(stream, call->args[PARAM_CURSOR]->text);
+    HostedWorld *waiting = NULL;
+    if (!outbox_acknowledge(call_outbox(call), json_id(call->args[PARAM_STREAM]),
+                            call->args[PARAM_CURSOR]->text, &waiting))
+        return fail_unknown_stream(call);
+    if (waiting) call_serve_streams(call, waiting);
     return WD_OK;
 }
 
@@ -164,17 +160,17 @@ wd_status stream_move_region(Call *call) {
     const Json *given = call->args[PARAM_WITHIN];
     Stream *stream = NULL;
     TRY(named_stream(call, &stream));
-    const Channel *channel = stream->channel;
-    if (!channel->query || channel->query->regions.count != 1) {
+    const SharedSubscription *subscription = stream->subscription;
+    if (!subscription->query || subscription->query->regions.count != 1) {
         return fail(call->failure, given, WD_INVALID_QUERY,
                     "only a stream whose query has one \"within\" can be moved");
     }
-    call_enter(call, channel->hosted);
+
     wd_within within;
     TRY(read_within(&call->decoder, given, &within));
-    wd_query *moved = query_copy(channel->query);
+    wd_query *moved = query_copy(subscription->query);
     vector_push(&call->queries, moved);
     TRY(call_check(call, given, query_replace_region(moved, 0, &within)));
-    stream_move(stream, channel_acquire(channel->hosted, moved, &channel->options));
+    stream_move(stream, subscription_acquire(subscription->all, moved, &subscription->options));
     return WD_OK;
 }

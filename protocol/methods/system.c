@@ -1,10 +1,10 @@
 // Methods about systems.
 #include "core/base/text.h"
 #include "protocol/methods/methods.h"
-#include "protocol/systems/systems.h"
+#include "protocol/world/systems.h"
 
 static wd_status check_sees_all(Call *call) {
-    if (!call->grant->sees.components) return WD_OK;
+    if (policy_sees_all(call->policy)) return WD_OK;
     return fail(call->failure, NULL, WD_FORBIDDEN,
                 "systems see every component, and this token is for some only");
 }
@@ -34,7 +34,8 @@ wd_status system_remove(Call *call) {
                     "\"%s\" comes from the daemon's flags, so it goes with those", name->text);
     }
     Suggestion nearest = {.typed = name->text};
-    vector_each (system, &call->hosted->systems) suggestion_offer(&nearest, (*system)->name);
+    for (size_t place = 0; (found = systems_at(call->hosted, place)); place++)
+        suggestion_offer(&nearest, found->name);
     return fail(call->failure, name, WD_INVALID_PARAMS, "no system \"%.80s\" in world \"%s\"%s",
                 name->text, call->hosted->name, suggestion_text(&nearest));
 }
@@ -44,8 +45,8 @@ wd_status system_list(Call *call) {
     Buffer *out = call->out;
     TRY(check_sees_all(call));
     buffer_text(out, "{\"systems\":[");
-    vector_each (each, &call->hosted->systems) {
-        const HostedSystem *system = *each;
+    const HostedSystem *system = NULL;
+    for (size_t place = 0; (system = systems_at(call->hosted, place)); place++) {
         write_separator(out);
         buffer_char(out, '{');
         write_string_member(out, "name", system->name);

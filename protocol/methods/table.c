@@ -1,66 +1,5 @@
-// Every method. To add one: write its function, declare it in methods.h, give it a row here, and
-// run `make docs`.
+// Every method. docs/architecture.md says how to add one.
 #include "protocol/methods/methods.h"
-#include "protocol/rpc/method.h"
-
-const char *const PARAM_NAMES[PARAM_ID_COUNT] = {
-    [PARAM_ADD] = "add",
-    [PARAM_COLUMNS] = "columns",
-    [PARAM_COMPONENTS] = "components",
-    [PARAM_COUNT] = "count",
-    [PARAM_CREATE] = "create",
-    [PARAM_CURSOR] = "cursor",
-    [PARAM_DATA] = "data",
-    [PARAM_DECIMALS] = "decimals",
-    [PARAM_DEFAULT] = "default",
-    [PARAM_DT] = "dt",
-    [PARAM_EMIT] = "emit",
-    [PARAM_ENTITIES] = "entities",
-    [PARAM_ENTITY] = "entity",
-    [PARAM_EPHEMERAL] = "ephemeral",
-    [PARAM_EVENTS] = "events",
-    [PARAM_EVERY] = "every",
-    [PARAM_FIELDS] = "fields",
-    [PARAM_FORMAT] = "format",
-    [PARAM_INDEX] = "index",
-    [PARAM_LIMIT] = "limit",
-    [PARAM_LISTEN] = "listen",
-    [PARAM_LOSSLESS] = "lossless",
-    [PARAM_MORE] = "more",
-    [PARAM_NAME] = "name",
-    [PARAM_OFFSET] = "offset",
-    [PARAM_OPS] = "ops",
-    [PARAM_OPTIONAL] = "optional",
-    [PARAM_ORDER] = "order",
-    [PARAM_PART] = "part",
-    [PARAM_QUERY] = "query",
-    [PARAM_RATE] = "rate",
-    [PARAM_READ] = "read",
-    [PARAM_RELATION] = "relation",
-    [PARAM_REMOVE] = "remove",
-    [PARAM_RENAME] = "rename",
-    [PARAM_RESOURCES] = "resources",
-    [PARAM_ROWS] = "rows",
-    [PARAM_SCOPE] = "scope",
-    [PARAM_SKIP_EQUAL] = "skip_equal",
-    [PARAM_SOURCE] = "source",
-    [PARAM_STREAM] = "stream",
-    [PARAM_SYSTEMS] = "systems",
-    [PARAM_TARGET] = "target",
-    [PARAM_TEXT] = "text",
-    [PARAM_TO] = "to",
-    [PARAM_TOKEN] = "token",
-    [PARAM_TTL] = "ttl",
-    [PARAM_TYPE] = "type",
-    [PARAM_VALUE] = "value",
-    [PARAM_VALUES] = "values",
-    [PARAM_WINDOW] = "window",
-    [PARAM_WITHIN] = "within",
-    [PARAM_WORLD] = "world",
-    [PARAM_WRITE] = "write",
-};
-
-const Param WORLD_PARAM = {PARAM_WORLD, IS_STRING, false, "The world; \"main\" by default."};
 
 #define REQUIRED true
 #define OPTIONAL false
@@ -88,6 +27,11 @@ const Method METHODS[] = {
     {"server.info", server_info, ROLE_READ, 0, "Describes the daemon.",
      "`{version, protocol, connections, storage, replication?: {role, connected, lag_ms}}`; "
      "`storage` is `off`, `ok` or `failed`"},
+    {"server.workers", server_workers, ROLE_READ, 0,
+     "Tells how busy the [workers](operating.md#threads) are, and with which worlds. It waits for none.",
+     "`{workers, busy, busy_ms, worlds: [{name, state, queued, busy_ms, waited_ms}]}`; `state` is "
+     "`idle`, `running` or `waiting` for a worker, `queued` counts the connections and updates in "
+     "line for its next turn, and the times are totals"},
     {"server.backup", server_backup, ROLE_ADMIN, LASTING | AT_WRITER,
      "Gives a consistent copy of the store, in parts. DiffSlot 0 takes the copy.",
      "`{data, more, size}`: a piece in base64, whether another follows, and the whole size",
@@ -110,7 +54,7 @@ const Method METHODS[] = {
      "Ends a player's token, and closes its connections. Twice is fine.", "`{}`",
      {{PARAM_TOKEN, IS_STRING, REQUIRED, "From `auth.issue`."}}},
 
-    {"world.create", world_create, ROLE_ADMIN, WRITES, "Makes an empty world at tick 0.", "`{}`",
+    {"world.create", world_create, ROLE_ADMIN, OPENS_WORLD | WRITES, "Makes an empty world at tick 0.", "`{}`",
      {{PARAM_WORLD, IS_STRING, REQUIRED, "Its name: 1 to 64 of `A-Za-z0-9_-`."}, PACE}},
     {"world.drop", world_drop, ROLE_ADMIN, ON_WORLD | WRITES,
      "Deletes a world, and ends its streams.", "`{}`",
@@ -241,10 +185,10 @@ const Method METHODS[] = {
     {"stream.ack", stream_ack, ROLE_READ, NAMES_WORLD | LASTING | FOR_PLAYERS,
      "Acknowledges frames up to one. A stale cursor is ignored.", "`{}`",
      {STREAM, {PARAM_CURSOR, IS_STRING, REQUIRED, "That frame's cursor."}}},
-    {"stream.move", stream_move_region, ROLE_READ, NAMES_WORLD | LASTING | FOR_PLAYERS,
+    {"stream.move", stream_move_region, ROLE_READ, ON_STREAM | NAMES_WORLD | LASTING | FOR_PLAYERS,
      "Replaces a stream's region from the next boundary on.", "`{}`",
      {STREAM, {PARAM_WITHIN, IS_OBJECT, REQUIRED, "The new `within` clause."}}},
-    {"stream.unsubscribe", stream_unsubscribe, ROLE_READ, NAMES_WORLD | LASTING | FOR_PLAYERS,
+    {"stream.unsubscribe", stream_unsubscribe, ROLE_READ, ON_STREAM | NAMES_WORLD | LASTING | FOR_PLAYERS,
      "Ends a stream. No frame follows the reply.", "`{}`", {STREAM}},
 
     {"event.emit", event_emit, ROLE_WRITE, ON_WORLD | AT_WRITER | IN_APPLY | FOR_PLAYERS,

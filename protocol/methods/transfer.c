@@ -8,16 +8,20 @@
 
 enum { PIECE_BYTES = 768 << 10 };
 
+static void end_transfer(const Call *call, Transfer *transfer) {
+    transfer_end(transfer, call->services->usage);
+}
+
 // Checks the call's `part` against the transfer, which part 0 starts anew.
 static wd_status follow(Call *call, Transfer *transfer, uint64_t epoch, uint64_t *part) {
     const Json *given = call->args[PARAM_PART];
-    if (!call->session->link.lasting) {
+    if (!call_is_lasting(call)) {
         return fail(call->failure, given, WD_INVALID_REQUEST,
                     "parts need a lasting connection: use TCP or WebSocket");
     }
     TRY(read_natural(call->failure, given, 0, UINT64_MAX, part));
     if (*part == 0) {
-        transfer_end(call->hub, transfer);
+        end_transfer(call, transfer);
         transfer->epoch = epoch;
     }
     if (*part != transfer->next_part || transfer->epoch != epoch) {
@@ -28,8 +32,9 @@ static wd_status follow(Call *call, Transfer *transfer, uint64_t epoch, uint64_t
 }
 
 // What transfers may still take, all sessions' together.
-static size_t spare_bytes(const Hub *hub) {
-    return hub->limits.file_bytes - MIN(hub->limits.file_bytes, hub->transfer_bytes);
+static size_t spare_bytes(const Call *call) {
+    size_t most = call->services->limits->file_bytes, used = call->services->usage->transfer_bytes;
+    return most - MIN(most, used);
 }
 
 static void close_piece(Call *call, Transfer *download, size_t size) {
@@ -38,12 +43,12 @@ static void close_piece(Call *call, Transfer *download, size_t size) {
     bool more = download->offset < download->bytes.size;
     buffer_format(call->out, ",\"more\":%s,\"size\":%zu}", more ? "true" : "false",
                   download->bytes.size);
-    if (!more) transfer_end(call->hub, download);
+    if (!more) end_transfer(call, download);
 }
 
 static size_t piece_size(const Call *call, const Transfer *download) {
     // An escape can make two bytes of one, and the reply must hold them.
-    size_t most = MAX(MIN(PIECE_BYTES, call_reply_limit(call) / 3), 4);
+    size_t most = MAX(MIN(PIECE_BYTES, call->quota.reply_bytes / 3), 4);
     return MIN(most, download->bytes.size - download->offset);
 }
 
@@ -59,17 +64,17 @@ static wd_status dump(Call *call, Buffer *out, bool in_parts, size_t limit_bytes
 wd_status world_dump(Call *call) {
     if (!call->args[PARAM_PART]) {
         buffer_text(call->out, "{\"data\":");
-        TRY(dump(call, call->out, false, call_reply_limit(call)));
+        TRY(dump(call, call->out, false, call->quota.reply_bytes));
         buffer_char(call->out, '}');
         return WD_OK;
     }
-    Transfer *download = &call->session->download;
+    Transfer *download = &call_belongings(call)->download;
     uint64_t part = 0;
     TRY(follow(call, download, call->hosted->epoch, &part));
     if (part == 0) {
-        wd_status status = dump(call, &download->bytes, true, spare_bytes(call->hub));
-        call->hub->transfer_bytes += download->bytes.size;
-        if (status != WD_OK) transfer_end(call->hub, download);
+        wd_status status = dump(call, &download->bytes, true, spare_bytes(call));
+        call->services->usage->transfer_bytes += download->bytes.size;
+        if (status != WD_OK) end_transfer(call, download);
         TRY(status);
     }
     const char *text = buffer_string(&download->bytes) + download->offset;
@@ -90,12 +95,12 @@ static wd_status load(Call *call, const Json *data, Buffer *text) {
 }
 
 static wd_status load_part(Call *call, Transfer *upload, const Json *text) {
-    if (text->size > spare_bytes(call->hub)) {
+    if (text->size > spare_bytes(call)) {
         return fail(call->failure, text, WD_LIMIT_EXCEEDED,
-                    "files in transit take at most %zu bytes", call->hub->limits.file_bytes);
+                    "files in transit take at most %zu bytes", call->services->limits->file_bytes);
     }
     buffer_append(&upload->bytes, text->text, text->size);
-    call->hub->transfer_bytes += text->size;
+    call->services->usage->transfer_bytes += text->size;
     upload->next_part++;
     if (json_is_true(call->args[PARAM_MORE])) return WD_OK;
     return load(call, NULL, &upload->bytes);
@@ -109,33 +114,16 @@ wd_status world_load(Call *call) {
         return fail(call->failure, NULL, WD_INVALID_PARAMS,
                     "give \"data\", or \"part\" and \"text\"");
     }
-    Transfer *upload = &call->session->upload;
+    Transfer *upload = &call_belongings(call)->upload;
     uint64_t part = 0;
     TRY(follow(call, upload, call->hosted->epoch, &part));
     wd_status status = load_part(call, upload, text);
-    if (status != WD_OK || !json_is_true(more)) transfer_end(call->hub, upload);
+    if (status != WD_OK || !json_is_true(more)) end_transfer(call, upload);
     return status;
 }
 
-wd_status server_backup(Call *call) {
-    Hub *hub = call->hub;
-    if (call->grant->worlds || call->grant->sees.components) {
-        return fail(call->failure, NULL, WD_FORBIDDEN, "a backup needs a token without lists");
-    }
-    if (!hub->persistence) {
-        return fail(call->failure, NULL, WD_UNAVAILABLE,
-                    "this daemon stores nothing: start it with --data, or take a dump");
-    }
-    Transfer *download = &call->session->download;
-    uint64_t part = 0;
-    TRY(follow(call, download, 0, &part));
-    if (part == 0) {
-        wd_error error;
-        bool copied = hub->host.back_up(hub->host.self, &download->bytes, &error);
-        hub->transfer_bytes += download->bytes.size;
-        if (!copied) transfer_end(hub, download);
-        if (!copied) return fail(call->failure, NULL, error.status, "%s", error.message);
-    }
+static wd_status send_backup_piece(Call *call) {
+    Transfer *download = &call_belongings(call)->download;
     size_t size = piece_size(call, download);
     buffer_text(call->out, "{\"data\":\"");
     call->out->size += (size_t)EVP_EncodeBlock(
@@ -144,4 +132,38 @@ wd_status server_backup(Call *call) {
     buffer_char(call->out, '"');
     close_piece(call, download, size);
     return WD_OK;
+}
+
+static wd_status await_backup(Call *call) {
+    Belongings *belongings = call_belongings(call);
+    Backup *backup = belongings->backup;
+    if (!backup->is_finished) return call_wait(call, await_backup);
+    wd_error error = backup->error;
+    belongings->download.bytes = backup->copy;
+    call->services->usage->transfer_bytes += backup->copy.size;
+    belongings->backup = NULL;
+    free(backup);
+    if (error.status == WD_OK) return send_backup_piece(call);
+    end_transfer(call, &belongings->download);
+    return fail_with(call->failure, NULL, &error);
+}
+
+wd_status server_backup(Call *call) {
+    const Services *services = call->services;
+    Belongings *belongings = call_belongings(call);
+    if (call->policy->worlds || !policy_sees_all(call->policy)) {
+        return fail(call->failure, NULL, WD_FORBIDDEN, "a backup needs a token without lists");
+    }
+    if (!services->storage) {
+        return fail(call->failure, NULL, WD_UNAVAILABLE,
+                    "this daemon stores nothing: start it with --data, or take a dump");
+    }
+    uint64_t part = 0;
+    TRY(follow(call, &belongings->download, 0, &part));
+    if (part > 0) return send_backup_piece(call);
+    belongings->backup = memory_duplicate(
+        &(Backup){.session = call->session, .waiter = call_waiter(call)}, sizeof(Backup));
+    session_retain(call->session);
+    services->host.back_up(services->host.self, belongings->backup);
+    return await_backup(call);
 }

@@ -1,6 +1,5 @@
 // Methods about whole worlds.
 #include "protocol/methods/methods.h"
-#include "protocol/stream/stream.h"
 
 enum { MAX_STEP_TICKS = 1000000 };
 
@@ -28,89 +27,89 @@ wd_status world_create(Call *call) {
         return fail(call->failure, name, WD_INVALID_PARAMS,
                     "a world's name is 1 to 64 letters, digits, _ and -");
     }
-    if (!grant_allows_world(call->grant, name->text)) {
-        return fail(call->failure, name, WD_FORBIDDEN, "this token is not for the world \"%s\"",
-                    name->text);
-    }
-    double rate = call->hub->rate, dt = 0;
+    TRY(policy_check_world(call->policy, call->failure, name, name->text));
+    const Services *services = call->services;
+    HostedWorld *hosted = call->hosted;
+    double rate = services->settings->rate, dt = 0;
     TRY(read_pace(call, &rate, &dt));
-    if (hub_find_world(call->hub, name->text)) {
+    if (hosted->world)
         return fail(call->failure, name, WD_WORLD_EXISTS, "there is a world \"%s\" already",
                     name->text);
-    }
-    if (call->hub->worlds.count >= call->hub->limits.worlds) {
+    if (!hosted_open(hosted, 0, services->limits->worlds)) {
         return fail(call->failure, NULL, WD_LIMIT_EXCEEDED, "this daemon hosts at most %zu worlds",
-                    call->hub->limits.worlds);
+                    services->limits->worlds);
     }
-    Hosted *hosted = hosted_create(call->hub, name->text, 0);
     hosted_set_rate(hosted, rate);
     hosted->dt = dt;
-    const HubHost *host = &call->hub->host;
     wd_error error;
-    if (!host->furnish || host->furnish(host->self, hosted, &error)) return WD_OK;
-    hosted_destroy(hosted);
-    return fail(call->failure, NULL, error.status, "%s", error.message);
+    if (!services->host.install_systems ||
+        services->host.install_systems(services->host.self, hosted, &error))
+        return WD_OK;
+    hosted_close(hosted, WORLD_DROPPED);
+    return fail_with(call->failure, NULL, &error);
 }
 
 wd_status world_drop(Call *call) {
-    if (call->grant->sees.components) {
+    if (!policy_sees_all(call->policy))
         return fail(call->failure, NULL, WD_FORBIDDEN, "this token is for some components only");
-    }
-    hosted_destroy(call->hosted);
-    call->hosted = NULL;
+    call->stored = world_store_await(call->hosted);
+    tokens_revoke_world(call->services->tokens, call->hosted->name);
+    hosted_close(call->hosted, WORLD_DROPPED);
     call->world = NULL;
     return WD_OK;
 }
 
-static void open_summary(Buffer *out, const Hosted *hosted) {
+static void open_summary(Buffer *out, const char *name, WorldStatus status) {
     buffer_char(out, '{');
-    write_string_member(out, "name", hosted->name);
-    write_natural_member(out, "tick", wd_world_tick_count(hosted->world));
-    write_double_member(out, "rate", hosted->rate);
-    write_natural_member(out, "entities", wd_world_entity_count(hosted->world));
+    write_string_member(out, "name", name);
+    write_natural_member(out, "tick", status.tick);
+    write_double_member(out, "rate", status.rate);
+    write_natural_member(out, "entities", status.entities);
 }
 
 wd_status world_list(Call *call) {
+    WorldList worlds = worlds_list(call->services->worlds);
     buffer_text(call->out, "{\"worlds\":[");
-    vector_each (hosted, &call->hub->worlds) {
-        if (!grant_allows_world(call->grant, (*hosted)->name)) continue;
+    vector_each (hosted, &worlds) {
+        WorldStatus status = hosted_status(*hosted);
+        if (!status.epoch || !policy_allows_world(call->policy, (*hosted)->name)) continue;
         write_separator(call->out);
-        open_summary(call->out, *hosted);
+        open_summary(call->out, (*hosted)->name, status);
         buffer_char(call->out, '}');
     }
     buffer_text(call->out, "]}");
+    world_list_free(&worlds);
     return WD_OK;
 }
 
-static void write_stream(Buffer *out, const Stream *stream) {
-    const Session *session = stream->session;
+static void write_stream(Buffer *out, Stream *stream) {
     write_separator(out);
     buffer_char(out, '{');
-    write_natural_member(out, "connection", session->id);
-    write_natural_member(out, "stream", stream->id);
+    write_natural_member(out, "connection", stream->subscriber.connection);
+    write_natural_member(out, "stream", stream->delivery.id);
     write_string_member(out, "query", stream->source);
     write_natural_member(out, "lag", stream->skipped);
-    write_natural_member(out, "unsent_bytes",
-                         session->queued_bytes + (stream->frame ? stream->frame->bytes : 0));
+    write_natural_member(out, "unsent_bytes", delivery_unsent_bytes(&stream->delivery));
     buffer_char(out, '}');
 }
 
 wd_status world_info(Call *call) {
-    const Hosted *hosted = call->hosted;
+    HostedWorld *hosted = call->hosted;
     Buffer *out = call->out;
     // These would tell of hidden components, and of what others ask about them.
-    bool sees_all = !call->grant->sees.components;
-    open_summary(out, hosted);
+    bool sees_all = policy_sees_all(call->policy);
+    hosted_update_status(hosted);
+    open_summary(out, hosted->name, hosted_status(hosted));
     write_double_member(out, "dt", hosted_dt(hosted));
     write_natural_member(out, "components", sees_all ? world_component_count(call->world) : 0);
     write_natural_member(out, "tables", sees_all ? world_table_count(call->world) : 0);
     write_natural_member(out, "bytes", sees_all ? world_bytes(call->world) : 0);
-    write_natural_member(out, "queries", hosted->query_count);
+    write_natural_member(out, "queries", hosted_count_queries(hosted, hosted->epoch, 0));
     write_double_member(out, "tick_ms", (double)hosted->last_tick_ns / 1e6);
     write_natural_member(out, "sent_bytes", sees_all ? hosted->sent_bytes : 0);
     buffer_text(out, ",\"streams\":[");
-    vector_each (stream, &hosted->streams) {
-        if (sees_all || (*stream)->session->grant == call->grant) write_stream(out, *stream);
+    vector_each (stream, &streams_of(hosted)->list) {
+        if (sees_all || (*stream)->subscriber.policy == call->policy) write_stream(out, *stream);
         TRY(call_check_limits(call));
     }
     buffer_text(out, "]}");
@@ -123,25 +122,46 @@ wd_status world_configure(Call *call) {
     hosted_set_rate(call->hosted, rate);
     call->hosted->dt = dt;
     // At rate 0 no boundary is coming to bring a stream that is behind up to date.
-    vector_each (stream, &call->hosted->streams) {
-        (*stream)->session->behind |= (*stream)->skipped > 0;
-    }
+    call_serve_streams(call, hosted_retain(call->hosted));
     return WD_OK;
 }
 
-// The ticks and the reply are up to dispatch, which serves others in between.
+static bool own_frames_are_sent(Call *call) {
+    return outbox_await(call_outbox(call), OUTBOX_FRAMES_SENT, call_waiter(call));
+}
+
+// One tick a turn, so that others are served in between. The session's own frames go first, so that
+// it misses none and the reply comes after them.
+static wd_status go_on_stepping(Call *call) {
+    HostedWorld *hosted = call->hosted;
+    const Json *systems = call->args[PARAM_SYSTEMS];
+    if (hosted->epoch != call->epoch)
+        return fail(call->failure, NULL, WD_UNKNOWN_WORLD, "the world was dropped during the step");
+    if (call->ticks_left) {
+        if (!own_frames_are_sent(call)) return call_wait(call, go_on_stepping);
+        if (hosted_is_held(hosted)) {
+            hosted_add_waiter(hosted, call_waiter(call));
+            return call_wait(call, go_on_stepping);
+        }
+        hosted_tick(hosted, wd_world_tick_count(call->world) + 1,
+                    !systems || json_is_true(systems));
+        call_spend_time(call, hosted->last_tick_ns);
+        if (--call->ticks_left) return call_yield(call, go_on_stepping);
+    }
+    if (!own_frames_are_sent(call)) return call_wait(call, go_on_stepping);
+    buffer_char(call->out, '{');
+    write_natural_member(call->out, "tick", wd_world_tick_count(call->world));
+    buffer_char(call->out, '}');
+    return WD_OK;
+}
+
 wd_status world_step(Call *call) {
-    const Json *given = call->args[PARAM_COUNT], *systems = call->args[PARAM_SYSTEMS];
-    uint64_t count = 1;
+    const Json *given = call->args[PARAM_COUNT];
+    call->ticks_left = 1;
     if (given && json_double(given) > MAX_STEP_TICKS) {
         return fail(call->failure, given, WD_LIMIT_EXCEEDED, "a step is at most %d ticks",
                     MAX_STEP_TICKS);
     }
-    TRY(read_natural(call->failure, given, 0, MAX_STEP_TICKS, &count));
-    Session *session = call->session;
-    session->step.active = true;
-    session->step.with_systems = !systems || json_is_true(systems);
-    session->step.epoch = call->hosted->epoch;
-    session->step.ticks_left = count;
-    return WD_OK;
+    TRY(read_natural(call->failure, given, 0, MAX_STEP_TICKS, &call->ticks_left));
+    return go_on_stepping(call);
 }

@@ -1,163 +1,227 @@
 #include "protocol/replication/follower.h"
 
-#include "core/snapshot/transient.h"
-#include "protocol/access/player.h"
-#include "protocol/codec/definition.h"
-#include "protocol/replication/update.h"
-#include "protocol/store/recorder.h"
-#include "protocol/stream/inbox.h"
-#include "protocol/stream/stream.h"
+#include "protocol/replication/replica.h"
 
-// One update being applied.
+enum { MAX_UNAPPLIED_BYTES = 64 << 20, UPDATE_OVERHEAD_BYTES = 1 << 10 };
+
 typedef struct Update {
-    Hub *hub;
-    Reader in;
+    struct Update *next;
+    Follower *follower;
+    FeedPosition position;
     bool is_snapshot;
-    uint64_t age_ns;
-    Arena arena;
-    Map worlds, players; // The epochs and keys of those that it names.
+    bool is_end; // No update, but the place of follower_note_end.
+    Buffer bytes;
+    size_t changes_left;
 } Update;
 
-// For a world that ended with its writer's run. Its subscribers are cut off, as they would have
-// been at the writer, so that they come back and subscribe again.
-static void abandon(Hosted *hosted) {
-    vector_each (stream, &hosted->streams) {
-        const Link *link = &(*stream)->session->link;
-        link->close(link->self, "its world was replaced");
+struct Follower {
+    const Platform *platform;
+    Worlds *worlds;
+    Tokens *tokens;
+    uint32_t refused_version; // The loop's own.
+    atomic_bool is_ready;
+
+    Mutex mutex; // Guards the rest, and the updates.
+    FollowerStatus status;
+    bool has_applied_end;
+    Update *first, *last; // From the oldest that is not wholly applied.
+    size_t unapplied_bytes;
+};
+
+Follower *follower_create(const Platform *platform, Worlds *worlds, Tokens *tokens) {
+    return memory_duplicate(&(Follower){platform, worlds, tokens}, sizeof(Follower));
+}
+
+void follower_destroy(Follower *self) {
+    assert(!self || !self->first);
+    free(self);
+}
+
+FollowerStatus follower_status(Follower *self) {
+    mutex_lock(&self->mutex);
+    FollowerStatus status = self->status;
+    mutex_unlock(&self->mutex);
+    return status;
+}
+
+bool follower_is_ready(const Follower *self) {
+    return self->is_ready;
+}
+
+static void lose_track(Follower *self, const char *reason) {
+    mutex_lock(&self->mutex);
+    bool was_lost = self->status.is_lost;
+    self->status.is_lost = true;
+    mutex_unlock(&self->mutex);
+    if (!was_lost) platform_warn(self->platform, "%s; waiting for a snapshot", reason);
+}
+
+// On any thread.
+static void finish_change(void *owner, bool is_sound) {
+    Update *update = owner;
+    Follower *self = update->follower;
+    if (!is_sound) lose_track(self, "an update in the feed is damaged");
+    mutex_lock(&self->mutex);
+    bool was_full = self->unapplied_bytes >= MAX_UNAPPLIED_BYTES;
+    update->changes_left--;
+    while ((update = self->first) && !update->changes_left) {
+        self->first = update->next;
+        self->has_applied_end |= update->is_end;
+        if (!update->is_end) self->status.applied = update->position;
+        self->unapplied_bytes -= update->bytes.size + UPDATE_OVERHEAD_BYTES;
+        buffer_free(&update->bytes);
+        free(update);
     }
-    hosted_destroy(hosted);
+    self->is_ready = self->has_applied_end && self->status.applied.writer;
+    mutex_unlock(&self->mutex);
+    if (was_full) platform_wake_loop(self->platform);
 }
 
-static void read_events(Update *update, Hosted *hosted) {
-    Reader *in = &update->in;
-    if (take_u32(in) || update->is_snapshot) inboxes_lose(hosted);
-    for (uint32_t left = take_u32(in); left-- && !in->damaged;) {
-        if (!event_read(in, hosted->world)) inboxes_lose(hosted);
+// It counts one change more than it has, for the caller to finish.
+static Update *append(Follower *self, Update given) {
+    Update *update = memory_duplicate(&given, sizeof given);
+    update->follower = self;
+    update->changes_left++;
+    mutex_lock(&self->mutex);
+    *(self->first ? &self->last->next : &self->first) = update;
+    self->last = update;
+    self->unapplied_bytes += update->bytes.size + UPDATE_OVERHEAD_BYTES;
+    self->status.has_seen_end |= update->is_end;
+    self->status.is_lost &= !update->is_snapshot;
+    mutex_unlock(&self->mutex);
+    return update;
+}
+
+void follower_note_end(Follower *self) {
+    finish_change(append(self, (Update){.is_end = true}), true);
+}
+
+// An update, taken apart. Nothing of it is applied unless all of it has the right form.
+typedef struct Contents {
+    VECTOR(FeedChange) changes; // Each has a reference to its world.
+    TokenKeys revoked;
+    VECTOR(Token *) issued;
+} Contents;
+
+static void add_change(Follower *self, Contents *contents, Reader *in, FeedChangeKind kind) {
+    char name[WORLD_NAME_SIZE] = "";
+    size_t size = 0;
+    const char *text = take_list(in, 1, &size);
+    if (text && size < sizeof name) memcpy(name, text, size);
+    FeedChange change = {.kind = kind, .section = *in};
+    if (kind == FEED_SECTION) replica_skip_section(in);
+    if (!require(in, world_name_valid(name))) return;
+    change.hosted = worlds_reserve(self->worlds, name);
+    vector_push(&contents->changes, change);
+}
+
+static bool take_apart(Follower *self, Reader in, uint64_t age_ns, Contents *contents) {
+    for (uint32_t left = take_u32(&in); left-- && !in.damaged;)
+        add_change(self, contents, &in, FEED_DROP);
+    for (uint32_t left = take_u32(&in); left-- && !in.damaged;)
+        add_change(self, contents, &in, FEED_SECTION);
+    for (uint32_t left = take_u32(&in); left-- && !in.damaged;) {
+        uint64_t key = take_u64(&in);
+        if (take_u32(&in)) {
+            vector_push(&contents->issued,
+                        token_read(&in, platform_now_ns(self->platform), age_ns));
+        } else if (require(&in, key)) {
+            vector_push(&contents->revoked, key);
+        }
     }
+    return require(&in, in.at == in.end);
 }
 
-// NULL if the record fits no world.
-static Hosted *world_for(Update *update, const char *name, const ChangesetHead *head) {
-    Hosted *hosted = hub_find_world(update->hub, name);
-    if (hosted && world_limits(hosted->world)->identity == head->identity) return hosted;
-    if (!(head->flags & CHANGESET_IS_SNAPSHOT) || !world_name_valid(name)) return NULL;
-    if (hosted) abandon(hosted);
-    hosted = hosted_create(update->hub, name, head->identity);
-
-    hosted->restorer = restorer_create(hosted->world, &JSON_DEFINITIONS);
-    return hosted;
-}
-
-static void read_world(Update *update) {
-    Reader *in = &update->in;
-    const char *name = take_text(in, &update->arena);
-    size_t size = take_u64(in);
-    const char *record = take(in, size);
-    ChangesetHead head;
-    Hosted *hosted = record && changeset_peek_head(reader_of(record, size), &head)
-                         ? world_for(update, name, &head)
-                         : NULL;
-    if (!require(in, hosted) || !hosted) return;
-    wd_world *world = hosted->world;
-    bool whole = head.flags & CHANGESET_IS_SNAPSHOT,
-         ticked = head.tick != wd_world_tick_count(world);
-    bool applied = recording_apply(hosted, hosted->restorer, record, size) &&
-                   (!whole || restorer_check(hosted->restorer));
-    if (!require(in, applied)) {
-        abandon(hosted); // It is half applied.
-        return;
+// What a snapshot does not have is gone.
+static void add_the_rest(Follower *self, Contents *contents) {
+    Map named = {0};
+    vector_each (change, &contents->changes) map_ensure(&named, (uintptr_t)change->hosted);
+    WorldList worlds = worlds_list_all(self->worlds);
+    vector_each (hosted, &worlds) {
+        if (map_find(&named, (uintptr_t)*hosted)) continue;
+        vector_push(&contents->changes,
+                    (FeedChange){.kind = FEED_ABANDON, .hosted = hosted_retain(*hosted)});
     }
-    map_ensure(&update->worlds, hosted->epoch);
-    if (whole) streams_end_stale(hosted);
-    tombstones_read(in, world);
-    read_events(update, hosted);
-    if (!whole && !ticked) return;
-    hosted_follow_tick(hosted);
-}
+    world_list_free(&worlds);
+    map_free(&named);
 
-static void read_player(Update *update) {
-    Hub *hub = update->hub;
-    uint64_t key = take_u64(&update->in);
-    if (!require(&update->in, key)) return;
-    if (take_u32(&update->in)) {
-        player_read(hub, &update->in, &update->arena, update->age_ns);
-        map_ensure(&update->players, key);
-    } else if (map_find(&hub->players, key)) {
-        player_revoke(map_get_pointer(&hub->players, key));
+    TokenKeys known = {0};
+    vector_each (token, &contents->issued) map_ensure(&named, token_key(*token));
+    tokens_list_players(self->tokens, &known);
+    vector_each (key, &known) {
+        if (!map_find(&named, *key)) vector_push(&contents->revoked, *key);
     }
+    vector_free(&known);
+    map_free(&named);
 }
 
-static void forget_the_rest(const Update *update) {
-    Hub *hub = update->hub;
-    for (size_t index = hub->worlds.count; index--;) {
-        Hosted *hosted = hub->worlds.items[index];
-        if (!map_find(&update->worlds, hosted->epoch)) abandon(hosted);
+// The tokens come last, so that a player's first request finds its entity queued before it.
+static void hand_out(Follower *self, Contents *contents, Buffer *bytes, FeedPosition position,
+                     bool is_snapshot) {
+    Update *update = append(self, (Update){.position = position,
+                                           .is_snapshot = is_snapshot,
+                                           .bytes = *bytes,
+                                           .changes_left = contents->changes.count});
+    *bytes = (Buffer){0};
+    vector_each (key, &contents->revoked) tokens_revoke(self->tokens, *key);
+    vector_each (change, &contents->changes) {
+        change->number = position.number;
+        change->is_in_snapshot = is_snapshot;
+        change->on_done = finish_change;
+        change->owner = update;
+        replica_post(*change);
     }
-    VECTOR(Player *) gone = {0};
-    map_each (entry, &hub->players) {
-        if (!map_find(&update->players, entry->key)) vector_push(&gone, entry->pointer);
+    vector_each (token, &contents->issued) tokens_add_player(self->tokens, *token);
+    mutex_lock(&self->mutex);
+    self->status.queued = position;
+    mutex_unlock(&self->mutex);
+    finish_change(update, true);
+}
+
+static bool follows_on(Follower *self, const UpdateHead *head) {
+    if (head->version != FEED_VERSION) {
+        if (head->version != self->refused_version) {
+            platform_warn(
+                self->platform,
+                "the feed has version %u, and this worldd reads %d; run the writer's release",
+                head->version, FEED_VERSION);
+        }
+        self->refused_version = head->version;
+        return false;
     }
-    vector_each (player, &gone) player_revoke(*player);
-    vector_free(&gone);
+    FollowerStatus status = follower_status(self);
+    if (!status.is_lost && position_reaches(status.queued, head->writer, head->number))
+        return false;
+    if (head->is_snapshot) return true;
+    if (!status.is_lost && position_reaches(status.queued, head->writer, head->number - 1))
+        return true;
+    lose_track(self, "the feed has a gap");
+    return false;
 }
 
-static bool apply(Hub *hub, Reader reader, bool is_snapshot, uint64_t age_ns) {
-    Update update = {hub, reader, is_snapshot, age_ns};
-    Reader *in = &update.in;
-    for (uint32_t left = take_u32(in); left-- && !in->damaged;) {
-        Hosted *dropped = hub_find_world(hub, take_text(in, &update.arena));
-        if (dropped) hosted_destroy(dropped);
-    }
-    for (uint32_t left = take_u32(in); left-- && !in->damaged;) read_world(&update);
-    for (uint32_t left = take_u32(in); left-- && !in->damaged;) read_player(&update);
-    if (require(in, in->at == in->end) && is_snapshot) forget_the_rest(&update);
-    arena_free(&update.arena);
-    map_free(&update.worlds);
-    map_free(&update.players);
-    return !in->damaged;
-}
+bool follower_add(Follower *self, Buffer *bytes, uint64_t age_ns) {
+    mutex_lock(&self->mutex);
+    bool is_full = self->unapplied_bytes >= MAX_UNAPPLIED_BYTES;
+    mutex_unlock(&self->mutex);
+    if (is_full) return false;
 
-static bool is_held(const Hub *hub) {
-    bool held = false;
-    vector_each (hosted, &hub->worlds) {
-        if ((*hosted)->lossless_count) held |= streams_hold_tick(*hosted, hub_now_ns(hub));
-    }
-    return held;
-}
-
-static void lose_track(Hub *hub, const char *reason) {
-    if (!hub->follower->lost) hub_warn(hub, "%s; waiting for a snapshot", reason);
-    hub->follower->lost = true;
-}
-
-bool follower_apply(Hub *hub, const void *bytes, size_t size, uint64_t age_ns) {
-    Follower *self = hub->follower;
-    Reader in = reader_of(bytes, size);
+    Reader in = reader_of(bytes->bytes, bytes->size);
     UpdateHead head;
     take_into(&in, &head, sizeof head);
-    if (head.version != FEED_VERSION) {
-        if (head.version != self->refused_version) {
-            hub_warn(hub,
-                     "the feed has version %u, and this worldd reads %d; run the writer's release",
-                     head.version, FEED_VERSION);
-        }
-        self->refused_version = head.version;
-        return true;
+    Contents contents = {0};
+    bool is_wanted = follows_on(self, &head);
+    if (is_wanted && take_apart(self, in, age_ns, &contents)) {
+        if (head.is_snapshot) add_the_rest(self, &contents);
+        hand_out(self, &contents, bytes, (FeedPosition){head.writer, head.number},
+                 head.is_snapshot);
+    } else if (is_wanted) {
+        lose_track(self, "an update in the feed is damaged");
     }
-    if (follower_has(self, head.writer, head.number) && !self->lost) return true;
-    if (!head.is_snapshot && (self->lost || !follower_has(self, head.writer, head.number - 1))) {
-        lose_track(hub, "the feed has a gap");
-        return true;
-    }
-    if (is_held(hub)) return false;
-    if (apply(hub, in, head.is_snapshot, age_ns)) {
-        *self = (Follower){head.writer, head.number, .at_end = self->at_end};
-    } else {
-        lose_track(hub, "an update in the feed is damaged");
-    }
+    vector_each (change, &contents.changes) hosted_release(change->hosted);
+    vector_each (token, &contents.issued) token_release(*token);
+    vector_free(&contents.changes);
+    vector_free(&contents.issued);
+    vector_free(&contents.revoked);
+    buffer_free(bytes);
     return true;
-}
-
-void follower_note_end(Hub *hub) {
-    hub->follower->at_end = true;
 }

@@ -1,21 +1,42 @@
-// A replica's side of the feed: it applies each update whole, and passes the writer's boundaries.
+// A replica's side of the feed. The loop takes each update apart, and queues its sections with
+// their worlds (replica.h), which apply them side by side.
 #pragma once
 
-#include "protocol/replication/replication.h"
-#include "protocol/rpc/state.h"
+#include "protocol/replication/update.h"
+#include "protocol/world/worlds.h"
 
-struct Follower {
-    uint64_t writer, number; // Of the last update applied; zeros for none.
-    bool lost;               // It missed one, and waits for a snapshot.
-    bool at_end;             // It has once had all that the feed held.
-    uint32_t refused_version;
-};
+typedef struct Follower Follower;
 
-static inline bool follower_has(const Follower *follower, uint64_t writer, uint64_t number) {
-    return follower->writer == writer && follower->number >= number;
+// A place in the feed. Zeros for none.
+typedef struct FeedPosition {
+    uint64_t writer, number;
+} FeedPosition;
+
+static inline bool position_reaches(FeedPosition position, uint64_t writer, uint64_t number) {
+    return position.writer == writer && position.number >= number;
 }
 
+typedef struct FollowerStatus {
+    FeedPosition queued;  // Every update up to here is with its worlds...
+    FeedPosition applied; // ...and up to here, they have applied it.
+    bool is_lost;         // It missed one, and waits for a snapshot.
+    bool has_seen_end;    // It has once had all that the feed held.
+} FollowerStatus;
+
+Follower *follower_create(const Platform *platform, Worlds *worlds, Tokens *tokens);
+// Once its worlds are closed.
+void follower_destroy(Follower *follower);
+
+// On the loop.
+
+// Takes over the buffer. `age_ns` is how long ago it was published. False if too much is still to
+// be applied: offer the same update again when the loop is woken.
+bool follower_add(Follower *follower, Buffer *update, uint64_t age_ns);
+// The updates so far were all that the feed held.
+void follower_note_end(Follower *follower);
+
+// From any thread.
+
+FollowerStatus follower_status(Follower *follower);
 // Until then its worlds may be missing, or long out of date.
-static inline bool follower_is_ready(const Follower *follower) {
-    return follower->at_end && follower->writer;
-}
+bool follower_is_ready(const Follower *follower);

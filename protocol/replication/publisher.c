@@ -1,250 +1,315 @@
 #include "protocol/replication/publisher.h"
 
-#include "core/snapshot/transient.h"
-#include "protocol/access/player.h"
-#include "protocol/replication/update.h"
-#include "protocol/store/recorder.h"
-
-#define GATHER_NS (SECOND_NS / 25) // Most worlds tick sooner, and their boundary brings the writes.
 #define REQUESTED_SNAPSHOT_NS (5 * SECOND_NS)
+
 enum {
     MAX_UNCONFIRMED = 4096,
-    MAX_UNCONFIRMED_BYTES = 64 << 20,
-    MAX_EVENT_BYTES = 16 << 20,      // That wait for room, of one world.
-    MAX_NOTES = 1 << 16,             // Of drops and players. Beyond that, a snapshot says it all.
+    MAX_UNCONFIRMED_BYTES = 64 << 20, // And as much in differences that wait for a snapshot.
+    MAX_NOTES = 1 << 16, // Of drops and revocations. Beyond that, a snapshot says it all.
     UPDATE_OVERHEAD_BYTES = 1 << 10, // What an update costs a new replica, besides its size.
 };
-
-// One world's standing with the feed.
-typedef struct Source {
-    Recorder recorder;
-    size_t tombstones_sent; // Of their values, since the boundary.
-    uint64_t next_event;
-    Buffer events;
-    size_t event_count;
-    bool lost_events;
-} Source;
 
 typedef struct Unconfirmed {
     size_t bytes;
     uint64_t published_ns;
 } Unconfirmed;
 
+// Lock it before the registries of tokens and worlds.
 struct Publisher {
-    Hub *hub;
-    Carrier carrier;
-    uint64_t id, number;
-    Map sources; // By the epochs of their worlds.
+    const Platform *platform;
+    Worlds *worlds;
+    Tokens *tokens;
+    ReplicationTransport transport;
+    uint64_t id;
+    size_t history_bytes;
+    atomic_bool connected;
+
+    Mutex mutex; // Guards the rest. The atomic ones may be read without it.
+    atomic_bool has_room;
+    uint64_t number; // Of the latest update.
+    VECTOR(FeedMember *) members;
+    size_t owing_count; // Of those that owe tokens.
     Names dropped;
-    Map players; // The keys of those that were issued or revoked.
-    bool starting_over, snapshot_requested, connected;
-    size_t history_bytes, snapshot_bytes, log_bytes;
+    TokenKeys revoked;
     VECTOR(Unconfirmed) unconfirmed;
     size_t unconfirmed_bytes;
-    uint64_t flushed_ns, snapshot_ns;
+
+    bool starting_over; // Nothing is published but a snapshot, with a number of its own.
+    bool snapshot_requested;
+    _Atomic uint64_t round; // Of the snapshot that is being gathered, or zero.
+    uint64_t last_round;
+    size_t missing_count;  // Of members that have not joined it.
+    size_t gathered_bytes; // Of its differences.
+    size_t snapshot_bytes, log_bytes;
+    uint64_t snapshot_ns;
 };
 
-Publisher *publisher_create(Hub *hub, Carrier carrier, uint64_t id, size_t history_bytes) {
-    Publisher *self = memory_allocate(sizeof *self);
-    *self = (Publisher){hub, carrier, id, .starting_over = true, .history_bytes = history_bytes};
-    return self;
-}
-
-static void destroy_source(Source *source) {
-    recorder_free(&source->recorder);
-    buffer_free(&source->events);
-    free(source);
+Publisher *publisher_create(const Platform *platform, Worlds *worlds, Tokens *tokens,
+                            ReplicationTransport transport, uint64_t id, size_t history_bytes) {
+    return memory_duplicate(
+        &(Publisher){platform, worlds, tokens, transport, id, history_bytes, .starting_over = true},
+        sizeof(Publisher));
 }
 
 void publisher_destroy(Publisher *self) {
-    map_each (entry, &self->sources) destroy_source(entry->pointer);
-    map_free(&self->sources);
-    map_free(&self->players);
+    if (!self) return;
+    assert(!self->members.count);
+    vector_free(&self->members);
     names_free(&self->dropped);
+    vector_free(&self->revoked);
     vector_free(&self->unconfirmed);
     free(self);
 }
 
-// The world forgets its events after a tick, so they are taken at each boundary, room or not.
-static Source *gather(Publisher *self, const Hosted *hosted) {
-    MapEntry *entry = map_ensure(&self->sources, hosted->epoch);
-    Source *source = entry->pointer;
-    if (!source) {
-        source = entry->pointer = memory_zeroed(1, sizeof *source);
-        recorder_init(&source->recorder, hosted, FOR_REPLICAS);
-    }
-    const wd_event *event = NULL;
-    while ((event = events_next(world_events(hosted->world), &source->next_event))) {
-        if (source->events.size > MAX_EVENT_BYTES && !publisher_has_room(self)) {
-            source->lost_events = true;
-            source->events.size = source->event_count = 0;
-        }
-        event_write(&source->events, event);
-        source->event_count++;
-    }
-    return source;
-}
-
-static bool world_has_news(const Publisher *self, const Hosted *hosted) {
-    const Source *source = map_get_pointer(&self->sources, hosted->epoch);
-    return !source || recorder_is_behind(&source->recorder) || source->event_count ||
-           source->next_event < events_end(world_events(hosted->world));
-}
-
-static bool has_news(const Publisher *self) {
-    vector_each (hosted, &self->hub->worlds) {
-        if (world_has_news(self, *hosted)) return true;
-    }
-    return self->starting_over || self->dropped.count || self->players.count;
-}
-
-static void put_world(Buffer *out, const Hosted *hosted, Source *source, bool snapshot) {
-    put_text(out, hosted->name);
-    put_u64(out, 0);
-    size_t start = out->size;
-    recorder_write(&source->recorder, out, (ChangesetOptions){.snapshot = snapshot});
-    memcpy(out->bytes + start - sizeof(uint64_t), &(uint64_t){out->size - start}, sizeof(uint64_t));
-    tombstones_write(out, hosted->world, &source->tombstones_sent);
-    put_u32(out, source->lost_events);
-    put_u32(out, source->event_count);
-    buffer_append(out, source->events.bytes, source->events.size);
-    buffer_reset(&source->events, 1 << 20);
-    source->event_count = 0;
-    source->lost_events = false;
-}
-
-static void put_players(Buffer *out, const Hub *hub, const Map *keys) {
-    put_u32(out, keys->count);
-    map_each (entry, keys) {
-        const Player *player = map_get_pointer(&hub->players, entry->key);
-        put_u64(out, entry->key);
-        put_u32(out, player != NULL);
-        if (player) player_write(out, player);
-    }
-}
-
-// Of every world that has news, or `only` of one. Players wait for the former, since their worlds
-// must be there before them.
-static void publish(Publisher *self, const Hosted *only, bool snapshot) {
-    Hub *hub = self->hub;
-    Buffer out = {0};
-    buffer_append(&out, &(UpdateHead){FEED_VERSION, snapshot, self->id, self->number},
-                  sizeof(UpdateHead));
-    put_names(&out, &self->dropped);
-    names_free(&self->dropped);
-    size_t list = open_list(&out), count = 0;
-    vector_each (hosted, &hub->worlds) {
-        if (only ? *hosted != only : !snapshot && !world_has_news(self, *hosted)) continue;
-        put_world(&out, *hosted, gather(self, *hosted), snapshot);
-        count++;
-    }
-    close_list(&out, list, count);
-    put_players(&out, hub, only ? &(Map){0} : snapshot ? &hub->players : &self->players);
-    if (!only) map_free(&self->players);
-
-    uint64_t now_ns = hub_now_ns(hub);
-    self->log_bytes += out.size + UPDATE_OVERHEAD_BYTES;
-    if (snapshot) {
-        self->starting_over = self->snapshot_requested = false;
-        self->snapshot_bytes = out.size;
-        self->snapshot_ns = now_ns;
-        self->log_bytes = 0;
-    }
-    vector_push(&self->unconfirmed, (Unconfirmed){out.size, now_ns});
-    self->unconfirmed_bytes += out.size;
-    self->carrier.publish(self->carrier.self, out, snapshot);
-}
-
-bool publisher_has_room(const Publisher *self) {
+static bool transport_has_room(const Publisher *self) {
     return self->unconfirmed.count < MAX_UNCONFIRMED &&
            self->unconfirmed_bytes < MAX_UNCONFIRMED_BYTES;
 }
 
-uint64_t publisher_horizon(const Publisher *self) {
-    return self->number + has_news(self);
+static void unlock(Publisher *self) {
+    bool has_room = transport_has_room(self) && self->gathered_bytes < MAX_UNCONFIRMED_BYTES &&
+                    (self->round || !self->starting_over);
+    bool had_room = self->has_room;
+    self->has_room = has_room;
+    mutex_unlock(&self->mutex);
+    if (has_room && !had_room) worlds_wake_all(self->worlds);
 }
 
-uint64_t publisher_flush(Publisher *self) {
-    self->flushed_ns = hub_now_ns(self->hub);
-    if (!has_news(self)) return self->number;
-    self->number++;
-    publish(self, NULL, self->starting_over);
-    return self->number;
+// Writing updates.
+
+static Buffer begin_update(Publisher *self, bool is_snapshot, size_t section_count) {
+    Buffer out = {0};
+    buffer_append(&out, &(UpdateHead){FEED_VERSION, is_snapshot, self->id, self->number},
+                  sizeof(UpdateHead));
+    put_names(&out, &self->dropped);
+    put_u32(&out, section_count);
+    return out;
 }
 
-static bool wants_snapshot(const Publisher *self, uint64_t now_ns) {
-    return self->log_bytes > MAX(self->history_bytes, 4 * self->snapshot_bytes) ||
-           (self->snapshot_requested && now_ns - self->snapshot_ns >= REQUESTED_SNAPSHOT_NS);
-}
-
-uint64_t publisher_work(Publisher *self, uint64_t now_ns) {
-    if (!publisher_has_room(self)) return UINT64_MAX; // A confirmation brings the next turn.
-    if (self->starting_over || wants_snapshot(self, now_ns)) publisher_flush(self);
-    if (wants_snapshot(self, now_ns)) publish(self, NULL, true);
-    if (!has_news(self)) return UINT64_MAX;
-    if (now_ns < self->flushed_ns + GATHER_NS) return self->flushed_ns + GATHER_NS;
-    publisher_flush(self);
-    return UINT64_MAX;
-}
-
-void publisher_note_boundary(Hosted *hosted) {
-    Publisher *self = hosted->hub->publisher;
-    if (!self) return;
-    Source *source = gather(self, hosted);
-    if (!self->starting_over && publisher_has_room(self)) {
-        self->number++;
-        publish(self, hosted, false);
+// A token is looked up only now, so one that was revoked since it was issued cannot come back.
+static void put_players(Buffer *out, Publisher *self, const TokenKeys *keys) {
+    uint64_t now_ns = platform_now_ns(self->platform);
+    vector_each (key, keys) {
+        Token *token = tokens_find_player(self->tokens, *key);
+        put_u64(out, *key);
+        put_u32(out, token != NULL);
+        if (token) token_write(out, token, now_ns);
+        token_release(token);
     }
-    source->tombstones_sent = 0;
-    if (!has_news(self)) self->flushed_ns = hub_now_ns(self->hub);
+}
+
+// Returns its size.
+static size_t send_update(Publisher *self, Buffer *pieces, size_t count, bool is_snapshot) {
+    size_t bytes = 0;
+    for (size_t index = 0; index < count; index++) bytes += pieces[index].size;
+    vector_push(&self->unconfirmed, (Unconfirmed){bytes, platform_now_ns(self->platform)});
+    self->unconfirmed_bytes += bytes;
+    self->transport.publish(self->transport.self, pieces, count, is_snapshot);
+    return bytes;
+}
+
+// The section may be empty.
+static void publish_difference(Publisher *self, Buffer section, const TokenKeys *issued) {
+    self->number++;
+    Buffer pieces[] = {begin_update(self, false, section.size > 0), section, {0}};
+    put_u32(&pieces[2], self->revoked.count + issued->count);
+    put_players(&pieces[2], self, &self->revoked);
+    put_players(&pieces[2], self, issued);
+    names_free(&self->dropped);
+    vector_free(&self->revoked);
+    self->log_bytes += send_update(self, pieces, COUNT_OF(pieces), false) + UPDATE_OVERHEAD_BYTES;
+}
+
+static void publish_notes(Publisher *self) {
+    if (self->dropped.count || self->revoked.count)
+        publish_difference(self, (Buffer){0}, &(TokenKeys){0});
+}
+
+static void publish_snapshot(Publisher *self) {
+    if (!self->starting_over) publish_notes(self);
+    self->number += self->starting_over;
+    VECTOR(Buffer) pieces = {0};
+    vector_push(&pieces, (Buffer){0});
+    vector_each (each, &self->members) {
+        FeedMember *member = *each;
+        vector_each (section, &member->sections) vector_push(&pieces, *section);
+        vector_free(&member->sections);
+        member->is_published = true;
+    }
+    pieces.items[0] = begin_update(self, true, pieces.count - 1);
+    TokenKeys all = {0};
+    Buffer players = {0};
+    tokens_list_players(self->tokens, &all);
+    put_u32(&players, all.count);
+    put_players(&players, self, &all);
+    vector_push(&pieces, players);
+
+    self->snapshot_bytes = send_update(self, pieces.items, pieces.count, true);
+    self->snapshot_ns = platform_now_ns(self->platform);
+    self->starting_over = self->snapshot_requested = false;
+    self->round = self->log_bytes = self->gathered_bytes = 0;
+    names_free(&self->dropped);
+    vector_free(&self->revoked);
+    vector_free(&pieces);
+    vector_free(&all);
+}
+
+// Worlds.
+
+static bool has_joined(const Publisher *self, const FeedMember *member) {
+    return self->round && member->round == self->round;
+}
+
+static void set_owes_tokens(Publisher *self, FeedMember *member, bool owes) {
+    self->owing_count += (size_t)owes - member->owes_tokens;
+    member->owes_tokens = owes;
 }
 
 static void bound_notes(Publisher *self) {
-    if (self->dropped.count + self->players.count <= MAX_NOTES) return;
+    if (self->dropped.count + self->revoked.count <= MAX_NOTES) return;
     names_free(&self->dropped);
-    map_free(&self->players);
+    vector_free(&self->revoked);
     self->starting_over = true;
 }
 
-void publisher_note_drop(Hosted *hosted) {
-    Publisher *self = hosted->hub->publisher;
-    Source *source = self ? map_get_pointer(&self->sources, hosted->epoch) : NULL;
-    if (!source) return;
-    destroy_source(source);
-    map_remove(&self->sources, hosted->epoch);
-    vector_push(&self->dropped, memory_duplicate_text(hosted->name));
+void publisher_add_member(Publisher *self, FeedMember *member) {
+    mutex_lock(&self->mutex);
+    vector_push(&self->members, member);
+    self->missing_count += self->round != 0;
+    unlock(self);
+}
+
+void publisher_remove_member(Publisher *self, FeedMember *member, bool was_dropped) {
+    mutex_lock(&self->mutex);
+    vector_remove(&self->members, member);
+    vector_each (section, &member->sections) buffer_free(section);
+    vector_free(&member->sections);
+    set_owes_tokens(self, member, false);
+    if (was_dropped && member->is_published)
+        vector_push(&self->dropped, memory_duplicate_text(member->name));
     bound_notes(self);
+    // A snapshot without a world that is closed only because the daemon stops would drop it.
+    if (was_dropped && self->round && !has_joined(self, member) && --self->missing_count == 0)
+        publish_snapshot(self);
+    unlock(self);
+    platform_wake_loop(self->platform);
 }
 
-void publisher_note_player(const Player *player) {
-    Publisher *self = player->hosted->hub->publisher;
-    if (!self) return;
-    map_ensure(&self->players, player_key(player));
-    if (player->grant.sees.scope)
-        scope_want_tombstones(player->grant.sees.scope, player->hosted->world);
+void publisher_note_issued(Publisher *self, FeedMember *member) {
+    mutex_lock(&self->mutex);
+    set_owes_tokens(self, member, true);
+    unlock(self);
+}
+
+void publisher_note_revoked(Publisher *self, uint64_t key) {
+    mutex_lock(&self->mutex);
+    vector_push(&self->revoked, key);
     bound_notes(self);
+    unlock(self);
+    platform_wake_loop(self->platform);
 }
 
-void publisher_request_snapshot(Hub *hub) {
-    hub->publisher->snapshot_requested = true;
+bool publisher_has_room(const Publisher *self) {
+    return self->has_room;
 }
 
-void publisher_start_over(Hub *hub) {
-    hub->publisher->starting_over = true;
+bool publisher_wants_snapshot_of(const Publisher *self, const FeedMember *member) {
+    uint64_t round = self->round;
+    return round && member->round != round;
 }
 
-void publisher_confirm(Hub *hub) {
-    Publisher *self = hub->publisher;
+void publisher_add_update(Publisher *self, FeedMember *member, Buffer section,
+                          const TokenKeys *issued) {
+    mutex_lock(&self->mutex);
+    if (has_joined(self, member)) {
+        vector_push(&member->sections, (Buffer){memory_duplicate(section.bytes, section.size),
+                                                section.size, section.size});
+        self->gathered_bytes += section.size;
+    }
+    if (self->starting_over) {
+        buffer_free(&section); // The snapshot will hold it.
+    } else {
+        publish_difference(self, section, issued);
+        member->is_published = true;
+    }
+    set_owes_tokens(self, member, false);
+    unlock(self);
+}
+
+void publisher_add_snapshot(Publisher *self, FeedMember *member, Buffer section) {
+    mutex_lock(&self->mutex);
+    assert(self->round && !has_joined(self, member) && !member->sections.count);
+    member->round = self->round;
+    vector_push(&member->sections, section);
+    if (--self->missing_count == 0) publish_snapshot(self);
+    unlock(self);
+}
+
+// The loop and the transport.
+
+static bool wants_snapshot(const Publisher *self) {
+    return self->starting_over ||
+           self->log_bytes > MAX(self->history_bytes, 4 * self->snapshot_bytes) ||
+           (self->snapshot_requested &&
+            platform_now_ns(self->platform) - self->snapshot_ns >= REQUESTED_SNAPSHOT_NS);
+}
+
+void publisher_work(Publisher *self) {
+    publisher_flush(self);
+    mutex_lock(&self->mutex);
+    bool starts = !self->round && transport_has_room(self) && wants_snapshot(self);
+    if (starts) {
+        self->round = ++self->last_round;
+        self->missing_count = self->members.count;
+        if (!self->missing_count) publish_snapshot(self);
+    }
+    unlock(self);
+    if (starts) worlds_wake_all(self->worlds);
+}
+
+uint64_t publisher_flush(Publisher *self) {
+    mutex_lock(&self->mutex);
+    bool can_publish = !self->starting_over && transport_has_room(self);
+    if (can_publish) publish_notes(self);
+    uint64_t number = can_publish && !self->owing_count ? self->number : 0;
+    unlock(self);
+    return number;
+}
+
+uint64_t publisher_latest(Publisher *self) {
+    mutex_lock(&self->mutex);
+    uint64_t number = self->number + self->starting_over;
+    unlock(self);
+    return number;
+}
+
+void publisher_request_snapshot(Publisher *self) {
+    mutex_lock(&self->mutex);
+    self->snapshot_requested = true;
+    unlock(self);
+}
+
+void publisher_start_over(Publisher *self) {
+    mutex_lock(&self->mutex);
+    self->starting_over = true;
+    unlock(self);
+}
+
+void publisher_confirm(Publisher *self) {
+    mutex_lock(&self->mutex);
     self->unconfirmed_bytes -= self->unconfirmed.items[0].bytes;
     vector_erase(&self->unconfirmed, 0, 1);
+    unlock(self);
 }
 
-void publisher_set_connected(Hub *hub, bool connected) {
-    hub->publisher->connected = connected;
+void publisher_set_connected(Publisher *self, bool connected) {
+    self->connected = connected;
 }
 
-ReplicationStatus publisher_status(const Publisher *self) {
-    uint64_t now_ns = hub_now_ns(self->hub);
+ReplicationStatus publisher_status(Publisher *self) {
+    mutex_lock(&self->mutex);
+    uint64_t now_ns = platform_now_ns(self->platform);
     uint64_t since_ns = self->unconfirmed.count ? self->unconfirmed.items[0].published_ns : now_ns;
+    unlock(self);
     return (ReplicationStatus){"writer", true, self->connected, (double)(now_ns - since_ns) / 1e6};
 }

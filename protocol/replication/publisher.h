@@ -1,26 +1,63 @@
-// The writer's side of the feed: one more reader of what differs since a cursor.
+// The writer's side of the feed.
 //
-// It cuts an update at each boundary, so that a replica's ticks are the writer's, and soon after
-// any write in between. While too many are unconfirmed it cuts none, and the next covers the gap.
+// Each world cuts its own sections, in its own turn (feed.h). The publisher numbers them and hands
+// them to the transport. For a snapshot it asks every world for one, and keeps each with whatever
+// that world publishes afterwards until the last has come. So no world waits for another.
+//
+// Any thread may call these functions.
 #pragma once
 
-#include "protocol/replication/replication.h"
-#include "protocol/rpc/state.h"
+#include "protocol/replication/transport.h"
+#include "protocol/replication/update.h"
+#include "protocol/world/worlds.h"
 
-Publisher *publisher_create(Hub *hub, Carrier carrier, uint64_t id, size_t history_bytes);
+typedef struct Publisher Publisher;
+
+// `id` is random, and is this run's address. A snapshot is published whenever the updates since the
+// last one pass `history_bytes`.
+Publisher *publisher_create(const Platform *platform, Worlds *worlds, Tokens *tokens,
+                            ReplicationTransport transport, uint64_t id, size_t history_bytes);
+// Once its worlds are closed.
 void publisher_destroy(Publisher *publisher);
-uint64_t publisher_work(Publisher *publisher, uint64_t now_ns);
-ReplicationStatus publisher_status(const Publisher *publisher);
-bool publisher_has_room(const Publisher *publisher);
 
-// Publishes all that has happened, and returns the number of the update that holds it.
+// Starts a snapshot if one is due, and publishes drops and revocations.
+void publisher_work(Publisher *publisher);
+// Publishes those now. If that leaves no drop or token unpublished, returns the number of the
+// latest update, and otherwise zero.
 uint64_t publisher_flush(Publisher *publisher);
+uint64_t publisher_latest(Publisher *publisher);
+ReplicationStatus publisher_status(Publisher *publisher);
+void publisher_note_revoked(Publisher *publisher, uint64_t key);
 
-// The number that publisher_flush would return.
-uint64_t publisher_horizon(const Publisher *publisher);
+// From the transport.
 
-// These are fine on a hub that publishes nothing.
+// The oldest update that it still had is in the feed, or will never be.
+void publisher_confirm(Publisher *publisher);
+void publisher_set_connected(Publisher *publisher, bool connected);
+// The feed no longer holds what was published, so the next update is a snapshot.
+void publisher_start_over(Publisher *publisher);
+// A replica cannot go on without a snapshot.
+void publisher_request_snapshot(Publisher *publisher);
 
-void publisher_note_boundary(Hosted *hosted);
-void publisher_note_drop(Hosted *hosted);
-void publisher_note_player(const Player *player); // Issued or revoked.
+// The rest is for feed.c.
+
+// A world as the publisher knows it. Only the publisher writes it.
+typedef struct FeedMember {
+    const char *name;
+    bool is_published;       // Replicas have heard of it.
+    bool owes_tokens;        // It has issued some that it has not published.
+    uint64_t round;          // Of the last snapshot that it joined.
+    VECTOR(Buffer) sections; // For the snapshot that is being gathered.
+} FeedMember;
+
+void publisher_add_member(Publisher *publisher, FeedMember *member);
+void publisher_remove_member(Publisher *publisher, FeedMember *member, bool was_dropped);
+void publisher_note_issued(Publisher *publisher, FeedMember *member);
+// False while too much is unconfirmed. Every world is woken when that ends.
+bool publisher_has_room(const Publisher *publisher);
+// Whether a snapshot is being gathered that lacks this world.
+bool publisher_wants_snapshot_of(const Publisher *publisher, const FeedMember *member);
+// Both take over the section.
+void publisher_add_update(Publisher *publisher, FeedMember *member, Buffer section,
+                          const TokenKeys *issued);
+void publisher_add_snapshot(Publisher *publisher, FeedMember *member, Buffer section);

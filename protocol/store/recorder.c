@@ -1,9 +1,9 @@
 #include "protocol/store/recorder.h"
 
 #include "protocol/codec/definition.h"
-#include "protocol/systems/systems.h"
+#include "protocol/world/systems.h"
 
-void recorder_init(Recorder *recorder, const Hosted *hosted, RecorderUse use) {
+void recorder_init(Recorder *recorder, const HostedWorld *hosted, RecorderUse use) {
     *recorder = (Recorder){hosted, use};
     changeset_writer_init(&recorder->writer, hosted->world, &JSON_DEFINITIONS);
 }
@@ -13,22 +13,22 @@ void recorder_free(Recorder *recorder) {
 }
 
 bool recorder_is_behind(const Recorder *recorder) {
-    const Hosted *hosted = recorder->hosted;
+    const HostedWorld *hosted = recorder->hosted;
     return changeset_writer_is_behind(&recorder->writer) || hosted->rate != recorder->rate ||
-           hosted->dt != recorder->dt || hosted->systems_version != recorder->systems_version;
+           hosted->dt != recorder->dt || systems_version(hosted) != recorder->systems_version;
 }
 
 void recorder_skip(Recorder *recorder) {
     changeset_writer_skip(&recorder->writer);
-    recorder->systems_version = recorder->hosted->systems_version;
+    recorder->systems_version = systems_version(recorder->hosted);
     recorder->rate = recorder->hosted->rate;
     recorder->dt = recorder->hosted->dt;
 }
 
-static void put_scripts(Buffer *out, const Hosted *hosted) {
+static void put_scripts(Buffer *out, const HostedWorld *hosted) {
     size_t list = open_list(out), count = 0;
-    vector_each (each, &hosted->systems) {
-        const HostedSystem *system = *each;
+    const HostedSystem *system = NULL;
+    for (size_t place = 0; (system = systems_at(hosted, place)); place++) {
         if (system->origin != ORIGIN_WIRE) continue;
         put_text(out, system->name);
         put_text(out, system->source);
@@ -38,20 +38,20 @@ static void put_scripts(Buffer *out, const Hosted *hosted) {
 }
 
 bool recorder_write(Recorder *recorder, Buffer *out, ChangesetOptions options) {
-    const Hosted *hosted = recorder->hosted;
+    const HostedWorld *hosted = recorder->hosted;
     options.rate = hosted->rate;
     options.dt = hosted->dt;
     options.ephemeral = recorder->use == FOR_THE_STORE ? &hosted->ephemeral : NULL;
     bool is_snapshot = changeset_write(&recorder->writer, out, options);
     bool with_scripts = recorder->use == FOR_THE_STORE &&
-                        (is_snapshot || hosted->systems_version != recorder->systems_version);
+                        (is_snapshot || systems_version(hosted) != recorder->systems_version);
     put_u32(out, with_scripts);
     if (with_scripts) put_scripts(out, hosted);
     recorder_skip(recorder);
     return is_snapshot;
 }
 
-static void read_scripts(Reader *in, Hosted *hosted) {
+static void read_scripts(Reader *in, HostedWorld *hosted) {
     Arena arena = {0};
     systems_remove_all(hosted, ORIGIN_WIRE);
     for (uint32_t left = take_u32(in); left-- && !in->damaged;) {
@@ -63,7 +63,7 @@ static void read_scripts(Reader *in, Hosted *hosted) {
     arena_free(&arena);
 }
 
-bool recording_apply(Hosted *hosted, Restorer *restorer, const void *bytes, size_t size) {
+bool recording_apply(HostedWorld *hosted, Restorer *restorer, const void *bytes, size_t size) {
     Reader in = reader_of(bytes, size);
     ChangesetHead head;
     if (!changeset_peek_head(in, &head) ||

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "core/snapshot/changeset.h"
-#include "protocol/rpc/state.h"
+#include "protocol/world/hosted.h"
 
 typedef enum RecorderUse {
     FOR_THE_STORE, // With scripts, and without the values of ephemeral entities.
@@ -15,14 +15,14 @@ typedef enum RecorderUse {
 
 // One reader's place in a hosted world. It belongs to that world's turn.
 typedef struct Recorder {
-    const Hosted *hosted;
+    const HostedWorld *hosted;
     RecorderUse use;
     ChangesetWriter writer;
     uint64_t systems_version; // These three as of the last changeset.
     double rate, dt;
 } Recorder;
 
-void recorder_init(Recorder *recorder, const Hosted *hosted, RecorderUse use);
+void recorder_init(Recorder *recorder, const HostedWorld *hosted, RecorderUse use);
 void recorder_free(Recorder *recorder);
 bool recorder_is_behind(const Recorder *recorder);
 // Marks everything up to now as written.
@@ -31,4 +31,4 @@ void recorder_skip(Recorder *recorder);
 bool recorder_write(Recorder *recorder, Buffer *out, ChangesetOptions options);
 
 // Applies what a recorder wrote. If that does not fit, the world is only good for closing.
-bool recording_apply(Hosted *hosted, Restorer *restorer, const void *bytes, size_t size);
+bool recording_apply(HostedWorld *hosted, Restorer *restorer, const void *bytes, size_t size);

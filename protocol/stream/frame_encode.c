@@ -1,20 +1,22 @@
 // Cutting a frame into parts of JSON.
 #include "protocol/codec/encode.h"
 #include "protocol/stream/frame.h"
+#include "protocol/world/scratch.h"
 
 // A whole line is at most 64,000 bytes. The rest is for what each stream puts in front, and for
 // the brackets and the cursor behind.
-enum { PART_ROOM = 64000 - 256, MAX_ROWS_AT_ONCE = 2048, KEEP_STRIP_BYTES = 128 << 10 };
+enum { PART_ROOM = 64000 - 256, MAX_ROWS_AT_ONCE = 2048, KEEP_LIST_BYTES = 128 << 10 };
 
 typedef struct PartWriter {
     Frame *frame;
     Buffer *out;
-    bool has_item; // Until it has one, an item goes in however large it is.
+    size_t full_size; // Of `out`, when the part is full.
+    bool has_item;    // Until it has one, an item goes in however large it is.
 } PartWriter;
 
 // Each item is followed by a comma. If the one just written does not fit, it is taken back.
 static bool keep_item(PartWriter *writer, size_t size_before) {
-    if (writer->out->size > PART_ROOM && writer->has_item) {
+    if (writer->out->size > writer->full_size && writer->has_item) {
         writer->out->size = size_before;
         return false;
     }
@@ -26,36 +28,36 @@ static void close_list(Buffer *out, char closer) {
     buffer_char(out, closer);
 }
 
-static void write_lane_key(const PartWriter *writer, const Lane *lane) {
-    buffer_append(writer->out, writer->frame->keys.bytes + lane->key_offset, lane->key_size);
+static void write_column_key(const PartWriter *writer, const FrameColumn *column) {
+    buffer_append(writer->out, writer->frame->keys.bytes + column->key_offset, column->key_size);
 }
 
-static void write_lane_item(const Encoder *encoder, const Lane *lane, size_t row) {
-    if (lane->absent) {
+static void write_column_item(const Encoder *encoder, const FrameColumn *column, size_t row) {
+    if (column->absent) {
         buffer_text(encoder->out, "null");
-    } else if (lane->schema) {
-        const char *value = lane->values ? lane->values + row * lane->schema->size : NULL;
-        encode_value(encoder, lane->schema, value);
+    } else if (column->schema) {
+        const char *value = column->values ? column->values + row * column->schema->size : NULL;
+        encode_value(encoder, column->schema, value);
     } else {
-        size_t start = row ? lane->ends[row - 1] : 0;
-        buffer_append(encoder->out, lane->text.bytes + start, lane->ends[row] - start);
+        size_t start = row ? column->ends[row - 1] : 0;
+        buffer_append(encoder->out, column->text.bytes + start, column->ends[row] - start);
     }
     buffer_char(encoder->out, ',');
 }
 
 // These write from the item `row` on, and return the first that did not fit.
 
-static size_t write_rows(PartWriter *writer, const Capture *capture, size_t row) {
+static size_t write_rows(PartWriter *writer, const RowGroup *group, size_t row) {
     Buffer *out = writer->out;
     Encoder encoder = {out, writer->frame->decimals};
-    for (; row < capture->count; row++) {
+    for (; row < group->count; row++) {
         size_t size_before = out->size;
         buffer_text(out, "{\"entity\":");
-        write_natural(out, capture->entities[row]);
+        write_natural(out, group->entities[row]);
         buffer_text(out, ",\"data\":{");
-        vector_each (lane, &capture->lanes) {
-            write_lane_key(writer, lane);
-            write_lane_item(&encoder, lane, row);
+        vector_each (column, &group->columns) {
+            write_column_key(writer, column);
+            write_column_item(&encoder, column, row);
         }
         close_list(out, '}');
         buffer_text(out, "},");
@@ -97,95 +99,97 @@ static size_t write_events(PartWriter *writer, size_t row) {
 }
 
 // The columns format. How many rows fit is only known once they are written, so each list (the ids,
-// each field of a record, each other slot) grows in a strip of its own, and they are joined last.
+// each field of a record, each other slot) grows in a list of its own, and they are joined last.
 
-static bool is_record(const Lane *lane) {
-    return lane->schema && lane->schema->kind == SCHEMA_RECORD;
+static bool is_record(const FrameColumn *column) {
+    return column->schema && column->schema->kind == SCHEMA_RECORD;
 }
 
-// Counts the strips of a capture, and the bytes of a group around them.
-static size_t count_strips(const Capture *capture, size_t *frame_bytes) {
+// Counts the lists of a group, and the bytes of a group around them.
+static size_t count_lists(const RowGroup *group, size_t *frame_bytes) {
     size_t count = 1;
     *frame_bytes = 32;
-    vector_each (lane, &capture->lanes) {
-        *frame_bytes += lane->key_size + 6;
-        count += is_record(lane) ? lane->schema->fields.count : !lane->absent;
-        if (!is_record(lane)) continue;
-        vector_each (field, &lane->schema->fields) *frame_bytes += field->name_length + 6;
+    vector_each (column, &group->columns) {
+        *frame_bytes += column->key_size + 6;
+        count += is_record(column) ? column->schema->fields.count : !column->absent;
+        if (!is_record(column)) continue;
+        vector_each (field, &column->schema->fields) *frame_bytes += field->name_length + 6;
     }
     return count;
 }
 
-static void fill_strips(const Frame *frame, const Capture *capture, size_t row, size_t count) {
-    Encoder encoder = {frame->hub->strips.items, frame->decimals};
-    encode_entity_run(encoder.out++, capture->entities + row, count);
-    vector_each (lane, &capture->lanes) {
-        const Schema *schema = lane->schema;
+static void fill_lists(const Frame *frame, const RowGroup *group, size_t row, size_t count) {
+    Encoder encoder = {scratch.lists.items, frame->decimals};
+    encode_entity_run(encoder.out++, group->entities + row, count);
+    vector_each (column, &group->columns) {
+        const Schema *schema = column->schema;
         if (schema && schema->fields.count) {
             vector_each (field, &schema->fields) {
-                encode_field_run(&encoder, field, lane->values + row * schema->size + field->offset,
-                                 schema->size, count);
+                encode_field_run(&encoder, field,
+                                 column->values + row * schema->size + field->offset, schema->size,
+                                 count);
                 encoder.out++;
             }
-        } else if (!lane->absent) {
+        } else if (!column->absent) {
             for (size_t each = row; each < row + count; each++)
-                write_lane_item(&encoder, lane, each);
+                write_column_item(&encoder, column, each);
             encoder.out++;
         }
     }
 }
 
-static void write_strip(Buffer *out, const Buffer *strip) {
+static void write_list(Buffer *out, const Buffer *list) {
     buffer_char(out, '[');
-    buffer_append(out, strip->bytes, strip->size - 1);
+    buffer_append(out, list->bytes, list->size - 1);
     buffer_text(out, "],");
 }
 
-static void join_strips(const PartWriter *writer, const Capture *capture) {
+static void join_lists(const PartWriter *writer, const RowGroup *group) {
     Buffer *out = writer->out;
-    const Buffer *strip = writer->frame->hub->strips.items;
+    const Buffer *list = scratch.lists.items;
     buffer_text(out, "{\"entities\":");
-    write_strip(out, strip++);
+    write_list(out, list++);
     buffer_text(out, "\"data\":{");
-    vector_each (lane, &capture->lanes) {
-        write_lane_key(writer, lane);
-        if (lane->absent) {
+    vector_each (column, &group->columns) {
+        write_column_key(writer, column);
+        if (column->absent) {
             buffer_text(out, "null,");
-        } else if (is_record(lane)) {
+        } else if (is_record(column)) {
             buffer_char(out, '{');
-            vector_each (field, &lane->schema->fields) {
+            vector_each (field, &column->schema->fields) {
                 buffer_char(out, '"');
                 buffer_append(out, field->name, field->name_length);
                 buffer_text(out, "\":");
-                write_strip(out, strip++);
+                write_list(out, list++);
             }
             close_list(out, '}');
             buffer_char(out, ',');
         } else {
-            write_strip(out, strip++);
+            write_list(out, list++);
         }
     }
     close_list(out, '}');
     buffer_text(out, "},");
 }
 
-static size_t write_columns(PartWriter *writer, const Capture *capture, size_t first) {
-    Hub *hub = writer->frame->hub;
-    size_t around = 0, strip_count = count_strips(capture, &around);
-    while (hub->strips.count < strip_count) vector_push(&hub->strips, (Buffer){0});
-    Buffer *strips = hub->strips.items;
-    size_t few[64], *sizes = strip_count <= 64 ? few : memory_allocate(strip_count * sizeof *sizes);
-    size_t room = PART_ROOM - MIN(PART_ROOM, writer->out->size + around), used = 0, row = first;
+static size_t write_columns(PartWriter *writer, const RowGroup *group, size_t first) {
+
+    size_t around = 0, list_count = count_lists(group, &around);
+    while (scratch.lists.count < list_count) vector_push(&scratch.lists, (Buffer){0});
+    Buffer *lists = scratch.lists.items;
+    size_t few[64], *sizes = list_count <= 64 ? few : memory_allocate(list_count * sizeof *sizes);
+    size_t room = writer->full_size - MIN(writer->full_size, writer->out->size + around), used = 0,
+           row = first;
 
     // The rows so far say how many more should fit; a guess that was too bold is taken back.
-    for (size_t count = 1; count && row < capture->count;) {
-        count = MIN(count, capture->count - row);
-        for (size_t index = 0; index < strip_count; index++) sizes[index] = strips[index].size;
-        fill_strips(writer->frame, capture, row, count);
+    for (size_t count = 1; count && row < group->count;) {
+        count = MIN(count, group->count - row);
+        for (size_t index = 0; index < list_count; index++) sizes[index] = lists[index].size;
+        fill_lists(writer->frame, group, row, count);
         size_t total = 0;
-        for (size_t index = 0; index < strip_count; index++) total += strips[index].size;
+        for (size_t index = 0; index < list_count; index++) total += lists[index].size;
         if (total > room && (writer->has_item || count > 1)) {
-            for (size_t index = 0; index < strip_count; index++) strips[index].size = sizes[index];
+            for (size_t index = 0; index < list_count; index++) lists[index].size = sizes[index];
             count /= 4;
             continue;
         }
@@ -197,10 +201,10 @@ static size_t write_columns(PartWriter *writer, const Capture *capture, size_t f
     }
     if (row > first) {
         buffer_reserve(writer->out, around + used + 128);
-        join_strips(writer, capture);
+        join_lists(writer, group);
     }
-    for (size_t index = 0; index < strip_count; index++) {
-        buffer_reset(&strips[index], index < 64 ? KEEP_STRIP_BYTES : 0);
+    for (size_t index = 0; index < list_count; index++) {
+        buffer_reset(&lists[index], index < 64 ? KEEP_LIST_BYTES : 0);
     }
     if (sizes != few) free(sizes);
     return row;
@@ -220,11 +224,11 @@ static bool write_section_items(PartWriter *writer) {
         const Entities *ids = section == SECTION_REMOVED ? &frame->removed : &frame->despawned;
         return (*item = write_ids(writer, ids, *item)) == ids->count;
     }
-    for (; frame->next.capture < frame->captures.count; frame->next.capture++, *item = 0) {
-        const Capture *capture = &frame->captures.items[frame->next.capture];
-        if (capture->added != (section == SECTION_ADDED)) continue;
-        *item = (frame->columns ? write_columns : write_rows)(writer, capture, *item);
-        if (*item < capture->count) return false;
+    for (; frame->next.group < frame->groups.count; frame->next.group++, *item = 0) {
+        const RowGroup *group = &frame->groups.items[frame->next.group];
+        if (group->added != (section == SECTION_ADDED)) continue;
+        *item = (frame->columns ? write_columns : write_rows)(writer, group, *item);
+        if (*item < group->count) return false;
     }
     return true;
 }
@@ -232,7 +236,7 @@ static bool write_section_items(PartWriter *writer) {
 void frame_encode_part(Frame *frame, Buffer *out) {
     static const char *const openers[] = {",\"added\":[",     ",\"changed\":[",   ",\"removed\":[",
                                           ",\"despawned\":[", ",\"resources\":{", ",\"events\":["};
-    PartWriter writer = {frame, out};
+    PartWriter writer = {frame, out, out->size + PART_ROOM};
     buffer_reserve(out, MIN(1024 + 2 * frame->bytes, PART_ROOM + 1024));
     buffer_text(out, "\"tick\":");
     write_natural(out, frame->tick);

@@ -1,67 +1,91 @@
-// A stream is a session's place in a channel: a cursor, and whether there is room for more.
+// A stream is one connection's place in a shared subscription: a cursor, and its end in the outbox.
 //
 // Nobody keeps a queue of frames. A stream with no room is passed over, its cursor stays behind,
 // and its next frame is the difference since then.
+//
+// All of this belongs to the world's turn.
 #pragma once
 
-#include "protocol/stream/frame.h"
+#include "protocol/access/allowance.h"
+#include "protocol/access/policy.h"
+#include "protocol/stream/outbox.h"
 
-struct Stream {
-    uint64_t id;
-    Session *session;
-    Channel *channel;
+// Whose stream it is. All of it outlives the stream.
+typedef struct Subscriber {
+    uint64_t connection;
+    Outbox *outbox;
+    const Policy *policy;
+    Allowance *allowance;
+} Subscriber;
+
+typedef enum StreamState {
+    STREAM_NEW,       // The reply that names it has not been sent yet.
+    STREAM_ANNOUNCED, // Its first frame waits until the daemon has room for one.
+    STREAM_STARTED,
+} StreamState;
+
+typedef struct Stream {
+    Delivery delivery;
+    Subscriber subscriber;
+    SharedSubscription *subscription;
     char *source; // Its query, for people.
     size_t place; // In its world's list.
 
-    Cursor cursor; // What the client holds once it has all that was sent.
-    bool started;  // Its first frame was made.
-    bool due;      // During a boundary: it gets a frame, if there is something to tell.
-    uint64_t skipped;
-    uint64_t skipped_before; // As told in the frame being sent.
+    StreamState state;
+    Cursor cursor;    // What the client holds once it has all that was sent.
+    uint64_t skipped; // Boundaries since it last had room.
 
-    Channel *moving_to; // Asked for, and in force from the next boundary.
-    Channel *moved_to;  // In force, but no frame has told of it yet.
-
-    size_t window;
-    VECTOR(uint64_t) unacknowledged; // The fingerprints of those frames' cursors.
+    SharedSubscription *moving_to; // Asked for, and in force from the next boundary.
+    SharedSubscription *moved_to;  // In force, but no frame has told of it yet.
 
     bool lossless;
-    uint64_t holding_since_ns;
+    uint64_t holding_since_ns; // Zero unless it holds its world's tick back.
+} Stream;
 
-    Frame *frame; // Being sent.
-    size_t next_part;
-};
+// A world's streams.
+typedef struct Streams {
+    WorldObserver observer;
+    HostedWorld *hosted;
+    VECTOR(Stream *) list;
+    VECTOR(Stream *) unstarted; // Oldest first.
+    size_t lossless_count;
+    bool has_lost_streams; // Since the world's stream_lag was worked out.
+    Subscriptions subscriptions;
+    Backlogs backlogs;
+} Streams;
 
-// Takes over a reference to the channel. Its first frame waits for streams_start.
-Stream *stream_create(Session *session, Channel *channel, const char *source, bool lossless);
+// For a world that is being opened.
+void streams_attach(HostedWorld *hosted);
+
+static inline Streams *streams_of(const HostedWorld *hosted) {
+    return CONTAINER_OF(hosted->observers[OBSERVER_STREAMS], Streams, observer);
+}
+
+// Takes over a reference to the subscription. Its first frame waits for streams_announce.
+Stream *stream_create(Subscriber subscriber, SharedSubscription *subscription, const char *source,
+                      size_t window, bool lossless);
+// NULL if that connection has no such stream in this world.
+Stream *stream_find(const HostedWorld *hosted, Outbox *outbox, uint64_t id);
 void stream_destroy(Stream *stream, bool linger);
-
 // Destroys it with a stream.end.
 void stream_end(Stream *stream, const wd_error *error);
-
-void stream_acknowledge(Stream *stream, const char *cursor);
-
-// Takes over a reference to the channel.
-void stream_move(Stream *stream, Channel *channel);
-
-// Of a world.
-
-// Whether a lossless stream has no room for the next tick. Ends those that have held it too long.
-bool streams_hold_tick(Hosted *hosted, uint64_t now_ns);
-void streams_pass_boundary(Hosted *hosted);
+// Takes over a reference to the subscription.
+void stream_move(Stream *stream, SharedSubscription *subscription);
 
 // Ends those that name a component which was just altered or dropped.
-void streams_end_stale(Hosted *hosted);
+void streams_end_stale(Streams *streams);
+// Destroys those of a connection that has closed.
+void streams_disconnect(Streams *streams, Outbox *outbox);
 
-// Of a session.
+// boundary.c: when streams get their frames.
 
-// Makes the first frames of its new streams.
-void streams_start(Session *session);
-
+// The connection has been sent the replies that name its new streams. Makes their first frames,
+// and returns the rows that this visited.
+int64_t streams_announce(Streams *streams, const Outbox *outbox);
 // Makes the frames that were waiting for room, where they need not wait for a boundary too.
-void streams_use_room(Session *session);
+void streams_catch_up(Streams *streams);
 
-// Adds the next part of one of its unfinished frames to its output, and returns the size.
-size_t streams_send_part(Session *session);
-
-void streams_disconnect(Session *session);
+// The observer's functions.
+bool streams_hold_tick(WorldObserver *observer, uint64_t now_ns);
+void streams_pass_boundary(WorldObserver *observer);
+uint64_t streams_work(WorldObserver *observer, uint64_t now_ns);

@@ -1,11 +1,9 @@
 // The loop's side of the bus.
 #include <stdio.h>
 
-#include "protocol/replication/replication.h"
-#include "protocol/rpc/state.h"
 #include "server/nats/internal.h"
 
-#define TURN_NS 5000000 // Of applying updates, before clients are served.
+#define TURN_NS 5000000 // Of handing updates over, before clients are served.
 
 Subject bus_subject(const Bus *bus, const char *last) {
     Subject subject;
@@ -18,18 +16,23 @@ void bus_tell_loop(Bus *bus, Mailbox *mailbox, Parcel parcel) {
     uv_async_send(&bus->bell);
 }
 
-static void publish(void *self, Buffer update, bool is_snapshot) {
+// The publisher calls this with its lock held, so the pieces of two updates never mix.
+static void publish(void *self, Buffer *pieces, size_t count, bool is_snapshot) {
     Bus *bus = self;
-    update.bytes = memory_resize(update.bytes, update.capacity = update.size);
-    mailbox_put(&bus->to_feed, (Parcel){is_snapshot ? PARCEL_SNAPSHOT : PARCEL_UPDATE, update});
+    for (size_t index = 0; index < count; index++) {
+        ParcelKind kind = index + 1 < count ? PARCEL_PIECE
+                          : is_snapshot     ? PARCEL_SNAPSHOT
+                                            : PARCEL_UPDATE;
+        mailbox_put(&bus->to_feed, (Parcel){kind, pieces[index]});
+    }
 }
 
-static void post(void *self, uint64_t to, Buffer letter) {
+static void post(void *self, uint64_t to, Buffer message) {
     Bus *bus = self;
     if (mailbox_has_room(&bus->to_post, MAILBOX_BYTES, 0)) {
-        mailbox_put(&bus->to_post, (Parcel){PARCEL_LETTER, letter, to});
+        mailbox_put(&bus->to_post, (Parcel){PARCEL_PEER_MESSAGE, message, to});
     } else {
-        buffer_free(&letter);
+        buffer_free(&message);
     }
 }
 
@@ -40,15 +43,16 @@ static uint64_t age_ns(const Parcel *update) {
 
 // False if the hub cannot take it yet.
 static bool hand_over(Bus *bus, Parcel *parcel) {
-    const Buffer *bytes = &parcel->bytes;
+    const Services *services = hub_services(bus->hub);
+    Buffer *bytes = &parcel->bytes;
     switch (parcel->kind) {
-    case PARCEL_LETTER: replication_receive(bus->hub, bytes->bytes, bytes->size); break;
-    case PARCEL_CONFIRMED: publisher_confirm(bus->hub); break;
-    case PARCEL_FEED_LOST: publisher_start_over(bus->hub); break;
-    case PARCEL_SNAPSHOT_LOST: publisher_request_snapshot(bus->hub); break;
-    case PARCEL_FEED_END: follower_note_end(bus->hub); break;
+    case PARCEL_PEER_MESSAGE: hub_receive_from_peer(bus->hub, bytes->bytes, bytes->size); break;
+    case PARCEL_CONFIRMED: publisher_confirm(services->publisher); break;
+    case PARCEL_FEED_LOST: publisher_start_over(services->publisher); break;
+    case PARCEL_SNAPSHOT_LOST: publisher_request_snapshot(services->publisher); break;
+    case PARCEL_FEED_END: follower_note_end(services->follower); break;
     default:
-        if (!follower_apply(bus->hub, bytes->bytes, bytes->size, age_ns(parcel))) return false;
+        if (!follower_add(services->follower, bytes, age_ns(parcel))) return false;
     }
     buffer_free(&parcel->bytes);
     parcel->kind = PARCEL_NONE;
@@ -69,7 +73,8 @@ void bus_deliver(Bus *bus) {
         uv_async_send(&bus->bell); // So that this turn does not wait.
         return;
     }
-    if (bus->options->publish) publisher_set_connected(bus->hub, bus->reaches_feed);
+    if (bus->options->publish)
+        publisher_set_connected(hub_services(bus->hub)->publisher, bus->reaches_feed);
     deliver_from(bus, &bus->notices, &(Parcel){0});
     deliver_from(bus, &bus->updates, &bus->held);
 }
@@ -78,23 +83,23 @@ Bus *bus_start(uv_loop_t *loop, Hub *hub, const BusOptions *options) {
     Bus *bus = memory_zeroed(1, sizeof *bus);
     bus->options = options;
     bus->hub = hub;
-    bus->id = hub->host.random(hub->host.self) | 1;
+    bus->id = platform_random(hub_services(hub)->platform) | 1;
     snprintf(bus->stream, sizeof bus->stream, "worldd-%s", options->feed);
     mailbox_init(&bus->to_feed);
     mailbox_init(&bus->to_post);
     mailbox_init(&bus->updates);
     mailbox_init(&bus->notices);
-    Carrier carrier = {bus, publish, post};
-    if (options->publish) replication_start_writer(hub, carrier, bus->id, options->history_bytes);
-    if (options->replica_of) replication_start_replica(hub, carrier, bus->id);
+    ReplicationTransport transport = {bus, publish, post};
+    if (options->publish) hub_become_writer(hub, transport, bus->id, options->history_bytes);
+    if (options->replica_of) hub_become_replica(hub, transport, bus->id);
     if (nats_Open(-1) || uv_mutex_init(&bus->assemblies_mutex) ||
-        uv_async_init(loop, &bus->bell, NULL) || uv_sem_init(&bus->first_verdict, 0) ||
+        uv_async_init(loop, &bus->bell, NULL) || uv_sem_init(&bus->first_attempt, 0) ||
         uv_thread_create(&bus->feed_thread, options->publish ? feed_write : feed_read, bus) ||
-        uv_thread_create(&bus->post_thread, letters_post, bus)) {
+        uv_thread_create(&bus->post_thread, peers_post, bus)) {
         memory_exhausted(sizeof *bus);
     }
-    uv_sem_wait(&bus->first_verdict);
-    uv_sem_wait(&bus->first_verdict);
+    uv_sem_wait(&bus->first_attempt);
+    uv_sem_wait(&bus->first_attempt);
     return bus;
 }
 
@@ -103,7 +108,7 @@ bool bus_has_failed(const Bus *bus) {
 }
 
 void bus_stop(Bus *bus) {
-    replication_stop(bus->hub);
+
     bus->stopping = true;
     mailbox_close(&bus->to_feed);
     mailbox_close(&bus->to_post);
@@ -121,8 +126,8 @@ void bus_destroy(Bus *bus) {
     mailbox_free(&bus->updates);
     mailbox_free(&bus->notices);
     buffer_free(&bus->held.bytes);
-    letters_free(bus);
+    peers_free(bus);
     uv_mutex_destroy(&bus->assemblies_mutex);
-    uv_sem_destroy(&bus->first_verdict);
+    uv_sem_destroy(&bus->first_attempt);
     free(bus);
 }

@@ -1,12 +1,13 @@
-// Replication's carrier, on NATS: updates go through a JetStream stream, letters as plain messages.
+// Replication's transport, on NATS: updates go through a JetStream stream, peer messages as plain
+// messages.
 //
 // libnats blocks, so the loop's thread never calls it. One thread writes or reads the feed, one
-// posts letters, libnats's own receives them, and all talk to the loop through mailboxes.
+// posts peer messages, libnats's own receives them, and all talk to the loop through mailboxes.
 #pragma once
 
 #include <uv.h>
 
-#include "protocol/hub.h"
+#include "protocol/hub/hub.h"
 
 typedef struct Bus Bus;
 
@@ -28,7 +29,7 @@ bool bus_has_failed(const Bus *bus);
 // Hands the hub what has come. Call it on each turn of the loop.
 void bus_deliver(Bus *bus);
 
-// Sends what is left, for a few seconds at most, and ends the threads.
+// After hub_stop: sends what is left, for a few seconds at most, and ends the threads.
 void bus_stop(Bus *bus);
 
 // Once the loop's handles are closed.

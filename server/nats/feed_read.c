@@ -8,7 +8,7 @@ enum { POLL_MS = 250, QUIET_POLLS = 4 };
 
 typedef struct FeedReader {
     Bus *bus;
-    Line line;          // Its subscription is the consumer.
+    NatsClient client;  // Its subscription is the consumer.
     uint64_t delivered; // By this consumer.
     uint64_t sequence;  // Of the last message taken...
     int64_t created;    // ...from the stream that was made at this time.
@@ -29,7 +29,7 @@ static natsStatus make_consumer(FeedReader *reader) {
     options.Config.Replicas = 1;
     options.Config.MemoryStorage = true;
     reader->delivered = 0;
-    return js_SubscribeSync(&reader->line.subscription, reader->line.jetstream,
+    return js_SubscribeSync(&reader->client.subscription, reader->client.jetstream,
                             bus_subject(bus, "log").text, NULL, &options, NULL);
 }
 
@@ -50,7 +50,7 @@ static void take_message(FeedReader *reader, natsMsg *message) {
         reader->assembly = (Assembly){0};
     }
     natsMsg_Destroy(message);
-    if (!in_turn) line_close(&reader->line);
+    if (!in_turn) nats_client_close(&reader->client);
     if (!reader->end || reader->sequence < reader->end) return;
     reader->end = 0;
     bus_tell_loop(bus, &bus->updates, (Parcel){PARCEL_FEED_END});
@@ -59,22 +59,23 @@ static void take_message(FeedReader *reader, natsMsg *message) {
 // False if none came for a moment.
 static bool read_message(FeedReader *reader) {
     natsMsg *message = NULL;
-    natsStatus status = natsSubscription_NextMsg(&message, reader->line.subscription, POLL_MS);
+    natsStatus status = natsSubscription_NextMsg(&message, reader->client.subscription, POLL_MS);
     if (status == NATS_OK) take_message(reader, message);
-    if (status != NATS_OK && status != NATS_TIMEOUT) line_close(&reader->line);
+    if (status != NATS_OK && status != NATS_TIMEOUT) nats_client_close(&reader->client);
     return status == NATS_OK;
 }
 
 static bool has_consumer(const FeedReader *reader) {
-    return reader->line.subscription != NULL;
+    return reader->client.subscription != NULL;
 }
 
 // Makes a consumer if there is none, or drops one that has no reason to be silent.
 static natsStatus look(FeedReader *reader) {
     Bus *bus = reader->bus;
     jsStreamInfo *info = NULL;
-    natsStatus status = open_feed_line(bus, &reader->line);
-    if (!status) status = js_GetStreamInfo(&info, reader->line.jetstream, bus->stream, NULL, NULL);
+    natsStatus status = open_feed_client(bus, &reader->client);
+    if (!status)
+        status = js_GetStreamInfo(&info, reader->client.jetstream, bus->stream, NULL, NULL);
     if (status) return status;
     uint64_t last = info->State.LastSeq;
     // The servers of a cluster differ a little on when a stream was made.
@@ -86,7 +87,8 @@ static natsStatus look(FeedReader *reader) {
     }
     jsStreamInfo_Destroy(info);
     if (!has_consumer(reader)) return make_consumer(reader);
-    if (replaced || (last > reader->sequence && !read_message(reader))) line_close(&reader->line);
+    if (replaced || (last > reader->sequence && !read_message(reader)))
+        nats_client_close(&reader->client);
     return NATS_OK;
 }
 
@@ -102,6 +104,6 @@ void feed_read(void *self) {
         status == NATS_OK ? report_success(bus) : report_trouble(bus, status);
         quiet = 0;
     }
-    line_close(&reader.line);
+    nats_client_close(&reader.client);
     buffer_free(&reader.assembly.whole);
 }

@@ -2,7 +2,7 @@
 //
 // Each part is published on the condition that the stream ends where this writer left it. So no
 // part stands twice, however often it is tried, and a writer that was replaced finds out.
-#include "server/log.h"
+#include "server/base/log.h"
 #include "server/nats/internal.h"
 
 enum { QUESTIONS = 15, CLUSTER_COPIES = 3 };
@@ -11,7 +11,7 @@ enum { QUESTIONS = 15, CLUSTER_COPIES = 3 };
 
 typedef struct Writer {
     Bus *bus;
-    Line line; // Its subscription answers other writers.
+    NatsClient client; // Its subscription answers other writers.
     bool has_claimed;
     uint64_t sequence; // Of the stream's last message.
     uint64_t serial;
@@ -29,7 +29,7 @@ typedef struct Tail {
 // A stream that is there is taken as it is, so an operator can make one with other settings.
 static natsStatus open_stream(const Writer *writer, jsStreamInfo **info) {
     const Bus *bus = writer->bus;
-    natsStatus status = js_GetStreamInfo(info, writer->line.jetstream, bus->stream, NULL, NULL);
+    natsStatus status = js_GetStreamInfo(info, writer->client.jetstream, bus->stream, NULL, NULL);
     if (status != NATS_NOT_FOUND) return status;
     Subject subject = bus_subject(bus, "log");
     jsStreamConfig config;
@@ -39,10 +39,10 @@ static natsStatus open_stream(const Writer *writer, jsStreamInfo **info) {
     config.SubjectsLen = 1;
     config.Replicas = CLUSTER_COPIES;
     jsErrCode code = 0;
-    status = js_AddStream(info, writer->line.jetstream, &config, NULL, &code);
+    status = js_AddStream(info, writer->client.jetstream, &config, NULL, &code);
     if (code != JSStreamReplicasNotSupportedErr) return status;
     config.Replicas = 1;
-    return js_AddStream(info, writer->line.jetstream, &config, NULL, NULL);
+    return js_AddStream(info, writer->client.jetstream, &config, NULL, NULL);
 }
 
 static natsStatus read_tail(const Writer *writer, Tail *tail) {
@@ -55,7 +55,7 @@ static natsStatus read_tail(const Writer *writer, Tail *tail) {
     jsStreamInfo_Destroy(info);
     if (empty || (writer->has_claimed && tail->sequence == writer->sequence)) return NATS_OK;
     natsMsg *last = NULL;
-    status = js_GetMsg(&last, writer->line.jetstream, bus->stream, tail->sequence, NULL, NULL);
+    status = js_GetMsg(&last, writer->client.jetstream, bus->stream, tail->sequence, NULL, NULL);
     if (status != NATS_OK) return status;
     Reader in = reader_of(natsMsg_GetData(last), (size_t)natsMsg_GetDataLength(last));
     take_into(&in, &tail->head, sizeof tail->head);
@@ -79,7 +79,7 @@ static natsStatus ask_for_another(Writer *writer, bool has_written) {
     for (int asked = 1;; asked++) {
         natsMsg *answer = NULL;
         natsStatus status = natsConnection_RequestString(
-            &answer, writer->line.connection, bus_subject(bus, "writer").text, "", REQUEST_MS);
+            &answer, writer->client.connection, bus_subject(bus, "writer").text, "", REQUEST_MS);
         natsMsg_Destroy(answer);
         if (status == NATS_OK) {
             report_failure(bus,
@@ -118,16 +118,16 @@ static natsStatus claim(Writer *writer, Tail tail) {
 }
 
 static natsStatus answer_others(Writer *writer) {
-    Line *line = &writer->line;
-    if (!writer->has_claimed || line->subscription) return NATS_OK;
-    return natsConnection_Subscribe(&line->subscription, line->connection,
+    NatsClient *client = &writer->client;
+    if (!writer->has_claimed || client->subscription) return NATS_OK;
+    return natsConnection_Subscribe(&client->subscription, client->connection,
                                     bus_subject(writer->bus, "writer").text, on_question, NULL);
 }
 
 static natsStatus find_place(Writer *writer, const PartHead *tried, bool *arrived) {
     Bus *bus = writer->bus;
     Tail tail;
-    natsStatus status = open_feed_line(bus, &writer->line);
+    natsStatus status = open_feed_client(bus, &writer->client);
     if (!status) status = answer_others(writer);
     if (!status) status = read_tail(writer, &tail);
     if (status) return status;
@@ -159,7 +159,7 @@ static bool publish_part(Writer *writer, const Splitter *parts) {
     Bus *bus = writer->bus;
     while (!writer->needs_snapshot && !bus->failed) {
         jsPubAck *ack = NULL;
-        natsStatus status = js_Publish(&ack, writer->line.jetstream, bus_subject(bus, "log").text,
+        natsStatus status = js_Publish(&ack, writer->client.jetstream, bus_subject(bus, "log").text,
                                        parts->message.bytes, (int)parts->message.size,
                                        &(jsPubOptions){.ExpectLastSeq = writer->sequence,
                                                        .ExpectNoMessage = !writer->sequence},
@@ -177,21 +177,21 @@ static bool publish_part(Writer *writer, const Splitter *parts) {
     return false;
 }
 
-// What lies before the snapshot before this one goes. The rest stays for replicas that are behind.
+// Keeps the last two snapshots, for replicas that are behind, and deletes what is older.
 static void purge(Writer *writer, uint64_t snapshot_sequence) {
     const Bus *bus = writer->bus;
     jsOptions options = {.Wait = REQUEST_MS};
     options.Stream.Purge.Sequence =
         writer->snapshot_sequence ? writer->snapshot_sequence : snapshot_sequence;
     if (options.Stream.Purge.Sequence > 1)
-        js_PurgeStream(writer->line.jetstream, bus->stream, &options, NULL);
+        js_PurgeStream(writer->client.jetstream, bus->stream, &options, NULL);
     writer->snapshot_sequence = snapshot_sequence;
 }
 
 static bool publish(Writer *writer, const Parcel *update) {
     Bus *bus = writer->bus;
     if (update->kind == PARCEL_SNAPSHOT) writer->needs_snapshot = false;
-    size_t max_payload = (size_t)natsConnection_GetMaxPayload(writer->line.connection);
+    size_t max_payload = (size_t)natsConnection_GetMaxPayload(writer->client.connection);
     Splitter parts = splitter_of(&update->bytes, bus->id, ++writer->serial, max_payload);
     bool published = true;
     while (published && splitter_next(&parts)) published = publish_part(writer, &parts);
@@ -202,23 +202,35 @@ static bool publish(Writer *writer, const Parcel *update) {
     return published;
 }
 
+// PARCEL_NONE if none came for a moment. The rest of an update follows its first piece at once.
+static Parcel take_update(Bus *bus) {
+    Parcel update = mailbox_take(&bus->to_feed, RETRY_MS);
+    while (update.kind == PARCEL_PIECE) {
+        Parcel piece = mailbox_take(&bus->to_feed, RETRY_MS);
+        if (piece.kind) update.kind = piece.kind;
+        buffer_append(&update.bytes, piece.bytes.bytes, piece.bytes.size);
+        buffer_free(&piece.bytes);
+    }
+    return update;
+}
+
 void feed_write(void *self) {
     Bus *bus = self;
     Writer writer = {bus};
     look(&writer, NULL);
     uint64_t stop_ns = UINT64_MAX, looked_ns = uv_hrtime();
     while (writer.has_claimed && !bus->failed && uv_hrtime() < stop_ns) {
-        Parcel update = mailbox_take(&bus->to_feed, RETRY_MS);
+        Parcel update = take_update(bus);
         bool published = update.kind && publish(&writer, &update);
         buffer_free(&update.bytes);
         if (update.kind) bus_tell_loop(bus, &bus->notices, (Parcel){PARCEL_CONFIRMED});
         if (bus->stopping && !published) break;
         if (bus->stopping) stop_ns = MIN(stop_ns, uv_hrtime() + FAREWELL_NS);
         bool due =
-            uv_hrtime() - looked_ns > CHECK_NS || natsConnection_IsClosed(writer.line.connection);
+            uv_hrtime() - looked_ns > CHECK_NS || natsConnection_IsClosed(writer.client.connection);
         if (!due || !bus_goes_on(bus)) continue;
         look(&writer, NULL);
         looked_ns = uv_hrtime();
     }
-    line_close(&writer.line);
+    nats_client_close(&writer.client);
 }

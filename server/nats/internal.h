@@ -1,13 +1,13 @@
 // What the bus's threads share.
 //
-// The feed NAME is the stream "worldd-NAME", of the subject "worldd.NAME.log". Letters go to
+// The feed NAME is the stream "worldd-NAME", of the subject "worldd.NAME.log". Peer messages go to
 // "worldd.NAME.to.ID", and the writer answers any request on "worldd.NAME.writer".
 #pragma once
 
 #include <stdatomic.h>
 
 #include "core/base/map.h"
-#include "server/nats/line.h"
+#include "server/nats/client.h"
 #include "server/nats/mailbox.h"
 #include "server/nats/parts.h"
 
@@ -24,17 +24,17 @@ struct Bus {
     char stream[80];
     uv_async_t bell;
     uv_thread_t feed_thread, post_thread;
-    uv_sem_t first_verdict;   // Each of the two posts it after its first attempt.
+    uv_sem_t first_attempt;   // Each of the two posts it after its first attempt.
     Mailbox to_feed, to_post; // From the loop.
     Mailbox updates, notices; // To the loop.
     Parcel held;              // An update that the hub could not take yet.
 
     atomic_bool stopping, failed;
     atomic_bool reaches_feed;
-    bool has_verdict, troubled; // The feed's thread only.
+    bool has_attempted, troubled; // The feed's thread only.
 
-    uv_mutex_t assemblies_mutex; // A closed line's thread may overlap with the next one's.
-    Map assemblies;              // Of letters, by sender.
+    uv_mutex_t assemblies_mutex; // A closed client's thread may overlap with the next one's.
+    Map assemblies;              // Of peer messages, by sender.
 };
 
 Subject bus_subject(const Bus *bus, const char *last);
@@ -47,9 +47,9 @@ static inline bool bus_goes_on(const Bus *bus) {
 // The threads.
 void feed_write(void *bus);
 void feed_read(void *bus);
-void letters_post(void *bus);
+void peers_post(void *bus);
 
-void letters_free(Bus *bus);
+void peers_free(Bus *bus);
 
 // report.c, for the feed's thread. Trouble is logged when it begins, and waits a moment.
 void report_success(Bus *bus);
@@ -58,4 +58,4 @@ void report_patience(Bus *bus); // Waits a moment, and lets the daemon start mea
 PRINTF_LIKE(2) void report_failure(Bus *bus, const char *format, ...);
 
 // Wrong settings fail the bus if they show at the start. Later, the daemon is worth keeping.
-natsStatus open_feed_line(Bus *bus, Line *line);
+natsStatus open_feed_client(Bus *bus, NatsClient *client);

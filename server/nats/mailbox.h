@@ -8,7 +8,8 @@
 
 typedef enum ParcelKind {
     PARCEL_NONE,
-    PARCEL_LETTER,
+    PARCEL_PEER_MESSAGE,
+    PARCEL_PIECE, // Of an update or a snapshot, whose last piece is one of the next two.
     PARCEL_UPDATE,
     PARCEL_SNAPSHOT,
     PARCEL_FEED_END,      // The updates before this were all that the feed held.
@@ -20,7 +21,7 @@ typedef enum ParcelKind {
 typedef struct Parcel {
     ParcelKind kind;
     Buffer bytes;
-    uint64_t to;       // Of a letter.
+    uint64_t to;       // Of a peer message.
     int64_t stored_ns; // When an update came into the feed, on the wall clock.
 } Parcel;
 

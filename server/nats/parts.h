@@ -1,5 +1,5 @@
-// A NATS message holds 1 MiB, unless its server says less. So every update and letter travels as
-// parts, each a PartHead and then its share of the bytes.
+// A NATS message holds 1 MiB, unless its server says less. So every update and peer message travels
+// as parts, each a PartHead and then its share of the bytes.
 #pragma once
 
 #include "core/base/bytes.h"

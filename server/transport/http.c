@@ -4,12 +4,12 @@
 enum { MAX_HEAD_BYTES = 32 << 10, HEAD_SECONDS = 10, BODY_SECONDS = 60 };
 
 static Http *http_of(const llhttp_t *parser) {
-    return ((Wire *)parser->data)->http;
+    return ((Transport *)parser->data)->http;
 }
 
 static int on_begin(llhttp_t *parser) {
     http_of(parser)->started = true;
-    ((Wire *)parser->data)->waited_seconds = 0;
+    ((Transport *)parser->data)->waited_seconds = 0;
     return 0;
 }
 
@@ -51,15 +51,15 @@ static int on_value(llhttp_t *parser, const char *bytes, size_t size) {
 }
 
 static int on_head(llhttp_t *parser) {
-    Wire *wire = parser->data;
-    Http *http = wire->http;
+    Transport *transport = parser->data;
+    Http *http = transport->http;
     http->head_done = true;
     http->keep_alive = llhttp_should_keep_alive(parser);
     for (Buffer *value = http->headers; value < http->headers + HEADER_COUNT; value++) {
         while (value->size && (unsigned char)value->bytes[value->size - 1] <= ' ') value->size--;
     }
-    route_head(wire);
-    if (wire->closing) return -1;
+    route_head(transport);
+    if (transport->closing) return -1;
     // An offer to upgrade to anything else, such as HTTP/2, is passed over, and the body still
     // read.
     if (strcasecmp(http_header(http, HEADER_UPGRADE), "websocket") != 0) parser->upgrade = 0;
@@ -67,12 +67,12 @@ static int on_head(llhttp_t *parser) {
 }
 
 static int on_body(llhttp_t *parser, const char *bytes, size_t size) {
-    Wire *wire = parser->data;
-    if (wire->http->body.size + size > session_message_limit(wire->session)) {
-        wire_refuse_oversized(wire);
+    Transport *transport = parser->data;
+    if (transport->http->body.size + size > session_message_limit(transport->session)) {
+        transport_refuse_oversized(transport);
         return -1;
     }
-    buffer_append(&wire->http->body, bytes, size);
+    buffer_append(&transport->http->body, bytes, size);
     return 0;
 }
 
@@ -81,7 +81,7 @@ static int on_complete(llhttp_t *parser) {
     return HPE_PAUSED;
 }
 
-static void expect_request(Wire *wire) {
+static void expect_request(Transport *transport) {
     static const llhttp_settings_t settings = {.on_message_begin = on_begin,
                                                .on_url = on_url,
                                                .on_header_field = on_field,
@@ -90,10 +90,10 @@ static void expect_request(Wire *wire) {
                                                .on_headers_complete = on_head,
                                                .on_body = on_body,
                                                .on_message_complete = on_complete};
-    http_free(wire->http);
-    wire->http = memory_zeroed(1, sizeof(Http));
-    llhttp_init(&wire->http->parser, HTTP_REQUEST, &settings);
-    wire->http->parser.data = wire;
+    http_free(transport->http);
+    transport->http = memory_zeroed(1, sizeof(Http));
+    llhttp_init(&transport->http->parser, HTTP_REQUEST, &settings);
+    transport->http->parser.data = transport;
 }
 
 void http_free(Http *http) {
@@ -102,25 +102,26 @@ void http_free(Http *http) {
     buffer_free(&http->url);
     buffer_free(&http->field);
     buffer_free(&http->body);
+    buffer_free(&http->reply);
     free(http);
 }
 
-size_t http_consume(Wire *wire, char *bytes, size_t size) {
-    if (!wire->http) expect_request(wire);
-    Http *http = wire->http;
+size_t http_consume(Transport *transport, char *bytes, size_t size) {
+    if (!transport->http) expect_request(transport);
+    Http *http = transport->http;
     llhttp_errno_t result = llhttp_execute(&http->parser, bytes, size);
-    if (result == HPE_OK || wire->closing) return size;
+    if (result == HPE_OK || transport->closing) return size;
     if (!http->complete) {
         http->keep_alive = false;
-        http_respond(wire, http->head_bytes > MAX_HEAD_BYTES
-                               ? (Response){431, .body = "the request's head is too large\n"}
-                               : (Response){400, .body = "this is not valid HTTP\n"});
-        wire_close_when_done(wire);
+        http_respond(transport, http->head_bytes > MAX_HEAD_BYTES
+                                    ? (Response){431, .body = "the request's head is too large\n"}
+                                    : (Response){400, .body = "this is not valid HTTP\n"});
+        transport_close_when_done(transport);
         return size;
     }
     size_t used = (size_t)(llhttp_get_error_pos(&http->parser) - bytes);
-    route_request(wire);
-    if (wire->kind == WIRE_HTTP) wire_wait(wire, AWAIT_DONE);
+    route_request(transport);
+    if (transport->kind == TRANSPORT_HTTP) transport_wait(transport, AWAIT_DONE);
     return used;
 }
 
@@ -140,15 +141,15 @@ static const char *status_text(int status) {
     }
 }
 
-bool http_respond(Wire *wire, Response response) {
-    Http *http = wire->http;
+bool http_respond(Transport *transport, Response response) {
+    Http *http = transport->http;
     Buffer out = {0};
     size_t size = response.size || !response.body ? response.size : strlen(response.body);
     buffer_format(&out,
                   "HTTP/1.1 %d %s\r\nConnection: %s\r\nCache-Control: no-cache\r\n"
                   "X-Content-Type-Options: nosniff\r\n%s",
                   response.status, status_text(response.status),
-                  http->keep_alive && !wire->closing ? "keep-alive" : "close",
+                  http->keep_alive && !transport->closing ? "keep-alive" : "close",
                   response.headers ? response.headers : "");
     if (response.status != 204) {
         buffer_format(&out, "Content-Type: %s\r\nContent-Length: %zu\r\n",
@@ -161,33 +162,44 @@ bool http_respond(Wire *wire, Response response) {
     buffer_text(&out, "\r\n");
     if (http->parser.method != HTTP_HEAD) buffer_append(&out, response.body, size);
     http->answered = true;
-    bool taken = wire_write(wire, out.bytes, out.size);
+    bool taken = transport_write(transport, out.bytes, out.size);
     buffer_free(&out);
     return taken;
 }
 
-// A request's session says one thing: its reply, or that the body is too large.
-bool http_send(Wire *wire, const char *bytes, size_t size) {
-    return http_respond(
-        wire, (Response){wire->http->complete ? 200 : 413, "application/json", bytes, size});
+bool http_send(Transport *transport, const char *bytes, size_t size) {
+    buffer_append(&transport->http->reply, bytes, size);
+    return true;
 }
 
-void http_resume(Wire *wire) {
-    if (!wire->http->answered) http_respond(wire, (Response){204});
-    if (wire->session) session_destroy(wire->session);
-    wire->session = NULL;
-    if (!wire->http->keep_alive) {
-        wire_close_when_done(wire);
-    } else if (wire->congested) {
-        wire_wait(wire, AWAIT_NOTHING);
+// A request's session says one thing at most: its reply, or that the body is too large.
+void http_finish_request(Transport *transport) {
+    Http *http = transport->http;
+    transport_close_session(transport);
+    if (http->answered) return;
+    if (http->reply.size) {
+        http_respond(transport, (Response){http->complete ? 200 : 413, "application/json",
+                                           http->reply.bytes, http->reply.size});
+    } else if (http->complete) {
+        http_respond(transport, (Response){204});
+    }
+    buffer_free(&http->reply);
+}
+
+void http_resume(Transport *transport) {
+    http_finish_request(transport);
+    if (!transport->http->keep_alive) {
+        transport_close_when_done(transport);
+    } else if (transport->congested) {
+        transport_wait(transport, AWAIT_NOTHING);
     } else {
-        expect_request(wire);
-        wire->waited_seconds = 0;
+        expect_request(transport);
+        transport->waited_seconds = 0;
     }
 }
 
-unsigned http_patience_seconds(const Wire *wire) {
-    const Http *http = wire->http;
+unsigned http_patience_seconds(const Transport *transport) {
+    const Http *http = transport->http;
     if (http->complete && !http->answered) return 0;
     return http->started && !http->head_done ? HEAD_SECONDS : BODY_SECONDS;
 }

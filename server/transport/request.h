@@ -3,7 +3,7 @@
 
 #include <llhttp.h>
 
-#include "server/transport/wire.h"
+#include "server/transport/transport.h"
 
 typedef enum Header {
     HEADER_HOST,
@@ -19,6 +19,7 @@ typedef enum Header {
 struct Http {
     llhttp_t parser;
     Buffer url, field, headers[HEADER_COUNT], body;
+    Buffer reply; // The session writes it, on any thread, until it is done.
     Header current;
     size_t head_bytes;
     bool started, head_done, complete, answered;
@@ -39,10 +40,10 @@ typedef struct Response {
     const char *headers; // More of them, each ending in CRLF.
 } Response;
 
-bool http_respond(Wire *wire, Response response);
+bool http_respond(Transport *transport, Response response);
 
 // When the head has come: refuses what must not get further, and opens the session.
-void route_head(Wire *wire);
+void route_head(Transport *transport);
 
 // When the body has come too.
-void route_request(Wire *wire);
+void route_request(Transport *transport);

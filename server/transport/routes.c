@@ -4,10 +4,8 @@
 #include <openssl/sha.h>
 #include <stdio.h>
 
-#include "protocol/replication/replication.h"
-#include "protocol/store/persistence.h"
 #include "server/transport/request.h"
-#include "server/web_files.h"
+#include "server/transport/web_files.h"
 
 static bool path_is(Http *http, const char *path) {
     const char *url = buffer_string(&http->url);
@@ -46,49 +44,50 @@ static bool origin_allowed(const Site *site, const char *origin, const char *hos
     return false;
 }
 
-static void turn_away(Wire *wire, const char *reason) {
-    wire->http->keep_alive = false;
-    http_respond(wire, (Response){403, .body = reason});
-    wire_close_when_done(wire);
+static void turn_away(Transport *transport, const char *reason) {
+    transport->http->keep_alive = false;
+    http_respond(transport, (Response){403, .body = reason});
+    transport_close_when_done(transport);
 }
 
-void route_head(Wire *wire) {
-    Http *http = wire->http;
+void route_head(Transport *transport) {
+    Http *http = transport->http;
     const char *host = http_header(http, HEADER_HOST), *origin = http_header(http, HEADER_ORIGIN);
-    if (wire->site->loopback_hosts_only && *host && !names_loopback(host)) {
-        turn_away(wire, "without a token this daemon answers only to localhost; give it --token\n");
+    if (transport->site->loopback_hosts_only && *host && !names_loopback(host)) {
+        turn_away(transport,
+                  "without a token this daemon answers only to localhost; give it --token\n");
         return;
     }
     // The built-in files are no secret, and any page may import the client from here.
     if (*origin && !find_web_file(http)) {
-        http->origin_allowed = origin_allowed(wire->site, origin, host);
+        http->origin_allowed = origin_allowed(transport->site, origin, host);
         if (!http->origin_allowed) {
-            turn_away(wire, "pages of this origin may not call; see --allow-origin\n");
+            turn_away(transport, "pages of this origin may not call; see --allow-origin\n");
             return;
         }
     }
-    wire_open_session(wire, path_is(http, "/ws"));
+    transport_open_session(transport, path_is(http, "/ws"));
     const char *authorization = http_header(http, HEADER_AUTHORIZATION);
     if (strncasecmp(authorization, "Bearer ", 7) == 0) {
-        session_login(wire->session, authorization + 7 + strspn(authorization + 7, " "));
+        session_login(transport->session, authorization + 7 + strspn(authorization + 7, " "));
     }
     static const char go_on[] = "HTTP/1.1 100 Continue\r\n\r\n";
-    if (http->parser.content_length > session_message_limit(wire->session)) {
-        wire_refuse_oversized(wire);
+    if (http->parser.content_length > session_message_limit(transport->session)) {
+        transport_refuse_oversized(transport);
     } else if (strcasecmp(http_header(http, HEADER_EXPECT), "100-continue") == 0) {
-        wire_write(wire, go_on, sizeof go_on - 1);
+        transport_write(transport, go_on, sizeof go_on - 1);
     }
 }
 
-static void open_websocket(Wire *wire) {
+static void open_websocket(Transport *transport) {
     enum { KEY_LENGTH = 24 };
-    Http *http = wire->http;
+    Http *http = transport->http;
     const char *key = http_header(http, HEADER_WEBSOCKET_KEY);
     if (!http->parser.upgrade || http->parser.method != HTTP_GET || strlen(key) != KEY_LENGTH ||
         strcmp(http_header(http, HEADER_WEBSOCKET_VERSION), "13") != 0) {
-        http_respond(wire, (Response){426, .body = "/ws is for WebSocket, version 13\n",
-                                      .headers = "Upgrade: websocket\r\n"
-                                                 "Sec-WebSocket-Version: 13\r\n"});
+        http_respond(transport, (Response){426, .body = "/ws is for WebSocket, version 13\n",
+                                           .headers = "Upgrade: websocket\r\n"
+                                                      "Sec-WebSocket-Version: 13\r\n"});
         return;
     }
     char text[160];
@@ -99,36 +98,40 @@ static void open_websocket(Wire *wire) {
                       "HTTP/1.1 101 Switching Protocols\r\nUpgrade: websocket\r\n"
                       "Connection: Upgrade\r\nSec-WebSocket-Accept: %s\r\n\r\n",
                       proof);
-    wire_write(wire, text, (size_t)length);
+    transport_write(transport, text, (size_t)length);
     http_free(http);
-    wire->http = NULL;
-    websocket_start(wire);
+    transport->http = NULL;
+    websocket_start(transport);
 }
 
-static void call_method(Wire *wire) {
-    Http *http = wire->http;
+static void call_method(Transport *transport) {
+    Http *http = transport->http;
     if (http->parser.method == HTTP_POST) {
-        session_receive(wire->session, buffer_string(&http->body), http->body.size);
+        session_receive(transport->session, buffer_string(&http->body), http->body.size);
     } else if (http->parser.method == HTTP_OPTIONS) {
-        http_respond(wire, (Response){204, .headers = "Access-Control-Allow-Methods: POST\r\n"
-                                                      "Access-Control-Allow-Headers: "
-                                                      "Authorization, Content-Type\r\n"
-                                                      "Access-Control-Max-Age: 600\r\n"});
+        http_respond(transport, (Response){204, .headers = "Access-Control-Allow-Methods: POST\r\n"
+                                                           "Access-Control-Allow-Headers: "
+                                                           "Authorization, Content-Type\r\n"
+                                                           "Access-Control-Max-Age: 600\r\n"});
     } else {
-        http_respond(wire, (Response){405, .body = "POST a JSON-RPC message here\n",
-                                      .headers = "Allow: POST, OPTIONS\r\n"});
+        http_respond(transport, (Response){405, .body = "POST a JSON-RPC message here\n",
+                                           .headers = "Allow: POST, OPTIONS\r\n"});
     }
 }
 
-static void show_metrics(Wire *wire) {
+static void show_metrics(Transport *transport) {
     Buffer text = {0};
-    if (session_write_metrics(wire->session, &text)) {
-        http_respond(wire, (Response){200, "text/plain; version=0.0.4", text.bytes, text.size});
-    } else if (session_is_logged_in(wire->session)) {
+    const Policy *policy = session_policy(transport->session);
+    if (policy_sees_all(policy)) {
+        write_metrics(hub_services(transport->site->hub), policy, &text);
+        http_respond(transport,
+                     (Response){200, "text/plain; version=0.0.4", text.bytes, text.size});
+    } else if (policy->role != ROLE_NONE) {
         http_respond(
-            wire, (Response){403, .body = "Forbidden: metrics need a token for every component\n"});
+            transport,
+            (Response){403, .body = "Forbidden: metrics need a token for every component\n"});
     } else {
-        http_respond(wire,
+        http_respond(transport,
                      (Response){401, .body = "Unauthorized: send Authorization: Bearer TOKEN\n",
                                 .headers = "WWW-Authenticate: Bearer\r\n"});
     }
@@ -136,49 +139,51 @@ static void show_metrics(Wire *wire) {
 }
 
 // A replica that has lost its writer is still healthy: it serves reads.
-static void show_health(Wire *wire) {
-    ReplicationStatus replication = replication_status(wire->site->hub);
-    const char *trouble = persistence_trouble(wire->site->hub) ? "storage has failed"
-                          : !replication.ready                 ? "the feed has not been read yet"
-                                                               : NULL;
+static void show_health(Transport *transport) {
+    const Services *services = hub_services(transport->site->hub);
+    ReplicationStatus replication = replication_status(services);
+    const char *trouble = storage_has_failed(services->storage, NULL) ? "storage has failed"
+                          : !replication.ready ? "the feed has not been read yet"
+                                               : NULL;
     Buffer text = {0};
     buffer_format(&text, "%s\n", trouble ? trouble : "ok");
     if (replication.role) {
         buffer_format(&text, "role %s\nconnected %s\nlag_ms %.0f\n", replication.role,
                       replication.connected ? "true" : "false", replication.lag_ms);
     }
-    http_respond(wire, (Response){trouble ? 503 : 200, .body = buffer_string(&text)});
+    http_respond(transport, (Response){trouble ? 503 : 200, .body = buffer_string(&text)});
     buffer_free(&text);
 }
 
-static void show_web_file(Wire *wire, const WebFile *file) {
-    http_respond(wire, (Response){200, file->type, file->start, (size_t)(file->end - file->start),
-                                  "Access-Control-Allow-Origin: *\r\n"
-                                  "Content-Security-Policy: default-src 'self'; style-src 'self' "
-                                  "'unsafe-inline'; img-src 'self' data:; connect-src 'self' ws: "
-                                  "wss:; frame-ancestors 'none'\r\n"});
+static void show_web_file(Transport *transport, const WebFile *file) {
+    http_respond(transport,
+                 (Response){200, file->type, file->start, (size_t)(file->end - file->start),
+                            "Access-Control-Allow-Origin: *\r\n"
+                            "Content-Security-Policy: default-src 'self'; style-src 'self' "
+                            "'unsafe-inline'; img-src 'self' data:; connect-src 'self' ws: "
+                            "wss:; frame-ancestors 'none'\r\n"});
 }
 
-void route_request(Wire *wire) {
-    Http *http = wire->http;
+void route_request(Transport *transport) {
+    Http *http = transport->http;
     const WebFile *file = find_web_file(http);
     bool reads = http->parser.method == HTTP_GET || http->parser.method == HTTP_HEAD;
     bool health = path_is(http, "/healthz"), metrics = path_is(http, "/metrics");
     if (path_is(http, "/ws")) {
-        open_websocket(wire);
+        open_websocket(transport);
     } else if (path_is(http, "/rpc")) {
-        call_method(wire);
+        call_method(transport);
     } else if (!file && !health && !metrics) {
-        http_respond(wire,
+        http_respond(transport,
                      (Response){404, .body = "there are /, /rpc, /ws, /healthz and /metrics\n"});
     } else if (!reads) {
-        http_respond(wire,
+        http_respond(transport,
                      (Response){405, .body = "GET this\n", .headers = "Allow: GET, HEAD\r\n"});
     } else if (file) {
-        show_web_file(wire, file);
+        show_web_file(transport, file);
     } else if (metrics) {
-        show_metrics(wire);
+        show_metrics(transport);
     } else {
-        show_health(wire);
+        show_health(transport);
     }
 }

@@ -1,7 +1,5 @@
 #include "tests/fuzz/stage.h"
 
-#include "protocol/rpc/state.h"
-
 static const char WORLD[] =
     "{\"components\":[{\"name\":\"P\",\"fields\":{\"x\":\"f32\",\"y\":\"f64\"}},"
     "{\"name\":\"H\",\"type\":\"i32\"},{\"name\":\"M\"},{\"name\":\"L\",\"relation\":{\"many\":"
@@ -17,7 +15,7 @@ static void require(bool condition) {
 }
 
 Rig *stage_open(Peer *peer) {
-    HubLimits limits = HUB_USUAL_LIMITS;
+    Limits limits = DEFAULT_LIMITS;
     limits.message_bytes = limits.reply_bytes = limits.file_bytes = 1 << 18;
     limits.unsent_bytes = limits.world.max_bytes = 1 << 20;
     limits.visits = 20000;
@@ -33,12 +31,27 @@ Rig *stage_open(Peer *peer) {
     return rig;
 }
 
+void stage_work(Rig *rig) {
+    rig_run(rig, 16);
+    rig_commit(rig, NULL);
+    rig_run(rig, 16);
+}
+
 void stage_send(Rig *rig, Peer *peer, const char *message, size_t size) {
     if (!session_is_ready(peer->session)) return;
     peer_send(peer, message, size);
-    rig_commit(rig, NULL);
-    for (size_t turn = 0; turn < 8 && hub_work(rig->hub) == 0; turn++) {
+    stage_work(rig);
+}
+
+static size_t count_entities(const Rig *rig) {
+    size_t count = 0;
+    WorldList worlds = worlds_list(hub_services(rig->hub)->worlds);
+    vector_each (hosted, &worlds) {
+        require(wd_world_validate((*hosted)->world));
+        count += wd_world_entity_count((*hosted)->world);
     }
+    world_list_free(&worlds);
+    return count;
 }
 
 void stage_close(Rig *rig, Peer *peer) {
@@ -49,15 +62,11 @@ void stage_close(Rig *rig, Peer *peer) {
     }
     json_free(&document);
     peer_disconnect(peer);
-    size_t before = 0, after = 0;
-    vector_each (hosted, &rig->hub->worlds) {
-        require(wd_world_validate((*hosted)->world));
-        before += wd_world_entity_count((*hosted)->world);
-    }
-    require(rig->hub->frame_bytes == 0 && rig->hub->transfer_bytes == 0);
+    rig_settle(rig);
+    size_t before = count_entities(rig);
+    const Usage *usage = hub_services(rig->hub)->usage;
+    require(usage->frame_bytes == 0 && usage->transfer_bytes == 0);
     rig_commit(rig, NULL);
-    require(rig_restart(rig));
-    vector_each (hosted, &rig->hub->worlds) after += wd_world_entity_count((*hosted)->world);
-    require(before == after);
+    require(rig_restart(rig) && count_entities(rig) == before);
     rig_destroy(rig);
 }

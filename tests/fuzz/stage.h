@@ -8,6 +8,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 Rig *stage_open(Peer *peer);
 
+// Gives the hub a few turns, and stores what it has.
+void stage_work(Rig *rig);
+
 // Sends a message if the session takes one, and lets all that follows from it happen.
 void stage_send(Rig *rig, Peer *peer, const char *message, size_t size);
 

@@ -1,10 +1,10 @@
-// A hub on strings, for simulate.py. Usage: puppet HISTORY plain|stored|replica
+// A hub on strings, for simulate.py. Usage: puppet SEED HISTORY plain|stored|replica
 //
 // Each line of input is a command, a number, and for `send` a message. The answer is each line that
-// a peer received, after that peer's number, and then a dot.
+// a peer received, after that peer's number, and then a dot. The hub works until it has nothing to
+// do, except that after `post` (a send), `write` and `run` (that many turns) work may be left.
 #include <stdio.h>
 
-#include "protocol/rpc/state.h"
 #include "tests/support/rig.h"
 
 enum { MAX_PEERS = 16 };
@@ -21,13 +21,16 @@ static void obey(Rig *rig, Peer *peers, char *line) {
     Peer *peer = &peers[number % MAX_PEERS];
     if (strcmp(line, "open") == 0) peer_connect(peer, rig->partner ? rig->partner : rig);
     if (strcmp(line, "close") == 0) peer_disconnect(peer);
-    if (strcmp(line, "send") == 0) peer_send(peer, rest, strlen(rest));
+    if (strcmp(line, "send") == 0 || strcmp(line, "post") == 0) peer_send(peer, rest, strlen(rest));
+    if (strcmp(line, "run") == 0) rig_run(rig, number);
+    if (strcmp(line, "write") == 0) rig_write(rig, NULL);
+    if (strcmp(line, "post") == 0 || strcmp(line, "run") == 0 || strcmp(line, "write") == 0) return;
     if (strcmp(line, "stall") == 0) peer->stalled = true;
     if (strcmp(line, "drain") == 0) peer_drain(peer);
     if (strcmp(line, "wait") == 0) rig_pass_time(rig, number);
     if (strcmp(line, "commit") == 0) rig_commit(rig, number ? "the disk is full" : NULL);
     if (strcmp(line, "restart") == 0) restart(rig, peers);
-    wd_world *world = hub_find_world((rig->partner ? rig->partner : rig)->hub, "main")->world;
+    wd_world *world = rig_world(rig->partner ? rig->partner : rig, "main");
     if (strcmp(line, "validate") == 0 && !wd_world_validate(world)) {
         printf("0 {\"damaged\":\"%s\"}\n", wd_world_error(world)->message);
     }
@@ -35,11 +38,12 @@ static void obey(Rig *rig, Peer *peers, char *line) {
 }
 
 int main(int count, char **arguments) {
-    if (count != 3) return EXIT_FAILURE;
-    HubLimits limits = HUB_USUAL_LIMITS;
-    limits.world.history = strtoul(arguments[1], NULL, 10);
-    Rig *rig = rig_create(&limits, strcmp(arguments[2], "stored") == 0);
-    if (strcmp(arguments[2], "replica") == 0) rig_add_replica(rig);
+    if (count != 4) return EXIT_FAILURE;
+    Limits limits = DEFAULT_LIMITS;
+    limits.world.history = strtoul(arguments[2], NULL, 10);
+    Rig *rig = rig_create(&limits, strcmp(arguments[3], "stored") == 0);
+    rig->seed = strtoull(arguments[1], NULL, 10) << 32;
+    if (strcmp(arguments[3], "replica") == 0) rig_add_replica(rig);
     Peer peers[MAX_PEERS] = {0};
     char *line = NULL;
     for (size_t room = 0; getline(&line, &room, stdin) > 0;) {

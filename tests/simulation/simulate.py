@@ -27,7 +27,7 @@ class Simulation:
         self.population = 150 if seed % 10 == 2 else 25
         history = "1" if self.short_history else "100000"
         mode = "stored" if self.stored else "replica" if seed % 3 == 1 else "plain"
-        self.process = subprocess.Popen([puppet, history, mode], text=True,
+        self.process = subprocess.Popen([puppet, str(seed), history, mode], text=True,
                                         stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self.world, self.tick, self.boundaries, self.ids = World(), 0, {}, set()
         self.viewers = {peer: [] for peer in range(PEERS)}

@@ -1,9 +1,9 @@
 #include "tests/support/rig.h"
 
 #include "core/base/map.h"
-#include "protocol/replication/replication.h"
+#include "protocol/session/belongings.h"
 
-enum { MAX_TURNS = 2000 };
+enum { MAX_TURNS = 5000 };
 
 static uint64_t read_clock(void *self) {
     return ((Rig *)self)->now_ns;
@@ -13,67 +13,87 @@ static uint64_t draw(void *self) {
     return hash_mix(++((Rig *)self)->draws, 1);
 }
 
-static bool back_up(void *self, Buffer *copy, wd_error *error) {
-    (void)error;
-    vector_each (item, &((Rig *)self)->records) {
-        buffer_append(copy, item->record.bytes, item->record.size);
+static void back_up(void *self, Backup *backup) {
+    vector_each (changeset, &((Rig *)self)->disk)
+        buffer_append(&backup->copy, changeset->bytes.bytes, changeset->bytes.size);
+    backup_finish(backup);
+}
+
+static void start(Rig *rig) {
+    rig->hub = hub_create(&(HubOptions){
+        .platform = {rig, read_clock, draw}, .host = {rig, back_up}, .limits = rig->limits});
+}
+
+static void stop(Rig *rig) {
+    vector_each (commit, &rig->commits) commit_destroy(*commit);
+    vector_free(&rig->commits);
+    if (rig->hub) hub_destroy(rig->hub);
+}
+
+static bool restore(Rig *rig) {
+    Buffer problem = {0};
+    bool sound = true;
+    hub_use_storage(rig->hub, NULL, NULL);
+    Worlds *worlds = hub_services(rig->hub)->worlds;
+    vector_each (changeset, &rig->disk) {
+        sound = sound && world_store_restore(worlds, changeset->world, changeset->bytes.bytes,
+                                             changeset->bytes.size, &problem);
     }
-    return true;
+    sound = sound && world_store_finish_restoring(worlds, &problem);
+    buffer_free(&problem);
+    return sound;
 }
 
 bool rig_restart(Rig *rig) {
-    if (rig->hub) hub_destroy(rig->hub);
-    rig->hub = hub_create((HubHost){rig, read_clock, draw, back_up}, &rig->limits, 0);
-    Buffer problem = {0};
-    bool sound = true;
-    if (rig->stored) persistence_enable(rig->hub);
-    vector_each (item, &rig->records) {
-        sound = sound && persistence_restore(rig->hub, item->world, item->record.bytes,
-                                             item->record.size, &problem);
-    }
-    sound = sound && (!rig->stored || persistence_finish_restoring(rig->hub, &problem));
-    buffer_free(&problem);
-    if (!sound) return false;
+    stop(rig);
+    start(rig);
+    if (rig->stored && !restore(rig)) return false;
     hub_ensure_main(rig->hub);
     rig_commit(rig, NULL);
     return true;
 }
 
-Rig *rig_create(const HubLimits *limits, bool stored) {
+Rig *rig_create(const Limits *limits, bool stored) {
     Rig *rig = memory_allocate(sizeof *rig);
-    *rig = (Rig){.limits = limits ? *limits : HUB_USUAL_LIMITS, .now_ns = 1, .stored = stored};
+    *rig = (Rig){.limits = limits ? *limits : DEFAULT_LIMITS, .now_ns = 1, .stored = stored};
     rig_restart(rig);
     return rig;
 }
 
-static void publish(void *self, Buffer update, bool is_snapshot) {
+static void publish(void *self, Buffer *pieces, size_t count, bool is_snapshot) {
     (void)is_snapshot;
-    vector_push(&((Rig *)self)->mail, (Mail){true, update});
+    Mail mail = {.is_update = true};
+    for (Buffer *piece = pieces; piece < pieces + count; piece++) {
+        buffer_append(&mail.bytes, piece->bytes, piece->size);
+        buffer_free(piece);
+    }
+    vector_push(&((Rig *)self)->mail, mail);
 }
 
-static void post(void *self, uint64_t to, Buffer letter) {
+static void post(void *self, uint64_t to, Buffer message) {
     (void)to;
-    vector_push(&((Rig *)self)->mail, (Mail){false, letter});
+    vector_push(&((Rig *)self)->mail, (Mail){false, message});
 }
 
 Rig *rig_add_replica(Rig *rig) {
     enum { HISTORY_BYTES = 256 << 10 };
     Rig *replica = rig->partner = memory_allocate(sizeof *replica);
-    *replica = (Rig){.limits = rig->limits, .now_ns = 1, .draws = 1 << 30, .partner = rig};
-    replica->hub = hub_create((HubHost){replica, read_clock, draw}, &rig->limits, 0);
-    replication_start_writer(rig->hub, (Carrier){rig, publish, post}, 1, HISTORY_BYTES);
-    replication_start_replica(replica->hub, (Carrier){replica, publish, post}, 2);
-    publisher_set_connected(rig->hub, true);
-    follower_note_end(replica->hub);
+    *replica = (Rig){
+        .limits = rig->limits, .now_ns = 1, .draws = 1 << 30, .seed = ~rig->seed, .partner = rig};
+    start(replica);
+    hub_become_writer(rig->hub, (ReplicationTransport){rig, publish, post}, 1, HISTORY_BYTES);
+    hub_become_replica(replica->hub, (ReplicationTransport){replica, publish, post}, 2);
+    publisher_set_connected(hub_services(rig->hub)->publisher, true);
+    follower_note_end(hub_services(replica->hub)->follower);
     rig_settle(rig);
     return replica;
 }
 
 static void destroy(Rig *rig) {
-    hub_destroy(rig->hub);
-    vector_each (item, &rig->records) buffer_free(&item->record);
+    stop(rig);
+    vector_each (changeset, &rig->disk) buffer_free(&changeset->bytes);
     vector_each (mail, &rig->mail) buffer_free(&mail->bytes);
-    vector_free(&rig->records);
+    vector_free(&rig->disk);
     vector_free(&rig->mail);
     free(rig);
 }
@@ -83,37 +103,56 @@ void rig_destroy(Rig *rig) {
     destroy(rig);
 }
 
-// False if there was nothing that could be delivered.
+wd_world *rig_world(const Rig *rig, const char *name) {
+    HostedWorld *hosted = worlds_find(hub_services(rig->hub)->worlds, name);
+    wd_world *world = hosted ? hosted->world : NULL;
+    hosted_release(hosted);
+    return world;
+}
+
+// Hands the partner one piece of mail. False if there was none that it could take.
 static bool deliver(Rig *rig) {
     Hub *other = rig->partner->hub;
     vector_each (mail, &rig->mail) {
-        Buffer bytes = mail->bytes;
-        if (!mail->is_update) {
-            replication_receive(other, bytes.bytes, bytes.size);
-        } else if (rig->feed_stalled) {
-            continue;
-        } else if (follower_apply(other, bytes.bytes, bytes.size, 0)) {
-            publisher_confirm(rig->hub);
-        } else {
+        if (mail->is_update && rig->feed_stalled) continue;
+        Mail taken = *mail;
+        if (taken.is_update && !follower_add(hub_services(other)->follower, &taken.bytes, 0))
             return false;
-        }
-        buffer_free(&bytes);
         vector_erase(&rig->mail, (size_t)(mail - rig->mail.items), 1);
+        if (taken.is_update) {
+            publisher_confirm(hub_services(rig->hub)->publisher);
+        } else {
+            hub_receive_from_peer(other, taken.bytes.bytes, taken.bytes.size);
+        }
+        buffer_free(&taken.bytes);
         return true;
     }
     return false;
 }
 
-static void work(const Rig *rig) {
-    for (size_t turn = 0; turn < MAX_TURNS && hub_work(rig->hub) == 0; turn++) {
+// False if there was nothing to do.
+static bool run_turn(Rig *rig) {
+    Scheduler *scheduler = hub_services(rig->hub)->scheduler;
+    uint64_t choice = hash_mix(++rig->seed, 2);
+    if (choice % 4 && scheduler_run_turn(scheduler, choice / 4)) return true;
+    if (choice % 8 && rig->partner && deliver(rig)) return true;
+    if (scheduler_run_loop(scheduler)) return true;
+    hub_work(rig->hub);
+    return scheduler_run_loop(scheduler) || scheduler_run_turn(scheduler, choice / 4) ||
+           (rig->partner && deliver(rig));
+}
+
+bool rig_run(Rig *rig, size_t turns) {
+    while (turns--) {
+        bool worked = run_turn(rig);
+        if (rig->partner) worked |= run_turn(rig->partner);
+        if (!worked) return true;
     }
+    return false;
 }
 
 void rig_settle(Rig *rig) {
-    do {
-        work(rig);
-        if (rig->partner) work(rig->partner);
-    } while (rig->partner && (deliver(rig) || deliver(rig->partner)));
+    rig_run(rig, MAX_TURNS);
 }
 
 void rig_pass_time(Rig *rig, uint64_t ms) {
@@ -122,25 +161,42 @@ void rig_pass_time(Rig *rig, uint64_t ms) {
     rig_settle(rig);
 }
 
-static void store(Rig *rig, const CommitItem *item) {
-    for (size_t index = rig->records.count; item->use != RECORD_APPEND && index--;) {
-        if (strcmp(rig->records.items[index].world, item->world) != 0) continue;
-        buffer_free(&rig->records.items[index].record);
-        vector_erase(&rig->records, index, 1);
+static void store(Rig *rig, const Commit *commit) {
+    for (size_t index = rig->disk.count; commit->kind != COMMIT_APPEND && index--;) {
+        if (strcmp(rig->disk.items[index].world, commit->world) != 0) continue;
+        buffer_free(&rig->disk.items[index].bytes);
+        vector_erase(&rig->disk, index, 1);
     }
-    if (item->use == RECORD_DROP) return;
-    CommitItem copy = *item;
-    copy.record.bytes = memory_duplicate(item->record.bytes, item->record.size);
-    vector_push(&rig->records, copy);
+    if (commit->kind == COMMIT_DROP) return;
+    StoredChangeset changeset = {0};
+    memcpy(changeset.world, commit->world, sizeof changeset.world);
+    buffer_append(&changeset.bytes, commit->changeset.bytes, commit->changeset.size);
+    vector_push(&rig->disk, changeset);
+}
+
+void rig_write(Rig *rig, const char *problem) {
+    Storage *storage = hub_services(rig->hub)->storage;
+    if (!storage) return;
+    storage_take(storage, &rig->commits);
+    if (!rig->commits.count) return;
+    if (problem) {
+        storage_fail(storage, &rig->commits, problem);
+        return;
+    }
+    storage_recover(storage);
+    vector_each (commit, &rig->commits) {
+        store(rig, *commit);
+        storage_confirm(storage, *commit);
+    }
+    rig->commits.count = 0;
 }
 
 void rig_commit(Rig *rig, const char *problem) {
-    const Commit *commit = rig->stored ? persistence_take(rig->hub, true) : NULL;
-    if (!commit) return;
-    vector_each (item, &commit->items) {
-        if (!problem) store(rig, item);
+    // A world has one commit on its way at a time, so the second round cuts what that one lacks.
+    for (int round = 0; round < 2; round++) {
+        hub_flush(rig->hub);
+        rig_write(rig, problem);
     }
-    persistence_finish(rig->hub, problem);
 }
 
 static bool receive(void *self, const char *bytes, size_t size) {
@@ -153,25 +209,25 @@ static void wake(void *self) {
     (void)self;
 }
 
-static void close_link(void *self, const char *reason) {
+static void cut(void *self, const char *reason) {
     buffer_format(&((Peer *)self)->inbox, "{\"closed\":\"%s\"}\n", reason);
 }
 
 void peer_connect(Peer *peer, Rig *rig) {
-    *peer = (Peer){session_create(rig->hub, (Link){peer, receive, wake, close_link, true})};
+    *peer =
+        (Peer){session_create(hub_sessions(rig->hub), (Endpoint){peer, receive, wake, cut, true})};
 }
 
 void peer_disconnect(Peer *peer) {
-    if (peer->session) session_destroy(peer->session);
+    if (peer->session) session_close(peer->session);
     buffer_free(&peer->inbox);
     buffer_free(&peer->queue);
     *peer = (Peer){0};
 }
 
 void peer_send(Peer *peer, const char *message, size_t size) {
-    char *copy = memory_text(message, size);
-    session_receive(peer->session, copy, size);
-    free(copy);
+    session_receive(peer->session, message, size);
+    session_submit(peer->session);
 }
 
 void peer_drain(Peer *peer) {

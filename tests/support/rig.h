@@ -1,23 +1,30 @@
-// A host for the hub with no sockets, no disk and a clock that moves only when told, so that the
-// same calls always give the same bytes.
+// A host for the hub with no sockets, threads or disk. Its clock moves only when told, and a seed
+// picks whose turn is next, so the same calls always give the same bytes.
 #pragma once
 
-#include "protocol/store/persistence.h"
+#include "protocol/hub/hub.h"
 
 typedef struct Mail {
     bool is_update;
     Buffer bytes;
 } Mail;
 
+typedef struct StoredChangeset {
+    char world[WORLD_NAME_SIZE];
+    Buffer bytes;
+} StoredChangeset;
+
 typedef struct Rig {
     Hub *hub;
-    HubLimits limits;
+    Limits limits;
     uint64_t now_ns, draws;
+    uint64_t seed; // Of the order of turns.
     bool stored;
-    VECTOR(CommitItem) records; // What the disk would hold.
-    struct Rig *partner;        // Its replica, or its writer.
-    VECTOR(Mail) mail;          // For the partner.
-    bool feed_stalled;          // Its updates stay in `mail`.
+    VECTOR(StoredChangeset) disk;
+    Commits commits;     // Taken from the hub, and not yet on the disk.
+    struct Rig *partner; // Its replica, or its writer.
+    VECTOR(Mail) mail;   // For the partner.
+    bool feed_stalled;   // Its updates stay in `mail`.
 } Rig;
 
 typedef struct Peer {
@@ -28,11 +35,17 @@ typedef struct Peer {
 } Peer;
 
 // With the world "main", at rate 0. `limits` may be NULL.
-Rig *rig_create(const HubLimits *limits, bool stored);
+Rig *rig_create(const Limits *limits, bool stored);
 void rig_destroy(Rig *rig);
 
 // Makes the rig a writer, and returns its replica, which is destroyed with it.
 Rig *rig_add_replica(Rig *rig);
+
+// NULL if there is none of that name.
+wd_world *rig_world(const Rig *rig, const char *name);
+
+// Runs up to this many turns, each of the loop or of any actor that waits. False if work is left.
+bool rig_run(Rig *rig, size_t turns);
 
 // Lets the hub, and its partner, work until there is nothing more to do now.
 void rig_settle(Rig *rig);
@@ -40,7 +53,9 @@ void rig_settle(Rig *rig);
 // On its partner's clock too, and then settles.
 void rig_pass_time(Rig *rig, uint64_t ms);
 
-// Takes what the hub wants stored, and stores it; or with a `problem`, fails to.
+// Stores the commits that are on their way; or with a `problem`, fails to.
+void rig_write(Rig *rig, const char *problem);
+// The same for everything written so far, even if no commit of it was due.
 void rig_commit(Rig *rig, const char *problem);
 
 // A new hub from what was stored. Disconnect the peers first.

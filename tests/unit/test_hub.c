@@ -1,6 +1,4 @@
 // What needs a clock that can jump, or a feed that can be tampered with.
-#include "protocol/replication/replication.h"
-#include "protocol/rpc/state.h"
 #include "tests/support/rig.h"
 #include "tests/unit/fixture.h"
 
@@ -95,7 +93,7 @@ TEST(a_deaf_connection_is_closed_only_once_the_budget_is_spent) {
     call(&other, "stream.subscribe", "{\"query\":\"*\"}");
     rig_pass_time(rig, 120000);
     assert_int_equal(other.inbox.size, 0);
-    rig->hub->limits.unsent_bytes = 1000;
+    ((Limits *)hub_services(rig->hub)->limits)->unsent_bytes = 1000;
     rig_pass_time(rig, 1000);
     assert_holds(buffer_string(&other.inbox), "reads nothing");
 }
@@ -103,9 +101,9 @@ TEST(a_deaf_connection_is_closed_only_once_the_budget_is_spent) {
 TEST(a_reply_waits_for_the_commit_that_holds_its_write) {
     peer_connect(&other, rig);
     assert_string_equal(call(&peer, "entity.spawn", "{}"), "");
-    assert_non_null(persistence_take(rig->hub, false));
+
     assert_string_equal(call(&other, "entity.spawn", "{}"), "");
-    persistence_finish(rig->hub, NULL);
+    rig_write(rig, NULL);
     rig_settle(rig);
     assert_holds(buffer_string(&peer.inbox), "\"entity\":1");
     assert_int_equal(other.inbox.size, 0);
@@ -117,7 +115,7 @@ TEST(a_reply_waits_for_the_commit_that_holds_its_write) {
 TEST(no_id_is_given_again_however_many_a_crash_loses) {
     Map given = {0};
     for (int run = 0; run < 3; run++) {
-        wd_world *stored = hub_find_world(rig->hub, "main")->world;
+        wd_world *stored = rig_world(rig, "main");
         for (int count = 0; count < 3 * GENERATION_GATE; count++) {
             wd_entity entity = wd_entity_spawn(stored, 0, NULL);
             assert_int_equal(map_ensure(&given, entity)->value++, 0);
@@ -135,7 +133,7 @@ TEST(a_write_that_the_feed_does_not_bring_is_unavailable) {
     assert_string_equal(call(&other, "entity.spawn", "{}"), "");
     for (int second = 0; second < 6; second++) rig_pass_time(rig, 1000);
     assert_holds(buffer_string(&other.inbox), "has not brought");
-    assert_true(replication_status(rig->partner->hub).lag_ms >= 5000);
+    assert_true(replication_status(hub_services(rig->partner->hub)).lag_ms >= 5000);
     rig->feed_stalled = false;
     rig_settle(rig);
     assert_holds(call(&other, "query.count", "{\"query\":\"*\"}"), "\"count\":1");
@@ -144,10 +142,10 @@ TEST(a_write_that_the_feed_does_not_bring_is_unavailable) {
 TEST(a_replica_that_falls_silent_loses_its_ephemeral_entities) {
     peer_connect(&other, rig_add_replica(rig));
     call(&other, "entity.spawn", "{\"ephemeral\":true}");
-    publisher_set_connected(rig->hub, false);
+    publisher_set_connected(hub_services(rig->hub)->publisher, false);
     rig->now_ns += 10 * SECOND_NS;
     assert_holds(call(&peer, "query.count", "{\"query\":\"*\"}"), "\"count\":1");
-    publisher_set_connected(rig->hub, true);
+    publisher_set_connected(hub_services(rig->hub)->publisher, true);
     rig->now_ns += 10 * SECOND_NS;
     rig_settle(rig);
     assert_holds(call(&peer, "query.count", "{\"query\":\"*\"}"), "\"count\":0");
@@ -172,8 +170,9 @@ TEST(a_damaged_update_is_mended_by_a_snapshot) {
         rig->feed_stalled = false;
         call(&peer, "world.step", "{}");
         for (int second = 0; second < 6; second++) rig_pass_time(rig, 1000);
-        const Hosted *copy = hub_find_world(replica->hub, "main");
-        assert_true(copy && copy->world->tick == 2 * (place + 1) && wd_world_validate(copy->world));
+        wd_world *copy = rig_world(replica, "main");
+        assert_true(copy && wd_world_tick_count(copy) == 2 * (place + 1) &&
+                    wd_world_validate(copy));
     }
 }
 

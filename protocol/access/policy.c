@@ -1,0 +1,148 @@
+#include "protocol/access/policy.h"
+
+#include "protocol/codec/patch.h"
+
+enum {
+    UNTRUSTED_MESSAGE_BYTES = 64 << 10,
+    PLAYER_REPLY_BYTES = 4 << 20,
+    PLAYER_QUERIES = 64,
+    PLAYER_VISITS = 1000000, // And enough for this many passes over the world:
+    PLAYER_PASSES = 4,
+};
+
+static Names nothing;
+
+const Policy FULL_POLICY = {.role = ROLE_ADMIN};
+const Policy STRANGER_POLICY = {.role = ROLE_NONE, .worlds = &nothing, .sees.components = &nothing};
+
+static bool is_player(const Policy *policy) {
+    return policy->role == ROLE_PLAYER;
+}
+
+Policy policy_of_player(const char *world, wd_entity entity) {
+    Policy policy = {.role = ROLE_PLAYER,
+                     .worlds = names_copy(&nothing),
+                     .sees.components = names_copy(&nothing),
+                     .entity = entity,
+                     .writes = names_copy(&nothing),
+                     .emits = names_copy(&nothing),
+                     .hears = names_copy(&nothing)};
+    names_add(policy.worlds, world);
+    return policy;
+}
+
+void policy_free(Policy *policy) {
+    visibility_free(&policy->sees);
+    names_destroy(policy->worlds);
+    names_destroy(policy->writes);
+    names_destroy(policy->emits);
+    names_destroy(policy->hears);
+}
+
+const char *role_name(Role role) {
+    static const char *const names[] = {"none", "player", "read", "write", "admin"};
+    return names[role];
+}
+
+wd_status policy_check_method(const Policy *policy, Failure *failure, const Json *at,
+                              const char *method, Role least, bool open_to_players) {
+    if (is_player(policy) ? open_to_players : policy->role >= least) return WD_OK;
+    if (policy->role == ROLE_NONE) {
+        return fail(failure, NULL, WD_UNAUTHORIZED,
+                    "this daemon needs a token: send auth.login, or an Authorization header");
+    }
+    if (is_player(policy)) return fail(failure, at, WD_FORBIDDEN, "%s is not for players", method);
+    return fail(failure, at, WD_FORBIDDEN, "%s needs the role \"%s\"; this token has \"%s\"",
+                method, role_name(least), role_name(policy->role));
+}
+
+wd_status policy_check_world(const Policy *policy, Failure *failure, const Json *at,
+                             const char *name) {
+    if (policy_allows_world(policy, name)) return WD_OK;
+    return fail(failure, at, WD_FORBIDDEN, "this token is not for the world \"%.80s\"", name);
+}
+
+wd_status policy_check_emit(const Policy *policy, Failure *failure, const Json *name) {
+    if (!policy->emits || names_contain(policy->emits, name->text)) return WD_OK;
+    return fail(failure, name, WD_FORBIDDEN, "this player may not emit \"%s\"", name->text);
+}
+
+wd_status policy_check_hear(const Policy *policy, Failure *failure, const Json *at,
+                            const Names *names) {
+    vector_each (name, names) {
+        if (!policy->hears || names_contain(policy->hears, *name)) continue;
+        return fail(failure, at, WD_FORBIDDEN, "this player may not hear \"%s\"", *name);
+    }
+    return WD_OK;
+}
+
+// A player may write its own entity wherever that is, within its scope or not.
+static wd_status check_own_entity(const Policy *policy, Decoder *decoder, const Json *given) {
+    int64_t id = 0;
+    wd_entity entity = 0;
+    bool own_id = json_integer(given, &id) && (wd_entity)id == policy->entity;
+    if (own_id && world_find(decoder->world, policy->entity)) return WD_OK;
+    TRY(read_entity(decoder, given, WD_INVALID_PARAMS, &entity));
+    if (entity == policy->entity) return WD_OK;
+    return fail(decoder->failure, given, WD_FORBIDDEN, "a player writes only its own entity");
+}
+
+static wd_status read_own_patch(const Policy *policy, Decoder *decoder, const Json *components,
+                                Patch *patch) {
+    json_each_key (key, components) {
+        if (names_contain(policy->writes, key->text)) continue;
+        return fail(decoder->failure, key, WD_FORBIDDEN, "this player may not write \"%.80s\"",
+                    key->text);
+    }
+    patch_init(patch, decoder, components->size);
+    json_each_key (key, components) {
+        wd_component component = wd_component_find(decoder->world, key->text);
+        if (!component)
+            return find_component(decoder, key, key->text, &component); // For its message.
+        TRY(patch_add(patch, component, key + 1));
+    }
+    return WD_OK;
+}
+
+wd_status policy_set_entity(const Policy *policy, Decoder *decoder, const Json *entity,
+                            const Json *components, const Json *create, bool skip_equal) {
+    Patch patch;
+    Failure *failure = decoder->failure;
+    if (!is_player(policy)) {
+        TRY(patch_read(&patch, decoder, components, NULL, 0));
+        patch.skip_equal = skip_equal;
+        return patch_write(&patch, entity, json_is_true(create));
+    }
+    if (json_is_true(create)) return fail(failure, create, WD_FORBIDDEN, "a player spawns nothing");
+    TRY(check_own_entity(policy, decoder, entity));
+    TRY(read_own_patch(policy, decoder, components, &patch));
+    patch.skip_equal = skip_equal;
+    wd_status status = patch_apply(&patch, policy->entity);
+    if (status != WD_NAME_TAKEN) return status;
+    return fail(failure, failure->at, status, "that name is taken"); // But not by whom.
+}
+
+Quota policy_quota(const Policy *policy, const Limits *limits) {
+    Quota quota = {limits->message_bytes, limits->reply_bytes, limits->unsent_bytes / 4,
+                   limits->queries};
+    if (policy->role <= ROLE_PLAYER)
+        quota.message_bytes = MIN(quota.message_bytes, UNTRUSTED_MESSAGE_BYTES);
+    if (!is_player(policy)) return quota;
+    quota.reply_bytes = MIN(quota.reply_bytes, PLAYER_REPLY_BYTES);
+    quota.join_bytes = PLAYER_REPLY_BYTES;
+    quota.queries = MIN(quota.queries, PLAYER_QUERIES);
+    quota.rows_by_id = true;
+    return quota;
+}
+
+Budget policy_budget(const Policy *policy, const Limits *limits, const wd_world *world) {
+    if (!is_player(policy)) return (Budget){(int64_t)limits->visits};
+    size_t visits = PLAYER_VISITS + PLAYER_PASSES * wd_world_entity_count(world);
+    return (Budget){(int64_t)MIN(limits->visits, visits)};
+}
+
+void policy_restrict(const Policy *policy, const Limits *limits, Decoder *decoder) {
+    decoder->visibility = &policy->sees;
+    decoder->suggests_entities = !is_player(policy);
+    decoder->budget = policy_budget(policy, limits, decoder->world);
+}

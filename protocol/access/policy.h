@@ -1,0 +1,67 @@
+// A policy is all that a caller may do and see. Every question of rights is put to it, so nothing
+// else needs to know what a player is. It never changes once it is in use, and threads share it.
+#pragma once
+
+#include "protocol/access/limits.h"
+#include "protocol/codec/decoder.h"
+
+// The feed's format has these numbers.
+typedef enum Role { ROLE_NONE, ROLE_PLAYER, ROLE_READ, ROLE_WRITE, ROLE_ADMIN } Role;
+
+// It owns its lists. A list that is NULL allows everything.
+typedef struct Policy {
+    Role role;
+    Names *worlds;
+    Visibility sees;
+    wd_entity entity;     // A player's own, the only one that it may write. Zero for others.
+    Names *writes;        // A player's components, whether it sees them or not.
+    Names *emits, *hears; // Events.
+} Policy;
+
+extern const Policy FULL_POLICY;     // Of an admin, and of scripts.
+extern const Policy STRANGER_POLICY; // Before a login.
+
+// One with empty lists, for this world alone.
+Policy policy_of_player(const char *world, wd_entity entity);
+void policy_free(Policy *policy);
+const char *role_name(Role role);
+
+static inline bool policy_allows_world(const Policy *policy, const char *name) {
+    return !policy->worlds || names_contain(policy->worlds, name);
+}
+
+// Whether no component is hidden from it.
+static inline bool policy_sees_all(const Policy *policy) {
+    return !policy->sees.components;
+}
+
+// Each of these fails unless the policy allows it. `at` is the node to blame.
+
+// For a method that needs the role `least`.
+wd_status policy_check_method(const Policy *policy, Failure *failure, const Json *at,
+                              const char *method, Role least, bool open_to_players);
+wd_status policy_check_world(const Policy *policy, Failure *failure, const Json *at,
+                             const char *name);
+wd_status policy_check_emit(const Policy *policy, Failure *failure, const Json *name);
+wd_status policy_check_hear(const Policy *policy, Failure *failure, const Json *at,
+                            const Names *names);
+
+// Does an entity.set, as far as the policy allows. `create` may be NULL.
+wd_status policy_set_entity(const Policy *policy, Decoder *decoder, const Json *entity,
+                            const Json *components, const Json *create, bool skip_equal);
+
+// The daemon's limits as they apply to one caller.
+typedef struct Quota {
+    size_t message_bytes, reply_bytes;
+    size_t join_bytes; // Of the joins in one frame.
+    size_t queries;    // Of a connection.
+    // Its rows come in the order of ids. The order of tables would tell which entities share
+    // components that it may not see.
+    bool rows_by_id;
+} Quota;
+
+Quota policy_quota(const Policy *policy, const Limits *limits);
+// For one request or frame.
+Budget policy_budget(const Policy *policy, const Limits *limits, const wd_world *world);
+// Holds a decoder to what the policy sees, and gives it that budget.
+void policy_restrict(const Policy *policy, const Limits *limits, Decoder *decoder);

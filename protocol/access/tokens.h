@@ -1,0 +1,77 @@
+// Tokens: those of the daemon's flags, and those that admins issue to players while it runs.
+//
+// Only a token's SHA-256 is kept, and digests are compared in constant time, so neither memory nor
+// timing gives one away. Any thread may call these functions.
+#pragma once
+
+#include "protocol/access/allowance.h"
+#include "protocol/access/policy.h"
+
+#define PLAYER_TOKEN_PREFIX "player-"
+
+enum { DIGEST_BYTES = 32, MAX_PLAYER_TOKENS = 1000000 };
+
+typedef struct Tokens Tokens;
+typedef struct Token Token;
+
+typedef enum LoginChange { LOGGED_IN, LOGGED_OUT, LOGIN_REVOKED } LoginChange;
+
+// One connection's use of a player's token.
+typedef struct Login {
+    // Called with the registry locked, so that a token's changes are seen in order.
+    void (*on_change)(struct Login *login, const Token *token, LoginChange change);
+} Login;
+
+struct Token {
+    atomic_size_t references;
+    atomic_bool revoked;
+    VECTOR(Login *) logins; // Guarded by the registry.
+    // The rest is constant once it is in the registry.
+    unsigned char digest[DIGEST_BYTES];
+    Policy policy;
+    Allowance *allowance; // A player's.
+    uint64_t expires_ns;
+};
+
+// Takes over the policy.
+Token *token_create(Policy policy);
+void token_release(Token *token);
+void token_digest(const char *secret, unsigned char digest[DIGEST_BYTES]);
+// Part of its digest, and never zero. A player's token goes by this, on every replica too.
+uint64_t token_key(const Token *token);
+bool secret_is_players(const char *secret);
+
+// The one world of a player's token.
+static inline const char *token_world(const Token *token) {
+    return token->policy.worlds->items[0];
+}
+
+// `on_revoked` is told the key of each player's token that ends, with no lock held.
+Tokens *tokens_create(void (*on_revoked)(void *self, uint64_t key), void *self);
+void tokens_destroy(Tokens *tokens);
+
+// These three are for before there are connections. Until the first is added the daemon is open.
+void tokens_add(Tokens *tokens, const char *secret, Policy policy);
+// From the text of a tokens file. On failure, appends the reason, which never quotes a token.
+bool tokens_add_file(Tokens *tokens, Buffer *file, Buffer *problem);
+bool tokens_is_open(const Tokens *tokens);
+
+// Keeps a reference of its own. False if there are too many, or it has this one already.
+bool tokens_add_player(Tokens *tokens, Token *token);
+
+// Each gives a reference, or NULL.
+Token *tokens_find(Tokens *tokens, const char *secret);
+Token *tokens_find_player(Tokens *tokens, uint64_t key);
+
+typedef VECTOR(uint64_t) TokenKeys;
+// Appends those of all players' tokens.
+void tokens_list_players(Tokens *tokens, TokenKeys *keys);
+
+// NULL, or why the login is refused. `most` is how many the token may have.
+const char *tokens_log_in(Tokens *tokens, Token *token, Login *login, size_t most);
+void tokens_log_out(Tokens *tokens, Token *token, Login *login);
+
+// These end players' tokens, and so their logins.
+void tokens_revoke(Tokens *tokens, uint64_t key);
+void tokens_revoke_world(Tokens *tokens, const char *world);
+void tokens_expire(Tokens *tokens, uint64_t now_ns);

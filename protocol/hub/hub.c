@@ -1,0 +1,199 @@
+// Makes the subsystems, joins them up, and does the loop's share of their work.
+#include "protocol/hub/hub.h"
+
+#include "protocol/codec/json_file.h"
+#include "protocol/codec/world_file.h"
+#include "protocol/methods/methods.h"
+#include "protocol/replication/feed.h"
+#include "protocol/session/proxy.h"
+#include "protocol/world/scratch.h"
+
+#define UPKEEP_NS (SECOND_NS / 2)
+#define DEAF_NS (60 * SECOND_NS)
+
+struct Hub {
+    HubOptions options;
+    ScriptEngine engine;
+    Usage usage;
+    WorldSettings settings;
+    Services services;
+    Sessions sessions;
+    Proxies *proxies; // On a writer.
+    uint64_t next_upkeep_ns;
+};
+
+static void add_observers(void *self, HostedWorld *hosted) {
+    const Services *services = self;
+    if (services->storage) world_store_attach(hosted, services->storage);
+    if (services->publisher) feed_attach(hosted, services->publisher);
+    streams_attach(hosted);
+}
+
+static void note_revoked(void *self, uint64_t key) {
+    const Services *services = self;
+    if (services->publisher) publisher_note_revoked(services->publisher, key);
+}
+
+Hub *hub_create(const HubOptions *options) {
+    Hub *hub = memory_zeroed(1, sizeof *hub);
+    Services *services = &hub->services;
+    const Platform *platform = &hub->options.platform;
+    hub->options = *options;
+    if (options->engine) hub->engine = *options->engine;
+    hub->engine.context = services;
+    hub->settings = (WorldSettings){.platform = platform,
+                                    .limits = &hub->options.limits,
+                                    .usage = &hub->usage,
+                                    .engine = options->engine ? &hub->engine : NULL,
+                                    .rate = options->rate,
+                                    .ticks_by_itself = true,
+                                    .on_open = add_observers,
+                                    .self = services};
+    *services = (Services){.platform = platform,
+                           .limits = &hub->options.limits,
+                           .usage = &hub->usage,
+                           .settings = &hub->settings,
+                           .host = options->host,
+                           .methods = method_table_create(METHODS, METHOD_COUNT),
+                           .scheduler = scheduler_create(platform),
+                           .tokens = tokens_create(note_revoked, services)};
+    services->worlds = worlds_create(services->scheduler, &hub->settings);
+    hub->sessions.services = services;
+    return hub;
+}
+
+const Services *hub_services(const Hub *hub) {
+    return &hub->services;
+}
+
+Sessions *hub_sessions(Hub *hub) {
+    return &hub->sessions;
+}
+
+static void for_each_world(Hub *hub, void (*visit)(HostedWorld *hosted)) {
+    WorldList worlds = worlds_list(hub->services.worlds);
+    vector_each (hosted, &worlds) visit(*hosted);
+    world_list_free(&worlds);
+}
+
+// Starting.
+
+void hub_use_storage(Hub *hub, void (*on_commit)(void *self), void *self) {
+    hub->services.storage = storage_create(hub->services.platform, on_commit, self);
+}
+
+bool hub_ensure_main(Hub *hub) {
+    HostedWorld *hosted = worlds_reserve(hub->services.worlds, "main");
+    bool is_new = !hosted->world && hosted_open(hosted, 0, SIZE_MAX);
+    hosted_release(hosted);
+    return is_new;
+}
+
+bool hub_load(Hub *hub, Buffer *file, Buffer *problem) {
+    HostedWorld *hosted = worlds_find(hub->services.worlds, "main");
+    Failure failure;
+    Decoder decoder = decoder_of(hosted->world, hosted->name, &scratch.arena, &failure);
+    Savepoint savepoint = journal_begin(hosted->world);
+    bool loaded = journal_end(hosted->world, savepoint, load_world_text(&decoder, file)) == WD_OK;
+    if (!loaded) describe_file_failure(problem, &failure);
+    arena_reset(&scratch.arena);
+    hosted_release(hosted);
+    return loaded;
+}
+
+void hub_become_writer(Hub *hub, ReplicationTransport transport, uint64_t id,
+                       size_t history_bytes) {
+    Services *services = &hub->services;
+    services->publisher = publisher_create(services->platform, services->worlds, services->tokens,
+                                           transport, id, history_bytes);
+    hub->proxies = proxies_create(&hub->sessions, transport, id);
+    WorldList worlds = worlds_list(services->worlds);
+    vector_each (hosted, &worlds) feed_attach(*hosted, services->publisher);
+    world_list_free(&worlds);
+}
+
+void hub_become_replica(Hub *hub, ReplicationTransport transport, uint64_t id) {
+    Services *services = &hub->services;
+    hub->settings.ticks_by_itself = false;
+    services->follower = follower_create(services->platform, services->worlds, services->tokens);
+    services->forwarder = forwarder_create(services->platform, services->follower, transport, id);
+}
+
+void hub_flush(Hub *hub) {
+    for_each_world(hub, world_store_flush);
+    for_each_world(hub, hosted_update_status);
+}
+
+// Running.
+
+static void upkeep(Hub *hub, uint64_t now_ns) {
+    hub->next_upkeep_ns = now_ns + UPKEEP_NS;
+    tokens_expire(hub->services.tokens, now_ns);
+    if (hub->usage.frame_bytes > hub->options.limits.unsent_bytes && now_ns > DEAF_NS) {
+        sessions_cut_deaf(&hub->sessions, now_ns - DEAF_NS);
+    }
+}
+
+uint64_t hub_work(Hub *hub) {
+    const Services *services = &hub->services;
+    uint64_t now_ns = platform_now_ns(services->platform);
+    if (now_ns >= hub->next_upkeep_ns) upkeep(hub, now_ns);
+    uint64_t due_ns = services->forwarder ? forwarder_work(services->forwarder) : NEVER;
+    scheduler_run_loop(services->scheduler);
+    if (services->publisher) {
+        publisher_work(services->publisher);
+        proxies_work(hub->proxies);
+    }
+    due_ns = MIN(due_ns, hub->next_upkeep_ns);
+    return due_ns - MIN(due_ns, now_ns);
+}
+
+void hub_receive_from_peer(Hub *hub, const void *bytes, size_t size) {
+    PeerMessage message;
+    if (!peer_message_open(&message, bytes, size)) return;
+    if (hub->proxies) proxies_receive(hub->proxies, &message);
+    if (hub->services.forwarder) forwarder_receive(hub->services.forwarder, &message);
+}
+
+// Stopping.
+
+void hub_stop(Hub *hub) {
+    hub->settings.ticks_by_itself = false;
+    for_each_world(hub, feed_flush);
+    if (hub->services.publisher) publisher_flush(hub->services.publisher);
+    if (hub->services.forwarder) forwarder_say_goodbye(hub->services.forwarder);
+}
+
+void hub_drain(Hub *hub) {
+    Scheduler *scheduler = hub->services.scheduler;
+    hub->settings.ticks_by_itself = false;
+    proxies_destroy(hub->proxies);
+    hub->proxies = NULL;
+    while (scheduler_run_loop(scheduler) || scheduler_run_turn(scheduler, 0)) {
+    }
+}
+
+static void close_world(HostedWorld *hosted) {
+    hosted_close(hosted, DAEMON_STOPPING);
+}
+
+void hub_destroy(Hub *hub) {
+    Services *services = &hub->services;
+    hub_drain(hub);
+    for_each_world(hub, close_world);
+    storage_destroy(services->storage);
+    hub_drain(hub);
+
+    assert(!hub->sessions.by_id.count && !hub->usage.frame_bytes && !hub->usage.view_bytes &&
+           !hub->usage.transfer_bytes);
+    publisher_destroy(services->publisher);
+    forwarder_destroy(services->forwarder);
+    follower_destroy(services->follower);
+    worlds_destroy(services->worlds);
+    tokens_destroy(services->tokens);
+    scheduler_destroy(services->scheduler);
+    method_table_destroy((MethodTable *)services->methods);
+    map_free(&hub->sessions.by_id);
+    free(hub);
+    scratch_free();
+}

@@ -1,0 +1,56 @@
+// The protocol as its host sees it: a hub of worlds, and a session for each client.
+//
+// Bytes go in and bytes come out. Sockets, threads, the clock and the disk belong to the host, so a
+// test can be one too, and drive a whole daemon from a seed. The host calls these functions on one
+// thread, its *loop*, and lends others to the scheduler as workers.
+#pragma once
+
+#include "protocol/session/session.h"
+#include "protocol/world/systems.h"
+
+typedef struct Hub Hub;
+
+typedef struct HubOptions {
+    Platform platform;
+    MethodHost host;
+    const ScriptEngine *engine; // May be NULL.
+    Limits limits;
+    double rate; // Of worlds that are not given one.
+} HubOptions;
+
+// There are no worlds yet.
+Hub *hub_create(const HubOptions *options);
+// Once its sessions are closed, and no worker runs.
+void hub_destroy(Hub *hub);
+
+const Services *hub_services(const Hub *hub);
+Sessions *hub_sessions(Hub *hub);
+
+// Before any worker runs, in this order.
+
+// Stores every world from here on.
+void hub_use_storage(Hub *hub, void (*on_commit)(void *self), void *self);
+// Makes the world "main" unless there is one. True if it did.
+bool hub_ensure_main(Hub *hub);
+// Loads a world file, in UTF-8, into "main". On failure, appends the reason to `problem`.
+bool hub_load(Hub *hub, Buffer *file, Buffer *problem);
+// `id` is random, and is this run's address for peer messages. A replica has no worlds of its own.
+void hub_become_writer(Hub *hub, ReplicationTransport transport, uint64_t id, size_t history_bytes);
+void hub_become_replica(Hub *hub, ReplicationTransport transport, uint64_t id);
+
+// While no worker runs: has each world cut a commit of all that it has not stored, unless one of
+// its commits is still on its way. Also brings their statuses up to date.
+void hub_flush(Hub *hub);
+
+// Does what is due on the loop, and returns the nanoseconds until it must be called again. Call it
+// also when the loop is woken, and after handing the hub anything.
+uint64_t hub_work(Hub *hub);
+void hub_receive_from_peer(Hub *hub, const void *message, size_t size);
+
+// Once the workers have ended. No world ticks again, and the transport gets what is left to say.
+void hub_stop(Hub *hub);
+// Then, once the sessions are closed: serves what they had sent, on this thread.
+void hub_drain(Hub *hub);
+
+// metrics.c. Appends Prometheus metrics, of the worlds that the policy allows. It waits for none.
+void write_metrics(const Services *services, const Policy *policy, Buffer *out);

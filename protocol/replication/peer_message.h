@@ -1,0 +1,60 @@
+// Messages between a replica and the writer: a PeerMessageHead, and then what its kind says.
+#pragma once
+
+#include "protocol/replication/update.h"
+
+typedef enum PeerMessageKind {
+    // From a replica, each second and when it changes: a u32, whether it needs a snapshot; and a
+    // list of (u64 session, u64 key of its player or zero) for all its sessions that the writer
+    // should know. Being whole each time, it makes up for any that was lost.
+    PEER_ROSTER,
+    // u64 serial, u64 session, u64 key of its player or zero, u32 role, u32 whether it lasts; for
+    // its worlds and its components, a u32 whether there is a list, and the list; text of a call.
+    PEER_REQUEST,
+    // From the writer, in answer to a roster: the u64 number of its latest update; a u64 peer
+    // epoch,
+    // which changes if the writer had given this replica up; and a list of the
+    // u64 serials of the requests that it is still working on.
+    PEER_HEARTBEAT,
+    // u64 serial, the u64 number of an update that holds what it did, and text of the reply.
+    PEER_REPLY,
+} PeerMessageKind;
+
+// A forwarded call has the id 0, so its reply starts like this.
+#define FORWARDED_START "{\"jsonrpc\":\"2.0\",\"id\":0"
+
+// A list of names that may be NULL: a u32 whether it is there, and the list.
+static inline void put_optional_names(Buffer *out, const Names *names) {
+    put_u32(out, names != NULL);
+    put_names(out, names ? names : &(Names){0});
+}
+
+static inline Names *take_optional_names(Reader *in, Arena *arena) {
+    bool is_given = take_u32(in);
+    Names *names = memory_zeroed(1, sizeof *names);
+    take_names(in, arena, names);
+    if (!is_given) names_destroy(names);
+    return is_given ? names : NULL;
+}
+
+typedef struct PeerMessageHead {
+    uint32_t version, kind;
+    uint64_t from;
+} PeerMessageHead;
+
+typedef struct PeerMessage {
+    PeerMessageHead head;
+    Reader in;
+} PeerMessage;
+
+static inline Buffer peer_message_begin(PeerMessageKind kind, uint64_t from) {
+    Buffer out = {0};
+    buffer_append(&out, &(PeerMessageHead){FEED_VERSION, kind, from}, sizeof(PeerMessageHead));
+    return out;
+}
+
+static inline bool peer_message_open(PeerMessage *message, const void *bytes, size_t size) {
+    message->in = reader_of(bytes, size);
+    take_into(&message->in, &message->head, sizeof message->head);
+    return message->head.version == FEED_VERSION && message->head.from;
+}

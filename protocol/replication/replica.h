@@ -1,0 +1,35 @@
+// One world's side of the feed, at a replica. It applies each section whole, in its own turn, and
+// passes the writer's boundaries.
+#pragma once
+
+#include "core/base/bytes.h"
+#include "protocol/world/hosted.h"
+
+typedef enum FeedChangeKind {
+    FEED_SECTION,
+    FEED_DROP,
+    FEED_ABANDON, // A snapshot does not have this world.
+} FeedChangeKind;
+
+// What an update does to one world.
+typedef struct FeedChange {
+    Task task;
+    FeedChangeKind kind;
+    HostedWorld *hosted;
+    Reader section;  // From after its name. The bytes last until `on_done`.
+    uint64_t number; // Of the update.
+    bool is_in_snapshot;
+    void (*on_done)(void *owner, bool is_sound);
+    void *owner;
+} FeedChange;
+
+// From any thread.
+
+// Passes over a section, from after its name.
+void replica_skip_section(Reader *in);
+// Queues a copy of the change with its world.
+void replica_post(FeedChange change);
+
+// In the world's turn: whether a lossless stream holds back a change from an update up to this one.
+// The world's waiters are woken as it moves on.
+bool replica_is_behind(const HostedWorld *hosted, uint64_t number);

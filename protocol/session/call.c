@@ -1,0 +1,103 @@
+#include "protocol/session/internal.h"
+
+void call_enter(Call *call, HostedWorld *hosted, Arena *arena) {
+    assert(actor_is_mine(&hosted->actor) && hosted->world);
+    call->hosted = hosted;
+    call->world = hosted->world;
+    call->decoder = decoder_of(call->world, hosted->name, arena, call->failure);
+    policy_restrict(call->policy, call->services->limits, &call->decoder);
+}
+
+void call_free(Call *call) {
+    if (call->queries.items) {
+        vector_each (query, &call->queries) wd_query_destroy(*query);
+        vector_free(&call->queries);
+    }
+    if (call->ephemeral.items) vector_free(&call->ephemeral);
+    if (call->forwarded.reply.bytes) buffer_free(&call->forwarded.reply);
+    if (call->stored) confirmation_release(call->stored);
+    call->stored = NULL;
+}
+
+wd_status call_wait(Call *call, MethodFunction resume) {
+    call->resume = resume;
+    call->yields = false;
+    return WD_OK;
+}
+
+wd_status call_yield(Call *call, MethodFunction resume) {
+    call->resume = resume;
+    call->yields = true;
+    return WD_OK;
+}
+
+Waiter *call_waiter(const Call *call) {
+    return &call->session->waiter;
+}
+
+Outbox *call_outbox(const Call *call) {
+    return call->session->outbox;
+}
+
+Belongings *call_belongings(const Call *call) {
+    return &call->session->belongings;
+}
+
+Subscriber call_subscriber(const Call *call) {
+    const Session *session = call->session;
+    const Token *token = session->token;
+    return (Subscriber){session->id, session->outbox, call->policy,
+                        token ? token->allowance : NULL};
+}
+
+bool call_is_lasting(const Call *call) {
+    return call->session && call->session->endpoint.lasting;
+}
+
+void call_spend_time(Call *call, uint64_t duration_ns) {
+    call->session->visits += (int64_t)duration_ns; // A visit takes a nanosecond or a few.
+}
+
+void call_serve_streams(Call *call, HostedWorld *hosted) {
+    WorldList *worlds = &call->session->to_visit;
+    vector_each (listed, worlds) {
+        if (*listed != hosted) continue;
+        hosted_release(hosted);
+        return;
+    }
+    vector_push(worlds, hosted);
+}
+
+wd_status call_check_limits(Call *call) {
+    if (call->out->size > call->quota.reply_bytes) {
+        return fail(call->failure, NULL, WD_LIMIT_EXCEEDED,
+                    "the reply would pass %zu bytes; ask for less at a time, or use a stream",
+                    call->quota.reply_bytes);
+    }
+    return call->world ? decoder_check_budget(&call->decoder) : WD_OK;
+}
+
+static wd_status find_registered(Call *call, const Json *id, wd_query **query) {
+    const MapEntry *entry = find_by_id(&call_belongings(call)->queries, id);
+    RegisteredQuery *registered = entry ? entry->pointer : NULL;
+    if (!registered || registered->epoch != call->hosted->epoch) {
+        return fail(call->failure, id, WD_UNKNOWN_QUERY,
+                    "this connection has no query %.*s in world \"%s\"", (int)MIN(id->size, 40),
+                    id->text, call->hosted->name);
+    }
+    TRY(saved_query_refresh(&call->decoder, id, &registered->saved));
+    *query = registered->saved.query;
+    return WD_OK;
+}
+
+wd_status find_query(Call *call, const Json *json, wd_query **query) {
+    if (json->type == JSON_NUMBER) return find_registered(call, json, query);
+    TRY(compile_query(&call->decoder, json, query));
+    vector_push(&call->queries, *query);
+    return WD_OK;
+}
+
+wd_status read_query(Call *call, const Json *json, wd_query **query) {
+    TRY(find_query(call, json, query));
+    return call_check(call, json, query_prepare(*query));
+}

@@ -1,0 +1,74 @@
+// One call of a method: its arguments, who made it, and where its result goes.
+#pragma once
+
+#include "protocol/json/write.h"
+#include "protocol/session/belongings.h"
+#include "protocol/session/params.h"
+#include "protocol/session/request.h"
+#include "protocol/stream/stream.h"
+
+typedef struct Call Call;
+typedef wd_status (*MethodFunction)(Call *call);
+
+struct Call {
+    const Json *args[PARAM_ID_COUNT]; // NULL where left out.
+    const Json *params;
+    const Services *services;
+    const Policy *policy;
+    Quota quota;
+    Session *session; // NULL for a script's call.
+
+    HostedWorld *hosted; // For a method that acts on a world. It runs in that one's turn.
+    wd_world *world;
+    uint64_t epoch; // Of that world when the call began.
+
+    // These three hold nothing from one run of a call that waits to the next.
+    Buffer *out; // For the result. A method that writes none answers {}.
+    Failure *failure;
+    Decoder decoder; // Of its world, for its caller.
+
+    VECTOR(wd_query *) queries; // Compiled for this call alone.
+    Entities ephemeral;         // Become the session's if the call succeeds.
+    wd_entity spawned;          // By the last entity.spawn.
+    Confirmation *stored;       // What the reply waits for. It is set after a write, unless it is.
+    bool out_is_error;          // `out` is an error that the writer gave.
+
+    MethodFunction resume; // Set by call_wait and call_yield.
+    bool yields;
+    uint64_t ticks_left; // What world.step keeps meanwhile...
+    Outcome forwarded;   // ...and a call at a replica.
+};
+
+// Readies the call to act on this world, which is open, with a full budget.
+void call_enter(Call *call, HostedWorld *hosted, Arena *arena);
+void call_free(Call *call);
+
+// A method that returns one of these is not answered yet. `resume` is called in its place: once its
+// waiter is woken, which may be for no reason; or once others have had a turn.
+wd_status call_wait(Call *call, MethodFunction resume);
+wd_status call_yield(Call *call, MethodFunction resume);
+
+// Of its session.
+Waiter *call_waiter(const Call *call);
+Outbox *call_outbox(const Call *call);
+Belongings *call_belongings(const Call *call);
+Subscriber call_subscriber(const Call *call);
+bool call_is_lasting(const Call *call);
+// Counts work that visits no rows towards its share of the turn.
+void call_spend_time(Call *call, uint64_t duration_ns);
+// Once this message is answered, and before the next, the session's streams in that world get the
+// frames that they are waiting for. Takes over the reference.
+void call_serve_streams(Call *call, HostedWorld *hosted);
+
+// Passes on the status of a call into the core, with the world's error if it is a failure.
+static inline wd_status call_check(Call *call, const Json *at, wd_status status) {
+    return decoder_check(&call->decoder, at, status);
+}
+
+// Fails once the result is larger than a reply may be, or too many rows were visited.
+wd_status call_check_limits(Call *call);
+
+// A spec, a text, or the id of a registered query. The result lasts for the call.
+wd_status find_query(Call *call, const Json *json, wd_query **query);
+// The same, prepared for matching.
+wd_status read_query(Call *call, const Json *json, wd_query **query);

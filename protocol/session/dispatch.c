@@ -1,0 +1,308 @@
+// From a message to its reply, in small steps. Between any two the session may have to wait, or to
+// move to another thread.
+#include "core/base/encoding.h"
+#include "protocol/replication/feed.h"
+#include "protocol/session/internal.h"
+#include "protocol/world/scratch.h"
+
+// How long a session may run before others do, in rows visited. The loop must stay quick for all.
+enum { TURN_VISITS = 4000000, LOOP_VISITS = 250000, VISITS_PER_CALL = 1000 };
+enum { SMALL_MESSAGE_BYTES = 64 << 10, KEEP_RESULT_BYTES = 2 << 20, KEEP_NODES = 256 };
+
+static Progress move_to(Session *session, Actor *destination) {
+    session->destination = destination;
+    return MOVES;
+}
+
+// A closed session does not queue again for more work.
+static Progress let_others_run(Session *session) {
+    return session_is_closed(session) ? ENDS : move_to(session, session->venue);
+}
+
+// Replies.
+
+static void send_reply(Session *session, Reply reply) {
+    session->batch_bytes += reply.size + 32;
+    session->outbox_is_full = !outbox_reply(session->outbox, &reply);
+}
+
+// `id` is NULL for null. `params` is where the failure's path starts.
+static void send_failure(Session *session, const Json *id, const Failure *failure,
+                         const Json *params) {
+    Buffer body = {0};
+    session->services->usage->errors[failure->error.status]++;
+    write_failure(&body, failure, params);
+    send_reply(session, (Reply){id, true, body.bytes, body.size});
+    buffer_free(&body);
+}
+
+static void send_result(Session *session) {
+    const Call *call = &session->call;
+    const Buffer *out = call->out;
+    send_reply(session,
+               (Reply){session->request.id, call->out_is_error, out->size ? out->bytes : "{}",
+                       out->size ? out->size : 2, call->stored});
+}
+
+// Running a call.
+
+static const char *world_name(const Call *call) {
+    return call->args[PARAM_WORLD] ? call->args[PARAM_WORLD]->text : "main";
+}
+
+static wd_status fail_unknown_world(Call *call) {
+    Suggestion nearest = {.typed = world_name(call)};
+    WorldList worlds = worlds_list(call->services->worlds);
+    vector_each (hosted, &worlds) {
+        if (policy_allows_world(call->policy, (*hosted)->name))
+            suggestion_offer(&nearest, (*hosted)->name);
+    }
+    fail(call->failure, call->args[PARAM_WORLD], WD_UNKNOWN_WORLD, "no world \"%.80s\"%s",
+         nearest.typed, suggestion_text(&nearest));
+    world_list_free(&worlds);
+    return WD_UNKNOWN_WORLD;
+}
+
+static wd_status check_world(Call *call) {
+    const Follower *follower = call->services->follower;
+    TRY(policy_check_world(call->policy, call->failure, call->args[PARAM_WORLD], world_name(call)));
+    if (follower && !follower_is_ready(follower)) {
+        return fail(call->failure, NULL, WD_UNAVAILABLE, "this replica has not read its feed yet");
+    }
+    return call->world ? WD_OK : fail_unknown_world(call);
+}
+
+static wd_status run_here(Call *call, const Method *method) {
+    wd_error trouble;
+    if (method->flags & ON_WORLD) TRY(check_world(call));
+    if (method->flags & WRITES && storage_has_failed(call->services->storage, &trouble))
+        return fail_with(call->failure, NULL, &trouble);
+
+    Savepoint savepoint = method->flags & ATOMIC ? journal_begin(call->world) : (Savepoint){0};
+    wd_status status = method->run(call);
+    // A write that no transaction covers has happened, and its short reply must say so.
+    if (status == WD_OK && (method->flags & ATOMIC || !(method->flags & WRITES)))
+        status = call_check_limits(call);
+    if (method->flags & ATOMIC) journal_end(call->world, savepoint, status);
+    if (status != WD_OK) return status;
+    vector_each (entity, &call->ephemeral)
+        belongings_add_ephemeral(call_belongings(call), call->hosted, *entity);
+    return WD_OK;
+}
+
+static bool is_forwarded(const Call *call, const Method *method) {
+    return call->services->forwarder && method->flags & (WRITES | AT_WRITER);
+}
+
+static wd_status start(Call *call, const Method *method) {
+    if (session_policy(call->session) != call->policy) {
+        return fail(call->failure, NULL, WD_UNAUTHORIZED, "this token was revoked, or has expired");
+    }
+    if (is_forwarded(call, method)) return forward_call(call, method->name);
+    wd_status status = run_here(call, method);
+    // At a replica, a player's token may have been issued a moment ago, and still be on its way.
+    const Json *secret = call->args[PARAM_TOKEN];
+    bool is_early = status == WD_UNAUTHORIZED && call->services->forwarder && secret &&
+                    secret_is_players(secret->text);
+    return is_early ? forward_catch_up(call) : status;
+}
+
+static void answer(Session *session, wd_status status) {
+    Call *call = &session->call;
+    HostedWorld *hosted = call->hosted;
+    if (hosted && status == WD_OK && session->method->flags & WRITES && !call->stored)
+        call->stored = world_store_await(hosted);
+    if (session->request.id && status == WD_OK) send_result(session);
+    if (session->request.id && status != WD_OK)
+        send_failure(session, session->request.id, call->failure, session->request.params);
+    Confirmation *published = hosted && session->is_proxy ? feed_await(hosted) : NULL;
+    if (published) outbox_hold(session->outbox, published);
+    confirmation_release(published);
+}
+
+void dispatch_end_call(Session *session) {
+    call_free(&session->call);
+    session->method = NULL;
+}
+
+static Progress run_call(Session *session) {
+    Call *call = &session->call;
+    HostedWorld *hosted = call->hosted;
+    if (hosted && !actor_is_current(&hosted->actor)) return move_to(session, &hosted->actor);
+    MethodFunction resume = call->resume;
+    if (resume && hosted) hosted_remove_waiter(hosted, &session->waiter);
+    if (resume && session_is_closed(session)) return ENDS;
+
+    Failure failure;
+    call->failure = &failure;
+    call->out = &scratch.result;
+    call->resume = NULL;
+    call->world = NULL;
+    if (hosted) actor_run_urgent(&hosted->actor);
+    if (hosted && hosted->world) call_enter(call, hosted, &scratch.arena);
+    if (hosted && !resume) call->epoch = hosted->epoch;
+    int64_t budget = call->decoder.budget.visits;
+    wd_status status = resume ? resume(call) : start(call, session->method);
+
+    int64_t visits = MAX(budget - call->decoder.budget.visits, 0);
+    session->visits += visits;
+    if (visits) allowance_pay_visits(call_subscriber(call).allowance, visits);
+    if (hosted) hosted_update_status(hosted);
+    bool is_over = status != WD_OK || !call->resume;
+    if (is_over) answer(session, status);
+    arena_reset(&scratch.arena);
+    buffer_reset(&scratch.result, KEEP_RESULT_BYTES);
+    if (is_over) dispatch_end_call(session);
+    if (is_over || session_is_closed(session)) return GOES_ON;
+    return call->yields ? move_to(session, session->venue) : WAITS;
+}
+
+// Starting a call.
+
+// The actor in whose turn it runs, or NULL. The session keeps the reference.
+static HostedWorld *find_venue(Session *session, const Method *method) {
+    const Call *call = &session->call;
+    HostedWorld *hosted = NULL;
+    if (method->flags & ON_STREAM) {
+        hosted = outbox_find_world(session->outbox, json_id(call->args[PARAM_STREAM]));
+    } else if (method->flags & (ON_WORLD | OPENS_WORLD) &&
+               policy_allows_world(call->policy, world_name(call))) {
+        const char *name = world_name(call);
+        if (session->last_world && strcmp(session->last_world->name, name) == 0)
+            return session->last_world;
+        // At a replica the feed may bring the world while the call is with the writer.
+        bool may_open =
+            (method->flags & OPENS_WORLD || is_forwarded(call, method)) && world_name_valid(name);
+        hosted = (may_open ? worlds_reserve : worlds_find)(call->services->worlds, name);
+    }
+    if (!hosted) return NULL;
+    hosted_release(session->last_world);
+    return session->last_world = hosted;
+}
+
+static wd_status bind_request(Session *session, const Request *request, const Method **method) {
+    Call *call = &session->call;
+    if (session->in_batch && session->batch_bytes > call->quota.reply_bytes) {
+        return fail(call->failure, NULL, WD_LIMIT_EXCEEDED,
+                    "the batch's reply is full, so this call was not made");
+    }
+    Allowance *allowance = call_subscriber(call).allowance;
+    if (allowance)
+        TRY(allowance_pay_request(allowance, request->message,
+                                  platform_now_ns(call->services->platform), call->failure));
+    TRY(method_find(call, request->method, method));
+    const Json *repeat =
+        session->document.has_repeats && request->params ? json_find_repeat(request->params) : NULL;
+    if (repeat)
+        return fail(call->failure, repeat, WD_INVALID_PARAMS, "the key \"%.80s\" is repeated",
+                    repeat->text);
+    return method_bind(call, *method, request->params);
+}
+
+static void begin_call(Session *session) {
+    const Services *services = session->services;
+    const Policy *policy = session_policy(session);
+    Request request = {session->next_request};
+    Failure failure;
+    const Method *method = NULL;
+    session->next_request += request.message->span;
+    session->visits += VISITS_PER_CALL;
+    services->usage->requests++;
+    session->call = (Call){.services = services,
+                           .policy = policy,
+                           .quota = policy_quota(policy, services->limits),
+                           .session = session,
+                           .failure = &failure};
+
+    if (read_request(&failure, &request) != WD_OK) {
+        send_failure(session, request.id, &failure, NULL);
+    } else if (bind_request(session, &request, &method) != WD_OK) {
+        if (request.id) send_failure(session, request.id, &failure, request.params);
+    } else {
+        session->request = request;
+        session->method = method;
+        session->call.hosted = find_venue(session, method);
+    }
+}
+
+// Messages.
+
+static void refuse_oversized(Session *session) {
+    Failure failure;
+    fail(&failure, NULL, WD_LIMIT_EXCEEDED, "a message is at most %zu bytes%s",
+         session_message_limit(session),
+         session_policy(session)->role == ROLE_NONE ? " before auth.login" : "");
+    send_failure(session, NULL, &failure, NULL);
+}
+
+static void begin_message(Session *session, char *text, size_t size) {
+    size_t mark = utf8_mark_size(text, size);
+    session->services->usage->received_bytes += size;
+    session->visits += (int64_t)size;
+    const Json *root = json_parse(&session->document, text + mark, size - mark);
+    Failure failure;
+    if (check_message(&failure, &session->document, root, text + mark) != WD_OK) {
+        send_failure(session, salvage_id(root), &failure, NULL);
+        return;
+    }
+    session->in_batch = root->type == JSON_ARRAY;
+    session->batch_bytes = 0;
+    session->next_request = root + session->in_batch;
+    session->requests_end = root + root->span;
+    if (session->in_batch) outbox_begin_batch(session->outbox);
+}
+
+static Progress take_message(Session *session) {
+    if (session->outbox_is_full) {
+        if (session_is_closed(session)) return ENDS;
+        if (!outbox_await(session->outbox, OUTBOX_TAKES_REPLIES, &session->waiter)) return WAITS;
+        session->outbox_is_full = false;
+    }
+    if (session->chunk_offset == session->chunk.size && !session_take_chunk(session)) {
+        json_trim(&session->document, KEEP_NODES);
+        return WAITS;
+    }
+    InputHead head;
+    char *at = session->chunk.bytes + session->chunk_offset;
+    memcpy(&head, at, sizeof head);
+    // Parsing a large one holds up neither the loop nor a world.
+    Actor *own = outbox_actor(session->outbox);
+    if (head.size > SMALL_MESSAGE_BYTES && session->venue != own) return move_to(session, own);
+    session->chunk_offset += sizeof head + head.size + 1;
+    // A login that came just before it may have lowered the limit.
+    if (head.is_oversized || (!session->is_proxy && head.size > session_message_limit(session))) {
+        refuse_oversized(session);
+    } else {
+        begin_message(session, at + sizeof head, head.size);
+    }
+    return GOES_ON;
+}
+
+static Progress serve_streams(Session *session) {
+    HostedWorld *hosted = session->to_visit.items[0];
+    if (!actor_is_current(&hosted->actor)) return move_to(session, &hosted->actor);
+    if (hosted->world) {
+        session->visits += streams_announce(streams_of(hosted), session->outbox);
+        streams_catch_up(streams_of(hosted));
+    }
+    vector_erase(&session->to_visit, 0, 1);
+    hosted_release(hosted);
+    return GOES_ON;
+}
+
+Progress dispatch_step(Session *session) {
+    if (session->method) return run_call(session);
+    bool has_request = session->next_request != session->requests_end;
+    if (!has_request && session->in_batch) {
+        outbox_end_batch(session->outbox);
+        session->in_batch = false;
+        session->outbox_is_full =
+            !outbox_await(session->outbox, OUTBOX_TAKES_REPLIES, &session->waiter);
+    }
+    if (!has_request && session->to_visit.count) return serve_streams(session);
+    if (session->visits >= (session->venue ? TURN_VISITS : LOOP_VISITS))
+        return let_others_run(session);
+    if (!has_request) return take_message(session);
+    begin_call(session);
+    return GOES_ON;
+}

@@ -1,0 +1,126 @@
+// A call at a replica that the writer must make.
+#include "protocol/replication/replica.h"
+#include "protocol/session/internal.h"
+
+// The writer has none of the session's registered queries, so their sources go instead.
+
+// A source names entities as they were named then. If it means others now, it must not be sent.
+static wd_status check_meaning(Call *call, const Json *id, const RegisteredQuery *registered) {
+    wd_query *kept = NULL, *fresh = NULL;
+    TRY(find_query(call, id, &kept));
+    Buffer keys[2] = {0};
+    query_write_key(kept, &keys[0]);
+    if (saved_query_recompile(&call->decoder, id, &registered->saved, &fresh) == WD_OK)
+        query_write_key(fresh, &keys[1]);
+    bool same = fresh && keys[0].size == keys[1].size &&
+                !memcmp(keys[0].bytes, keys[1].bytes, keys[0].size);
+    wd_query_destroy(fresh);
+    buffer_free(&keys[0]);
+    buffer_free(&keys[1]);
+    if (same) return WD_OK;
+    return fail(call->failure, id, WD_UNKNOWN_QUERY,
+                "an entity that this query names has gone or was renamed; register it again");
+}
+
+static wd_status write_query(Buffer *out, Call *call, const Json *query) {
+    const MapEntry *entry = find_by_id(&call_belongings(call)->queries, query);
+    if (!entry || !call->world) {
+        write_json(out, query);
+        return WD_OK;
+    }
+    const RegisteredQuery *registered = entry->pointer;
+    buffer_text(out, registered->saved.source);
+    return check_meaning(call, query, registered);
+}
+
+// Sets `*has_ephemeral` if the call would spawn such an entity. An op has params too.
+static wd_status write_params(Buffer *out, Call *call, const Json *params, bool *has_ephemeral) {
+    if (params->type != JSON_OBJECT) {
+        write_json(out, params);
+        return WD_OK;
+    }
+    buffer_char(out, '{');
+    json_each_key (key, params) {
+        *has_ephemeral |= json_is(key, "ephemeral") && json_is_true(key + 1);
+        write_separator(out);
+        write_json(out, key);
+        buffer_char(out, ':');
+        if (json_is(key, "query")) {
+            TRY(write_query(out, call, key + 1));
+        } else if (json_is(key, "params")) {
+            TRY(write_params(out, call, key + 1, has_ephemeral));
+        } else if (key + 1 == call->args[PARAM_OPS]) {
+            buffer_char(out, '[');
+            json_each (op, key + 1) {
+                write_separator(out);
+                TRY(write_params(out, call, op, has_ephemeral));
+            }
+            buffer_char(out, ']');
+        } else {
+            write_json(out, key + 1);
+        }
+    }
+    buffer_char(out, '}');
+    return WD_OK;
+}
+
+static wd_status send_request(Call *call, const char *method, const Json *params,
+                              MethodFunction resume) {
+    Buffer *request = call->out;
+    bool has_ephemeral = false;
+    buffer_format(request, FORWARDED_START ",\"method\":\"%s\",\"params\":", method);
+    TRY(write_params(request, call, params, &has_ephemeral));
+    buffer_char(request, '}');
+    if (forwarder_send(call->services->forwarder, session_caller(call->session), call->policy,
+                       request, has_ephemeral))
+        return call_wait(call, resume);
+    return fail(call->failure, NULL, WD_UNAVAILABLE,
+                "this replica cannot reach a writer, so it serves only reads");
+}
+
+// Takes the result or the error out of the writer's line. False if it has neither.
+static bool relay(Call *call, Buffer *line) {
+    static const char result[] = FORWARDED_START ",\"result\":",
+                      error[] = FORWARDED_START ",\"error\":", end[] = "}\n";
+    const char *text = buffer_string(line);
+    call->out_is_error = strncmp(text, error, strlen(error)) == 0;
+    const char *start = call->out_is_error ? error : result;
+    if (line->size <= strlen(start) + strlen(end) || strncmp(text, start, strlen(start)) != 0)
+        return false;
+    buffer_append(call->out, text + strlen(start), line->size - strlen(start) - strlen(end));
+    return true;
+}
+
+// The reply comes once the world shows what the call did, and after the session's frames for it.
+static wd_status answer(Call *call) {
+    if (call->hosted && replica_is_behind(call->hosted, call->forwarded.number)) {
+        hosted_add_waiter(call->hosted, call_waiter(call));
+        return call_wait(call, answer);
+    }
+    if (!outbox_await(call_outbox(call), OUTBOX_FRAMES_SENT, call_waiter(call)))
+        return call_wait(call, answer);
+    if (relay(call, &call->forwarded.reply)) return WD_OK;
+    return fail(call->failure, NULL, WD_UNAVAILABLE, "the writer's answer is damaged");
+}
+
+static bool is_settled(Call *call) {
+    return forwarder_take_outcome(call->services->forwarder, call->session->id, &call->forwarded);
+}
+
+static wd_status await_outcome(Call *call) {
+    if (!is_settled(call)) return call_wait(call, await_outcome);
+    if (call->forwarded.error) return fail_with(call->failure, NULL, call->forwarded.error);
+    return call_yield(call, answer); // Which puts it behind the update in the world's queue.
+}
+
+wd_status forward_call(Call *call, const char *method) {
+    return send_request(call, method, call->params, await_outcome);
+}
+
+static wd_status await_tokens(Call *call) {
+    return is_settled(call) ? call->session->method->run(call) : call_wait(call, await_tokens);
+}
+
+wd_status forward_catch_up(Call *call) {
+    return send_request(call, "server.ping", &(Json){"{}", 0, 1, JSON_OBJECT}, await_tokens);
+}

@@ -1,0 +1,98 @@
+// What the files of a session share.
+#pragma once
+
+#include "protocol/session/method.h"
+#include "protocol/session/session.h"
+
+// In a chunk of input, each message is this head, its bytes, and one more that the parser borrows.
+typedef struct InputHead {
+    uint32_t size;
+    uint32_t is_oversized;
+} InputHead;
+
+// What stands between a session and its next step.
+typedef enum Progress {
+    GOES_ON,
+    WAITS, // Until it is woken.
+    MOVES, // To the back of the queue of its `destination`.
+    ENDS,  // It is closed, and drops what is left.
+} Progress;
+
+// The *runner* is whichever thread runs the session's task. There is at most one at a time.
+struct Session {
+    // Constant.
+    const Services *services;
+    uint64_t id;
+    Outbox *outbox;
+    Waiter waiter;
+    Login login;
+    // The host has one until it closes the session, and each queued task has one.
+    atomic_size_t references;
+    _Atomic(Token *) token; // NULL before a login. Set by the runner, or while there is none.
+
+    // These two change only in session_act_for.
+    Endpoint endpoint;
+    bool is_proxy;
+
+    // The loop's.
+    Sessions *sessions;
+
+    Buffer received; // Not yet submitted.
+
+    // Lock this after an outbox, and before the scheduler.
+    Mutex mutex;
+    VECTOR(Buffer) input; // Chunks, oldest first.
+    size_t input_bytes;   // In those, and in the chunk being served.
+    bool is_scheduled;    // Its task is queued, or running.
+    bool was_woken;       // Meanwhile.
+    bool is_closed;
+    Awaited awaited;
+    bool is_done;           // For AWAIT_DONE.
+    const char *cut_reason; // For the host.
+    bool is_reporting;      // Its report is queued with the loop.
+    Task report;
+
+    // The runner's.
+    Task task;
+    Actor *destination; // NULL for the loop.
+    Actor *venue;       // Where it runs now, likewise.
+    int64_t visits;     // Since it last let others have a turn.
+    bool has_ended;     // It is closed, and serves nothing more.
+    Buffer chunk;
+    size_t chunk_offset;
+    JsonDocument document; // Of the message being served.
+    const Json *next_request, *requests_end;
+    bool in_batch;
+    size_t batch_bytes;
+    bool outbox_is_full;
+    Request request;      // Being served.
+    const Method *method; // NULL between calls.
+    Call call;
+    HostedWorld *last_world; // Saves looking up the same one again.
+    WorldList to_visit;      // For their streams, once this message is answered.
+    Belongings belongings;
+};
+
+// session.c
+
+// The next chunk of input, in place of the last. False if there is none.
+bool session_take_chunk(Session *session);
+bool session_is_closed(Session *session);
+Caller session_caller(Session *session);
+
+// login.c
+
+void session_log_out(Session *session);
+void session_on_login_change(Login *login, const Token *token, LoginChange change);
+
+// dispatch.c
+
+// Takes one step: starts a message or a request, or runs a call.
+Progress dispatch_step(Session *session);
+// Drops the call that is under way, if there is one.
+void dispatch_end_call(Session *session);
+// forward.c, on a replica. Both leave the call waiting, or fail if there is no writer.
+
+wd_status forward_call(Call *call, const char *method);
+// Waits for the tokens that the writer has issued so far, and then runs the method again.
+wd_status forward_catch_up(Call *call);

@@ -1,0 +1,52 @@
+// What the daemon knows of a method. The table of them drives dispatch, the checking of params and
+// rights, forwarding, rpc.discover and the reference.
+#pragma once
+
+#include "protocol/session/call.h"
+
+enum {
+    // Where it runs. Without one of these three it waits for no world, and must touch none.
+    ON_WORLD = 1 << 0,    // In the turn of `world`, which must be open.
+    OPENS_WORLD = 1 << 1, // In the turn of `world`, open or not, if the caller may have that name.
+    ON_STREAM = 1 << 2,   // In the turn of the world of `stream`, if there is such a stream.
+
+    NAMES_WORLD = 1 << 3, // Takes `world`, but does not look it up.
+    WRITES = 1 << 4,      // Its reply waits for the disk.
+    ATOMIC = 1 << 5,      // Runs in a transaction, which a failure rolls back.
+    IN_APPLY = 1 << 6,    // May be an op of batch.apply.
+    LASTING = 1 << 7,     // Needs a connection that lasts.
+    FOR_PLAYERS = 1 << 8,
+    AT_WRITER = 1 << 9, // A replica forwards it, as it does those that write.
+};
+
+enum { MAX_PARAMS = 10 };
+
+typedef struct Param {
+    ParamId id;
+    unsigned types;
+    bool required;
+    const char *meaning;
+} Param;
+
+typedef struct Method {
+    const char *name;
+    MethodFunction run;
+    Role role;
+    unsigned flags;
+    const char *summary;
+    const char *result;
+    Param params[MAX_PARAMS]; // Ending in a zero item; `world` is implied by the flags.
+} Method;
+
+extern const Param WORLD_PARAM;
+
+// The methods by name. `methods` must last.
+MethodTable *method_table_create(const Method *methods, size_t count);
+void method_table_destroy(MethodTable *table);
+// NULL if there is none.
+const Method *method_named(const MethodTable *table, const char *name);
+// Finds a method that the caller may use.
+wd_status method_find(Call *call, const Json *name, const Method **method);
+
+// Checks `params`, which may be NULL, against the method's, and sets the call's `args` from them.
+wd_status method_bind(Call *call, const Method *method, const Json *params);

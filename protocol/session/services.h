@@ -1,0 +1,41 @@
+// The subsystems that sessions and methods use. The hub makes them. This struct is constant while
+// workers run, and each subsystem says which threads may use it.
+#pragma once
+
+#include "protocol/replication/forwarder.h"
+#include "protocol/replication/publisher.h"
+#include "protocol/store/storage.h"
+
+typedef struct Backup Backup;
+typedef struct MethodTable MethodTable;
+
+// What methods need of the host. Both are called on any thread, and may be NULL.
+typedef struct MethodHost {
+    void *self;
+    // Starts a consistent copy of the store, and calls backup_finish later.
+    void (*back_up)(void *self, Backup *backup);
+    // Gives a world that a client has made the host's own systems, or says why it cannot.
+    bool (*install_systems)(void *self, HostedWorld *hosted, wd_error *error);
+} MethodHost;
+
+typedef struct Services {
+    const Platform *platform;
+    const Limits *limits;
+    Usage *usage;
+    const WorldSettings *settings;
+    MethodHost host;
+    const MethodTable *methods;
+    Scheduler *scheduler;
+    Worlds *worlds;
+    Tokens *tokens;
+    Storage *storage;     // With --data.
+    Publisher *publisher; // On a writer with replicas.
+    Follower *follower;   // These two on a replica.
+    Forwarder *forwarder;
+} Services;
+
+static inline ReplicationStatus replication_status(const Services *services) {
+    if (services->publisher) return publisher_status(services->publisher);
+    return services->forwarder ? forwarder_status(services->forwarder)
+                               : (ReplicationStatus){.ready = true};
+}

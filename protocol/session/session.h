@@ -1,0 +1,67 @@
+// A session is one client's conversation with the daemon, as the host sees it: messages go in, and
+// lines come out.
+//
+// It serves its messages in order, and goes to where each must run. What needs no world is served
+// on the loop. For the rest the session queues with that world, and a worker then serves all that
+// has come for that world in one go.
+//
+// These functions are for the loop.
+#pragma once
+
+#include "protocol/session/services.h"
+
+typedef struct Session Session;
+
+// The host's end of a session. None is called after session_close.
+typedef struct Endpoint {
+    void *self;
+    // On any thread, one at a time. Takes whole lines, and returns false if some had to be queued.
+    // Then nothing more is sent until session_drained.
+    bool (*send)(void *self, const char *bytes, size_t size);
+    // These two are called from hub_work.
+    void (*wake)(void *self);                    // What session_await was waiting for has come.
+    void (*cut)(void *self, const char *reason); // The connection is to be closed.
+    bool lasting;                                // False for a single HTTP request.
+} Endpoint;
+
+// The open sessions. Start with only `services` set.
+typedef struct Sessions {
+    const Services *services;
+    Map by_id;
+    uint64_t last_id;
+} Sessions;
+
+Session *session_create(Sessions *sessions, Endpoint endpoint);
+// It still serves the messages that it has, up to one that would have to wait.
+void session_close(Session *session);
+// Cuts off those whose sockets have been full since before then.
+void sessions_cut_deaf(Sessions *sessions, uint64_t since_ns);
+
+// NULL, or why the token is refused. For a session with no message under way, or from its call.
+const char *session_login(Session *session, const char *secret);
+// Gives a session with no message under way the rights of a token, whatever it had before. For a
+// proxy, whose replies also wait until the publisher has what they did. It takes over the
+// reference, which may be NULL.
+void session_act_for(Session *session, Token *token, bool lasting);
+// From any thread. A stranger's, once its token is revoked.
+const Policy *session_policy(const Session *session);
+size_t session_message_limit(const Session *session);
+
+// Whether it takes another message now.
+bool session_is_ready(Session *session);
+// Keeps a copy of one message, for a session that is ready.
+void session_receive(Session *session, const char *message, size_t size);
+// Stands for a message that was over the limit, and is answered with that error.
+void session_receive_oversized(Session *session);
+// Starts on the messages that it has received. Call it after each read.
+void session_submit(Session *session);
+
+// Submits, and asks for one call of `wake`: when the session is ready, or when every message so far
+// is answered and all that was begun is sent.
+typedef enum Awaited { AWAIT_NOTHING, AWAIT_READY, AWAIT_DONE } Awaited;
+void session_await(Session *session, Awaited awaited);
+void session_drained(Session *session);
+
+// From any thread, for what may outlast the connection.
+void session_retain(Session *session);
+void session_release(Session *session);

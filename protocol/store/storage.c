@@ -1,0 +1,92 @@
+// The queue of commits between the worlds and the host.
+#include "protocol/store/storage.h"
+
+#include <stdio.h>
+
+struct Storage {
+    const Platform *platform;
+    void (*on_commit)(void *self);
+    void *self;
+    atomic_bool has_failed;
+    Mutex mutex; // Guards the rest.
+    Commits queue;
+    wd_error error; // While it has failed.
+    Histogram times;
+};
+
+Storage *storage_create(const Platform *platform, void (*on_commit)(void *self), void *self) {
+    return memory_duplicate(&(Storage){platform, on_commit, self}, sizeof(Storage));
+}
+
+void commit_destroy(Commit *commit) {
+    static const wd_error abandoned = {WD_STORAGE_FAILED,
+                                       "the daemon stopped before this was stored"};
+    confirmation_settle(commit->stored, &abandoned);
+    confirmation_settle(commit->reply, &abandoned);
+    confirmation_release(commit->stored);
+    confirmation_release(commit->reply);
+    buffer_free(&commit->changeset);
+    free(commit);
+}
+
+void storage_destroy(Storage *storage) {
+    if (!storage) return;
+    vector_each (commit, &storage->queue) commit_destroy(*commit);
+    vector_free(&storage->queue);
+    free(storage);
+}
+
+void storage_add(Storage *storage, Commit *commit) {
+    commit->cut_ns = platform_now_ns(storage->platform);
+    mutex_lock(&storage->mutex);
+    if (storage->has_failed) confirmation_settle(commit->reply, &storage->error);
+    vector_push(&storage->queue, commit);
+    mutex_unlock(&storage->mutex);
+    if (storage->on_commit) storage->on_commit(storage->self);
+}
+
+void storage_take(Storage *storage, Commits *commits) {
+    mutex_lock(&storage->mutex);
+    vector_each (commit, &storage->queue) vector_push(commits, *commit);
+    storage->queue.count = 0;
+    mutex_unlock(&storage->mutex);
+}
+
+void storage_confirm(Storage *storage, Commit *commit) {
+    mutex_lock(&storage->mutex);
+    histogram_add(&storage->times, platform_now_ns(storage->platform) - commit->cut_ns);
+    mutex_unlock(&storage->mutex);
+    confirmation_settle(commit->stored, NULL);
+    confirmation_settle(commit->reply, NULL);
+    commit_destroy(commit);
+}
+
+void storage_fail(Storage *storage, const Commits *commits, const char *problem) {
+    mutex_lock(&storage->mutex);
+    storage->error.status = WD_STORAGE_FAILED;
+    snprintf(storage->error.message, sizeof storage->error.message,
+             "the disk is not taking writes (%s), so this one may not survive a restart", problem);
+    storage->has_failed = true;
+    vector_each (commit, commits) confirmation_settle((*commit)->reply, &storage->error);
+    vector_each (commit, &storage->queue) confirmation_settle((*commit)->reply, &storage->error);
+    mutex_unlock(&storage->mutex);
+}
+
+void storage_recover(Storage *storage) {
+    storage->has_failed = false;
+}
+
+bool storage_has_failed(Storage *storage, wd_error *error) {
+    if (!storage || !storage->has_failed) return false;
+    mutex_lock(&storage->mutex);
+    if (error) *error = storage->error;
+    mutex_unlock(&storage->mutex);
+    return true;
+}
+
+Histogram storage_commit_times(Storage *storage) {
+    mutex_lock(&storage->mutex);
+    Histogram times = storage->times;
+    mutex_unlock(&storage->mutex);
+    return times;
+}

@@ -1,0 +1,72 @@
+// Storage as the protocol sees it: what to write next, and which replies wait for it. The disk
+// itself is the host's.
+//
+// A stored world is a list of changesets (recorder.h): a snapshot, then differences. Each world
+// cuts its own commits, in its own turn, and has one on its way at a time. When the differences
+// outweigh the snapshot, the next commit is a new snapshot that replaces them. So the cost follows
+// what changed, and opening reads at most about twice the world.
+#pragma once
+
+#include "protocol/world/confirmation.h"
+#include "protocol/world/worlds.h"
+
+typedef struct Storage Storage;
+
+typedef enum CommitKind {
+    COMMIT_APPEND,
+    COMMIT_REPLACE, // These two first delete what is stored of the world.
+    COMMIT_DROP,
+} CommitKind;
+
+// Constant once it is cut.
+typedef struct Commit {
+    CommitKind kind;
+    char world[WORLD_NAME_SIZE];
+    Buffer changeset;
+    uint64_t cut_ns;
+    Confirmation *reply;  // Settled by the first attempt to write it.
+    Confirmation *stored; // Settled by the one that succeeds.
+} Commit;
+
+typedef VECTOR(Commit *) Commits;
+
+// `on_commit` says that there is one to take. It is called on any thread, and may be NULL.
+Storage *storage_create(const Platform *platform, void (*on_commit)(void *self), void *self);
+void storage_destroy(Storage *storage);
+
+// For the host, on any one thread.
+
+// Appends the commits that were cut since the last call. Write a world's in their order.
+void storage_take(Storage *storage, Commits *commits);
+// The commit is on disk. This frees it.
+void storage_confirm(Storage *storage, Commit *commit);
+// The disk has failed, and these are all that the host has taken. It should try them again.
+void storage_fail(Storage *storage, const Commits *commits, const char *problem);
+// The disk takes writes again. Call it before confirming.
+void storage_recover(Storage *storage);
+// For one that the host gives up on.
+void commit_destroy(Commit *commit);
+
+// From any thread. `storage` may be NULL.
+
+// Whether writes are being refused, and why. `error` may be NULL.
+bool storage_has_failed(Storage *storage, wd_error *error);
+Histogram storage_commit_times(Storage *storage);
+// For world_store.c: takes the commit over.
+void storage_add(Storage *storage, Commit *commit);
+
+// world_store.c, in the world's turn.
+
+// For a world that is being opened.
+void world_store_attach(HostedWorld *hosted, Storage *storage);
+// A reference to the confirmation of all that was written so far; NULL without storage.
+Confirmation *world_store_await(HostedWorld *hosted);
+// Cuts a commit now, unless nothing has changed or one is on its way.
+void world_store_flush(HostedWorld *hosted);
+
+// Before any worker runs. On failure, both append the reason to `problem`.
+
+// Each stored changeset, a world's in their order.
+bool world_store_restore(Worlds *worlds, const char *name, const void *bytes, size_t size,
+                         Buffer *problem);
+bool world_store_finish_restoring(Worlds *worlds, Buffer *problem);

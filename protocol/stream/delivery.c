@@ -1,0 +1,171 @@
+// The streams of an outbox: their frames, part by part, and their windows.
+#include "protocol/json/write.h"
+#include "protocol/stream/outbox_internal.h"
+
+enum { HELD_FRAME_BYTES = 1 << 20 }; // No new frames beyond this, behind a reply that is held.
+
+void delivery_add(Delivery *delivery) {
+    Outbox *outbox = delivery->outbox;
+    mutex_lock(&outbox->mutex);
+    delivery->id = ++outbox->last_id;
+    map_add(&outbox->deliveries, delivery->id, 0)->pointer = delivery;
+    mutex_unlock(&outbox->mutex);
+}
+
+void delivery_remove(Delivery *delivery) {
+    Outbox *outbox = delivery->outbox;
+    assert(actor_is_mine(&delivery->hosted->actor));
+    mutex_lock(&outbox->mutex);
+    if (delivery->frame) {
+        frame_abandon(delivery->frame, delivery->next_part);
+        vector_remove(delivery->next_part ? &outbox->sending : &outbox->starting, delivery);
+    }
+    if (delivery->wants_room) vector_remove(&outbox->wanting_room, delivery);
+    map_remove(&outbox->deliveries, delivery->id);
+    mutex_unlock(&outbox->mutex);
+    vector_free(&delivery->unacknowledged);
+}
+
+static bool has_room(const Delivery *delivery) {
+    const Outbox *outbox = delivery->outbox;
+    return !delivery->frame && !outbox->is_closed && !outbox->queued_bytes &&
+           outbox->held.bytes < HELD_FRAME_BYTES &&
+           (!delivery->window || delivery->unacknowledged.count < delivery->window);
+}
+
+bool delivery_has_room(Delivery *delivery, bool wake) {
+    Outbox *outbox = delivery->outbox;
+    mutex_lock(&outbox->mutex);
+    bool room = has_room(delivery);
+    if (!room && wake && !delivery->wants_room) {
+        delivery->wants_room = true;
+        vector_push(&outbox->wanting_room, delivery);
+    }
+    mutex_unlock(&outbox->mutex);
+    return room;
+}
+
+bool delivery_is_sending(Delivery *delivery) {
+    mutex_lock(&delivery->outbox->mutex);
+    bool is_sending = delivery->frame != NULL;
+    mutex_unlock(&delivery->outbox->mutex);
+    return is_sending;
+}
+
+void deliveries_offer_room(Outbox *outbox) {
+    size_t kept = 0;
+    vector_each (each, &outbox->wanting_room) {
+        Delivery *delivery = *each;
+        delivery->wants_room = !has_room(delivery);
+        if (delivery->wants_room) {
+            outbox->wanting_room.items[kept++] = delivery;
+        } else {
+            actor_wake(&delivery->hosted->actor);
+        }
+    }
+    outbox->wanting_room.count = kept;
+}
+
+bool delivery_begin(Delivery *delivery, Frame *frame, uint64_t skipped, uint64_t boundary) {
+    Outbox *outbox = delivery->outbox;
+    mutex_lock(&outbox->mutex);
+    assert(!delivery->frame);
+    delivery->frame = frame;
+    delivery->next_part = 0;
+    delivery->skipped = skipped;
+    if (delivery->window) vector_push(&delivery->unacknowledged, cursor_fingerprint(frame->cursor));
+    vector_push(&outbox->starting, delivery);
+    bool is_first = outbox->last_boundary != boundary;
+    outbox->last_boundary = boundary;
+    mutex_unlock(&outbox->mutex);
+    return is_first;
+}
+
+static size_t send_part(Delivery *delivery) {
+    Buffer spare = {0}, *out = outbox_begin_lines(delivery->outbox, &spare);
+    size_t size_before = out->size, index = delivery->next_part++;
+    buffer_text(out, "{\"jsonrpc\":\"2.0\",\"method\":\"stream.frame\",\"params\":{\"stream\":");
+    write_natural(out, delivery->id);
+    if (!index && delivery->skipped) write_natural_member(out, "skipped", delivery->skipped);
+    buffer_char(out, ',');
+    if (frame_write_part(delivery->frame, index, out)) delivery->frame = NULL;
+    size_t size = out->size - size_before;
+    delivery->hosted->sent_bytes += size;
+    outbox_end_lines(delivery->outbox, out);
+    return size;
+}
+
+void deliveries_start(Outbox *outbox) {
+    vector_each (delivery, &outbox->starting) {
+        send_part(*delivery);
+        if ((*delivery)->frame) vector_push(&outbox->sending, *delivery);
+    }
+    outbox->starting.count = 0;
+}
+
+size_t deliveries_send_part(Outbox *outbox) {
+    // In turn, so that a large frame does not hold back the connection's other streams.
+    Delivery *delivery = outbox->sending.items[outbox->sending_turn++ % outbox->sending.count];
+    size_t size = send_part(delivery);
+    if (!delivery->frame) vector_remove(&outbox->sending, delivery);
+    return size;
+}
+
+size_t delivery_unsent_bytes(Delivery *delivery) {
+    Outbox *outbox = delivery->outbox;
+    mutex_lock(&outbox->mutex);
+    size_t bytes =
+        outbox->queued_bytes + (delivery->frame ? frame_unencoded_bytes(delivery->frame) : 0);
+    mutex_unlock(&outbox->mutex);
+    return bytes;
+}
+
+size_t outbox_stream_count(Outbox *outbox) {
+    mutex_lock(&outbox->mutex);
+    size_t count = outbox->deliveries.count;
+    mutex_unlock(&outbox->mutex);
+    return count;
+}
+
+bool outbox_acknowledge(Outbox *outbox, uint64_t id, const char *cursor, HostedWorld **waiting) {
+    uint64_t fingerprint = cursor_fingerprint(cursor);
+    mutex_lock(&outbox->mutex);
+    Delivery *delivery = map_get_pointer(&outbox->deliveries, id);
+    size_t count = delivery ? delivery->unacknowledged.count : 0;
+    while (count && delivery->unacknowledged.items[count - 1] != fingerprint) count--;
+    if (count) vector_erase(&delivery->unacknowledged, 0, count);
+    *waiting = count && delivery->wants_room ? hosted_retain(delivery->hosted) : NULL;
+    mutex_unlock(&outbox->mutex);
+    return delivery != NULL;
+}
+
+HostedWorld *outbox_find_world(Outbox *outbox, uint64_t id) {
+    mutex_lock(&outbox->mutex);
+    const Delivery *delivery = map_get_pointer(&outbox->deliveries, id);
+    HostedWorld *hosted = delivery ? hosted_retain(delivery->hosted) : NULL;
+    mutex_unlock(&outbox->mutex);
+    return hosted;
+}
+
+void outbox_list_worlds(Outbox *outbox, WorldList *worlds) {
+    mutex_lock(&outbox->mutex);
+    map_each (entry, &outbox->deliveries)
+        vector_push(worlds, hosted_retain(((Delivery *)entry->pointer)->hosted));
+    mutex_unlock(&outbox->mutex);
+}
+
+Delivery *outbox_find(Outbox *outbox, const HostedWorld *hosted, uint64_t id) {
+    mutex_lock(&outbox->mutex);
+    Delivery *delivery = map_get_pointer(&outbox->deliveries, id);
+    if (delivery && delivery->hosted != hosted) delivery = NULL;
+    mutex_unlock(&outbox->mutex);
+    return delivery;
+}
+
+void outbox_list(Outbox *outbox, const HostedWorld *hosted, Deliveries *deliveries) {
+    mutex_lock(&outbox->mutex);
+    map_each (entry, &outbox->deliveries) {
+        if (((Delivery *)entry->pointer)->hosted == hosted) vector_push(deliveries, entry->pointer);
+    }
+    mutex_unlock(&outbox->mutex);
+}

@@ -1,0 +1,203 @@
+#include "protocol/stream/outbox_internal.h"
+
+enum {
+    MAX_UNSENT_REPLY_BYTES = 8 << 20,
+    SEND_BYTES = 48 << 10,   // What is ready is sent once it is this long, or at the next flush.
+    SHARE_BYTES = 256 << 10, // Of further parts, before others are served.
+    KEEP_BYTES = 16 << 10,   // Of an idle connection's buffer.
+};
+
+static uint64_t work(Actor *actor) {
+    outbox_pump(CONTAINER_OF(actor, Outbox, actor));
+    return NEVER;
+}
+
+static void destroy(Actor *actor) {
+    Outbox *outbox = CONTAINER_OF(actor, Outbox, actor);
+    assert(outbox->is_closed && !outbox->deliveries.count);
+    map_free(&outbox->deliveries);
+    vector_free(&outbox->starting);
+    vector_free(&outbox->sending);
+    vector_free(&outbox->wanting_room);
+    free(outbox);
+}
+
+Outbox *outbox_create(Scheduler *scheduler, const WorldSettings *settings, OutboxHost host) {
+    return memory_duplicate(&(Outbox){{scheduler, work, destroy, 1}, settings, host},
+                            sizeof(Outbox));
+}
+
+Actor *outbox_actor(Outbox *outbox) {
+    return &outbox->actor;
+}
+
+static size_t unsent_bytes(const Outbox *outbox) {
+    return outbox->held.bytes + outbox->ready.size + outbox->queued_bytes;
+}
+
+static bool holds(const Outbox *outbox, OutboxCondition condition) {
+    if (outbox->is_closed) return true;
+    if (condition == OUTBOX_TAKES_REPLIES) return unsent_bytes(outbox) <= MAX_UNSENT_REPLY_BYTES;
+    return !outbox->starting.count && !outbox->sending.count &&
+           (condition == OUTBOX_FRAMES_SENT || !unsent_bytes(outbox));
+}
+
+static void wake_waiter(Outbox *outbox) {
+    if (!outbox->waiter || !holds(outbox, outbox->condition)) return;
+    outbox->waiter->wake(outbox->waiter);
+    outbox->waiter = NULL;
+}
+
+static void close_locked(Outbox *outbox) {
+    outbox->is_closed = true;
+    messages_free(&outbox->held);
+    messages_free(&outbox->batch);
+    buffer_free(&outbox->ready);
+    buffer_free(&outbox->after_batch);
+    wake_waiter(outbox);
+}
+
+void outbox_close(Outbox *outbox) {
+    mutex_lock(&outbox->mutex);
+    close_locked(outbox);
+    mutex_unlock(&outbox->mutex);
+}
+
+void outbox_cut(Outbox *outbox, const char *reason) {
+    mutex_lock(&outbox->mutex);
+    if (!outbox->is_closed) outbox->host.cut(outbox->host.self, reason);
+    close_locked(outbox);
+    mutex_unlock(&outbox->mutex);
+}
+
+static void send_ready(Outbox *outbox) {
+    size_t size = outbox->ready.size;
+    if (!size || outbox->queued_bytes) return;
+    outbox->settings->usage->sent_bytes += size;
+    if (!outbox->host.send(outbox->host.self, outbox->ready.bytes, size)) {
+        outbox->queued_bytes = size;
+        outbox->queued_at_ns = platform_now_ns(outbox->settings->platform);
+    }
+    outbox->ready.size = 0;
+}
+
+Buffer *outbox_begin_lines(Outbox *outbox, Buffer *spare) {
+    return outbox->held.first ? spare : &outbox->ready;
+}
+
+void outbox_end_lines(Outbox *outbox, Buffer *lines) {
+    if (lines != &outbox->ready) {
+        messages_add_text(&outbox->held, lines->bytes, lines->size);
+        buffer_free(lines);
+    } else if (lines->size >= SEND_BYTES) {
+        send_ready(outbox);
+    }
+}
+
+// Locks it, and returns whether it is still open.
+static bool begin_adding(Outbox *outbox) {
+    mutex_lock(&outbox->mutex);
+    if (outbox->starting.count && !outbox->is_closed) deliveries_start(outbox);
+    return !outbox->is_closed;
+}
+
+static void add_lines(Outbox *outbox, const Buffer *text) {
+    Buffer spare = {0}, *lines = outbox_begin_lines(outbox, &spare);
+    buffer_append(lines, text->bytes, text->size);
+    outbox_end_lines(outbox, lines);
+}
+
+static void add_reply(Outbox *outbox, const Reply *reply) {
+    if (outbox->in_batch || reply->awaits || outbox->held.first) {
+        messages_add_reply(outbox->in_batch ? &outbox->batch : &outbox->held, reply);
+    } else {
+        write_reply(&outbox->ready, reply);
+        outbox_end_lines(outbox, &outbox->ready);
+    }
+}
+
+bool outbox_reply(Outbox *outbox, const Reply *reply) {
+    if (begin_adding(outbox)) add_reply(outbox, reply);
+    bool has_room = holds(outbox, OUTBOX_TAKES_REPLIES);
+    mutex_unlock(&outbox->mutex);
+    return has_room;
+}
+
+void outbox_notify(Outbox *outbox, const Buffer *line, bool after_batch) {
+    bool is_open = begin_adding(outbox), is_deferred = after_batch && outbox->in_batch;
+    if (is_open && is_deferred) buffer_append(&outbox->after_batch, line->bytes, line->size);
+    if (is_open && !is_deferred) add_lines(outbox, line);
+    mutex_unlock(&outbox->mutex);
+}
+
+void outbox_hold(Outbox *outbox, Confirmation *confirmation) {
+    if (begin_adding(outbox)) messages_add_wait(&outbox->held, confirmation);
+    mutex_unlock(&outbox->mutex);
+}
+
+void outbox_begin_batch(Outbox *outbox) {
+    mutex_lock(&outbox->mutex);
+    outbox->in_batch = true;
+    mutex_unlock(&outbox->mutex);
+}
+
+void outbox_end_batch(Outbox *outbox) {
+    if (begin_adding(outbox)) {
+        messages_add_batch(&outbox->held, &outbox->batch);
+        if (outbox->after_batch.size) add_lines(outbox, &outbox->after_batch);
+        buffer_free(&outbox->after_batch);
+    }
+    outbox->in_batch = false;
+    mutex_unlock(&outbox->mutex);
+}
+
+static bool takes_a_part(const Outbox *outbox) {
+    return outbox->sending.count && !outbox->queued_bytes && unsent_bytes(outbox) < SEND_BYTES;
+}
+
+static void flush(Outbox *outbox, size_t share_bytes) {
+    if (begin_adding(outbox)) {
+        messages_release(&outbox->held, &outbox->ready, &outbox->actor, outbox->settings->usage);
+        if (outbox->ready.size >= SEND_BYTES) send_ready(outbox);
+        for (size_t bytes = 0; bytes < share_bytes && takes_a_part(outbox);) {
+            bytes += deliveries_send_part(outbox);
+        }
+        send_ready(outbox);
+        if (!outbox->ready.size && !outbox->sending.count) buffer_reset(&outbox->ready, KEEP_BYTES);
+        if (takes_a_part(outbox)) actor_wake(&outbox->actor);
+        deliveries_offer_room(outbox);
+        wake_waiter(outbox);
+    }
+    mutex_unlock(&outbox->mutex);
+}
+
+void outbox_flush(Outbox *outbox) {
+    flush(outbox, 0);
+}
+
+void outbox_pump(Outbox *outbox) {
+    flush(outbox, SHARE_BYTES);
+}
+
+void outbox_drained(Outbox *outbox) {
+    mutex_lock(&outbox->mutex);
+    outbox->queued_bytes = 0;
+    mutex_unlock(&outbox->mutex);
+    outbox_flush(outbox);
+}
+
+bool outbox_await(Outbox *outbox, OutboxCondition condition, Waiter *waiter) {
+    mutex_lock(&outbox->mutex);
+    bool met = holds(outbox, condition);
+    outbox->waiter = met ? NULL : waiter;
+    outbox->condition = condition;
+    mutex_unlock(&outbox->mutex);
+    return met;
+}
+
+uint64_t outbox_full_since_ns(Outbox *outbox) {
+    mutex_lock(&outbox->mutex);
+    uint64_t since_ns = outbox->queued_bytes ? outbox->queued_at_ns : NEVER;
+    mutex_unlock(&outbox->mutex);
+    return since_ns;
+}

@@ -1,0 +1,99 @@
+// An outbox holds what one connection has yet to be sent: replies, notifications and frames, in
+// order. Any thread may call these functions, and whichever flushes writes to the socket itself.
+//
+// It is also an actor, so that idle workers send the rest of a long frame while its world goes on.
+#pragma once
+
+#include "protocol/stream/frame.h"
+#include "protocol/stream/messages.h"
+#include "protocol/world/worlds.h"
+
+typedef struct Outbox Outbox;
+
+// Both are called on any thread with the outbox locked, and never once it is closed.
+typedef struct OutboxHost {
+    void *self;
+    // Takes whole lines. False if some had to be queued; nothing more is sent until outbox_drained.
+    bool (*send)(void *self, const char *bytes, size_t size);
+    void (*cut)(void *self, const char *reason);
+} OutboxHost;
+
+Outbox *outbox_create(Scheduler *scheduler, const WorldSettings *settings, OutboxHost host);
+// It is counted by this; release it with actor_release.
+Actor *outbox_actor(Outbox *outbox);
+// From here on it drops all that it is given, and every condition holds.
+void outbox_close(Outbox *outbox);
+// Closes it, and has the host close the connection. `reason` is a literal.
+void outbox_cut(Outbox *outbox, const char *reason);
+
+// Each of these adds behind the first part of every frame that was delivered so far.
+
+// Whether the outbox then still has room for replies.
+bool outbox_reply(Outbox *outbox, const Reply *reply);
+// A line. With `after_batch` it waits for the reply to a batch, if one is being gathered.
+void outbox_notify(Outbox *outbox, const Buffer *line, bool after_batch);
+// Holds back all that follows until the confirmation is settled.
+void outbox_hold(Outbox *outbox, Confirmation *confirmation);
+// Replies between these two are gathered into one line.
+void outbox_begin_batch(Outbox *outbox);
+void outbox_end_batch(Outbox *outbox);
+
+// Sends what may go now. Of a long frame that is only the first part, and a worker sends the rest.
+void outbox_flush(Outbox *outbox);
+// The same, but this thread first sends a fair share of further parts.
+void outbox_pump(Outbox *outbox);
+void outbox_drained(Outbox *outbox);
+
+typedef enum OutboxCondition {
+    OUTBOX_TAKES_REPLIES,
+    OUTBOX_FRAMES_SENT, // No frame has parts left.
+    OUTBOX_EMPTY,
+} OutboxCondition;
+
+// True if the condition holds. Otherwise the waiter, in place of any other, is woken once it does.
+bool outbox_await(Outbox *outbox, OutboxCondition condition, Waiter *waiter);
+// Since when the socket has taken nothing; NEVER if it is not full.
+uint64_t outbox_full_since_ns(Outbox *outbox);
+
+// delivery.c
+
+// A stream's end in its connection's outbox. Only its world's turn adds and removes it.
+typedef struct Delivery {
+    // Constant.
+    Outbox *outbox;
+    HostedWorld *hosted;
+    size_t window; // The most unacknowledged frames, or zero.
+    uint64_t id;
+    // Guarded by the outbox.
+    Frame *frame; // Being sent.
+    size_t next_part;
+    uint64_t skipped;                // For its first part to tell.
+    VECTOR(uint64_t) unacknowledged; // The fingerprints of those frames' cursors.
+    bool wants_room;
+} Delivery;
+
+typedef VECTOR(Delivery *) Deliveries;
+
+// Give it an outbox, a world and a window. This gives it its id.
+void delivery_add(Delivery *delivery);
+void delivery_remove(Delivery *delivery);
+// Whether it can take a frame. If not, with `wake`, its world is woken once it can.
+bool delivery_has_room(Delivery *delivery, bool wake);
+// Whether its last frame has parts left.
+bool delivery_is_sending(Delivery *delivery);
+// Gives one that is not sending a frame that counts it as a reader. Nothing is encoded until the
+// next flush. True unless its outbox has had a frame of this boundary already.
+bool delivery_begin(Delivery *delivery, Frame *frame, uint64_t skipped, uint64_t boundary);
+size_t delivery_unsent_bytes(Delivery *delivery);
+
+size_t outbox_stream_count(Outbox *outbox);
+// Acknowledges a stream's frames up to that cursor. False if there is no such stream. If its world
+// was waiting for that room, `*waiting` is a reference to it.
+bool outbox_acknowledge(Outbox *outbox, uint64_t id, const char *cursor, HostedWorld **waiting);
+// A reference to the world of a stream, or NULL.
+HostedWorld *outbox_find_world(Outbox *outbox, uint64_t id);
+// Appends a reference to the world of each stream.
+void outbox_list_worlds(Outbox *outbox, WorldList *worlds);
+// These two are for the turn of that world. The first may give NULL.
+Delivery *outbox_find(Outbox *outbox, const HostedWorld *hosted, uint64_t id);
+void outbox_list(Outbox *outbox, const HostedWorld *hosted, Deliveries *deliveries);

@@ -1,0 +1,20 @@
+// The answer to "has this write arrived?", which comes later and on another thread. A reply that
+// must not leave before its write is on disk holds one. Any thread may call these functions.
+#pragma once
+
+#include "protocol/world/scheduler.h"
+
+typedef struct Confirmation Confirmation;
+
+Confirmation *confirmation_create(void);
+Confirmation *confirmation_retain(Confirmation *confirmation);
+// NULL is fine.
+void confirmation_release(Confirmation *confirmation);
+
+// `error` is NULL for yes. Only the first answer counts.
+void confirmation_settle(Confirmation *confirmation, const wd_error *error);
+bool confirmation_is_settled(const Confirmation *confirmation);
+// Of one that is settled: NULL for yes.
+const wd_error *confirmation_error(const Confirmation *confirmation);
+// True if it is settled. Otherwise the actor is woken when it is.
+bool confirmation_await(Confirmation *confirmation, Actor *actor);

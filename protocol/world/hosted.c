@@ -1,0 +1,99 @@
+// Opening and closing a world, and what other threads may know of it.
+#include "protocol/world/systems.h"
+#include "protocol/world/worlds.h"
+
+bool world_name_valid(const char *name) {
+    size_t length =
+        strspn(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-");
+    return length >= 1 && length < WORLD_NAME_SIZE && !name[length];
+}
+
+bool hosted_open(HostedWorld *hosted, uint64_t identity, size_t most) {
+    assert(actor_is_mine(&hosted->actor) && !hosted->world);
+    const WorldSettings *settings = hosted->settings;
+    if (!worlds_add_open(hosted->registry, hosted, most)) return false;
+    wd_world_desc desc = settings->limits->world;
+    desc.identity = identity ? identity : platform_random(settings->platform) | 1;
+    hosted->world = wd_world_create(&desc);
+    hosted->epoch = platform_random(settings->platform) | 1;
+    hosted->rate = hosted->dt = 0;
+    hosted->last_tick_ns = hosted->stream_count = hosted->stream_lag = hosted->sent_bytes = 0;
+    hosted_set_rate(hosted, settings->rate);
+    systems_create(hosted);
+    settings->on_open(settings->self, hosted);
+    if (!actor_is_current(&hosted->actor)) actor_wake(&hosted->actor);
+    return true;
+}
+
+void hosted_close(HostedWorld *hosted, CloseReason reason) {
+    assert(actor_is_mine(&hosted->actor) && hosted->world);
+    mutex_lock(&hosted->mutex);
+    hosted->status = (WorldStatus){0};
+    hosted->tick_times = (Histogram){0};
+    hosted->query_count = 0;
+    mutex_unlock(&hosted->mutex);
+
+    for (size_t id = OBSERVER_COUNT; id--;) {
+        if (hosted->observers[id]) hosted->observers[id]->destroy(hosted->observers[id], reason);
+        hosted->observers[id] = NULL;
+    }
+    systems_destroy(hosted);
+    wd_world_destroy(hosted->world);
+    map_free(&hosted->ephemeral);
+    hosted->world = NULL;
+    hosted->epoch = 0;
+    hosted_wake_waiters(hosted);
+    if (!actor_is_current(&hosted->actor)) actor_wake(&hosted->actor); // To clear its alarm.
+    worlds_remove_open(hosted->registry, hosted);
+}
+
+void hosted_update_status(HostedWorld *hosted) {
+    const wd_world *world = hosted->world;
+    if (!world) return;
+    WorldStatus status = {hosted->epoch,      wd_world_tick_count(world),
+                          hosted->rate,       wd_world_entity_count(world),
+                          world_bytes(world), hosted->stream_count,
+                          hosted->stream_lag};
+    // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): it has no padding, and no NaN.
+    if (memcmp(&status, &hosted->status, sizeof status) == 0) return;
+    mutex_lock(&hosted->mutex);
+    hosted->status = status;
+    mutex_unlock(&hosted->mutex);
+}
+
+WorldStatus hosted_status(HostedWorld *hosted) {
+    mutex_lock(&hosted->mutex);
+    WorldStatus status = hosted->status;
+    mutex_unlock(&hosted->mutex);
+    return status;
+}
+
+Histogram hosted_tick_times(HostedWorld *hosted) {
+    mutex_lock(&hosted->mutex);
+    Histogram times = hosted->tick_times;
+    mutex_unlock(&hosted->mutex);
+    return times;
+}
+
+size_t hosted_count_queries(HostedWorld *hosted, uint64_t epoch, int change) {
+    mutex_lock(&hosted->mutex);
+    if (hosted->status.epoch == epoch) hosted->query_count += (size_t)change;
+    size_t count = hosted->query_count;
+    mutex_unlock(&hosted->mutex);
+    return count;
+}
+
+void hosted_add_waiter(HostedWorld *hosted, Waiter *waiter) {
+    assert(actor_is_mine(&hosted->actor));
+    vector_push(&hosted->waiters, waiter);
+}
+
+void hosted_remove_waiter(HostedWorld *hosted, Waiter *waiter) {
+    assert(actor_is_mine(&hosted->actor));
+    vector_remove(&hosted->waiters, waiter);
+}
+
+void hosted_wake_waiters(HostedWorld *hosted) {
+    vector_each (waiter, &hosted->waiters) (*waiter)->wake(*waiter);
+    hosted->waiters.count = 0;
+}

@@ -1,0 +1,151 @@
+// A world as the daemon hosts it: an actor with a name.
+//
+// There is one actor for a name, for as long as anyone refers to it, and it is *open* while a world
+// of that name exists. So making, using and dropping a world all queue in one place, and a task
+// must look at `world` to see whether there still is one.
+//
+// What lies above this layer hangs on a world as its observers.
+#pragma once
+
+#include "core/base/mutex.h"
+#include "core/storage/world.h"
+#include "protocol/world/histogram.h"
+#include "protocol/world/scheduler.h"
+#include "protocol/world/usage.h"
+
+enum { WORLD_NAME_SIZE = 65 };
+
+typedef struct Worlds Worlds;
+typedef struct Systems Systems;
+typedef struct ScriptEngine ScriptEngine;
+typedef struct HostedWorld HostedWorld;
+
+typedef enum CloseReason {
+    WORLD_DROPPED,
+    WORLD_REPLACED, // On a replica: the writer no longer has it, and did not say that it was
+                    // dropped.
+    DAEMON_STOPPING,
+} CloseReason;
+
+// Part of a subsystem's own struct for one world. All are called in the world's turn, and all but
+// the last may be NULL.
+typedef struct WorldObserver {
+    // Whether the next tick must wait. If so, it wakes the world when that may have changed.
+    bool (*holds_tick)(struct WorldObserver *self, uint64_t now_ns);
+    void (*at_boundary)(struct WorldObserver *self);
+    // After requests and after ticks. Returns when it must be called next, or NEVER.
+    uint64_t (*work)(struct WorldObserver *self, uint64_t now_ns);
+    void (*destroy)(struct WorldObserver *self, CloseReason reason);
+} WorldObserver;
+
+// In the order in which they are called.
+typedef enum ObserverId {
+    OBSERVER_STORE,
+    OBSERVER_FEED,
+    OBSERVER_REPLICA,
+    OBSERVER_STREAMS,
+    OBSERVER_COUNT
+} ObserverId;
+
+// What all worlds share. It is constant while workers run.
+typedef struct WorldSettings {
+    const Platform *platform;
+    const Limits *limits;
+    Usage *usage;
+    const ScriptEngine *engine; // NULL if there are no scripts.
+    double rate;                // Of a world that is not given one.
+    bool ticks_by_itself;       // Not on a replica, nor once the daemon is stopping.
+    void (*on_open)(void *self, HostedWorld *hosted); // Adds the observers.
+    void *self;
+} WorldSettings;
+
+// What other threads may know of a world without waiting for it. It is as of the end of the last
+// request or tick.
+typedef struct WorldStatus {
+    uint64_t epoch; // Zero while the world is closed, or still being set up.
+    uint64_t tick;
+    double rate;
+    size_t entities, bytes;
+    size_t streams;
+    uint64_t stream_lag; // In ticks, of the slowest.
+} WorldStatus;
+
+struct HostedWorld {
+    Actor actor;
+    // Constant.
+    Worlds *registry;
+    const WorldSettings *settings;
+    char name[WORLD_NAME_SIZE];
+
+    // These belong to its turn.
+    wd_world *world; // NULL while it is closed.
+    // Random, and new each time it opens. Stamps and ids mean nothing without it.
+    uint64_t epoch;
+    double rate;
+    double dt; // Zero while it follows the rate.
+    // The next tick is due at schedule_start_ns + (scheduled_ticks + 1) / rate, so none drifts.
+    uint64_t schedule_start_ns, scheduled_ticks;
+    bool tick_is_held;
+    uint64_t last_tick_ns;
+    Map ephemeral;       // The entities that belong to connections.
+    size_t stream_count; // These two are set by its streams.
+    uint64_t stream_lag;
+    WorldObserver *observers[OBSERVER_COUNT];
+    VECTOR(Waiter *) waiters;
+
+    // Its turn writes these with the mutex held, and other threads read them with it.
+    Mutex mutex;
+    WorldStatus status;
+    Histogram tick_times;
+    Systems *systems;
+    size_t query_count; // Any thread writes this one.
+
+    _Atomic uint64_t sent_bytes; // Of frames.
+};
+
+bool world_name_valid(const char *name);
+
+static inline HostedWorld *hosted_retain(HostedWorld *hosted) {
+    actor_retain(&hosted->actor);
+    return hosted;
+}
+
+static inline void hosted_release(HostedWorld *hosted) {
+    if (hosted) actor_release(&hosted->actor);
+}
+
+static inline uint64_t hosted_now_ns(const HostedWorld *hosted) {
+    return platform_now_ns(hosted->settings->platform);
+}
+
+// From any thread.
+
+WorldStatus hosted_status(HostedWorld *hosted);
+Histogram hosted_tick_times(HostedWorld *hosted);
+// Counts registered queries, unless the world of that epoch has gone. Returns the new count.
+size_t hosted_count_queries(HostedWorld *hosted, uint64_t epoch, int change);
+
+// In its turn.
+
+// `identity` is zero for a new world. False if the daemon has `most` already.
+bool hosted_open(HostedWorld *hosted, uint64_t identity, size_t most);
+void hosted_close(HostedWorld *hosted, CloseReason reason);
+// Call before anything is answered that the status should show.
+void hosted_update_status(HostedWorld *hosted);
+
+// A waiter is woken once: when no tick is held back, when the world closes, or by the last of
+// these.
+void hosted_add_waiter(HostedWorld *hosted, Waiter *waiter);
+void hosted_remove_waiter(HostedWorld *hosted, Waiter *waiter);
+void hosted_wake_waiters(HostedWorld *hosted);
+
+// tick.c, in its turn.
+
+void hosted_set_rate(HostedWorld *hosted, double rate);
+double hosted_dt(const HostedWorld *hosted);
+// Whether an observer holds the next tick back.
+bool hosted_is_held(HostedWorld *hosted);
+// Runs a tick and sends its frames. `number` is the world's tick count afterwards.
+void hosted_tick(HostedWorld *hosted, uint64_t number, bool with_systems);
+// The actor's work: its observers', and a tick if one is due.
+uint64_t hosted_work(Actor *actor);

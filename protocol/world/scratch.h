@@ -1,0 +1,18 @@
+// Each thread's memory for one call or one part of a frame. It holds nothing in between.
+#pragma once
+
+#include "core/base/arena.h"
+#include "core/base/buffer.h"
+#include "core/base/vector.h"
+
+typedef struct Scratch {
+    Arena arena;          // For what a call decodes.
+    Buffer result;        // Of that call.
+    VECTOR(Buffer) lists; // For a frame in columns.
+    Buffer framed;        // For a transport, to put its headers on messages.
+} Scratch;
+
+extern _Thread_local Scratch scratch;
+
+// Call before the thread ends.
+void scratch_free(void);

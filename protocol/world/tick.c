@@ -1,0 +1,98 @@
+// When a world ticks, and what a tick is made of.
+#include "protocol/world/systems.h"
+
+// A world that falls further behind than this gives those ticks up instead of racing through them.
+#define MAX_CATCH_UP_NS SECOND_NS
+
+static void restart_schedule(HostedWorld *hosted, uint64_t start_ns) {
+    hosted->schedule_start_ns = start_ns;
+    hosted->scheduled_ticks = 0;
+    hosted->tick_is_held = false;
+}
+
+void hosted_set_rate(HostedWorld *hosted, double rate) {
+    if (rate == hosted->rate) return;
+    hosted->rate = rate;
+    restart_schedule(hosted, hosted_now_ns(hosted));
+}
+
+double hosted_dt(const HostedWorld *hosted) {
+    return hosted->dt > 0 ? hosted->dt : 1 / (hosted->rate > 0 ? hosted->rate : 30);
+}
+
+bool hosted_is_held(HostedWorld *hosted) {
+    uint64_t now_ns = hosted_now_ns(hosted);
+    bool is_held = false;
+    for (size_t id = 0; id < OBSERVER_COUNT; id++) {
+        WorldObserver *observer = hosted->observers[id];
+        if (observer && observer->holds_tick) is_held |= observer->holds_tick(observer, now_ns);
+    }
+    return is_held;
+}
+
+static void run_systems(void *hosted) {
+    systems_run(hosted);
+}
+
+static void at_boundary(void *self) {
+    HostedWorld *hosted = self;
+    hosted_update_status(hosted);
+    for (size_t id = 0; id < OBSERVER_COUNT; id++) {
+        WorldObserver *observer = hosted->observers[id];
+        if (observer && observer->at_boundary) observer->at_boundary(observer);
+    }
+}
+
+void hosted_tick(HostedWorld *hosted, uint64_t number, bool with_systems) {
+    assert(actor_is_mine(&hosted->actor));
+    uint64_t start_ns = hosted_now_ns(hosted);
+    world_run_tick(hosted->world,
+                   (Tick){number, with_systems ? run_systems : NULL, at_boundary, hosted});
+    hosted->last_tick_ns = hosted_now_ns(hosted) - start_ns;
+    mutex_lock(&hosted->mutex);
+    histogram_add(&hosted->tick_times, hosted->last_tick_ns);
+    mutex_unlock(&hosted->mutex);
+}
+
+static uint64_t next_tick_ns(const HostedWorld *hosted) {
+    if (!hosted->world || hosted->rate == 0 || !hosted->settings->ticks_by_itself) return NEVER;
+    double wait_ns = (double)(hosted->scheduled_ticks + 1) * (double)SECOND_NS / hosted->rate;
+    return hosted->schedule_start_ns + (uint64_t)MIN(wait_ns, 0x1p62);
+}
+
+static void run_due_tick(HostedWorld *hosted, uint64_t now_ns, uint64_t late_ns) {
+    bool was_held = hosted->tick_is_held;
+    hosted->tick_is_held = hosted_is_held(hosted);
+    if (hosted->tick_is_held) return;
+    actor_run_urgent(&hosted->actor);
+    hosted_tick(hosted, wd_world_tick_count(hosted->world) + 1, true);
+    hosted->scheduled_ticks++;
+    if (was_held || late_ns > MAX_CATCH_UP_NS) restart_schedule(hosted, now_ns);
+}
+
+// An observer may close the world.
+static uint64_t let_observers_work(HostedWorld *hosted, uint64_t now_ns) {
+    uint64_t next_ns = NEVER;
+    for (size_t id = 0; id < OBSERVER_COUNT; id++) {
+        WorldObserver *observer = hosted->observers[id];
+        if (!observer || !observer->work) continue;
+        uint64_t wanted_ns = observer->work(observer, now_ns);
+        next_ns = MIN(next_ns, wanted_ns);
+    }
+    return hosted->world ? next_ns : NEVER;
+}
+
+uint64_t hosted_work(Actor *actor) {
+    HostedWorld *hosted = CONTAINER_OF(actor, HostedWorld, actor);
+    uint64_t now_ns = hosted_now_ns(hosted);
+    if (hosted->waiters.count && !hosted_is_held(hosted)) hosted_wake_waiters(hosted);
+    // Before the tick too, so that a write is on its way to the disk while that runs.
+    uint64_t next_ns = let_observers_work(hosted, now_ns), due_ns = next_tick_ns(hosted);
+    if (due_ns <= now_ns) {
+        run_due_tick(hosted, now_ns, now_ns - due_ns);
+        next_ns = let_observers_work(hosted, hosted_now_ns(hosted));
+        due_ns = hosted->tick_is_held ? NEVER : next_tick_ns(hosted);
+    }
+    hosted_update_status(hosted);
+    return MIN(next_ns, due_ns);
+}

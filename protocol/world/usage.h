@@ -1,0 +1,18 @@
+// Totals over the whole daemon, for its metrics and for the limits that all worlds share. Any
+// thread may change them, so a limit may be passed by what the other workers add at that moment.
+#pragma once
+
+#include <stdatomic.h>
+
+#include <worldd/world.h>
+
+typedef struct Usage {
+    atomic_size_t connections;
+    _Atomic uint64_t requests, received_bytes, sent_bytes;
+    _Atomic uint64_t errors[WD_WORLD_LOCKED + 1];   // Replies, by status.
+    atomic_size_t frame_bytes;                      // In frames that wait to be sent.
+    atomic_size_t view_bytes;                       // In the views of streams...
+    atomic_size_t lingering_bytes, lingering_views; // ...and of those, in views without one.
+    atomic_size_t transfer_bytes;                   // In dumps, loads and backups in parts.
+    _Atomic uint64_t boundaries;
+} Usage;

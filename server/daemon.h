@@ -1,7 +1,0 @@
-// The daemon: a hub, its listeners and its store, on one libuv loop.
-#pragma once
-
-#include "server/options.h"
-
-// Serves until SIGTERM or SIGINT, and returns the status to exit with.
-int daemon_run(const Options *options);

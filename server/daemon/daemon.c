@@ -1,0 +1,271 @@
+#include "server/daemon/daemon.h"
+
+#include <openssl/rand.h>
+
+#include "server/base/log.h"
+#include "server/base/text_file.h"
+#include "server/daemon/modules.h"
+#include "server/daemon/script_files.h"
+#include "server/daemon/workers.h"
+#include "server/lua/engine.h"
+#include "server/net/connection.h"
+#include "server/net/listen.h"
+#include "server/store/committer.h"
+#include "server/transport/transport.h"
+
+typedef struct Daemon {
+    const Options *options;
+    Hub *hub;
+    uv_loop_t loop;
+    uv_tcp_t tcp;
+    uv_pipe_t pipe;
+    uv_prepare_t turn; // Just before the loop waits, the hub does what is due.
+    uv_timer_t alarm;  // This wakes the loop when more will be...
+    uv_async_t bell;   // ...and this when another thread has left it something.
+    uv_timer_t seconds;
+    uv_signal_t signals[2];
+    Site site;
+    Connections connections;
+    Modules modules;
+    ScriptFiles scripts;
+    Workers *workers;
+    Committer *committer; // NULL without storage.
+    Bus *bus;             // NULL without replication.
+    bool is_closing;
+} Daemon;
+
+static uint64_t read_clock(void *self) {
+    (void)self;
+    return uv_hrtime();
+}
+
+static uint64_t draw_random(void *self) {
+    (void)self;
+    uint64_t number = 0;
+    if (RAND_bytes((unsigned char *)&number, sizeof number) == 1) return number;
+    log_line(LOG_ERROR, "the system gives no random numbers");
+    abort();
+}
+
+static void wake_loop(void *self) {
+    Daemon *daemon = self;
+    // Once the bell is closed only this thread is left, and it looks for work by itself.
+    if (!daemon->is_closing) uv_async_send(&daemon->bell);
+}
+
+static void back_up(void *self, Backup *backup) {
+    committer_back_up(((Daemon *)self)->committer, backup);
+}
+
+static void warn(void *self, const char *message) {
+    (void)self;
+    log_line(LOG_WARN, "%s", message);
+}
+
+static bool install_modules(Daemon *daemon, HostedWorld *hosted, wd_error *error) {
+    return modules_install(&daemon->modules, hosted, error);
+}
+
+static bool install_scripts(Daemon *daemon, HostedWorld *hosted, wd_error *error) {
+    if (!script_files_install(&daemon->scripts, hosted, error)) return false;
+    systems_start_restored(hosted);
+    return true;
+}
+
+static bool install_systems(void *self, HostedWorld *hosted, wd_error *error) {
+    return install_modules(self, hosted, error) && install_scripts(self, hosted, error);
+}
+
+static void on_alarm(uv_timer_t *timer) {
+    (void)timer;
+}
+
+static void on_turn(uv_prepare_t *turn) {
+    Daemon *daemon = turn->loop->data;
+    if (daemon->bus) bus_deliver(daemon->bus);
+    uint64_t wait_ns = hub_work(daemon->hub);
+
+    uv_update_time(&daemon->loop);
+    uv_timer_start(&daemon->alarm, on_alarm, (wait_ns + 999999) / 1000000, 0);
+}
+
+static void on_second(uv_timer_t *timer) {
+    connections_pass_second(&((Daemon *)timer->loop->data)->connections);
+}
+
+static void on_connection(uv_stream_t *listener, int status) {
+    if (status < 0) {
+        log_line(LOG_WARN, "cannot accept a connection: %s", uv_strerror(status));
+    } else {
+        connections_accept(&((Daemon *)listener->loop->data)->connections, listener);
+    }
+}
+
+static void on_signal(uv_signal_t *handle, int number) {
+    log_line(LOG_INFO, "stopping on %s", number == SIGINT ? "SIGINT" : "SIGTERM");
+    uv_stop(handle->loop);
+}
+
+static bool add_tokens(Hub *hub, Buffer *file, Buffer *problem) {
+    return tokens_add_file(hub_services(hub)->tokens, file, problem);
+}
+
+// Hands a file's text to the hub, and logs what is wrong with it.
+static bool use_file(Daemon *daemon, const char *path, bool (*use)(Hub *, Buffer *, Buffer *)) {
+    Buffer text = {0}, problem = {0};
+    bool used = text_file_read(path, &text, &problem) && use(daemon->hub, &text, &problem);
+    if (!used) log_line(LOG_ERROR, "cannot use %s: %s", path, buffer_string(&problem));
+    buffer_free(&text);
+    buffer_free(&problem);
+    return used;
+}
+
+static bool install_in_each_world(Daemon *daemon,
+                                  bool (*install)(Daemon *, HostedWorld *, wd_error *)) {
+    WorldList worlds = worlds_list(hub_services(daemon->hub)->worlds);
+    wd_error error;
+    bool installed = true;
+    vector_each (hosted, &worlds) installed = installed && install(daemon, *hosted, &error);
+    world_list_free(&worlds);
+    if (!installed) log_line(LOG_ERROR, "%s", error.message);
+    return installed;
+}
+
+static bool open_worlds(Daemon *daemon) {
+    const Options *options = daemon->options;
+    if (options->bus.replica_of) return true;
+    if (options->data && !(daemon->committer = committer_create(daemon->hub, options->data)))
+        return false;
+    bool main_is_new = hub_ensure_main(daemon->hub);
+    if (!install_in_each_world(daemon, install_modules)) return false;
+    if (main_is_new) {
+        if (options->load && !use_file(daemon, options->load, hub_load)) return false;
+    } else if (options->load) {
+        log_line(LOG_INFO, "the world \"main\" is stored, so %s is not loaded", options->load);
+    }
+    return install_in_each_world(daemon, install_scripts);
+}
+
+static bool start_replication(Daemon *daemon) {
+    const BusOptions *options = &daemon->options->bus;
+    if (!options->publish && !options->replica_of) return true;
+    daemon->bus = bus_start(&daemon->loop, daemon->hub, options);
+    return !bus_has_failed(daemon->bus);
+}
+
+static void guard(Daemon *daemon, bool loopback) {
+    Tokens *tokens = hub_services(daemon->hub)->tokens;
+    if (!tokens_is_open(tokens)) return;
+    daemon->site.loopback_hosts_only = loopback && !daemon->options->no_auth;
+    if (loopback) return;
+    if (daemon->options->no_auth) {
+        log_line(LOG_WARN, "with --no-auth, anyone who can reach this port is an admin");
+        return;
+    }
+    char token[33];
+    snprintf(token, sizeof token, "%016llx%016llx", (unsigned long long)draw_random(NULL),
+             (unsigned long long)draw_random(NULL));
+    tokens_add(tokens, token, FULL_POLICY);
+    char notice[128];
+    snprintf(notice, sizeof notice, "no --token was given, so for this run the admin token is %s",
+             token);
+    log_notice(notice);
+}
+
+static bool start(Daemon *daemon) {
+    const Options *options = daemon->options;
+    const Services *services = hub_services(daemon->hub);
+    if (options->token) tokens_add(services->tokens, options->token, FULL_POLICY);
+    if (options->tokens && !use_file(daemon, options->tokens, add_tokens)) return false;
+    uv_signal_start(&daemon->signals[0], on_signal, SIGTERM);
+    uv_signal_start(&daemon->signals[1], on_signal, SIGINT);
+    if (!modules_open(&daemon->modules, &options->modules) ||
+        !script_files_watch(&daemon->scripts, &daemon->loop, services->worlds, &options->scripts) ||
+        !open_worlds(daemon) || !listen_tcp(&daemon->tcp, options->listen, on_connection) ||
+        (options->socket && !listen_unix(&daemon->pipe, options->socket, on_connection))) {
+        return false;
+    }
+    if (!start_replication(daemon)) return false;
+    // Only now, since each opening that is stored uses ids up. On a full disk it still starts.
+    hub_flush(daemon->hub);
+    committer_flush(daemon->committer);
+    BoundAddress address = listen_address(&daemon->tcp);
+    guard(daemon, address.loopback);
+    committer_start(daemon->committer);
+    daemon->workers = workers_start(services->scheduler, options->threads);
+    uv_prepare_start(&daemon->turn, on_turn);
+    uv_timer_start(&daemon->seconds, on_second, 1000, 1000);
+    printf("listening on %s\n", address.text);
+    fflush(stdout);
+    return true;
+}
+
+static void close_handle(uv_handle_t *handle, void *unused) {
+    (void)unused;
+    if (!uv_is_closing(handle)) uv_close(handle, NULL);
+}
+
+// False if something that was written could not be stored, or replication failed.
+static bool stop(Daemon *daemon, bool started) {
+    bool failed = daemon->bus && bus_has_failed(daemon->bus);
+    // With the other threads gone, this one serves what is left.
+    committer_stop(daemon->committer);
+    workers_stop(daemon->workers);
+    hub_stop(daemon->hub);
+    if (daemon->bus) bus_stop(daemon->bus);
+    daemon->is_closing = true;
+    connections_close_all(&daemon->connections);
+    uv_walk(&daemon->loop, close_handle, NULL);
+    uv_run(&daemon->loop, UV_RUN_DEFAULT);
+    hub_drain(daemon->hub);
+
+    bool stored = !started || committer_flush(daemon->committer);
+    if (!stored) log_line(LOG_ERROR, "stopping with changes that are not stored");
+    committer_destroy(daemon->committer);
+    hub_destroy(daemon->hub);
+    bus_destroy(daemon->bus);
+    script_files_free(&daemon->scripts);
+    vector_free(&daemon->modules);
+    uv_loop_close(&daemon->loop);
+    connections_free(&daemon->connections);
+    return stored && !failed;
+}
+
+int daemon_run(const Options *options) {
+    Daemon *daemon = memory_zeroed(1, sizeof *daemon);
+    uv_loop_t *loop = &daemon->loop;
+    int status = uv_loop_init(loop);
+    if (status < 0) {
+        log_line(LOG_ERROR, "cannot start: %s", uv_strerror(status));
+        free(daemon);
+        return EXIT_FAILURE;
+    }
+    loop->data = daemon;
+    daemon->options = options;
+    uv_async_init(loop, &daemon->bell, NULL);
+    daemon->hub =
+        hub_create(&(HubOptions){.platform = {daemon, read_clock, draw_random, warn, wake_loop},
+                                 .host = {daemon, back_up, install_systems},
+                                 .engine = &LUA_ENGINE,
+                                 .limits = options->limits,
+                                 .rate = options->rate});
+    daemon->site = (Site){daemon->hub, &options->origins};
+    daemon->connections.handler = &TRANSPORT_HANDLER;
+    daemon->connections.context = &daemon->site;
+    daemon->connections.limit = options->max_connections;
+    connections_start(&daemon->connections, loop);
+    uv_tcp_init(loop, &daemon->tcp);
+    uv_pipe_init(loop, &daemon->pipe, 0);
+    uv_prepare_init(loop, &daemon->turn);
+
+    uv_timer_init(loop, &daemon->alarm);
+    uv_timer_init(loop, &daemon->seconds);
+    uv_signal_init(loop, &daemon->signals[0]);
+    uv_signal_init(loop, &daemon->signals[1]);
+
+    bool started = start(daemon);
+    if (started) uv_run(loop, UV_RUN_DEFAULT);
+    bool stopped = stop(daemon, started);
+    free(daemon);
+    return started && stopped ? EXIT_SUCCESS : EXIT_FAILURE;
+}

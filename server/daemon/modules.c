@@ -1,0 +1,81 @@
+#include "server/daemon/modules.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+
+#include "protocol/world/systems.h"
+#include "server/base/log.h"
+
+#define FIRST_RELEASE "0.1.0"
+
+static Mutex unsafe_code;
+
+// A release only adds to what a module may use.
+static bool version_fits(const char *version) {
+    return strverscmp(version, FIRST_RELEASE) >= 0 && strverscmp(version, WD_VERSION) <= 0;
+}
+
+static bool open_module(Modules *modules, const char *path) {
+    Buffer local = {0}; // Without a slash, dlopen would search the system's libraries.
+    buffer_format(&local, "%s%s", strchr(path, '/') ? "" : "./", path);
+    // Lazily, so that a later version is refused as that, and not for a function that it calls.
+    void *library = dlopen(buffer_string(&local), RTLD_LAZY | RTLD_LOCAL);
+    const wd_module *entry = library ? dlsym(library, "wd_this_module") : NULL;
+    bool fits = entry && version_fits(entry->version);
+    if (fits) {
+        dlclose(library);
+        library = dlopen(local.bytes, RTLD_NOW | RTLD_LOCAL);
+    }
+    buffer_free(&local);
+    if (!library) {
+        log_line(LOG_ERROR, "cannot use the module %s: %s", path, dlerror());
+    } else if (!entry) {
+        log_line(LOG_ERROR, "cannot use the module %s: it has no WD_MODULE(...)", path);
+    } else if (!fits) {
+        log_line(LOG_ERROR, "the module %s was built for worldd %.32s, and this is %s; rebuild it",
+                 path, entry->version, WD_VERSION);
+    } else {
+        bool is_thread_safe = dlsym(library, "wd_this_module_is_thread_safe") != NULL;
+        vector_push(modules, (Module){path, dlsym(library, "wd_this_module"),
+                                      is_thread_safe ? NULL : &unsafe_code});
+    }
+    return library && fits;
+}
+
+bool modules_open(Modules *modules, const Names *paths) {
+    vector_each (path, paths) {
+        if (!open_module(modules, *path)) return false;
+    }
+    return true;
+}
+
+static bool set_up(const Module *module, HostedWorld *hosted, wd_error *error) {
+    wd_world *world = hosted->world;
+    uint64_t failures = world_failure_count(world);
+    if (module->lock) mutex_lock(module->lock);
+    error->status = module->entry->set_up(world);
+    if (module->lock) mutex_unlock(module->lock);
+
+    System *system = NULL;
+    for (size_t place = 0; (system = world_system(world, place)); place++) {
+        if (!system->owner) system->owner = module;
+    }
+    if (error->status == WD_OK) return true;
+    snprintf(error->message, sizeof error->message,
+             "the module %.100s failed in world \"%s\": %.300s", module->path, hosted->name,
+             world_failure_count(world) > failures ? wd_world_error(world)->message
+                                                   : wd_status_name(error->status));
+    return false;
+}
+
+bool modules_install(const Modules *modules, HostedWorld *hosted, wd_error *error) {
+    vector_each (module, modules) {
+        if (!set_up(module, hosted, error)) return false;
+    }
+    // Only now, since one module may remove what another has added.
+    System *system = NULL;
+    for (size_t place = 0; (system = world_system(hosted->world, place)); place++) {
+        systems_add_native(hosted, system, ((const Module *)system->owner)->lock);
+    }
+    return true;
+}

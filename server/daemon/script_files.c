@@ -1,0 +1,95 @@
+#include "server/daemon/script_files.h"
+
+#include "protocol/world/systems.h"
+#include "server/base/log.h"
+#include "server/base/text_file.h"
+
+// Polling follows the path, so it also sees an editor's rename and a container's mounted file.
+enum { POLL_MS = 200 };
+
+struct ScriptFile {
+    uv_fs_poll_t poll;
+    Worlds *worlds;
+    const char *path;
+    char name[WORLD_NAME_SIZE];
+};
+
+static bool load_script(const ScriptFile *file, HostedWorld *hosted, wd_error *error) {
+    Buffer text = {0}, problem = {0};
+    wd_error failure = {WD_INVALID_PARAMS};
+    bool read = text_file_read(file->path, &text, &problem);
+    if (read && strlen(buffer_string(&text)) != text.size) {
+        buffer_text(&problem, "it is not text");
+    } else if (read && systems_load(hosted, ORIGIN_SCRIPT, file->name, text.bytes, &failure)) {
+        buffer_text(&problem, failure.message);
+    }
+    bool loaded = !problem.size;
+    error->status = failure.status;
+    snprintf(error->message, sizeof error->message, "cannot use %s: %s", file->path,
+             buffer_string(&problem));
+    buffer_free(&text);
+    buffer_free(&problem);
+    return loaded;
+}
+
+bool script_files_install(const ScriptFiles *files, HostedWorld *hosted, wd_error *error) {
+    if (strcmp(hosted->name, "main") != 0) return true;
+    vector_each (file, files) {
+        if (!load_script(*file, hosted, error)) return false;
+    }
+    return true;
+}
+
+static void reload(HostedWorld *hosted, const void *data) {
+    const ScriptFile *file = *(const ScriptFile *const *)data;
+    wd_error error;
+    if (load_script(file, hosted, &error)) {
+        log_line(LOG_INFO, "reloaded %s", file->path);
+    } else {
+        systems_show_error(systems_find(hosted, file->name), error.message);
+        log_line(LOG_WARN, "%s", error.message);
+    }
+}
+
+static void on_change(uv_fs_poll_t *poll, int status, const uv_stat_t *before,
+                      const uv_stat_t *after) {
+    (void)before;
+    const ScriptFile *file = poll->data;
+    // An editor that is saving leaves the file missing, or empty, for a moment.
+    if (status == 0 && after->st_size)
+        worlds_post(file->worlds, "main", reload, &file, sizeof file);
+}
+
+static bool watch_script(ScriptFiles *files, uv_loop_t *loop, Worlds *worlds, const char *path) {
+    ScriptFile *file = memory_allocate(sizeof *file);
+    *file = (ScriptFile){.poll.data = file, .worlds = worlds, .path = path};
+    const char *base = strrchr(path, '/') ? strrchr(path, '/') + 1 : path,
+               *dot = strrchr(base, '.');
+    snprintf(file->name, sizeof file->name, "%.*s", dot ? (int)(dot - base) : 64, base);
+    for (char *at = file->name; *at; at++) {
+        if (!world_name_valid((char[]){*at, '\0'})) *at = '_';
+    }
+    vector_each (other, files) {
+        if (strcmp((*other)->name, file->name) != 0) continue;
+        log_line(LOG_ERROR, "%s and %s would both be the system \"%s\"; rename one", (*other)->path,
+                 path, file->name);
+        free(file);
+        return false;
+    }
+    vector_push(files, file);
+    uv_fs_poll_init(loop, &file->poll);
+    uv_fs_poll_start(&file->poll, on_change, path, POLL_MS);
+    return true;
+}
+
+bool script_files_watch(ScriptFiles *files, uv_loop_t *loop, Worlds *worlds, const Names *paths) {
+    vector_each (path, paths) {
+        if (!watch_script(files, loop, worlds, *path)) return false;
+    }
+    return true;
+}
+
+void script_files_free(ScriptFiles *files) {
+    vector_each (file, files) free(*file);
+    vector_free(files);
+}

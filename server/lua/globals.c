@@ -1,0 +1,186 @@
+// The functions that a script changes its world with.
+#include "server/base/log.h"
+#include "server/lua/script.h"
+
+enum { MAX_PRINTED_LINES = 100 };
+
+// Calls a method with the arguments as the params named here. One that is nil is left out.
+static Script *call(lua_State *lua, const char *method, const char *const params[3]) {
+    Script *script = operation_begin(lua);
+    buffer_char(&script->text, '{');
+    for (int index = 1; index <= 3 && params[index - 1]; index++) {
+        if (lua_isnoneornil(lua, index)) continue;
+        write_key(&script->text, params[index - 1]);
+        convert_to_json(script, index, strcmp(params[index - 1], "to") == 0);
+    }
+    buffer_char(&script->text, '}');
+    operation_call(script, method);
+    return script;
+}
+
+static int define(lua_State *lua) {
+    luaL_checktype(lua, 1, LUA_TTABLE);
+    Script *script = operation_begin(lua);
+    convert_to_json(script, 1, false);
+    operation_call(script, "component.define");
+    return operation_end(script, 0);
+}
+
+static int spawn(lua_State *lua) {
+    Script *script = call(lua, "entity.spawn", (const char *[3]){"components"});
+    lua_pushinteger(lua, (lua_Integer)script->call.spawned);
+    return operation_end(script, 1);
+}
+
+static int set(lua_State *lua) {
+    return operation_end(call(lua, "entity.set", (const char *[3]){"entity", "components"}), 0);
+}
+
+static int remove_component(lua_State *lua) {
+    luaL_checkstring(lua, 2);
+    lua_settop(lua, 2);
+    lua_createtable(lua, 1, 0);
+    lua_insert(lua, 2);
+    lua_rawseti(lua, 2, 1);
+    return operation_end(call(lua, "entity.remove", (const char *[3]){"entity", "components"}), 0);
+}
+
+static const char *const LINK_PARAMS[] = {"entity", "relation", "target"};
+
+static int link_entity(lua_State *lua) {
+    return operation_end(call(lua, "entity.link", LINK_PARAMS), 0);
+}
+
+static int unlink_entity(lua_State *lua) {
+    return operation_end(call(lua, "entity.unlink", LINK_PARAMS), 0);
+}
+
+static int emit(lua_State *lua) {
+    return operation_end(call(lua, "event.emit", (const char *[3]){"name", "data", "to"}), 0);
+}
+
+// The live entity that the first argument names, or zero.
+static wd_entity live_entity(lua_State *lua) {
+    const wd_world *world = script_of(lua)->world;
+    if (lua_type(lua, 1) == LUA_TSTRING) return wd_entity_find(world, lua_tostring(lua, 1));
+    wd_entity entity = (wd_entity)luaL_checkinteger(lua, 1);
+    return world_find(world, entity) ? entity : 0;
+}
+
+static int find(lua_State *lua) {
+    wd_entity entity = lua_isnoneornil(lua, 1) ? 0 : live_entity(lua);
+    entity ? lua_pushinteger(lua, (lua_Integer)entity) : lua_pushnil(lua);
+    return 1;
+}
+
+static int despawn(lua_State *lua) {
+    wd_entity entity = live_entity(lua);
+    Script *script = operation_begin(lua);
+    if (entity) {
+        wd_status status = wd_entity_despawn(script->world, entity);
+        operation_check_core(script, status);
+    }
+    lua_pushboolean(lua, entity != 0);
+    return operation_end(script, 1);
+}
+
+static wd_component check_component(lua_State *lua, int index) {
+    const char *name = luaL_checkstring(lua, index);
+    Script *script = script_of(lua);
+    wd_component component = wd_component_find(script->world, name);
+    if (!component) { // For its message.
+        operation_check(
+            script, find_component(&operation_begin(lua)->call.decoder, NULL, name, &component));
+    }
+    return component;
+}
+
+static int get(lua_State *lua) {
+    const wd_world *world = script_of(lua)->world;
+    wd_entity entity = live_entity(lua);
+    wd_component component = check_component(lua, 2);
+    if (!wd_entity_has(world, entity, component)) {
+        lua_pushnil(lua);
+    } else if (world_schema(world, component)->kind == SCHEMA_MARKER) {
+        lua_pushboolean(lua, true);
+    } else {
+        reference_push(lua, entity, component, true);
+    }
+    return 1;
+}
+
+static int resource(lua_State *lua) {
+    wd_component component = check_component(lua, 1);
+    Script *script = operation_begin(lua);
+    if (!world_resource(script->world, component)) {
+        wd_status status = wd_resource_set(script->world, component, NULL, 0);
+        operation_check_core(script, status);
+    }
+    reference_push(lua, 0, component, true);
+    return operation_end(script, 1);
+}
+
+static int on(lua_State *lua) {
+    const char *name = luaL_checkstring(lua, 1);
+    luaL_checktype(lua, 2, LUA_TFUNCTION);
+    Script *script = operation_begin(lua);
+    if (!script->loading) operation_raise(script, "a script declares its events as it loads");
+    operation_check_core(script, event_check_name(script->world, name));
+    names_add(&script->event_names, name);
+    operation_end(script, 0);
+    luaL_getsubtable(lua, LUA_REGISTRYINDEX, HANDLERS);
+    luaL_getsubtable(lua, -1, name);
+    lua_pushvalue(lua, 2);
+    lua_rawseti(lua, -2, (lua_Integer)lua_rawlen(lua, -2) + 1);
+    return 0;
+}
+
+static int print(lua_State *lua) {
+    int count = lua_gettop(lua);
+    luaL_Buffer line;
+    luaL_buffinit(lua, &line);
+    for (int index = 1; index <= count; index++) {
+        if (index > 1) luaL_addchar(&line, ' ');
+        luaL_tolstring(lua, index, NULL);
+        luaL_addvalue(&line);
+    }
+    luaL_pushresult(&line);
+    Script *script = operation_begin(lua);
+    if (script->printed_lines++ < MAX_PRINTED_LINES) {
+        log_line(LOG_INFO, "%s in \"%s\": %.1000s", script->name, script->hosted->name,
+                 lua_tostring(lua, -1));
+    }
+    return operation_end(script, 0);
+}
+
+static int list(lua_State *lua) {
+    lua_newtable(lua);
+    luaL_setmetatable(lua, LIST);
+    return 1;
+}
+
+void globals_open(lua_State *lua) {
+    static const luaL_Reg functions[] = {
+        {"define", define},
+        {"resource", resource},
+        {"on", on},
+        {"spawn", spawn},
+        {"despawn", despawn},
+        {"find", find},
+        {"get", get},
+        {"set", set},
+        {"emit", emit},
+        {"remove", remove_component},
+        {"link", link_entity},
+        {"unlink", unlink_entity},
+        {"print", print},
+        {"list", list},
+        {0},
+    };
+    luaL_newmetatable(lua, LIST);
+    lua_pushboolean(lua, false);
+    lua_setfield(lua, -2, "__metatable");
+    lua_pushglobaltable(lua);
+    luaL_setfuncs(lua, functions, 0);
+    lua_pop(lua, 2);
+}

@@ -1,0 +1,209 @@
+// A script's queries: `for entity, position in moving:each() do`.
+//
+// A loop goes over the ids that matched when it began, so the script may spawn and despawn inside
+// it. An entity that has gone, or lost a component that the query needs, is passed over.
+#include "core/query/scan.h"
+#include "server/lua/script.h"
+
+#define QUERY "worldd.query"
+enum { MAX_QUERIES = 256 };
+
+typedef struct Loop {
+    const wd_query *query;
+    uint64_t layout_version; // While that stands, so does the query.
+    size_t next, count;
+    wd_entity entities[];
+} Loop;
+
+static bool selects_all(const wd_query *query) {
+    vector_each (slot, &query->slots) {
+        if (slot->joined && selects_all(slot->joined)) return true;
+    }
+    return query->star;
+}
+
+static int declare(lua_State *lua) {
+    luaL_argexpected(lua, lua_type(lua, 1) == LUA_TSTRING || lua_istable(lua, 1), 1,
+                     "text or a spec");
+    size_t *number = lua_newuserdatauv(lua, sizeof *number, 0);
+    luaL_setmetatable(lua, QUERY);
+    Script *script = operation_begin(lua);
+    if (!script->loading || script->queries.count == MAX_QUERIES) {
+        operation_raise(script, "a script declares its queries as it loads, and at most %d",
+                        MAX_QUERIES);
+    }
+    convert_to_json(script, 1, false);
+    SavedQuery saved;
+    operation_check(script,
+                    saved_query_compile(&script->call.decoder, operation_parse(script), &saved));
+    if (selects_all(saved.query)) {
+        saved_query_free(&saved);
+        operation_raise(script, "a script names the components that it wants; it cannot select *");
+    }
+    *number = script->queries.count;
+    vector_push(&script->queries, saved);
+    return operation_end(script, 1);
+}
+
+// Begins an operation on the first argument.
+static wd_query *begin(lua_State *lua) {
+    size_t number = *(size_t *)luaL_checkudata(lua, 1, QUERY);
+    Script *script = operation_begin(lua);
+    SavedQuery *entry = &script->queries.items[number];
+    operation_check(script, saved_query_refresh(&script->call.decoder, NULL, entry));
+    operation_check_core(script, query_prepare(entry->query));
+    script->matches.count = 0;
+    return entry->query;
+}
+
+static Budget *budget_of(Script *script) {
+    return &script->call.decoder.budget;
+}
+
+static void check_visits(Script *script) {
+    operation_check(script, decoder_check_budget(&script->call.decoder));
+}
+
+static void push_join(Script *script, const QuerySlot *slot, wd_entity entity);
+
+static inline void push_slot(Script *script, const QuerySlot *slot, const Table *table,
+                             wd_entity entity) {
+    lua_State *lua = script->sandbox.lua;
+    if (slot->joined) {
+        push_join(script, slot, entity);
+    } else if (table_column(table, slot->component)) {
+        reference_push(lua, entity, slot->component, slot->access == ACCESS_WRITE);
+    } else if (table_has(table, slot->component)) {
+        lua_pushboolean(lua, true);
+    } else {
+        lua_pushnil(lua);
+    }
+}
+
+// A list of rows, each with `entity` and its slots by name.
+static void push_join(Script *script, const QuerySlot *slot, wd_entity entity) {
+    lua_State *lua = script->sandbox.lua;
+    Entities *matches = &script->matches; // Used as a stack.
+    size_t first = matches->count;
+    query_join(slot, entity, budget_of(script), matches);
+    check_visits(script);
+    if (!lua_checkstack(lua, 4)) operation_raise(script, "stack overflow");
+    lua_createtable(lua, (int)(matches->count - first), 0);
+    for (size_t index = first; index < matches->count; index++) {
+        wd_entity other = matches->items[index];
+        const Table *table = world_table(script->world, world_location(script->world, other));
+        lua_createtable(lua, 0, (int)slot->joined->slots.count + 1);
+        lua_pushinteger(lua, (lua_Integer)other);
+        lua_setfield(lua, -2, "entity");
+        vector_each (inner, &slot->joined->slots) {
+            push_slot(script, inner, table, other);
+            lua_setfield(lua, -2, inner->name);
+        }
+        lua_rawseti(lua, -2, (lua_Integer)(index - first) + 1);
+    }
+    matches->count = first;
+}
+
+static int next_row(lua_State *lua) {
+    Script *script = script_of(lua);
+    const wd_world *world = script->world;
+    Loop *loop = lua_touserdata(lua, lua_upvalueindex(1));
+    if (loop->layout_version != world_layout_version(world)) {
+        return luaL_error(lua, "a component was altered or dropped since this loop began");
+    }
+    const wd_query *query = loop->query;
+    int value_count = 1 + (int)query->slots.count;
+    if (value_count > LUA_MINSTACK) luaL_checkstack(lua, value_count, NULL);
+    while (loop->next < loop->count) {
+        wd_entity entity = loop->entities[loop->next++];
+        const Location *location = world_find(world, entity);
+        if (!location || !query_accepts(query, world_table(world, location))) continue;
+        if (query->join_count) {
+            operation_begin(lua)->matches.count = 0;
+            operation_check_core(script, query_prepare((wd_query *)query));
+        }
+        lua_pushinteger(lua, (lua_Integer)entity);
+        vector_each (slot, &query->slots) {
+            push_slot(script, slot, world_table(world, location), entity);
+        }
+        return query->join_count ? operation_end(script, value_count) : value_count;
+    }
+    return 0;
+}
+
+// Ends the operation with an iterator over the script's `matches`.
+static int push_loop(Script *script, const wd_query *query) {
+    check_visits(script);
+    lua_State *lua = script->sandbox.lua;
+    size_t size = script->matches.count * sizeof(wd_entity);
+    Loop *loop = lua_newuserdatauv(lua, sizeof *loop + size, 0);
+    *loop = (Loop){query, world_layout_version(script->world), 0, script->matches.count};
+    if (size) memcpy(loop->entities, script->matches.items, size);
+    lua_pushcclosure(lua, next_row, 1);
+    return operation_end(script, 1);
+}
+
+static int each(lua_State *lua) {
+    wd_query *query = begin(lua);
+    scan_list(query, budget_of(script_of(lua)), &script_of(lua)->matches);
+    return push_loop(script_of(lua), query);
+}
+
+static Region read_ball(Script *script, double radius) {
+    wd_within within = {.radius = radius};
+    const void *center = reference_value(script, 2, &within.component);
+    if (!center) operation_raise(script, "near takes a component's value, such as a position");
+    const Schema *schema = world_schema(script->world, within.component);
+    bool deep = schema->kind == SCHEMA_SINGLE ? schema->fields.items[0].length >= 3
+                                              : schema_field(schema, "z") != NULL;
+    within.dimensions = deep ? 3 : 2;
+    Region ball;
+    for (int pass = 0; pass < 2; pass++) { // The first finds the axes, to read the center with.
+        operation_check_core(script, region_init(script->world, &ball, &within));
+        for (size_t axis = 0; axis < within.dimensions; axis++) {
+            within.center[axis] = axis_read(ball.axes[axis], center);
+        }
+    }
+    return ball;
+}
+
+static int near(lua_State *lua) {
+    double radius = luaL_checknumber(lua, 3);
+    wd_query *query = begin(lua);
+    Script *script = script_of(lua);
+    const Region ball = read_ball(script, radius);
+    query_find_tables(query, budget_of(script));
+    vector_each (each_table, &query->cache.tables) {
+        const Table *table = *each_table;
+        const Column *column = table_column(table, ball.component);
+        for (uint32_t row = 0; column && row < table->count; row++) {
+            const void *value = column_at(column, row);
+            double first = axis_read(ball.axes[0], value); // Which rules most out cheaply.
+            if (!((first >= ball.min[0]) & (first <= ball.max[0]))) continue;
+            if (region_contains(&ball, value) &&
+                query_test_row(query, table, row, budget_of(script))) {
+                vector_push(&script->matches, table->entities[row]);
+            }
+        }
+    }
+    return push_loop(script, query);
+}
+
+static int count(lua_State *lua) {
+    wd_query *query = begin(lua);
+    Script *script = script_of(lua);
+    size_t matches = 0;
+    operation_check_core(script, scan_count(query, budget_of(script), &matches));
+    lua_pushinteger(lua, (lua_Integer)matches);
+    return operation_end(script, 1);
+}
+
+void queries_open(lua_State *lua) {
+    static const luaL_Reg methods[] = {{"each", each}, {"near", near}, {"count", count}, {0}};
+    luaL_newmetatable(lua, QUERY);
+    luaL_newlib(lua, methods);
+    lua_setfield(lua, -2, "__index");
+    lua_pushboolean(lua, false);
+    lua_setfield(lua, -2, "__metatable");
+    lua_register(lua, "query", declare);
+}

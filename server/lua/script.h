@@ -1,0 +1,96 @@
+// What the parts of the Lua engine share.
+//
+// A script's rare operations become JSON and go through the protocol's own methods, so that values
+// are checked, and errors worded, in one place. Only reading and writing numbers has its own way.
+#pragma once
+
+#include <lauxlib.h>
+
+#include "protocol/session/call.h"
+#include "protocol/world/systems.h"
+#include "server/lua/sandbox.h"
+
+// It belongs to its world's turn.
+struct Script {
+    Sandbox sandbox; // First, so that a pointer to it is one to the script.
+    char name[65];
+    const Services *services;
+    HostedWorld *hosted;
+    wd_world *world;
+    bool loading;
+    VECTOR(SavedQuery) queries;
+    Names event_names;
+    // What each id stood for when a reference was first made to it. An id may be given out again.
+    Schema *referenced[MAX_COMPONENTS + 1];
+    uint64_t layout_version; // As of which those were checked.
+    size_t printed_lines;    // In this run.
+    uint64_t last_saved;     // The reference whose old value the journal took last.
+
+    // For the operation under way. A Lua error may leave at any time, so nothing is on the C stack.
+    Call call;
+    Failure failure;
+    Buffer text, result;
+    Arena arena;
+    JsonDocument document;
+    const Json *root;
+    Entities matches;
+    size_t key_count; // Of the tables converted so far.
+};
+
+static inline Script *script_of(lua_State *lua) {
+    return (Script *)sandbox_of(lua);
+}
+
+// operation.c
+
+// An operation lies between these two. Inside, raise errors only with the functions below.
+Script *operation_begin(lua_State *lua);
+int operation_end(Script *script, int result_count);
+
+// Unless `status` is WD_OK, raises the call's failure.
+void operation_check(Script *script, wd_status status);
+void operation_check_core(Script *script, wd_status status); // Likewise, the world's.
+PRINTF_LIKE(2) _Noreturn void operation_raise(Script *script, const char *format, ...);
+
+// Parses the script's `text`.
+const Json *operation_parse(Script *script);
+
+// Calls a method of the protocol with `text` as its params.
+void operation_call(Script *script, const char *method);
+
+// convert.c: both are for inside an operation.
+
+// Appends a Lua value to `text` as JSON. An empty table is `{}`, unless `is_list`.
+void convert_to_json(Script *script, int index, bool is_list);
+void convert_push_json(Script *script, const char *json);
+
+// reference.c: one component of one entity, or a resource, as a Lua value.
+
+// Entity 0 is the world. A reference looks its value up on each use, so it is safe to keep.
+static inline void reference_push(lua_State *lua, wd_entity entity, wd_component component,
+                                  bool writable) {
+    Script *script = script_of(lua);
+    if (!script->referenced[component]) {
+        script->referenced[component] = world_retain_schema(script->world, component);
+    }
+    uintptr_t bits = entity << 12 | component << 1 | writable;
+    lua_pushlightuserdata(lua, (void *)bits); // NOLINT(performance-no-int-to-ptr)
+}
+
+// For a reference, or an array within one; inside an operation. False if it is neither.
+bool reference_write_json(Script *script, int index);
+
+// Inside an operation. NULL unless a reference is there.
+const void *reference_value(Script *script, int index, wd_component *component);
+
+void references_open(lua_State *lua);
+
+// queries.c and globals.c
+
+void queries_open(lua_State *lua);
+void globals_open(lua_State *lua);
+
+// Keys in the registry: of the metatable that keeps an empty list from being taken for an object,
+// and of a table that lists the handlers of each event.
+#define LIST "worldd.list"
+#define HANDLERS "worldd.handlers"

@@ -1,0 +1,261 @@
+#include "server/net/connection.h"
+
+#include <inttypes.h>
+#include <netinet/tcp.h>
+
+#include "core/base/buffer.h"
+#include "server/base/log.h"
+
+enum { FAREWELL_SECONDS = 5, DEAD_MS = 60000 };
+
+struct Connection {
+    union {
+        uv_handle_t handle;
+        uv_stream_t stream;
+        uv_tcp_t tcp;
+        uv_pipe_t pipe;
+    };
+    Connections *owner;
+    size_t place;
+    uint64_t number;
+    void *handled;        // What the handler opened.
+    size_t queued_writes; // With libuv.
+    bool reading;
+    // Closing with unread input would reset the connection and could lose the last reply. So the
+    // sending side is shut, and input is dropped until the peer closes too, or for a few seconds.
+    bool finishing, shut, peer_ended;
+    unsigned farewell_seconds;
+    uv_shutdown_t shutdown;
+
+    // All of the above is the loop's. Lock this before its owner's.
+    Mutex mutex;
+    uv_os_fd_t descriptor; // Negative once nothing more may be written.
+    bool is_congested;     // Until all is written, bytes go to `overflow`, to keep their order.
+    Buffer overflow;       // Not yet with libuv.
+};
+
+typedef struct Write {
+    uv_write_t request;
+    Buffer bytes;
+} Write;
+
+static void on_closed(uv_handle_t *handle) {
+    Connection *connection = handle->data;
+    Connections *owner = connection->owner;
+    Connection *last = vector_pop(&owner->all);
+    owner->all.items[last->place = connection->place] = last;
+    owner->handler->close(connection->handled);
+    mutex_lock(&owner->mutex);
+    vector_remove(&owner->congested, connection);
+    mutex_unlock(&owner->mutex);
+    buffer_free(&connection->overflow);
+    free(connection);
+}
+
+// The system may give the descriptor to another connection as soon as it is closed.
+static void stop_writers(Connection *connection) {
+    mutex_lock(&connection->mutex);
+    connection->descriptor = -1;
+    mutex_unlock(&connection->mutex);
+}
+
+static void cut(void *self, const char *reason) {
+    Connection *connection = self;
+    if (uv_is_closing(&connection->handle)) return;
+    log_line(LOG_DEBUG, "connection %" PRIu64 " closed: %s", connection->number, reason);
+    stop_writers(connection);
+    uv_close(&connection->handle, on_closed);
+}
+
+// A failure is left for the loop to meet again, and to act on.
+static bool write_bytes(void *self, const char *bytes, size_t size) {
+    Connection *connection = self;
+    Connections *owner = connection->owner;
+    mutex_lock(&connection->mutex);
+    bool is_open = connection->descriptor >= 0;
+    ssize_t sent = is_open && !connection->is_congested
+                       ? send(connection->descriptor, bytes, size, MSG_NOSIGNAL)
+                       : 0;
+    size_t written = sent > 0 ? (size_t)sent : 0;
+    if (is_open && written < size) {
+        bool is_listed = connection->overflow.size > 0;
+        connection->is_congested = true;
+        buffer_append(&connection->overflow, bytes + written, size - written);
+        mutex_lock(&owner->mutex);
+        if (!is_listed) vector_push(&owner->congested, connection);
+        mutex_unlock(&owner->mutex);
+        uv_async_send(&owner->bell);
+    }
+    mutex_unlock(&connection->mutex);
+    return written == size;
+}
+
+static void on_written(uv_write_t *request, int status) {
+    Connection *connection = request->handle->data;
+    buffer_free(&((Write *)request)->bytes);
+    free(request);
+    if (status < 0) cut(connection, uv_strerror(status));
+    if (--connection->queued_writes || uv_is_closing(&connection->handle)) return;
+    mutex_lock(&connection->mutex);
+    bool is_drained = !connection->overflow.size;
+    connection->is_congested = !is_drained;
+    mutex_unlock(&connection->mutex);
+    if (is_drained) connection->owner->handler->drained(connection->handled);
+}
+
+static void write_overflow(Connection *connection) {
+    mutex_lock(&connection->mutex);
+    Buffer bytes = connection->overflow;
+    connection->overflow = (Buffer){0};
+    mutex_unlock(&connection->mutex);
+    if (!bytes.size) return;
+    Write *write = memory_duplicate(&(Write){.bytes = bytes}, sizeof *write);
+    int status = uv_write(&write->request, &connection->stream,
+                          &(uv_buf_t){bytes.bytes, bytes.size}, 1, on_written);
+    connection->queued_writes += status == 0;
+    if (status == 0) return;
+    buffer_free(&write->bytes);
+    free(write);
+    cut(connection, uv_strerror(status));
+}
+
+static void on_bell(uv_async_t *bell) {
+    Connections *owner = bell->data;
+    mutex_lock(&owner->mutex);
+    __typeof__(owner->congested) congested = owner->congested;
+    memset(&owner->congested, 0, sizeof congested);
+    mutex_unlock(&owner->mutex);
+    vector_each (connection, &congested) write_overflow(*connection);
+    vector_free(&congested);
+}
+
+void connections_start(Connections *connections, uv_loop_t *loop) {
+    uv_async_init(loop, &connections->bell, on_bell);
+    connections->bell.data = connections;
+}
+
+static void on_allocate(uv_handle_t *handle, size_t suggested, uv_buf_t *buffer) {
+    (void)suggested;
+    *buffer = (uv_buf_t){((Connection *)handle->data)->owner->read_buffer, READ_BYTES};
+}
+
+static void on_read(uv_stream_t *stream, ssize_t size, const uv_buf_t *buffer) {
+    Connection *connection = stream->data;
+    if (size > 0) {
+        connection->owner->handler->receive(connection->handled, buffer->base, (size_t)size);
+    } else if (size == UV_EOF && !connection->shut) {
+        connection->peer_ended = true;
+        connection->reading = false;
+        connection->owner->handler->end(connection->handled);
+    } else if (size < 0) {
+        cut(connection, uv_strerror((int)size));
+    }
+}
+
+static void set_reading(void *self, bool reading) {
+    Connection *connection = self;
+    if (connection->reading == reading || uv_is_closing(&connection->handle)) return;
+    connection->reading = reading;
+    int status = reading ? uv_read_start(&connection->stream, on_allocate, on_read)
+                         : uv_read_stop(&connection->stream);
+    if (status < 0) cut(connection, uv_strerror(status));
+}
+
+static void on_shut(uv_shutdown_t *request, int status) {
+    Connection *connection = request->handle->data;
+    connection->shut = true;
+    if (status < 0 || connection->peer_ended) cut(connection, "it is done");
+}
+
+static void finish(void *self) {
+    Connection *connection = self;
+    if (connection->finishing || uv_is_closing(&connection->handle)) return;
+    connection->finishing = true;
+    stop_writers(connection);
+    write_overflow(connection);
+    set_reading(connection, !connection->peer_ended);
+    if (uv_shutdown(&connection->shutdown, &connection->stream, on_shut) < 0) {
+        cut(connection, "it is done");
+    }
+}
+
+// A silent peer is probed after 20 s and given up after 50.
+static void tune_tcp(Connection *connection) {
+    uv_os_fd_t socket = -1;
+    uv_tcp_nodelay(&connection->tcp, 1);
+    uv_tcp_keepalive(&connection->tcp, 1, 20);
+    uv_fileno(&connection->handle, &socket);
+    setsockopt(socket, IPPROTO_TCP, TCP_KEEPINTVL, &(int){10}, sizeof(int));
+    setsockopt(socket, IPPROTO_TCP, TCP_KEEPCNT, &(int){3}, sizeof(int));
+}
+
+static void turn_away(Connection *connection) {
+    static const char refusal[] =
+        "{\"jsonrpc\":\"2.0\",\"id\":null,\"error\":{\"code\":-32000,\"message\":\"this daemon has "
+        "all the connections that it takes\",\"data\":{\"kind\":\"LimitExceeded\"}}}\n";
+    write_bytes(connection, refusal, sizeof refusal - 1);
+    cut(connection, "there are too many");
+}
+
+void connections_accept(Connections *connections, uv_stream_t *listener) {
+    Connection *connection = memory_zeroed(1, sizeof *connection);
+    bool tcp = listener->type == UV_TCP;
+    if (tcp) uv_tcp_init(listener->loop, &connection->tcp);
+    if (!tcp) uv_pipe_init(listener->loop, &connection->pipe, 0);
+    connection->handle.data = connection;
+    connection->owner = connections;
+    connection->place = connections->all.count;
+    connection->number = ++connections->last_number;
+    vector_push(&connections->all, connection);
+    connection->descriptor = -1;
+    connection->handled = connections->handler->open(
+        connections->context, (Socket){connection, write_bytes, set_reading, finish, cut});
+    int status = uv_accept(listener, &connection->stream);
+    if (status == 0) status = uv_fileno(&connection->handle, &connection->descriptor);
+    if (status < 0) {
+        cut(connection, uv_strerror(status));
+    } else if (connections->all.count > connections->limit) {
+        turn_away(connection);
+    } else {
+        log_line(LOG_DEBUG, "connection %" PRIu64 " opened", connection->number);
+        if (tcp) tune_tcp(connection);
+        set_reading(connection, true);
+    }
+}
+
+// Keep-alive sleeps while data is in flight, and retransmission would go on for a quarter of an
+// hour. A peer that is merely not reading has acknowledged all that was sent, and is left alone.
+static bool has_vanished(const Connection *connection) {
+    struct tcp_info info;
+    uv_os_fd_t socket = -1;
+    return connection->handle.type == UV_TCP && uv_fileno(&connection->handle, &socket) == 0 &&
+           getsockopt(socket, IPPROTO_TCP, TCP_INFO, &info, &(socklen_t){sizeof info}) == 0 &&
+           info.tcpi_unacked && info.tcpi_retransmits > 2 && info.tcpi_last_ack_recv > DEAD_MS;
+}
+
+void connections_pass_second(Connections *connections) {
+    uint64_t second = ++connections->second;
+    vector_each (each, &connections->all) {
+        Connection *connection = *each;
+        if (uv_is_closing(&connection->handle)) continue;
+        if (connection->finishing) {
+            if (++connection->farewell_seconds > FAREWELL_SECONDS) cut(connection, "it is done");
+        } else if ((second + connection->number) % 16 == 0 && has_vanished(connection)) {
+            cut(connection, "the peer has vanished");
+        } else {
+            connections->handler->pass_second(connection->handled);
+        }
+    }
+}
+
+void connections_close_all(Connections *connections) {
+    vector_each (connection, &connections->all) {
+        connections->handler->say_goodbye((*connection)->handled);
+        cut(*connection, "the daemon is stopping");
+    }
+}
+
+void connections_free(Connections *connections) {
+    vector_free(&connections->all);
+    vector_free(&connections->congested);
+}

@@ -1,6 +1,0 @@
-// Lua systems. docs/systems.md describes what a script sees.
-#pragma once
-
-#include "protocol/hub.h"
-
-extern const ScriptEngine LUA_ENGINE;
