@@ -47,24 +47,23 @@ static Message *pop(Messages *queue) {
     return message;
 }
 
-static void add(Messages *queue, Message head, const char *id, const char *body) {
-    Message *message = memory_allocate(sizeof *message + head.id_size + head.body_size);
-    *message = head;
-    memcpy(message->bytes, id, head.id_size);
-    memcpy(message->bytes + head.id_size, body, head.body_size);
-    if (head.awaits) confirmation_retain(head.awaits);
+static void add(Messages *queue, const Message *head, const char *id, const char *body) {
+    Message *message = memory_allocate(sizeof *message + head->id_size + head->body_size);
+    *message = *head;
+    memcpy(message->bytes, id, head->id_size);
+    memcpy(message->bytes + head->id_size, body, head->body_size);
+    if (head->awaits) confirmation_retain(head->awaits);
     push(queue, message);
 }
 
 void messages_add_text(Messages *queue, const char *text, size_t size) {
-    add(queue, (Message){.body_size = size}, "", text);
+    add(queue, &(Message){.body_size = size}, "", text);
 }
 
 void messages_add_reply(Messages *queue, const Reply *reply) {
     Buffer id = {0};
     write_id(&id, reply->id);
-    add(queue,
-        (Message){.awaits = reply->awaits,
+    add(queue, &(Message){.awaits = reply->awaits,
                   .kind = reply->is_error ? MESSAGE_ERROR : MESSAGE_RESULT,
                   .id_size = id.size,
                   .body_size = reply->size},
@@ -73,7 +72,7 @@ void messages_add_reply(Messages *queue, const Reply *reply) {
 }
 
 void messages_add_wait(Messages *queue, Confirmation *awaits) {
-    add(queue, (Message){.awaits = awaits}, "", "");
+    add(queue, &(Message){.awaits = awaits}, "", "");
 }
 
 void messages_add_batch(Messages *queue, Messages *replies) {

@@ -103,6 +103,8 @@ class Game(Simulation):
         if "result" in reply:
             assert (method, params["entity"], list(params["components"])) == ("entity.set", self.avatar, ["Health"])
             effect(self.world, None)
+        elif len(json.dumps(params)) > 65536:
+            self.expect_refusal(reply, "LimitExceeded")
         else:
             self.expect_refusal(reply, "Forbidden", "MissingEntity")
 
