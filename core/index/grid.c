@@ -6,8 +6,18 @@
 
 enum { MAX_GRIDS = 8, MAX_NARROW_GRIDS = 4, CELL_COUNT = GRID_SIDE * GRID_SIDE };
 
+typedef struct GridItem {
+    wd_entity entity;
+    double point[2];
+} GridItem;
+
+typedef struct GridCell {
+    VECTOR(GridItem) items;
+    Stamp touched; // The cursor of the refresh that saw it.
+} GridCell;
+
 typedef struct Place {
-    uint32_t cell; // Plus one; zero for a index that is not in the grid.
+    uint32_t cell; // Plus one; zero for an index that is not in the grid.
     uint32_t index;
 } Place;
 
@@ -108,13 +118,10 @@ static void take_out(Grid *grid, Place *place, Stamp now) {
     if (!cell->items.count) vector_free(&cell->items);
 }
 
-static void put(Grid *grid, const Table *table, uint32_t row, Stamp now) {
-    wd_entity entity = table->entities[row];
-    const void *value = column_at(table_column(table, grid->component), row);
-    GridItem item = {
-        entity, table, {axis_read(grid->axes[0], value), axis_read(grid->axes[1], value)}};
-    uint32_t index = (uint32_t)(cell_along(grid, item.point[1]) % GRID_SIDE * GRID_SIDE +
-                                cell_along(grid, item.point[0]) % GRID_SIDE);
+static void put(Grid *grid, wd_entity entity, const void *value, Stamp now) {
+    GridItem item = {entity, {axis_read(grid->axes[0], value), axis_read(grid->axes[1], value)}};
+    uint32_t index = (uint32_t)((uint64_t)cell_along(grid, item.point[1]) % GRID_SIDE * GRID_SIDE +
+                                (uint64_t)cell_along(grid, item.point[0]) % GRID_SIDE);
     GridCell *cell = &grid->cells[index];
     Place *place = &grid->places.items[entity_index(entity)];
     cell->touched = now;
@@ -138,7 +145,8 @@ static bool holds(const Grid *grid, const Table *table) {
 static void follow_entity(const wd_world *world, Grid *grid, uint32_t index, Stamp now) {
     const Location *location = &world->ids.locations.items[index];
     if (location->state == ID_ALIVE && holds(grid, world_table(world, location))) {
-        put(grid, world_table(world, location), location->row, now);
+        put(grid, ids_entity(&world->ids, index), world_value(world, location, grid->component),
+            now);
     } else {
         take_out(grid, &grid->places.items[index], now);
     }
@@ -149,8 +157,12 @@ static void follow_writes(Grid *grid, const Table *table, Stamp now) {
     WrittenBlocks blocks;
     written_blocks_start(&blocks, table, grid->refreshed);
     vector_each (column, &table->columns) written_blocks_watch(&blocks, column);
+    const Column *points = table_column(table, grid->component);
     while (written_blocks_next(&blocks)) {
-        while (blocks.rows) put(grid, table, blocks.first_row + take_row(&blocks.rows), now);
+        while (blocks.rows) {
+            uint32_t row = blocks.first_row + take_row(&blocks.rows);
+            put(grid, table->entities[row], column_at(points, row), now);
+        }
     }
 }
 
@@ -172,7 +184,12 @@ void grid_refresh(wd_world *world, Grid *grid, Stamp now) {
     grid->refreshed = now;
 }
 
-GridSpan grid_span(const Grid *grid, const Region *region) {
+// Cells from `first` on, `count` along each axis.
+typedef struct GridSpan {
+    uint32_t first[2], count[2];
+} GridSpan;
+
+static GridSpan span_of(const Grid *grid, const Region *region) {
     GridSpan span;
     for (size_t axis = 0; axis < 2; axis++) {
         int64_t first = cell_along(grid, region->min[axis]);
@@ -183,7 +200,53 @@ GridSpan grid_span(const Grid *grid, const Region *region) {
     return span;
 }
 
-const GridCell *grid_cell(const Grid *grid, const GridSpan *span, uint32_t column, uint32_t row) {
+static const GridCell *cell_at(const Grid *grid, const GridSpan *span, uint32_t column,
+                               uint32_t row) {
     return &grid->cells[(span->first[1] + row) % GRID_SIDE * GRID_SIDE +
                         (span->first[0] + column) % GRID_SIDE];
+}
+
+// Writes each candidate, and moves on only past those inside.
+static wd_entity *search_cell(const GridCell *cell, const Region *region, wd_entity *restrict to) {
+    vector_each (item, &cell->items) {
+        *to = item->entity;
+        to += region_has_point(region, item->point, 2);
+    }
+    return to;
+}
+
+size_t grid_search(const Grid *grid, const Region *region, Entities *found) {
+    GridSpan span = span_of(grid, region);
+    size_t candidates = 0;
+    for (uint32_t row = 0; row < span.count[1]; row++) {
+        for (uint32_t column = 0; column < span.count[0]; column++) {
+            const GridCell *cell = cell_at(grid, &span, column, row);
+            __builtin_prefetch(cell->items.items);
+            candidates += cell->items.count;
+        }
+    }
+    vector_reserve(found, found->count + candidates);
+    wd_entity *to = found->items + found->count;
+    for (uint32_t row = 0; row < span.count[1]; row++) {
+        for (uint32_t column = 0; column < span.count[0]; column++)
+            to = search_cell(cell_at(grid, &span, column, row), region, to);
+    }
+    found->count = (size_t)(to - found->items);
+    return candidates;
+}
+
+bool grid_is_quiet(const Grid *grid, const Region *region, Stamp cursor) {
+    GridSpan span = span_of(grid, region);
+    for (uint32_t row = 0; row < span.count[1]; row++) {
+        for (uint32_t column = 0; column < span.count[0]; column++) {
+            if (cell_at(grid, &span, column, row)->touched > cursor) return false;
+        }
+    }
+    return true;
+}
+
+bool grid_holds_only(const Grid *grid, const wd_query *query) {
+    return !query->exclusive && !query->filter.count &&
+           is_subset(&query->required, &grid->required) &&
+           is_subset(&query->excluded, &grid->excluded);
 }

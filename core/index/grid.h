@@ -10,22 +10,6 @@
 
 enum { GRID_SIDE = 256 };
 
-typedef struct GridItem {
-    wd_entity entity;
-    const Table *table;
-    double point[2];
-} GridItem;
-
-typedef struct GridCell {
-    VECTOR(GridItem) items;
-    Stamp touched; // The cursor of the refresh that saw it.
-} GridCell;
-
-// Cells from `first` on, `count` along each axis.
-typedef struct GridSpan {
-    uint32_t first[2], count[2];
-} GridSpan;
-
 // A grid for the query's first region; NULL if none can help.
 Grid *grid_acquire(const wd_query *query);
 void grid_release(wd_world *world, Grid *grid);
@@ -33,5 +17,12 @@ void grid_release(wd_world *world, Grid *grid);
 // `now` is the current cursor.
 void grid_refresh(wd_world *world, Grid *grid, Stamp now);
 
-GridSpan grid_span(const Grid *grid, const Region *region);
-const GridCell *grid_cell(const Grid *grid, const GridSpan *span, uint32_t column, uint32_t row);
+// These two are about the region's first two axes, as of the last refresh.
+
+// Appends the entities in it. Returns how many it looked at.
+size_t grid_search(const Grid *grid, const Region *region, Entities *found);
+// True only if nothing in it was written, came or went since the refresh at this cursor.
+bool grid_is_quiet(const Grid *grid, const Region *region, Stamp cursor);
+
+// Whether the query's terms about tables rule out nothing that the grid holds.
+bool grid_holds_only(const Grid *grid, const wd_query *query);

@@ -22,7 +22,8 @@ static wd_status check_window(wd_query *query) {
     }
     vector_each (term, &query->lifecycle) {
         bool marked = world_schema(world, term->component)->kind != SCHEMA_MARKER;
-        if (term->change == CHANGE_WRITTEN && marked) continue;
+        bool marks_reach = world->history.boundary_before > world->mark_origin;
+        if (term->change == CHANGE_WRITTEN && marked && marks_reach) continue;
         return world_fail(world, WD_LIMIT_EXCEEDED,
                           "the history no longer holds all that was added and removed in the last "
                           "tick; tick more often, or keep a longer history");

@@ -93,7 +93,7 @@ void query_write_key(const wd_query *query, Buffer *key);
 
 // match.c
 
-// The name of a component that the query schemas and that was altered or dropped since; or NULL.
+// The name of a component that the query uses and that was altered or dropped since; or NULL.
 const char *query_stale_component(const wd_query *query);
 
 // Call before matching, and again after the world was written.

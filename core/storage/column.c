@@ -14,7 +14,7 @@ void column_touch_run(Column *column, History *history, size_t first, size_t cou
             column->block_marks[block] = mark_renew(history, column->block_marks[block]);
             row += BLOCK_ROWS;
         } else {
-            column->row_marks[row] = mark_renew(history, column->row_marks[row]);
+            column_put_row_mark(column, row, mark_renew(history, column_row_mark(column, row)));
             row++;
         }
     }
@@ -29,7 +29,7 @@ void column_copy_marks(const Column *column, const History *history, size_t firs
         // If every row's own mark is older than the window and the upper one, they add nothing.
         bool covers = column->block_latest[block] < MIN(clock.boundary_before, mark_stamp(upper));
         for (; row < block_end; row++) {
-            *marks++ = covers ? upper : mark_merge(&clock, column->row_marks[row], upper);
+            *marks++ = covers ? upper : mark_merge(&clock, column_row_mark(column, row), upper);
         }
     }
 }
@@ -45,7 +45,7 @@ void column_push_down(Column *column, const History *history, size_t block, size
     }
     Mark mark = column->block_marks[block];
     for (size_t row = block * BLOCK_ROWS; row < MIN(rows, (block + 1) * BLOCK_ROWS); row++) {
-        column->row_marks[row] = mark_merge(history, column->row_marks[row], mark);
+        column_put_row_mark(column, row, mark_merge(history, column_row_mark(column, row), mark));
     }
     column->block_marks[block] = 0;
 }
@@ -72,17 +72,24 @@ uint64_t column_written_rows(const Column *column, size_t block, Stamp cursor, s
         return UINT64_MAX >> (BLOCK_ROWS - count);
     }
     if (column->block_latest[block] < cursor) return 0;
-    uint64_t written = 0;
+    uint64_t written = 0, least = MAX(cursor << 1, column->origin) - column->origin;
     for (size_t index = count; index--;) {
-        written = written * 2 + (column->row_marks[first + index] >= cursor << 1);
+        written = written * 2 + (column->row_marks[first + index] >= least);
     }
     return written;
+}
+
+void column_move_origin(Column *column, Stamp origin, size_t rows) {
+    Mark old_origin = column->origin;
+    column->origin = origin << 1;
+    for (size_t row = 0; row < rows; row++)
+        column_put_row_mark(column, row, old_origin + column->row_marks[row]);
 }
 
 void column_resize(Column *column, size_t old_capacity, size_t capacity) {
     size_t blocks = block_count(capacity);
     column->values = memory_resize(column->values, capacity * column->size);
-    column->row_marks = memory_resize(column->row_marks, capacity * sizeof(Mark));
+    column->row_marks = memory_resize(column->row_marks, capacity * sizeof(RowMark));
     column->block_marks = memory_resize(column->block_marks, blocks * sizeof(Mark));
     column->block_latest = memory_resize(column->block_latest, blocks * sizeof(Stamp));
     for (size_t block = block_count(old_capacity); block < blocks; block++) {

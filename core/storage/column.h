@@ -7,6 +7,10 @@
 // So a system that writes a whole column marks it in one stroke. Before a row moves in, the upper
 // marks are pushed down, since they do not speak for the newcomer. Each block, and the column, also
 // knows the latest stamp anywhere in it, so looking for changes skips nearly everything else.
+//
+// A row's own mark takes 32 bits, as a distance from the column's origin. The world moves that on
+// before the distance can overflow (world_bound_history), and older marks are then raised to it.
+// No cursor that old is in reach, so nobody can tell.
 #pragma once
 
 #include "core/storage/history.h"
@@ -15,13 +19,19 @@
 enum { BLOCK_ROWS = 64 };
 
 typedef uint64_t Mark;
+typedef uint32_t RowMark;
+
+// Marks are exact for at least this many stamps back.
+enum { MARK_REACH = 1 << 30 };
 
 typedef struct Column {
     wd_component component;
     const Schema *schema;
     size_t size; // Of one value.
     char *values;
-    Mark *row_marks, *block_marks, column_mark;
+    RowMark *row_marks;
+    Mark origin, *block_marks, column_mark;
+    // No mark of the rows or of the block is newer than the first, and none at all than the second.
     Stamp *block_latest, latest;
 } Column;
 
@@ -47,8 +57,16 @@ static inline Mark mark_merge(const History *history, Mark a, Mark b) {
     return (MAX(a, b) & ~(Mark)1) | (mark_in_window(history, a) || mark_in_window(history, b));
 }
 
+static inline Mark column_row_mark(const Column *column, size_t row) {
+    return column->origin + column->row_marks[row];
+}
+
+static inline void column_put_row_mark(Column *column, size_t row, Mark mark) {
+    column->row_marks[row] = (RowMark)(MAX(mark, column->origin) - column->origin);
+}
+
 static inline Mark column_mark_of(const Column *column, const History *history, size_t row) {
-    Mark mark = column->row_marks[row], block = column->block_marks[row / BLOCK_ROWS];
+    Mark mark = column_row_mark(column, row), block = column->block_marks[row / BLOCK_ROWS];
     if (!(block | column->column_mark)) return mark;
     return mark_merge(history, mark_merge(history, mark, block), column->column_mark);
 }
@@ -56,11 +74,11 @@ static inline Mark column_mark_of(const Column *column, const History *history, 
 static inline bool column_written_since(const Column *column, size_t row, Stamp cursor) {
     return mark_stamp(column->column_mark) >= cursor ||
            mark_stamp(column->block_marks[row / BLOCK_ROWS]) >= cursor ||
-           mark_stamp(column->row_marks[row]) >= cursor;
+           mark_stamp(column_row_mark(column, row)) >= cursor;
 }
 
 static inline void column_touch(Column *column, History *history, size_t row) {
-    column->row_marks[row] = mark_renew(history, column->row_marks[row]);
+    column_put_row_mark(column, row, mark_renew(history, column_row_mark(column, row)));
     column->block_latest[row / BLOCK_ROWS] = column->latest = history->now;
     history->written = true;
 }
@@ -81,7 +99,7 @@ static inline void column_set_mark(Column *column, const History *history, size_
     if (column->column_mark | column->block_marks[block]) {
         column_push_down(column, history, block, rows);
     }
-    column->row_marks[row] = mark;
+    column_put_row_mark(column, row, mark);
     column->block_latest[block] = MAX(column->block_latest[block], mark_stamp(mark));
     column->latest = MAX(column->latest, mark_stamp(mark));
 }
@@ -96,5 +114,6 @@ static inline size_t block_count(size_t rows) {
     return (rows + BLOCK_ROWS - 1) / BLOCK_ROWS;
 }
 
+void column_move_origin(Column *column, Stamp origin, size_t rows);
 void column_resize(Column *column, size_t old_capacity, size_t capacity);
 void column_free(Column *column);

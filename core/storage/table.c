@@ -25,10 +25,12 @@ static Table *create(wd_world *world, const wd_component *components, size_t cou
         vector_push(&table->components, component);
         table->places[component] = TABLE_MARKER;
         if (schema->kind == SCHEMA_MARKER) continue;
-        vector_push(&table->columns,
-                    (Column){.component = component, .schema = schema, .size = schema->size});
+        vector_push(&table->columns, (Column){.component = component,
+                                              .schema = schema,
+                                              .size = schema->size,
+                                              .origin = world->mark_origin << 1});
         table->places[component] = (uint16_t)table->columns.count;
-        table->row_bytes += schema->size + sizeof(Mark);
+        table->row_bytes += schema->size + sizeof(RowMark);
     }
     vector_push(&world->tables, table);
     map_add(&world->tables_by_signature, signature, 0)->pointer = table;

@@ -18,8 +18,10 @@ static bool cell_valid(wd_world *world, const Column *column, wd_entity entity, 
                        Totals *totals) {
     const void *value = column_at(column, row);
     Stamp stamp = mark_stamp(column_mark_of(column, &world->history, row));
-    HOLDS(stamp > 0 && stamp <= world->history.now && stamp <= column->latest);
-    HOLDS(mark_stamp(column->row_marks[row]) <= column->block_latest[row / BLOCK_ROWS]);
+    HOLDS(stamp > 0 && stamp <= world->history.now &&
+          stamp <= MAX(column->latest, world->mark_origin));
+    HOLDS(mark_stamp(column_row_mark(column, row)) <=
+          MAX(column->block_latest[row / BLOCK_ROWS], world->mark_origin));
     if (column->component == WD_NAME) {
         HOLDS(wd_entity_find(world, pointer_at(value, 0)) == entity);
         totals->names++;

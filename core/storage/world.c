@@ -18,7 +18,7 @@ static wd_world_desc complete(const wd_world *world, wd_world_desc desc) {
     desc.max_tables = limit_or(desc.max_tables, MAX_TABLES, MAX_TABLES);
     desc.max_bytes = limit_or(desc.max_bytes, (size_t)4 << 30, SIZE_MAX / 8);
     desc.max_text_bytes = limit_or(desc.max_text_bytes, 4 << 20, INT32_MAX);
-    desc.history = limit_or(desc.history, 1 << 18, INT32_MAX);
+    desc.history = limit_or(desc.history, 1 << 18, MARK_REACH / 2);
     return desc;
 }
 
@@ -59,6 +59,7 @@ void wd_world_destroy(wd_world *world) {
     tombstones_clear(&world->tombstones);
     vector_free(&world->tombstones.wanted);
     arena_free(&world->scratch);
+    vector_free(&world->index_flags);
     free(world);
 }
 
@@ -70,10 +71,25 @@ size_t wd_world_entity_count(const wd_world *world) {
     return world->entity_count;
 }
 
+uint8_t *world_index_flags(wd_world *world) {
+    while (world->index_flags.count < world_index_end(world)) vector_push(&world->index_flags, 0);
+    return world->index_flags.items;
+}
+
 void world_pass_boundary(wd_world *world) {
     History *history = &world->history;
     history->boundary_before = history->boundary;
     history->boundary = history_cursor(history);
+}
+
+// Each is at most 1.5 * MARK_REACH past the origin, which leaves room for any one write.
+static void keep_marks_in_range(wd_world *world) {
+    if (world->history.now < world->mark_origin + MARK_REACH + MARK_REACH / 2) return;
+    world->mark_origin = world->history.now - MARK_REACH;
+    vector_each (table, &world->tables) {
+        vector_each (column, &(*table)->columns)
+            column_move_origin(column, world->mark_origin, (*table)->count);
+    }
 }
 
 // Keeps the last two ticks whole, and before them as much as the limit allows.
@@ -94,12 +110,14 @@ void world_run_tick(wd_world *world, Tick tick) {
     events_end_tick(&world->events);
     world->tick = tick.number;
     trim_history(world);
+    keep_marks_in_range(world);
     if (tick.at_boundary) tick.at_boundary(tick.user);
     tombstones_clear(&world->tombstones);
 }
 
 void world_bound_history(wd_world *world) {
     History *history = &world->history;
+    keep_marks_in_range(world);
     size_t most = world->limits.history + 4 * world->ids.locations.count + HISTORY_CHUNK;
     if (history->now - history->oldest <= most || world->journal.depth) return;
     history_forget(history, history->now - most);

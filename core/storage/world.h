@@ -56,6 +56,7 @@ struct wd_world {
     uint64_t tick;
     // The cursors of the last two ticks. Systems may add boundaries in between.
     Stamp ticked, ticked_before;
+    Stamp mark_origin;       // Of every column.
     Stamp migrated;          // The cursor just after the last alter or drop.
     uint64_t layout_version; // Moves when tables go, or a component goes or is altered.
 
@@ -66,7 +67,8 @@ struct wd_world {
     VECTOR(System *) systems;
     bool ticking;
     VECTOR(Grid *) grids;
-    Arena scratch; // For the length of one write.
+    Arena scratch;               // For the length of one write.
+    VECTOR(uint8_t) index_flags; // See world_index_flags.
     wd_error error;
     uint64_t failure_count;
 };
@@ -132,6 +134,9 @@ static inline bool world_defined_at(const wd_world *world, wd_component componen
 static inline uint32_t world_index_end(const wd_world *world) {
     return (uint32_t)world->ids.locations.count;
 }
+
+// A zero byte for each index, to mark entities with. Leave them all zero again.
+uint8_t *world_index_flags(wd_world *world);
 
 // The live entity with this index, or zero.
 static inline wd_entity world_entity_at(const wd_world *world, uint32_t index) {

@@ -14,14 +14,15 @@ typedef struct Builder {
     Diff *diff;
     wd_query *query;
     const wd_world *world;
-    Stamp cursor;   // Zero for the whole.
-    uint64_t joins; // Touched for everyone.
-    DiffGroup *recent;
-    size_t slot_count; // Of the row in hand.
+    Stamp cursor;      // Zero for the whole.
+    uint64_t joins;    // Touched for everyone.
+    DiffGroup *recent; // That the last row went to.
+    size_t slot_count; // These two are of the row that is being added.
     DiffSlot slots[MAX_COMPONENTS];
 } Builder;
 
 static void start(Builder *builder, Diff *diff, const View *view, Stamp cursor) {
+    diff->rows_are_sorted = view_is_small(view);
     memset(builder, 0, offsetof(Builder, slots));
     builder->diff = diff;
     builder->query = view->query;
@@ -58,12 +59,7 @@ static DiffGroup *find_group(Builder *builder, bool added) {
     return &vector_last(&diff->groups);
 }
 
-// Adds rows that bring the slots in hand.
-static void add_run(Builder *builder, bool added, Run run) {
-    DiffGroup *group = builder->recent;
-    if (!group || !group_fits(builder, group, added)) {
-        group = builder->recent = find_group(builder, added);
-    }
+static void append_run(DiffGroup *group, Run run) {
     group->row_count += run.count;
     Run *last = group->runs.count ? &vector_last(&group->runs) : NULL;
     if (!last) vector_reserve(&group->runs, 32);
@@ -72,6 +68,17 @@ static void add_run(Builder *builder, bool added, Run run) {
     } else {
         vector_push(&group->runs, run);
     }
+}
+
+// The group of rows that bring the builder's slots.
+static DiffGroup *group_for(Builder *builder, bool added) {
+    if (!builder->recent || !group_fits(builder, builder->recent, added))
+        builder->recent = find_group(builder, added);
+    return builder->recent;
+}
+
+static void add_run(Builder *builder, bool added, Run run) {
+    append_run(group_for(builder, added), run);
 }
 
 static void bring_lost_components(Builder *builder, const Table *table, const Table *old) {
@@ -257,43 +264,69 @@ static void gather_crossings(const View *view, Stamp cursor, Map *crossings) {
     }
 }
 
-static void add_member(Builder *builder, const View *before, bool same_view, wd_entity entity,
-                       uint64_t flags) {
-    bool was_member = flags & CROSSED ? (flags & WAS_MEMBER) != 0
-                                      : same_view || map_find(&before->members, entity);
-    add_entity(builder, entity, was_member, flags);
+static bool was_member(const View *before, bool same_view, wd_entity entity, uint64_t flags) {
+    return flags & CROSSED ? (flags & WAS_MEMBER) != 0
+                           : same_view || members_contain(&before->members, entity);
 }
 
-// Members lie all over the world. Asking for the rows of many before reading any lets the cache
-// misses overlap.
+// Most members of a region have stayed in it, and in their table. For a query of a few plain slots
+// their marks alone say what they bring, and that is usually what the member before brought.
+enum { MAX_PLAIN_SLOTS = 8 };
+
+typedef struct Stayers {
+    const Table *table;
+    const Column *columns[MAX_PLAIN_SLOTS]; // Of each slot, or NULL.
+    unsigned slots;                         // As bits, that the last one brought...
+    size_t group;                           // ...and the place of its group.
+} Stayers;
+
+static void add_stayer(Builder *builder, Stayers *stayers, const Location *location, size_t most) {
+    const Table *table = world_table(builder->world, location);
+    size_t count = builder->query->slots.count;
+    for (size_t slot = 0; table != stayers->table && slot < count; slot++)
+        stayers->columns[slot] = table_column(table, builder->query->slots.items[slot].component);
+    stayers->table = table;
+    unsigned slots = 0;
+    for (size_t slot = 0; slot < count; slot++) {
+        const Column *column = stayers->columns[slot];
+        if (column && column_written_since(column, location->row, builder->cursor))
+            slots |= 1u << slot;
+    }
+    if (!slots) return;
+    if (slots != stayers->slots) {
+        builder->slot_count = 0;
+        for (uint64_t left = slots; left;) bring(builder, take_row(&left), false);
+        DiffGroup *group = group_for(builder, false);
+        if (!stayers->slots) vector_reserve(&group->runs, most);
+        stayers->slots = slots;
+        stayers->group = (size_t)(group - builder->diff->groups.items);
+    }
+    append_run(&builder->diff->groups.items[stayers->group], (Run){table, location->row, 1});
+}
+
 static void add_all_members(Builder *builder, const View *before, const View *view,
                             const Map *crossings) {
-    enum { BATCH = 128, SLOTS_FETCHED = 3 };
     const wd_query *query = builder->query;
-    for (size_t first = 0; first < view->members.capacity; first += BATCH) {
-        wd_entity entities[BATCH];
-        size_t count = 0;
-        for (size_t index = first; index < MIN(first + BATCH, view->members.capacity); index++) {
-            entities[count] = view->members.entries[index].key;
-            __builtin_prefetch(world_location(builder->world, entities[count]));
-            count += entities[count] != 0;
-        }
-        for (size_t index = 0; index < count; index++) {
-            const Location *location = world_location(builder->world, entities[index]);
-            const Table *table = world_table(builder->world, location);
-            __builtin_prefetch(&table->entities[location->row]);
-            for (size_t slot = 0; slot < MIN(query->slots.count, SLOTS_FETCHED); slot++) {
-                const Column *column = table_column(table, query->slots.items[slot].component);
-                if (!column) continue;
-                __builtin_prefetch(&column->row_marks[location->row]);
-                __builtin_prefetch(column_at(column, location->row));
-            }
-        }
-        for (size_t index = 0; index < count; index++) {
-            add_member(builder, before, before == view, entities[index],
-                       map_get(crossings, entities[index]));
+    bool is_plain = !query->star && !query->join_count && !query->lifecycle.count &&
+                    query->slots.count <= MAX_PLAIN_SLOTS;
+    Stayers stayers = {0};
+    Entities spare = {0};
+    const Entities *members = members_all(&view->members, &spare);
+    // The flags say who has crossed, sooner than the map.
+    uint8_t *has_crossed = world_index_flags(query->world);
+    map_each (crossing, crossings) has_crossed[entity_index(crossing->key)] = true;
+    vector_each (entity, members) {
+        uint64_t flags = has_crossed[entity_index(*entity)] ? map_get(crossings, *entity) : 0;
+        bool stayed = was_member(before, before == view, *entity, flags);
+        const Location *location = world_location(builder->world, *entity);
+        if (is_plain && stayed && location->moved < builder->cursor) {
+            add_stayer(builder, &stayers, location, members->count);
+        } else {
+            add_entity(builder, *entity, stayed, flags);
         }
     }
+    map_each (crossing, crossings) has_crossed[entity_index(crossing->key)] = false;
+    vector_free(&spare);
 }
 
 static void diff_by_members(Builder *builder, const View *before, const View *view) {
@@ -305,10 +338,13 @@ static void diff_by_members(Builder *builder, const View *before, const View *vi
     bool same_view = before == view;
     bool everyone = !same_view || builder->joins || view_is_small(view);
     map_each (item, &crossings) {
-        if (map_find(&view->members, item->key)) {
-            if (!everyone) add_member(builder, before, same_view, item->key, item->value);
-        } else if (item->value & CROSSED && item->value & WAS_MEMBER) {
-            vector_push(&builder->diff->removed, item->key);
+        bool has_left_once = item->value & CROSSED && item->value & WAS_MEMBER;
+        if (everyone && !has_left_once) continue;
+        if (!members_contain(&view->members, item->key)) {
+            if (has_left_once) vector_push(&builder->diff->removed, item->key);
+        } else if (!everyone) {
+            add_entity(builder, item->key, was_member(before, true, item->key, item->value),
+                       item->value);
         }
     }
     if (everyone) {
@@ -317,19 +353,23 @@ static void diff_by_members(Builder *builder, const View *before, const View *vi
         const HistoryEntry *entry = NULL;
         for (Stamp at = builder->cursor;
              (entry = changes_next_move(&builder->world->history, builder->cursor, &at));) {
-            if (!map_find(&view->members, entry->entity) || map_find(&crossings, entry->entity))
+            if (!members_contain(&view->members, entry->entity) ||
+                map_find(&crossings, entry->entity))
                 continue;
             add_entity(builder, entry->entity, true, 0);
         }
 
-        add_written_rows(builder, true, &view->members, &crossings);
+        add_written_rows(builder, true, &view->members.set, &crossings);
     }
     if (!same_view) {
-        map_each (member, &before->members) {
-            if (map_get(&crossings, member->key) & CROSSED) continue;
-            if (map_find(&view->members, member->key)) continue;
-            vector_push(&builder->diff->removed, member->key);
+        Entities spare = {0};
+        const Entities *members = members_all(&before->members, &spare);
+        vector_each (entity, members) {
+            if (map_get(&crossings, *entity) & CROSSED || members_contain(&view->members, *entity))
+                continue;
+            vector_push(&builder->diff->removed, *entity);
         }
+        vector_free(&spare);
     }
     map_free(&crossings);
 }
@@ -350,7 +390,10 @@ void diff_whole(Diff *diff, View *view) {
     Builder builder;
     start(&builder, diff, view, 0);
     if (query_tests_rows(view->query)) {
-        map_each (member, &view->members) add_entity(&builder, member->key, false, 0);
+        Entities spare = {0};
+        const Entities *members = members_all(&view->members, &spare);
+        vector_each (entity, members) add_entity(&builder, *entity, false, 0);
+        vector_free(&spare);
         return;
     }
 
@@ -371,6 +414,8 @@ static int compare_groups(const void *a, const void *b) {
 }
 
 void diff_sort(Diff *diff) {
+    vector_sort(&diff->removed, entity_compare);
+    if (diff->rows_are_sorted) return;
     vector_each (group, &diff->groups) {
         for (size_t index = group->runs.count; index--;) {
             while (group->runs.items[index].count > 1) {
@@ -382,7 +427,6 @@ void diff_sort(Diff *diff) {
         vector_sort(&group->runs, compare_runs);
     }
     vector_sort(&diff->groups, compare_groups);
-    vector_sort(&diff->removed, entity_compare);
 }
 
 void diff_free(Diff *diff) {

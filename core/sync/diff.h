@@ -22,7 +22,8 @@ typedef struct DiffGroup {
 typedef struct Diff {
     VECTOR(DiffGroup) groups;
     Entities removed;
-    Map groups_by_slots; // To a place in `groups`.
+    bool rows_are_sorted; // And so are the groups.
+    Map groups_by_slots;  // To a place in `groups`.
 } Diff;
 
 // Each takes refreshed views, and fills a Diff that is all zeros.

@@ -5,7 +5,7 @@
 #include "core/storage/value.h"
 #include "core/sync/diff.h"
 
-enum { SMALL_VIEW_MEMBERS = 2048, EVENTS_KEPT = 4096 };
+enum { EVENTS_KEPT = 4096 };
 
 // The index in which a reverse join's links are watched, if its relation still exists.
 static Links *watched_links(const wd_query *query, const QuerySlot *slot) {
@@ -40,7 +40,7 @@ void view_destroy(View *view) {
     grid_release(view->query->world, view->grid);
     vector_free(&view->joins);
     vector_free(&view->events);
-    map_free(&view->members);
+    members_free(&view->members);
     buffer_free(&view->anchors);
     free(view);
 }
@@ -58,7 +58,7 @@ bool view_reaches(const View *view, Stamp cursor) {
 }
 
 bool view_is_small(const View *view) {
-    return view->grid && view->members.count <= SMALL_VIEW_MEMBERS;
+    return view->grid && !view->members.set.count;
 }
 
 size_t view_events_after(const View *view, Stamp cursor) {
@@ -68,8 +68,8 @@ size_t view_events_after(const View *view, Stamp cursor) {
 }
 
 size_t view_bytes(const View *view) {
-    size_t bytes = sizeof *view + view->members.capacity * sizeof(MapEntry) +
-                   view->events.capacity * sizeof(ViewEvent);
+    size_t bytes =
+        sizeof *view + members_bytes(&view->members) + view->events.capacity * sizeof(ViewEvent);
     vector_each (join, &view->joins) bytes += view_bytes(join->view);
     return bytes;
 }
@@ -174,92 +174,50 @@ static bool named_entities_moved(View *view) {
     return moved;
 }
 
-// Notes a match that a search found. True if it was a member already.
-static bool found(Refresh *refresh, wd_entity entity) {
-    View *view = refresh->view;
-    MapEntry *member = map_find(&view->members, entity);
-    if (member) {
-        member->value = view->search_count;
-    } else {
-        map_add(&view->members, entity, view->search_count);
-        log_event(refresh, entity, VIEW_ENTERED, 0);
-    }
-    return member != NULL;
-}
-
-// Returns how many of the cell's matches were members already.
-static size_t search_cell(Refresh *refresh, const GridCell *cell) {
-    wd_query *query = refresh->view->query;
+// Appends the matches among what the grid holds in the first region.
+static void search_grid(Refresh *refresh, Entities *found) {
+    const View *view = refresh->view;
+    wd_query *query = view->query;
     const Region *region = query_region(query, 0);
+    grid_refresh(query->world, view->grid, refresh->now);
+    budget_spend(refresh->budget, grid_search(view->grid, region, found));
     // Then the grid's own copy of the point decides, and no row need be fetched.
     bool region_alone = query_region_count(query) == 1 && region->dimensions == 2 &&
                         !query->conditions.count && !query->related.count && !query->join_count;
+    if (region_alone && grid_holds_only(view->grid, query)) return;
     size_t kept = 0;
-    for (size_t first = 0; first < cell->items.count; first += 64) {
-        const GridItem *items = cell->items.items + first;
-        uint64_t inside = 0;
-        for (size_t index = 0; index < MIN(cell->items.count - first, 64); index++) {
-            inside |= (uint64_t)region_has_point(region, items[index].point, 2) << index;
-        }
-        while (inside) {
-            const GridItem *item = &items[take_row(&inside)];
-            if (region_alone ? query_accepts(query, item->table)
-                             : query_matches(query, item->entity, refresh->budget)) {
-                kept += found(refresh, item->entity);
-            }
-        }
+    vector_each (entity, found) {
+        const Table *table = world_table(query->world, world_location(query->world, *entity));
+        if (region_alone ? query_accepts(query, table)
+                         : query_matches(query, *entity, refresh->budget))
+            found->items[kept++] = *entity;
     }
-    budget_spend(refresh->budget, cell->items.count);
-    return kept;
-}
-
-static size_t search_grid(Refresh *refresh) {
-    const View *view = refresh->view;
-    GridSpan span = grid_span(view->grid, query_region(view->query, 0));
-    size_t kept = 0;
-
-    // A thousand views do not fit the cache, and fetching one in order beats missing at random.
-    for (size_t index = 0; view_is_small(view) && index < view->members.capacity; index += 4) {
-        __builtin_prefetch(&view->members.entries[index], true);
-    }
-    for (uint32_t row = 0; row < span.count[1]; row++) {
-        for (uint32_t column = 0; column < span.count[0]; column++) {
-            kept += search_cell(refresh, grid_cell(view->grid, &span, column, row));
-        }
-    }
-    return kept;
+    found->count = kept;
 }
 
 // Finds the members anew.
 static void search(Refresh *refresh) {
     View *view = refresh->view;
-    size_t lost = view->members.count;
-    Entities entities = {0};
-    view->search_count++;
+    Entities found = {0}, lost = {0};
     if (view->grid) {
-        grid_refresh(view->query->world, view->grid, refresh->now);
-        lost -= search_grid(refresh);
+        search_grid(refresh, &found);
     } else {
-        scan_list(view->query, refresh->budget, &entities);
-        vector_each (entity, &entities) lost -= found(refresh, *entity);
-        entities.count = 0;
+        scan_list(view->query, refresh->budget, &found);
     }
-    for (const MapEntry *member = view->members.entries; entities.count < lost; member++) {
-        bool gone = (member->key != 0) & (member->value != view->search_count);
-        if (gone) vector_push(&entities, member->key);
-    }
-    vector_each (entity, &entities) {
-        map_remove(&view->members, *entity);
-        log_event(refresh, *entity, VIEW_LEFT, 0);
-    }
-    vector_free(&entities);
+    members_replace(&view->members, view->query->world, view->grid != NULL, &found, &lost);
+    vector_each (entity, &found) log_event(refresh, *entity, VIEW_ENTERED, 0);
+    vector_each (entity, &lost) log_event(refresh, *entity, VIEW_LEFT, 0);
+    vector_free(&found);
+    vector_free(&lost);
 }
 
 static void reconsider(Refresh *refresh, wd_entity entity) {
-    if (query_matches(refresh->view->query, entity, refresh->budget)) {
-        found(refresh, entity);
-    } else if (map_remove(&refresh->view->members, entity)) {
-        log_event(refresh, entity, VIEW_LEFT, 0);
+    Map *members = &refresh->view->members.set;
+    if (!query_matches(refresh->view->query, entity, refresh->budget)) {
+        if (map_remove(members, entity)) log_event(refresh, entity, VIEW_LEFT, 0);
+    } else if (!map_find(members, entity)) {
+        map_add(members, entity, 0);
+        log_event(refresh, entity, VIEW_ENTERED, 0);
     }
 }
 
@@ -268,7 +226,7 @@ static void update(Refresh *refresh) {
     wd_query *query = refresh->view->query;
     Stamp since = refresh->view->refreshed;
     const HistoryEntry *entry = NULL;
-
+    assert(!refresh->view->members.list.count);
     for (Stamp at = since; (entry = changes_next_move(&query->world->history, since, &at));) {
         reconsider(refresh, entry->entity);
     }
@@ -302,19 +260,13 @@ static void update(Refresh *refresh) {
 static bool region_is_quiet(const Refresh *refresh) {
     const View *view = refresh->view;
     grid_refresh(view->query->world, view->grid, refresh->now);
-    GridSpan span = grid_span(view->grid, query_region(view->query, 0));
-    for (uint32_t row = 0; row < span.count[1]; row++) {
-        for (uint32_t column = 0; column < span.count[0]; column++) {
-            if (grid_cell(view->grid, &span, column, row)->touched > view->refreshed) return false;
-        }
-    }
-    return true;
+    return grid_is_quiet(view->grid, query_region(view->query, 0), view->refreshed);
 }
 
 // Keeps what the last tick's readers need, and beyond that about as much as the members take.
 static void trim_events(View *view) {
     const wd_world *world = view->query->world;
-    size_t wanted = MAX(EVENTS_KEPT, 2 * view->members.count);
+    size_t wanted = MAX(EVENTS_KEPT, 2 * members_count(&view->members));
     if (view->events.count < wanted + wanted / 2) return;
     size_t excess = view->events.count - wanted;
     if (excess < world->limits.history) {
@@ -344,6 +296,7 @@ static void refresh_members(View *view, Stamp now, Budget *budget) {
 
     if (!refresh.search_needed && !view_is_small(view)) {
         update(&refresh);
+        if (view->grid) members_list_if_few(&view->members);
         view->last_changed = now;
     } else if (refresh.search_needed || view->joins.count || !region_is_quiet(&refresh)) {
         search(&refresh);
@@ -351,7 +304,7 @@ static void refresh_members(View *view, Stamp now, Budget *budget) {
     }
     map_each (touch, &refresh.touched) {
         wd_entity entity = touch->key >> JOIN_BITS;
-        if (!map_find(&view->members, entity)) continue;
+        if (!members_contain(&view->members, entity)) continue;
         log_event(&refresh, entity, VIEW_JOIN_TOUCHED, touch->key % (1 << JOIN_BITS));
     }
     map_free(&refresh.touched);

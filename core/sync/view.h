@@ -7,6 +7,7 @@
 
 #include "core/index/grid.h"
 #include "core/query/query.h"
+#include "core/sync/members.h"
 
 typedef enum ViewEventKind { VIEW_ENTERED, VIEW_LEFT, VIEW_JOIN_TOUCHED } ViewEventKind;
 
@@ -28,8 +29,7 @@ struct View {
     Stamp refreshed;    // The cursor of the last refresh.
     Stamp oldest;       // The oldest cursor that it can answer for.
     Stamp last_changed; // No member was written, came or went after this cursor.
-    Map members;        // Each to the number of the search that last found it.
-    uint64_t search_count;
+    Members members;
     VECTOR(ViewEvent) events;
     VECTOR(ViewJoin) joins;
     Grid *grid;

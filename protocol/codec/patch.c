@@ -107,7 +107,7 @@ wd_status patch_check_room(const Patch *patch, size_t count, bool spawning) {
     size_t bytes = spawning ? sizeof(wd_entity) + sizeof(Location) : 0;
     for (const PatchEntry *entry = patch->entries; entry < patch->entries + patch->count; entry++) {
         const Schema *schema = entry->schema;
-        if (spawning && schema->size) bytes += schema->size + sizeof(Mark);
+        if (spawning && schema->size) bytes += schema->size + sizeof(RowMark);
         if (schema_is_relation(schema)) bytes += value_extra_bytes(schema, entry->shared);
         vector_each (field, &schema->fields) {
             if (!type_is_text(field->type)) continue;

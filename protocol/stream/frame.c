@@ -17,8 +17,11 @@ static void capture_values(Frame *frame, const DiffGroup *group, wd_component co
                            FrameColumn *column) {
     size_t size = column->schema->size;
     char *to = column->values = memory_allocate(group->row_count * size);
+    const Table *table = NULL;
+    const char *values = NULL;
     vector_each (run, &group->runs) {
-        copy_run(to, column_at(table_column(run->table, component), run->row), size, run->count);
+        if (run->table != table) values = table_column(table = run->table, component)->values;
+        copy_run(to, values + run->row * size, size, run->count);
         to += run->count * size;
     }
     values_retain(column->schema, column->values, group->row_count);
@@ -81,8 +84,7 @@ static void capture_rows(Frame *frame, SharedSubscription *before, SharedSubscri
     } else {
         diff_since(&diff, before->view, subscription->view, since);
     }
-    // A small view goes by its members, and so has no need of this.
-    if (subscription->options.rows_by_id && !view_is_small(subscription->view)) diff_sort(&diff);
+    if (subscription->options.rows_by_id) diff_sort(&diff);
     vector_each (group, &diff.groups) capture_group(frame, joins, subscription->query, group);
     vector_each (entity, &diff.removed) {
         if (query_knows_despawn(subscription->query, *entity))
