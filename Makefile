@@ -3,6 +3,7 @@
 #                 building, and otherwise those for testing too
 # make demo       starts a small multiplayer game
 # make test       every test; `make sanitize` runs them under AddressSanitizer and UBSan
+# make races      the daemon's end-to-end tests under ThreadSanitizer
 # make lint       formatters, linters and type checkers; `make format` mends the C formatting
 # make bench      the benchmarks behind docs/performance.md
 # make install    under PREFIX
@@ -51,7 +52,7 @@ $(V).SILENT: # `make V=1` shows the commands.
 include core/build.mk protocol/build.mk $(sort $(wildcard clients/*/build.mk)) server/build.mk \
 	$(wildcard tests/build.mk docs/build.mk)
 
-.PHONY: all deps build-deps lint-deps test native-test sanitize install lint format clean
+.PHONY: all deps build-deps lint-deps test native-test sanitize races install lint format clean
 .PHONY: $(INSTALLS) $(NATIVE_TESTS) $(OTHER_TESTS) $(LINTS)
 .PHONY: lint-format lint-tidy lint-python lint-shell lint-includes
 
@@ -99,6 +100,10 @@ test: native-test $(OTHER_TESTS)
 sanitize:
 	env -u WORLDD -u WORLDCTL $(MAKE) native-test BUILD=$(BUILD)/sanitize \
 		OPTIMIZE="-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all"
+
+races:
+	env -u WORLDD -u WORLDCTL TSAN_OPTIONS=suppressions=$(abspath tests/e2e/races.supp) \
+		$(MAKE) test-e2e BUILD=$(BUILD)/races OPTIMIZE="-O1 -g -fsanitize=thread"
 
 # The project's own files of these patterns.
 sources = $(shell find core protocol server clients tests docs docker .ci -name node_modules -prune \

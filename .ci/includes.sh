@@ -1,22 +1,40 @@
 #!/bin/sh
-# Includes point one way: server, then protocol, then core. Clients use the wire alone.
+# Includes point one way. A folder of the daemon includes only itself and those before it in this
+# list, so none is in a cycle. Clients use the wire alone.
 set -eu
+layers='
+    core/include core/base core/storage core/query core/index core/sync core/snapshot core/system
+    protocol/json protocol/codec protocol/access protocol/world protocol/stream protocol/store
+    protocol/replication protocol/session protocol/methods protocol/hub
+    server/base server/net server/transport server/store server/lua server/nats server/daemon'
 status=0
 
-# forbid FOLDER PATTERN
+# forbid FOLDER PATTERN REASON
 forbid() {
-    if grep -rnE --include='*.[ch]' --include='*.cpp' --exclude-dir=node_modules \
-        "^#include [\"<]($2)" "$1"; then
-        echo "error: $1 may not include that" >&2
+    if grep -rnE --include='*.[ch]' --include='*.cpp' --exclude-dir=node_modules "$2" "$1"; then
+        echo "error: $1 $3" >&2
         status=1
     fi
 }
 
-forbid core 'protocol/|server/|clients/|tests/|uv\.h|unistd\.h'
-forbid core/base 'core/(storage|query|sync|system)/'
-forbid core/storage 'core/(query|sync|system)/'
-forbid core/query 'core/(sync|system)/'
-forbid protocol 'server/|clients/|tests/|uv\.h|unistd\.h|time\.h'
-forbid server 'clients/|tests/'
-forbid clients 'core/([^b]|base/[^e])|protocol/|server/|tests/'
+later=$(printf '%s' "$layers" | xargs printf '%s/|')
+for layer in $layers; do
+    later=${later#*|}
+    forbid "$layer" "^#include \"($later\.\./|clients/|tests/)" 'may include only the layers before it'
+done
+
+for path in core/*/ protocol/*/ server/*/; do
+    if ! printf '%s' "$layers" | grep -qwF "${path%/}"; then
+        echo "error: $path is in no layer of $0" >&2
+        status=1
+    fi
+done
+
+forbid core '^#include <(uv|unistd)\.h' 'does no I/O'
+forbid protocol '^#include <(uv|unistd|time)\.h|pthread_create' 'owns no socket, clock or thread'
+for folder in protocol server; do
+    forbid $folder '\bworld->' "reaches a world through functions, and not by its fields"
+done
+forbid clients '^#include "(core/([^b]|base/[^e])|protocol/|server/|tests/)' \
+    'may share only core/base/encoding.h with the daemon'
 exit $status

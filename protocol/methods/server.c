@@ -33,6 +33,7 @@ static void write_world_load(Buffer *out, HostedWorld *hosted) {
     buffer_char(out, '{');
     write_string_member(out, "name", hosted->name);
     write_string_member(out, "state", states[load.state]);
+    write_double_member(out, "state_ms", (double)load.state_ns / 1e6);
     write_natural_member(out, "queued", load.queued);
     write_double_member(out, "busy_ms", (double)load.busy_ns / 1e6);
     write_double_member(out, "waited_ms", (double)load.waited_ns / 1e6);

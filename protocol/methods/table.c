@@ -29,11 +29,11 @@ const Method METHODS[] = {
      "`storage` is `off`, `ok` or `failed`"},
     {"server.workers", server_workers, ROLE_READ, 0,
      "Tells how busy the [workers](operating.md#threads) are, and with which worlds. It waits for none.",
-     "`{workers, busy, busy_ms, worlds: [{name, state, queued, busy_ms, waited_ms}]}`; `state` is "
-     "`idle`, `running` or `waiting` for a worker, `queued` counts the connections and updates in "
-     "line for its next turn, and the times are totals"},
+     "`{workers, busy, busy_ms, worlds: [{name, state, state_ms, queued, busy_ms, waited_ms}]}`; "
+     "`state` is `idle`, `running` or `waiting` for a worker, and has lasted `state_ms`; `queued` "
+     "counts the connections and updates in line for its next turn; the other times are totals"},
     {"server.backup", server_backup, ROLE_ADMIN, LASTING | AT_WRITER,
-     "Gives a consistent copy of the store, in parts. DiffSlot 0 takes the copy.",
+     "Gives a consistent copy of the store, in parts. Part 0 takes the copy.",
      "`{data, more, size}`: a piece in base64, whether another follows, and the whole size",
      {{PARAM_PART, IS_NUMBER, REQUIRED, "0, then 1, and so on."}}},
     {"rpc.discover", rpc_discover, ROLE_READ, 0, "Describes every method.", "an OpenRPC document"},

@@ -1,10 +1,11 @@
 #include "protocol/stream/outbox_internal.h"
+#include "protocol/world/scratch.h"
 
 enum {
     MAX_UNSENT_REPLY_BYTES = 8 << 20,
     SEND_BYTES = 48 << 10,   // What is ready is sent once it is this long, or at the next flush.
     SHARE_BYTES = 256 << 10, // Of further parts, before others are served.
-    KEEP_BYTES = 16 << 10,   // Of an idle connection's buffer.
+    KEEP_BYTES = 256 << 10,  // Of a thread's buffer for lines.
 };
 
 static uint64_t work(Actor *actor) {
@@ -94,11 +95,28 @@ void outbox_end_lines(Outbox *outbox, Buffer *lines) {
     }
 }
 
+static void borrow_buffer(Outbox *outbox) {
+    if (outbox->ready.bytes) return;
+    outbox->ready = scratch.lines;
+    scratch.lines = (Buffer){0};
+}
+
+// An idle connection keeps none.
+static void return_buffer(Outbox *outbox) {
+    if (outbox->ready.size || !outbox->ready.bytes) return;
+    buffer_free(&scratch.lines);
+    scratch.lines = outbox->ready;
+    buffer_reset(&scratch.lines, KEEP_BYTES);
+    outbox->ready = (Buffer){0};
+}
+
 // Locks it, and returns whether it is still open.
 static bool begin_adding(Outbox *outbox) {
     mutex_lock(&outbox->mutex);
-    if (outbox->starting.count && !outbox->is_closed) deliveries_start(outbox);
-    return !outbox->is_closed;
+    if (outbox->is_closed) return false;
+    borrow_buffer(outbox);
+    if (outbox->starting.count) deliveries_start(outbox);
+    return true;
 }
 
 static void add_lines(Outbox *outbox, const Buffer *text) {
@@ -163,7 +181,7 @@ static void flush(Outbox *outbox, size_t share_bytes) {
             bytes += deliveries_send_part(outbox);
         }
         send_ready(outbox);
-        if (!outbox->ready.size && !outbox->sending.count) buffer_reset(&outbox->ready, KEEP_BYTES);
+        return_buffer(outbox);
         if (takes_a_part(outbox)) actor_wake(&outbox->actor);
         deliveries_offer_room(outbox);
         wake_waiter(outbox);

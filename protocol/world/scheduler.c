@@ -206,6 +206,7 @@ static void run_turn(Scheduler *self, Actor *actor) {
     uint64_t end_ns = end_busy(self);
     actor->busy_ns += end_ns - start_ns;
     actor->state = ACTOR_IDLE;
+    actor->since_ns = end_ns;
     if (actor->woken || alarm_ns <= end_ns) {
         ring_alarms(self); // Those that came due meanwhile go first.
         start_waiting(self, actor, end_ns);
@@ -332,7 +333,7 @@ ActorLoad actor_load(Actor *actor) {
     mutex_lock(&self->mutex);
     ring_alarms(self); // While every worker is busy, nobody else notices that a tick is due.
     uint64_t so_far_ns = platform_now_ns(self->platform) - actor->since_ns;
-    ActorLoad load = {actor->state, actor->tasks.count,
+    ActorLoad load = {actor->state, so_far_ns, actor->tasks.count,
                       actor->busy_ns + (actor->state == ACTOR_RUNNING ? so_far_ns : 0),
                       actor->waited_ns + (actor->state == ACTOR_WAITING ? so_far_ns : 0)};
     unlock_and_recruit(self);

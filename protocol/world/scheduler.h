@@ -68,7 +68,7 @@ typedef struct Actor {
     struct Actor *next; // Among those that wait for a worker.
     uint64_t alarm_ns;
     size_t alarm_place; // In the heap of alarms, from 1. Zero for none.
-    uint64_t since_ns;  // When it began to wait, or to run.
+    uint64_t since_ns;  // When its state began.
     uint64_t busy_ns, waited_ns;
 } Actor;
 
@@ -96,6 +96,7 @@ bool actor_is_mine(const Actor *actor);
 
 typedef struct ActorLoad {
     ActorState state;
+    uint64_t state_ns;           // How long that has lasted.
     size_t queued;               // Tasks for its next turn.
     uint64_t busy_ns, waited_ns; // In turns; and ready for one, without a worker.
 } ActorLoad;

@@ -7,5 +7,6 @@ void scratch_free(void) {
     buffer_free(&scratch.result);
     vector_each (list, &scratch.lists) buffer_free(list);
     vector_free(&scratch.lists);
+    buffer_free(&scratch.lines);
     buffer_free(&scratch.framed);
 }

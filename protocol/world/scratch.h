@@ -9,7 +9,8 @@ typedef struct Scratch {
     Arena arena;          // For what a call decodes.
     Buffer result;        // Of that call.
     VECTOR(Buffer) lists; // For a frame in columns.
-    Buffer framed;        // For a transport, to put its headers on messages.
+    Buffer lines;  // Empty. An outbox borrows it until its lines are sent, so that it stays cached.
+    Buffer framed; // For a transport, to put its headers on messages.
 } Scratch;
 
 extern _Thread_local Scratch scratch;

@@ -1,4 +1,6 @@
 // What each path answers, and who may ask.
+#include <time.h>
+
 #include <arpa/inet.h>
 #include <openssl/evp.h>
 #include <openssl/sha.h>
@@ -119,11 +121,22 @@ static void call_method(Transport *transport) {
     }
 }
 
+static void write_cpu_time(Buffer *out) {
+    struct timespec spent = {0};
+    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &spent);
+    buffer_format(
+        out,
+        "# HELP process_cpu_seconds_total CPU time of all threads.\n"
+        "# TYPE process_cpu_seconds_total counter\nprocess_cpu_seconds_total %lld.%09ld\n",
+        (long long)spent.tv_sec, spent.tv_nsec);
+}
+
 static void show_metrics(Transport *transport) {
     Buffer text = {0};
     const Policy *policy = session_policy(transport->session);
     if (policy_sees_all(policy)) {
         write_metrics(hub_services(transport->site->hub), policy, &text);
+        write_cpu_time(&text);
         http_respond(transport,
                      (Response){200, "text/plain; version=0.0.4", text.bytes, text.size});
     } else if (policy->role != ROLE_NONE) {

@@ -9,7 +9,7 @@ import unittest
 from wire import PATIENCE_S, WORLDD, Client, Daemon, Refused, environment
 
 ROOT = pathlib.Path(__file__).resolve().parents[2]
-SANITIZED = b"__asan_init" in pathlib.Path(WORLDD).read_bytes()
+SANITIZED = any(name in pathlib.Path(WORLDD).read_bytes() for name in (b"__asan_init", b"__tsan_init"))
 COMPONENTS = [
     {"name": "Position", "fields": {"x": "f32", "y": "f32"}},
     {"name": "Health", "type": "i32"},

@@ -21,6 +21,8 @@ ssize_t pwrite64(int file, const void *bytes, size_t size, off64_t offset) {
         errno = EIO;
         return -1;
     }
+    static size_t tight_bytes; // With "tight", it is full after 3 MiB more.
+    if (fails("tight", ENOSPC) && (tight_bytes += size) > 3 << 20) return -1;
     return fails("full", ENOSPC) ? -1 : real(file, bytes, size, offset);
 }
 

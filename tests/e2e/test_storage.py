@@ -111,6 +111,63 @@ class Storage(Case):
         self.assertIn("out of memory", self.daemon.log())
         self.assertEqual(self.audit(self.reopen(), 1), 1)
 
+    def stop_in_a_large_commit(self):
+        world = self.bank(env=self.faulty())
+        self.write("tight", "")
+        with self.refused("StorageFailed"):
+            world.call("batch.spawn", count=80, components={"Note": "n" * 100000})
+        return world
+
+    def test_a_crash_in_a_large_commit_leaves_none_of_it(self):
+        self.stop_in_a_large_commit()
+        self.daemon.kill()
+        shutil.copytree(self.folder / "data", self.folder / "copy")
+        with contextlib.closing(sqlite3.connect(self.folder / "copy/worldd.db")) as store:
+            self.assertTrue(store.execute("SELECT 1 FROM pieces, unfinished WHERE id = first_id").fetchall())
+        for last in 0, 1:
+            world = self.reopen()
+            self.assertEqual(self.audit(world, last), last)
+            world.call("batch.apply", ops=transfer(last + 1))
+            self.daemon.kill()
+
+    def test_a_large_commit_goes_on_where_the_disk_stopped_it(self):
+        self.stop_in_a_large_commit()
+        (self.folder / "tight").unlink()
+        eventually(lambda: self.daemon.http("/healthz")[0] == 200)
+        self.daemon.stop()
+        with contextlib.closing(sqlite3.connect(self.folder / "data/worldd.db")) as store:
+            self.assertEqual(store.execute("SELECT name FROM sqlite_master").fetchall(), [("pieces",)])
+        self.assertEqual(self.reopen().call("query.count", query="Note")["count"], 80)
+
+    def test_a_backup_among_large_and_small_commits_is_whole(self):
+        world, other, done = self.bank(), self.connect(), threading.Event()
+        other.call("world.create", world="large")
+        other.call("component.define", world="large", name="Note", type="string")
+        other.call("batch.spawn", world="large", count=40, components={"Note": ""})
+
+        def write():
+            for number in range(1, 1000):
+                other.call("batch.set", world="large", query="Note", components={"Note": f"{number:100000}"})
+                other.call("batch.apply", ops=transfer(number))
+                if done.is_set():
+                    break
+
+        writer = threading.Thread(target=write)
+        writer.start()
+        for copy in "one", "two", "three":
+            parts = [world.call("server.backup", part=0)]
+            while parts[-1]["more"]:
+                parts.append(world.call("server.backup", part=len(parts)))
+            (self.folder / copy).mkdir()
+            self.write(f"{copy}/worldd.db", b"".join(base64.b64decode(part["data"]) for part in parts))
+        done.set()
+        writer.join()
+        for copy in "one", "two", "three":
+            self.start("--data", copy)
+            restored = self.connect()
+            self.audit(restored, restored.get("a")["Health"])
+            self.assertEqual(len({row["Note"] for row in restored.rows("Note", world="large").values()}), 1)
+
     def test_a_failing_disk_refuses_writes_until_it_works_again(self):
         world, last = self.bank(env=self.faulty()), 0
         for fault, crash in [(fault, crash) for fault in ("full", "torn", "sync") for crash in (0, 1)]:

@@ -1,7 +1,8 @@
-// top: a world's vital signs, sampled at an interval.
+// top: a world's vital signs and the daemon's workers, sampled at an interval.
 #include "clients/cli/base/interrupt.h"
 #include "clients/cli/base/table.h"
 #include "clients/cli/command.h"
+#include "clients/cli/commands/top_workers.h"
 
 #include <poll.h>
 #include <sys/param.h>
@@ -10,13 +11,25 @@
 #include <unistd.h>
 
 enum { HISTORY = 40 };
+// A world that has been running or waiting for this long is not asked, since `top` would hang too.
+enum { STUCK_MS = 250 };
 
-typedef enum Sign { ENTITIES, TICK_MS, TICKS_A_SECOND, BYTES_A_SECOND, MEMORY, SIGN_COUNT } Sign;
+typedef enum Sign {
+    ENTITIES,
+    TICK_MS,
+    TICKS_A_SECOND,
+    BYTES_A_SECOND,
+    MEMORY,
+    WORKERS,
+    SIGN_COUNT
+} Sign;
 
 typedef struct Top {
     double history[SIGN_COUNT][HISTORY]; // Oldest first.
     size_t sample_count;                 // In the history.
     double last_seconds, last_tick, last_sent_bytes;
+    char *last_workers; // NULL at first, and for a daemon that does not have server.workers.
+    double last_workers_seconds;
 } Top;
 
 static struct termios saved_modes;
@@ -45,7 +58,7 @@ static double now_seconds(void) {
     return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
 }
 
-static void record(Top *top, const cJSON *info) {
+static void record(Top *top, const cJSON *info, const WorkerSamples *workers) {
     double seconds = now_seconds(), tick = json_get_number(info, "tick");
     double sent_bytes = json_get_number(info, "sent_bytes");
     double per_second = top->sample_count ? 1 / (seconds - top->last_seconds) : 0;
@@ -55,6 +68,7 @@ static void record(Top *top, const cJSON *info) {
         [TICKS_A_SECOND] = MAX(tick - top->last_tick, 0) * per_second,
         [BYTES_A_SECOND] = MAX(sent_bytes - top->last_sent_bytes, 0) * per_second,
         [MEMORY] = json_get_number(info, "bytes"),
+        [WORKERS] = workers_busy_percent(workers),
     };
     top->sample_count = MIN(top->sample_count + 1, HISTORY);
     for (int sign = 0; sign < SIGN_COUNT; sign++) {
@@ -67,19 +81,22 @@ static void record(Top *top, const cJSON *info) {
 }
 
 static void print_sign(Pool *pool, const Top *top, Sign sign) {
-    static const char *const labels[] = {"entities", "tick time", "ticks", "sent", "memory"};
-    static const char *const units[] = {"", " ms", " /s", "/s", ""};
+    static const char *const labels[] = {"entities", "tick time", "ticks",
+                                         "sent",     "memory",    "workers"};
+    static const char *const units[] = {"", " ms", " /s", "/s", "", "% busy"};
     static const char *const bars[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
     const double *values = top->history[sign];
-    bool is_rate = sign == TICKS_A_SECOND || sign == BYTES_A_SECOND; // It takes two samples.
+    bool is_rate = sign == TICKS_A_SECOND || sign == BYTES_A_SECOND ||
+                   sign == WORKERS; // It takes two samples.
     Text *text = pool_text(pool);
     if (sign == BYTES_A_SECOND || sign == MEMORY)
         text_add_bytes(text, values[HISTORY - 1]);
     else
-        text_format(text, "%.*f", sign == TICK_MS ? 3 : is_rate, values[HISTORY - 1]);
+        text_format(text, "%.*f", sign == TICK_MS ? 3 : sign == TICKS_A_SECOND,
+                    values[HISTORY - 1]);
     text_add(text, units[sign]);
     printf("%-10s %12s  ", labels[sign], is_rate && top->sample_count < 2 ? "-" : text->bytes);
-    double most = 0;
+    double most = sign == WORKERS ? 100 : 0;
     for (size_t i = 0; i < HISTORY; i++) most = MAX(most, values[i]);
     for (size_t i = HISTORY - top->sample_count; i < HISTORY; i++)
         print(stdout, CYAN, bars[values[i] > 0 ? (size_t)(values[i] / most * 7.99) % 8 : 0]);
@@ -110,8 +127,8 @@ static void print_streams(Pool *pool, const cJSON *streams, size_t most) {
     table_print(table);
 }
 
-static void print_sample(Session *session, const Top *top, const cJSON *info, size_t most_lines) {
-    enum { OTHER_LINES = SIGN_COUNT + 6 };
+static void print_sample(Session *session, const Top *top, const cJSON *info,
+                         const WorkerSamples *workers, size_t most_lines) {
     const cJSON *streams = json_get(info, "streams");
     print_format(stdout, BOLD, "world %s", json_get_string(info, "name"));
     printf("  tick %.0f  rate %g Hz\n", json_get_number(info, "tick"),
@@ -119,9 +136,41 @@ static void print_sample(Session *session, const Top *top, const cJSON *info, si
     print_format(stdout, DIM, "components %.0f  tables %.0f  queries %.0f  streams %d",
                  json_get_number(info, "components"), json_get_number(info, "tables"),
                  json_get_number(info, "queries"), cJSON_GetArraySize(streams));
+    if (workers->now)
+        print_format(stdout, DIM, "  workers %.0f", json_get_number(workers->now, "workers"));
     fputs("\n\n", stdout);
-    for (int sign = 0; sign < SIGN_COUNT; sign++) print_sign(&session->pool, top, (Sign)sign);
-    print_streams(&session->pool, streams, MAX(most_lines, OTHER_LINES) - OTHER_LINES);
+    for (int sign = 0; sign < (workers->now ? SIGN_COUNT : WORKERS); sign++)
+        print_sign(&session->pool, top, (Sign)sign);
+    size_t other_lines = SIGN_COUNT + 6 + workers_print_worlds(&session->pool, workers);
+    print_streams(&session->pool, streams, MAX(most_lines, other_lines) - other_lines);
+}
+
+static bool is_stuck(const cJSON *world) {
+    return world && !equal(json_get_string(world, "state"), "idle") &&
+           json_get_number(world, "state_ms") >= STUCK_MS;
+}
+
+static void print_stuck(Session *session, const cJSON *world, const WorkerSamples *workers) {
+    print_format(stdout, BOLD, "world %s", json_get_string(world, "name"));
+    print_format(stdout, YELLOW, "  has been %s for %.1f s",
+                 equal(json_get_string(world, "state"), "waiting") ? "waiting for a worker"
+                                                                   : "running",
+                 json_get_number(world, "state_ms") / 1000);
+    printf("\n%.0f of %.0f workers are busy\n", json_get_number(workers->now, "busy"),
+           json_get_number(workers->now, "workers"));
+    workers_print_worlds(&session->pool, workers);
+}
+
+static WorkerSamples sample_workers(Session *session, Top *top) {
+    const char *text = try_request(session, "server.workers", NULL);
+    double seconds = now_seconds();
+    WorkerSamples samples = {pool_parse(&session->pool, text),
+                             pool_parse(&session->pool, top->last_workers),
+                             1000 * (seconds - top->last_workers_seconds)};
+    free(top->last_workers);
+    top->last_workers = text ? allocated(strdup(text)) : NULL;
+    top->last_workers_seconds = seconds;
+    return samples;
 }
 
 // Returns false if the user has had enough.
@@ -138,17 +187,23 @@ static bool pause_for(double seconds, bool reads_keys) {
 
 // On the screen, a lost connection is shown and waited out.
 static bool sample(Session *session, Top *top, bool is_on_screen) {
-    const char *text = try_request(session, "world.info", NULL);
-    if (!text && !(is_on_screen && equal(session->error.kind, "Disconnected"))) return false;
+    WorkerSamples workers = session->json ? (WorkerSamples){0} : sample_workers(session, top);
+    const cJSON *world = workers_find_world(workers.now, world_name(session));
+    const char *text = is_stuck(world) ? NULL : try_request(session, "world.info", NULL);
+    if (!text && !is_stuck(world) && !(is_on_screen && equal(session->error.kind, "Disconnected")))
+        return false;
     if (session->json) return show_result(session, text, NULL);
     if (is_on_screen)
         fputs("\033[H\033[J", stdout);
-    else if (top->sample_count)
+    else if (workers.before || top->sample_count)
         putchar('\n');
     if (text) {
         const cJSON *info = pool_parse(&session->pool, text);
-        record(top, info);
-        print_sample(session, top, info, is_on_screen ? terminal_lines(stdout) : SIZE_MAX);
+        record(top, info, &workers);
+        print_sample(session, top, info, &workers,
+                     is_on_screen ? terminal_lines(stdout) : SIZE_MAX);
+    } else if (is_stuck(world)) {
+        print_stuck(session, world, &workers);
     } else {
         print_format(stdout, YELLOW, "%s; trying again", session->error.message);
     }
@@ -166,7 +221,7 @@ bool run_top(Session *session) {
         return fail(session, BAD_USAGE, "--interval takes 0.01 to 86400 seconds");
     uint64_t samples = UINT64_MAX;
     if (!read_whole(session, "--samples", option(session, "samples"), &samples) ||
-        !request_text(session, "world.info", NULL))
+        !request_text(session, "server.ping", NULL))
         return false;
 
     bool is_on_screen =
@@ -179,6 +234,7 @@ bool run_top(Session *session) {
         pool_rewind(&session->pool, pool_count);
         if (fflush(stdout) != 0 || !is_fine || !samples || !pause_for(seconds, is_on_screen)) break;
     }
+    free(top.last_workers);
     if (is_on_screen) leave_screen();
     interrupt_calls(NULL);
     interrupt_catch(was_catching);

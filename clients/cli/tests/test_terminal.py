@@ -61,6 +61,19 @@ class Terminal(Case):
         screen.until("\x1b[?1049l")
         self.assertEqual(process.wait(PATIENCE_S), 0)
 
+    def test_top_shows_the_workers_and_the_busiest_worlds(self):
+        self.call("world.create", world="busy", rate=1000)
+        self.call("system.load", world="busy", name="spin", source="function tick() for _ = 1, 1e6 do end end")
+        last = self.ctl("top", "--samples", 2, "--interval", 0.2).split("world main")[-1]
+        self.assertRegex(last, r"workers +\d+% busy")
+        self.assertRegex(last, r"world +state +queued +busy +waited\nbusy +\w+ +0 +[1-9]\d*% +\d+%\nmain ")
+
+    def test_top_does_not_wait_for_a_world_that_is_stuck(self):
+        world = {"name": "main", "state": "waiting", "state_ms": 3200, "queued": 5, "busy_ms": 0, "waited_ms": 0}
+        self.server = self.mock({"server.ping": {}, "server.workers": {"workers": 2, "busy": 2, "worlds": [world]}})
+        self.assertRegex(self.ctl("top", "--samples", 1), r"world main  has been waiting for a worker for 3.2 s\n"
+                                                          r"2 of 2 workers are busy\n\n.*\nmain +waiting +5")
+
     def test_bash_completes_names_as_text(self):
         name = "big $(touch gotcha) 'ship'"
         self.spawn(Name=name)

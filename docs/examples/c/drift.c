@@ -31,3 +31,4 @@ static wd_status set_up(wd_world *world) {
 }
 
 WD_MODULE(set_up);
+WD_MODULE_THREAD_SAFE; // It keeps nothing in globals.

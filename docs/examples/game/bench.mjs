@@ -40,7 +40,7 @@ async function join(login) {
 async function measure() {
   const headers = { Authorization: `Bearer ${token}` };
   const text = await (await fetch(`http://${address}/metrics`, { headers })).text();
-  const lines = text.split("\n").filter((line) => line.startsWith("worldd_"));
+  const lines = text.split("\n").filter((line) => !line.startsWith("#") && line !== "");
   /** @param {string} pattern Sums the metrics that match it. */
   const sum = (pattern) =>
     lines
@@ -84,4 +84,6 @@ for (const { name } of (await admin.call("system.list")).systems) {
   report(`  ${name}`, growth(`system_seconds_total.*system="${name}"`));
 }
 report("  streams and rest", tickSeconds - growth("system_seconds_total"));
+const otherCpuMs = (1000 * (growth("^process_cpu") - growth("system_seconds_total"))) / ticks;
+console.log(`CPU a tick for streams and requests: ${otherCpuMs.toFixed(2)} ms, target 10`);
 process.exit();
