@@ -21,6 +21,7 @@ $(BUILD)/tests/puppet: $(call objects,tests/simulation/puppet.c) $(RIG_OBJECTS)
 test-simulation: $(BUILD)/tests/puppet
 	$(PYTHON) tests/simulation/simulate.py $< $(SEEDS)
 	$(PYTHON) tests/simulation/players.py $< $(SEEDS)
+	$(PYTHON) tests/simulation/ordering.py $< $(SEEDS)
 
 # The real daemon over sockets. `make test-e2e ONLY=storage` runs the tests whose names hold that.
 $(BUILD)/tests/faults.so: tests/e2e/faults.c

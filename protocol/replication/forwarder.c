@@ -54,15 +54,16 @@ static bool has_writer(const Forwarder *self) {
 
 // The roster.
 
+static void put_caller(Buffer *out, Caller caller) {
+    put_u64(out, caller.id);
+    put_u64(out, caller.player_key);
+}
+
 static void send_roster(Forwarder *self, const Map *roster) {
     Buffer out = peer_message_begin(PEER_ROSTER, self->id);
     put_u32(&out, follower_status(self->follower).is_lost);
     put_u32(&out, roster->count);
-    map_each (each, roster) {
-        const RosterEntry *entry = each->pointer;
-        put_u64(&out, entry->caller.id);
-        put_u64(&out, entry->caller.player_key);
-    }
+    map_each (each, roster) put_caller(&out, ((const RosterEntry *)each->pointer)->caller);
     self->transport.post(self->transport.self, self->writer, out);
     self->roster_changed = false;
     self->roster_ns = platform_now_ns(self->platform);
@@ -85,6 +86,11 @@ static RosterEntry *enlist(Forwarder *self, Caller caller) {
 void forwarder_enlist(Forwarder *self, Caller caller) {
     mutex_lock(&self->mutex);
     enlist(self, caller);
+    if (has_writer(self)) {
+        Buffer out = peer_message_begin(PEER_LOGIN, self->id);
+        put_caller(&out, caller);
+        self->transport.post(self->transport.self, self->writer, out);
+    }
     self->roster_changed = true;
     mutex_unlock(&self->mutex);
     platform_wake_loop(self->platform);
@@ -121,8 +127,7 @@ bool forwarder_send(Forwarder *self, Caller caller, const Policy *policy, const 
     size_t serial_place = out.size;
     if (caller.player_key) policy = &STRANGER_POLICY; // The writer has the token.
     put_u64(&out, 0);
-    put_u64(&out, caller.id);
-    put_u64(&out, caller.player_key);
+    put_caller(&out, caller);
     put_u32(&out, policy->role);
     put_u32(&out, caller.lasting);
     put_optional_names(&out, policy->worlds);

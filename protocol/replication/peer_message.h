@@ -12,12 +12,14 @@ typedef enum PeerMessageKind {
     // its worlds and its components, a u32 whether there is a list, and the list; text of a call.
     PEER_REQUEST,
     // From the writer, in answer to a roster: the u64 number of its latest update; a u64 peer
-    // epoch,
-    // which changes if the writer had given this replica up; and a list of the
-    // u64 serials of the requests that it is still working on.
+    // epoch, which changes if the writer had given this replica up; and a list of the u64 serials
+    // of the requests that it is still working on.
     PEER_HEARTBEAT,
     // u64 serial, the u64 number of an update that holds what it did, and text of the reply.
     PEER_REPLY,
+    // From a replica, as a player logs in, so that the writer knows before any later request: one
+    // item of the roster. A writer may ignore it.
+    PEER_LOGIN,
 } PeerMessageKind;
 
 // A forwarded call has the id 0, so its reply starts like this.

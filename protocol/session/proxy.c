@@ -113,6 +113,17 @@ void proxies_destroy(Proxies *self) {
     free(self);
 }
 
+// NULL if it is damaged.
+static Proxy *read_roster_item(Proxies *self, Peer *peer, Reader *in) {
+    uint64_t session = take_u64(in), player_key = take_u64(in);
+    if (!require(in, session)) return NULL;
+    Proxy *proxy = find_proxy(self, peer, session, player_key);
+    proxy->roster_count = peer->roster_count;
+    if (proxy->player_key && !proxy->serial)
+        session_act_for(proxy->session, find_player(proxy), true);
+    return proxy;
+}
+
 static void read_roster(Proxies *self, Peer *peer, Reader *in) {
     Publisher *publisher = self->services->publisher;
     if (take_u32(in)) publisher_request_snapshot(publisher);
@@ -122,12 +133,8 @@ static void read_roster(Proxies *self, Peer *peer, Reader *in) {
     size_t list = open_list(&out), count = 0;
     peer->roster_count++;
     for (uint32_t left = take_u32(in); left--;) {
-        uint64_t session = take_u64(in), player_key = take_u64(in);
-        if (!require(in, session)) break;
-        Proxy *proxy = find_proxy(self, peer, session, player_key);
-        proxy->roster_count = peer->roster_count;
-        if (proxy->player_key && !proxy->serial)
-            session_act_for(proxy->session, find_player(proxy), true);
+        Proxy *proxy = read_roster_item(self, peer, in);
+        if (!proxy) break;
         if (!proxy->serial || proxy->is_answered) continue;
         put_u64(&out, proxy->serial);
         count++;
@@ -163,6 +170,7 @@ void proxies_receive(Proxies *self, PeerMessage *message) {
     Peer *peer = find_peer(self, message->head.from);
     peer->heard_ns = platform_now_ns(self->services->platform);
     if (message->head.kind == PEER_ROSTER) read_roster(self, peer, &message->in);
+    if (message->head.kind == PEER_LOGIN) read_roster_item(self, peer, &message->in);
     if (message->head.kind == PEER_REQUEST) read_call(self, peer, &message->in);
 }
 

@@ -37,6 +37,8 @@ static inline int tear_down(void **state) {
 #define TEST(name) static void name(__attribute__((unused)) void **state)
 #define WITH_WORLD(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
+#define QUERY(...) wd_query_create(world, &(wd_query_desc){"mine", .terms = {__VA_ARGS__}})
+
 #define assert_ok(call) assert_int_equal(call, WD_OK)
 #define assert_error(kind, words)                                                                  \
     do {                                                                                           \
@@ -54,4 +56,12 @@ static inline wd_entity spawn_at(float x, int32_t points) {
 static inline int32_t health_of(wd_entity entity) {
     const int32_t *points = wd_entity_get(world, entity, health, sizeof *points);
     return points ? *points : -1;
+}
+
+static inline void set_health(wd_entity entity, int32_t points) {
+    assert_ok(wd_entity_set(world, entity, health, &points, sizeof points));
+}
+
+static inline void move_to(wd_entity entity, float x, float y) {
+    assert_ok(wd_entity_set(world, entity, position, &(Vec2){x, y}, sizeof(Vec2)));
 }

@@ -7,7 +7,6 @@ static size_t count_of(const wd_query_desc *desc) {
 }
 
 #define COUNT(...) count_of(&(wd_query_desc){.terms = {__VA_ARGS__}})
-#define QUERY(...) wd_query_create(world, &(wd_query_desc){"mine", .terms = {__VA_ARGS__}})
 
 TEST(a_cached_query_finds_tables_that_appear_later) {
     wd_query *query = QUERY({.read = health}, {.without = frozen});
