@@ -51,7 +51,7 @@ def fanout_tick_ns(count):
 
 def frame():
     compare("change 100,000 and send the frame", dense_tick_ns(100000) / 1e5, "ns an entity",
-            "Colyseus", colyseus(path=[scatter(100000)] * (ROUNDS + 1)) / 1e5, 0.2)
+            "Colyseus", colyseus(path=[scatter(100000)] * (ROUNDS + 1)) / 1e5, 0.1)
 
 
 def sparse():
@@ -78,7 +78,7 @@ def regions():
             stage.view({"select": ["Position"], "within": {"component": "Position", **ball}})
         cost = best_ns(stage.pid, stage.tick, before=lambda: stage.move(entities, next(steps)))
     compare("200 regions over 20,000 that move", cost / 1e3, "µs a tick",
-            "Colyseus's views", colyseus(path=path, balls=balls) / 1e3, 0.1)
+            "Colyseus's views", colyseus(path=path, balls=balls) / 1e3, 0.05)
 
 
 def stall():
@@ -96,7 +96,7 @@ def stall():
     with Stage() as stage:
         stage.fill(1000000)
         wait, whole = min(attempt() for _ in range(3))
-    compare("the longest wait behind a snapshot of 1,000,000", wait, "ms", "the snapshot", whole, 0.25)
+    compare("the longest wait behind a snapshot of 1,000,000", wait, "ms", "the snapshot", whole, 0.1)
 
 
 def growth():

@@ -59,7 +59,7 @@ def memory():
             stage.fill(10000, Velocity={})
             stage.tick()
         compare("1,000,000 with 24 B and a subscriber", (stage.daemon.resident_bytes() - before) / 1e6,
-                "B each", "allowed", 80, 1)
+                "B each", "allowed", 68, 1)
 
 
 def acknowledged_per_second(stage, count):

@@ -79,7 +79,8 @@ typedef struct wd_world_desc {
     size_t max_tables;     // 65,536, which is also the most
     size_t max_bytes;      // 4 GiB
     size_t max_text_bytes; // Of one string or JSON value: 4 MiB
-    // How many spawns, despawns, adds and removes are remembered beyond the last tick: 262,144
+    // How many spawns, despawns, adds and removes are remembered beyond the last tick: 262,144.
+    // The most is 2^29.
     size_t history;
 } wd_world_desc;
 
