@@ -43,8 +43,8 @@ typedef struct SchemaRef {
 
 typedef VECTOR(wd_component) Components;
 
-// It belongs to its world's thread. Only wd_query_destroy may be called from another, or once the
-// world is gone.
+// It is for whichever thread has its world. Only wd_query_destroy may be called from another, or
+// once the world is gone.
 struct wd_query {
     wd_world *world;
     char *name;

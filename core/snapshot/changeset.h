@@ -53,7 +53,7 @@ typedef struct DefinitionCodec {
 
 // write.c
 
-// One reader's place in a world. It belongs to that world's thread.
+// One reader's place in a world. It is for whichever thread has that world.
 typedef struct ChangesetWriter {
     const DefinitionCodec *definitions;
     View *view;      // Of everything.

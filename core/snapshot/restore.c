@@ -117,7 +117,7 @@ static void read_free_indexes(Restorer *self) {
     }
 }
 
-// Gives an id that is not alive its index.
+// Takes the entity's index, for an id that is not alive yet.
 static bool claim(Restorer *self, wd_entity entity) {
     Location *location = location_at(self, entity_index(entity));
     if (!location || !require(&self->in, location->state == ID_FREE &&

@@ -10,7 +10,7 @@
 //
 // A row's own mark takes 32 bits, as a distance from the column's origin. The world moves that on
 // before the distance can overflow (world_bound_history), and older marks are then raised to it.
-// No cursor that old is in reach, so nobody can tell.
+// No cursor that old can be answered, and a `changed` term fails if its window starts that early.
 #pragma once
 
 #include "core/storage/history.h"
@@ -31,7 +31,7 @@ typedef struct Column {
     char *values;
     RowMark *row_marks;
     Mark origin, *block_marks, column_mark;
-    // No mark of the rows or of the block is newer than the first, and none at all than the second.
+    // block_latest bounds the row and block marks of each block, and latest every mark.
     Stamp *block_latest, latest;
 } Column;
 

@@ -12,8 +12,7 @@ typedef struct Tombstones {
     VECTOR(wd_component) wanted;
     Map offsets; // From an entity above a component, into `values`.
     Buffer values;
-    bool are_restored; // In a copy of a world. Its own last values may be out of date, so it keeps
-                       // none.
+    bool are_restored; // On a replica they come from the feed, and local despawns add none.
 } Tombstones;
 
 void tombstones_want(Tombstones *tombstones, wd_component component);

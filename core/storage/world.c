@@ -82,7 +82,7 @@ void world_pass_boundary(wd_world *world) {
     history->boundary = history_cursor(history);
 }
 
-// Each is at most 1.5 * MARK_REACH past the origin, which leaves room for any one write.
+// Moves the origin once `now` is 1.5 * MARK_REACH past it, so that row marks fit in 32 bits.
 static void keep_marks_in_range(wd_world *world) {
     if (world->history.now < world->mark_origin + MARK_REACH + MARK_REACH / 2) return;
     world->mark_origin = world->history.now - MARK_REACH;

@@ -312,7 +312,7 @@ static void add_all_members(Builder *builder, const View *before, const View *vi
     Stayers stayers = {0};
     Entities spare = {0};
     const Entities *members = members_all(&view->members, &spare);
-    // The flags say who has crossed, sooner than the map.
+    // Testing a flag is cheaper than a lookup in the map.
     uint8_t *has_crossed = world_index_flags(query->world);
     map_each (crossing, crossings) has_crossed[entity_index(crossing->key)] = true;
     vector_each (entity, members) {

@@ -1,7 +1,8 @@
 // The entities that a view holds. All zeros is none.
 //
-// A few that are found anew at each refresh are kept as a list, which is a quarter of a set's size
-// and is read in order. Otherwise they are a set, and change one at a time.
+// A small region, which is searched anew at each refresh, keeps a sorted list: that is a quarter of
+// a set's size, and is read in order. Any other view keeps a set, and changes it an entity at a
+// time.
 #pragma once
 
 #include "core/storage/world.h"

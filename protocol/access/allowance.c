@@ -70,7 +70,7 @@ bool allowance_may_linger(Allowance *allowance, uint64_t now_ns) {
     mutex_lock(&allowance->mutex);
     uint64_t *until_ns = allowance->lingering_until_ns,
              *end = until_ns + COUNT_OF(allowance->lingering_until_ns);
-    while (until_ns<end && * until_ns> now_ns) until_ns++;
+    while (until_ns != end && *until_ns > now_ns) until_ns++;
     if (until_ns < end) *until_ns = now_ns + LINGER_NS;
     mutex_unlock(&allowance->mutex);
     return until_ns < end;

@@ -11,7 +11,7 @@ enum { MAX_RATE = 1000 };
 typedef struct Limits {
     size_t message_bytes;
     size_t reply_bytes;
-    size_t file_bytes;   // Of all dumps and loads in parts.
+    size_t file_bytes;   // Of all dumps, loads and backups in transit.
     size_t unsent_bytes; // Of all frames together; and as much again for the views behind them.
     size_t streams;      // Of a connection.
     size_t queries;      // Of a connection.

@@ -11,7 +11,7 @@ typedef struct Alias {
     wd_entity entity;
 } Alias;
 
-// It belongs to its world's thread.
+// It is for whichever thread has its world.
 typedef struct Decoder {
     wd_world *world;
     const char *world_name; // For messages.

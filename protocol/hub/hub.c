@@ -9,7 +9,7 @@
 #include "protocol/world/scratch.h"
 
 #define UPKEEP_NS (SECOND_NS / 2)
-#define DEAF_NS (60 * SECOND_NS)
+#define STALLED_NS (60 * SECOND_NS)
 
 struct Hub {
     HubOptions options;
@@ -79,18 +79,19 @@ static void for_each_world(Hub *hub, void (*visit)(HostedWorld *hosted)) {
 // Starting.
 
 void hub_use_storage(Hub *hub, void (*on_commit)(void *self), void *self) {
-    hub->services.storage = storage_create(hub->services.platform, on_commit, self);
+    hub->services.storage =
+        storage_create(hub->services.platform, hub->services.worlds, on_commit, self);
 }
 
 bool hub_ensure_main(Hub *hub) {
-    HostedWorld *hosted = worlds_reserve(hub->services.worlds, "main");
+    HostedWorld *hosted = worlds_reserve(hub->services.worlds, DEFAULT_WORLD);
     bool is_new = !hosted->world && hosted_open(hosted, 0, SIZE_MAX);
     hosted_release(hosted);
     return is_new;
 }
 
 bool hub_load(Hub *hub, Buffer *file, Buffer *problem) {
-    HostedWorld *hosted = worlds_find(hub->services.worlds, "main");
+    HostedWorld *hosted = worlds_find(hub->services.worlds, DEFAULT_WORLD);
     Failure failure;
     Decoder decoder = decoder_of(hosted->world, hosted->name, &scratch.arena, &failure);
     Savepoint savepoint = journal_begin(hosted->world);
@@ -129,8 +130,8 @@ void hub_flush(Hub *hub) {
 static void upkeep(Hub *hub, uint64_t now_ns) {
     hub->next_upkeep_ns = now_ns + UPKEEP_NS;
     tokens_expire(hub->services.tokens, now_ns);
-    if (hub->usage.frame_bytes > hub->options.limits.unsent_bytes && now_ns > DEAF_NS) {
-        sessions_cut_deaf(&hub->sessions, now_ns - DEAF_NS);
+    if (hub->usage.frame_bytes > hub->options.limits.unsent_bytes && now_ns > STALLED_NS) {
+        sessions_cut_stalled(&hub->sessions, now_ns - STALLED_NS);
     }
 }
 

@@ -17,8 +17,8 @@ static wd_status write_row(Call *call, const wd_query *query, wd_entity entity) 
 }
 
 wd_status query_register(Call *call) {
-    Belongings *belongings = call_belongings(call);
-    if (belongings->queries.count >= call->quota.queries) {
+    Owned *owned = call_owned(call);
+    if (owned->queries.count >= call->quota.queries) {
         return fail(call->failure, NULL, WD_LIMIT_EXCEEDED, "a connection has at most %zu queries",
                     call->quota.queries);
     }
@@ -26,19 +26,19 @@ wd_status query_register(Call *call) {
     TRY(check_kept_query(call->failure, call->args[PARAM_QUERY]));
     TRY(saved_query_compile(&call->decoder, call->args[PARAM_QUERY], &saved));
     buffer_char(call->out, '{');
-    write_natural_member(call->out, "query", belongings_add_query(belongings, call->hosted, saved));
+    write_natural_member(call->out, "query", owned_add_query(owned, call->hosted, saved));
     buffer_char(call->out, '}');
     return WD_OK;
 }
 
 wd_status query_unregister(Call *call) {
     const Json *given = call->args[PARAM_QUERY];
-    MapEntry *entry = find_by_id(&call_belongings(call)->queries, given);
+    MapEntry *entry = find_by_id(&call_owned(call)->queries, given);
     if (!entry) {
         return fail(call->failure, given, WD_UNKNOWN_QUERY, "this connection has no query %.*s",
                     (int)MIN(given->size, 40), given->text);
     }
-    belongings_remove_query(call_belongings(call), entry);
+    owned_remove_query(call_owned(call), entry);
     return WD_OK;
 }
 

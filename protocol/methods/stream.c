@@ -61,7 +61,7 @@ static wd_status read_options(Call *call, StreamOptions *options) {
 // The query as it was given, cut short, for world.info.
 static const char *describe_query(Call *call, const Json *given) {
     if (!given) return "";
-    const MapEntry *registered = find_by_id(&call_belongings(call)->queries, given);
+    const MapEntry *registered = find_by_id(&call_owned(call)->queries, given);
     Buffer text = {0};
     if (registered) {
         buffer_text(&text, ((RegisteredQuery *)registered->pointer)->saved.source);
@@ -146,13 +146,18 @@ wd_status stream_unsubscribe(Call *call) {
     return WD_OK;
 }
 
-// It waits for no world, unless a frame or a tick has been waiting for it.
+// It waits for no world. But a paused world has no next tick to bring a frame that was held back,
+// so there the connection fetches it before its next request.
 wd_status stream_ack(Call *call) {
     HostedWorld *waiting = NULL;
     if (!outbox_acknowledge(call_outbox(call), json_id(call->args[PARAM_STREAM]),
                             call->args[PARAM_CURSOR]->text, &waiting))
         return fail_unknown_stream(call);
-    if (waiting) call_serve_streams(call, waiting);
+    if (waiting && hosted_status(waiting).rate == 0) {
+        call_serve_streams(call, waiting);
+    } else {
+        hosted_release(waiting);
+    }
     return WD_OK;
 }
 

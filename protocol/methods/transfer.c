@@ -68,7 +68,7 @@ wd_status world_dump(Call *call) {
         buffer_char(call->out, '}');
         return WD_OK;
     }
-    Transfer *download = &call_belongings(call)->download;
+    Transfer *download = &call_owned(call)->download;
     uint64_t part = 0;
     TRY(follow(call, download, call->hosted->epoch, &part));
     if (part == 0) {
@@ -114,7 +114,7 @@ wd_status world_load(Call *call) {
         return fail(call->failure, NULL, WD_INVALID_PARAMS,
                     "give \"data\", or \"part\" and \"text\"");
     }
-    Transfer *upload = &call_belongings(call)->upload;
+    Transfer *upload = &call_owned(call)->upload;
     uint64_t part = 0;
     TRY(follow(call, upload, call->hosted->epoch, &part));
     wd_status status = load_part(call, upload, text);
@@ -123,7 +123,7 @@ wd_status world_load(Call *call) {
 }
 
 static wd_status send_backup_piece(Call *call) {
-    Transfer *download = &call_belongings(call)->download;
+    Transfer *download = &call_owned(call)->download;
     size_t size = piece_size(call, download);
     buffer_text(call->out, "{\"data\":\"");
     call->out->size += (size_t)EVP_EncodeBlock(
@@ -135,22 +135,33 @@ static wd_status send_backup_piece(Call *call) {
 }
 
 static wd_status await_backup(Call *call) {
-    Belongings *belongings = call_belongings(call);
-    Backup *backup = belongings->backup;
+    Owned *owned = call_owned(call);
+    Backup *backup = owned->backup;
     if (!backup->is_finished) return call_wait(call, await_backup);
     wd_error error = backup->error;
-    belongings->download.bytes = backup->copy;
+    owned->download.bytes = backup->copy;
     call->services->usage->transfer_bytes += backup->copy.size;
-    belongings->backup = NULL;
+    owned->backup = NULL;
     free(backup);
     if (error.status == WD_OK) return send_backup_piece(call);
-    end_transfer(call, &belongings->download);
+    end_transfer(call, &owned->download);
     return fail_with(call->failure, NULL, &error);
+}
+
+static wd_status start_backup(Call *call) {
+    if (!outbox_await(call_outbox(call), OUTBOX_HOLDS_NOTHING, call_waiter(call)))
+        return call_wait(call, start_backup);
+    Backup *backup = memory_duplicate(
+        &(Backup){.session = call->session, .waiter = call_waiter(call)}, sizeof(Backup));
+    call_owned(call)->backup = backup;
+    session_retain(call->session);
+    call->services->host.back_up(call->services->host.self, backup);
+    return await_backup(call);
 }
 
 wd_status server_backup(Call *call) {
     const Services *services = call->services;
-    Belongings *belongings = call_belongings(call);
+    Owned *owned = call_owned(call);
     if (call->policy->worlds || !policy_sees_all(call->policy)) {
         return fail(call->failure, NULL, WD_FORBIDDEN, "a backup needs a token without lists");
     }
@@ -159,11 +170,9 @@ wd_status server_backup(Call *call) {
                     "this daemon stores nothing: start it with --data, or take a dump");
     }
     uint64_t part = 0;
-    TRY(follow(call, &belongings->download, 0, &part));
+    TRY(follow(call, &owned->download, 0, &part));
     if (part > 0) return send_backup_piece(call);
-    belongings->backup = memory_duplicate(
-        &(Backup){.session = call->session, .waiter = call_waiter(call)}, sizeof(Backup));
-    session_retain(call->session);
-    services->host.back_up(services->host.self, belongings->backup);
-    return await_backup(call);
+    // The copy is of the disk, so the connection's earlier writes must be there first.
+    vector_each (write, &owned->writes) outbox_hold(call_outbox(call), *write);
+    return start_backup(call);
 }

@@ -3,8 +3,8 @@
 // It cuts a section at each boundary, so that a replica's ticks are the writer's, and soon after
 // any write in between. While the publisher has no room it cuts none, and the next covers the gap.
 //
-// All of this is for the world's turn. But for the first, each does nothing on a daemon that does
-// not publish.
+// All of this is for the world's turn. Except for feed_attach, each does nothing on a daemon that
+// does not publish.
 #pragma once
 
 #include "protocol/replication/publisher.h"

@@ -77,7 +77,7 @@ static void finish_change(void *owner, bool is_sound) {
     if (was_full) platform_wake_loop(self->platform);
 }
 
-// It counts one change more than it has, for the caller to finish.
+// Adds one to changes_left, which the caller gives back with finish_change.
 static Update *append(Follower *self, Update given) {
     Update *update = memory_duplicate(&given, sizeof given);
     update->follower = self;
@@ -111,6 +111,12 @@ static void add_change(Follower *self, Contents *contents, Reader *in, FeedChang
     FeedChange change = {.kind = kind, .section = *in};
     if (kind == FEED_SECTION) replica_skip_section(in);
     if (!require(in, world_name_valid(name))) return;
+    FeedChange *last = contents->changes.count ? &vector_last(&contents->changes) : NULL;
+    if (last && last->kind == FEED_SECTION && kind == FEED_SECTION &&
+        strcmp(last->hosted->name, name) == 0) {
+        last->more_sections++;
+        return;
+    }
     change.hosted = worlds_reserve(self->worlds, name);
     vector_push(&contents->changes, change);
 }

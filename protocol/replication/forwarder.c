@@ -47,7 +47,7 @@ void forwarder_destroy(Forwarder *self) {
     free(self);
 }
 
-// A writer that the feed has just brought has yet to answer, and gets the benefit of the doubt.
+// A new writer counts as reachable until its first heartbeat is overdue.
 static bool has_writer(const Forwarder *self) {
     return self->writer && platform_now_ns(self->platform) - self->heartbeat_ns < WRITER_GONE_NS;
 }

@@ -2,7 +2,8 @@
 //
 // Each world cuts its own sections, in its own turn (feed.h). The publisher numbers them and hands
 // them to the transport. For a snapshot it asks every world for one, and keeps each with whatever
-// that world publishes afterwards until the last has come. So no world waits for another.
+// that world publishes afterwards until the last has come. So no world waits for another,
+// though a forwarded call's reply may, while the feed starts over.
 //
 // Any thread may call these functions.
 #pragma once

@@ -21,18 +21,20 @@ static FeedChange *change_of(Task *task) {
     return CONTAINER_OF(task, FeedChange, task);
 }
 
-// `world` may be NULL. False if some events were lost.
-static bool read_events(Reader *in, wd_world *world) {
+// What follows a section's changeset. With no `hosted`, it is passed over.
+static void read_transients(Reader *in, HostedWorld *hosted, bool follows_gap) {
+    wd_world *world = hosted ? hosted->world : NULL;
+    tombstones_read(in, world);
+    if ((take_u32(in) || follows_gap) && hosted) backlogs_lose(&streams_of(hosted)->backlogs);
+    // The events of many ticks may come as those of one, and be too many.
     bool are_whole = true;
     for (uint32_t left = take_u32(in); left-- && !in->damaged;) are_whole &= event_read(in, world);
-    return are_whole;
+    if (!are_whole && hosted) backlogs_lose(&streams_of(hosted)->backlogs);
 }
 
 void replica_skip_section(Reader *in) {
     take(in, take_u64(in));
-    tombstones_read(in, NULL);
-    take_u32(in);
-    read_events(in, NULL);
+    read_transients(in, NULL, false);
 }
 
 static uint64_t work(WorldObserver *observer, uint64_t now_ns);
@@ -52,31 +54,37 @@ static bool open_for(HostedWorld *hosted, const ChangesetHead *head) {
     return true;
 }
 
-static bool apply_section(FeedChange *change) {
-    HostedWorld *hosted = change->hosted;
-    Reader *in = &change->section;
+static bool apply_changeset(HostedWorld *hosted, Reader *in, ChangesetHead *head) {
     size_t size = take_u64(in);
     const char *changeset = take(in, size);
-    ChangesetHead head;
-    if (!changeset_peek_head(reader_of(changeset, size), &head) || !open_for(hosted, &head))
+    if (!changeset_peek_head(reader_of(changeset, size), head) || !open_for(hosted, head))
         return false;
-
-    wd_world *world = hosted->world;
     Restorer *restorer = replica_of(hosted)->restorer;
-    bool is_whole = head.flags & CHANGESET_IS_SNAPSHOT,
-         has_ticked = head.tick != wd_world_tick_count(world);
-    if (!recording_apply(hosted, restorer, changeset, size) ||
-        (is_whole && !restorer_check(restorer))) {
-        hosted_close(hosted, WORLD_REPLACED); // It is half applied.
-        return false;
+    if (recording_apply(hosted, restorer, changeset, size) &&
+        (!(head->flags & CHANGESET_IS_SNAPSHOT) || restorer_check(restorer)))
+        return true;
+    hosted_close(hosted, WORLD_REPLACED); // It is half applied.
+    return false;
+}
+
+// Several are applied as one, without their events. The world may have shown the earlier ones
+// already, and must not go back to them.
+static bool apply_sections(FeedChange *change) {
+    HostedWorld *hosted = change->hosted;
+    Reader *in = &change->section;
+    uint64_t tick_before = hosted->world ? wd_world_tick_count(hosted->world) : 0;
+    ChangesetHead head;
+    if (!apply_changeset(hosted, in, &head)) return false;
+    bool is_whole = head.flags & CHANGESET_IS_SNAPSHOT;
+    if (is_whole) streams_end_stale(streams_of(hosted));
+    read_transients(in, change->more_sections ? NULL : hosted, is_whole && change->is_in_snapshot);
+    for (size_t left = change->more_sections; left--; read_transients(in, NULL, false)) {
+        take_list(in, 1, &(size_t){0}); // The name.
+        if (!apply_changeset(hosted, in, &head)) return false;
+        if (head.flags & CHANGESET_IS_SNAPSHOT) streams_end_stale(streams_of(hosted));
     }
-    Streams *streams = streams_of(hosted);
-    if (is_whole) streams_end_stale(streams);
-    tombstones_read(in, world);
-    if (take_u32(in) || (is_whole && change->is_in_snapshot)) backlogs_lose(&streams->backlogs);
-    // The events of many ticks may come as those of one, and be too many.
-    if (!read_events(in, world)) backlogs_lose(&streams->backlogs);
-    if (is_whole || has_ticked) hosted_tick(hosted, head.tick, false);
+    if (change->more_sections) backlogs_lose(&streams_of(hosted)->backlogs);
+    if (is_whole || head.tick != tick_before) hosted_tick(hosted, head.tick, false);
     hosted_update_status(hosted);
     return !in->damaged;
 }
@@ -91,7 +99,7 @@ static void apply(FeedChange *change) {
     if (change->kind != FEED_SECTION && hosted->world) {
         hosted_close(hosted, change->kind == FEED_DROP ? WORLD_DROPPED : WORLD_REPLACED);
     }
-    finish(change, change->kind != FEED_SECTION || apply_section(change));
+    finish(change, change->kind != FEED_SECTION || apply_sections(change));
 }
 
 static void run_change(Task *task) {

@@ -16,8 +16,9 @@ typedef struct FeedChange {
     Task task;
     FeedChangeKind kind;
     HostedWorld *hosted;
-    Reader section;  // From after its name. The bytes last until `on_done`.
-    uint64_t number; // Of the update.
+    Reader section;       // From after its name. The bytes last until `on_done`.
+    size_t more_sections; // That follow it. A snapshot may have several for a world.
+    uint64_t number;      // Of the update.
     bool is_in_snapshot;
     void (*on_done)(void *owner, bool is_sound);
     void *owner;

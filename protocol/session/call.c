@@ -39,8 +39,8 @@ Outbox *call_outbox(const Call *call) {
     return call->session->outbox;
 }
 
-Belongings *call_belongings(const Call *call) {
-    return &call->session->belongings;
+Owned *call_owned(const Call *call) {
+    return &call->session->owned;
 }
 
 Subscriber call_subscriber(const Call *call) {
@@ -55,11 +55,11 @@ bool call_is_lasting(const Call *call) {
 }
 
 void call_spend_time(Call *call, uint64_t duration_ns) {
-    call->session->visits += (int64_t)duration_ns; // A visit takes a nanosecond or a few.
+    call->session->work_done += (int64_t)duration_ns;
 }
 
 void call_serve_streams(Call *call, HostedWorld *hosted) {
-    WorldList *worlds = &call->session->to_visit;
+    WorldList *worlds = &call->session->worlds_with_frames;
     vector_each (listed, worlds) {
         if (*listed != hosted) continue;
         hosted_release(hosted);
@@ -78,7 +78,7 @@ wd_status call_check_limits(Call *call) {
 }
 
 static wd_status find_registered(Call *call, const Json *id, wd_query **query) {
-    const MapEntry *entry = find_by_id(&call_belongings(call)->queries, id);
+    const MapEntry *entry = find_by_id(&call_owned(call)->queries, id);
     RegisteredQuery *registered = entry ? entry->pointer : NULL;
     if (!registered || registered->epoch != call->hosted->epoch) {
         return fail(call->failure, id, WD_UNKNOWN_QUERY,

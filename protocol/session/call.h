@@ -2,7 +2,7 @@
 #pragma once
 
 #include "protocol/json/write.h"
-#include "protocol/session/belongings.h"
+#include "protocol/session/owned.h"
 #include "protocol/session/params.h"
 #include "protocol/session/request.h"
 #include "protocol/stream/stream.h"
@@ -30,7 +30,7 @@ struct Call {
     VECTOR(wd_query *) queries; // Compiled for this call alone.
     Entities ephemeral;         // Become the session's if the call succeeds.
     wd_entity spawned;          // By the last entity.spawn.
-    Confirmation *stored;       // What the reply waits for. It is set after a write, unless it is.
+    Confirmation *stored;       // What the reply waits for. Dispatch sets it, if a write has not.
     bool out_is_error;          // `out` is an error that the writer gave.
 
     MethodFunction resume; // Set by call_wait and call_yield.
@@ -51,7 +51,7 @@ wd_status call_yield(Call *call, MethodFunction resume);
 // Of its session.
 Waiter *call_waiter(const Call *call);
 Outbox *call_outbox(const Call *call);
-Belongings *call_belongings(const Call *call);
+Owned *call_owned(const Call *call);
 Subscriber call_subscriber(const Call *call);
 bool call_is_lasting(const Call *call);
 // Counts work that visits no rows towards its share of the turn.

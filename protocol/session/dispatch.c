@@ -5,8 +5,9 @@
 #include "protocol/session/internal.h"
 #include "protocol/world/scratch.h"
 
-// How long a session may run before others do, in rows visited. The loop must stay quick for all.
-enum { TURN_VISITS = 4000000, LOOP_VISITS = 250000, VISITS_PER_CALL = 1000 };
+// How much work a session may do before others run. A row visited, a byte parsed and a nanosecond
+// of a tick each count as one. The loop must stay quick for all.
+enum { TURN_WORK = 4000000, LOOP_WORK = 250000, WORK_PER_CALL = 1000 };
 enum { SMALL_MESSAGE_BYTES = 64 << 10, KEEP_RESULT_BYTES = 2 << 20, KEEP_NODES = 256 };
 
 static Progress move_to(Session *session, Actor *destination) {
@@ -14,9 +15,10 @@ static Progress move_to(Session *session, Actor *destination) {
     return MOVES;
 }
 
-// A closed session does not queue again for more work.
+// By way of the loop, since its next request may not need the world that it is in. A closed session
+// does not queue again for more work.
 static Progress let_others_run(Session *session) {
-    return session_is_closed(session) ? ENDS : move_to(session, session->venue);
+    return session_is_closed(session) ? ENDS : move_to(session, NULL);
 }
 
 // Replies.
@@ -47,7 +49,7 @@ static void send_result(Session *session) {
 // Running a call.
 
 static const char *world_name(const Call *call) {
-    return call->args[PARAM_WORLD] ? call->args[PARAM_WORLD]->text : "main";
+    return call->args[PARAM_WORLD] ? call->args[PARAM_WORLD]->text : DEFAULT_WORLD;
 }
 
 static wd_status fail_unknown_world(Call *call) {
@@ -86,7 +88,7 @@ static wd_status run_here(Call *call, const Method *method) {
     if (method->flags & ATOMIC) journal_end(call->world, savepoint, status);
     if (status != WD_OK) return status;
     vector_each (entity, &call->ephemeral)
-        belongings_add_ephemeral(call_belongings(call), call->hosted, *entity);
+        owned_add_ephemeral(call_owned(call), call->hosted, *entity);
     return WD_OK;
 }
 
@@ -112,6 +114,7 @@ static void answer(Session *session, wd_status status) {
     HostedWorld *hosted = call->hosted;
     if (hosted && status == WD_OK && session->method->flags & WRITES && !call->stored)
         call->stored = world_store_await(hosted);
+    if (call->stored) owned_note_write(&session->owned, call->stored);
     if (session->request.id && status == WD_OK) send_result(session);
     if (session->request.id && status != WD_OK)
         send_failure(session, session->request.id, call->failure, session->request.params);
@@ -145,7 +148,7 @@ static Progress run_call(Session *session) {
     wd_status status = resume ? resume(call) : start(call, session->method);
 
     int64_t visits = MAX(budget - call->decoder.budget.visits, 0);
-    session->visits += visits;
+    session->work_done += visits;
     if (visits) allowance_pay_visits(call_subscriber(call).allowance, visits);
     if (hosted) hosted_update_status(hosted);
     bool is_over = status != WD_OK || !call->resume;
@@ -154,13 +157,13 @@ static Progress run_call(Session *session) {
     buffer_reset(&scratch.result, KEEP_RESULT_BYTES);
     if (is_over) dispatch_end_call(session);
     if (is_over || session_is_closed(session)) return GOES_ON;
-    return call->yields ? move_to(session, session->venue) : WAITS;
+    return call->yields ? move_to(session, session->current_actor) : WAITS;
 }
 
 // Starting a call.
 
 // The actor in whose turn it runs, or NULL. The session keeps the reference.
-static HostedWorld *find_venue(Session *session, const Method *method) {
+static HostedWorld *find_world_of(Session *session, const Method *method) {
     const Call *call = &session->call;
     HostedWorld *hosted = NULL;
     if (method->flags & ON_STREAM) {
@@ -206,7 +209,7 @@ static void begin_call(Session *session) {
     Failure failure;
     const Method *method = NULL;
     session->next_request += request.message->span;
-    session->visits += VISITS_PER_CALL;
+    session->work_done += WORK_PER_CALL;
     services->usage->requests++;
     session->call = (Call){.services = services,
                            .policy = policy,
@@ -221,7 +224,7 @@ static void begin_call(Session *session) {
     } else {
         session->request = request;
         session->method = method;
-        session->call.hosted = find_venue(session, method);
+        session->call.hosted = find_world_of(session, method);
     }
 }
 
@@ -238,7 +241,7 @@ static void refuse_oversized(Session *session) {
 static void begin_message(Session *session, char *text, size_t size) {
     size_t mark = utf8_mark_size(text, size);
     session->services->usage->received_bytes += size;
-    session->visits += (int64_t)size;
+    session->work_done += (int64_t)size;
     const Json *root = json_parse(&session->document, text + mark, size - mark);
     Failure failure;
     if (check_message(&failure, &session->document, root, text + mark) != WD_OK) {
@@ -253,6 +256,12 @@ static void begin_message(Session *session, char *text, size_t size) {
 }
 
 static Progress take_message(Session *session) {
+    if (session->is_over_limit) {
+        if (session_is_closed(session)) return ENDS;
+        if (outbox_await(session->outbox, OUTBOX_EMPTY, &session->waiter))
+            outbox_cut(session->outbox, "a message was too large");
+        return WAITS;
+    }
     if (session->outbox_is_full) {
         if (session_is_closed(session)) return ENDS;
         if (!outbox_await(session->outbox, OUTBOX_TAKES_REPLIES, &session->waiter)) return WAITS;
@@ -267,11 +276,13 @@ static Progress take_message(Session *session) {
     memcpy(&head, at, sizeof head);
     // Parsing a large one holds up neither the loop nor a world.
     Actor *own = outbox_actor(session->outbox);
-    if (head.size > SMALL_MESSAGE_BYTES && session->venue != own) return move_to(session, own);
+    if (head.size > SMALL_MESSAGE_BYTES && session->current_actor != own)
+        return move_to(session, own);
     session->chunk_offset += sizeof head + head.size + 1;
     // A login that came just before it may have lowered the limit.
     if (head.is_oversized || (!session->is_proxy && head.size > session_message_limit(session))) {
         refuse_oversized(session);
+        session->is_over_limit = !head.is_oversized; // Otherwise the transport closes it.
     } else {
         begin_message(session, at + sizeof head, head.size);
     }
@@ -279,13 +290,13 @@ static Progress take_message(Session *session) {
 }
 
 static Progress serve_streams(Session *session) {
-    HostedWorld *hosted = session->to_visit.items[0];
+    HostedWorld *hosted = session->worlds_with_frames.items[0];
     if (!actor_is_current(&hosted->actor)) return move_to(session, &hosted->actor);
     if (hosted->world) {
-        session->visits += streams_announce(streams_of(hosted), session->outbox);
+        session->work_done += streams_announce(streams_of(hosted), session->outbox);
         streams_catch_up(streams_of(hosted));
     }
-    vector_erase(&session->to_visit, 0, 1);
+    vector_erase(&session->worlds_with_frames, 0, 1);
     hosted_release(hosted);
     return GOES_ON;
 }
@@ -299,8 +310,8 @@ Progress dispatch_step(Session *session) {
         session->outbox_is_full =
             !outbox_await(session->outbox, OUTBOX_TAKES_REPLIES, &session->waiter);
     }
-    if (!has_request && session->to_visit.count) return serve_streams(session);
-    if (session->visits >= (session->venue ? TURN_VISITS : LOOP_VISITS))
+    if (!has_request && session->worlds_with_frames.count) return serve_streams(session);
+    if (session->work_done >= (session->current_actor ? TURN_WORK : LOOP_WORK))
         return let_others_run(session);
     if (!has_request) return take_message(session);
     begin_call(session);

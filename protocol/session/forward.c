@@ -23,7 +23,7 @@ static wd_status check_meaning(Call *call, const Json *id, const RegisteredQuery
 }
 
 static wd_status write_query(Buffer *out, Call *call, const Json *query) {
-    const MapEntry *entry = find_by_id(&call_belongings(call)->queries, query);
+    const MapEntry *entry = find_by_id(&call_owned(call)->queries, query);
     if (!entry || !call->world) {
         write_json(out, query);
         return WD_OK;

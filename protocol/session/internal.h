@@ -54,10 +54,10 @@ struct Session {
 
     // The runner's.
     Task task;
-    Actor *destination; // NULL for the loop.
-    Actor *venue;       // Where it runs now, likewise.
-    int64_t visits;     // Since it last let others have a turn.
-    bool has_ended;     // It is closed, and serves nothing more.
+    Actor *destination;   // NULL for the loop.
+    Actor *current_actor; // Where it runs now, likewise.
+    int64_t work_done;    // Since it last let others have a turn.
+    bool has_ended;       // It is closed, and serves nothing more.
     Buffer chunk;
     size_t chunk_offset;
     JsonDocument document; // Of the message being served.
@@ -65,12 +65,14 @@ struct Session {
     bool in_batch;
     size_t batch_bytes;
     bool outbox_is_full;
-    Request request;      // Being served.
+    bool
+        is_over_limit; // It sent a message that was too large, and is closed once it has been told.
+    Request request;   // Being served.
     const Method *method; // NULL between calls.
     Call call;
-    HostedWorld *last_world; // Saves looking up the same one again.
-    WorldList to_visit;      // For their streams, once this message is answered.
-    Belongings belongings;
+    HostedWorld *last_world;      // Saves looking up the same one again.
+    WorldList worlds_with_frames; // For their streams, once this message is answered.
+    Owned owned;
 };
 
 // session.c

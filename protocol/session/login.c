@@ -38,8 +38,7 @@ static const char *check_change(Session *session, const Token *token) {
     if (!token || platform_now_ns(session->services->platform) >= token->expires_ns)
         return "this token is not known";
     // Its queries and streams were made with the rights that it has, so those must not change.
-    if (session->token || outbox_stream_count(session->outbox) ||
-        session->belongings.queries.count) {
+    if (session->token || outbox_stream_count(session->outbox) || session->owned.queries.count) {
         return "this connection has other rights already; log in on a new one";
     }
     return NULL;

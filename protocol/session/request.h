@@ -9,7 +9,7 @@ typedef struct Request {
     const Json *message, *id, *method, *params;
 } Request;
 
-// What refuses a message whole. `root` is what parsing `text` gave.
+// Checks for errors that reject the whole message. `root` is what parsing `text` gave.
 wd_status check_message(Failure *failure, const JsonDocument *document, const Json *root,
                         const char *text);
 // The id of a message that is refused whole, if it has one that can be sent back.

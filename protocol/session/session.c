@@ -1,7 +1,8 @@
 // A session's life, its input, and how it moves between the loop and the workers.
 #include "protocol/session/internal.h"
 
-enum { MAX_INPUT_BYTES = 512 << 10 }; // That wait to be served, and then one more message.
+// Reading stops once this much input waits. The last message may go over.
+enum { MAX_INPUT_BYTES = 512 << 10 };
 
 void session_retain(Session *session) {
     session->references++;
@@ -10,7 +11,7 @@ void session_retain(Session *session) {
 void session_release(Session *session) {
     if (--session->references) return;
     assert(session->has_ended);
-    belongings_free(&session->belongings, session->services->usage);
+    owned_free(&session->owned, session->services->usage);
     token_release(session->token);
     actor_release(outbox_actor(session->outbox));
     free(session);
@@ -63,7 +64,7 @@ static void note_cut(void *self, const char *reason) {
 // Running.
 
 static void post(Session *session, Actor *destination) {
-    session->venue = destination;
+    session->current_actor = destination;
     if (destination) {
         actor_post(destination, &session->task);
     } else {
@@ -97,14 +98,15 @@ static void end(Session *session) {
     dispatch_end_call(session);
     if (session->services->forwarder) forwarder_forget(session->services->forwarder, session->id);
     session_log_out(session);
-    belongings_leave_worlds(&session->belongings, session, session->outbox);
+    owned_leave_worlds(&session->owned, session, session->outbox);
     while (session_take_chunk(session)) {
     }
     vector_free(&session->input);
     json_free(&session->document);
-    world_list_free(&session->to_visit);
+    world_list_free(&session->worlds_with_frames);
     hosted_release(session->last_world);
     session->has_ended = true;
+    session->services->usage->closed_sessions--;
 }
 
 // For one that can do nothing more now. False if it should look again instead.
@@ -131,7 +133,7 @@ static bool go_idle(Session *session) {
 
 static void run(Task *task) {
     Session *session = CONTAINER_OF(task, Session, task);
-    session->visits = 0;
+    session->work_done = 0;
     for (;;) {
         Progress progress = GOES_ON;
         while (progress == GOES_ON) progress = dispatch_step(session);
@@ -174,7 +176,7 @@ static void unlock_and_run(Session *session) {
     bool is_claimed = claim(session);
     mutex_unlock(&session->mutex);
     if (!is_claimed) return;
-    session->venue = NULL;
+    session->current_actor = NULL;
     run(&session->task);
 }
 
@@ -210,6 +212,7 @@ static void hand_over_input(Session *session) {
 void session_close(Session *session) {
     map_remove(&session->sessions->by_id, session->id);
     session->services->usage->connections--;
+    session->services->usage->closed_sessions++;
     outbox_close(session->outbox);
     mutex_lock(&session->mutex);
     hand_over_input(session);
@@ -218,7 +221,7 @@ void session_close(Session *session) {
     session_release(session);
 }
 
-void sessions_cut_deaf(Sessions *sessions, uint64_t since_ns) {
+void sessions_cut_stalled(Sessions *sessions, uint64_t since_ns) {
     map_each (entry, &sessions->by_id) {
         Outbox *outbox = ((Session *)entry->pointer)->outbox;
         if (outbox_full_since_ns(outbox) < since_ns)

@@ -32,10 +32,10 @@ typedef struct Sessions {
 } Sessions;
 
 Session *session_create(Sessions *sessions, Endpoint endpoint);
-// It still serves the messages that it has, up to one that would have to wait.
+// Messages already received are served until one has to wait or yield. The rest are dropped.
 void session_close(Session *session);
 // Cuts off those whose sockets have been full since before then.
-void sessions_cut_deaf(Sessions *sessions, uint64_t since_ns);
+void sessions_cut_stalled(Sessions *sessions, uint64_t since_ns);
 
 // NULL, or why the token is refused. For a session with no message under way, or from its call.
 const char *session_login(Session *session, const char *secret);

@@ -5,6 +5,7 @@
 
 struct Storage {
     const Platform *platform;
+    Worlds *worlds;
     void (*on_commit)(void *self);
     void *self;
     atomic_bool has_failed;
@@ -14,15 +15,20 @@ struct Storage {
     Histogram times;
 };
 
-Storage *storage_create(const Platform *platform, void (*on_commit)(void *self), void *self) {
-    return memory_duplicate(&(Storage){platform, on_commit, self}, sizeof(Storage));
+Storage *storage_create(const Platform *platform, Worlds *worlds, void (*on_commit)(void *self),
+                        void *self) {
+    return memory_duplicate(&(Storage){platform, worlds, on_commit, self}, sizeof(Storage));
+}
+
+const wd_error NEVER_STORED = {WD_STORAGE_FAILED, "the daemon stopped before this was stored"};
+
+void storage_forget_host(Storage *storage) {
+    storage->on_commit = NULL;
 }
 
 void commit_destroy(Commit *commit) {
-    static const wd_error abandoned = {WD_STORAGE_FAILED,
-                                       "the daemon stopped before this was stored"};
-    confirmation_settle(commit->stored, &abandoned);
-    confirmation_settle(commit->reply, &abandoned);
+    confirmation_settle(commit->stored, &NEVER_STORED);
+    confirmation_settle(commit->reply, &NEVER_STORED);
     confirmation_release(commit->stored);
     confirmation_release(commit->reply);
     buffer_free(&commit->changeset);
@@ -66,10 +72,12 @@ void storage_fail(Storage *storage, const Commits *commits, const char *problem)
     storage->error.status = WD_STORAGE_FAILED;
     snprintf(storage->error.message, sizeof storage->error.message,
              "the disk is not taking writes (%s), so this one may not survive a restart", problem);
-    storage->has_failed = true;
+    bool had_failed = atomic_exchange(&storage->has_failed, true);
     vector_each (commit, commits) confirmation_settle((*commit)->reply, &storage->error);
     vector_each (commit, &storage->queue) confirmation_settle((*commit)->reply, &storage->error);
     mutex_unlock(&storage->mutex);
+    // A large commit can fail twice, and writes that were taken in between must hear of it.
+    if (!had_failed) worlds_wake_all(storage->worlds);
 }
 
 void storage_recover(Storage *storage) {

@@ -31,7 +31,10 @@ typedef struct Commit {
 typedef VECTOR(Commit *) Commits;
 
 // `on_commit` says that there is one to take. It is called on any thread, and may be NULL.
-Storage *storage_create(const Platform *platform, void (*on_commit)(void *self), void *self);
+Storage *storage_create(const Platform *platform, Worlds *worlds, void (*on_commit)(void *self),
+                        void *self);
+// While no worker runs: `on_commit` is not called again.
+void storage_forget_host(Storage *storage);
 void storage_destroy(Storage *storage);
 
 // For the host, on any one thread.
@@ -44,7 +47,8 @@ void storage_confirm(Storage *storage, Commit *commit);
 void storage_fail(Storage *storage, const Commits *commits, const char *problem);
 // The disk takes writes again. Call it before confirming.
 void storage_recover(Storage *storage);
-// For one that the host gives up on.
+// For one that the host gives up on. Whoever waits for it gets this error.
+extern const wd_error NEVER_STORED;
 void commit_destroy(Commit *commit);
 
 // From any thread. `storage` may be NULL.

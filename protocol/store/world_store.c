@@ -112,11 +112,9 @@ static uint64_t work(WorldObserver *observer, uint64_t now_ns) {
 }
 
 static void destroy(WorldObserver *observer, CloseReason reason) {
-    static const wd_error stopping = {WD_STORAGE_FAILED,
-                                      "the daemon stopped before this was stored"};
     WorldStore *store = CONTAINER_OF(observer, WorldStore, observer);
     if (reason == WORLD_DROPPED) storage_add(store->storage, new_commit(store, COMMIT_DROP));
-    settle_next_reply(store, &stopping);
+    settle_next_reply(store, &NEVER_STORED);
     forget_commit(store);
     restorer_destroy(store->restorer);
     recorder_free(&store->recorder);

@@ -4,8 +4,8 @@
 
 enum { BACKLOG_EVENTS = 8192, BACKLOG_BYTES = 4 << 20 };
 
-// In `listeners` a backlog stands twice for each name: under its player, or zero if it
-// is trusted, and under this.
+// A backlog is listed twice for each event name: under its player (zero if it is trusted), and
+// under this.
 #define EVERYONE UINT64_MAX
 
 static uint64_t key_of(const Backlogs *all, const char *name, wd_entity audience) {

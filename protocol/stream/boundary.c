@@ -24,11 +24,11 @@ static bool wants_tick(const Stream *stream, uint64_t tick) {
 
 // Making frames.
 
-typedef struct Made {
+typedef struct CachedFrame {
     const SharedSubscription *subscription;
     Cursor since, now;
     Frame *frame; // NULL if there was nothing to tell.
-} Made;
+} CachedFrame;
 
 typedef struct Outgoing {
     Stream *stream;
@@ -40,17 +40,17 @@ typedef struct Outgoing {
 typedef struct Round {
     Streams *streams;
     Map places; // From a hash of the subscription and the cursor, into `made`.
-    VECTOR(Made) made;
+    VECTOR(CachedFrame) made;
     VECTOR(Outgoing) outgoing;
     int64_t visits;
 } Round;
 
 static wd_status make(Round *round, Stream *stream, SharedSubscription *target, bool even_if_empty,
-                      Made *made) {
+                      CachedFrame *made) {
     const HostedWorld *hosted = round->streams->hosted;
     Budget budget =
         policy_budget(stream->subscriber.policy, hosted->settings->limits, hosted->world);
-    *made = (Made){target, stream->cursor};
+    *made = (CachedFrame){target, stream->cursor};
     round->visits += budget.visits;
     wd_status status = frame_create(stream->subscription, target, stream->cursor, even_if_empty,
                                     &budget, &made->frame, &made->now);
@@ -58,7 +58,7 @@ static wd_status make(Round *round, Stream *stream, SharedSubscription *target, 
     return status;
 }
 
-static wd_status make_shared(Round *round, Stream *stream, Made *made) {
+static wd_status make_shared(Round *round, Stream *stream, CachedFrame *made) {
     SharedSubscription *subscription = stream->subscription;
     uint64_t key = hash_mix(subscription->hash + stream->cursor.heard, stream->cursor.stamp) | 1;
     const MapEntry *entry = map_find(&round->places, key);
@@ -77,7 +77,7 @@ static wd_status make_shared(Round *round, Stream *stream, Made *made) {
 static bool add_to_round(Round *round, Stream *stream) {
     SharedSubscription *target = stream->moved_to ? stream->moved_to : stream->subscription;
     bool is_first = stream->state != STREAM_STARTED || stream->moved_to;
-    Made made;
+    CachedFrame made;
     if ((is_first || target->stream_count == 1 ? make(round, stream, target, is_first, &made)
                                                : make_shared(round, stream, &made)) != WD_OK) {
         stream_end(stream, wd_world_error(target->world));
@@ -106,12 +106,12 @@ static void pump(void *outboxes, size_t index) {
 static void finish_round(Round *round) {
     HostedWorld *hosted = round->streams->hosted;
     VECTOR(Outbox *) outboxes = {0};
-    uint64_t boundary = round->outgoing.count ? ++hosted->settings->usage->boundaries : 0;
+    uint64_t frame_round = round->outgoing.count ? ++hosted->settings->usage->last_frame_round : 0;
     size_t bytes = 0;
     vector_each (outgoing, &round->outgoing) bytes += WRITE_BYTES + outgoing->frame->bytes;
     vector_each (outgoing, &round->outgoing) {
         Delivery *delivery = &outgoing->stream->delivery;
-        if (delivery_begin(delivery, outgoing->frame, outgoing->skipped, boundary))
+        if (delivery_begin(delivery, outgoing->frame, outgoing->skipped, frame_round))
             vector_push(&outboxes, delivery->outbox);
     }
     if (outboxes.count) {

@@ -66,7 +66,7 @@ void deliveries_offer_room(Outbox *outbox) {
     outbox->wanting_room.count = kept;
 }
 
-bool delivery_begin(Delivery *delivery, Frame *frame, uint64_t skipped, uint64_t boundary) {
+bool delivery_begin(Delivery *delivery, Frame *frame, uint64_t skipped, uint64_t frame_round) {
     Outbox *outbox = delivery->outbox;
     mutex_lock(&outbox->mutex);
     assert(!delivery->frame);
@@ -75,8 +75,8 @@ bool delivery_begin(Delivery *delivery, Frame *frame, uint64_t skipped, uint64_t
     delivery->skipped = skipped;
     if (delivery->window) vector_push(&delivery->unacknowledged, cursor_fingerprint(frame->cursor));
     vector_push(&outbox->starting, delivery);
-    bool is_first = outbox->last_boundary != boundary;
-    outbox->last_boundary = boundary;
+    bool is_first = outbox->last_frame_round != frame_round;
+    outbox->last_frame_round = frame_round;
     mutex_unlock(&outbox->mutex);
     return is_first;
 }

@@ -46,8 +46,9 @@ typedef struct FramePart {
     size_t readers_left;
 } FramePart;
 
-// Its world's turn makes it and counts its readers. From then on any thread may use it, through the
-// last three functions below. Only `cursor` may be read without the mutex.
+// Its world's turn makes it and counts its readers. From then on any thread may use it, through
+// frame_write_part, frame_unencoded_bytes and frame_abandon. Only `cursor` may be read without the
+// mutex.
 typedef struct Frame {
     Usage *usage;
     Mutex mutex;

@@ -23,7 +23,7 @@ static bool keep_item(PartWriter *writer, size_t size_before) {
     return writer->has_item = true;
 }
 
-static void close_list(Buffer *out, char closer) {
+static void close_json_list(Buffer *out, char closer) {
     out->size -= out->bytes[out->size - 1] == ',';
     buffer_char(out, closer);
 }
@@ -59,7 +59,7 @@ static size_t write_rows(PartWriter *writer, const RowGroup *group, size_t row) 
             write_column_key(writer, column);
             write_column_item(&encoder, column, row);
         }
-        close_list(out, '}');
+        close_json_list(out, '}');
         buffer_text(out, "},");
         if (!keep_item(writer, size_before)) break;
     }
@@ -162,13 +162,13 @@ static void join_lists(const PartWriter *writer, const RowGroup *group) {
                 buffer_text(out, "\":");
                 write_list(out, list++);
             }
-            close_list(out, '}');
+            close_json_list(out, '}');
             buffer_char(out, ',');
         } else {
             write_list(out, list++);
         }
     }
-    close_list(out, '}');
+    close_json_list(out, '}');
     buffer_text(out, "},");
 }
 
@@ -252,7 +252,7 @@ void frame_encode_part(Frame *frame, Buffer *out) {
         if (out->size == after_opener) {
             out->size = before_opener;
         } else {
-            close_list(out, section == SECTION_RESOURCES ? '}' : ']');
+            close_json_list(out, section == SECTION_RESOURCES ? '}' : ']');
         }
         if (finished) frame->next = (FramePlace){.section = section + 1};
     }

@@ -39,6 +39,7 @@ static size_t unsent_bytes(const Outbox *outbox) {
 static bool holds(const Outbox *outbox, OutboxCondition condition) {
     if (outbox->is_closed) return true;
     if (condition == OUTBOX_TAKES_REPLIES) return unsent_bytes(outbox) <= MAX_UNSENT_REPLY_BYTES;
+    if (condition == OUTBOX_HOLDS_NOTHING) return !outbox->held.first;
     return !outbox->starting.count && !outbox->sending.count &&
            (condition == OUTBOX_FRAMES_SENT || !unsent_bytes(outbox));
 }

@@ -19,7 +19,7 @@ typedef struct OutboxHost {
 } OutboxHost;
 
 Outbox *outbox_create(Scheduler *scheduler, const WorldSettings *settings, OutboxHost host);
-// It is counted by this; release it with actor_release.
+// The actor holds the outbox's reference count.
 Actor *outbox_actor(Outbox *outbox);
 // From here on it drops all that it is given, and every condition holds.
 void outbox_close(Outbox *outbox);
@@ -46,7 +46,8 @@ void outbox_drained(Outbox *outbox);
 
 typedef enum OutboxCondition {
     OUTBOX_TAKES_REPLIES,
-    OUTBOX_FRAMES_SENT, // No frame has parts left.
+    OUTBOX_FRAMES_SENT,   // No frame has parts left.
+    OUTBOX_HOLDS_NOTHING, // Nothing waits for a confirmation.
     OUTBOX_EMPTY,
 } OutboxCondition;
 
@@ -82,8 +83,8 @@ bool delivery_has_room(Delivery *delivery, bool wake);
 // Whether its last frame has parts left.
 bool delivery_is_sending(Delivery *delivery);
 // Gives one that is not sending a frame that counts it as a reader. Nothing is encoded until the
-// next flush. True unless its outbox has had a frame of this boundary already.
-bool delivery_begin(Delivery *delivery, Frame *frame, uint64_t skipped, uint64_t boundary);
+// next flush. True unless its outbox has had a frame of this round already.
+bool delivery_begin(Delivery *delivery, Frame *frame, uint64_t skipped, uint64_t frame_round);
 size_t delivery_unsent_bytes(Delivery *delivery);
 
 size_t outbox_stream_count(Outbox *outbox);

@@ -3,7 +3,8 @@
 
 #include "protocol/stream/outbox.h"
 
-// Lock it before a frame or the scheduler, and after the registry of tokens or the forwarder.
+// Lock it after the registry of tokens or the forwarder, and before a frame, a session, a
+// confirmation, a connection or the scheduler.
 struct Outbox {
     Actor actor;
     const WorldSettings *settings;
@@ -25,7 +26,7 @@ struct Outbox {
     OutboxCondition condition;
 
     Map deliveries; // By id.
-    uint64_t last_id, last_boundary;
+    uint64_t last_id, last_frame_round;
     // A delivery with a frame is in just one of the first two.
     Deliveries starting; // Their first parts come before anything else that is added.
     Deliveries sending;

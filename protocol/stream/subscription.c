@@ -151,8 +151,9 @@ wd_status subscription_refresh(SharedSubscription *subscription, Budget *budget,
     subscription->view_bytes =
         view_bytes(subscription->view) + 2 * subscription->key.size; // And the query.
     if (subscription->view_bytes == before) return status;
-    size_t total = usage->view_bytes += subscription->view_bytes - before;
-    if (subscription->view_bytes < before || total <= most + usage->lingering_bytes) return status;
+    usage->view_bytes += subscription->view_bytes - before;
+    if (subscription->view_bytes < before || usage->view_bytes <= most + usage->lingering_bytes)
+        return status;
     return world_fail(subscription->world, WD_LIMIT_EXCEEDED,
                       "the members of streamed queries would take over %zu bytes", most);
 }

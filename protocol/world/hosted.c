@@ -17,7 +17,8 @@ bool hosted_open(HostedWorld *hosted, uint64_t identity, size_t most) {
     hosted->world = wd_world_create(&desc);
     hosted->epoch = platform_random(settings->platform) | 1;
     hosted->rate = hosted->dt = 0;
-    hosted->last_tick_ns = hosted->stream_count = hosted->stream_lag = hosted->sent_bytes = 0;
+    hosted->last_tick_ns = hosted->stream_count = hosted->stream_lag = 0;
+    hosted->sent_bytes = 0;
     hosted_set_rate(hosted, settings->rate);
     systems_create(hosted);
     settings->on_open(settings->self, hosted);

@@ -10,10 +10,11 @@
 #include "core/base/mutex.h"
 #include "core/storage/world.h"
 #include "protocol/world/histogram.h"
-#include "protocol/world/scheduler.h"
+#include "protocol/world/module_lock.h"
 #include "protocol/world/usage.h"
 
 enum { WORLD_NAME_SIZE = 65 };
+#define DEFAULT_WORLD "main"
 
 typedef struct Worlds Worlds;
 typedef struct Systems Systems;
@@ -85,7 +86,8 @@ struct HostedWorld {
     double dt; // Zero while it follows the rate.
     // The next tick is due at schedule_start_ns + (scheduled_ticks + 1) / rate, so none drifts.
     uint64_t schedule_start_ns, scheduled_ticks;
-    bool tick_is_held;
+    bool tick_was_held;
+    ModuleLock *module_lock; // NULL unless its systems need it, or once did.
     uint64_t last_tick_ns;
     Map ephemeral;       // The entities that belong to connections.
     size_t stream_count; // These two are set by its streams.
@@ -133,8 +135,8 @@ void hosted_close(HostedWorld *hosted, CloseReason reason);
 // Call before anything is answered that the status should show.
 void hosted_update_status(HostedWorld *hosted);
 
-// A waiter is woken once: when no tick is held back, when the world closes, or by the last of
-// these.
+// A waiter is woken once: when no tick is held back, when the world closes, or by
+// hosted_wake_waiters.
 void hosted_add_waiter(HostedWorld *hosted, Waiter *waiter);
 void hosted_remove_waiter(HostedWorld *hosted, Waiter *waiter);
 void hosted_wake_waiters(HostedWorld *hosted);
@@ -143,7 +145,7 @@ void hosted_wake_waiters(HostedWorld *hosted);
 
 void hosted_set_rate(HostedWorld *hosted, double rate);
 double hosted_dt(const HostedWorld *hosted);
-// Whether an observer holds the next tick back.
+// Whether an observer, or the modules' lock, holds the next tick back.
 bool hosted_is_held(HostedWorld *hosted);
 // Runs a tick and sends its frames. `number` is the world's tick count afterwards.
 void hosted_tick(HostedWorld *hosted, uint64_t number, bool with_systems);

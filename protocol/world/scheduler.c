@@ -1,4 +1,5 @@
-// One mutex guards every queue. It is taken a few times a turn, and never around other code.
+// One mutex guards every queue. It is taken a few times a turn. Only the clock and Worker.wake are
+// called with it held.
 #include "protocol/world/scheduler.h"
 
 #include "core/base/mutex.h"

@@ -61,10 +61,11 @@ static HostedSystem *add(HostedWorld *hosted, Origin origin, const char *name) {
     return system;
 }
 
-void systems_add_native(HostedWorld *hosted, System *native, Mutex *lock) {
+void systems_add_native(HostedWorld *hosted, System *native, ModuleLock *lock) {
     HostedSystem *system = add(hosted, ORIGIN_MODULE, native->name);
     system->native = native;
-    system->lock = lock;
+    system->needs_lock = lock != NULL;
+    if (lock) hosted->module_lock = lock;
 }
 
 static void set_script(const HostedWorld *hosted, HostedSystem *system, Script *script) {
@@ -166,9 +167,9 @@ void systems_start_restored(HostedWorld *hosted) {
 static void run(HostedWorld *hosted, HostedSystem *system, double dt) {
     wd_error error;
     if (system->native) {
-        if (system->lock) mutex_lock(system->lock);
+
         bool failed = system_run(hosted->world, system->native, dt) != WD_OK;
-        if (system->lock) mutex_unlock(system->lock);
+
         set_error(hosted, system, failed ? wd_world_error(hosted->world)->message : NULL);
     } else if (!hosted->settings->engine->run(system->script, dt, &system->next_event, &error)) {
         set_script(hosted, system, NULL);
@@ -177,9 +178,13 @@ static void run(HostedWorld *hosted, HostedSystem *system, double dt) {
 }
 
 void systems_run(HostedWorld *hosted) {
-
+    bool is_locked = false; // It is kept from one system to the next.
     vector_each (each, &hosted->systems->list) {
         HostedSystem *system = *each;
+        if (system->needs_lock && !is_locked) module_lock_take(hosted->module_lock);
+        if (!system->needs_lock && is_locked)
+            module_lock_release(hosted->module_lock, &hosted->actor);
+        is_locked = system->needs_lock;
         system->last_ns = 0;
         if (!system->native && !system->script) continue;
         uint64_t start_ns = hosted_now_ns(hosted);
@@ -187,4 +192,5 @@ void systems_run(HostedWorld *hosted) {
         system->last_ns = hosted_now_ns(hosted) - start_ns;
         system->total_ns += system->last_ns;
     }
+    if (is_locked) module_lock_release(hosted->module_lock, &hosted->actor);
 }

@@ -27,9 +27,9 @@ typedef struct HostedSystem {
     char *name;
     Origin origin;
     System *native;
-    Mutex *lock;    // To hold while it runs, if its module is not thread-safe.
-    Script *script; // NULL while it is stopped.
-    char *source;   // Of one from the wire, which is stored.
+    bool needs_lock; // Its module is not thread-safe.
+    Script *script;  // NULL while it is stopped.
+    char *source;    // Of one from the wire, which is stored.
     uint64_t next_event;
     char *error; // Why a script stopped, or what failed in a module's latest run.
     uint64_t last_ns;
@@ -51,8 +51,8 @@ uint64_t systems_version(const HostedWorld *hosted);
 void systems_each_status(HostedWorld *hosted, void (*visit)(const HostedSystem *system, void *user),
                          void *user);
 
-// For one that a module has added to the core. `lock` may be NULL.
-void systems_add_native(HostedWorld *hosted, System *native, Mutex *lock);
+// For one that a module has added to the core. `lock` is the daemon's one, or NULL.
+void systems_add_native(HostedWorld *hosted, System *native, ModuleLock *lock);
 // Adds a script, or replaces the one of that name. A failure changes nothing.
 wd_status systems_load(HostedWorld *hosted, Origin origin, const char *name, const char *source,
                        wd_error *error);

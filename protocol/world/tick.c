@@ -7,7 +7,7 @@
 static void restart_schedule(HostedWorld *hosted, uint64_t start_ns) {
     hosted->schedule_start_ns = start_ns;
     hosted->scheduled_ticks = 0;
-    hosted->tick_is_held = false;
+    hosted->tick_was_held = false;
 }
 
 void hosted_set_rate(HostedWorld *hosted, double rate) {
@@ -20,7 +20,7 @@ double hosted_dt(const HostedWorld *hosted) {
     return hosted->dt > 0 ? hosted->dt : 1 / (hosted->rate > 0 ? hosted->rate : 30);
 }
 
-bool hosted_is_held(HostedWorld *hosted) {
+static bool observers_hold_tick(HostedWorld *hosted) {
     uint64_t now_ns = hosted_now_ns(hosted);
     bool is_held = false;
     for (size_t id = 0; id < OBSERVER_COUNT; id++) {
@@ -28,6 +28,14 @@ bool hosted_is_held(HostedWorld *hosted) {
         if (observer && observer->holds_tick) is_held |= observer->holds_tick(observer, now_ns);
     }
     return is_held;
+}
+
+static bool is_locked_out(HostedWorld *hosted) {
+    return hosted->module_lock && module_lock_is_taken(hosted->module_lock, &hosted->actor);
+}
+
+bool hosted_is_held(HostedWorld *hosted) {
+    return observers_hold_tick(hosted) || is_locked_out(hosted);
 }
 
 static void run_systems(void *hosted) {
@@ -60,14 +68,16 @@ static uint64_t next_tick_ns(const HostedWorld *hosted) {
     return hosted->schedule_start_ns + (uint64_t)MIN(wait_ns, 0x1p62);
 }
 
-static void run_due_tick(HostedWorld *hosted, uint64_t now_ns, uint64_t late_ns) {
-    bool was_held = hosted->tick_is_held;
-    hosted->tick_is_held = hosted_is_held(hosted);
-    if (hosted->tick_is_held) return;
+// False if it has to wait. Time lost to an observer is given up, and time lost to the lock made up.
+static bool run_due_tick(HostedWorld *hosted, uint64_t now_ns, uint64_t late_ns) {
+    bool is_held = observers_hold_tick(hosted);
+    hosted->tick_was_held |= is_held;
     actor_run_urgent(&hosted->actor);
+    if (is_held || is_locked_out(hosted)) return false;
     hosted_tick(hosted, wd_world_tick_count(hosted->world) + 1, true);
     hosted->scheduled_ticks++;
-    if (was_held || late_ns > MAX_CATCH_UP_NS) restart_schedule(hosted, now_ns);
+    if (hosted->tick_was_held || late_ns > MAX_CATCH_UP_NS) restart_schedule(hosted, now_ns);
+    return true;
 }
 
 // An observer may close the world.
@@ -85,14 +95,18 @@ static uint64_t let_observers_work(HostedWorld *hosted, uint64_t now_ns) {
 uint64_t hosted_work(Actor *actor) {
     HostedWorld *hosted = CONTAINER_OF(actor, HostedWorld, actor);
     uint64_t now_ns = hosted_now_ns(hosted);
-    if (hosted->waiters.count && !hosted_is_held(hosted)) hosted_wake_waiters(hosted);
+    bool wakes_waiters = hosted->waiters.count && !hosted_is_held(hosted);
+    if (wakes_waiters) hosted_wake_waiters(hosted);
     // Before the tick too, so that a write is on its way to the disk while that runs.
     uint64_t next_ns = let_observers_work(hosted, now_ns), due_ns = next_tick_ns(hosted);
     if (due_ns <= now_ns) {
-        run_due_tick(hosted, now_ns, now_ns - due_ns);
+        bool has_ticked = run_due_tick(hosted, now_ns, now_ns - due_ns);
         next_ns = let_observers_work(hosted, hosted_now_ns(hosted));
-        due_ns = hosted->tick_is_held ? NEVER : next_tick_ns(hosted);
+        due_ns = has_ticked ? next_tick_ns(hosted) : NEVER;
     }
     hosted_update_status(hosted);
+    // A step that was woken runs in the next turn, and the lock is kept for it until then.
+    if (wakes_waiters) return now_ns;
+    module_lock_pass_on(hosted->module_lock, actor);
     return MIN(next_ns, due_ns);
 }

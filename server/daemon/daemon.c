@@ -19,9 +19,9 @@ typedef struct Daemon {
     uv_loop_t loop;
     uv_tcp_t tcp;
     uv_pipe_t pipe;
-    uv_prepare_t turn; // Just before the loop waits, the hub does what is due.
-    uv_timer_t alarm;  // This wakes the loop when more will be...
-    uv_async_t bell;   // ...and this when another thread has left it something.
+    uv_prepare_t before_poll; // Just before the loop waits, the hub does what is due.
+    uv_timer_t alarm;         // This wakes the loop when more will be...
+    uv_async_t wakeup;        // ...and this when another thread has left it something.
     uv_timer_t seconds;
     uv_signal_t signals[2];
     Site site;
@@ -49,8 +49,8 @@ static uint64_t draw_random(void *self) {
 
 static void wake_loop(void *self) {
     Daemon *daemon = self;
-    // Once the bell is closed only this thread is left, and it looks for work by itself.
-    if (!daemon->is_closing) uv_async_send(&daemon->bell);
+    // Once the wakeup is closed only this thread is left, and it looks for work by itself.
+    if (!daemon->is_closing) uv_async_send(&daemon->wakeup);
 }
 
 static void back_up(void *self, Backup *backup) {
@@ -80,8 +80,8 @@ static void on_alarm(uv_timer_t *timer) {
     (void)timer;
 }
 
-static void on_turn(uv_prepare_t *turn) {
-    Daemon *daemon = turn->loop->data;
+static void on_before_poll(uv_prepare_t *handle) {
+    Daemon *daemon = handle->loop->data;
     if (daemon->bus) bus_deliver(daemon->bus);
     uint64_t wait_ns = hub_work(daemon->hub);
 
@@ -187,13 +187,13 @@ static bool start(Daemon *daemon) {
     }
     if (!start_replication(daemon)) return false;
     // Only now, since each opening that is stored uses ids up. On a full disk it still starts.
-    hub_flush(daemon->hub);
+    hub_flush(daemon->hub); // Without a store too, for the worlds' statuses.
     committer_flush(daemon->committer);
     BoundAddress address = listen_address(&daemon->tcp);
     guard(daemon, address.loopback);
     committer_start(daemon->committer);
     daemon->workers = workers_start(services->scheduler, options->threads);
-    uv_prepare_start(&daemon->turn, on_turn);
+    uv_prepare_start(&daemon->before_poll, on_before_poll);
     uv_timer_start(&daemon->seconds, on_second, 1000, 1000);
     printf("listening on %s\n", address.text);
     fflush(stdout);
@@ -242,7 +242,7 @@ int daemon_run(const Options *options) {
     }
     loop->data = daemon;
     daemon->options = options;
-    uv_async_init(loop, &daemon->bell, NULL);
+    uv_async_init(loop, &daemon->wakeup, NULL);
     daemon->hub =
         hub_create(&(HubOptions){.platform = {daemon, read_clock, draw_random, warn, wake_loop},
                                  .host = {daemon, back_up, install_systems},
@@ -253,10 +253,11 @@ int daemon_run(const Options *options) {
     daemon->connections.handler = &TRANSPORT_HANDLER;
     daemon->connections.context = &daemon->site;
     daemon->connections.limit = options->max_connections;
+    daemon->connections.lingering = &hub_services(daemon->hub)->usage->closed_sessions;
     connections_start(&daemon->connections, loop);
     uv_tcp_init(loop, &daemon->tcp);
     uv_pipe_init(loop, &daemon->pipe, 0);
-    uv_prepare_init(loop, &daemon->turn);
+    uv_prepare_init(loop, &daemon->before_poll);
 
     uv_timer_init(loop, &daemon->alarm);
     uv_timer_init(loop, &daemon->seconds);

@@ -8,7 +8,8 @@
 
 #define FIRST_RELEASE "0.1.0"
 
-static Mutex unsafe_code;
+// One for all modules, since two may share a library that has globals.
+static ModuleLock unsafe_code;
 
 // A release only adds to what a module may use.
 static bool version_fits(const char *version) {
@@ -52,9 +53,9 @@ bool modules_open(Modules *modules, const Names *paths) {
 static bool set_up(const Module *module, HostedWorld *hosted, wd_error *error) {
     wd_world *world = hosted->world;
     uint64_t failures = world_failure_count(world);
-    if (module->lock) mutex_lock(module->lock);
+    module_lock_take(module->lock);
     error->status = module->entry->set_up(world);
-    if (module->lock) mutex_unlock(module->lock);
+    module_lock_release(module->lock, &hosted->actor);
 
     System *system = NULL;
     for (size_t place = 0; (system = world_system(world, place)); place++) {

@@ -11,7 +11,7 @@ typedef struct Module {
     const wd_module *entry;
     // Held while its code runs; NULL if it says that it is thread-safe. All others share one, since
     // two of them may well use the same library.
-    Mutex *lock;
+    ModuleLock *lock;
 } Module;
 
 // Constant once they are open.

@@ -33,7 +33,7 @@ static bool load_script(const ScriptFile *file, HostedWorld *hosted, wd_error *e
 }
 
 bool script_files_install(const ScriptFiles *files, HostedWorld *hosted, wd_error *error) {
-    if (strcmp(hosted->name, "main") != 0) return true;
+    if (strcmp(hosted->name, DEFAULT_WORLD) != 0) return true;
     vector_each (file, files) {
         if (!load_script(*file, hosted, error)) return false;
     }
@@ -57,7 +57,7 @@ static void on_change(uv_fs_poll_t *poll, int status, const uv_stat_t *before,
     const ScriptFile *file = poll->data;
     // An editor that is saving leaves the file missing, or empty, for a moment.
     if (status == 0 && after->st_size)
-        worlds_post(file->worlds, "main", reload, &file, sizeof file);
+        worlds_post(file->worlds, DEFAULT_WORLD, reload, &file, sizeof file);
 }
 
 static bool watch_script(ScriptFiles *files, uv_loop_t *loop, Worlds *worlds, const char *path) {

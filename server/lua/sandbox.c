@@ -216,8 +216,8 @@ static int place_error(lua_State *lua) {
 static int call_timed(Sandbox *sandbox) {
     if (sigsetjmp(sandbox->escape, false)) {
         running = NULL;
-        sigset_t
-            none; // A sanitizer's handler blocks every signal, and the jump does not undo that.
+        // A sanitizer's handler blocks every signal, and the jump does not undo that.
+        sigset_t none;
         sigemptyset(&none);
         pthread_sigmask(SIG_SETMASK, &none, NULL);
         halt(sandbox, true);

@@ -3,7 +3,7 @@
 
 #include "server/nats/internal.h"
 
-#define TURN_NS 5000000 // Of handing updates over, before clients are served.
+#define DELIVER_NS 5000000 // Of handing updates over, before clients are served.
 
 Subject bus_subject(const Bus *bus, const char *last) {
     Subject subject;
@@ -60,7 +60,7 @@ static bool hand_over(Bus *bus, Parcel *parcel) {
 }
 
 static void deliver_from(Bus *bus, Mailbox *mailbox, Parcel *parcel) {
-    for (uint64_t end_ns = uv_hrtime() + TURN_NS; uv_hrtime() < end_ns;) {
+    for (uint64_t end_ns = uv_hrtime() + DELIVER_NS; uv_hrtime() < end_ns;) {
         if (!parcel->kind) *parcel = mailbox_take(mailbox, 0);
         if (!parcel->kind || !hand_over(bus, parcel)) return;
     }

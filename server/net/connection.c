@@ -84,7 +84,7 @@ static bool write_bytes(void *self, const char *bytes, size_t size) {
         mutex_lock(&owner->mutex);
         if (!is_listed) vector_push(&owner->congested, connection);
         mutex_unlock(&owner->mutex);
-        uv_async_send(&owner->bell);
+        uv_async_send(&owner->wakeup);
     }
     mutex_unlock(&connection->mutex);
     return written == size;
@@ -119,8 +119,8 @@ static void write_overflow(Connection *connection) {
     cut(connection, uv_strerror(status));
 }
 
-static void on_bell(uv_async_t *bell) {
-    Connections *owner = bell->data;
+static void on_wakeup(uv_async_t *wakeup) {
+    Connections *owner = wakeup->data;
     mutex_lock(&owner->mutex);
     __typeof__(owner->congested) congested = owner->congested;
     memset(&owner->congested, 0, sizeof congested);
@@ -130,8 +130,8 @@ static void on_bell(uv_async_t *bell) {
 }
 
 void connections_start(Connections *connections, uv_loop_t *loop) {
-    uv_async_init(loop, &connections->bell, on_bell);
-    connections->bell.data = connections;
+    uv_async_init(loop, &connections->wakeup, on_wakeup);
+    connections->wakeup.data = connections;
 }
 
 static void on_allocate(uv_handle_t *handle, size_t suggested, uv_buf_t *buffer) {
@@ -214,7 +214,7 @@ void connections_accept(Connections *connections, uv_stream_t *listener) {
     if (status == 0) status = uv_fileno(&connection->handle, &connection->descriptor);
     if (status < 0) {
         cut(connection, uv_strerror(status));
-    } else if (connections->all.count > connections->limit) {
+    } else if (connections->all.count + *connections->lingering > connections->limit) {
         turn_away(connection);
     } else {
         log_line(LOG_DEBUG, "connection %" PRIu64 " opened", connection->number);

@@ -3,6 +3,7 @@
 // handler is told when that has drained.
 #pragma once
 
+#include <stdatomic.h>
 #include <uv.h>
 
 #include "core/base/mutex.h"
@@ -13,18 +14,19 @@ typedef struct Connection Connection;
 
 enum { READ_BYTES = 256 << 10 };
 
-// Set the first three, and then call connections_start.
+// Set the first four, and then call connections_start.
 typedef struct Connections {
     const SocketHandler *handler;
     void *context; // For its `open`.
     size_t limit;
+    const atomic_size_t *lingering; // Closed ones that the handler still has, which count too.
 
     // The loop's.
     VECTOR(Connection *) all;
     uint64_t last_number, second;
     char read_buffer[READ_BYTES + 1]; // Every read is dealt with at once, so all can share it.
 
-    uv_async_t bell;
+    uv_async_t wakeup;
     Mutex mutex;
     VECTOR(Connection *) congested; // Those with bytes for the loop to write. Guarded by the mutex.
 } Connections;

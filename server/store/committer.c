@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "protocol/session/belongings.h"
+#include "protocol/session/owned.h"
 #include "server/base/log.h"
 #include "server/base/thread.h"
 #include "server/store/store.h"
@@ -41,6 +41,7 @@ Committer *committer_create(Hub *hub, const char *folder) {
     if (self->store) return self;
     log_line(LOG_ERROR, "cannot store in %s: %s", folder, buffer_string(&problem));
     buffer_free(&problem);
+    storage_forget_host(self->storage);
     free(self);
     return NULL;
 }
@@ -178,6 +179,7 @@ void committer_destroy(Committer *self) {
         backup_finish(backup);
     }
     vector_each (progress, &self->pending) commit_destroy(progress->commit);
+    storage_forget_host(self->storage);
     store_close(self->store);
     vector_free(&self->pending);
     vector_free(&self->backups);

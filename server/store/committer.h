@@ -7,7 +7,7 @@
 typedef struct Committer Committer;
 
 // Opens the store in that folder, and has the hub read its worlds from there and keep them there.
-// NULL if it cannot, which it logs. But for this one, each function takes NULL and does nothing.
+// NULL if it cannot, which it logs. The other functions take NULL, and then do nothing.
 Committer *committer_create(Hub *hub, const char *folder);
 // While no worker runs, and the thread does not: stores all that the worlds hold, here and now.
 bool committer_flush(Committer *committer);

@@ -41,23 +41,23 @@ struct Store {
     sqlite3_stmt *insert, *forget_world;
     int64_t next_id;
     size_t unfinished_count;
-    // Guards the above. It is fair, as a mutex is not, or a backup would keep commits out.
+    // A ticket lock guards the above. With a plain mutex, a backup could starve commits.
     Mutex mutex;
-    pthread_cond_t turn_passed;
+    pthread_cond_t unlocked;
     uint64_t next_ticket, ticket_served;
 };
 
-static void take_turn(Store *store) {
+static void lock_store(Store *store) {
     mutex_lock(&store->mutex);
     for (uint64_t ticket = store->next_ticket++; ticket != store->ticket_served;)
-        pthread_cond_wait(&store->turn_passed, &store->mutex);
+        pthread_cond_wait(&store->unlocked, &store->mutex);
     mutex_unlock(&store->mutex);
 }
 
-static void pass_turn(Store *store) {
+static void unlock_store(Store *store) {
     mutex_lock(&store->mutex);
     store->ticket_served++;
-    pthread_cond_broadcast(&store->turn_passed);
+    pthread_cond_broadcast(&store->unlocked);
     mutex_unlock(&store->mutex);
 }
 
@@ -233,7 +233,7 @@ static bool open_database(Store *store, const char *folder, Worlds *worlds, Buff
 
 Store *store_open(const char *folder, Worlds *worlds, Buffer *problem) {
     Store *store = memory_allocate(sizeof *store);
-    *store = (Store){.folder = -1, .next_id = 1, .turn_passed = PTHREAD_COND_INITIALIZER};
+    *store = (Store){.folder = -1, .next_id = 1, .unlocked = PTHREAD_COND_INITIALIZER};
     if (lock_folder(store, folder, problem) && open_database(store, folder, worlds, problem)) {
         return store;
     }
@@ -315,7 +315,7 @@ static bool write_step(Store *store, CommitProgress *progress, size_t *unfinishe
 }
 
 bool store_write(Store *store, CommitProgress *const *commits, size_t count, Buffer *problem) {
-    take_turn(store);
+    lock_store(store);
     size_t unfinished_count = store->unfinished_count;
     bool written = execute(store, "BEGIN IMMEDIATE", problem);
     for (size_t index = 0; written && index < count; index++)
@@ -328,7 +328,7 @@ bool store_write(Store *store, CommitProgress *const *commits, size_t count, Buf
         // On a full disk the log itself may be what is in the way.
         sqlite3_wal_checkpoint_v2(store->database, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
     }
-    pass_turn(store);
+    unlock_store(store);
 
     for (size_t index = 0; written && index < count; index++) {
         commits[index]->is_done = is_last_piece(commits[index]);
@@ -339,16 +339,16 @@ bool store_write(Store *store, CommitProgress *const *commits, size_t count, Buf
 
 // A few pages at a time. SQLite writes what is committed in between to the copy as well.
 static int copy_pages(Store *store, sqlite3 *memory) {
-    take_turn(store);
+    lock_store(store);
     sqlite3_backup *backup = sqlite3_backup_init(memory, "main", store->database, "main");
     int code = backup ? SQLITE_OK : SQLITE_NOMEM;
     while (code == SQLITE_OK) {
-        pass_turn(store);
-        take_turn(store);
+        unlock_store(store);
+        lock_store(store);
         code = sqlite3_backup_step(backup, COPY_PAGES);
     }
     sqlite3_backup_finish(backup);
-    pass_turn(store);
+    unlock_store(store);
     return code;
 }
 

@@ -1,5 +1,7 @@
 """Worlds side by side. A world is held by a module that waits for a file, so nothing is timed."""
 
+import socket
+import struct
 import subprocess
 import threading
 
@@ -7,7 +9,8 @@ from case import ROOT, Case
 from wire import Mirror, eventually, request
 
 # While the file `hold` exists, a world with a `Gate` resource stays in its tick. The file `inside`
-# has a line for each time that one comes in, with how many are then inside.
+# has a line for each time that one comes in, with how many are then inside. As one leaves, the file
+# `hold-next` becomes `hold`.
 GATE = r"""
 #include <stdatomic.h>
 #include <stdio.h>
@@ -22,6 +25,7 @@ static void wait_at_gate(wd_system_context *context) {
     fprintf(log, "%d\n", ++inside);
     fclose(log);
     while (access("hold", F_OK) == 0) usleep(1000);
+    rename("hold-next", "hold");
     inside--;
 }
 
@@ -77,6 +81,18 @@ class Threads(Case):
         self.assertEqual(stepper.reply()["result"], {"tick": 1})
         self.assertEqual([waiter.reply()["id"], waiter.reply()["result"]["entity"]], [1, entity + 1])
 
+    def test_a_connection_that_has_its_answer_waits_for_the_world_no_longer(self):
+        self.start_gated(SAFE, "--threads", 2)
+        first = self.hold("a")
+        second = self.connect().send(request("world.step", world="a"))
+        eventually(lambda: self.loads()["a"]["queued"] == 1 and self.loads()["a"]["state_ms"] > 20)
+        (self.folder / "hold").rename(self.folder / "hold-next")
+        self.assertEqual(first.reply()["result"], {"tick": 1})
+        eventually(lambda: len(self.inside()) == 2)
+        self.assertEqual(first.call("server.ping"), {})
+        self.release()
+        self.assertEqual(second.reply()["result"], {"tick": 2})
+
     def test_with_every_worker_busy_the_daemon_still_answers_and_says_who_waits(self):
         self.start_gated(SAFE, "--threads", 1)
         steppers = self.hold("a"), self.hold("b", "waiting")
@@ -99,12 +115,53 @@ class Threads(Case):
         self.assertEqual(sorted(self.inside()), ["1", "2"])
 
     def test_a_module_of_the_first_release_runs_in_one_world_at_a_time(self):
-        self.start_gated(AS_IN_0_1, "--threads", 3)
-        steppers = self.hold("a"), self.hold("b")
-        eventually(lambda: self.loads()["b"]["state_ms"] > 100)
+        self.start_gated(AS_IN_0_1, "--threads", 2, worlds="abcd")
+        steppers = [self.hold("a")]
+        for name in "bcd":
+            steppers.append(self.connect().send(request("server.ping") + request("world.step", world=name)))
+            steppers[-1].reply()
+        self.w.call("world.configure", rate=1000)
+        for name in "b", "c", "d", "main":  # Their ticks wait, and take no worker meanwhile.
+            self.assertEqual(self.w.call("world.info", world=name)["tick"], 0)
+        self.w.call("world.drop", world="b")
+        self.assertEqual(steppers.pop(1).reply()["error"]["data"]["kind"], "UnknownWorld")
         self.release()
-        self.assertEqual([each.reply()["result"] for each in steppers], [{"tick": 1}] * 2)
-        self.assertEqual(self.inside(), ["1", "1"])
+        self.assertEqual([each.reply()["result"] for each in steppers], [{"tick": 1}] * 3)
+        self.assertEqual(self.inside(), ["1"] * 3)
+        eventually(lambda: self.w.call("world.info")["tick"])
+
+    def test_worlds_take_such_a_module_in_turns(self):
+        self.start_gated(AS_IN_0_1, "--threads", 3)
+        eager = self.connect().send(request("world.step", world="a", count=1000000))
+        eventually(self.inside)
+        patient = self.connect().send(request("server.ping") + request("world.step", world="b", count=50))
+        patient.reply()
+        self.w.call("world.info", world="b")
+        self.release()
+        self.assertEqual(patient.reply()["result"], {"tick": 50})
+        self.w.call("world.create", world="c")
+        self.assertGreater(self.w.call("world.info", world="a")["tick"], 25)
+        self.assertEqual(set(self.inside()), {"1"})
+        eager.close()
+
+    def test_connections_that_were_reset_count_until_their_world_has_served_them(self):
+        def is_full():
+            client = self.connect()
+            client.socket.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+            try:
+                client.send(request("server.ping") + request("entity.spawn", world="a"))
+                return "error" in client.reply()
+            except OSError:
+                return True
+            finally:
+                client.close()
+
+        self.start_gated(SAFE, "--threads", 2, "--max-connections", 10)
+        self.hold("a")
+        self.assertTrue([is_full() for _ in range(30)][-1])
+        self.assertLessEqual(self.loads()["a"]["queued"], 8)
+        self.release()
+        eventually(lambda: not is_full())
 
     def test_a_world_that_is_dropped_fails_the_calls_that_were_in_line_behind_the_drop(self):
         self.start_gated(SAFE, "--threads", 2)

@@ -7,7 +7,7 @@ typedef struct FakeSocket {
     bool reading, closed, tight, full;
 } FakeSocket;
 
-static bool take(void *self, const char *bytes, size_t size) {
+static bool take_output(void *self, const char *bytes, size_t size) {
     FakeSocket *socket = self;
     if (size && !bytes) abort();
     socket->full = socket->tight;
@@ -53,7 +53,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Site site = {rig->hub, &(Names){0}, true};
     FakeSocket socket = {.reading = true, .tight = data[0] & 0x40};
     void *transport =
-        TRANSPORT_HANDLER.open(&site, (Socket){&socket, take, set_reading, finish, cut});
+        TRANSPORT_HANDLER.open(&site, (Socket){&socket, take_output, set_reading, finish, cut});
     if (data[0] & 0x80) feed(rig, transport, &socket, handshake, sizeof handshake - 1);
     size_t stride = (size_t)1 << data[0] % 13;
     for (size_t at = 1; at < size; at += stride) {

@@ -10,10 +10,6 @@ static const char WORLD[] =
     "{\"components\":{\"Name\":\"b\",\"H\":3,\"M\":true,\"ChildOf\":\"a\",\"B\":{\"e\":\"a\"}}},"
     "{\"components\":{\"P\":{\"x\":4},\"ChildOf\":\"b\"}}]}";
 
-static void require(bool condition) {
-    if (!condition) abort();
-}
-
 Rig *stage_open(Peer *peer) {
     Limits limits = DEFAULT_LIMITS;
     limits.message_bytes = limits.reply_bytes = limits.file_bytes = 1 << 18;
@@ -24,7 +20,7 @@ Rig *stage_open(Peer *peer) {
     Rig *rig = rig_create(&limits, true);
     Buffer file = {0}, problem = {0};
     buffer_text(&file, WORLD);
-    require(hub_load(rig->hub, &file, &problem));
+    if (!hub_load(rig->hub, &file, &problem)) abort();
     buffer_free(&file);
     rig_commit(rig, NULL);
     peer_connect(peer, rig);
@@ -47,7 +43,7 @@ static size_t count_entities(const Rig *rig) {
     size_t count = 0;
     WorldList worlds = worlds_list(hub_services(rig->hub)->worlds);
     vector_each (hosted, &worlds) {
-        require(wd_world_validate((*hosted)->world));
+        assert(wd_world_validate((*hosted)->world));
         count += wd_world_entity_count((*hosted)->world);
     }
     world_list_free(&worlds);
@@ -58,15 +54,15 @@ void stage_close(Rig *rig, Peer *peer) {
     JsonDocument document = {0};
     for (char *line = buffer_string(&peer->inbox), *end = NULL; *line; line = end + 1) {
         end = strchr(line, '\n');
-        require(end && json_parse(&document, line, (size_t)(end - line)));
+        if (!end || !json_parse(&document, line, (size_t)(end - line))) abort();
     }
     json_free(&document);
     peer_disconnect(peer);
     rig_settle(rig);
     size_t before = count_entities(rig);
     const Usage *usage = hub_services(rig->hub)->usage;
-    require(usage->frame_bytes == 0 && usage->transfer_bytes == 0);
+    assert(usage->frame_bytes == 0 && usage->transfer_bytes == 0);
     rig_commit(rig, NULL);
-    require(rig_restart(rig) && count_entities(rig) == before);
+    if (!rig_restart(rig) || count_entities(rig) != before) abort();
     rig_destroy(rig);
 }

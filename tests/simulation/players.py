@@ -99,12 +99,12 @@ class Game(Simulation):
 
     def try_to_write(self):
         method, params, effect = generate.write(self.chance, self.world, self.population)
+        if len(json.dumps(params)) > 65000:
+            return  # It would close the connection.
         reply = self.ask(method, **params)
         if "result" in reply:
             assert (method, params["entity"], list(params["components"])) == ("entity.set", self.avatar, ["Health"])
             effect(self.world, None)
-        elif len(json.dumps(params)) > 65536:
-            self.expect_refusal(reply, "LimitExceeded")
         else:
             self.expect_refusal(reply, "Forbidden", "MissingEntity")
 

@@ -1,7 +1,7 @@
 #include "tests/support/rig.h"
 
 #include "core/base/map.h"
-#include "protocol/session/belongings.h"
+#include "protocol/session/owned.h"
 
 enum { MAX_TURNS = 5000 };
 

@@ -112,6 +112,42 @@ TEST(a_reply_waits_for_the_commit_that_holds_its_write) {
     assert_holds(buffer_string(&other.inbox), "StorageFailed");
 }
 
+TEST(a_backup_waits_for_the_earlier_writes_of_its_connection) {
+    static const char notification[] = "{\"jsonrpc\":\"2.0\",\"method\":\"entity.spawn\"}";
+    peer_send(&peer, notification, sizeof notification - 1);
+    assert_string_equal(call(&peer, "server.backup", "{\"part\":0}"), "");
+    rig_write(rig, NULL);
+    rig_settle(rig);
+    assert_holds(buffer_string(&peer.inbox), "\"more\":false");
+}
+
+TEST(a_write_between_two_failures_of_one_commit_hears_of_the_second) {
+    call(&peer, "entity.spawn", "{}");
+    rig_write(rig, "the disk is full");
+    rig_settle(rig);
+    storage_recover(
+        hub_services(rig->hub)->storage); // As when one piece of a large commit goes in.
+    assert_string_equal(call(&peer, "entity.spawn", "{}"), "");
+    rig_write(rig, "the disk is full");
+    rig_settle(rig);
+    assert_holds(buffer_string(&peer.inbox), "StorageFailed");
+}
+
+TEST(a_message_that_the_login_before_it_made_too_large_closes_the_connection) {
+    Buffer message = {0};
+    call(&peer, "entity.spawn", "{}");
+    const char *token = strstr(call(&peer, "auth.issue", "{\"entity\":1}"), "{\"token\"");
+    buffer_format(&message, "{\"jsonrpc\":\"2.0\",\"method\":\"auth.login\",\"params\":%s", token);
+    peer_connect(&other, rig);
+    session_receive(other.session, message.bytes, message.size);
+    buffer_format(&message, "%70000s", "");
+    session_receive(other.session, message.bytes, message.size);
+    buffer_free(&message);
+    const char *lines = call(&other, "server.ping", "{}");
+    assert_holds(lines, "LimitExceeded\"}}}\n{\"closed\"");
+    assert_null(strstr(lines, "result"));
+}
+
 TEST(no_id_is_given_again_however_many_a_crash_loses) {
     Map given = {0};
     for (int run = 0; run < 3; run++) {
@@ -176,6 +212,30 @@ TEST(a_damaged_update_is_mended_by_a_snapshot) {
     }
 }
 
+// Only "main" gets turns while the snapshot is gathered, as if the other world were busy.
+TEST(a_snapshot_that_took_several_ticks_to_gather_takes_no_replica_back) {
+    peer_connect(&other, rig_add_replica(rig));
+    call(&peer, "world.create", "{\"world\":\"busy\"}");
+    call(&other, "stream.subscribe", "{\"query\":\"*\"}");
+    rig_pass_time(rig, 9000);
+    other.inbox.size = 0;
+    publisher_request_snapshot(hub_services(rig->hub)->publisher);
+    hub_work(rig->hub);
+    HostedWorld *hosted = worlds_find(hub_services(rig->hub)->worlds, "main");
+    hosted_work(&hosted->actor);
+    for (uint64_t tick = 1; tick <= 4; tick++) {
+        wd_entity_spawn(hosted->world, 0, NULL);
+        hosted_tick(hosted, tick, false);
+        if (tick == 3) buffer_free(&vector_pop(&rig->mail).bytes);
+    }
+    hosted_release(hosted);
+    rig_settle(rig);
+    const char *frames = strstr(buffer_string(&other.inbox), "\"tick\":2,");
+    assert_holds(frames, "\"tick\":4,\"reset\":true");
+    assert_null(strstr(frames, "\"tick\":0,"));
+    assert_int_equal(wd_world_entity_count(rig_world(rig->partner, "main")), 4);
+}
+
 #define WITH_RIG(name) cmocka_unit_test_setup_teardown(name, open_rig, close_rig)
 #define WITH_STORE(name) cmocka_unit_test_setup_teardown(name, open_stored_rig, close_rig)
 
@@ -186,10 +246,14 @@ int main(void) {
         WITH_RIG(a_view_is_kept_for_a_minute_after_its_subscriber_leaves),
         WITH_RIG(a_deaf_connection_is_closed_only_once_the_budget_is_spent),
         WITH_STORE(a_reply_waits_for_the_commit_that_holds_its_write),
+        WITH_STORE(a_backup_waits_for_the_earlier_writes_of_its_connection),
+        WITH_STORE(a_write_between_two_failures_of_one_commit_hears_of_the_second),
+        WITH_RIG(a_message_that_the_login_before_it_made_too_large_closes_the_connection),
         WITH_STORE(no_id_is_given_again_however_many_a_crash_loses),
         WITH_RIG(a_write_that_the_feed_does_not_bring_is_unavailable),
         WITH_RIG(a_replica_that_falls_silent_loses_its_ephemeral_entities),
         WITH_RIG(a_damaged_update_is_mended_by_a_snapshot),
+        WITH_RIG(a_snapshot_that_took_several_ticks_to_gather_takes_no_replica_back),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

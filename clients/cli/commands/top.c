@@ -11,8 +11,8 @@
 #include <unistd.h>
 
 enum { HISTORY = 40 };
-// A world that has been running or waiting for this long is not asked, since `top` would hang too.
-enum { STUCK_MS = 250 };
+// How long a world may take to answer. Beyond that it is shown as stuck, and not waited for.
+enum { STUCK_MS = 1000 };
 
 typedef enum Sign {
     ENTITIES,
@@ -152,10 +152,13 @@ static bool is_stuck(const cJSON *world) {
 
 static void print_stuck(Session *session, const cJSON *world, const WorkerSamples *workers) {
     print_format(stdout, BOLD, "world %s", json_get_string(world, "name"));
-    print_format(stdout, YELLOW, "  has been %s for %.1f s",
-                 equal(json_get_string(world, "state"), "waiting") ? "waiting for a worker"
-                                                                   : "running",
-                 json_get_number(world, "state_ms") / 1000);
+    bool is_waiting = equal(json_get_string(world, "state"), "waiting");
+    if (is_stuck(world))
+        print_format(stdout, YELLOW, "  has been %s for %.1f s",
+                     is_waiting ? "waiting for a worker" : "running",
+                     json_get_number(world, "state_ms") / 1000);
+    else
+        print(stdout, YELLOW, "  is slow to answer");
     printf("\n%.0f of %.0f workers are busy\n", json_get_number(workers->now, "busy"),
            json_get_number(workers->now, "workers"));
     workers_print_worlds(&session->pool, workers);
@@ -185,24 +188,54 @@ static bool pause_for(double seconds, bool reads_keys) {
     return !interrupted();
 }
 
+typedef struct Answer {
+    Session *session;
+    bool has_come;
+    const cJSON *info;
+} Answer;
+
+static void take_answer(const cJSON *result, const wd_client_error *error, void *user) {
+    Answer *answer = user;
+    answer->has_come = true;
+    if (error) answer->session->error = *error;
+    if (result)
+        answer->info =
+            pool_parse(&answer->session->pool,
+                       pool_keep(&answer->session->pool, cJSON_PrintUnformatted(result), free));
+}
+
+// world.info, or NULL. If that takes too long it hangs up, since later calls would wait behind it.
+static const cJSON *ask_world(Session *session, bool is_patient, bool *is_late) {
+    Answer answer = {session};
+    if (!session_connect(session) ||
+        !wd_client_send(session->client, "world.info", NULL, take_answer, &answer, &session->error))
+        return NULL;
+    double end = now_seconds() + STUCK_MS / 1000.0;
+    while (!answer.has_come && (is_patient || now_seconds() < end))
+        wd_client_poll(session->client, 50);
+    *is_late = !answer.has_come;
+    if (*is_late) session_disconnect(session);
+    return answer.info;
+}
+
 // On the screen, a lost connection is shown and waited out.
 static bool sample(Session *session, Top *top, bool is_on_screen) {
-    WorkerSamples workers = session->json ? (WorkerSamples){0} : sample_workers(session, top);
+    if (session->json) return show_result(session, try_request(session, "world.info", NULL), NULL);
+    WorkerSamples workers = sample_workers(session, top);
     const cJSON *world = workers_find_world(workers.now, world_name(session));
-    const char *text = is_stuck(world) ? NULL : try_request(session, "world.info", NULL);
-    if (!text && !is_stuck(world) && !(is_on_screen && equal(session->error.kind, "Disconnected")))
+    bool is_late = is_stuck(world), is_first = !workers.before && !top->sample_count;
+    const cJSON *info = is_late ? NULL : ask_world(session, !world, &is_late);
+    if (!info && !is_late && !(is_on_screen && equal(session->error.kind, "Disconnected")))
         return false;
-    if (session->json) return show_result(session, text, NULL);
     if (is_on_screen)
         fputs("\033[H\033[J", stdout);
-    else if (workers.before || top->sample_count)
+    else if (!is_first)
         putchar('\n');
-    if (text) {
-        const cJSON *info = pool_parse(&session->pool, text);
+    if (info) {
         record(top, info, &workers);
         print_sample(session, top, info, &workers,
                      is_on_screen ? terminal_lines(stdout) : SIZE_MAX);
-    } else if (is_stuck(world)) {
+    } else if (is_late) {
         print_stuck(session, world, &workers);
     } else {
         print_format(stdout, YELLOW, "%s; trying again", session->error.message);

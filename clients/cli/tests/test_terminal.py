@@ -74,6 +74,18 @@ class Terminal(Case):
         self.assertRegex(self.ctl("top", "--samples", 1), r"world main  has been waiting for a worker for 3.2 s\n"
                                                           r"2 of 2 workers are busy\n\n.*\nmain +waiting +5")
 
+    def test_top_stays_alive_when_its_world_gets_stuck(self):
+        self.start("--max-script-ms", 600000)
+        self.call("system.load", name="spin", source="function tick() while true do end end")
+        process, screen = self.on_terminal(self.command("top", "--interval", 0.05))
+        screen.until("q quits")
+        self.call("world.configure", rate=10)
+        screen.until("has been running for")
+        screen.type("q")
+        self.assertEqual(process.wait(PATIENCE_S), 0)
+        self.daemon.kill()
+        self.daemon.wait()
+
     def test_bash_completes_names_as_text(self):
         name = "big $(touch gotcha) 'ship'"
         self.spawn(Name=name)

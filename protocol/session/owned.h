@@ -39,23 +39,26 @@ struct Backup {
 void backup_finish(Backup *backup);
 
 // All zeros is nothing.
-typedef struct Belongings {
+typedef struct Owned {
     Map queries; // By id.
     uint64_t last_query_id;
     VECTOR(EphemeralEntities) ephemeral;
     Transfer download, upload;
     Backup *backup;
-} Belongings;
+    VECTOR(Confirmation *) writes; // Those of its writes that may not be on disk yet.
+} Owned;
 
 // These two in that world's turn. The first takes over the query, and returns its id.
-uint64_t belongings_add_query(Belongings *belongings, HostedWorld *hosted, SavedQuery saved);
-void belongings_add_ephemeral(Belongings *belongings, HostedWorld *hosted, wd_entity entity);
+uint64_t owned_add_query(Owned *owned, HostedWorld *hosted, SavedQuery saved);
+void owned_add_ephemeral(Owned *owned, HostedWorld *hosted, wd_entity entity);
+
+void owned_note_write(Owned *owned, Confirmation *stored);
 
 // `entry` is one of `queries`.
-void belongings_remove_query(Belongings *belongings, MapEntry *entry);
+void owned_remove_query(Owned *owned, MapEntry *entry);
 void transfer_end(Transfer *transfer, Usage *usage);
 
 // For a session that has ended. Has each world destroy the streams and despawn the entities that it
 // has there.
-void belongings_leave_worlds(Belongings *belongings, Session *session, Outbox *outbox);
-void belongings_free(Belongings *belongings, Usage *usage);
+void owned_leave_worlds(Owned *owned, Session *session, Outbox *outbox);
+void owned_free(Owned *owned, Usage *usage);

@@ -1,0 +1,155 @@
+#include "protocol/session/owned.h"
+
+#include "protocol/stream/stream.h"
+
+uint64_t owned_add_query(Owned *owned, HostedWorld *hosted, SavedQuery saved) {
+    RegisteredQuery query = {hosted_retain(hosted), hosted->epoch, saved};
+    map_add(&owned->queries, ++owned->last_query_id, 0)->pointer =
+        memory_duplicate(&query, sizeof query);
+    hosted_count_queries(hosted, hosted->epoch, 1);
+    return owned->last_query_id;
+}
+
+static void destroy_query(RegisteredQuery *query) {
+    hosted_count_queries(query->hosted, query->epoch, -1);
+    hosted_release(query->hosted);
+    saved_query_free(&query->saved);
+    free(query);
+}
+
+void owned_remove_query(Owned *owned, MapEntry *entry) {
+    destroy_query(entry->pointer);
+    map_erase(&owned->queries, entry);
+}
+
+// Forgets those that have gone. With `despawn`, they all go now.
+static void sweep(HostedWorld *hosted, Entities *entities, bool despawn) {
+    size_t kept = 0;
+    vector_each (entity, entities) {
+        if (despawn && wd_entity_alive(hosted->world, *entity))
+            wd_entity_despawn(hosted->world, *entity);
+        if (wd_entity_alive(hosted->world, *entity)) {
+            entities->items[kept++] = *entity;
+        } else {
+            map_remove(&hosted->ephemeral, *entity);
+        }
+    }
+    entities->count = kept;
+}
+
+static void forget_closed_worlds(Owned *owned) {
+    size_t kept = 0;
+    vector_each (each, &owned->ephemeral) {
+        if (hosted_status(each->hosted).epoch == each->epoch) {
+            owned->ephemeral.items[kept++] = *each;
+        } else {
+            hosted_release(each->hosted);
+            vector_free(&each->entities);
+        }
+    }
+    owned->ephemeral.count = kept;
+}
+
+static Entities *ephemeral_in(Owned *owned, HostedWorld *hosted) {
+    vector_each (each, &owned->ephemeral) {
+        if (each->epoch == hosted->epoch) return &each->entities;
+    }
+    forget_closed_worlds(owned);
+    vector_push(&owned->ephemeral, (EphemeralEntities){hosted_retain(hosted), hosted->epoch});
+    return &vector_last(&owned->ephemeral).entities;
+}
+
+void owned_add_ephemeral(Owned *owned, HostedWorld *hosted, wd_entity entity) {
+    Entities *entities = ephemeral_in(owned, hosted);
+    if (entities->count == entities->capacity) {
+        sweep(hosted, entities, false);
+        vector_reserve(entities, 2 * entities->count);
+    }
+    vector_push(entities, entity);
+    map_add(&hosted->ephemeral, entity, 0);
+}
+
+void transfer_end(Transfer *transfer, Usage *usage) {
+    usage->transfer_bytes -= transfer->bytes.size;
+    buffer_free(&transfer->bytes);
+    *transfer = (Transfer){0};
+}
+
+void backup_finish(Backup *backup) {
+    Session *session = backup->session;
+    Waiter *waiter = backup->waiter;
+    backup->is_finished = true; // From here on its call may free it.
+    waiter->wake(waiter);
+    session_release(session);
+}
+
+// Takes a session out of one world. It keeps the session alive, which its streams point into.
+typedef struct Departure {
+    Task task;
+    Session *session;
+    Outbox *outbox;
+    EphemeralEntities ephemeral;
+} Departure;
+
+static void depart(Task *task) {
+    Departure *departure = CONTAINER_OF(task, Departure, task);
+    HostedWorld *hosted = departure->ephemeral.hosted;
+    if (hosted->world) streams_disconnect(streams_of(hosted), departure->outbox);
+    if (hosted->world && hosted->epoch == departure->ephemeral.epoch)
+        sweep(hosted, &departure->ephemeral.entities, true);
+    vector_free(&departure->ephemeral.entities);
+    session_release(departure->session);
+    free(departure);
+}
+
+static void post_departure(Session *session, Outbox *outbox, EphemeralEntities ephemeral) {
+    Departure *departure =
+        memory_duplicate(&(Departure){{depart}, session, outbox, ephemeral}, sizeof *departure);
+    session_retain(session);
+    actor_post(&ephemeral.hosted->actor, &departure->task);
+}
+
+void owned_leave_worlds(Owned *owned, Session *session, Outbox *outbox) {
+    Map posted = {0};
+    vector_each (each, &owned->ephemeral) {
+        map_ensure(&posted, (uintptr_t)each->hosted)->value++;
+        post_departure(session, outbox, *each);
+    }
+    WorldList streamed = {0};
+    outbox_list_worlds(outbox, &streamed);
+    vector_each (hosted, &streamed) {
+        if (!map_ensure(&posted, (uintptr_t)*hosted)->value++)
+            post_departure(session, outbox, (EphemeralEntities){*hosted});
+    }
+    world_list_free(&streamed);
+    map_free(&posted);
+
+    vector_each (each, &owned->ephemeral) hosted_release(each->hosted);
+    vector_free(&owned->ephemeral);
+    map_each (entry, &owned->queries) destroy_query(entry->pointer);
+    map_free(&owned->queries);
+}
+
+// A world has at most two that are not settled, so the list stays short.
+void owned_note_write(Owned *owned, Confirmation *stored) {
+    if (owned->writes.count && vector_last(&owned->writes) == stored) return;
+    size_t kept = 0;
+    vector_each (write, &owned->writes) {
+        if (*write == stored || confirmation_is_settled(*write)) {
+            confirmation_release(*write);
+        } else {
+            owned->writes.items[kept++] = *write;
+        }
+    }
+    owned->writes.count = kept;
+    vector_push(&owned->writes, confirmation_retain(stored));
+}
+
+void owned_free(Owned *owned, Usage *usage) {
+    vector_each (write, &owned->writes) confirmation_release(*write);
+    vector_free(&owned->writes);
+    transfer_end(&owned->download, usage);
+    transfer_end(&owned->upload, usage);
+    if (owned->backup) buffer_free(&owned->backup->copy);
+    free(owned->backup);
+}
