@@ -36,7 +36,7 @@ typedef struct HistoryEntry {
 enum { HISTORY_CHUNK = 4096 };
 
 typedef struct History {
-    VECTOR(HistoryEntry *) chunks; // The first holds the entry `oldest`.
+    VECTOR(HistoryEntry *) chunks; // The first holds the entry `oldest`. The last may be spare.
     Stamp oldest, now;
     Stamp boundary, boundary_before; // Cursors: the lifecycle window lies between them.
     bool written;                    // Since the last cursor.

@@ -59,10 +59,13 @@ def sparse():
             "among 10,000", sparse_tick_ns(10000) / 1e3, 2)
 
 
+def bare_write_ns(count, size):
+    return float(subprocess.check_output([f"{os.environ['BUILD']}/tests/bare-writes", str(count), str(size)]))
+
+
 def fanout():
     cost, size = fanout_tick_ns(1000)
-    bare = subprocess.check_output([f"{os.environ['BUILD']}/tests/bare-writes", "1000", str(size)])
-    compare("1,000 subscribers of one query", cost / 1000, "ns each", "a bare write", float(bare), 1.5)
+    compare("1,000 subscribers of one query", cost / 1000, "ns each", "a bare write", bare_write_ns(1000, size), 1.5)
 
 
 def regions():
@@ -77,8 +80,11 @@ def regions():
         for ball in balls:
             stage.view({"select": ["Position"], "within": {"component": "Position", **ball}})
         cost = best_ns(stage.pid, stage.tick, before=lambda: stage.move(entities, next(steps)))
+        stage.move(entities, path[-2])
+        size = sum(stage.tick()) // len(balls)
     compare("200 regions over 20,000 that move", cost / 1e3, "µs a tick",
             "Colyseus's views", colyseus(path=path, balls=balls) / 1e3, 0.05)
+    print(f"  bare writes of those frames, of {size:,} B: {bare_write_ns(200, size) / 5:,.1f} µs")
 
 
 def stall():
