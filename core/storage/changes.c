@@ -9,15 +9,18 @@ void written_blocks_start(WrittenBlocks *blocks, const Table *table, Stamp curso
 bool written_blocks_watch(WrittenBlocks *blocks, const Column *column) {
     if (!column || column->latest < blocks->cursor) return false;
     blocks->columns[blocks->column_count].column = column;
-    blocks->columns[blocks->column_count++].next_block =
-        column_next_written_block(column, 0, blocks->cursor, blocks->table->count);
+    blocks->columns[blocks->column_count++].next_block = SIZE_MAX;
     return true;
 }
 
 bool written_blocks_next(WrittenBlocks *blocks) {
     size_t count = blocks->table->count, block = block_count(count);
     for (size_t index = 0; index < blocks->column_count; index++) {
-        block = MIN(block, blocks->columns[index].next_block);
+        size_t *next = &blocks->columns[index].next_block;
+        if (*next == SIZE_MAX)
+            *next =
+                column_next_written_block(blocks->columns[index].column, 0, blocks->cursor, count);
+        block = MIN(block, *next);
     }
     if (block >= block_count(count)) return false;
     blocks->first_row = (uint32_t)(block * BLOCK_ROWS);
@@ -32,4 +35,13 @@ bool written_blocks_next(WrittenBlocks *blocks) {
         blocks->rows |= blocks->columns[index].rows;
     }
     return true;
+}
+
+void written_blocks_pick(WrittenBlocks *blocks, const uint32_t *rows, size_t count) {
+    blocks->rows = 0;
+    for (size_t index = 0; index < blocks->column_count; index++) {
+        blocks->columns[index].rows =
+            column_written_among(blocks->columns[index].column, rows, count, blocks->cursor);
+        blocks->rows |= blocks->columns[index].rows;
+    }
 }

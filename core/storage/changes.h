@@ -24,8 +24,8 @@ typedef struct WrittenBlocks {
     size_t column_count;
     struct {
         const Column *column;
-        size_t next_block;
-        uint64_t rows; // Those of this block that were written in this column.
+        size_t next_block; // SIZE_MAX until it is looked for.
+        uint64_t rows;     // Those of this block that were written in this column.
     } columns[MAX_COMPONENTS];
     uint32_t first_row;
     uint64_t rows; // Those written in any.
@@ -36,6 +36,8 @@ void written_blocks_start(WrittenBlocks *blocks, const Table *table, Stamp curso
 // False if the column, which may be NULL, has no writes and so was left out.
 bool written_blocks_watch(WrittenBlocks *blocks, const Column *column);
 bool written_blocks_next(WrittenBlocks *blocks);
+// In place of that: makes a block of up to BLOCK_ROWS rows from anywhere in the table.
+void written_blocks_pick(WrittenBlocks *blocks, const uint32_t *rows, size_t count);
 
 // Takes the lowest set bit out of `rows`, and returns its place.
 static inline uint32_t take_row(uint64_t *rows) {

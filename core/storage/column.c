@@ -79,6 +79,18 @@ uint64_t column_written_rows(const Column *column, size_t block, Stamp cursor, s
     return written;
 }
 
+uint64_t column_written_among(const Column *column, const uint32_t *rows, size_t count,
+                              Stamp cursor) {
+    if (mark_stamp(column->column_mark) >= cursor) return UINT64_MAX >> (BLOCK_ROWS - count);
+    uint64_t written = 0;
+    while (count--) {
+        Mark mark = MAX(column_row_mark(column, rows[count]),
+                        column->block_marks[rows[count] / BLOCK_ROWS]);
+        written = written * 2 + (mark >= cursor << 1);
+    }
+    return written;
+}
+
 void column_move_origin(Column *column, Stamp origin, size_t rows) {
     Mark old_origin = column->origin;
     column->origin = origin << 1;

@@ -110,6 +110,10 @@ size_t column_next_written_block(const Column *column, size_t block, Stamp curso
 // A bit for each row of the block that was written since the cursor.
 uint64_t column_written_rows(const Column *column, size_t block, Stamp cursor, size_t rows);
 
+// A bit for each of these 1 to BLOCK_ROWS rows that was written since the cursor.
+uint64_t column_written_among(const Column *column, const uint32_t *rows, size_t count,
+                              Stamp cursor);
+
 static inline size_t block_count(size_t rows) {
     return (rows + BLOCK_ROWS - 1) / BLOCK_ROWS;
 }

@@ -22,7 +22,7 @@ typedef struct DiffGroup {
 typedef struct Diff {
     VECTOR(DiffGroup) groups;
     Entities removed;
-    bool rows_are_sorted; // And so are the groups.
+    bool rows_are_sorted; // Within each group.
     Map groups_by_slots;  // To a place in `groups`.
 } Diff;
 

@@ -39,6 +39,7 @@ static void compare(wd_world *world, Entities *old, Entities *found, Entities *l
     wd_entity *olds = old->items, *founds = found->items, *next_lost = lost->items + lost->count;
     for (size_t place = 0, count = old->count; place < count; place++) {
         wd_entity entity = olds[place];
+        __builtin_prefetch(world_location(world, olds[MIN(place + 24, count - 1)]));
         if (world_find(world, entity)) {
             flags[entity_index(entity)] = true;
             olds[alive_count++] = entity;

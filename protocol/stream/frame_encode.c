@@ -173,7 +173,6 @@ static void join_lists(const PartWriter *writer, const RowGroup *group) {
 }
 
 static size_t write_columns(PartWriter *writer, const RowGroup *group, size_t first) {
-
     size_t around = 0, list_count = count_lists(group, &around);
     while (scratch.lists.count < list_count) vector_push(&scratch.lists, (Buffer){0});
     Buffer *lists = scratch.lists.items;

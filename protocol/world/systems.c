@@ -167,7 +167,6 @@ void systems_start_restored(HostedWorld *hosted) {
 static void run(HostedWorld *hosted, HostedSystem *system, double dt) {
     wd_error error;
     if (system->native) {
-
         bool failed = system_run(hosted->world, system->native, dt) != WD_OK;
 
         set_error(hosted, system, failed ? wd_world_error(hosted->world)->message : NULL);

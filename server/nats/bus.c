@@ -108,7 +108,6 @@ bool bus_has_failed(const Bus *bus) {
 }
 
 void bus_stop(Bus *bus) {
-
     bus->stopping = true;
     mailbox_close(&bus->to_feed);
     mailbox_close(&bus->to_post);
