@@ -210,7 +210,7 @@ static void begin_call(Session *session) {
     const Method *method = NULL;
     session->next_request += request.message->span;
     session->work_done += WORK_PER_CALL;
-    services->usage->requests++;
+    session->request_count++;
     session->call = (Call){.services = services,
                            .policy = policy,
                            .quota = policy_quota(policy, services->limits),
@@ -240,7 +240,7 @@ static void refuse_oversized(Session *session) {
 
 static void begin_message(Session *session, char *text, size_t size) {
     size_t mark = utf8_mark_size(text, size);
-    session->services->usage->received_bytes += size;
+    session->received_bytes += size;
     session->work_done += (int64_t)size;
     const Json *root = json_parse(&session->document, text + mark, size - mark);
     Failure failure;

@@ -54,10 +54,11 @@ struct Session {
 
     // The runner's.
     Task task;
-    Actor *destination;   // NULL for the loop.
-    Actor *current_actor; // Where it runs now, likewise.
-    int64_t work_done;    // Since it last let others have a turn.
-    bool has_ended;       // It is closed, and serves nothing more.
+    Actor *destination;                     // NULL for the loop.
+    Actor *current_actor;                   // Where it runs now, likewise.
+    int64_t work_done;                      // Since it last let others have a turn.
+    uint64_t request_count, received_bytes; // Not yet in the usage, which all threads share.
+    bool has_ended;                         // It is closed, and serves nothing more.
     Buffer chunk;
     size_t chunk_offset;
     JsonDocument document; // Of the message being served.

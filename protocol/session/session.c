@@ -131,12 +131,20 @@ static bool go_idle(Session *session) {
     return is_idle;
 }
 
+static void report_usage(Session *session) {
+    if (!session->request_count && !session->received_bytes) return;
+    session->services->usage->requests += session->request_count;
+    session->services->usage->received_bytes += session->received_bytes;
+    session->request_count = session->received_bytes = 0;
+}
+
 static void run(Task *task) {
     Session *session = CONTAINER_OF(task, Session, task);
     session->work_done = 0;
     for (;;) {
         Progress progress = GOES_ON;
         while (progress == GOES_ON) progress = dispatch_step(session);
+        report_usage(session);
         outbox_flush(session->outbox);
         if (progress == MOVES) {
             post(session, session->destination);
