@@ -4,6 +4,8 @@
 #include "protocol/session/method.h"
 #include "protocol/session/session.h"
 
+enum { CACHE_LINE_BYTES = 64 };
+
 // In a chunk of input, each message is this head, its bytes, and one more that the parser borrows.
 typedef struct InputHead {
     uint32_t size;
@@ -34,17 +36,17 @@ struct Session {
     Endpoint endpoint;
     bool is_proxy;
 
-    // The loop's.
-    Sessions *sessions;
-
+    // The loop's. It receives while a worker serves, so the two write to different cache lines.
+    _Alignas(CACHE_LINE_BYTES) Sessions *sessions;
     Buffer received; // Not yet submitted.
+    size_t last_chunk_bytes;
 
     // Lock this after an outbox, and before the scheduler.
     Mutex mutex;
-    VECTOR(Buffer) input; // Chunks, oldest first.
-    size_t input_bytes;   // In those, and in the chunk being served.
-    bool is_scheduled;    // Its task is queued, or running.
-    bool was_woken;       // Meanwhile.
+    VECTOR(Buffer) input;      // Chunks, oldest first.
+    atomic_size_t input_bytes; // In those, and in the chunk being served. Read without it.
+    bool is_scheduled;         // Its task is queued, or running.
+    bool was_woken;            // Meanwhile.
     bool is_closed;
     Awaited awaited;
     bool is_done;           // For AWAIT_DONE.
@@ -53,7 +55,7 @@ struct Session {
     Task report;
 
     // The runner's.
-    Task task;
+    _Alignas(CACHE_LINE_BYTES) Task task;
     Actor *destination;                     // NULL for the loop.
     Actor *current_actor;                   // Where it runs now, likewise.
     int64_t work_done;                      // Since it last let others have a turn.

@@ -192,7 +192,8 @@ static void unlock_and_run(Session *session) {
 
 Session *session_create(Sessions *sessions, Endpoint endpoint) {
     const Services *services = sessions->services;
-    Session *session = memory_allocate(sizeof *session);
+    Session *session = aligned_alloc(CACHE_LINE_BYTES, sizeof *session);
+    if (!session) memory_exhausted(sizeof *session);
     *session = (Session){.services = services,
                          .id = ++sessions->last_id,
                          .outbox = outbox_create(services->scheduler, services->settings,
@@ -214,6 +215,7 @@ static void hand_over_input(Session *session) {
     if (!session->received.size) return;
     vector_push(&session->input, session->received);
     session->input_bytes += session->received.size;
+    session->last_chunk_bytes = MIN(session->received.size, MAX_INPUT_BYTES);
     session->received = (Buffer){0};
 }
 
@@ -247,14 +249,14 @@ static bool is_stranger(const Session *session) {
 
 // A stranger's next message may be a login, which decides how large the one after it may be.
 bool session_is_ready(Session *session) {
-    mutex_lock(&session->mutex);
     size_t bytes = session->input_bytes + session->received.size;
-    mutex_unlock(&session->mutex);
     return bytes < (is_stranger(session) ? 1 : MAX_INPUT_BYTES);
 }
 
 static void receive(Session *session, InputHead head, const char *message) {
-    buffer_reserve(&session->received, sizeof head + head.size + 1);
+    // A client that pipelines will probably send as much as last time, and growing would copy.
+    size_t likely_bytes = session->received.size ? 0 : session->last_chunk_bytes * 9 / 8;
+    buffer_reserve(&session->received, MAX(sizeof head + head.size + 1, likely_bytes));
     buffer_append(&session->received, &head, sizeof head);
     buffer_append(&session->received, message, head.size);
     buffer_char(&session->received, '\0');
