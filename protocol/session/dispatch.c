@@ -8,7 +8,12 @@
 // How much work a session may do before others run. A row visited, a byte parsed and a nanosecond
 // of a tick each count as one. The loop must stay quick for all.
 enum { TURN_WORK = 4000000, LOOP_WORK = 250000, WORK_PER_CALL = 1000 };
-enum { SMALL_MESSAGE_BYTES = 64 << 10, KEEP_RESULT_BYTES = 2 << 20, KEEP_NODES = 256 };
+enum {
+    SMALL_MESSAGE_BYTES = 64 << 10,
+    KEEP_RESULT_BYTES = 2 << 20,
+    KEEP_NODES = 256,
+    THREAD_KEEPS_NODES = 1 << 19
+};
 
 static Progress move_to(Session *session, Actor *destination) {
     session->destination = destination;
@@ -255,6 +260,22 @@ static void begin_message(Session *session, char *text, size_t size) {
     if (session->in_batch) outbox_begin_batch(session->outbox);
 }
 
+// Large documents are kept by the threads, since fresh memory costs a fifth of a large write. This
+// swaps the two unless they are in that order.
+static void sort_documents(JsonDocument *smaller, JsonDocument *larger) {
+    if (smaller->nodes.capacity <= larger->nodes.capacity) return;
+    JsonDocument document = *smaller;
+    *smaller = *larger;
+    *larger = document;
+}
+
+static void give_back_document(Session *session) {
+    json_trim(&session->document, THREAD_KEEPS_NODES);
+    if (session->document.nodes.capacity > KEEP_NODES)
+        sort_documents(&session->document, &scratch.document);
+    json_trim(&session->document, KEEP_NODES);
+}
+
 static Progress take_message(Session *session) {
     if (session->is_over_limit) {
         if (session_is_closed(session)) return ENDS;
@@ -268,7 +289,7 @@ static Progress take_message(Session *session) {
         session->outbox_is_full = false;
     }
     if (session->chunk_offset == session->chunk.size && !session_take_chunk(session)) {
-        json_trim(&session->document, KEEP_NODES);
+        give_back_document(session);
         return WAITS;
     }
     InputHead head;
@@ -278,6 +299,7 @@ static Progress take_message(Session *session) {
     Actor *own = outbox_actor(session->outbox);
     if (head.size > SMALL_MESSAGE_BYTES && session->current_actor != own)
         return move_to(session, own);
+    if (head.size > SMALL_MESSAGE_BYTES) sort_documents(&scratch.document, &session->document);
     session->chunk_offset += sizeof head + head.size + 1;
     // A login that came just before it may have lowered the limit.
     if (head.is_oversized || (!session->is_proxy && head.size > session_message_limit(session))) {

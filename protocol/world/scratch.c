@@ -8,5 +8,6 @@ void scratch_free(void) {
     vector_each (list, &scratch.lists) buffer_free(list);
     vector_free(&scratch.lists);
     buffer_free(&scratch.lines);
+    json_free(&scratch.document);
     buffer_free(&scratch.framed);
 }
