@@ -24,6 +24,10 @@ void *memory_resize(void *block, size_t size) {
     return checked(realloc(block, MAX(size, 1)), size);
 }
 
+void *memory_resize_column(void *block, size_t size) {
+    return memory_resize(block, size >= MAPPED_BYTES / 8 ? MAX(size, MAPPED_BYTES) : size);
+}
+
 void *memory_duplicate(const void *bytes, size_t size) {
     void *copy = memory_allocate(size);
     return size ? memcpy(copy, bytes, size) : copy;

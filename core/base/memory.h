@@ -20,6 +20,13 @@ _Noreturn void memory_exhausted(size_t size);
 NEVER_NULL void *memory_allocate(size_t size);
 NEVER_NULL void *memory_zeroed(size_t count, size_t size);
 NEVER_NULL void *memory_resize(void *block, size_t size);
+
+// The daemon has blocks of this size mapped apart from the heap.
+enum { MAPPED_BYTES = 2 << 20 };
+// For a column. One that gets large is given that much at once, so that it leaves no holes in the
+// heap as it grows. Pages that it does not use take no memory.
+NEVER_NULL void *memory_resize_column(void *block, size_t size);
+
 NEVER_NULL void *memory_duplicate(const void *bytes, size_t size);
 NEVER_NULL char *memory_duplicate_text(const char *text);
 NEVER_NULL char *memory_text(const void *bytes, size_t size); // A copy, with a zero byte after it.

@@ -100,8 +100,8 @@ void column_move_origin(Column *column, Stamp origin, size_t rows) {
 
 void column_resize(Column *column, size_t old_capacity, size_t capacity) {
     size_t blocks = block_count(capacity);
-    column->values = memory_resize(column->values, capacity * column->size);
-    column->row_marks = memory_resize(column->row_marks, capacity * sizeof(RowMark));
+    column->values = memory_resize_column(column->values, capacity * column->size);
+    column->row_marks = memory_resize_column(column->row_marks, capacity * sizeof(RowMark));
     column->block_marks = memory_resize(column->block_marks, blocks * sizeof(Mark));
     column->block_latest = memory_resize(column->block_latest, blocks * sizeof(Stamp));
     for (size_t block = block_count(old_capacity); block < blocks; block++) {

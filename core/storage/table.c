@@ -74,7 +74,7 @@ Table *table_neighbour(wd_world *world, Table *table, wd_component component) {
 }
 
 static void resize(wd_world *world, Table *table, uint32_t capacity) {
-    table->entities = memory_resize(table->entities, capacity * sizeof *table->entities);
+    table->entities = memory_resize_column(table->entities, capacity * sizeof *table->entities);
     vector_each (column, &table->columns) column_resize(column, table->capacity, capacity);
     world->reserved_bytes += ((size_t)capacity - table->capacity) * table->row_bytes;
     table->capacity = capacity;
