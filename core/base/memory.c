@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+size_t memory_mapped_bytes;
+
 void memory_exhausted(size_t size) {
     fprintf(stderr, "worldd: out of memory (asked for %zu bytes)\n", size);
     abort();
@@ -25,7 +27,8 @@ void *memory_resize(void *block, size_t size) {
 }
 
 void *memory_resize_column(void *block, size_t size) {
-    return memory_resize(block, size >= MAPPED_BYTES / 8 ? MAX(size, MAPPED_BYTES) : size);
+    return memory_resize(block,
+                         size >= memory_mapped_bytes / 8 ? MAX(size, memory_mapped_bytes) : size);
 }
 
 void *memory_duplicate(const void *bytes, size_t size) {

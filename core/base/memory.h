@@ -21,10 +21,11 @@ NEVER_NULL void *memory_allocate(size_t size);
 NEVER_NULL void *memory_zeroed(size_t count, size_t size);
 NEVER_NULL void *memory_resize(void *block, size_t size);
 
-// The daemon has blocks of this size mapped apart from the heap.
-enum { MAPPED_BYTES = 2 << 20 };
-// For a column. One that gets large is given that much at once, so that it leaves no holes in the
-// heap as it grows. Pages that it does not use take no memory.
+// From what size on the program has blocks mapped apart from the heap, if it has raised that. Set
+// it before there are threads.
+extern size_t memory_mapped_bytes;
+// A column that gets large is given that much at once, so that it leaves no holes in the heap as it
+// grows. Pages that it does not use take no memory.
 NEVER_NULL void *memory_resize_column(void *block, size_t size);
 
 NEVER_NULL void *memory_duplicate(const void *bytes, size_t size);

@@ -19,7 +19,8 @@ static void prepare_process(void) {
 #ifdef __GLIBC__
     // A frame's buffers come and go each tick, and should not cost page faults each time. A large
     // world's columns should grow by remapping, and leave no holes behind.
-    mallopt(M_MMAP_THRESHOLD, MAPPED_BYTES);
+    memory_mapped_bytes = 2 << 20;
+    mallopt(M_MMAP_THRESHOLD, (int)memory_mapped_bytes);
     mallopt(M_TRIM_THRESHOLD, 16 << 20);
 #endif
 }
