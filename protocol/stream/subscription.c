@@ -25,8 +25,7 @@ static Usage *usage_of(const Subscriptions *all) {
     return all->hosted->settings->usage;
 }
 
-static void stop_lingering(SharedSubscription *subscription) {
-    Subscriptions *all = subscription->all;
+static void stop_lingering(Subscriptions *all, SharedSubscription *subscription) {
     size_t place = 0;
     while (all->lingering.items[place] != subscription) place++;
     vector_erase(&all->lingering, place, 1);
@@ -54,7 +53,7 @@ SharedSubscription *subscription_acquire(Subscriptions *all, const wd_query *que
     SharedSubscription *subscription = find(all, hash, &key);
     if (subscription) {
         buffer_free(&key);
-        if (!subscription->stream_count++) stop_lingering(subscription);
+        if (!subscription->stream_count++) stop_lingering(all, subscription);
         return subscription;
     }
     subscription = memory_allocate(sizeof *subscription);
@@ -83,8 +82,8 @@ static void destroy(SharedSubscription *subscription) {
     free(subscription);
 }
 
-static void expire(SharedSubscription *subscription) {
-    stop_lingering(subscription);
+static void expire(Subscriptions *all, SharedSubscription *subscription) {
+    stop_lingering(all, subscription);
     destroy(subscription);
 }
 
@@ -95,7 +94,7 @@ void subscriptions_expire(Subscriptions *all, uint64_t now_ns) {
            (all->lingering.items[0]->expires_ns <= now_ns ||
             usage->lingering_views > MAX_LINGERING ||
             usage->view_bytes > all->hosted->settings->limits->unsent_bytes)) {
-        expire(all->lingering.items[0]);
+        expire(all, all->lingering.items[0]);
     }
 }
 
@@ -117,7 +116,7 @@ void subscription_release(SharedSubscription *subscription, bool linger) {
 void subscriptions_forget_stale(Subscriptions *all) {
     for (size_t place = all->lingering.count; place--;) {
         if (subscription_stale_component(all->lingering.items[place]))
-            expire(all->lingering.items[place]);
+            expire(all, all->lingering.items[place]);
     }
 }
 
