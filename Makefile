@@ -102,8 +102,8 @@ sanitize:
 		OPTIMIZE="-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all"
 
 races:
-	env -u WORLDD -u WORLDCTL TSAN_OPTIONS=suppressions=$(abspath tests/e2e/races.supp) \
-		$(MAKE) test-e2e BUILD=$(BUILD)/races OPTIMIZE="-O1 -g -fsanitize=thread"
+	env -u WORLDD -u WORLDCTL $(MAKE) test-e2e BUILD=$(BUILD)/races \
+		OPTIMIZE="-O1 -g -fsanitize=thread"
 
 # The project's own files of these patterns.
 sources = $(shell find core protocol server clients tests docs docker .ci -name node_modules -prune \
