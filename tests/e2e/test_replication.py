@@ -5,10 +5,9 @@ import os
 import shutil
 import signal
 import subprocess
-from pathlib import Path
 from unittest import mock
 
-from case import Case, at
+from case import ROOT, Case, at
 from nats import Link, Nats
 from wire import PATIENCE_S, Client, Mirror, Refused, eventually, request
 
@@ -271,7 +270,7 @@ class Replication(Case):
         eventually(lambda: self.daemon.http("/healthz")[0] == 200)
         self.catch_up(replica, writer)
 
-    @mock.patch.dict(os.environ, TSAN_OPTIONS=f"suppressions='{Path(__file__).with_name('nats_tls.supp')}'")
+    @mock.patch.dict(os.environ, TSAN_OPTIONS=f"suppressions='{ROOT}/tests/e2e/nats_tls.supp'")
     def test_a_password_and_mutual_tls_are_used_and_never_logged(self):
         subprocess.run("openssl req -x509 -newkey ed25519 -nodes -subj /CN=localhost -keyout key.pem "
                        "-out cert.pem -addext subjectAltName=DNS:localhost".split(),
