@@ -1,10 +1,19 @@
 #!/bin/sh
 # install.sh "DEBIAN PACKAGES" "NPM FOLDERS" "SERVERS": installs those that are missing or out of
-# date. SERVERS are Debian packages too, but are only unpacked, into build/servers.
+# date. SERVERS are Debian packages too, but are only unpacked, into build/servers. "NEW|OLD" is the
+# package NEW, or OLD where apt knows no NEW.
 set -eu
 
 is_installed() {
     dpkg-query -W -f '${Status}' "$1" 2>/dev/null | grep -q 'ok installed'
+}
+
+choose() {
+    if is_installed "${1%|*}" || apt-cache show "${1%|*}" 2>/dev/null | grep -q .; then
+        echo "${1%|*}"
+    else
+        echo "${1#*|}"
+    fi
 }
 
 missing=
@@ -13,6 +22,7 @@ for package in $1; do
     # Node may well come from elsewhere, and Debian's packages would then conflict with it.
     nodejs) command -v node >/dev/null && continue ;;
     npm) command -v npm >/dev/null && continue ;;
+    *'|'*) is_installed "$(choose "$package")" && continue ;;
     esac
     is_installed "$package" || missing="$missing $package"
 done
@@ -33,6 +43,8 @@ if [ -n "$missing$servers" ]; then
 fi
 
 if [ -n "$missing" ]; then
+    # Only now, since apt may have had no lists before.
+    missing=$(for package in $missing; do choose "$package"; done)
     # shellcheck disable=SC2086 # One word for each package.
     $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $missing
 fi

@@ -1,22 +1,22 @@
-TRANSPORT_OBJECTS := $(call objects,$(wildcard server/transport/*.c)) $(BUILD)/obj/web_files.o
-TRANSPORT_LIBS := -lwslay
+TRANSPORT_OBJECTS := $(call objects,$(wildcard server/transport/*.c)) $(BUILD)/obj/web_files.o \
+	$(BUILD)/obj/llhttp.a
 BUILD_PACKAGES += libuv1-dev libwslay-dev libsqlite3-dev liblua5.4-dev libnats-dev
+TEST_PACKAGES += libfaketime
 SERVER_OBJECTS := $(call objects,$(wildcard $(patsubst %,server/%/*.c,base net store lua nats daemon)))
 override CPPFLAGS += -isystem /usr/include/lua5.4
 
-# Debian 13 has llhttp as a library; Debian 12 has only its sources, in node-llhttp.
-ifeq ($(shell apt-cache show libllhttp-dev 2>/dev/null | head -c 1)$(wildcard /usr/include/llhttp.h),)
-BUILD_PACKAGES += node-llhttp
-TRANSPORT_OBJECTS += $(addprefix $(BUILD)/obj/llhttp/,api.o http.o llhttp.o)
-override CPPFLAGS += -isystem /usr/share/include/llhttp
-else
-BUILD_PACKAGES += libllhttp-dev
-TRANSPORT_LIBS += -lllhttp
-endif
+# Debian 13 has llhttp as a library; Debian 12 has only its sources, in node-llhttp. Which is there
+# shows only after `make deps`, so the recipes look.
+BUILD_PACKAGES += libllhttp-dev|node-llhttp
+LLHTTP_SOURCES = $(shell [ -e /usr/include/llhttp.h ] || echo /usr/share/llhttp/*.c)
+TRANSPORT_LIBS = -lwslay $(if $(LLHTTP_SOURCES),,-lllhttp)
+override CPPFLAGS += -idirafter /usr/share/include/llhttp
 
-$(BUILD)/obj/llhttp/%.o: /usr/share/llhttp/%.c
-	@mkdir -p $(@D)
-	$(CC) $(CPPFLAGS) $(OPTIMIZE) -fPIC -w -c $< -o $@
+# Empty if there is the library.
+$(BUILD)/obj/llhttp.a: $(wildcard /usr/share/llhttp/*.c) | $(filter deps,$(MAKECMDGOALS))
+	rm -rf $@ $(basename $@) && mkdir -p $(basename $@)
+	$(if $(LLHTTP_SOURCES),cd $(basename $@) && $(CC) $(CPPFLAGS) $(OPTIMIZE) -fPIC -w -c $(LLHTTP_SOURCES))
+	$(AR) rc $@ $$(find $(basename $@) -name '*.o')
 
 # Written each time, but replaced only if the list of files has changed.
 $(BUILD)/web_files.c: FORCE

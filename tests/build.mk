@@ -1,6 +1,7 @@
-TEST_PACKAGES += libcmocka-dev libcjson-dev openssl
-SERVER_PACKAGES += caddy prometheus nats-server
+TEST_PACKAGES += libcmocka-dev libcjson-dev openssl python3-pytest python3-pytest-xdist
+SERVER_PACKAGES += caddy nginx prometheus nats-server
 RIG_OBJECTS := $(call objects,tests/support/rig.c) $(PROTOCOL_OBJECTS) $(CORE_OBJECTS)
+WIRE_OBJECTS := $(call objects,tests/support/fake_socket.c server/base/log.c) $(TRANSPORT_OBJECTS)
 PYTHON := PYTHONPATH=tests/support $(SYSTEM_PYTHON) -B
 
 # Unit tests: a cmocka program for each tests/unit/test_*.c.
@@ -8,7 +9,9 @@ UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 
 $(UNIT_TESTS): $(BUILD)/%: $(BUILD)/obj/%.o $(RIG_OBJECTS)
 	@mkdir -p $(@D)
-	$(CC) $(LDFLAGS) $^ -lcmocka $(PROTOCOL_LIBS) -o $@
+	$(CC) $(LDFLAGS) $^ -lcmocka $(TRANSPORT_LIBS) $(PROTOCOL_LIBS) -o $@
+
+$(BUILD)/tests/unit/test_timeouts: $(WIRE_OBJECTS)
 
 test-unit: $(UNIT_TESTS)
 	@for test in $^; do $$test || exit; done
@@ -21,6 +24,7 @@ $(BUILD)/tests/puppet: $(call objects,tests/simulation/puppet.c) $(RIG_OBJECTS)
 test-simulation: $(BUILD)/tests/puppet
 	$(PYTHON) tests/simulation/simulate.py $< $(SEEDS)
 	$(PYTHON) tests/simulation/players.py $< $(SEEDS)
+	$(PYTHON) tests/simulation/greed.py $< $(SEEDS)
 	$(PYTHON) tests/simulation/ordering.py $< $(SEEDS)
 
 # The real daemon over sockets. `make test-e2e ONLY=storage` runs the tests whose names hold that.
@@ -29,7 +33,8 @@ $(BUILD)/tests/faults.so: tests/e2e/faults.c
 	$(CC) $(CPPFLAGS) -O2 $(WARNINGS) -shared -fPIC $< -o $@
 
 test-e2e: $(WORLDD) $(BUILD)/tests/faults.so
-	FAULTS=$(abspath $(BUILD)/tests/faults.so) $(PYTHON) -m unittest discover -s tests/e2e $(if $(ONLY),-k $(ONLY))
+	FAULTS=$(abspath $(BUILD)/tests/faults.so) $(PYTHON) -m pytest -q -n 4 -p no:cacheprovider tests/e2e \
+		$(if $(ONLY),-k $(ONLY))
 
 NATIVE_TESTS += test-unit test-simulation test-e2e
 
@@ -38,7 +43,7 @@ FUZZERS := $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
 FUZZ_FLAGS ?= -seed=1 -runs=10000
 LINT_PACKAGES += clang libclang-rt-dev
 
-$(BUILD)/fuzz_%: $(BUILD)/obj/tests/fuzz/fuzz_%.o $(call objects,tests/fuzz/stage.c) $(RIG_OBJECTS) $(TRANSPORT_OBJECTS)
+$(BUILD)/fuzz_%: $(BUILD)/obj/tests/fuzz/fuzz_%.o $(call objects,tests/fuzz/stage.c) $(RIG_OBJECTS) $(WIRE_OBJECTS)
 	$(CC) $(LDFLAGS) -fsanitize=fuzzer $^ $(TRANSPORT_LIBS) $(PROTOCOL_LIBS) -o $@
 
 .PHONY: fuzz

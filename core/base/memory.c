@@ -1,5 +1,6 @@
 #include "core/base/memory.h"
 
+#include <malloc.h>
 #include <stdio.h>
 
 size_t memory_mapped_bytes;
@@ -29,6 +30,12 @@ void *memory_resize(void *block, size_t size) {
 void *memory_resize_column(void *block, size_t size) {
     return memory_resize(block,
                          size >= memory_mapped_bytes / 8 ? MAX(size, memory_mapped_bytes) : size);
+}
+
+void memory_give_back(void) {
+#ifdef __GLIBC__
+    malloc_trim(0);
+#endif
 }
 
 void *memory_duplicate(const void *bytes, size_t size) {

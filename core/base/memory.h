@@ -28,6 +28,9 @@ extern size_t memory_mapped_bytes;
 // grows. Pages that it does not use take no memory.
 NEVER_NULL void *memory_resize_column(void *block, size_t size);
 
+// Returns the free pages of the whole process to the system. It takes milliseconds.
+void memory_give_back(void);
+
 NEVER_NULL void *memory_duplicate(const void *bytes, size_t size);
 NEVER_NULL char *memory_duplicate_text(const char *text);
 NEVER_NULL char *memory_text(const void *bytes, size_t size); // A copy, with a zero byte after it.

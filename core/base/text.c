@@ -30,37 +30,41 @@ bool utf8_valid(const char *text, size_t size) {
     return true;
 }
 
-static int fold_case(char letter) {
-    return letter >= 'A' && letter <= 'Z' ? letter + ('a' - 'A') : letter;
+static unsigned char fold_case(char letter) {
+    return (unsigned char)(letter >= 'A' && letter <= 'Z' ? letter + ('a' - 'A') : letter);
 }
 
-// Insertions, deletions, replacements and swaps of neighbours, ignoring case.
-static size_t edit_distance(const char *a, size_t a_length, const char *b, size_t b_length) {
-    unsigned char cost[LONGEST_NAME + 1][LONGEST_NAME + 1];
-    for (size_t i = 0; i <= a_length; i++) {
-        for (size_t j = 0; j <= b_length; j++) {
-            if (!i || !j) {
-                cost[i][j] = (unsigned char)(i + j);
-                continue;
-            }
-            int best = cost[i - 1][j - 1] + (fold_case(a[i - 1]) != fold_case(b[j - 1]));
-            best = MIN(best, MIN(cost[i - 1][j], cost[i][j - 1]) + 1);
-            if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1]) {
-                best = MIN(best, cost[i - 2][j - 2] + 1);
-            }
-            cost[i][j] = (unsigned char)best;
-        }
+// Insertions, deletions, replacements and swaps of neighbours, ignoring case. This is Myers's
+// bit-parallel algorithm, with Hyyrö's term for swaps: a word holds a column of the usual table,
+// as where each cell is one more (`up`) or one less (`down`) than the cell above it.
+static size_t edit_distance(const Suggestion *suggestion, const char *known) {
+    uint64_t up = UINT64_MAX, down = 0, same = 0, matches_before = 0;
+    size_t distance = suggestion->length, last = suggestion->length - 1;
+    for (; *known; known++) {
+        uint64_t matches = suggestion->places[fold_case(*known)];
+        uint64_t swapped = (~same & matches) << 1 & matches_before;
+        same = (((matches & up) + up) ^ up) | matches | down | swapped;
+        uint64_t more = down | ~(same | up), less = same & up;
+        distance += (more >> last & 1) - (less >> last & 1);
+        more = more << 1 | 1;
+        up = less << 1 | ~(same | more);
+        down = same & more;
+        matches_before = matches;
     }
-    return cost[a_length][b_length];
+    return distance;
 }
 
 void suggestion_offer(Suggestion *suggestion, const char *known) {
-    size_t typed_length = strnlen(suggestion->typed, LONGEST_NAME + 1);
+    if (!suggestion->length) {
+        suggestion->length = strnlen(suggestion->typed, LONGEST_NAME + 1);
+        for (size_t place = 0; place < MIN(suggestion->length, LONGEST_NAME); place++)
+            suggestion->places[fold_case(suggestion->typed[place])] |= (uint64_t)1 << place;
+    }
     size_t known_length = strnlen(known, LONGEST_NAME + 1);
-    if (typed_length > LONGEST_NAME || known_length > LONGEST_NAME) return;
-    size_t distance = edit_distance(suggestion->typed, typed_length, known, known_length);
-    bool close = distance <= (MAX(typed_length, known_length) + 1) / 2;
-    if (close && (!suggestion->best || distance < suggestion->distance)) {
+    size_t longer = MAX(suggestion->length, known_length);
+    if (longer > LONGEST_NAME) return;
+    size_t distance = suggestion->length ? edit_distance(suggestion, known) : known_length;
+    if (distance <= (longer + 1) / 2 && (!suggestion->best || distance < suggestion->distance)) {
         suggestion->best = known;
         suggestion->distance = distance;
     }

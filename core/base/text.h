@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 // The length of the well-formed UTF-8 character at `at`, or 0.
 size_t utf8_length(const char *at, const char *end);
@@ -14,6 +15,8 @@ typedef struct Suggestion {
     const char *best;
     size_t distance;
     char text[96];
+    size_t length;        // Of what was typed...
+    uint64_t places[256]; // ...and for each byte, a bit where it stands in that.
 } Suggestion;
 
 void suggestion_offer(Suggestion *suggestion, const char *known);

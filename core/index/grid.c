@@ -2,9 +2,15 @@
 
 #include <math.h>
 
+#include "core/query/scan.h"
 #include "core/storage/changes.h"
 
-enum { MAX_GRIDS = 8, MAX_NARROW_GRIDS = 4, CELL_COUNT = GRID_SIDE * GRID_SIDE };
+// Each grid costs its world something for every row that moves, whoever asked for it. So there are
+// few, and the last places are kept for scopes, whose sizes only an admin chooses.
+enum { MAX_NARROW_GRIDS = 4, MAX_WIDE_GRIDS = 3, MAX_WIDE_GRIDS_WITH_SCOPES = 8 };
+// One that is not in use is kept this long, or each new query could have one built.
+enum { IDLE_TICKS = 256 };
+enum { CELL_COUNT = GRID_SIDE * GRID_SIDE };
 
 typedef struct GridItem {
     wd_entity entity;
@@ -23,6 +29,9 @@ typedef struct Place {
 
 struct Grid {
     size_t references;
+    uint64_t released_tick;
+    uint64_t followed; // How many changes it has caught up with in all.
+    bool is_narrow;
     wd_component component;
     Schema *schema;
     Axis axes[2];
@@ -48,49 +57,91 @@ static bool is_subset(const Components *some, const Components *all) {
     return true;
 }
 
-// A few players among a hundred thousand creatures should not be searched for among those. So the
-// first few kinds of query each get a grid of just their own tables; later ones share.
-Grid *grid_acquire(const wd_query *query) {
-    wd_world *world = query->world;
-    const Region *region = query_region(query, 0);
-    double width = region->box
-                       ? fmax(region->max[0] - region->min[0], region->max[1] - region->min[1])
-                       : 2 * region->radius;
-    if (region->dimensions < 2 || !(width > 1e-30 && width < 1e30)) return NULL;
-    Schema *schema = world->components.items[region->component].schema;
-    bool narrow = world->grids.count < MAX_NARROW_GRIDS;
-    vector_each (each, &world->grids) {
-        Grid *grid = *each;
-        if (!suits(grid, schema, region, width) || !is_subset(&grid->required, &query->required) ||
-            !is_subset(&grid->excluded, &query->excluded)) {
-            continue;
-        }
-        if (narrow && !(is_subset(&query->required, &grid->required) &&
-                        is_subset(&query->excluded, &grid->excluded))) {
-            continue;
-        }
-        grid->references++;
-        return grid;
-    }
-    if (world->grids.count == MAX_GRIDS) return NULL;
-    Grid *grid = memory_allocate(sizeof *grid);
-    *grid = (Grid){.references = 1,
-                   .component = region->component,
-                   .schema = schema_retain(schema),
-                   .axes = {region->axes[0], region->axes[1]},
-                   .required = narrow ? query->required : (Components){0},
-                   .excluded = narrow ? query->excluded : (Components){0},
-                   .cells_per_unit = 3 / width,
-                   .cells = memory_zeroed(CELL_COUNT, sizeof(GridCell))};
+static bool holds(const Grid *grid, const Table *table) {
+    bool held = table_has(table, grid->component);
+    vector_each (component, &grid->required) held &= table_has(table, *component);
+    vector_each (component, &grid->excluded) held &= !table_has(table, *component);
+    return held;
+}
+
+static size_t count_rows(const wd_world *world, const Grid *grid) {
+    size_t count = 0;
+    vector_each (table, &world->tables) count += holds(grid, *table) ? (*table)->count : 0;
+    return count;
+}
+
+static bool has_room_for(const wd_world *world, const Grid *wanted, bool is_scope) {
+    size_t count = 0, rows = wanted->is_narrow ? count_rows(world, wanted) : 0;
+    vector_each (grid, &world->grids) count += (*grid)->is_narrow == wanted->is_narrow;
+    if (!wanted->is_narrow) return count < (is_scope ? MAX_WIDE_GRIDS_WITH_SCOPES : MAX_WIDE_GRIDS);
+    if (count >= MAX_NARROW_GRIDS) return false;
+    vector_each (grid, &world->grids) rows += (*grid)->is_narrow ? count_rows(world, *grid) : 0;
+    return rows <= world->entity_count * 3 / 2;
+}
+
+static bool holds_all_of(const Grid *grid, const Grid *other) {
+    return is_subset(&grid->required, &other->required) &&
+           is_subset(&grid->excluded, &other->excluded);
+}
+
+static Grid *create(wd_world *world, const Grid *wanted) {
+    Grid *grid = memory_duplicate(wanted, sizeof *grid);
+    schema_retain(grid->schema);
+    grid->cells = memory_zeroed(CELL_COUNT, sizeof(GridCell));
     vector_detach(&grid->required);
     vector_detach(&grid->excluded);
     vector_push(&world->grids, grid);
     return grid;
 }
 
+// One that holds just these tables; or if there is no room for that, one that holds more.
+static Grid *find_or_create(wd_world *world, const Grid *wanted, const Region *region, double width,
+                            bool is_scope) {
+    Grid *larger = NULL;
+    vector_each (grid, &world->grids) {
+        if (!suits(*grid, wanted->schema, region, width) || !holds_all_of(*grid, wanted)) continue;
+        if (holds_all_of(wanted, *grid)) return *grid;
+        if (!larger) larger = *grid;
+    }
+    return has_room_for(world, wanted, is_scope) ? create(world, wanted) : larger;
+}
+
+// A few players among a hundred thousand creatures should not be searched for among those. So the
+// first few kinds of query each get a *narrow* grid, of just their own tables.
+static Grid *acquire(const wd_query *query, bool may_be_narrow) {
+    wd_world *world = query->world;
+    const Region *region = query_region(query, 0);
+    double width = region->box
+                       ? fmax(region->max[0] - region->min[0], region->max[1] - region->min[1])
+                       : 2 * region->radius;
+    if (region->dimensions < 2 || !(width > 1e-30 && width < 1e30)) return NULL;
+    grids_collect(world, false);
+    Grid wide = {.component = region->component,
+                 .schema = world->components.items[region->component].schema,
+                 .axes = {region->axes[0], region->axes[1]},
+                 .cells_per_unit = 3 / width};
+    Grid narrow = wide, *grid = NULL;
+    narrow.excluded = query->excluded;
+    vector_each (component, &query->required) {
+        if (*component != region->component) vector_push(&narrow.required, *component);
+    }
+    narrow.is_narrow = narrow.required.count || narrow.excluded.count;
+    if (may_be_narrow) grid = find_or_create(world, &narrow, region, width, query->scope);
+    if (!grid) grid = find_or_create(world, &wide, region, width, query->scope);
+    vector_free(&narrow.required);
+    if (grid) grid->references++;
+    return grid;
+}
+
+Grid *grid_acquire(const wd_query *query) {
+    return acquire(query, true);
+}
+
 void grid_release(wd_world *world, Grid *grid) {
-    if (!grid || --grid->references) return;
-    vector_remove(&world->grids, grid);
+    if (grid && !--grid->references) grid->released_tick = world->tick;
+}
+
+static void destroy(Grid *grid) {
     for (size_t cell = 0; cell < CELL_COUNT; cell++) free(grid->cells[cell].items.items);
     free(grid->cells);
     vector_free(&grid->places);
@@ -98,6 +149,17 @@ void grid_release(wd_world *world, Grid *grid) {
     vector_free(&grid->excluded);
     schema_release(grid->schema);
     free(grid);
+}
+
+void grids_collect(wd_world *world, bool all) {
+    for (size_t place = world->grids.count; place--;) {
+        Grid *grid = world->grids.items[place];
+        bool may_serve = !all && world->tick - grid->released_tick < IDLE_TICKS &&
+                         world_schema(world, grid->component) == grid->schema;
+        if (grid->references || may_serve) continue;
+        vector_erase(&world->grids, place, 1);
+        destroy(grid);
+    }
 }
 
 // Never decreases as `at` grows, which is all that exactness needs. NaN lands with the lowest.
@@ -134,13 +196,6 @@ static void put(Grid *grid, wd_entity entity, const void *value, Stamp now) {
     vector_push(&cell->items, item);
 }
 
-static bool holds(const Grid *grid, const Table *table) {
-    bool held = table_has(table, grid->component);
-    vector_each (component, &grid->required) held &= table_has(table, *component);
-    vector_each (component, &grid->excluded) held &= !table_has(table, *component);
-    return held;
-}
-
 // Puts in, or takes out, whoever has the index now.
 static void follow_entity(const wd_world *world, Grid *grid, uint32_t index, Stamp now) {
     const Location *location = &world->ids.locations.items[index];
@@ -159,6 +214,7 @@ static void follow_writes(Grid *grid, const Table *table, Stamp now) {
     vector_each (column, &table->columns) written_blocks_watch(&blocks, column);
     const Column *points = table_column(table, grid->component);
     while (written_blocks_next(&blocks)) {
+        grid->followed += (uint64_t)__builtin_popcountll(blocks.rows);
         while (blocks.rows) {
             uint32_t row = blocks.first_row + take_row(&blocks.rows);
             put(grid, table->entities[row], column_at(points, row), now);
@@ -171,17 +227,23 @@ void grid_refresh(wd_world *world, Grid *grid, Stamp now) {
     while (grid->places.count < world->ids.locations.count) vector_push(&grid->places, (Place){0});
     if (history_reaches(&world->history, grid->refreshed)) {
         const HistoryEntry *entry = NULL;
+        grid->followed += now - grid->refreshed;
         for (Stamp at = grid->refreshed;
              (entry = changes_next_move(&world->history, grid->refreshed, &at));) {
             follow_entity(world, grid, entity_index(entry->entity), now);
         }
         vector_each (table, &world->tables) follow_writes(grid, *table, now);
     } else {
+        grid->followed += world->ids.locations.count;
         for (uint32_t index = 1; index < world->ids.locations.count; index++) {
             follow_entity(world, grid, index, now);
         }
     }
     grid->refreshed = now;
+}
+
+uint64_t grid_change_count(const Grid *grid) {
+    return grid->followed;
 }
 
 // Cells from `first` on, `count` along each axis.
@@ -246,7 +308,27 @@ bool grid_is_quiet(const Grid *grid, const Region *region, Stamp cursor) {
 }
 
 bool grid_holds_only(const Grid *grid, const wd_query *query) {
+    vector_each (component, &query->required) {
+        if (*component != grid->component &&
+            !is_subset(&(Components){component, 1}, &grid->required))
+            return false;
+    }
     return !query->exclusive && !query->filter.count &&
-           is_subset(&query->required, &grid->required) &&
            is_subset(&query->excluded, &grid->excluded);
+}
+
+bool grid_list_scope(const wd_query *query, Budget *budget, Entities *known) {
+    wd_world *world = query->world;
+    Grid *grid = world->journal.depth ? NULL : acquire(query, false);
+    if (!grid) return false;
+    grid_refresh(world, grid, world_cursor(world));
+    budget_note_roughly(budget, grid_search(grid, query->scope, known));
+    grid_release(world, grid);
+    size_t kept = 0;
+    vector_each (entity, known) {
+        if (query->scope->dimensions == 2 || query_knows(query, *entity))
+            known->items[kept++] = *entity;
+    }
+    known->count = kept;
+    return true;
 }

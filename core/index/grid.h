@@ -16,6 +16,8 @@ void grid_release(wd_world *world, Grid *grid);
 
 // `now` is the current cursor.
 void grid_refresh(wd_world *world, Grid *grid, Stamp now);
+// Grows by one for each change that a refresh catches up with.
+uint64_t grid_change_count(const Grid *grid);
 
 // These two are about the region's first two axes, as of the last refresh.
 

@@ -91,6 +91,7 @@ static wd_status add_within(wd_query *query, const wd_within *within) {
 
 wd_status query_restrict(wd_query *query, const Visibility *visibility) {
     assert(!query->schemas.count);
+    query->is_restricted = visibility->components || visibility->scope;
     if (!visibility->scope) return WD_OK;
     Region region;
     TRY(scope_compile(visibility->scope, query->world, &region));
@@ -107,7 +108,7 @@ void query_select_all(wd_query *query, const Visibility *visibility) {
 wd_status query_replace_region(wd_query *query, size_t index, const wd_within *within) {
     TRY(add_within(query, within));
     memcpy(&query->regions.items[index], &vector_pop(&query->regions), sizeof(Region));
-    query->cache.tables.count = query->cache.accepted.count = 0;
+    query_forget_tables(query);
     return WD_OK;
 }
 
@@ -229,6 +230,22 @@ wd_query *query_copy(const wd_query *query) {
     return copy;
 }
 
+size_t query_bytes(const wd_query *query) {
+    enum { TERM_BYTES = 128 };
+    size_t terms = query->slots.count + query->schemas.count + query->conditions.count +
+                   query->filter.count + query_region_count(query);
+    size_t bytes = sizeof *query + terms * TERM_BYTES;
+    vector_each (slot, &query->slots) {
+        bytes += strlen(slot->name) + (slot->joined ? query_bytes(slot->joined) : 0);
+    }
+    vector_each (condition, &query->conditions) {
+        vector_each (operand, &condition->operands)
+            bytes +=
+                sizeof *operand + (condition->type == WD_STRING ? shared_size(operand->text) : 0);
+    }
+    return bytes;
+}
+
 void wd_query_destroy(wd_query *query) {
     if (!query) return;
     vector_each (slot, &query->slots) {
@@ -248,8 +265,7 @@ void wd_query_destroy(wd_query *query) {
     vector_free(&query->related);
     vector_free(&query->schemas);
     vector_free(&query->cache.tables);
-    vector_free(&query->cache.accepted);
-    vector_free(&query->cache.all);
+    vector_free(&query->cache.verdicts);
     names_destroy(query->visible);
     free(query->scope);
     free(query->name);

@@ -12,6 +12,7 @@ wd_status condition_init(wd_world *world, Condition *condition, const wd_where *
         return world_fail(world, WD_INVALID_QUERY, "a where term needs a comparison and a value");
     }
     *condition = (Condition){where->component, field->offset, field->type, where->comparison};
+    size_t longest = 0;
     for (size_t index = 0; index < count; index++) {
         Scalar operand = scalar_read(field->type, (const char *)where->value + index * field->size);
         if (field->type == WD_ENTITY && operand.natural && !world_find(world, operand.natural)) {
@@ -21,10 +22,12 @@ wd_status condition_init(wd_world *world, Condition *condition, const wd_where *
         if (field->type == WD_STRING) {
             const char *text = operand.text ? operand.text : "";
             operand.text = shared_text(text, strlen(text));
+            longest = MAX(longest, strlen(text));
         }
         vector_push(&condition->operands, operand);
     }
     vector_sort(&condition->operands, scalar_order(field->type));
+    for (size_t left = count; left; left /= 2) condition->cost += 1 + longest / 128;
     return WD_OK;
 }
 

@@ -11,6 +11,7 @@ typedef struct Condition {
     wd_type type;
     wd_comparison comparison;
     VECTOR(Scalar) operands; // Sorted. Text is in shared blocks.
+    size_t cost;             // Of one test, in comparisons of numbers.
 } Condition;
 
 wd_status condition_init(wd_world *world, Condition *condition, const wd_where *where);

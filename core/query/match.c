@@ -2,6 +2,8 @@
 #include "core/query/scan.h"
 #include "core/storage/value.h"
 
+enum { TERMS_A_VISIT = 4, MANY_TABLES = 256 };
+
 const char *query_stale_component(const wd_query *query) {
     vector_each (known, &query->schemas) {
         if (world_schema(query->world, known->component) != known->schema) {
@@ -41,10 +43,10 @@ wd_status query_prepare(wd_query *query) {
                               stale, query->name);
         }
         query->cache.layout_version = world->layout_version;
-        query->cache.tables.count = query->cache.accepted.count = 0;
+        query_forget_tables(query);
     }
     if (!query_tests_rows(query)) return WD_OK;
-    world->scan_count++;
+    scan_forget_lists(world);
     if (query->scope && query->scope->around) region_locate(world, query->scope, true);
     vector_each (region, &query->regions) {
         // A region must not follow its entity out of the scope, or it would tell where that went.
@@ -85,7 +87,7 @@ static bool has_only_allowed(const wd_query *query, const Table *table) {
     return true;
 }
 
-bool query_accepts_uncached(const wd_query *query, const Table *table) {
+static bool passes_table_terms(const wd_query *query, const Table *table) {
     vector_each (component, &query->required) {
         if (!table_has(table, *component)) return false;
     }
@@ -99,13 +101,43 @@ bool query_accepts_uncached(const wd_query *query, const Table *table) {
            (!query->exclusive || query->star || has_only_allowed(query, table));
 }
 
+bool query_judge_table(wd_query *query, const Table *table) {
+    bool accepted = passes_table_terms(query, table);
+    if (table->index == NO_TABLE) return accepted;
+    size_t count = query->cache.verdicts.count;
+    if (count <= table->index) {
+        vector_reserve(&query->cache.verdicts, query->world->tables.count);
+        query->cache.verdicts.count = query->world->tables.count;
+        memset(query->cache.verdicts.items + count, 0, query->world->tables.count - count);
+    }
+    query->cache.verdicts.items[table->index] = accepted ? 1 : -1;
+    return accepted;
+}
+
 void query_find_tables(wd_query *query, Budget *budget) {
-    while (query->cache.accepted.count < query->world->tables.count) {
-        Table *table = query->world->tables.items[query->cache.accepted.count];
-        bool accepted = query_accepts_uncached(query, table);
-        vector_push(&query->cache.accepted, accepted);
-        if (accepted) vector_push(&query->cache.tables, table);
-        budget_spend(budget, 1);
+    size_t count = query->world->tables.count;
+    size_t fresh = count - query->cache.table_count,
+           terms = query->required.count + query->filter.count;
+    if (query->is_restricted) {
+        budget_note(budget, fresh / MANY_TABLES * MANY_TABLES * (2 + terms / TERMS_A_VISIT));
+    } else {
+        budget_spend(budget, fresh);
+    }
+    while (query->cache.table_count < count) {
+        Table *table = query->world->tables.items[query->cache.table_count++];
+        if (query_accepts(query, table)) vector_push(&query->cache.tables, table);
+    }
+}
+
+void query_trim(wd_query *query) {
+    if (!query->is_restricted || !query->join_count || query->world->tables.count < MANY_TABLES)
+        return;
+    vector_each (slot, &query->slots) {
+        if (!slot->joined) continue;
+        query_forget_tables(slot->joined);
+        vector_free(&slot->joined->cache.tables);
+        vector_free(&slot->joined->cache.verdicts);
+        query_trim(slot->joined);
     }
 }
 
@@ -131,18 +163,25 @@ static bool happened_in_window(const wd_world *world, const Table *table, uint32
 }
 
 // The entities that a join by relation chooses from.
-static wd_targets candidates(const QuerySlot *slot, wd_entity entity) {
+static wd_targets candidates(const QuerySlot *slot, wd_entity entity, Budget *budget) {
     const wd_world *world = slot->joined->world;
-    const Component *relation = &world->components.items[slot->component];
-    if (slot->reverse) {
-        const Entities *sources = links_sources(&relation->links, entity);
-        return sources ? (wd_targets){sources->items, sources->count} : (wd_targets){0};
-    }
+    if (slot->reverse) return scan_sources(slot->joined, slot->component, entity, budget);
     const void *value = world_value(world, world_location(world, entity), slot->component);
-    return value ? value_targets(relation->schema, value) : (wd_targets){0};
+    return value ? value_targets(world_schema(world, slot->component), value) : (wd_targets){0};
+}
+
+// All that the inside of a cross join matches, by id.
+static const Entities *all_matches(wd_query *query, Budget *budget) {
+    Entities *all = NULL;
+    if (scan_find_list(query->world, (uintptr_t)query | SCAN_KEY_OF_QUERY, &all)) return all;
+    scan_list(query, budget, all);
+    entities_sort(all, budget);
+    return all;
 }
 
 static bool matches_anything(wd_query *query, Budget *budget) {
+    // How soon the first is found depends on things that such a reader may not know.
+    if (query->is_restricted) return all_matches(query, budget)->count > 0;
     if (query->cache.any_scan == query->world->scan_count) return query->cache.any;
     query_find_tables(query, budget);
     bool any = false;
@@ -155,46 +194,76 @@ static bool matches_anything(wd_query *query, Budget *budget) {
     return query->cache.any = any;
 }
 
+// A target that is out of scope costs a visit like any other, since the link shows it.
+static bool candidate_matches(const QuerySlot *slot, wd_entity candidate, Budget *budget) {
+    if (slot->joined->scope && !query_knows(slot->joined, candidate)) budget_spend(budget, 1);
+    return query_matches(slot->joined, candidate, budget);
+}
+
 static bool join_has_rows(const QuerySlot *slot, wd_entity entity, Budget *budget) {
     if (!slot->component) return matches_anything(slot->joined, budget);
-    wd_targets others = candidates(slot, entity);
-    for (size_t index = 0; index < others.count; index++) {
-        if (query_matches(slot->joined, others.entities[index], budget)) return true;
+    wd_targets others = candidates(slot, entity, budget);
+    for (size_t index = 0; index < others.count && !budget_is_overdrawn(budget); index++) {
+        if (candidate_matches(slot, others.entities[index], budget)) return true;
     }
     return false;
 }
 
-static bool passes_link_terms(wd_query *query, wd_entity entity, Budget *budget) {
+// Each adds to `terms` the tests that it has made.
+
+static bool passes_value_terms(const wd_query *query, const Table *table, uint32_t row,
+                               size_t *terms) {
+    vector_each (region, &query->regions) {
+        ++*terms;
+        if (!region_contains(region, column_at(table_column(table, region->component), row)))
+            return false;
+    }
+    vector_each (condition, &query->conditions) {
+        const Column *column = table_column(table, condition->component);
+        *terms += condition->cost;
+        if (!condition_holds(query, condition, column_at(column, row))) return false;
+    }
+    vector_each (term, &query->lifecycle) {
+        ++*terms;
+        if (!query->streamed && !happened_in_window(query->world, table, row, *term)) return false;
+    }
+    return true;
+}
+
+static bool passes_link_terms(wd_query *query, wd_entity entity, Budget *budget, size_t *terms) {
     const wd_world *world = query->world;
     vector_each (related, &query->related) {
         const Links *links = &world->components.items[related->relation].links;
+        *terms += 2;
         if (!world_find(world, related->target) || !links_contain(links, entity, related->target)) {
             return false;
         }
     }
+    if (!query->join_count) return true;
+    *terms += query->slots.count / 4;
     vector_each (slot, &query->slots) {
-        if (slot->joined && !slot->optional && !join_has_rows(slot, entity, budget)) return false;
+        if (!slot->joined || slot->optional) continue;
+        *terms += 2;
+        if (!join_has_rows(slot, entity, budget)) return false;
     }
     return true;
 }
 
 bool query_test_row(wd_query *query, const Table *table, uint32_t row, Budget *budget) {
-    const wd_world *world = query->world;
+    const Region *scope = query->scope;
+    if (scope && !region_contains(scope, column_at(table_column(table, scope->component), row)))
+        return false;
     if (!budget_spend(budget, 1)) return false;
-    for (size_t place = 0; place < query_region_count(query); place++) {
-        const Region *region = query_region(query, place);
-        const Column *column = table_column(table, region->component);
-        if (!region_contains(region, column_at(column, row))) return false;
-    }
-    vector_each (condition, &query->conditions) {
-        const Column *column = table_column(table, condition->component);
-        if (!condition_holds(query, condition, column_at(column, row))) return false;
-    }
-    vector_each (term, &query->lifecycle) {
-        if (!query->streamed && !happened_in_window(world, table, row, *term)) return false;
-    }
-    if (!query->related.count && !query->join_count) return true;
-    return passes_link_terms(query, table->entities[row], budget);
+    size_t terms = 0;
+    bool passes = passes_value_terms(query, table, row, &terms) &&
+                  ((!query->related.count && !query->join_count) ||
+                   passes_link_terms(query, table->entities[row], budget, &terms));
+    if (terms <= TERMS_A_VISIT) return passes;
+    // Limits are lenient, but in a long list each term takes about as long as a visit.
+    size_t visits = (terms - 1) / TERMS_A_VISIT;
+    budget_spend(budget, visits);
+    budget_note(budget, terms - TERMS_A_VISIT - visits);
+    return passes;
 }
 
 bool query_matches(wd_query *query, wd_entity entity, Budget *budget) {
@@ -202,34 +271,26 @@ bool query_matches(wd_query *query, wd_entity entity, Budget *budget) {
     const Table *table = location ? world_table(query->world, location) : NULL;
     if (table && query_accepts(query, table))
         return query_test_row(query, table, location->row, budget);
-    budget_spend(budget, 1);
+    if (!query->scope || query_knows(query, entity)) budget_spend(budget, 1);
     return false;
 }
 
 // Sources and cross joins go by id, so that a slot's order changes only when its rows do.
 void query_join(const QuerySlot *slot, wd_entity entity, Budget *budget, Entities *matches) {
-    wd_query *joined = slot->joined;
     if (!slot->component) {
-        Entities *all = &joined->cache.all;
-        if (joined->cache.all_scan != joined->world->scan_count) {
-            all->count = 0;
-            scan_list(joined, budget, all);
-            vector_sort(all, entity_compare);
-            joined->cache.all_scan = joined->world->scan_count;
-        }
-        budget_spend(budget, all->count);
+        const Entities *all = all_matches(slot->joined, budget);
+        if (!budget_spend(budget, all->count)) return;
         vector_each (match, all) vector_push(matches, *match);
         return;
     }
     size_t first = matches->count;
-    wd_targets others = candidates(slot, entity);
-    for (size_t index = 0; index < others.count; index++) {
+    wd_targets others = candidates(slot, entity, budget);
+    for (size_t index = 0; index < others.count && !budget_is_overdrawn(budget); index++) {
         wd_entity other = others.entities[index];
-        if (query_matches(joined, other, budget)) vector_push(matches, other);
+        if (candidate_matches(slot, other, budget)) vector_push(matches, other);
     }
-    if (slot->reverse && matches->count > first) {
-        qsort(matches->items + first, matches->count - first, sizeof entity, entity_compare);
-    }
+    if (slot->reverse && !slot->joined->scope && matches->count > first)
+        entities_sort(&(Entities){matches->items + first, matches->count - first}, budget);
 }
 
 bool query_knows(const wd_query *query, wd_entity entity) {

@@ -49,10 +49,11 @@ struct wd_query {
     wd_world *world;
     char *name;
     bool exclusive;
-    bool star;      // Rows bring every component, in place of the slots.
-    Names *visible; // If not NULL, all that `star` may bring.
-    Region *scope;  // If not NULL, the reader knows of nothing outside it.
-    bool streamed;  // Lifecycle terms only need their component; the stream does the rest.
+    bool star;          // Rows bring every component, in place of the slots.
+    Names *visible;     // If not NULL, all that `star` may bring.
+    Region *scope;      // If not NULL, the reader knows of nothing outside it.
+    bool is_restricted; // Some components or entities are hidden from its reader.
+    bool streamed;      // Lifecycle terms only need their component; the stream does the rest.
     VECTOR(QuerySlot) slots;
     Components required, excluded, allowed;
     VECTOR(FilterStep) filter;
@@ -65,12 +66,12 @@ struct wd_query {
 
     struct {
         uint64_t layout_version;
-        VECTOR(Table *) tables;
-        VECTOR(bool) accepted; // For each table looked at so far.
-        // As the inside of a cross join: its matches, as of that scan.
-        uint64_t any_scan, all_scan;
+        VECTOR(Table *) tables; // Those that it accepts, of the world's first `table_count`.
+        size_t table_count;
+        VECTOR(int8_t) verdicts; // By a table's index: 1 for yes, -1 for no, 0 if not known.
+        // As the inside of a cross join: whether it had a match in that scan.
+        uint64_t any_scan;
         bool any;
-        Entities all;
     } cache;
 };
 
@@ -88,6 +89,9 @@ wd_status query_restrict(wd_query *query, const Visibility *visibility);
 void query_select_all(wd_query *query, const Visibility *visibility);
 wd_query *query_copy(const wd_query *query);
 
+// About the memory that it takes, with its joins.
+size_t query_bytes(const wd_query *query);
+
 // Appends bytes that two queries of a world share exactly if they give the same rows.
 void query_write_key(const wd_query *query, Buffer *key);
 
@@ -101,6 +105,10 @@ wd_status query_prepare(wd_query *query);
 
 // Brings cache.tables up to date.
 void query_find_tables(wd_query *query, Budget *budget);
+
+// Call when done with a query that is kept. In a world of many tables, a restricted reader's joins
+// forget theirs, since that memory could not be counted without telling how many there are.
+void query_trim(wd_query *query);
 
 // The regions that a match must lie in: the scope, if there is one, and then those of the terms.
 static inline size_t query_region_count(const wd_query *query) {
@@ -116,12 +124,16 @@ static inline bool query_tests_rows(const wd_query *query) {
            query->join_count || (query->lifecycle.count && !query->streamed);
 }
 
-bool query_accepts_uncached(const wd_query *query, const Table *table);
+bool query_judge_table(wd_query *query, const Table *table);
 
-static inline bool query_accepts(const wd_query *query, const Table *table) {
-    if (table->index < query->cache.accepted.count)
-        return query->cache.accepted.items[table->index];
-    return query_accepts_uncached(query, table);
+static inline bool query_accepts(wd_query *query, const Table *table) {
+    int8_t verdict =
+        table->index < query->cache.verdicts.count ? query->cache.verdicts.items[table->index] : 0;
+    return verdict ? verdict > 0 : query_judge_table(query, table);
+}
+
+static inline void query_forget_tables(wd_query *query) {
+    query->cache.tables.count = query->cache.table_count = query->cache.verdicts.count = 0;
 }
 
 // For a row of a table that the query accepts.

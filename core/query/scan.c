@@ -2,21 +2,144 @@
 
 #include <inttypes.h>
 
+#include "core/storage/value.h"
+
+bool scan_find_list(wd_world *world, uint64_t key, Entities **list) {
+    MapEntry *entry = map_ensure(&world->scan_lists, key);
+    bool is_found = entry->pointer != NULL;
+    if (!is_found) entry->pointer = memory_zeroed(1, sizeof(Entities));
+    *list = entry->pointer;
+    return is_found;
+}
+
+void scan_forget_lists(wd_world *world) {
+    world->scan_count++;
+    if (!world->scan_lists.count) return;
+    map_each (entry, &world->scan_lists) {
+        vector_free((Entities *)entry->pointer);
+        free(entry->pointer);
+    }
+    map_free(&world->scan_lists);
+}
+
+// A radix sort, a byte at a time, over the bytes in which the ids differ.
+static void sort_many(wd_entity *entities, size_t count) {
+    wd_entity *spare = memory_allocate(count * sizeof *spare), *from = entities, *to = spare;
+    uint64_t differing = 0;
+    for (size_t place = 0; place < count; place++) differing |= entities[place] ^ entities[0];
+    for (unsigned shift = 0; shift < 64; shift += 8) {
+        if (!(uint8_t)(differing >> shift)) continue;
+        size_t starts[257] = {0};
+        for (size_t place = 0; place < count; place++)
+            starts[(uint8_t)(from[place] >> shift) + 1]++;
+        for (size_t byte = 1; byte < 256; byte++) starts[byte] += starts[byte - 1];
+        for (size_t place = 0; place < count; place++)
+            to[starts[(uint8_t)(from[place] >> shift)]++] = from[place];
+        to = from;
+        from = to == spare ? entities : spare;
+    }
+    if (from == spare) memcpy(entities, spare, count * sizeof *spare);
+    free(spare);
+}
+
+void entities_sort(Entities *entities, Budget *budget) {
+    enum { FEW = 64 };
+    budget_note(budget, entities->count + 2 * MIN(entities->count, FEW));
+    size_t place = 1;
+    while (place < entities->count && entities->items[place - 1] < entities->items[place]) place++;
+    if (place >= entities->count) return;
+    entities->count > FEW ? sort_many(entities->items, entities->count)
+                          : vector_sort(entities, entity_compare);
+}
+
+// However many joins a query has, the rows outside its scope are looked at only here, once.
+static const Entities *list_scope(const wd_query *query, Budget *budget) {
+    Entities *known = NULL;
+    if (scan_find_list(query->world, SCAN_KEY_OF_SCOPE, &known)) return known;
+    if (grid_list_scope(query, budget, known)) return known;
+    vector_each (table, &query->world->tables) {
+        const Column *column = table_column(*table, query->scope->component);
+        for (uint32_t row = 0; column && row < (*table)->count; row++) {
+            if (region_contains(query->scope, column_at(column, row)))
+                vector_push(known, (*table)->entities[row]);
+        }
+    }
+    budget_note_roughly(budget, world_index_end(query->world));
+    return known;
+}
+
+static uint64_t key_of_sources(wd_component relation, wd_entity target) {
+    return target * (MAX_COMPONENTS + 1) + relation;
+}
+
+// The relation's reverse index, of just the sources in the scope.
+static void list_sources(const wd_query *query, wd_component relation, Budget *budget) {
+    wd_world *world = query->world;
+    const Schema *schema = world_schema(world, relation);
+    Entities *linked = NULL, *sources = NULL;
+    if (scan_find_list(world, key_of_sources(relation, 0), &linked)) return;
+    const Entities *known = list_scope(query, budget);
+    vector_each (entity, known) {
+        if (wd_entity_has(world, *entity, relation)) vector_push(linked, *entity);
+    }
+    budget_note(budget, known->count / 2);
+    entities_sort(linked, budget);
+    vector_each (source, linked) {
+        wd_targets targets =
+            value_targets(schema, world_value(world, world_location(world, *source), relation));
+        budget_note(budget, 3 * targets.count);
+        for (size_t index = 0; index < targets.count; index++) {
+            scan_find_list(world, key_of_sources(relation, targets.entities[index]), &sources);
+            vector_push(sources, *source);
+        }
+    }
+}
+
+wd_targets scan_sources(const wd_query *query, wd_component relation, wd_entity target,
+                        Budget *budget) {
+    wd_world *world = query->world;
+    if (query->scope) list_sources(query, relation, budget);
+    const Entities *sources =
+        query->scope ? map_get_pointer(&world->scan_lists, key_of_sources(relation, target))
+                     : links_sources(&world->components.items[relation].links, target);
+    return sources ? (wd_targets){sources->items, sources->count} : (wd_targets){0};
+}
+
+static bool next_in_scope(Scan *scan, Run *run) {
+    wd_query *query = scan->query;
+    if (!scan->known) {
+        scan->known = list_scope(query, scan->budget);
+        budget_allow(scan->budget, scan->known->count);
+        budget_spend(scan->budget, scan->known->count / 4);
+    }
+    while (scan->row < scan->known->count && !budget_is_overdrawn(scan->budget)) {
+        const Location *location = world_location(query->world, scan->known->items[scan->row++]);
+        *run = (Run){world_table(query->world, location), location->row, 1};
+        if (query_accepts(query, run->table) &&
+            query_test_row(query, run->table, run->row, scan->budget))
+            return true;
+    }
+    return false;
+}
+
 bool scan_next(Scan *scan, Run *run) {
     wd_query *query = scan->query;
+    if (query->scope) return next_in_scope(scan, run);
     if (!scan->table && !scan->row) query_find_tables(query, scan->budget);
     for (; scan->table < query->cache.tables.count; scan->table++, scan->row = 0) {
         const Table *table = query->cache.tables.items[scan->table];
         uint32_t first = scan->row, end = table->count;
         if (query_tests_rows(query)) {
-            while (first < table->count && !query_test_row(query, table, first, scan->budget))
+            while (first < table->count && !query_test_row(query, table, first, scan->budget)) {
+                if (budget_is_overdrawn(scan->budget)) return false;
                 first++;
+            }
             end = MIN(first + 1, table->count);
             while (end < table->count && query_test_row(query, table, end, scan->budget)) end++;
         }
         if (first >= end) continue;
         *run = (Run){table, first, end - first};
-        scan->row = end;
+        scan->row = end + 1; // The row that ended the run does not match.
         return true;
     }
     return false;
@@ -25,11 +148,10 @@ bool scan_next(Scan *scan, Run *run) {
 void scan_list(wd_query *query, Budget *budget, Entities *matches) {
     Run run;
     for (Scan scan = {query, budget}; scan_next(&scan, &run);) {
-        if (!query_tests_rows(query)) budget_spend(budget, run.count);
+        if (!query_tests_rows(query) && !budget_spend(budget, run.count)) return;
         vector_reserve(matches, matches->count + run.count);
         memcpy(matches->items + matches->count, run_entities(run), run.count * sizeof(wd_entity));
         matches->count += run.count;
-        scan.row += scan.row < run.table->count; // The row that ended the run does not match.
     }
 }
 
@@ -47,6 +169,11 @@ wd_status scan_count(wd_query *query, Budget *budget, size_t *count) {
     return budget_check(budget, query->world);
 }
 
+wd_status scan_fail_index(wd_world *world, size_t index, size_t count) {
+    return world_fail(world, WD_INDEX_OUT_OF_RANGE, "there is no row %zu: the query has %zu", index,
+                      count);
+}
+
 wd_status scan_at(wd_query *query, Budget *budget, size_t index, wd_entity *entity) {
     size_t passed = 0;
     Run run;
@@ -56,8 +183,7 @@ wd_status scan_at(wd_query *query, Budget *budget, size_t index, wd_entity *enti
         return WD_OK;
     }
     TRY(budget_check(budget, query->world));
-    return world_fail(query->world, WD_INDEX_OUT_OF_RANGE, "there is no row %zu: the query has %zu",
-                      index, passed);
+    return scan_fail_index(query->world, index, passed);
 }
 
 wd_status scan_single(wd_query *query, Budget *budget, wd_entity *entity, size_t *count) {

@@ -9,6 +9,7 @@ typedef struct Scan {
     Budget *budget;
     size_t table; // Among the query's.
     uint32_t row;
+    const Entities *known; // With a scope it goes over these instead, and `row` counts them.
 } Scan;
 
 // The next rows that match; false at the end.
@@ -20,6 +21,26 @@ static inline const wd_entity *run_entities(Run run) {
 
 // Appends every match.
 void scan_list(wd_query *query, Budget *budget, Entities *matches);
+
+// The entities that link to this one, as far as the query's reader knows them.
+wd_targets scan_sources(const wd_query *query, wd_component relation, wd_entity target,
+                        Budget *budget);
+
+// From core/index. Appends the entities in the query's scope; false if no grid can tell.
+bool grid_list_scope(const wd_query *query, Budget *budget, Entities *known);
+
+// By id.
+void entities_sort(Entities *entities, Budget *budget);
+
+// What joins ask for again and again is kept in lists, until the next query is prepared. A key is
+// one of these, or a number below them for the sources of one target.
+#define SCAN_KEY_OF_RELINKS (UINT64_C(1) << 61) // And those after it, for views.
+#define SCAN_KEY_OF_SCOPE (UINT64_C(1) << 62)   // The entities in the scope, in any order.
+#define SCAN_KEY_OF_QUERY (UINT64_C(1) << 63)   // With a query's address: its matches.
+// False if the list is new, and so for the caller to fill.
+bool scan_find_list(wd_world *world, uint64_t key, Entities **list);
+
+wd_status scan_fail_index(wd_world *world, size_t index, size_t count);
 
 // These are the wd_query_ functions of the same names, for a prepared query and with a budget.
 wd_status scan_count(wd_query *query, Budget *budget, size_t *count);

@@ -9,7 +9,8 @@
 //                last. 1 is Name and 2 is ChildOf; the numbers are the world's own ids
 //   removed      a list of u64 ids
 //   free         a list of (u32 index, u32 generation) for indexes that hold no entity now: the
-//                generation is the next to give out, or 2^32 - 1 if the index is retired
+//                generation is the next to give out, or 2^32 - 1 if the index is retired. An
+//                index that was never mentioned has the head's `first_generation`
 //   ephemeral    a list of the u64 ids of new ephemeral entities. Their values are never stored;
 //                the ids are, so that links to them can be let go when the world is opened
 //   groups       a list of: a list of (u16 component number, u16 is it absent), a list of u64 ids,
@@ -31,6 +32,7 @@
 enum {
     CHANGESET_IS_SNAPSHOT = 1,
     CHANGESET_REOPENS = 2, // The world was opened just before this one: see core/storage/ids.h.
+    CHANGESET_HAS_NARROW_GATES = 4, // Its writer has them, as all do after release 0.1.
 };
 
 #define RETIRED_GENERATION UINT32_MAX
@@ -44,6 +46,9 @@ typedef struct ChangesetHead {
     double rate, dt; // The host's own. The core only carries them.
 } ChangesetHead;
 
+// The size of one that holds only its head, as when a world has done nothing but tick.
+#define EMPTY_CHANGESET_BYTES (sizeof(ChangesetHead) + 6 * sizeof(uint32_t))
+
 // Definitions are text in a changeset, and the core knows no JSON.
 typedef struct DefinitionCodec {
     void (*write)(Buffer *out, const Schema *schema);
@@ -56,15 +61,17 @@ typedef struct DefinitionCodec {
 // One reader's place in a world. It is for whichever thread has that world.
 typedef struct ChangesetWriter {
     const DefinitionCodec *definitions;
-    View *view;      // Of everything.
-    Stamp cursor;    // Zero before the first changeset.
-    uint64_t number; // Of the last changeset...
-    uint64_t tick;   // ...and the world's tick then.
+    View *view;                // Of everything.
+    Stamp cursor;              // Zero before the first changeset.
+    uint64_t number;           // Of the last changeset...
+    uint64_t tick;             // ...and the world's tick then.
+    uint32_t first_generation; // As the last snapshot gave it.
 } ChangesetWriter;
 
 typedef struct ChangesetOptions {
     bool snapshot;        // Even if a difference could be told.
     bool reopened;        // The world was opened since the last changeset.
+    bool replaces_last;   // Which was empty. This one takes its number.
     const Map *ephemeral; // Entities whose values are left out. May be NULL.
     double rate, dt;
 } ChangesetOptions;

@@ -13,7 +13,8 @@ struct Restorer {
     const DefinitionCodec *definitions;
     wd_world_desc limits; // The world's own, to put back.
     Entities ephemeral;
-    Reader in; // The changeset being applied.
+    bool has_wide_gates; // Whoever wrote the last changeset.
+    Reader in;           // The changeset being applied.
 };
 
 Restorer *restorer_create(wd_world *world, const DefinitionCodec *definitions) {
@@ -65,6 +66,7 @@ static void empty_world(Restorer *self) {
     }
     for (size_t index = 1; index < world->ids.locations.count; index++) {
         world->ids.locations.items[index].state = ID_FREE;
+        location_set_generation(&world->ids.locations.items[index], world->ids.first_generation);
     }
     for (wd_component id = WD_NAME; id < world->components.count; id++) {
         const Schema *schema = world_schema(world, id);
@@ -90,9 +92,7 @@ static void read_definitions(Restorer *self) {
 static Location *location_at(Restorer *self, uint32_t index) {
     Ids *ids = &self->world->ids;
     if (!require(&self->in, index && !(index >> INDEX_BITS))) return NULL;
-    while (ids->locations.count <= index) {
-        vector_push(&ids->locations, (Location){.generation = ids->first_generation});
-    }
+    while (ids->locations.count <= index) ids_add_index(ids);
     return &ids->locations.items[index];
 }
 
@@ -113,19 +113,19 @@ static void read_free_indexes(Restorer *self) {
         uint32_t generation = take_u32(&self->in);
         if (!location || !require(&self->in, location->state != ID_ALIVE)) return;
         location->state = generation == RETIRED_GENERATION ? ID_RETIRED : ID_FREE;
-        location->generation = generation;
+        location_set_generation(location, generation);
     }
 }
 
 // Takes the entity's index, for an id that is not alive yet.
 static bool claim(Restorer *self, wd_entity entity) {
     Location *location = location_at(self, entity_index(entity));
-    if (!location || !require(&self->in, location->state == ID_FREE &&
-                                             !(entity >> (INDEX_BITS + GENERATION_BITS)) &&
-                                             self->world->entity_count < MAX_ENTITIES)) {
+    if (!location ||
+        !require(&self->in, location->state == ID_FREE && entity >> INDEX_BITS < GENERATION_END &&
+                                self->world->entity_count < MAX_ENTITIES)) {
         return false;
     }
-    location->generation = entity >> INDEX_BITS;
+    location_set_generation(location, entity >> INDEX_BITS);
     location->state = ID_RESERVED;
     return true;
 }
@@ -216,7 +216,7 @@ static size_t place_rows(Restorer *self, const char *ids, size_t count, const Gr
         }
         wd_entity entity = entity_at(ids, row);
         const Location *location = world_find(world, entity);
-        const Table *from = world->tables.items[location ? location->table : 0];
+        const Table *from = location ? world_table(world, location) : world->tables.items[0];
         if (from != last_from) to = table_after(self, from, columns, column_count);
         last_from = from;
         if (!require(&self->in, to) || !to || (!location && !claim(self, entity))) return row;
@@ -285,7 +285,10 @@ void restorer_apply(Restorer *self, Reader *in) {
     if (!require(in, changeset_peek_head(*in, &head))) return;
     self->in = *in;
     take(&self->in, sizeof head);
-    if (head.flags & CHANGESET_REOPENS) ids_reopen(&self->world->ids);
+    bool has_wide_gates = !(head.flags & CHANGESET_HAS_NARROW_GATES);
+    if (head.flags & CHANGESET_REOPENS)
+        ids_reopen(&self->world->ids, self->has_wide_gates || has_wide_gates);
+    self->has_wide_gates = has_wide_gates;
     self->world->ids.first_generation = head.first_generation;
     self->world->tick = head.tick;
     if (head.flags & CHANGESET_IS_SNAPSHOT) empty_world(self);
@@ -311,7 +314,7 @@ bool restorer_check(Restorer *self) {
 bool restorer_finish(Restorer *self) {
     self->world->limits = self->limits;
     self->world->tombstones.are_restored = false;
-    ids_reopen(&self->world->ids);
+    ids_reopen(&self->world->ids, self->has_wide_gates);
     return restorer_check(self);
 }
 

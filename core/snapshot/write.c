@@ -85,23 +85,39 @@ static void put_definitions(Buffer *out, const ChangesetWriter *writer, Stamp cu
     close_list(out, list, count);
 }
 
-static bool put_index_if_free(Buffer *out, const wd_world *world, uint32_t index) {
-    const Location *location = &world->ids.locations.items[index];
+static uint32_t next_generation(const Location *location) {
+    return location->state == ID_RETIRED ? RETIRED_GENERATION : location_generation(location);
+}
+
+static bool put_index_if_free(Buffer *out, const Ids *ids, uint32_t index) {
+    const Location *location = &ids->locations.items[index];
     if (location->state == ID_ALIVE) return false;
     put_u32(out, index);
-    put_u32(out, location->state == ID_RETIRED ? RETIRED_GENERATION : location->generation);
+    put_u32(out, next_generation(location));
     return true;
 }
 
+static void put_free_indexes_past(Buffer *out, const Ids *ids, uint32_t generation) {
+    size_t list = open_list(out), count = 0;
+    for (uint32_t index = 1; index < ids->locations.count; index++) {
+        if (next_generation(&ids->locations.items[index]) > generation)
+            count += put_index_if_free(out, ids, index);
+    }
+    close_list(out, list, count);
+}
+
 // The history also knows the entities that came and went, which a difference leaves out.
-static void put_free_indexes(Buffer *out, const wd_world *world, Stamp cursor) {
+static void put_freed_indexes(Buffer *out, const wd_world *world, Stamp cursor) {
+    const Ids *ids = &world->ids;
     size_t list = open_list(out), count = 0;
     const HistoryEntry *entry = NULL;
-    for (Stamp at = cursor; cursor && (entry = changes_next_move(&world->history, cursor, &at));) {
-        count += put_index_if_free(out, world, entity_index(entry->entity));
+    for (Stamp at = cursor; (entry = changes_next_move(&world->history, cursor, &at));) {
+        count += put_index_if_free(out, ids, entity_index(entry->entity));
     }
-    for (uint32_t index = 1; !cursor && index < world->ids.locations.count; index++) {
-        count += put_index_if_free(out, world, index);
+    // It does not know the ids that a system reserved for a spawn that never came.
+    vector_each (index, &ids->parked) {
+        if (ids->locations.items[*index].moved < cursor)
+            count += put_index_if_free(out, ids, *index);
     }
     close_list(out, list, count);
 }
@@ -154,7 +170,7 @@ bool changeset_write(ChangesetWriter *writer, Buffer *out, ChangesetOptions opti
     Stamp cursor = writer->cursor;
     changeset_writer_skip(writer);
     if (options.snapshot || !view_reaches(view, cursor)) cursor = 0;
-    writer->number = cursor ? writer->number + 1 : 0;
+    writer->number = cursor ? writer->number + !options.replaces_last : 0;
 
     Diff diff = {0};
     Entities ephemeral = {0};
@@ -163,15 +179,16 @@ bool changeset_write(ChangesetWriter *writer, Buffer *out, ChangesetOptions opti
     } else {
         diff_whole(&diff, view);
         buffer_reserve(out, world->bytes);
+        writer->first_generation = ids_common_generation(&world->ids);
     }
     if (options.ephemeral && options.ephemeral->count) {
         vector_each (group, &diff.groups) split_off_ephemeral(options.ephemeral, group, &ephemeral);
     }
 
-    ChangesetHead head = {.flags = !cursor            ? CHANGESET_IS_SNAPSHOT
-                                   : options.reopened ? CHANGESET_REOPENS
-                                                      : 0,
-                          .first_generation = world->ids.first_generation,
+    uint32_t kind = !cursor ? CHANGESET_IS_SNAPSHOT : options.reopened ? CHANGESET_REOPENS : 0;
+    ChangesetHead head = {.flags = kind | CHANGESET_HAS_NARROW_GATES,
+                          .first_generation =
+                              MAX(writer->first_generation, world->ids.first_generation),
                           .identity = world->limits.identity,
                           .number = writer->number,
                           .tick = world->tick,
@@ -180,7 +197,11 @@ bool changeset_write(ChangesetWriter *writer, Buffer *out, ChangesetOptions opti
     buffer_append(out, &head, sizeof head);
     put_definitions(out, writer, cursor);
     put_list(out, diff.removed.items, diff.removed.count, sizeof(wd_entity));
-    put_free_indexes(out, world, cursor);
+    if (cursor) {
+        put_freed_indexes(out, world, cursor);
+    } else {
+        put_free_indexes_past(out, &world->ids, head.first_generation);
+    }
     put_list(out, ephemeral.items, ephemeral.count, sizeof(wd_entity));
     put_u32(out, diff.groups.count);
     vector_each (group, &diff.groups) put_group(out, world, group);

@@ -97,12 +97,15 @@ static Table *destination(wd_world *world, Table *from, const Incoming *values, 
 }
 
 static wd_status check_distinct(wd_world *world, const Incoming *values, size_t count) {
-    for (size_t index = 1; index < count; index++) {
-        for (size_t earlier = 0; earlier < index; earlier++) {
-            if (values[earlier].component != values[index].component) continue;
+    if (count < 2) return WD_OK;
+    uint64_t given[MAX_COMPONENTS / 64 + 1] = {0};
+    for (const Incoming *value = values; value < values + count; value++) {
+        uint64_t *word = &given[value->component / 64], bit = 1ull << value->component % 64;
+        if (*word & bit) {
             return world_fail(world, WD_INVALID_VALUE, "\"%s\" is given twice",
-                              values[index].schema->name);
+                              value->schema->name);
         }
+        *word |= bit;
     }
     return WD_OK;
 }
@@ -114,7 +117,7 @@ static wd_status plan(wd_world *world, const Location *location, const Incoming 
         return world_fail(world, WD_LIMIT_EXCEEDED, "a world has at most %zu entities",
                           world->limits.max_entities);
     }
-    Table *from = world->tables.items[location ? location->table : 0];
+    Table *from = location ? world_table(world, location) : world->tables.items[0];
     *to = destination(world, from, values, count);
     if (!*to) return WD_LIMIT_EXCEEDED;
     if (world->locks.count && (!location || *to != from)) {

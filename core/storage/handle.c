@@ -32,8 +32,17 @@ wd_entity wd_entity_find(const wd_world *world, const char *name_or_handle) {
     return 0;
 }
 
-void world_suggest_entity(const wd_world *world, Suggestion *suggestion, size_t most) {
-    if (world->entities_by_name.count > most) return;
+// A suggestion is a courtesy to a person, and a program that looks up many missing names should not
+// pay for one each time. So comparisons are rationed: each miss earns a few, and each tick enough
+// for one search.
+void world_suggest_entity(wd_world *world, Suggestion *suggestion) {
+    enum { MOST_NAMES = 2000, EARNED_BY_A_MISS = 32, MOST_OWED = 8 * MOST_NAMES };
+    size_t count = world->entities_by_name.count, *owed = &world->suggestions.owed;
+    size_t ticks = MIN(world->tick - world->suggestions.tick, MOST_OWED);
+    world->suggestions.tick = world->tick;
+    *owed -= MIN(*owed, EARNED_BY_A_MISS + ticks * MOST_NAMES);
+    if (count > MOST_NAMES || *owed + count > MOST_OWED) return;
+    *owed += count;
     map_each (entry, &world->entities_by_name) {
         const void *name = world_value(world, world_location(world, entry->value), WD_NAME);
         suggestion_offer(suggestion, pointer_at(name, 0));

@@ -45,7 +45,7 @@ static const void *pop_saved(wd_world *world, const Undo *entry) {
 
 static void undo_on_cell(wd_world *world, const Undo *entry, const void *saved) {
     const Location *location = world_location(world, entry->entity);
-    const Table *table = world->tables.items[location->table];
+    const Table *table = world_table(world, location);
     Column *column = table_column(table, entry->component);
     void *value = column_at(column, location->row);
     if (entry->kind == UNDO_LINK) {
@@ -120,6 +120,8 @@ static void commit(wd_world *world) {
         journal_free(journal);
     }
     world_bound_history(world);
+    ids_order_free(&world->ids);
+    tables_collect(world);
 }
 
 wd_status journal_end(wd_world *world, Savepoint savepoint, wd_status status) {

@@ -27,5 +27,14 @@ static inline const Entities *links_sources(const Links *links, wd_entity target
     return map_get_pointer(&links->sources, target);
 }
 
+// Of a list that is ascending.
+static inline size_t entities_count_below(const Entities *list, wd_entity entity) {
+    if (!list->count) return 0;
+    const wd_entity *at = list->items;
+    for (size_t count = list->count; count > 1; count -= count / 2)
+        at += at[count / 2] < entity ? count / 2 : 0;
+    return (size_t)(at - list->items) + (*at < entity);
+}
+
 // For qsort.
 int entity_compare(const void *a, const void *b);

@@ -104,57 +104,35 @@ wd_status wd_component_alter(wd_world *world, wd_component component, const wd_a
     return status;
 }
 
-// Lists, for each table, the one that its entities belong in once the component is gone.
-static wd_status find_successors(wd_world *world, wd_component component, Table **successors) {
-    for (size_t index = 0; index < world->tables.count; index++) {
+// Moves every entity that has the component to the table without it.
+static wd_status take_from_all(wd_world *world, wd_component component) {
+    // All the tables are made first, since that may fail and a move is costly to undo.
+    Savepoint savepoint = journal_begin(world);
+    wd_status status = WD_OK;
+    for (size_t index = 0; status == WD_OK && index < world->tables.count; index++) {
         Table *table = world->tables.items[index];
-        successors[index] =
-            table_has(table, component) ? table_neighbour(world, table, component) : table;
-        if (!successors[index]) return WD_LIMIT_EXCEEDED;
+        if (!table->count || !table_has(table, component)) continue;
+        if (!table_neighbour(world, table, component)) status = WD_LIMIT_EXCEEDED;
     }
-    return WD_OK;
-}
-
-// Destroys the tables that have another as successor, and renumbers the rest everywhere.
-static void compact_tables(wd_world *world, Table *const *successors) {
-    size_t kept = 0;
-    for (size_t index = 0; index < world->tables.count; index++) {
+    vector_push(&world->locks, "drop"); // Or they would be retired for being empty.
+    journal_end(world, savepoint, status);
+    for (size_t index = 0; status == WD_OK && index < world->tables.count; index++) {
         Table *table = world->tables.items[index];
-        if (successors[index] != table) {
-            table_destroy(world, table);
-            continue;
+        while (table->count && table_has(table, component)) {
+            entity_move(world, table->entities[table->count - 1],
+                        table_neighbour(world, table, component));
         }
-        table->index = (uint32_t)kept;
-        world->tables.items[kept++] = table;
     }
-    world->tables.count = kept;
-    vector_each (location, &world->ids.locations) {
-        if (location->state == ID_ALIVE) location->table = successors[location->table]->index;
-    }
-    for (Stamp at = world->history.oldest; at < world->history.now; at++) {
-        HistoryEntry *entry = history_at(&world->history, at);
-        if (entry->kind != ENTRY_MOVE || entry->table == NO_TABLE) continue;
-        entry->table = successors[entry->table]->index;
-    }
+    world->locks.count--;
+    return status;
 }
 
 wd_status wd_component_drop(wd_world *world, wd_component component) {
     TRY(check_migration(world, component, "drop a component"));
-    size_t before = world->tables.count;
-    Table **successors = memory_zeroed(2 * before, sizeof(Table *));
-    Savepoint savepoint = journal_begin(world);
-    wd_status status = journal_end(world, savepoint, find_successors(world, component, successors));
-    if (status == WD_OK) {
-        for (size_t index = 0; index < before; index++) {
-            const Table *table = world->tables.items[index];
-            while (successors[index] != table && table->count) {
-                entity_move(world, table->entities[table->count - 1], successors[index]);
-            }
-        }
-        compact_tables(world, successors);
-        component_forget(world, component);
-        finish_migration(world);
-    }
-    free(successors);
-    return status;
+    TRY(take_from_all(world, component));
+    tables_forget_component(world, component);
+    component_forget(world, component);
+    finish_migration(world);
+    tables_collect(world);
+    return WD_OK;
 }

@@ -1,32 +1,57 @@
-// Linking, unlinking, and what a despawn does to the entities that link to it.
+// Linking and unlinking.
 #include <inttypes.h>
 
 #include "core/storage/cell.h"
 #include "core/storage/value.h"
 #include "core/storage/world.h"
 
-// Whether following the relation from `start` leads to `goal`.
-static bool leads_to(wd_world *world, wd_component relation, wd_entity start, wd_entity goal,
-                     Budget *budget) {
-    const Schema *schema = world_schema(world, relation);
-    Entities open = {0};
-    Map seen = {0};
-    bool found = false;
-    vector_push(&open, start);
-    while (open.count && !found && budget_spend(budget, 1)) {
-        const void *value = world_value(world, world_location(world, vector_pop(&open)), relation);
-        wd_targets targets = value ? value_targets(schema, value) : (wd_targets){0};
-        for (size_t index = 0; index < targets.count; index++) {
-            wd_entity next = targets.entities[index];
-            found |= next == goal;
-            // With one target each, and no loop yet, nothing is reached twice.
-            if (schema->kind == SCHEMA_TO_ONE || !map_ensure(&seen, next)->value++) {
-                vector_push(&open, next);
-            }
-        }
+// A search along a relation's links, or against them, that goes one link at a time.
+typedef struct Walk {
+    bool is_reverse;
+    VECTOR(wd_targets) open; // What is left of each list that it has begun.
+    Map seen;
+} Walk;
+
+static void walk_from(const wd_world *world, wd_component relation, Walk *walk, wd_entity entity) {
+    const Component *component = &world->components.items[relation];
+    wd_targets next = {0};
+    // With one target each, and no loop yet, nothing is reached twice.
+    if (component->schema->kind == SCHEMA_TO_MANY && map_ensure(&walk->seen, entity)->value++)
+        return;
+    if (walk->is_reverse) {
+        const Entities *sources = links_sources(&component->links, entity);
+        if (sources) next = (wd_targets){sources->items, sources->count};
+    } else {
+        const void *value = world_value(world, world_location(world, entity), relation);
+        if (value) next = value_targets(component->schema, value);
     }
-    vector_free(&open);
-    map_free(&seen);
+    if (next.count) vector_push(&walk->open, next);
+}
+
+static wd_entity walk_on(const wd_world *world, wd_component relation, Walk *walk) {
+    wd_targets *list = &vector_last(&walk->open);
+    wd_entity entity = list->entities[--list->count];
+    walk->open.count -= !list->count;
+    walk_from(world, relation, walk, entity);
+    return entity;
+}
+
+// Whether following the relation from `start` leads to `goal`. It searches from both ends in turn,
+// so joining two chains costs only as much as the shorter.
+static bool leads_to(const wd_world *world, wd_component relation, wd_entity start, wd_entity goal,
+                     Budget *budget) {
+    Walk forward = {0}, back = {.is_reverse = true};
+    bool found = false;
+    walk_from(world, relation, &forward, start);
+    walk_from(world, relation, &back, goal);
+    while (forward.open.count && back.open.count && !found && budget_spend(budget, 1)) {
+        found =
+            walk_on(world, relation, &forward) == goal || walk_on(world, relation, &back) == start;
+    }
+    vector_free(&forward.open);
+    vector_free(&back.open);
+    map_free(&forward.seen);
+    map_free(&back.seen);
     return found;
 }
 
@@ -35,8 +60,9 @@ wd_status relation_check_link(wd_world *world, wd_entity source, wd_component re
     if (!world_find(world, target)) return world_fail_missing(world, target);
     const Component *component = &world->components.items[relation];
     if (!component->schema->acyclic) return WD_OK;
-    bool has_sources = links_sources(&component->links, source) != NULL;
-    if (source == target || (has_sources && leads_to(world, relation, target, source, budget))) {
+    bool may_loop = links_sources(&component->links, source) &&
+                    !links_contain(&component->links, source, target);
+    if (source == target || (may_loop && leads_to(world, relation, target, source, budget))) {
         return world_fail(world, WD_RELATION_CYCLE,
                           "linking %" PRIu64 " to %" PRIu64 " would close a loop of \"%s\"", source,
                           target, component->schema->name);
@@ -108,55 +134,4 @@ wd_status wd_entity_unlink(wd_world *world, wd_entity entity, wd_component relat
     note_list_edit(world, UNDO_UNLINK, entity, column, place);
     if (world->journal.depth) buffer_append(&world->journal.saved, &target, sizeof target);
     return WD_OK;
-}
-
-static bool has_sources(const wd_world *world, wd_entity entity) {
-    vector_each (relation, &world->relations) {
-        if (links_sources(&world->components.items[*relation].links, entity)) return true;
-    }
-    return false;
-}
-
-// Unlinks the entity's sources, but lists in `doomed` those that must go with it.
-static wd_status unlink_sources(wd_world *world, wd_entity entity, Entities *doomed) {
-    vector_each (relation, &world->relations) {
-        const Component *component = &world->components.items[*relation];
-        const Entities *linked = links_sources(&component->links, entity);
-        if (!linked) continue;
-        size_t first = doomed->count;
-        vector_each (source, linked) vector_push(doomed, *source);
-        // The index has no order of its own, and ids and rows must not depend on its past.
-        qsort(doomed->items + first, linked->count, sizeof(wd_entity), entity_compare);
-        while (!component->schema->cascade && doomed->count > first) {
-            TRY(wd_entity_unlink(world, vector_pop(doomed), *relation, entity));
-        }
-    }
-    return WD_OK;
-}
-
-static void discard(wd_world *world, wd_entity entity) {
-    entity_move(world, entity, NULL);
-    entity_release(world, entity);
-}
-
-wd_status wd_entity_despawn(wd_world *world, wd_entity entity) {
-    if (!world_find(world, entity)) return world_fail_missing(world, entity);
-    TRY(world_check_unlocked(world, "despawn"));
-    if (!has_sources(world, entity)) {
-        discard(world, entity);
-        return WD_OK;
-    }
-    // A source that loses its last link needs a table, and the world may have none left.
-    Savepoint savepoint = journal_begin(world);
-    wd_status status = WD_OK;
-    Entities doomed = {0};
-    vector_push(&doomed, entity);
-    while (doomed.count && status == WD_OK) {
-        wd_entity next = vector_pop(&doomed);
-        if (!world_find(world, next)) continue;
-        status = unlink_sources(world, next, &doomed);
-        if (status == WD_OK) discard(world, next);
-    }
-    vector_free(&doomed);
-    return journal_end(world, savepoint, status);
 }

@@ -37,13 +37,13 @@ static void carry(wd_world *world, wd_entity entity, Table *to, uint32_t row, bo
             }
         }
         table_move_row(world, from, from->count - 1, location->row);
-        from->count--;
+        world->occupied_table_count -= --from->count == 0;
         world->bytes -= from->row_bytes;
         world->entity_count--;
     }
     location->state = to ? ID_ALIVE : ID_RESERVED;
     if (!to) return;
-    location->table = to->index;
+    location->table = to->id;
     location->row = row;
     world->entity_count++;
 }
@@ -63,7 +63,7 @@ void entity_move(wd_world *world, wd_entity entity, Table *to) {
 }
 
 void entity_move_back(wd_world *world, wd_entity entity, uint32_t table, uint32_t row) {
-    Table *to = table == NO_TABLE ? NULL : world->tables.items[table];
+    Table *to = table == NO_TABLE ? NULL : world->tables_by_id.items[table];
     if (to) {
         // The row that filled the gap returns to the end.
         table_move_row(world, to, row, table_append(world, to, entity));
@@ -74,7 +74,7 @@ void entity_move_back(wd_world *world, wd_entity entity, uint32_t table, uint32_
 
 static const Table *table_left(const wd_world *world, Stamp stamp) {
     uint32_t table = history_at(&world->history, stamp)->table;
-    return table == NO_TABLE ? NULL : world->tables.items[table];
+    return table == NO_TABLE ? NULL : world->tables_by_id.items[table];
 }
 
 const Table *entity_table_at(const wd_world *world, const Location *location, Stamp cursor) {

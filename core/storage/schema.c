@@ -37,6 +37,24 @@ static wd_status check_name(wd_world *world, const char *what, const char *name)
                       name ? name : "", what);
 }
 
+enum { FEW_VALUES = 16 };
+
+static uint64_t hash_of_value(const char *value) {
+    return hash_bytes(0, value, strlen(value));
+}
+
+uint32_t field_find_value(const Field *field, const char *value) {
+    const Map *places = &field->places;
+    for (uint32_t place = 0; !places->count && place < field->value_count; place++) {
+        if (strcmp(field->values[place], value) == 0) return place;
+    }
+    for (MapEntry *entry = map_find(places, hash_of_value(value)); entry;
+         entry = map_next(places, entry)) {
+        if (strcmp(field->values[entry->value], value) == 0) return (uint32_t)entry->value;
+    }
+    return field->value_count;
+}
+
 static wd_status copy_enum_values(wd_world *world, Field *field, const char *const *values) {
     size_t count = 0;
     while (values && values[count]) count++;
@@ -47,11 +65,11 @@ static wd_status copy_enum_values(wd_world *world, Field *field, const char *con
     }
     field->values = memory_zeroed(count + 1, sizeof *field->values);
     for (size_t index = 0; index < count; index++) {
-        for (size_t earlier = 0; earlier < index; earlier++) {
-            if (strcmp(values[earlier], values[index]) != 0) continue;
+        if (field_find_value(field, values[index]) < index) {
             return world_fail(world, WD_INVALID_PARAMS, "the enum value \"%.80s\" is listed twice",
                               values[index]);
         }
+        if (count > FEW_VALUES) map_add(&field->places, hash_of_value(values[index]), index);
         field->values[field->value_count++] = memory_duplicate_text(values[index]);
     }
     return WD_OK;
@@ -199,6 +217,7 @@ void schema_release(Schema *schema) {
     vector_each (field, &schema->fields) {
         for (size_t index = 0; index < field->value_count; index++) free(field->values[index]);
         free(field->values);
+        map_free(&field->places);
         free(field->name);
     }
     vector_free(&schema->fields);

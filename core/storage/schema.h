@@ -5,6 +5,7 @@
 
 #include <worldd/component.h>
 
+#include "core/base/map.h"
 #include "core/base/shared.h"
 #include "core/base/vector.h"
 
@@ -27,6 +28,7 @@ typedef struct Field {
     char **values; // Of an enum, ending in NULL.
     uint32_t value_count;
     bool has_default; // One that is not the type's own.
+    Map places;       // Of a long enum's values, by their hashes.
 } Field;
 
 typedef struct Schema {
@@ -45,6 +47,9 @@ typedef struct Schema {
 Schema *schema_create(wd_world *world, const wd_component_desc *desc);
 Schema *schema_retain(Schema *schema);
 void schema_release(Schema *schema);
+
+// The place of an enum's value, or `value_count` if it has none such.
+uint32_t field_find_value(const Field *field, const char *value);
 
 // The same definition, with its fields in any order.
 bool schema_equal(const Schema *a, const Schema *b);

@@ -1,5 +1,8 @@
 // A table holds the entities that have one set of components, with a column for each that has a
 // value.
+//
+// Tables that have emptied are *retired*: they leave the world's list and lose their columns. What
+// is left says which components they had, and is kept for as long as the history may name it.
 #pragma once
 
 #include "core/storage/column.h"
@@ -7,7 +10,9 @@
 enum { TABLE_ABSENT = 0, TABLE_MARKER = UINT16_MAX };
 
 typedef struct Table {
-    uint32_t index; // In the world's list.
+    uint32_t id;    // What locations and the history call it. Used again once it is destroyed.
+    uint32_t index; // In the world's list, or NO_TABLE once it is retired.
+    Stamp retired;  // No entry of the history from this one on names it.
     uint32_t count, capacity;
     wd_entity *entities;
     VECTOR(Column) columns;
@@ -50,8 +55,15 @@ uint32_t table_append(wd_world *world, Table *table, wd_entity entity);
 // Copies a row's entity, values and marks over another row, and points its location there.
 void table_move_row(wd_world *world, Table *table, uint32_t from, uint32_t to);
 
-// Takes the table out of the world's index and frees it, but leaves its place in the list.
+// Frees a table that is in none of the world's lists any more.
 void table_destroy(wd_world *world, Table *table);
 
-// Call after tables were destroyed or renumbered: forgets everything cached about them.
+// Call after tables left the list: forgets everything cached about them.
 void tables_invalidate(wd_world *world);
+
+// Retires empty tables and gives spare rows back, once there are enough of either to matter. It
+// does nothing in a transaction or under an iterator.
+void tables_collect(wd_world *world);
+
+// For a component that no entity has any more. Afterwards no table has ever had it.
+void tables_forget_component(wd_world *world, wd_component component);

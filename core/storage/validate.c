@@ -11,7 +11,7 @@
     } while (0)
 
 typedef struct Totals {
-    size_t entities, names, links;
+    size_t entities, names, links, occupied_tables;
 } Totals;
 
 static bool cell_valid(wd_world *world, const Column *column, wd_entity entity, size_t row,
@@ -42,7 +42,7 @@ static bool table_valid(wd_world *world, const Table *table, Totals *totals) {
     for (size_t row = 0; row < table->count; row++) {
         wd_entity entity = table->entities[row];
         const Location *location = world_find(world, entity);
-        HOLDS(location && location->table == table->index && location->row == row);
+        HOLDS(location && location->table == table->id && location->row == row);
         HOLDS(location->moved < world->history.now);
         HOLDS(location->moved < world->history.oldest ||
               history_at(&world->history, location->moved)->entity == entity);
@@ -51,6 +51,7 @@ static bool table_valid(wd_world *world, const Table *table, Totals *totals) {
         }
     }
     totals->entities += table->count;
+    totals->occupied_tables += table->count > 0;
     return true;
 }
 
@@ -59,6 +60,12 @@ bool wd_world_validate(wd_world *world) {
     for (size_t index = 0; index < world->tables.count; index++) {
         HOLDS(world->tables.items[index]->index == index);
         if (!table_valid(world, world->tables.items[index], &stored)) return false;
+    }
+    for (Stamp at = world->history.oldest; at < world->history.now; at++) {
+        const HistoryEntry *entry = history_at(&world->history, at);
+        if (entry->kind != ENTRY_MOVE || entry->table == NO_TABLE) continue;
+        const Table *table = world->tables_by_id.items[entry->table];
+        HOLDS(table && (table->index != NO_TABLE || at < table->retired));
     }
     vector_each (location, &world->ids.locations) indexed.entities += location->state == ID_ALIVE;
     vector_each (index, &world->ids.free) {
@@ -69,6 +76,7 @@ bool wd_world_validate(wd_world *world) {
         map_each (entry, &links->sources) indexed.links += ((Entities *)entry->pointer)->count;
     }
     HOLDS(stored.entities == indexed.entities && stored.entities == world->entity_count);
+    HOLDS(stored.occupied_tables == world->occupied_table_count);
     HOLDS(stored.names == indexed.names);
     HOLDS(stored.links == indexed.links);
     return true;

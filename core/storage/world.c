@@ -40,11 +40,17 @@ wd_world *wd_world_create(const wd_world_desc *desc) {
 void wd_world_destroy(wd_world *world) {
     if (!world) return;
     systems_free(world);
+    scan_forget_lists(world);
+    grids_collect(world, true);
     vector_each (table, &world->tables) table_destroy(world, *table);
+    vector_each (table, &world->retired_tables) table_destroy(world, *table);
     for (wd_component component = 0; component < world->components.count; component++) {
         if (world_schema(world, component)) component_forget(world, component);
     }
     vector_free(&world->tables);
+    vector_free(&world->retired_tables);
+    vector_free(&world->tables_by_id);
+    vector_free(&world->free_table_ids);
     vector_free(&world->components);
     vector_free(&world->relations);
     vector_free(&world->locks);
@@ -113,6 +119,10 @@ void world_run_tick(wd_world *world, Tick tick) {
     keep_marks_in_range(world);
     if (tick.at_boundary) tick.at_boundary(tick.user);
     tombstones_clear(&world->tombstones);
+    ids_order_free(&world->ids);
+    scan_forget_lists(world);
+    grids_collect(world, false);
+    tables_collect(world);
 }
 
 void world_bound_history(wd_world *world) {

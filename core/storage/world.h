@@ -41,13 +41,22 @@ struct wd_world {
     wd_world_desc limits;
     Ids ids;
     size_t entity_count;
-    VECTOR(Table *) tables; // The first has no components.
+    VECTOR(Table *) tables; // In the order that they were made. The first has no components.
+    size_t occupied_table_count;
     Map tables_by_signature;
+    VECTOR(Table *) retired_tables; // Oldest first. With the others, at most MAX_TABLES.
+    size_t retired_bytes;
+    VECTOR(Table *) tables_by_id; // Of both kinds.
+    VECTOR(uint32_t) free_table_ids;
     VECTOR(Component) components; // By id.
     Map components_by_name;
     wd_component least_new_component; // Lets a world that is read back keep its components' ids.
     VECTOR(wd_component) relations;
     Map entities_by_name;
+    struct {
+        size_t owed;   // Comparisons of names...
+        uint64_t tick; // ...as of then.
+    } suggestions;
 
     History history;
     Journal journal;
@@ -64,6 +73,7 @@ struct wd_world {
     size_t reserved_bytes;      // In tables, spare rows included.
     VECTOR(const char *) locks; // The names of the queries whose iterators are open.
     uint64_t scan_count;        // Moves whenever a query is prepared.
+    Map scan_lists;             // What has been found since; see core/query/scan.h.
     VECTOR(System *) systems;
     bool ticking;
     VECTOR(Grid *) grids;
@@ -90,7 +100,7 @@ static inline Location *world_find(const wd_world *world, wd_entity entity) {
 }
 
 static inline Table *world_table(const wd_world *world, const Location *location) {
-    return world->tables.items[location->table];
+    return world->tables_by_id.items[location->table];
 }
 
 // NULL if the entity lacks the component, or it is a marker.
@@ -149,6 +159,10 @@ static inline const wd_world_desc *world_limits(const wd_world *world) {
 
 static inline size_t world_bytes(const wd_world *world) {
     return world->bytes;
+}
+
+static inline size_t world_history_bytes(const wd_world *world) {
+    return world->history.chunks.count * HISTORY_CHUNK * sizeof(HistoryEntry);
 }
 
 static inline size_t world_table_count(const wd_world *world) {
@@ -220,8 +234,8 @@ static inline bool world_written_since_boundary(const wd_world *world) {
 }
 
 // handle.c
-// Offers the names of the world's entities, unless it has more than `most`.
-void world_suggest_entity(const wd_world *world, Suggestion *suggestion, size_t most);
+// Offers the names of the world's entities, if that is cheap enough now.
+void world_suggest_entity(wd_world *world, Suggestion *suggestion);
 
 // rows.c: entities moving between tables.
 
@@ -258,11 +272,22 @@ wd_status relation_check_link(wd_world *world, wd_entity source, wd_component re
 wd_status relation_link(wd_world *world, wd_entity entity, wd_component relation, wd_entity target,
                         Budget *budget);
 
+// despawn.c
+
+// wd_entity_despawn for all of these or none, in a time that does not grow with the lists that
+// they stand in. Those that are not alive are passed over.
+wd_status entities_despawn(wd_world *world, const wd_entity *entities, size_t count);
+// How many would go with these entities, themselves included.
+size_t entities_count_cascade(wd_world *world, const wd_entity *entities, size_t count);
+
 // component.c and resource.c, for the journal.
 
 void component_forget(wd_world *world, wd_component component);
 void resource_restore(wd_world *world, wd_component component, const void *value, Stamp written);
 
-// core/system
+// The layers above keep these things in the world.
 
+void scan_forget_lists(wd_world *world);
+// Frees the grids that nobody has used for a while, or with `all` every one that is not in use.
+void grids_collect(wd_world *world, bool all);
 void systems_free(wd_world *world);

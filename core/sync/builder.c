@@ -2,6 +2,8 @@
 
 #include "core/storage/changes.h"
 
+enum { MANY_SLOTS = 8 };
+
 void builder_start(Builder *builder, Diff *diff, const View *view, Stamp cursor) {
     diff->rows_are_sorted = view_is_small(view);
     memset(builder, 0, offsetof(Builder, slots));
@@ -133,6 +135,11 @@ static bool passes_lifecycle(const Builder *builder, const Table *table, const L
 void builder_add_entity(Builder *builder, wd_entity entity, bool was_member, uint64_t joins) {
     const Location *location = world_location(builder->world, entity);
     const Table *table = world_table(builder->world, location), *old = NULL;
+    Diff *diff = builder->diff;
+    if (diff->most_slots && diff->slot_count > diff->most_slots) return;
+    // A member may be here only for a component that the reader cannot see.
+    if (was_member) diff->slot_looks += builder->query->slots.count / MANY_SLOTS * MANY_SLOTS;
+    if (!was_member) diff->visits += builder->query->slots.count / 2;
     if (was_member) {
         old = location->moved < builder->cursor
                   ? table
@@ -143,6 +150,7 @@ void builder_add_entity(Builder *builder, wd_entity entity, bool was_member, uin
     bool thinned = builder->cursor && builder->query->lifecycle.count;
     if (thinned && !passes_lifecycle(builder, table, location)) return;
     if (thinned || !was_member) bring_everything(builder, table, old);
+    diff->slot_count += builder->slot_count;
     add_run(builder, !was_member, (Run){table, location->row, 1});
 }
 
@@ -198,6 +206,8 @@ void builder_add_written_rows(Builder *builder, bool any_moved, const Map *membe
         watch_shown_columns(builder->query, &blocks, ids);
         while (written_blocks_next(&blocks)) {
             bool by_row = any_moved || members || builder->query->lifecycle.count;
+            builder->diff->looks +=
+                blocks.column_count + 3 * by_row * __builtin_popcountll(blocks.rows);
             for (uint64_t rows = by_row ? blocks.rows : 0; rows;) {
                 uint32_t bit = take_row(&rows);
                 wd_entity entity = table->entities[blocks.first_row + bit];

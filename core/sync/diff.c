@@ -7,11 +7,12 @@ static void diff_by_tables(Builder *builder) {
     const wd_world *world = builder->world;
     const HistoryEntry *entry = NULL;
     bool any_moved = false;
+    builder->diff->looks += world->history.now - builder->cursor;
     for (Stamp at = builder->cursor;
          (entry = changes_next_move(&world->history, builder->cursor, &at));) {
         const Location *location = world_find(world, entry->entity);
         bool was_member = entry->table != NO_TABLE &&
-                          query_accepts(builder->query, world->tables.items[entry->table]);
+                          query_accepts(builder->query, world->tables_by_id.items[entry->table]);
         if (location && query_accepts(builder->query, world_table(world, location))) {
             builder_add_entity(builder, entry->entity, was_member, 0);
             any_moved = true;
@@ -49,6 +50,7 @@ static void add_all_members(Builder *builder, const View *before, const View *vi
     Stayers stayers = {0};
     Entities spare = {0};
     const Entities members = *members_all(&view->members, &spare);
+    if (!view_is_small(view)) builder->diff->looks += 3 * members.count;
     // Testing a flag is cheaper than a lookup in the map.
     uint8_t *has_crossed = world_index_flags(builder->query->world);
     map_each (crossing, crossings) has_crossed[entity_index(crossing->key)] = true;
@@ -79,7 +81,7 @@ static void diff_by_members(Builder *builder, const View *before, const View *vi
         if (before->joins.items[join].touched > builder->cursor) builder->joins |= join_bit(join);
     }
     bool same_view = before == view;
-    bool everyone = !same_view || builder->joins || view_is_small(view);
+    bool everyone = !same_view || builder->joins || view->is_searched || view_is_small(view);
     map_each (item, &crossings) {
         bool has_left_once = item->value & CROSSED && item->value & WAS_MEMBER;
         if (everyone && !has_left_once) continue;
@@ -94,6 +96,7 @@ static void diff_by_members(Builder *builder, const View *before, const View *vi
         add_all_members(builder, before, view, &crossings);
     } else {
         const HistoryEntry *entry = NULL;
+        builder->diff->looks += builder->world->history.now - builder->cursor;
         for (Stamp at = builder->cursor;
              (entry = changes_next_move(&builder->world->history, builder->cursor, &at));) {
             if (!members_contain(&view->members, entry->entity) ||
@@ -126,6 +129,10 @@ void diff_since(Diff *diff, View *before, View *view, Stamp cursor) {
     } else if (before != view || view->last_changed > cursor) {
         diff_by_members(&builder, before, view);
     }
+    // The same whether the region was quiet or not.
+    if (!view_is_small(view)) return;
+    diff->visits += members_count(&view->members) * (1 + view->query->slots.count / 4);
+    diff->slot_looks = 0;
 }
 
 void diff_whole(Diff *diff, View *view) {
@@ -151,6 +158,17 @@ static int compare_groups(const void *a, const void *b) {
     return compare_runs(((const DiffGroup *)a)->runs.items, ((const DiffGroup *)b)->runs.items);
 }
 
+static bool is_sorted(const DiffGroup *group) {
+    wd_entity last = 0;
+    vector_each (run, &group->runs) {
+        for (uint32_t row = run->row; row < run->row + run->count; row++) {
+            if (run->table->entities[row] < last) return false;
+            last = run->table->entities[row];
+        }
+    }
+    return true;
+}
+
 static void sort_rows(DiffGroup *group) {
     for (size_t index = group->runs.count; index--;) {
         while (group->runs.items[index].count > 1) {
@@ -164,7 +182,9 @@ static void sort_rows(DiffGroup *group) {
 
 void diff_sort(Diff *diff) {
     vector_each (group, &diff->groups) {
-        if (!diff->rows_are_sorted) sort_rows(group);
+        if (diff->rows_are_sorted) break;
+        diff->visits += 4 * group->row_count;
+        if (!is_sorted(group)) sort_rows(group);
     }
     vector_sort(&diff->groups, compare_groups);
     vector_sort(&diff->removed, entity_compare);

@@ -23,10 +23,15 @@ typedef struct Diff {
     VECTOR(DiffGroup) groups;
     Entities removed;
     bool rows_are_sorted; // Within each group.
-    Map groups_by_slots;  // To a place in `groups`.
+    // What it took to find: visits of rows that match; and quick looks at changes of any kind, and
+    // at the slots of a wide query.
+    size_t visits, looks, slot_looks;
+    // If the caller sets the first, it is left unfinished once rows have brought that many slots.
+    size_t most_slots, slot_count;
+    Map groups_by_slots; // To a place in `groups`.
 } Diff;
 
-// Each takes refreshed views, and fills a Diff that is all zeros.
+// Each takes refreshed views, and fills a Diff that is all zeros but for `most_slots`.
 
 // Every member, as added.
 void diff_whole(Diff *diff, View *view);

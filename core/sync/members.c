@@ -2,11 +2,8 @@
 
 bool members_contain(const Members *members, wd_entity entity) {
     if (!members->list.count) return map_find(&members->set, entity) != NULL;
-    const wd_entity *at = members->list.items;
-    for (size_t count = members->list.count; count > 1; count -= count / 2) {
-        at += at[count / 2] <= entity ? count / 2 : 0;
-    }
-    return *at == entity;
+    size_t place = entities_count_below(&members->list, entity);
+    return place < members->list.count && members->list.items[place] == entity;
 }
 
 const Entities *members_all(const Members *members, Entities *spare) {

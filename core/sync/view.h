@@ -29,11 +29,15 @@ struct View {
     Stamp refreshed;    // The cursor of the last refresh.
     Stamp oldest;       // The oldest cursor that it can answer for.
     Stamp last_changed; // No member was written, came or went after this cursor.
+    bool is_joined;     // It is of a join's query.
     Members members;
     VECTOR(ViewEvent) events;
     VECTOR(ViewJoin) joins;
     Grid *grid;
-    Buffer anchors; // Where the entities that the query names were at the last refresh.
+    size_t search_visits;       // That searching again would cost, if nothing has changed.
+    uint64_t grid_change_count; // At the last refresh.
+    bool is_searched; // That one went over all members, which was cheaper than looking for changes.
+    Buffer anchors;   // Where the entities that the query names were at the last refresh.
 };
 
 View *view_create(wd_query *query);
@@ -48,7 +52,7 @@ bool view_reaches(const View *view, Stamp cursor);
 // The place of the first event after the cursor.
 size_t view_events_after(const View *view, Stamp cursor);
 
-// Whether going over all members is cheaper than looking for changes in the world.
+// Whether its members are so few that they are kept as a list.
 bool view_is_small(const View *view);
 
 size_t view_bytes(const View *view);

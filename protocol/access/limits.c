@@ -10,6 +10,7 @@ const Limits DEFAULT_LIMITS = {
     .streams = 4096,
     .queries = 4096,
     .visits = 100000000,
+    .player_visits = 5000000,
     .worlds = 1024,
     .script_ms = 1000,
     .script_bytes = 256 << 20,

@@ -11,11 +11,12 @@ enum { MAX_RATE = 1000 };
 typedef struct Limits {
     size_t message_bytes;
     size_t reply_bytes;
-    size_t file_bytes;   // Of all dumps, loads and backups in transit.
-    size_t unsent_bytes; // Of all frames together; and as much again for the views behind them.
-    size_t streams;      // Of a connection.
-    size_t queries;      // Of a connection.
-    size_t visits;       // Rows, for one request or frame.
+    size_t file_bytes;    // Of all dumps and loads in transit.
+    size_t unsent_bytes;  // Of all frames together; and as much again for the views behind them.
+    size_t streams;       // Of a connection.
+    size_t queries;       // Of a connection.
+    size_t visits;        // Rows, for one request or frame.
+    size_t player_visits; // A second, for all of one player's requests and frames.
     size_t worlds;
     size_t script_ms, script_bytes; // Of one script: for a tick, and in all.
     wd_world_desc world;

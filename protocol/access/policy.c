@@ -2,14 +2,6 @@
 
 #include "protocol/codec/patch.h"
 
-enum {
-    UNTRUSTED_MESSAGE_BYTES = 64 << 10,
-    PLAYER_REPLY_BYTES = 4 << 20,
-    PLAYER_QUERIES = 64,
-    PLAYER_VISITS = 1000000, // And enough for this many passes over the world:
-    PLAYER_PASSES = 4,
-};
-
 static Names nothing;
 
 const Policy FULL_POLICY = {.role = ROLE_ADMIN};
@@ -123,22 +115,42 @@ wd_status policy_set_entity(const Policy *policy, Decoder *decoder, const Json *
 }
 
 Quota policy_quota(const Policy *policy, const Limits *limits) {
-    Quota quota = {limits->message_bytes, limits->reply_bytes, limits->unsent_bytes / 4,
-                   limits->queries};
-    if (policy->role <= ROLE_PLAYER)
-        quota.message_bytes = MIN(quota.message_bytes, UNTRUSTED_MESSAGE_BYTES);
-    if (!is_player(policy)) return quota;
-    quota.reply_bytes = MIN(quota.reply_bytes, PLAYER_REPLY_BYTES);
-    quota.join_bytes = PLAYER_REPLY_BYTES;
-    quota.queries = MIN(quota.queries, PLAYER_QUERIES);
-    quota.rows_by_id = true;
-    return quota;
+    enum { KIB = 1 << 10, MIB = 1 << 20, LEAST_SHARE_BYTES = 16 * MIB };
+    if (policy->role == ROLE_NONE) {
+        return (Quota){.message_bytes = MIN(limits->message_bytes, 64 * KIB),
+                       .reply_bytes = MIN(limits->reply_bytes, 4 * KIB),
+                       .unsent_reply_bytes = 4 * KIB,
+                       .visits_a_second = 100000};
+    }
+    if (is_player(policy)) {
+        return (Quota){.message_bytes = MIN(limits->message_bytes, 64 * KIB),
+                       .reply_bytes = MIN(limits->reply_bytes, 4 * MIB),
+                       .unsent_reply_bytes = MIB,
+                       .join_bytes = 4 * MIB,
+                       .row_bytes = LEAST_SHARE_BYTES,
+                       .queries = MIN(limits->queries, 64),
+                       .visits_a_second = limits->player_visits,
+                       .memory_bytes = MAX(limits->unsent_bytes / 16, LEAST_SHARE_BYTES),
+                       .rows_by_id = true};
+    }
+    return (Quota){.message_bytes = limits->message_bytes,
+                   .reply_bytes = limits->reply_bytes,
+                   .unsent_reply_bytes = 8 * MIB,
+                   .join_bytes = limits->unsent_bytes / 4,
+                   .row_bytes = SIZE_MAX,
+                   .queries = limits->queries,
+                   .visits_a_second = MAX(limits->visits / 2, limits->player_visits),
+                   .memory_bytes = MAX(limits->unsent_bytes / 4, LEAST_SHARE_BYTES),
+                   .is_trusted = true};
 }
 
+// A player gets a twentieth of a second's share, and a few passes over all that it knows.
 Budget policy_budget(const Policy *policy, const Limits *limits, const wd_world *world) {
-    if (!is_player(policy)) return (Budget){(int64_t)limits->visits};
-    size_t visits = PLAYER_VISITS + PLAYER_PASSES * wd_world_entity_count(world);
-    return (Budget){(int64_t)MIN(limits->visits, visits)};
+    int64_t most = (int64_t)limits->visits;
+    if (!is_player(policy)) return (Budget){most};
+    Budget budget = {.passes = 4, .base = (int64_t)limits->player_visits / 20, .most = most};
+    budget_allow(&budget, policy->sees.scope ? 0 : wd_world_entity_count(world));
+    return budget;
 }
 
 void policy_restrict(const Policy *policy, const Limits *limits, Decoder *decoder) {

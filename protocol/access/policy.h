@@ -30,6 +30,11 @@ static inline bool policy_allows_world(const Policy *policy, const char *name) {
     return !policy->worlds || names_contain(policy->worlds, name);
 }
 
+// Neither a player nor a stranger.
+static inline bool policy_is_trusted(const Policy *policy) {
+    return policy->role > ROLE_PLAYER;
+}
+
 // Whether no component is hidden from it.
 static inline bool policy_sees_all(const Policy *policy) {
     return !policy->sees.components;
@@ -53,8 +58,15 @@ wd_status policy_set_entity(const Policy *policy, Decoder *decoder, const Json *
 // The daemon's limits as they apply to one caller.
 typedef struct Quota {
     size_t message_bytes, reply_bytes;
-    size_t join_bytes; // Of the joins in one frame.
-    size_t queries;    // Of a connection.
+    size_t unsent_reply_bytes; // Beyond this a connection is not served until it has read them.
+    size_t join_bytes;         // Of the joins in one frame.
+    size_t row_bytes;          // Of one row of a frame, which cannot be sent in parts.
+    size_t queries;            // Of a connection.
+    // Its share, which its account is held to: work, and this much in frames and again in views.
+    size_t visits_a_second, memory_bytes;
+    // Its requests take turns with others' but are not charged, and one frame or view may be as
+    // large as its world needs.
+    bool is_trusted;
     // Its rows come in the order of ids. The order of tables would tell which entities share
     // components that it may not see.
     bool rows_by_id;

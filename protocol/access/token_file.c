@@ -4,6 +4,7 @@
 
 typedef struct TokenFile {
     Tokens *tokens;
+    Map listed; // Those read so far, by key.
     Failure failure;
 } TokenFile;
 
@@ -17,7 +18,15 @@ static wd_status read_names(Failure *failure, const Json *list, Names **names) {
     return WD_OK;
 }
 
-static wd_status read_entry(Tokens *tokens, Failure *failure, const Json *entry) {
+static bool is_taken(const TokenFile *file, const Token *token, const char *secret) {
+    Token *twin = tokens_find(file->tokens, secret);
+    bool is_from_elsewhere = twin && !twin->is_from_file;
+    token_release(twin);
+    return is_from_elsewhere || map_find(&file->listed, token_key(token));
+}
+
+static wd_status read_entry(TokenFile *file, const Json *entry) {
+    Failure *failure = &file->failure;
     const Json *secret = NULL, *role = NULL, *worlds = NULL, *components = NULL;
     TRY(read_members(failure, entry, WD_INVALID_PARAMS,
                      (Member[]){{"token", IS_STRING, &secret, true},
@@ -30,16 +39,16 @@ static wd_status read_entry(Tokens *tokens, Failure *failure, const Json *entry)
     if (policy.role < ROLE_READ) {
         return fail(failure, role, WD_INVALID_PARAMS, "a role is read, write or admin");
     }
-    Token *twin = tokens_find(tokens, secret->text);
-    bool is_new = twin == NULL;
-    token_release(twin);
-    if (!secret->size || !is_new) {
+    Token *token = token_create(policy);
+    token->is_from_file = true;
+    token_digest(secret->text, token->digest);
+    if (!secret->size || is_taken(file, token, secret->text)) {
+        token_release(token);
         return fail(failure, secret, WD_INVALID_PARAMS, "this token is empty, or given twice");
     }
-    wd_status status = read_names(failure, worlds, &policy.worlds);
-    if (status == WD_OK) status = read_names(failure, components, &policy.sees.components);
-    status == WD_OK ? tokens_add(tokens, secret->text, policy) : policy_free(&policy);
-    return status;
+    map_add(&file->listed, token_key(token), 0)->pointer = token;
+    TRY(read_names(failure, worlds, &token->policy.worlds));
+    return read_names(failure, components, &token->policy.sees.components);
 }
 
 static wd_status read_entries(void *self, const Json *root) {
@@ -53,16 +62,22 @@ static wd_status read_entries(void *self, const Json *root) {
     json_each (entry, list) {
         if (!json_member(entry, "token"))
             return fail_missing(&file->failure, entry, WD_INVALID_PARAMS, "token");
-        TRY(read_entry(file->tokens, &file->failure, entry));
+        TRY(read_entry(file, entry));
     }
     return WD_OK;
 }
 
-bool tokens_add_file(Tokens *tokens, Buffer *text, Buffer *problem) {
+bool tokens_use_file(Tokens *tokens, Buffer *text, Buffer *problem) {
     TokenFile file = {tokens};
     Arena arena = {0};
-    bool added = read_json_file(text, &file.failure, &arena, read_entries, &file) == WD_OK;
-    if (!added) describe_file_failure(problem, &file.failure);
+    bool is_sound = read_json_file(text, &file.failure, &arena, read_entries, &file) == WD_OK;
+    if (is_sound) {
+        tokens_replace_file(tokens, file.listed);
+    } else {
+        describe_file_failure(problem, &file.failure);
+        map_each (entry, &file.listed) token_release(entry->pointer);
+        map_free(&file.listed);
+    }
     arena_free(&arena);
-    return added;
+    return is_sound;
 }

@@ -8,16 +8,15 @@
 struct Tokens {
     void (*on_revoked)(void *self, uint64_t key);
     void *self;
-    VECTOR(Token *) configured; // Constant once there are connections.
-    Mutex mutex;                // Guards the rest.
-    Map players;                // By key.
-    uint64_t next_expiry_ns;    // No later than any of theirs.
+    atomic_bool is_guarded;  // It has had a token, and so is not open.
+    Mutex mutex;             // Guards the rest.
+    Map configured, players; // By key.
+    uint64_t next_expiry_ns; // No later than any of theirs.
 };
 
 Token *token_create(Policy policy) {
     Token *token = memory_allocate(sizeof *token);
     *token = (Token){.references = 1, .policy = policy, .expires_ns = NEVER};
-    if (policy.role == ROLE_PLAYER) token->allowance = allowance_create();
     return token;
 }
 
@@ -26,7 +25,7 @@ void token_release(Token *token) {
     assert(!token->logins.count);
     policy_free(&token->policy);
     vector_free(&token->logins);
-    free(token->allowance);
+    account_free(&token->account);
     free(token);
 }
 
@@ -54,9 +53,9 @@ Tokens *tokens_create(void (*on_revoked)(void *self, uint64_t key), void *self) 
 }
 
 void tokens_destroy(Tokens *tokens) {
-    vector_each (token, &tokens->configured) token_release(*token);
+    map_each (entry, &tokens->configured) token_release(entry->pointer);
     map_each (entry, &tokens->players) token_release(entry->pointer);
-    vector_free(&tokens->configured);
+    map_free(&tokens->configured);
     map_free(&tokens->players);
     free(tokens);
 }
@@ -64,11 +63,46 @@ void tokens_destroy(Tokens *tokens) {
 void tokens_add(Tokens *tokens, const char *secret, Policy policy) {
     Token *token = token_create(policy);
     token_digest(secret, token->digest);
-    vector_push(&tokens->configured, token);
+    map_add(&tokens->configured, token_key(token), 0)->pointer = token;
+    tokens->is_guarded = true;
 }
 
 bool tokens_is_open(const Tokens *tokens) {
-    return !tokens->configured.count;
+    return !tokens->is_guarded;
+}
+
+static bool are_same_names(const Names *first, const Names *second) {
+    if (!first || !second) return first == second;
+    vector_each (name, first) {
+        if (!names_contain(second, *name)) return false;
+    }
+    return first->count == second->count;
+}
+
+static bool are_same_tokens(const Token *first, const Token *second) {
+    return CRYPTO_memcmp(first->digest, second->digest, DIGEST_BYTES) == 0 &&
+           first->policy.role == second->policy.role &&
+           are_same_names(first->policy.worlds, second->policy.worlds) &&
+           are_same_names(first->policy.sees.components, second->policy.sees.components);
+}
+
+void tokens_replace_file(Tokens *tokens, Map listed) {
+    mutex_lock(&tokens->mutex);
+    map_each (entry, &tokens->configured) {
+        Token *old = entry->pointer, *twin = map_get_pointer(&listed, entry->key);
+        // Sessions hold the old one, so that is the one to keep.
+        if (!old->is_from_file || (twin && are_same_tokens(old, twin))) {
+            map_ensure(&listed, entry->key)->pointer = old;
+            token_release(twin);
+        } else {
+            old->revoked = true;
+            token_release(old);
+        }
+    }
+    map_free(&tokens->configured);
+    tokens->configured = listed;
+    tokens->is_guarded = true;
+    mutex_unlock(&tokens->mutex);
 }
 
 bool tokens_add_player(Tokens *tokens, Token *token) {
@@ -85,26 +119,23 @@ bool tokens_add_player(Tokens *tokens, Token *token) {
     return fits;
 }
 
-Token *tokens_find_player(Tokens *tokens, uint64_t key) {
+static Token *find_in(Tokens *tokens, const Map *map, uint64_t key) {
     mutex_lock(&tokens->mutex);
-    Token *token = map_get_pointer(&tokens->players, key);
+    Token *token = map_get_pointer(map, key);
     if (token) token->references++;
     mutex_unlock(&tokens->mutex);
     return token;
 }
 
+Token *tokens_find_player(Tokens *tokens, uint64_t key) {
+    return find_in(tokens, &tokens->players, key);
+}
+
 Token *tokens_find(Tokens *tokens, const char *secret) {
     unsigned char digest[DIGEST_BYTES];
-    Token *found = NULL;
     token_digest(secret, digest);
-    vector_each (token, &tokens->configured) {
-        if (CRYPTO_memcmp((*token)->digest, digest, sizeof digest) == 0) found = *token;
-    }
-    if (found) {
-        found->references++;
-        return found;
-    }
-    found = tokens_find_player(tokens, key_of(digest));
+    Token *found = find_in(tokens, &tokens->configured, key_of(digest));
+    if (!found) found = tokens_find_player(tokens, key_of(digest));
     if (!found || CRYPTO_memcmp(found->digest, digest, sizeof digest) == 0) return found;
     token_release(found);
     return NULL;

@@ -4,7 +4,8 @@
 // timing gives one away. Any thread may call these functions.
 #pragma once
 
-#include "protocol/access/allowance.h"
+#include "core/base/map.h"
+#include "protocol/access/account.h"
 #include "protocol/access/policy.h"
 
 #define PLAYER_TOKEN_PREFIX "player-"
@@ -26,11 +27,12 @@ struct Token {
     atomic_size_t references;
     atomic_bool revoked;
     VECTOR(Login *) logins; // Guarded by the registry.
+    Account account;        // A player's.
     // The rest is constant once it is in the registry.
     unsigned char digest[DIGEST_BYTES];
     Policy policy;
-    Allowance *allowance; // A player's.
     uint64_t expires_ns;
+    bool is_from_file;
 };
 
 // Takes over the policy.
@@ -50,11 +52,16 @@ static inline const char *token_world(const Token *token) {
 Tokens *tokens_create(void (*on_revoked)(void *self, uint64_t key), void *self);
 void tokens_destroy(Tokens *tokens);
 
-// These three are for before there are connections. Until the first is added the daemon is open.
+// Before there are connections.
 void tokens_add(Tokens *tokens, const char *secret, Policy policy);
-// From the text of a tokens file. On failure, appends the reason, which never quotes a token.
-bool tokens_add_file(Tokens *tokens, Buffer *file, Buffer *problem);
+// Until the first token is added, of either kind.
 bool tokens_is_open(const Tokens *tokens);
+// Uses the tokens in the text of a tokens file in place of those of the last one, and revokes those
+// that are gone or have other rights now. On failure it changes nothing, and appends the reason,
+// which never quotes a token. One thread at a time may call it.
+bool tokens_use_file(Tokens *tokens, Buffer *file, Buffer *problem);
+// Its second half. Takes over the map, by token_key, and the references in it.
+void tokens_replace_file(Tokens *tokens, Map listed);
 
 // Keeps a reference of its own. False if there are too many, or it has this one already.
 bool tokens_add_player(Tokens *tokens, Token *token);

@@ -72,9 +72,9 @@ static wd_status decode_real(Decoder *decoder, wd_type type, const Json *json, v
 
 static wd_status decode_enum(Decoder *decoder, const Field *field, const Json *json, uint32_t *to) {
     TRY(expect_type(decoder->failure, json, WD_INVALID_VALUE, IS_STRING));
-    for (uint32_t index = 0; index < field->value_count; index++) {
-        if (strcmp(field->values[index], json->text) != 0) continue;
-        *to = index;
+    uint32_t place = field_find_value(field, json->text);
+    if (place < field->value_count) {
+        *to = place;
         return WD_OK;
     }
     Suggestion nearest = {.typed = json->text};

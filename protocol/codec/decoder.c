@@ -49,9 +49,8 @@ wd_entity alias_find(const Decoder *decoder, const char *name) {
 }
 
 static wd_status fail_unknown_name(Decoder *decoder, const Json *name) {
-    enum { NAMES_COMPARED = 2000 }; // A suggestion is a courtesy, and must stay cheap.
     Suggestion nearest = {.typed = name->text};
-    if (decoder->suggests_entities) world_suggest_entity(decoder->world, &nearest, NAMES_COMPARED);
+    if (decoder->suggests_entities) world_suggest_entity(decoder->world, &nearest);
     return fail(decoder->failure, name, WD_MISSING_ENTITY, "no entity \"%.80s\" in world \"%s\"%s",
                 name->text, decoder->world_name, suggestion_text(&nearest));
 }

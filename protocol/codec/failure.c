@@ -5,6 +5,15 @@
 
 #include "protocol/json/write.h"
 
+// Quoted text may hold U+0000, at which many a reader would take the message to end.
+static void spell_out_nul(wd_error *error) {
+    for (char *at = error->message; (at = strstr(at, "\xc0\x80"));) {
+        char rest[sizeof error->message];
+        memcpy(rest, at + 2, strlen(at + 2) + 1);
+        snprintf(at, sizeof error->message - (size_t)(at - error->message), "\\u0000%s", rest);
+    }
+}
+
 wd_status fail(Failure *failure, const Json *at, wd_status status, const char *format, ...) {
     wd_error error = {.status = status}; // Apart, since the old message may be an argument.
     va_list arguments;
@@ -16,6 +25,7 @@ wd_status fail(Failure *failure, const Json *at, wd_status status, const char *f
 
 wd_status fail_with(Failure *failure, const Json *at, const wd_error *error) {
     *failure = (Failure){.error = *error, .at = at};
+    spell_out_nul(&failure->error);
     return error->status;
 }
 

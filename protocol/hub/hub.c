@@ -58,6 +58,7 @@ Hub *hub_create(const HubOptions *options) {
                            .scheduler = scheduler_create(platform),
                            .tokens = tokens_create(note_revoked, services)};
     services->worlds = worlds_create(services->scheduler, &hub->settings);
+    services->transfers = transfers_create(&hub->settings);
     hub->sessions.services = services;
     return hub;
 }
@@ -192,9 +193,11 @@ void hub_destroy(Hub *hub) {
     follower_destroy(services->follower);
     worlds_destroy(services->worlds);
     tokens_destroy(services->tokens);
+    transfers_destroy(services->transfers);
     scheduler_destroy(services->scheduler);
     method_table_destroy((MethodTable *)services->methods);
     map_free(&hub->sessions.by_id);
+    map_free(&hub->sessions.by_key);
     free(hub);
     scratch_free();
 }

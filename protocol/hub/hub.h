@@ -54,3 +54,5 @@ void hub_drain(Hub *hub);
 
 // metrics.c. Appends Prometheus metrics, of the worlds that the policy allows. It waits for none.
 void write_metrics(const Services *services, const Policy *policy, Buffer *out);
+// Over all worlds, and likewise.
+size_t count_failed_systems(const Services *services);

@@ -79,6 +79,20 @@ static void write_ticks(Buffer *out, const WorldSamples *samples) {
     }
 }
 
+// A module may call its systems anything, and no two names may come out the same.
+static void write_label_value(Buffer *out, const char *text) {
+    for (const char *end = text + strlen(text); text < end;) {
+        size_t length = (unsigned char)*text < ' ' || *text == '\\' ? 0 : utf8_length(text, end);
+        if (*text == '"') buffer_char(out, '\\');
+        if (length) {
+            buffer_append(out, text, length);
+        } else {
+            buffer_format(out, "\\\\x%02x", (unsigned char)*text);
+        }
+        text += MAX(length, 1);
+    }
+}
+
 typedef struct SystemMetric {
     Buffer *out;
     const char *name, *world;
@@ -88,9 +102,7 @@ typedef struct SystemMetric {
 static void write_system(const HostedSystem *system, void *user) {
     const SystemMetric *metric = user;
     buffer_format(metric->out, "worldd_%s{world=\"%s\",system=\"", metric->name, metric->world);
-    for (const char *at = system->name; *at; at++) { // A module may call its systems anything.
-        buffer_char(metric->out, *at < ' ' || *at == '"' || *at == '\\' ? '_' : *at);
-    }
+    write_label_value(metric->out, system->name);
     buffer_format(metric->out, "\"} %.9g\n",
                   metric->is_time ? (double)system->total_ns / 1e9 : system->has_error);
 }
@@ -103,6 +115,18 @@ static void write_systems(Buffer *out, const WorldSamples *samples, bool is_time
         systems_each_status(sample->hosted, write_system,
                             &(SystemMetric){out, name, sample->hosted->name, is_time});
     }
+}
+
+static void count_if_failed(const HostedSystem *system, void *count) {
+    *(size_t *)count += system->has_error;
+}
+
+size_t count_failed_systems(const Services *services) {
+    size_t count = 0;
+    WorldList worlds = worlds_list(services->worlds);
+    vector_each (hosted, &worlds) systems_each_status(*hosted, count_if_failed, &count);
+    world_list_free(&worlds);
+    return count;
 }
 
 static void write_each_world(Buffer *out, const Services *services, const Policy *policy) {
@@ -132,7 +156,7 @@ static void write_workers(Buffer *out, SchedulerLoad load) {
 static void write_replication(Buffer *out, ReplicationStatus status) {
     if (!status.role) return;
     declare(out, "replication_connected", "gauge",
-            "1 while a writer has NATS, or a replica its writer.");
+            "1 while the feed works, and a replica has its writer.");
     buffer_format(out, "worldd_replication_connected{role=\"%s\"} %d\n", status.role,
                   status.connected);
     declare(out, "replication_lag_seconds", "gauge", "How far the feed, or a replica, is behind.");

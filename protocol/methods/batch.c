@@ -97,13 +97,15 @@ wd_status batch_despawn(Call *call) {
     size_t before = wd_world_entity_count(world);
     Entities entities = {0};
     wd_status status = list_entities(call, &entities);
-    vector_each (entity, &entities) {
-        // An earlier one may have taken it along.
-        if (status != WD_OK || !world_find(world, *entity)) continue;
-        status = call_check(call, NULL, wd_entity_despawn(world, *entity));
+    size_t count = 0;
+    if (status == WD_OK && json_is_true(call->args[PARAM_DRY_RUN])) {
+        count = entities_count_cascade(world, entities.items, entities.count);
+    } else if (status == WD_OK) {
+        status = call_check(call, NULL, entities_despawn(world, entities.items, entities.count));
+        count = before - wd_world_entity_count(world);
     }
     vector_free(&entities);
-    write_count(call, "despawned", before - wd_world_entity_count(world));
+    write_count(call, "despawned", count);
     return status;
 }
 

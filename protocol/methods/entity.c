@@ -67,9 +67,12 @@ wd_status entity_despawn(Call *call) {
     wd_entity entity = 0;
     TRY(named_entity(call, &entity));
     size_t before = wd_world_entity_count(call->world);
-    TRY(call_check(call, NULL, wd_entity_despawn(call->world, entity)));
+    bool is_dry_run = json_is_true(call->args[PARAM_DRY_RUN]);
+    if (!is_dry_run) TRY(call_check(call, NULL, wd_entity_despawn(call->world, entity)));
     buffer_char(call->out, '{');
-    write_natural_member(call->out, "despawned", before - wd_world_entity_count(call->world));
+    write_natural_member(call->out, "despawned",
+                         is_dry_run ? entities_count_cascade(call->world, &entity, 1)
+                                    : before - wd_world_entity_count(call->world));
     buffer_char(call->out, '}');
     return WD_OK;
 }

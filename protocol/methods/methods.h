@@ -14,6 +14,7 @@ void write_method_reference(Buffer *out);
 
 // server.c
 wd_status server_ping(Call *call);
+wd_status server_keepalive(Call *call);
 wd_status server_info(Call *call);
 wd_status server_workers(Call *call);
 wd_status rpc_discover(Call *call);

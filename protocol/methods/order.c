@@ -2,7 +2,7 @@
 
 #include "protocol/codec/query_builder.h"
 
-enum { MAX_ORDER_KEYS = 16 };
+enum { MAX_ORDER_KEYS = 16, TIES_A_VISIT = 4 };
 
 typedef struct OrderKey {
     wd_component component;
@@ -13,6 +13,8 @@ typedef struct OrderKey {
 
 typedef struct Ordering {
     const wd_world *world;
+    Budget *budget;
+    size_t comparisons, ties;
     size_t count;
     OrderKey keys[MAX_ORDER_KEYS];
 } Ordering;
@@ -23,21 +25,25 @@ typedef struct Sorted {
     uint64_t entity : 63, has_first : 1;
 } Sorted;
 
+// False if the entity has no value to be sorted by. NaN is none.
 static bool read_key(const Ordering *ordering, const OrderKey *key, wd_entity entity,
                      Scalar *scalar) {
     const wd_world *world = ordering->world;
     const char *value = world_value(world, world_location(world, entity), key->component);
     if (value) *scalar = scalar_read(key->field->type, value + key->field->offset);
-    return value != NULL;
+    return value && !(type_is_real(key->field->type) && isnan(scalar->real));
 }
 
 static int compare(const void *a, const void *b, void *context) {
-    const Ordering *ordering = context;
+    Ordering *ordering = context;
+    ordering->comparisons++;
     const Sorted *left = a, *right = b;
     Scalar left_value = left->first, right_value = right->first;
     bool left_has = left->has_first, right_has = right->has_first;
     for (const OrderKey *key = ordering->keys; key < ordering->keys + ordering->count; key++) {
         if (key > ordering->keys) {
+            // The first key takes n log n comparisons at most, but the others multiply that.
+            if (!budget_spend(ordering->budget, ++ordering->ties % TIES_A_VISIT == 0)) break;
             left_has = read_key(ordering, key, left->entity, &left_value);
             right_has = read_key(ordering, key, right->entity, &right_value);
         }
@@ -68,7 +74,7 @@ static wd_status read_ordering(Call *call, const Json *order, Ordering *ordering
 }
 
 wd_status order_entities(Call *call, const Json *order, Entities *entities, size_t wanted) {
-    Ordering ordering = {call->world};
+    Ordering ordering = {call->world, &call->decoder.budget};
     TRY(read_ordering(call, order, &ordering));
     if (!ordering.count || !wanted) return WD_OK;
     // For a top ten of a million: whenever the list is twice what is wanted, it is sorted and cut,
@@ -89,5 +95,6 @@ wd_status order_entities(Call *call, const Json *order, Entities *entities, size
     qsort_r(sorted, count, sizeof *sorted, compare, &ordering);
     for (size_t index = 0; index < count; index++) entities->items[index] = sorted[index].entity;
     free(sorted);
-    return WD_OK;
+    budget_note(ordering.budget, ordering.comparisons + 2 * ordering.ties);
+    return decoder_check_budget(&call->decoder);
 }

@@ -13,6 +13,7 @@ static wd_status named_query(Call *call, wd_query **query) {
 static wd_status write_row(Call *call, const wd_query *query, wd_entity entity) {
     encode_row(&(Encoder){call->out, EXACT, NULL, call->quota.reply_bytes, &call->decoder.budget},
                query, entity);
+    budget_note(&call->decoder.budget, 4 + 4 * query->slots.count);
     return call_check_limits(call);
 }
 
@@ -25,8 +26,18 @@ wd_status query_register(Call *call) {
     SavedQuery saved;
     TRY(check_kept_query(call->failure, call->args[PARAM_QUERY]));
     TRY(saved_query_compile(&call->decoder, call->args[PARAM_QUERY], &saved));
+    RegisteredQuery query = {call->hosted, call->hosted->epoch, saved,
+                             call_subscriber(call).account,
+                             query_bytes(saved.query) + strlen(saved.source)};
+    if (!call->quota.is_trusted &&
+        query.account->kept_bytes + query.bytes > call->quota.memory_bytes) {
+        saved_query_free(&saved);
+        return fail(call->failure, NULL, WD_LIMIT_EXCEEDED,
+                    "a player's streams and queries take at most %zu bytes",
+                    call->quota.memory_bytes);
+    }
     buffer_char(call->out, '{');
-    write_natural_member(call->out, "query", owned_add_query(owned, call->hosted, saved));
+    write_natural_member(call->out, "query", owned_add_query(owned, query));
     buffer_char(call->out, '}');
     return WD_OK;
 }
@@ -51,13 +62,12 @@ static wd_status write_page(Call *call, const wd_query *query, const wd_entity *
         write_separator(call->out);
         TRY(write_row(call, query, entities[index]));
     }
-    budget_spend(&call->decoder.budget, (count - first) / 16);
     return WD_OK;
 }
 
 static void list_matches(Call *call, wd_query *query, Entities *matches) {
     scan_list(query, &call->decoder.budget, matches);
-    if (call->quota.rows_by_id) vector_sort(matches, entity_compare);
+    if (call->quota.rows_by_id) entities_sort(matches, &call->decoder.budget);
 }
 
 wd_status query_run(Call *call) {
@@ -98,6 +108,17 @@ wd_status query_count(Call *call) {
     return WD_OK;
 }
 
+static wd_status find_row(Call *call, wd_query *query, size_t index, wd_entity *entity) {
+    if (!call->quota.rows_by_id) return scan_at(query, &call->decoder.budget, index, entity);
+    Entities matches = {0};
+    list_matches(call, query, &matches);
+    size_t count = matches.count;
+    if (index < count) *entity = matches.items[index];
+    vector_free(&matches);
+    TRY(budget_check(&call->decoder.budget, call->world));
+    return index < count ? WD_OK : scan_fail_index(call->world, index, count);
+}
+
 wd_status query_at(Call *call) {
     const Json *given = call->args[PARAM_INDEX];
     wd_query *query = NULL;
@@ -108,13 +129,7 @@ wd_status query_at(Call *call) {
         return fail(call->failure, given, WD_INDEX_OUT_OF_RANGE, "rows are counted from 0");
     }
     TRY(read_natural(call->failure, given, 0, UINT64_MAX, &index));
-    TRY(call_check(call, given, scan_at(query, &call->decoder.budget, index, &entity)));
-    if (call->quota.rows_by_id) {
-        Entities matches = {0};
-        list_matches(call, query, &matches);
-        if (index < matches.count) entity = matches.items[index];
-        vector_free(&matches);
-    }
+    TRY(call_check(call, given, find_row(call, query, index, &entity)));
     return write_row(call, query, entity);
 }
 
@@ -137,7 +152,6 @@ wd_status query_single(Call *call) {
 
 static wd_status find_write_slot(Call *call, const wd_query *query, const Json *key,
                                  wd_component *component) {
-    Suggestion nearest = {.typed = key->text};
     vector_each (slot, &query->slots) {
         if (strcmp(slot->name, key->text) != 0) continue;
         *component = slot->component;
@@ -147,6 +161,7 @@ static wd_status find_write_slot(Call *call, const wd_query *query, const Json *
     }
     if (query->star)
         return fail(call->failure, key, WD_READ_ONLY_SLOT, "what * brings is read only");
+    Suggestion nearest = {.typed = key->text};
     vector_each (slot, &query->slots) suggestion_offer(&nearest, slot->name);
     return fail(call->failure, key, WD_INVALID_PARAMS, "the query has no slot \"%.80s\"%s",
                 key->text, suggestion_text(&nearest));

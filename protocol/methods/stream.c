@@ -4,7 +4,7 @@
 #include "protocol/codec/query_builder.h"
 #include "protocol/methods/methods.h"
 
-enum { MAX_WINDOW = 1024, MAX_DECIMALS = 9, SOURCE_BYTES_SHOWN = 500 };
+enum { MAX_DECIMALS = 9, SOURCE_BYTES_SHOWN = 500 };
 
 static wd_status check_streamable(Call *call, const wd_query *query, bool joined) {
     const Json *at = call->args[PARAM_QUERY];
@@ -46,7 +46,8 @@ static wd_status read_options(Call *call, StreamOptions *options) {
     *options = (StreamOptions){.every = 1,
                                .columns = format && json_is(format, "columns"),
                                .rows_by_id = call->quota.rows_by_id,
-                               .join_bytes = call->quota.join_bytes};
+                               .join_bytes = call->quota.join_bytes,
+                               .row_bytes = call->quota.row_bytes};
     if (format && !options->columns && !json_is(format, "rows")) {
         return fail(call->failure, format, WD_INVALID_PARAMS,
                     "the format is \"rows\" or \"columns\"");
@@ -56,6 +57,16 @@ static wd_status read_options(Call *call, StreamOptions *options) {
     options->decimals = call->args[PARAM_DECIMALS] ? (int)decimals : EXACT;
     if (!call->args[PARAM_RESOURCES]) return WD_OK;
     return read_resources(call, call->args[PARAM_RESOURCES], options);
+}
+
+static wd_status read_window(Call *call, uint64_t *window) {
+    const Json *given = call->args[PARAM_WINDOW];
+    if (!given || given->type == JSON_NUMBER)
+        return read_natural(call->failure, given, 1, MAX_WINDOW, window);
+    *window = AUTO_WINDOW;
+    if (json_is(given, "auto")) return WD_OK;
+    return fail(call->failure, given, WD_INVALID_PARAMS,
+                "a window is a number of frames, or \"auto\"");
 }
 
 // The query as it was given, cut short, for world.info.
@@ -95,7 +106,10 @@ wd_status stream_subscribe(Call *call) {
         return fail(call->failure, NULL, WD_LIMIT_EXCEEDED, "a connection has at most %zu streams",
                     call->services->limits->streams);
     }
-    TRY(allowance_check_stream(subscriber.allowance, call->failure));
+    if (!call->quota.is_trusted && subscriber.account->stream_count >= PLAYER_STREAMS) {
+        return fail(call->failure, NULL, WD_LIMIT_EXCEEDED, "a player has at most %d streams",
+                    PLAYER_STREAMS);
+    }
     if (json_is_true(lossless) && call->policy->role != ROLE_ADMIN) {
         return fail(call->failure, lossless, WD_FORBIDDEN,
                     "only an admin's stream may hold a world back");
@@ -104,7 +118,7 @@ wd_status stream_subscribe(Call *call) {
     wd_query *query = NULL;
     uint64_t window = 0;
     TRY(read_options(call, &options));
-    TRY(read_natural(call->failure, call->args[PARAM_WINDOW], 1, MAX_WINDOW, &window));
+    TRY(read_window(call, &window));
     if (given) {
         TRY(check_kept_query(call->failure, given));
         TRY(find_query(call, given, &query));
@@ -120,7 +134,8 @@ wd_status stream_subscribe(Call *call) {
     Stream *stream = stream_create(subscriber, subscription, describe_query(call, given), window,
                                    json_is_true(lossless));
     call_serve_streams(call, hosted_retain(call->hosted));
-    if (cursor) cursor_read(cursor->text, subscription, &stream->cursor);
+    stream->cursor = cursor_read(cursor ? cursor->text : NULL, subscription);
+    budget_note(&call->decoder.budget, subscription->query_bytes / 8);
     buffer_char(call->out, '{');
     write_natural_member(call->out, "stream", stream->delivery.id);
     buffer_char(call->out, '}');
@@ -176,6 +191,7 @@ wd_status stream_move_region(Call *call) {
     wd_query *moved = query_copy(subscription->query);
     vector_push(&call->queries, moved);
     TRY(call_check(call, given, query_replace_region(moved, 0, &within)));
+    budget_note(&call->decoder.budget, subscription->query_bytes / 8);
     stream_move(stream, subscription_acquire(subscription->all, moved, &subscription->options));
     return WD_OK;
 }

@@ -13,7 +13,8 @@
 #define LINK ENTITY, {PARAM_RELATION, IS_STRING, REQUIRED, "The relation."}, \
     {PARAM_TARGET, IS_ENTITY, REQUIRED, "The other end."}
 #define PACE {PARAM_RATE, IS_NUMBER, OPTIONAL, "Ticks a second, to 1,000; at 0, only `world.step`."}, \
-    {PARAM_DT, IS_NUMBER, OPTIONAL, "Seconds that systems see pass in a tick; 1/`rate` unless set."}
+    {PARAM_DT, IS_NUMBER | IS_NULL, OPTIONAL, \
+     "Seconds that systems see pass in a tick; 1/`rate` until it is set, and after `null`."}
 #define WHICH {PARAM_ENTITIES, IS_LIST, OPTIONAL, "The entities; or give `query`."}, \
     {PARAM_QUERY, IS_QUERY, OPTIONAL, "Every match, as of the start of the call."}
 #define VALUES {PARAM_COMPONENTS, IS_OBJECT, OPTIONAL, "Values that every entity gets."}, \
@@ -24,8 +25,16 @@
 const Method METHODS[] = {
     {"server.ping", server_ping, ROLE_NONE, FOR_PLAYERS,
      "Does nothing, and needs no token.", "`{}`"},
+    {"server.keepalive", server_keepalive, ROLE_NONE, FOR_PLAYERS | LASTING | ON_LOOP,
+     "Asks for heartbeats, by which to tell a [dead link](protocol.md#liveness) from a quiet one. It needs no token.",
+     "`{key}`, a secret for a later connection's `replaces`",
+     {{PARAM_INTERVAL, IS_NUMBER, REQUIRED, "After this many seconds with nothing sent, 0.1 to 3,600, `server.heartbeat` is sent."},
+      {PARAM_TIMEOUT, IS_NUMBER, OPTIONAL, "After this many with nothing received, 0.1 to 86,400, the connection is closed; 60 on WebSocket, else never."},
+      {PARAM_PIECE_BYTES, IS_NUMBER, OPTIONAL, "On WebSocket, a longer message comes in binary pieces of this size; at least 1,024."},
+      {PARAM_REPLACES, IS_STRING, OPTIONAL, "An earlier connection's key. It is closed, and its ephemeral entities go, before the reply."}}},
     {"server.info", server_info, ROLE_READ, 0, "Describes the daemon.",
-     "`{version, protocol, connections, storage, replication?: {role, connected, lag_ms}}`; "
+     "`{version, protocol, connections, unsent_frame_bytes, storage, "
+     "replication?: {role, connected, lag_ms, error?}}`; "
      "`storage` is `off`, `ok` or `failed`"},
     {"server.workers", server_workers, ROLE_READ, 0,
      "Tells how busy the [workers](operating.md#threads) are, and with which worlds. It waits for none.",
@@ -62,8 +71,9 @@ const Method METHODS[] = {
     {"world.list", world_list, ROLE_READ, 0, "Lists the worlds.",
      "`{worlds: [{name, tick, rate, entities}]}`"},
     {"world.info", world_info, ROLE_READ, ON_WORLD, "Describes a world and its streams.",
-     "`{name, tick, rate, dt, entities, components, tables, bytes, queries, tick_ms, sent_bytes, "
-     "streams: [{connection, stream, query, lag, unsent_bytes}]}`"},
+     "`{name, tick, rate, dt, fixed_dt, entities, components, tables, bytes, queries, tick_ms, "
+     "sent_bytes, unsent_frame_bytes, streams: [{connection, peer?, role, entity?, stream, query, "
+     "lag, unsent_bytes}]}`; only an admin is told the `peer`'s address, and `entity` is a player's"},
     {"world.configure", world_configure, ROLE_ADMIN, ON_WORLD | WRITES, "Sets a world's pace.",
      "`{}`", {PACE}},
     {"world.step", world_step, ROLE_ADMIN, ON_WORLD | WRITES,
@@ -105,7 +115,7 @@ const Method METHODS[] = {
     {"resource.set", resource_set, ROLE_WRITE, WRITES_ENTITIES,
      "Writes the world's own value of a component, merging as `entity.set` does.", "`{}`",
      {NAME, {PARAM_VALUE, IS_ANY, REQUIRED, "The value, or some of its fields."}}},
-    {"resource.get", resource_get, ROLE_READ, ON_WORLD | FOR_PLAYERS,
+    {"resource.get", resource_get, ROLE_READ, ON_WORLD | IN_APPLY | FOR_PLAYERS,
      "Reads a resource.", "`{value}`", {NAME}},
     {"resource.remove", resource_remove, ROLE_WRITE, WRITES_ENTITIES,
      "Removes a resource, if it is set.", "`{}`", {NAME}},
@@ -124,7 +134,8 @@ const Method METHODS[] = {
     {"entity.remove", entity_remove, ROLE_WRITE, WRITES_ENTITIES, "Removes components.", "`{}`",
      {ENTITY, {PARAM_COMPONENTS, IS_LIST, REQUIRED, "Their names; absent ones are fine."}}},
     {"entity.despawn", entity_despawn, ROLE_WRITE, WRITES_ENTITIES, "Deletes an entity.",
-     "`{despawned}`: how many, cascade included", {ENTITY}},
+     "`{despawned}`: how many, cascade included",
+     {ENTITY, {PARAM_DRY_RUN, IS_BOOL, OPTIONAL, "Only counts those that would go."}}},
     {"entity.link", entity_link, ROLE_WRITE, WRITES_ENTITIES,
      "Adds a target, or replaces the one of a single relation. Twice is fine.", "`{}`", {LINK}},
     {"entity.unlink", entity_unlink, ROLE_WRITE, WRITES_ENTITIES,
@@ -141,7 +152,8 @@ const Method METHODS[] = {
      "`{count}`",
      {WHICH, VALUES, {PARAM_REMOVE, IS_LIST, OPTIONAL, "Components to remove from each."}, HOW}},
     {"batch.despawn", batch_despawn, ROLE_WRITE, WRITES_ENTITIES, "Deletes many entities.",
-     "`{despawned}`: how many, cascade included", {WHICH}},
+     "`{despawned}`: how many, cascade included",
+     {WHICH, {PARAM_DRY_RUN, IS_BOOL, OPTIONAL, "Only counts those that would go."}}},
     {"batch.apply", batch_apply, ROLE_WRITE, ON_WORLD | WRITES | ATOMIC,
      "Runs ops in order, all or nothing.", "`{results}`",
      {{PARAM_OPS, IS_LIST, REQUIRED,
@@ -156,7 +168,7 @@ const Method METHODS[] = {
     {"query.run", query_run, ROLE_READ, ON_WORLD | FOR_PLAYERS,
      "Gives the matching rows.", "`{tick, rows}`",
      {QUERY, {PARAM_ORDER, IS_LIST, OPTIONAL,
-              "Such as `[[\"Stats.hp\", \"desc\"]]`. Ties go by id, and entities without it last."},
+              "Such as `[[\"Stats.hp\", \"desc\"]]`. Ties go by id, and entities without it, or with NaN, last."},
       {PARAM_OFFSET, IS_NUMBER, OPTIONAL, "Rows to pass over."},
       {PARAM_LIMIT, IS_NUMBER, OPTIONAL, "The most rows to give."}}},
     {"query.count", query_count, ROLE_READ, ON_WORLD | FOR_PLAYERS,
@@ -179,7 +191,8 @@ const Method METHODS[] = {
       {PARAM_FORMAT, IS_STRING, OPTIONAL, "`rows`, the default, or `columns`."},
       {PARAM_DECIMALS, IS_NUMBER, OPTIONAL, "Rounds `f32` and `f64` to 0 to 9 decimals."},
       {PARAM_EVERY, IS_NUMBER, OPTIONAL, "Frames only at ticks divisible by this."},
-      {PARAM_WINDOW, IS_NUMBER, OPTIONAL, "The most unacknowledged frames: 1 to 1,024."},
+      {PARAM_WINDOW, IS_NUMBER | IS_STRING, OPTIONAL,
+       "The most unacknowledged frames: 1 to 1,024, or `auto` to follow the round trip."},
       {PARAM_CURSOR, IS_STRING, OPTIONAL, "Resumes from the frame that had this cursor."},
       {PARAM_LOSSLESS, IS_BOOL, OPTIONAL, "Ticks wait for this stream, up to 10 s. For admins."}}},
     {"stream.ack", stream_ack, ROLE_READ, NAMES_WORLD | LASTING | FOR_PLAYERS,

@@ -7,14 +7,14 @@ enum { MAX_STEP_TICKS = 1000000 };
 static wd_status read_pace(Call *call, double *rate, double *dt) {
     const Json *given_rate = call->args[PARAM_RATE], *given_dt = call->args[PARAM_DT];
     if (given_rate) *rate = json_double(given_rate) + 0.0;
-    if (given_dt) *dt = json_double(given_dt);
+    if (given_dt) *dt = given_dt->type == JSON_NULL ? 0 : json_double(given_dt);
     if (*rate < 0)
         return fail(call->failure, given_rate, WD_INVALID_PARAMS, "a rate cannot be negative");
     if (*rate > MAX_RATE) {
         return fail(call->failure, given_rate, WD_LIMIT_EXCEEDED,
                     "a world ticks at most %d times a second", MAX_RATE);
     }
-    if (given_dt && !(*dt > 0 && isfinite(*dt))) {
+    if (given_dt && given_dt->type != JSON_NULL && !(*dt > 0 && isfinite(*dt))) {
         return fail(call->failure, given_dt, WD_INVALID_PARAMS,
                     "dt is a number of seconds above 0");
     }
@@ -82,10 +82,14 @@ wd_status world_list(Call *call) {
     return WD_OK;
 }
 
-static void write_stream(Buffer *out, Stream *stream) {
+static void write_stream(Buffer *out, Stream *stream, bool tells_who) {
     write_separator(out);
     buffer_char(out, '{');
     write_natural_member(out, "connection", stream->subscriber.connection);
+    const Policy *policy = stream->subscriber.policy;
+    if (tells_who) write_string_member(out, "peer", stream->subscriber.peer);
+    write_string_member(out, "role", role_name(policy->role));
+    if (policy->entity) write_natural_member(out, "entity", policy->entity);
     write_natural_member(out, "stream", stream->delivery.id);
     write_string_member(out, "query", stream->source);
     write_natural_member(out, "lag", stream->skipped);
@@ -101,15 +105,18 @@ wd_status world_info(Call *call) {
     hosted_update_status(hosted);
     open_summary(out, hosted->name, hosted_status(hosted));
     write_double_member(out, "dt", hosted_dt(hosted));
+    buffer_format(out, ",\"fixed_dt\":%s", hosted->dt > 0 ? "true" : "false");
     write_natural_member(out, "components", sees_all ? world_component_count(call->world) : 0);
     write_natural_member(out, "tables", sees_all ? world_table_count(call->world) : 0);
     write_natural_member(out, "bytes", sees_all ? world_bytes(call->world) : 0);
     write_natural_member(out, "queries", hosted_count_queries(hosted, hosted->epoch, 0));
     write_double_member(out, "tick_ms", (double)hosted->last_tick_ns / 1e6);
     write_natural_member(out, "sent_bytes", sees_all ? hosted->sent_bytes : 0);
+    write_natural_member(out, "unsent_frame_bytes", sees_all ? hosted->frame_bytes : 0);
     buffer_text(out, ",\"streams\":[");
     vector_each (stream, &streams_of(hosted)->list) {
-        if (sees_all || (*stream)->subscriber.policy == call->policy) write_stream(out, *stream);
+        if (sees_all || (*stream)->subscriber.policy == call->policy)
+            write_stream(out, *stream, call->policy->role == ROLE_ADMIN);
         TRY(call_check_limits(call));
     }
     buffer_text(out, "]}");

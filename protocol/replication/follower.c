@@ -9,7 +9,8 @@ typedef struct Update {
     Follower *follower;
     FeedPosition position;
     bool is_snapshot;
-    bool is_end; // No update, but the place of follower_note_end.
+    bool is_end;     // No update, but the place of follower_note_end.
+    bool is_current; // It is that place or comes after it, and nothing before it is missing.
     Buffer bytes;
     size_t changes_left;
 } Update;
@@ -23,7 +24,6 @@ struct Follower {
 
     Mutex mutex; // Guards the rest, and the updates.
     FollowerStatus status;
-    bool has_applied_end;
     Update *first, *last; // From the oldest that is not wholly applied.
     size_t unapplied_bytes;
 };
@@ -66,13 +66,12 @@ static void finish_change(void *owner, bool is_sound) {
     update->changes_left--;
     while ((update = self->first) && !update->changes_left) {
         self->first = update->next;
-        self->has_applied_end |= update->is_end;
         if (!update->is_end) self->status.applied = update->position;
+        if (update->is_current && self->status.applied.writer) self->is_ready = true;
         self->unapplied_bytes -= update->bytes.size + UPDATE_OVERHEAD_BYTES;
         buffer_free(&update->bytes);
         free(update);
     }
-    self->is_ready = self->has_applied_end && self->status.applied.writer;
     mutex_unlock(&self->mutex);
     if (was_full) platform_wake_loop(self->platform);
 }
@@ -88,6 +87,7 @@ static Update *append(Follower *self, Update given) {
     self->unapplied_bytes += update->bytes.size + UPDATE_OVERHEAD_BYTES;
     self->status.has_seen_end |= update->is_end;
     self->status.is_lost &= !update->is_snapshot;
+    update->is_current = self->status.has_seen_end && !self->status.is_lost;
     mutex_unlock(&self->mutex);
     return update;
 }

@@ -1,5 +1,9 @@
 #include "protocol/replication/forwarder.h"
 
+#include <stdio.h>
+
+#include "protocol/replication/window.h"
+
 #define ROSTER_NS SECOND_NS
 #define HURRIED_ROSTER_NS (SECOND_NS / 10)
 #define WRITER_GONE_NS (3 * SECOND_NS)
@@ -10,6 +14,8 @@ typedef struct RosterEntry {
     Caller caller;
     bool has_ephemeral;
     uint64_t serial, writer, heard_ns;
+    Buffer unsent; // The request, while it waits for the window.
+    size_t sent_bytes;
     Outcome outcome;
     bool is_settled;
 } RosterEntry;
@@ -24,10 +30,14 @@ struct Forwarder {
     Mutex mutex; // Guards the rest. Messages are posted with it held, so they keep their order.
     Map roster;  // By the ids of connections.
     Map calls;   // The entries whose calls are not settled, by serial.
+    VECTOR(RosterEntry *) waiting; // Those whose requests are unsent, oldest first.
+    Window window;
     uint64_t last_serial;
     bool roster_changed;
     uint64_t roster_ns, writer, heartbeat_ns;
     uint64_t peer_epoch; // From the last heartbeat; zero before any.
+    // Why the feed has stopped: by the last heartbeat, and on its way here.
+    char writer_error[FEED_ERROR_SIZE + 64], reader_error[FEED_ERROR_SIZE + 64];
     // The oldest update that the writer has told of and that is not applied yet.
     uint64_t awaited_number, awaited_since_ns;
 };
@@ -44,12 +54,32 @@ void forwarder_destroy(Forwarder *self) {
     assert(!self->roster.count && !self->calls.count);
     map_free(&self->roster);
     map_free(&self->calls);
+    vector_free(&self->waiting);
     free(self);
 }
 
 // A new writer counts as reachable until its first heartbeat is overdue.
 static bool has_writer(const Forwarder *self) {
     return self->writer && platform_now_ns(self->platform) - self->heartbeat_ns < WRITER_GONE_NS;
+}
+
+// Or NULL. A writer that has fallen silent may have had its last word long ago.
+static const char *feed_error(const Forwarder *self) {
+    if (*self->reader_error) return self->reader_error;
+    return *self->writer_error && has_writer(self) ? self->writer_error : NULL;
+}
+
+// Why no call can be made, or NULL.
+static const char *find_obstacle(const Forwarder *self) {
+    const char *error = feed_error(self);
+    return error || has_writer(self) ? error : "this replica cannot reach a writer";
+}
+
+void forwarder_set_feed_error(Forwarder *self, const char *error) {
+    mutex_lock(&self->mutex);
+    snprintf(self->reader_error, sizeof self->reader_error, "%s%s",
+             *error ? "this replica cannot read the feed: " : "", error);
+    mutex_unlock(&self->mutex);
 }
 
 // The roster.
@@ -96,12 +126,25 @@ void forwarder_enlist(Forwarder *self, Caller caller) {
     platform_wake_loop(self->platform);
 }
 
+static void drop_unsent(Forwarder *self, RosterEntry *entry) {
+    if (entry->unsent.size) vector_remove(&self->waiting, entry);
+    buffer_free(&entry->unsent);
+}
+
+static void send_logout(Forwarder *self, uint64_t id) {
+    Buffer out = peer_message_begin(PEER_LOGOUT, self->id);
+    put_u64(&out, id);
+    self->transport.post(self->transport.self, self->writer, out);
+}
+
 void forwarder_forget(Forwarder *self, uint64_t id) {
     mutex_lock(&self->mutex);
     RosterEntry *entry = map_get_pointer(&self->roster, id);
     if (entry) {
         map_remove(&self->roster, id);
+        if (entry->has_ephemeral) send_logout(self, id);
         if (entry->serial) map_remove(&self->calls, entry->serial);
+        drop_unsent(self, entry);
         buffer_free(&entry->outcome.reply);
         free(entry);
         self->roster_changed = true;
@@ -121,8 +164,25 @@ static void cut_owners(const Forwarder *self) {
 
 // Calls.
 
+// False if it has to wait.
+static bool post_request(Forwarder *self, RosterEntry *entry) {
+    uint64_t now_ns = platform_now_ns(self->platform);
+    if (!window_allows(&self->window, entry->unsent.size, now_ns)) return false;
+    entry->sent_bytes = entry->unsent.size;
+    window_note_sent(&self->window, entry->sent_bytes, now_ns);
+    self->transport.post(self->transport.self, entry->writer, entry->unsent);
+    entry->unsent = (Buffer){0};
+    entry->heard_ns = now_ns;
+    return true;
+}
+
+static void post_waiting(Forwarder *self) {
+    while (self->waiting.count && post_request(self, self->waiting.items[0]))
+        vector_erase(&self->waiting, 0, 1);
+}
+
 bool forwarder_send(Forwarder *self, Caller caller, const Policy *policy, const Buffer *request,
-                    bool has_ephemeral) {
+                    bool has_ephemeral, wd_error *error) {
     Buffer out = peer_message_begin(PEER_REQUEST, self->id);
     size_t serial_place = out.size;
     if (caller.player_key) policy = &STRANGER_POLICY; // The writer has the token.
@@ -135,18 +195,22 @@ bool forwarder_send(Forwarder *self, Caller caller, const Policy *policy, const 
     put_list(&out, request->bytes, request->size, 1);
 
     mutex_lock(&self->mutex);
-    bool is_sent = has_writer(self);
-    if (is_sent) {
+    const char *obstacle = find_obstacle(self);
+    if (obstacle) {
+        error->status = WD_UNAVAILABLE;
+        snprintf(error->message, sizeof error->message, "%s; only reads are served here", obstacle);
+        buffer_free(&out);
+    } else {
         RosterEntry *entry = enlist(self, caller);
         *entry = (RosterEntry){caller, entry->has_ephemeral || has_ephemeral, ++self->last_serial,
-                               self->writer, platform_now_ns(self->platform)};
+                               self->writer, .unsent = out};
         map_add(&self->calls, entry->serial, 0)->pointer = entry;
         memcpy(out.bytes + serial_place, &entry->serial, sizeof entry->serial);
-        self->transport.post(self->transport.self, self->writer, out);
+        post_waiting(self);
+        if (!post_request(self, entry)) vector_push(&self->waiting, entry);
     }
     mutex_unlock(&self->mutex);
-    if (!is_sent) buffer_free(&out);
-    return is_sent;
+    return !obstacle;
 }
 
 bool forwarder_take_outcome(Forwarder *self, uint64_t id, Outcome *outcome) {
@@ -161,6 +225,13 @@ bool forwarder_take_outcome(Forwarder *self, uint64_t id, Outcome *outcome) {
     return is_settled;
 }
 
+static void send_receipt(Forwarder *self, const PeerMessage *reply) {
+    if (reply->size <= SMALL_PEER_MESSAGE_BYTES) return;
+    Buffer out = peer_message_begin(PEER_RECEIPT, self->id);
+    put_u64(&out, reply->size);
+    self->transport.post(self->transport.self, reply->head.from, out);
+}
+
 static void read_reply(Forwarder *self, Reader *in) {
     uint64_t serial = take_u64(in), number = take_u64(in);
     size_t size = 0;
@@ -172,12 +243,22 @@ static void read_reply(Forwarder *self, Reader *in) {
     entry->heard_ns = platform_now_ns(self->platform);
 }
 
+static void read_writer_error(Forwarder *self, Reader *in) {
+    size_t size = 0;
+    const char *text = take_list(in, 1, &size);
+    bool begins = size && !*self->writer_error;
+    snprintf(self->writer_error, sizeof self->writer_error, "%.*s", (int)size, size ? text : "");
+    if (begins)
+        platform_warn(self->platform, "this replica is stale, since %s", self->writer_error);
+}
+
 static void read_heartbeat(Forwarder *self, Reader *in) {
     uint64_t number = take_u64(in), peer_epoch = take_u64(in),
              now_ns = platform_now_ns(self->platform);
     if (self->peer_epoch && peer_epoch != self->peer_epoch) cut_owners(self);
     self->peer_epoch = peer_epoch;
     self->heartbeat_ns = now_ns;
+    read_writer_error(self, in);
     if (position_reaches(follower_status(self->follower).applied, self->writer,
                          self->awaited_number)) {
         self->awaited_number = number;
@@ -191,24 +272,38 @@ static void read_heartbeat(Forwarder *self, Reader *in) {
 
 void forwarder_receive(Forwarder *self, PeerMessage *message) {
     mutex_lock(&self->mutex);
-    if (message->head.kind == PEER_REPLY) read_reply(self, &message->in);
+    if (message->head.kind == PEER_REPLY) {
+        send_receipt(self, message);
+        read_reply(self, &message->in);
+    }
     if (message->head.kind == PEER_HEARTBEAT && message->head.from == self->writer)
         read_heartbeat(self, &message->in);
     mutex_unlock(&self->mutex);
 }
 
+static void fail_call(Forwarder *self, RosterEntry *entry) {
+    Buffer *reply = &entry->outcome.reply;
+    const char *fate = entry->unsent.size ? "this call did not reach the writer"
+                       : reply->size
+                           ? "the writer answered, but its feed has not brought what it did"
+                           : "the writer did not answer, so this may or may not have happened";
+    const char *cause = feed_error(self);
+    drop_unsent(self, entry);
+    buffer_free(reply);
+    buffer_format(reply, "%s%s%s", fate, cause ? "; " : "", cause ? cause : "");
+    entry->outcome.has_failed = true;
+}
+
 // False if it has to wait.
-static bool settle(const Forwarder *self, RosterEntry *entry, FeedPosition queued,
-                   uint64_t now_ns) {
-    static const wd_error unanswered = {
-        WD_UNAVAILABLE, "the writer did not answer, so this may or may not have happened"};
-    static const wd_error unseen = {
-        WD_UNAVAILABLE, "the writer answered, but its feed has not brought what it did"};
-    Outcome *outcome = &entry->outcome;
+static bool settle(Forwarder *self, RosterEntry *entry, FeedPosition queued, uint64_t now_ns) {
+    const Outcome *outcome = &entry->outcome;
     if (!outcome->reply.size || !position_reaches(queued, entry->writer, outcome->number)) {
-        if (entry->writer == self->writer && now_ns - entry->heard_ns <= PATIENCE_NS) return false;
-        outcome->error = outcome->reply.size ? &unseen : &unanswered;
+        bool is_alive =
+            entry->unsent.size ? has_writer(self) : now_ns - entry->heard_ns <= PATIENCE_NS;
+        if (is_alive && entry->writer == self->writer && !feed_error(self)) return false;
+        fail_call(self, entry);
     }
+    window_note_done(&self->window, entry->sent_bytes, now_ns);
     entry->is_settled = true;
     entry->caller.waiter->wake(entry->caller.waiter);
     return true;
@@ -222,6 +317,8 @@ uint64_t forwarder_work(Forwarder *self) {
         self->writer = feed.queued.writer;
         self->heartbeat_ns = now_ns;
         self->awaited_number = self->peer_epoch = 0;
+        self->window = (Window){0};
+        *self->writer_error = '\0';
         cut_owners(self);
         send_roster(self, &self->roster);
     }
@@ -232,8 +329,9 @@ uint64_t forwarder_work(Forwarder *self) {
     }
     vector_each (serial, &settled) map_remove(&self->calls, *serial);
     vector_free(&settled);
+    post_waiting(self);
 
-    uint64_t wait_ns = self->roster_changed || !has_writer(self) ? HURRIED_ROSTER_NS : ROSTER_NS;
+    uint64_t wait_ns = self->roster_changed || find_obstacle(self) ? HURRIED_ROSTER_NS : ROSTER_NS;
     if (self->writer && now_ns >= self->roster_ns + wait_ns) send_roster(self, &self->roster);
     uint64_t next_ns = self->writer ? self->roster_ns + wait_ns : NEVER;
     mutex_unlock(&self->mutex);
@@ -241,15 +339,18 @@ uint64_t forwarder_work(Forwarder *self) {
 }
 
 ReplicationStatus forwarder_status(Forwarder *self) {
-    FeedPosition applied = follower_status(self->follower).applied;
+    FollowerStatus feed = follower_status(self->follower);
     mutex_lock(&self->mutex);
-    bool is_connected = has_writer(self);
+    const char *error = find_obstacle(self);
+    if (!error && feed.is_lost)
+        error = "this replica has missed an update, and waits for a snapshot";
     uint64_t now_ns = platform_now_ns(self->platform),
-             since_ns = is_connected ? now_ns : self->heartbeat_ns;
-    if (self->awaited_number && !position_reaches(applied, self->writer, self->awaited_number)) {
+             since_ns = has_writer(self) ? now_ns : self->heartbeat_ns;
+    if (self->awaited_number && !position_reaches(feed.applied, self->writer, self->awaited_number))
         since_ns = self->awaited_since_ns;
-    }
+    ReplicationStatus status = {"replica", follower_is_ready(self->follower), !error,
+                                (double)(now_ns - since_ns) / 1e6};
+    if (error) snprintf(status.error, sizeof status.error, "%s", error);
     mutex_unlock(&self->mutex);
-    return (ReplicationStatus){"replica", follower_is_ready(self->follower), is_connected,
-                               (double)(now_ns - since_ns) / 1e6};
+    return status;
 }

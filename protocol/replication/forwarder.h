@@ -17,6 +17,8 @@ void forwarder_destroy(Forwarder *forwarder);
 // On the loop.
 
 void forwarder_receive(Forwarder *forwarder, PeerMessage *message);
+// Why this replica cannot read the feed; or nothing, once it can.
+void forwarder_set_feed_error(Forwarder *forwarder, const char *error);
 // Returns when it must be called next.
 uint64_t forwarder_work(Forwarder *forwarder);
 // Tells the writer that every connection has closed.
@@ -39,14 +41,14 @@ typedef struct Caller {
 void forwarder_enlist(Forwarder *forwarder, Caller caller);
 void forwarder_forget(Forwarder *forwarder, uint64_t id);
 
-// False if there is no writer. Otherwise the caller is woken when the call is settled.
+// False if there is no writer, or no feed. Otherwise the caller is woken when the call is settled.
 bool forwarder_send(Forwarder *forwarder, Caller caller, const Policy *policy,
-                    const Buffer *request, bool has_ephemeral);
+                    const Buffer *request, bool has_ephemeral, wd_error *error);
 
 typedef struct Outcome {
-    const wd_error *error; // Why there is no reply, or NULL.
-    Buffer reply;          // The writer's line, for the caller to free.
-    uint64_t number;       // Of an update that holds what the call did, and is with the worlds.
+    bool has_failed;
+    Buffer reply;    // The writer's line, or why there is none, for the caller to free.
+    uint64_t number; // Of an update that holds what the call did, and is with the worlds.
 } Outcome;
 
 // False if the connection's call is not settled yet.

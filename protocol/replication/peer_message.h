@@ -12,14 +12,19 @@ typedef enum PeerMessageKind {
     // its worlds and its components, a u32 whether there is a list, and the list; text of a call.
     PEER_REQUEST,
     // From the writer, in answer to a roster: the u64 number of its latest update; a u64 peer
-    // epoch, which changes if the writer had given this replica up; and a list of the u64 serials
-    // of the requests that it is still working on.
+    // epoch, which changes if the writer had given this replica up; text of why the feed has
+    // stopped, if it has; and a list of the u64 serials of the requests that it has yet to answer.
     PEER_HEARTBEAT,
     // u64 serial, the u64 number of an update that holds what it did, and text of the reply.
     PEER_REPLY,
     // From a replica, as a player logs in, so that the writer knows before any later request: one
     // item of the roster. A writer may ignore it.
     PEER_LOGIN,
+    // From a replica, for a large reply (window.h): its u64 size.
+    PEER_RECEIPT,
+    // From a replica, as a connection with ephemeral entities ends, so that they go before any
+    // later request: its u64 session.
+    PEER_LOGOUT,
 } PeerMessageKind;
 
 // A forwarded call has the id 0, so its reply starts like this.
@@ -47,6 +52,7 @@ typedef struct PeerMessageHead {
 typedef struct PeerMessage {
     PeerMessageHead head;
     Reader in;
+    size_t size; // Of the whole.
 } PeerMessage;
 
 static inline Buffer peer_message_begin(PeerMessageKind kind, uint64_t from) {
@@ -56,7 +62,7 @@ static inline Buffer peer_message_begin(PeerMessageKind kind, uint64_t from) {
 }
 
 static inline bool peer_message_open(PeerMessage *message, const void *bytes, size_t size) {
-    message->in = reader_of(bytes, size);
+    *message = (PeerMessage){.in = reader_of(bytes, size), .size = size};
     take_into(&message->in, &message->head, sizeof message->head);
     return message->head.version == FEED_VERSION && message->head.from;
 }

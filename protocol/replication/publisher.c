@@ -1,12 +1,17 @@
 #include "protocol/replication/publisher.h"
 
+#include <stdio.h>
+
 #define REQUESTED_SNAPSHOT_NS (5 * SECOND_NS)
+#define SLOW_NS (SECOND_NS / 2) // For an update to be confirmed.
 
 enum {
     MAX_UNCONFIRMED = 4096,
+    MAX_UNCONFIRMED_WHEN_SLOW = 32,   // More would only add to the lag; ticks are merged instead.
     MAX_UNCONFIRMED_BYTES = 64 << 20, // And as much in differences that wait for a snapshot.
     MAX_NOTES = 1 << 16, // Of drops and revocations. Beyond that, a snapshot says it all.
     UPDATE_OVERHEAD_BYTES = 1 << 10, // What an update costs a new replica, besides its size.
+    LEAST_HISTORY_BYTES = 64 << 10,  // However little room the feed has.
 };
 
 typedef struct Unconfirmed {
@@ -23,6 +28,7 @@ struct Publisher {
     uint64_t id;
     size_t history_bytes;
     atomic_bool connected;
+    atomic_size_t capacity_bytes;
 
     Mutex mutex; // Guards the rest. The atomic ones may be read without it.
     atomic_bool has_room;
@@ -33,6 +39,8 @@ struct Publisher {
     TokenKeys revoked;
     VECTOR(Unconfirmed) unconfirmed;
     size_t unconfirmed_bytes;
+    char error[FEED_ERROR_SIZE];
+    uint64_t stopped_ns; // When that began.
 
     bool starting_over; // Nothing is published but a snapshot, with a number of its own.
     bool snapshot_requested;
@@ -46,9 +54,9 @@ struct Publisher {
 
 Publisher *publisher_create(const Platform *platform, Worlds *worlds, Tokens *tokens,
                             ReplicationTransport transport, uint64_t id, size_t history_bytes) {
-    return memory_duplicate(
-        &(Publisher){platform, worlds, tokens, transport, id, history_bytes, .starting_over = true},
-        sizeof(Publisher));
+    return memory_duplicate(&(Publisher){platform, worlds, tokens, transport, id, history_bytes,
+                                         .capacity_bytes = SIZE_MAX, .starting_over = true},
+                            sizeof(Publisher));
 }
 
 void publisher_destroy(Publisher *self) {
@@ -62,8 +70,11 @@ void publisher_destroy(Publisher *self) {
 }
 
 static bool transport_has_room(const Publisher *self) {
-    return self->unconfirmed.count < MAX_UNCONFIRMED &&
-           self->unconfirmed_bytes < MAX_UNCONFIRMED_BYTES;
+    size_t count = self->unconfirmed.count;
+    bool is_slow =
+        count >= MAX_UNCONFIRMED_WHEN_SLOW &&
+        platform_now_ns(self->platform) - self->unconfirmed.items[0].published_ns > SLOW_NS;
+    return !is_slow && count < MAX_UNCONFIRMED && self->unconfirmed_bytes < MAX_UNCONFIRMED_BYTES;
 }
 
 static void unlock(Publisher *self) {
@@ -247,9 +258,15 @@ void publisher_add_snapshot(Publisher *self, FeedMember *member, Buffer section)
 
 // The loop and the transport.
 
+// At its fullest the feed holds three snapshots, and this twice between them.
+static size_t bytes_between_snapshots(const Publisher *self) {
+    size_t wanted = MAX(self->history_bytes, 4 * self->snapshot_bytes),
+           least = MAX(self->snapshot_bytes, LEAST_HISTORY_BYTES), share = self->capacity_bytes / 8;
+    return MIN(wanted, MAX(share, least));
+}
+
 static bool wants_snapshot(const Publisher *self) {
-    return self->starting_over ||
-           self->log_bytes > MAX(self->history_bytes, 4 * self->snapshot_bytes) ||
+    return self->starting_over || self->log_bytes > bytes_between_snapshots(self) ||
            (self->snapshot_requested &&
             platform_now_ns(self->platform) - self->snapshot_ns >= REQUESTED_SNAPSHOT_NS);
 }
@@ -306,10 +323,26 @@ void publisher_set_connected(Publisher *self, bool connected) {
     self->connected = connected;
 }
 
+void publisher_set_feed_error(Publisher *self, const char *error) {
+    mutex_lock(&self->mutex);
+    if (!*self->error) self->stopped_ns = platform_now_ns(self->platform);
+    snprintf(self->error, sizeof self->error, "%s", error);
+    unlock(self);
+}
+
+void publisher_set_capacity(Publisher *self, size_t bytes) {
+    self->capacity_bytes = bytes;
+}
+
 ReplicationStatus publisher_status(Publisher *self) {
     mutex_lock(&self->mutex);
     uint64_t now_ns = platform_now_ns(self->platform);
     uint64_t since_ns = self->unconfirmed.count ? self->unconfirmed.items[0].published_ns : now_ns;
+    if (*self->error) since_ns = MIN(since_ns, self->stopped_ns);
+    ReplicationStatus status = {"writer", true, self->connected && !*self->error,
+                                (double)(now_ns - since_ns) / 1e6};
+    if (*self->error)
+        snprintf(status.error, sizeof status.error, "the feed has stopped: %s", self->error);
     unlock(self);
-    return (ReplicationStatus){"writer", true, self->connected, (double)(now_ns - since_ns) / 1e6};
+    return status;
 }

@@ -15,7 +15,7 @@
 typedef struct Publisher Publisher;
 
 // `id` is random, and is this run's address. A snapshot is published whenever the updates since the
-// last one pass `history_bytes`.
+// last one pass `history_bytes`, or sooner if the feed is short of room.
 Publisher *publisher_create(const Platform *platform, Worlds *worlds, Tokens *tokens,
                             ReplicationTransport transport, uint64_t id, size_t history_bytes);
 // Once its worlds are closed.
@@ -35,6 +35,10 @@ void publisher_note_revoked(Publisher *publisher, uint64_t key);
 // The oldest update that it still had is in the feed, or will never be.
 void publisher_confirm(Publisher *publisher);
 void publisher_set_connected(Publisher *publisher, bool connected);
+// Why the feed has stopped; or nothing, once it goes on.
+void publisher_set_feed_error(Publisher *publisher, const char *error);
+// How much the feed can hold.
+void publisher_set_capacity(Publisher *publisher, size_t bytes);
 // The feed no longer holds what was published, so the next update is a snapshot.
 void publisher_start_over(Publisher *publisher);
 // A replica cannot go on without a snapshot.

@@ -16,9 +16,12 @@ typedef struct ReplicationTransport {
     void (*post)(void *self, uint64_t to, Buffer message);
 } ReplicationTransport;
 
+enum { FEED_ERROR_SIZE = 256 };
+
 typedef struct ReplicationStatus {
     const char *role; // "writer" or "replica"; NULL without replication.
     bool ready;       // False until a replica has first caught up.
-    bool connected;   // A writer to the feed, a replica to the writer.
+    bool connected;   // A writer to the feed; a replica to the writer, and to a feed that goes on.
     double lag_ms;
+    char error[FEED_ERROR_SIZE + 64]; // Why it is not, once that is known.
 } ReplicationStatus;

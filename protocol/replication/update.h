@@ -17,7 +17,7 @@
 #include "core/base/bytes.h"
 #include "protocol/access/tokens.h"
 
-enum { FEED_VERSION = 1 };
+enum { FEED_VERSION = 2 };
 
 typedef struct UpdateHead {
     uint32_t version;

@@ -44,10 +44,9 @@ Owned *call_owned(const Call *call) {
 }
 
 Subscriber call_subscriber(const Call *call) {
-    const Session *session = call->session;
-    const Token *token = session->token;
-    return (Subscriber){session->id, session->outbox, call->policy,
-                        token ? token->allowance : NULL};
+    Session *session = call->session;
+    return (Subscriber){session->id,  session_peer(session), session->outbox,
+                        call->policy, call->quota,           session_account(session)};
 }
 
 bool call_is_lasting(const Call *call) {
@@ -86,7 +85,7 @@ static wd_status find_registered(Call *call, const Json *id, wd_query **query) {
                     id->text, call->hosted->name);
     }
     TRY(saved_query_refresh(&call->decoder, id, &registered->saved));
-    *query = registered->saved.query;
+    *query = call->registered = registered->saved.query;
     return WD_OK;
 }
 
@@ -99,5 +98,7 @@ wd_status find_query(Call *call, const Json *json, wd_query **query) {
 
 wd_status read_query(Call *call, const Json *json, wd_query **query) {
     TRY(find_query(call, json, query));
-    return call_check(call, json, query_prepare(*query));
+    TRY(call_check(call, json, query_prepare(*query)));
+    budget_note(&call->decoder.budget, query_bytes(*query) / 16);
+    return WD_OK;
 }

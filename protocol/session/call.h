@@ -28,6 +28,7 @@ struct Call {
     Decoder decoder; // Of its world, for its caller.
 
     VECTOR(wd_query *) queries; // Compiled for this call alone.
+    wd_query *registered;       // The last of the session's that this run has used.
     Entities ephemeral;         // Become the session's if the call succeeds.
     wd_entity spawned;          // By the last entity.spawn.
     Confirmation *stored;       // What the reply waits for. Dispatch sets it, if a write has not.

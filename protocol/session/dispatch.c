@@ -5,9 +5,11 @@
 #include "protocol/session/internal.h"
 #include "protocol/world/scratch.h"
 
-// How much work a session may do before others run. A row visited, a byte parsed and a nanosecond
-// of a tick each count as one. The loop must stay quick for all.
-enum { TURN_WORK = 4000000, LOOP_WORK = 250000, WORK_PER_CALL = 1000 };
+// How much work the sessions of one turn may do together before others run, in about nanoseconds.
+// Each may do as much as on the loop, which must stay quick for all.
+enum { TURN_WORK = 4000000, LOOP_WORK = 250000, WORK_PER_CALL = 1000, WORK_PER_VISIT = 10 };
+// What an account is charged for a request, besides what it visits.
+enum { VISITS_A_CALL = 150, BYTES_A_VISIT = 4 };
 enum {
     SMALL_MESSAGE_BYTES = 64 << 10,
     KEEP_RESULT_BYTES = 2 << 20,
@@ -26,9 +28,15 @@ static Progress let_others_run(Session *session) {
     return session_is_closed(session) ? ENDS : move_to(session, NULL);
 }
 
+// For one that has more to do, but is past its share.
+static Progress wait_for_share(Session *session) {
+    return session_is_closed(session) ? ENDS : WAITS;
+}
+
 // Replies.
 
 static void send_reply(Session *session, Reply reply) {
+    session->unpaid_visits += (int64_t)reply.size / BYTES_A_VISIT;
     session->batch_bytes += reply.size + 32;
     session->outbox_is_full = !outbox_reply(session->outbox, &reply);
 }
@@ -137,9 +145,13 @@ static Progress run_call(Session *session) {
     Call *call = &session->call;
     HostedWorld *hosted = call->hosted;
     if (hosted && !actor_is_current(&hosted->actor)) return move_to(session, &hosted->actor);
+    if (session->method->flags & ON_LOOP && session->current_actor) return move_to(session, NULL);
     MethodFunction resume = call->resume;
     if (resume && hosted) hosted_remove_waiter(hosted, &session->waiter);
     if (resume && session_is_closed(session)) return ENDS;
+    // Another of the player's connections may have been ahead of it in the world's queue.
+    if (hosted && !resume && !call->quota.is_trusted && !session_await_share(session))
+        return wait_for_share(session);
 
     Failure failure;
     call->failure = &failure;
@@ -149,12 +161,15 @@ static Progress run_call(Session *session) {
     if (hosted) actor_run_urgent(&hosted->actor);
     if (hosted && hosted->world) call_enter(call, hosted, &scratch.arena);
     if (hosted && !resume) call->epoch = hosted->epoch;
-    int64_t budget = call->decoder.budget.visits;
     wd_status status = resume ? resume(call) : start(call, session->method);
 
-    int64_t visits = MAX(budget - call->decoder.budget.visits, 0);
-    session->work_done += visits;
-    if (visits) allowance_pay_visits(call_subscriber(call).allowance, visits);
+    int64_t visits = budget_work(&call->decoder.budget);
+    call->decoder.budget = (Budget){0};
+    session->work_done += visits * WORK_PER_VISIT;
+    // A result that grew too large was written all the same.
+    session->unpaid_visits += visits + (status ? (int64_t)call->out->size / BYTES_A_VISIT : 0);
+    if (call->registered) query_trim(call->registered);
+    call->registered = NULL;
     if (hosted) hosted_update_status(hosted);
     bool is_over = status != WD_OK || !call->resume;
     if (is_over) answer(session, status);
@@ -194,9 +209,8 @@ static wd_status bind_request(Session *session, const Request *request, const Me
         return fail(call->failure, NULL, WD_LIMIT_EXCEEDED,
                     "the batch's reply is full, so this call was not made");
     }
-    Allowance *allowance = call_subscriber(call).allowance;
-    if (allowance)
-        TRY(allowance_pay_request(allowance, request->message,
+    if (call->policy->role == ROLE_PLAYER)
+        TRY(account_count_request(session_account(session), request->message,
                                   platform_now_ns(call->services->platform), call->failure));
     TRY(method_find(call, request->method, method));
     const Json *repeat =
@@ -207,6 +221,13 @@ static wd_status bind_request(Session *session, const Request *request, const Me
     return method_bind(call, *method, request->params);
 }
 
+// Refusing each call of a long batch takes far more than the batch did.
+static bool batch_is_overfull(const Session *session) {
+    const Quota *quota = &session->call.quota;
+    return session->in_batch && !quota->is_trusted &&
+           session->batch_bytes > quota->reply_bytes + quota->unsent_reply_bytes;
+}
+
 static void begin_call(Session *session) {
     const Services *services = session->services;
     const Policy *policy = session_policy(session);
@@ -215,6 +236,7 @@ static void begin_call(Session *session) {
     const Method *method = NULL;
     session->next_request += request.message->span;
     session->work_done += WORK_PER_CALL;
+    session->unpaid_visits += VISITS_A_CALL;
     session->request_count++;
     session->call = (Call){.services = services,
                            .policy = policy,
@@ -222,7 +244,12 @@ static void begin_call(Session *session) {
                            .session = session,
                            .failure = &failure};
 
-    if (read_request(&failure, &request) != WD_OK) {
+    if (batch_is_overfull(session)) {
+        fail(&failure, NULL, WD_LIMIT_EXCEEDED,
+             "the batch's reply is full, so its other calls were not made");
+        send_failure(session, NULL, &failure, NULL);
+        session->next_request = session->requests_end;
+    } else if (read_request(&failure, &request) != WD_OK) {
         send_failure(session, request.id, &failure, NULL);
     } else if (bind_request(session, &request, &method) != WD_OK) {
         if (request.id) send_failure(session, request.id, &failure, request.params);
@@ -247,6 +274,7 @@ static void begin_message(Session *session, char *text, size_t size) {
     size_t mark = utf8_mark_size(text, size);
     session->received_bytes += size;
     session->work_done += (int64_t)size;
+    session->unpaid_visits += (int64_t)size / BYTES_A_VISIT;
     const Json *root = json_parse(&session->document, text + mark, size - mark);
     Failure failure;
     if (check_message(&failure, &session->document, root, text + mark) != WD_OK) {
@@ -288,10 +316,8 @@ static Progress take_message(Session *session) {
         if (!outbox_await(session->outbox, OUTBOX_TAKES_REPLIES, &session->waiter)) return WAITS;
         session->outbox_is_full = false;
     }
-    if (session->chunk_offset == session->chunk.size && !session_take_chunk(session)) {
-        give_back_document(session);
-        return WAITS;
-    }
+    if (session->chunk_offset == session->chunk.size && !session_take_chunk(session)) return WAITS;
+    if (!session_await_share(session)) return wait_for_share(session);
     InputHead head;
     char *at = session->chunk.bytes + session->chunk_offset;
     memcpy(&head, at, sizeof head);
@@ -315,12 +341,19 @@ static Progress serve_streams(Session *session) {
     HostedWorld *hosted = session->worlds_with_frames.items[0];
     if (!actor_is_current(&hosted->actor)) return move_to(session, &hosted->actor);
     if (hosted->world) {
-        session->work_done += streams_announce(streams_of(hosted), session->outbox);
+        session->work_done +=
+            WORK_PER_VISIT * streams_announce(streams_of(hosted), session->outbox);
         streams_catch_up(streams_of(hosted));
     }
     vector_erase(&session->worlds_with_frames, 0, 1);
     hosted_release(hosted);
     return GOES_ON;
+}
+
+static bool has_had_its_turn(const Session *session) {
+    if (session->work_done < LOOP_WORK) return false;
+    const Actor *actor = session->current_actor;
+    return !actor || session->work_done >= TURN_WORK / (int64_t)MAX(actor->turn_task_count, 1);
 }
 
 Progress dispatch_step(Session *session) {
@@ -333,9 +366,15 @@ Progress dispatch_step(Session *session) {
             !outbox_await(session->outbox, OUTBOX_TAKES_REPLIES, &session->waiter);
     }
     if (!has_request && session->worlds_with_frames.count) return serve_streams(session);
-    if (session->work_done >= (session->current_actor ? TURN_WORK : LOOP_WORK))
-        return let_others_run(session);
-    if (!has_request) return take_message(session);
+    if (has_had_its_turn(session)) return let_others_run(session);
+    if (!has_request) {
+        Progress progress = take_message(session);
+        if (progress == WAITS) give_back_document(session);
+        return progress;
+    }
+    // A stranger's batch is short, and while it waited the whole message would have to be kept.
+    if (session->in_batch && session->token && !session_await_share(session))
+        return wait_for_share(session);
     begin_call(session);
     return GOES_ON;
 }

@@ -30,6 +30,12 @@ static wd_status write_query(Buffer *out, Call *call, const Json *query) {
     }
     const RegisteredQuery *registered = entry->pointer;
     buffer_text(out, registered->saved.source);
+    // A short batch can name a long query many times.
+    if (out->size > 2 * call->quota.message_bytes) {
+        return fail(call->failure, query, WD_LIMIT_EXCEEDED,
+                    "a replica forwards at most %zu bytes, with registered queries written out",
+                    2 * call->quota.message_bytes);
+    }
     return check_meaning(call, query, registered);
 }
 
@@ -71,11 +77,11 @@ static wd_status send_request(Call *call, const char *method, const Json *params
     buffer_format(request, FORWARDED_START ",\"method\":\"%s\",\"params\":", method);
     TRY(write_params(request, call, params, &has_ephemeral));
     buffer_char(request, '}');
+    wd_error error;
     if (forwarder_send(call->services->forwarder, session_caller(call->session), call->policy,
-                       request, has_ephemeral))
+                       request, has_ephemeral, &error))
         return call_wait(call, resume);
-    return fail(call->failure, NULL, WD_UNAVAILABLE,
-                "this replica cannot reach a writer, so it serves only reads");
+    return fail_with(call->failure, NULL, &error);
 }
 
 // Takes the result or the error out of the writer's line. False if it has neither.
@@ -109,7 +115,9 @@ static bool is_settled(Call *call) {
 
 static wd_status await_outcome(Call *call) {
     if (!is_settled(call)) return call_wait(call, await_outcome);
-    if (call->forwarded.error) return fail_with(call->failure, NULL, call->forwarded.error);
+    if (call->forwarded.has_failed)
+        return fail(call->failure, NULL, WD_UNAVAILABLE, "%s",
+                    buffer_string(&call->forwarded.reply));
     return call_yield(call, answer); // Which puts it behind the update in the world's queue.
 }
 

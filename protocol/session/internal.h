@@ -4,7 +4,7 @@
 #include "protocol/session/method.h"
 #include "protocol/session/session.h"
 
-enum { CACHE_LINE_BYTES = 64 };
+enum { CACHE_LINE_BYTES = 64, KEY_LENGTH = 32 };
 
 // In a chunk of input, each message is this head, its bytes, and one more that the parser borrows.
 typedef struct InputHead {
@@ -32,9 +32,16 @@ struct Session {
     atomic_size_t references;
     _Atomic(Token *) token; // NULL before a login. Set by the runner, or while there is none.
 
+    Account account; // Unless it is a player's, whose token has one.
+
     // These two change only in session_act_for.
     Endpoint endpoint;
     bool is_proxy;
+
+    // Guarded by the mutex of `sessions`. None of these pointers is a reference.
+    char key[KEY_LENGTH + 1]; // Empty until it is asked for, and constant then.
+    Session *predecessor;
+    VECTOR(Session *) successors;
 
     // The loop's. It receives while a worker serves, so the two write to different cache lines.
     _Alignas(CACHE_LINE_BYTES) Sessions *sessions;
@@ -73,6 +80,7 @@ struct Session {
     Request request;   // Being served.
     const Method *method; // NULL between calls.
     Call call;
+    int64_t unpaid_visits;        // Work that its account has yet to be charged.
     HostedWorld *last_world;      // Saves looking up the same one again.
     WorldList worlds_with_frames; // For their streams, once this message is answered.
     Owned owned;
@@ -85,10 +93,25 @@ bool session_take_chunk(Session *session);
 bool session_is_closed(Session *session);
 Caller session_caller(Session *session);
 
+// keys.c
+
+// When its last reference has gone, and so each world has let go of what it had there.
+void session_forget_key(Session *session);
+
 // login.c
 
 void session_log_out(Session *session);
 void session_on_login_change(Login *login, const Token *token, LoginChange change);
+
+// share.c
+
+Account *session_account(Session *session);
+// Call whenever its rights have changed.
+void session_apply_quota(Session *session);
+// Charges its `unpaid_visits`.
+void session_pay(Session *session);
+// True if it may be served now. Otherwise it is woken once it may.
+bool session_await_share(Session *session);
 
 // dispatch.c
 

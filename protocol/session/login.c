@@ -34,6 +34,14 @@ void session_on_login_change(Login *login, const Token *token, LoginChange chang
         outbox_cut(session->outbox, "its token was revoked, or has expired");
 }
 
+void sessions_cut_revoked(Sessions *sessions) {
+    map_each (entry, &sessions->by_id) {
+        Session *session = entry->pointer;
+        const Token *token = session->token;
+        if (token && token->revoked) outbox_cut(session->outbox, "its token was revoked");
+    }
+}
+
 static const char *check_change(Session *session, const Token *token) {
     if (!token || platform_now_ns(session->services->platform) >= token->expires_ns)
         return "this token is not known";
@@ -58,6 +66,7 @@ const char *session_login(Session *session, const char *secret) {
         return refusal;
     }
     session->token = token;
+    session_apply_quota(session);
     Caller caller = session_caller(session);
     if (services->forwarder && caller.player_key && caller.lasting)
         forwarder_enlist(services->forwarder, caller);
@@ -82,4 +91,5 @@ void session_act_for(Session *session, Token *token, bool lasting) {
         token = NULL;
     }
     session->token = token;
+    session_apply_quota(session);
 }

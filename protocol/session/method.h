@@ -17,6 +17,7 @@ enum {
     LASTING = 1 << 7,     // Needs a connection that lasts.
     FOR_PLAYERS = 1 << 8,
     AT_WRITER = 1 << 9, // A replica forwards it, as it does those that write.
+    ON_LOOP = 1 << 10,  // Runs on the loop, so it may call the host.
 };
 
 enum { MAX_PARAMS = 10 };

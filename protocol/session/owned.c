@@ -2,17 +2,19 @@
 
 #include "protocol/stream/stream.h"
 
-uint64_t owned_add_query(Owned *owned, HostedWorld *hosted, SavedQuery saved) {
-    RegisteredQuery query = {hosted_retain(hosted), hosted->epoch, saved};
+uint64_t owned_add_query(Owned *owned, RegisteredQuery query) {
+    hosted_retain(query.hosted);
+    query.account->kept_bytes += query.bytes;
     map_add(&owned->queries, ++owned->last_query_id, 0)->pointer =
         memory_duplicate(&query, sizeof query);
-    hosted_count_queries(hosted, hosted->epoch, 1);
+    hosted_count_queries(query.hosted, query.epoch, 1);
     return owned->last_query_id;
 }
 
 static void destroy_query(RegisteredQuery *query) {
     hosted_count_queries(query->hosted, query->epoch, -1);
     hosted_release(query->hosted);
+    query->account->kept_bytes -= query->bytes;
     saved_query_free(&query->saved);
     free(query);
 }
@@ -25,9 +27,8 @@ void owned_remove_query(Owned *owned, MapEntry *entry) {
 // Forgets those that have gone. With `despawn`, they all go now.
 static void sweep(HostedWorld *hosted, Entities *entities, bool despawn) {
     size_t kept = 0;
+    if (despawn) entities_despawn(hosted->world, entities->items, entities->count);
     vector_each (entity, entities) {
-        if (despawn && wd_entity_alive(hosted->world, *entity))
-            wd_entity_despawn(hosted->world, *entity);
         if (wd_entity_alive(hosted->world, *entity)) {
             entities->items[kept++] = *entity;
         } else {
@@ -67,20 +68,6 @@ void owned_add_ephemeral(Owned *owned, HostedWorld *hosted, wd_entity entity) {
     }
     vector_push(entities, entity);
     map_add(&hosted->ephemeral, entity, 0);
-}
-
-void transfer_end(Transfer *transfer, Usage *usage) {
-    usage->transfer_bytes -= transfer->bytes.size;
-    buffer_free(&transfer->bytes);
-    *transfer = (Transfer){0};
-}
-
-void backup_finish(Backup *backup) {
-    Session *session = backup->session;
-    Waiter *waiter = backup->waiter;
-    backup->is_finished = true; // From here on its call may free it.
-    waiter->wake(waiter);
-    session_release(session);
 }
 
 // Takes a session out of one world. It keeps the session alive, which its streams point into.
@@ -145,11 +132,9 @@ void owned_note_write(Owned *owned, Confirmation *stored) {
     vector_push(&owned->writes, confirmation_retain(stored));
 }
 
-void owned_free(Owned *owned, Usage *usage) {
+void owned_free(Owned *owned, Transfers *transfers) {
     vector_each (write, &owned->writes) confirmation_release(*write);
     vector_free(&owned->writes);
-    transfer_end(&owned->download, usage);
-    transfer_end(&owned->upload, usage);
-    if (owned->backup) buffer_free(&owned->backup->copy);
-    free(owned->backup);
+    transfer_end(transfers, &owned->download);
+    transfer_end(transfers, &owned->upload);
 }

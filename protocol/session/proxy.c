@@ -1,5 +1,7 @@
 #include "protocol/session/proxy.h"
 
+#include "protocol/replication/window.h"
+
 #define REPLICA_GONE_NS (10 * SECOND_NS)
 
 typedef struct Peer {
@@ -7,6 +9,7 @@ typedef struct Peer {
     uint64_t epoch; // When it was first heard from, or heard from again after it was given up.
     uint64_t heard_ns, roster_count;
     Map proxies; // By the ids of their sessions at the replica.
+    Window window;
 } Peer;
 
 typedef struct Proxy {
@@ -26,7 +29,7 @@ struct Proxies {
     ReplicationTransport transport;
     uint64_t id;
     VECTOR(Peer *) peers;
-    VECTOR(Proxy *) answered; // Their replies wait for the publisher.
+    VECTOR(Proxy *) answered; // Their replies wait for the publisher, or for a window.
 };
 
 Proxies *proxies_create(Sessions *sessions, ReplicationTransport transport, uint64_t id) {
@@ -130,12 +133,13 @@ static void read_roster(Proxies *self, Peer *peer, Reader *in) {
     Buffer out = peer_message_begin(PEER_HEARTBEAT, self->id);
     put_u64(&out, publisher_latest(publisher));
     put_u64(&out, peer->epoch);
+    put_text(&out, publisher_status(publisher).error);
     size_t list = open_list(&out), count = 0;
     peer->roster_count++;
     for (uint32_t left = take_u32(in); left--;) {
         Proxy *proxy = read_roster_item(self, peer, in);
         if (!proxy) break;
-        if (!proxy->serial || proxy->is_answered) continue;
+        if (!proxy->serial) continue;
         put_u64(&out, proxy->serial);
         count++;
     }
@@ -166,27 +170,48 @@ static void read_call(Proxies *self, Peer *peer, Reader *in) {
     session_await(proxy->session, AWAIT_DONE);
 }
 
+static void read_logout(Peer *peer, Reader *in) {
+    uint64_t session = take_u64(in);
+    Proxy *proxy = session ? map_get_pointer(&peer->proxies, session) : NULL;
+    if (!proxy) return;
+    map_remove(&peer->proxies, session);
+    destroy_proxy(proxy);
+}
+
 void proxies_receive(Proxies *self, PeerMessage *message) {
     Peer *peer = find_peer(self, message->head.from);
     peer->heard_ns = platform_now_ns(self->services->platform);
     if (message->head.kind == PEER_ROSTER) read_roster(self, peer, &message->in);
     if (message->head.kind == PEER_LOGIN) read_roster_item(self, peer, &message->in);
+    if (message->head.kind == PEER_LOGOUT) read_logout(peer, &message->in);
+    if (message->head.kind == PEER_RECEIPT)
+        window_note_done(&peer->window, take_u64(&message->in), peer->heard_ns);
     if (message->head.kind == PEER_REQUEST) read_call(self, peer, &message->in);
 }
 
+// False if it has to wait.
+static bool send_reply(Proxies *self, Proxy *proxy, uint64_t number) {
+    Peer *peer = proxy->peer;
+    uint64_t now_ns = platform_now_ns(self->services->platform);
+    if (!window_allows(&peer->window, proxy->reply.size, now_ns)) return false;
+    Buffer out = peer_message_begin(PEER_REPLY, self->id);
+    put_u64(&out, proxy->serial);
+    put_u64(&out, number);
+    put_list(&out, proxy->reply.bytes, proxy->reply.size, 1);
+    window_note_sent(&peer->window, out.size, now_ns);
+    self->transport.post(self->transport.self, peer->id, out);
+    buffer_free(&proxy->reply);
+    proxy->serial = 0;
+    proxy->is_answered = false;
+    return true;
+}
+
 static void send_replies(Proxies *self, uint64_t number) {
-    vector_each (each, &self->answered) {
-        Proxy *proxy = *each;
-        Buffer out = peer_message_begin(PEER_REPLY, self->id);
-        put_u64(&out, proxy->serial);
-        put_u64(&out, number);
-        put_list(&out, proxy->reply.bytes, proxy->reply.size, 1);
-        self->transport.post(self->transport.self, proxy->peer->id, out);
-        buffer_free(&proxy->reply);
-        proxy->serial = 0;
-        proxy->is_answered = false;
+    size_t kept = 0;
+    vector_each (proxy, &self->answered) {
+        if (!send_reply(self, *proxy, number)) self->answered.items[kept++] = *proxy;
     }
-    self->answered.count = 0;
+    self->answered.count = kept;
 }
 
 void proxies_work(Proxies *self) {

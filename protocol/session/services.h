@@ -4,15 +4,15 @@
 
 #include "protocol/replication/forwarder.h"
 #include "protocol/replication/publisher.h"
+#include "protocol/session/transfers.h"
 #include "protocol/store/storage.h"
 
-typedef struct Backup Backup;
 typedef struct MethodTable MethodTable;
 
 // What methods need of the host. Both are called on any thread, and may be NULL.
 typedef struct MethodHost {
     void *self;
-    // Starts a consistent copy of the store, and calls backup_finish later.
+    // Reads a piece of the backup, whose copy it makes the first time. Calls backup_finish later.
     void (*back_up)(void *self, Backup *backup);
     // Gives a world that a client has made the host's own systems, or says why it cannot.
     bool (*install_systems)(void *self, HostedWorld *hosted, wd_error *error);
@@ -28,6 +28,7 @@ typedef struct Services {
     Scheduler *scheduler;
     Worlds *worlds;
     Tokens *tokens;
+    Transfers *transfers;
     Storage *storage;     // With --data.
     Publisher *publisher; // On a writer with replicas.
     Follower *follower;   // These two on a replica.

@@ -11,7 +11,9 @@ void session_retain(Session *session) {
 void session_release(Session *session) {
     if (--session->references) return;
     assert(session->has_ended);
-    owned_free(&session->owned, session->services->usage);
+    session_forget_key(session);
+    owned_free(&session->owned, session->services->transfers);
+    account_free(&session->account);
     token_release(session->token);
     actor_release(outbox_actor(session->outbox));
     free(session);
@@ -145,6 +147,7 @@ static void run(Task *task) {
         Progress progress = GOES_ON;
         while (progress == GOES_ON) progress = dispatch_step(session);
         report_usage(session);
+        session_pay(session);
         outbox_flush(session->outbox);
         if (progress == MOVES) {
             post(session, session->destination);
@@ -207,6 +210,7 @@ Session *session_create(Sessions *sessions, Endpoint endpoint) {
                          .task = {run}};
     map_add(&sessions->by_id, session->id, 0)->pointer = session;
     services->usage->connections++;
+    session_apply_quota(session);
     return session;
 }
 
@@ -234,13 +238,17 @@ void session_close(Session *session) {
 void sessions_cut_stalled(Sessions *sessions, uint64_t since_ns) {
     map_each (entry, &sessions->by_id) {
         Outbox *outbox = ((Session *)entry->pointer)->outbox;
-        if (outbox_full_since_ns(outbox) < since_ns)
+        if (outbox_stalled_since_ns(outbox) < since_ns)
             outbox_cut(outbox, "it reads nothing, and frames are piling up");
     }
 }
 
 size_t session_message_limit(const Session *session) {
     return policy_quota(session_policy(session), session->services->limits).message_bytes;
+}
+
+const char *session_peer(const Session *session) {
+    return session->endpoint.peer;
 }
 
 static bool is_stranger(const Session *session) {
@@ -287,6 +295,20 @@ void session_await(Session *session, Awaited awaited) {
     unlock_and_run(session);
 }
 
+void session_note_progress(Session *session) {
+    outbox_note_progress(session->outbox);
+}
+
 void session_drained(Session *session) {
     outbox_drained(session->outbox);
+}
+
+void session_keep_alive(Session *session, Keepalive asked) {
+    const Endpoint *endpoint = &session->endpoint;
+    if (endpoint->keep_alive && !session_is_closed(session))
+        endpoint->keep_alive(endpoint->self, asked);
+}
+
+uint64_t session_send_heartbeat(Session *session, uint64_t interval_ns) {
+    return outbox_send_heartbeat(session->outbox, interval_ns);
 }

@@ -12,6 +12,14 @@
 
 typedef struct Session Session;
 
+// What a client asks for with server.keepalive. Zero stands for the transport's default.
+typedef struct Keepalive {
+    uint64_t interval_ns, timeout_ns;
+    size_t piece_bytes;
+} Keepalive;
+
+enum { PEER_SIZE = 64 };
+
 // The host's end of a session. None is called after session_close.
 typedef struct Endpoint {
     void *self;
@@ -22,6 +30,9 @@ typedef struct Endpoint {
     void (*wake)(void *self);                    // What session_await was waiting for has come.
     void (*cut)(void *self, const char *reason); // The connection is to be closed.
     bool lasting;                                // False for a single HTTP request.
+    // On the loop, and may be NULL. The host is to keep the time, and call session_send_heartbeat.
+    void (*keep_alive)(void *self, Keepalive asked);
+    char peer[PEER_SIZE]; // The client's address, such as "127.0.0.1:50312" or "unix"; or empty.
 } Endpoint;
 
 // The open sessions. Start with only `services` set.
@@ -29,13 +40,17 @@ typedef struct Sessions {
     const Services *services;
     Map by_id;
     uint64_t last_id;
+    Mutex mutex; // Lock it before an outbox. It guards only what follows.
+    Map by_key;  // Those with a key. A closed one stays until it has left every world.
 } Sessions;
 
 Session *session_create(Sessions *sessions, Endpoint endpoint);
 // Messages already received are served until one has to wait or yield. The rest are dropped.
 void session_close(Session *session);
-// Cuts off those whose sockets have been full since before then.
+// Cuts off those that hold frames, and have read nothing since before then.
 void sessions_cut_stalled(Sessions *sessions, uint64_t since_ns);
+// Cuts off those whose tokens are revoked. A player's does that by itself.
+void sessions_cut_revoked(Sessions *sessions);
 
 // NULL, or why the token is refused. For a session with no message under way, or from its call.
 const char *session_login(Session *session, const char *secret);
@@ -46,6 +61,8 @@ void session_act_for(Session *session, Token *token, bool lasting);
 // From any thread. A stranger's, once its token is revoked.
 const Policy *session_policy(const Session *session);
 size_t session_message_limit(const Session *session);
+// From any thread. Its endpoint's `peer`, which lasts as long as the session.
+const char *session_peer(const Session *session);
 
 // Whether it takes another message now.
 bool session_is_ready(Session *session);
@@ -60,7 +77,21 @@ void session_submit(Session *session);
 // is answered and all that was begun is sent.
 typedef enum Awaited { AWAIT_NOTHING, AWAIT_READY, AWAIT_DONE } Awaited;
 void session_await(Session *session, Awaited awaited);
+// The peer has taken all of the bytes that `send` had to queue, or some of them.
 void session_drained(Session *session);
+void session_note_progress(Session *session);
+// Sends a heartbeat if nothing was sent for that long. Returns how soon the next may be due.
+uint64_t session_send_heartbeat(Session *session, uint64_t interval_ns);
+
+// For server.keepalive, which runs on the loop.
+
+void session_keep_alive(Session *session, Keepalive asked);
+// The secret by which a later connection of its client can replace it.
+const char *session_key(Session *session);
+// Closes the other session that has that key, if there is one. That is then its predecessor until
+// it has left every world, and at that point this session is woken.
+void session_replace(Session *session, const char *key);
+bool session_has_predecessor(Session *session);
 
 // From any thread, for what may outlast the connection.
 void session_retain(Session *session);

@@ -8,6 +8,8 @@
 #include "core/snapshot/changeset.h"
 #include "protocol/world/hosted.h"
 
+#define EMPTY_RECORDING_BYTES (EMPTY_CHANGESET_BYTES + sizeof(uint32_t))
+
 typedef enum RecorderUse {
     FOR_THE_STORE, // With scripts, and without the values of ephemeral entities.
     FOR_REPLICAS,  // The other way round.

@@ -76,7 +76,7 @@ void storage_fail(Storage *storage, const Commits *commits, const char *problem)
     vector_each (commit, commits) confirmation_settle((*commit)->reply, &storage->error);
     vector_each (commit, &storage->queue) confirmation_settle((*commit)->reply, &storage->error);
     mutex_unlock(&storage->mutex);
-    // A large commit can fail twice, and writes that were taken in between must hear of it.
+    // Writes that wait for a world's next commit must hear of it too.
     if (!had_failed) worlds_wake_all(storage->worlds);
 }
 

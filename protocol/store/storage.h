@@ -4,7 +4,8 @@
 // A stored world is a list of changesets (recorder.h): a snapshot, then differences. Each world
 // cuts its own commits, in its own turn, and has one on its way at a time. When the differences
 // outweigh the snapshot, the next commit is a new snapshot that replaces them. So the cost follows
-// what changed, and opening reads at most about twice the world.
+// what changed, and opening reads at most about twice the world. A world that has shrunk to half of
+// what is stored gets a snapshot too, and one that only ticks keeps replacing its last changeset.
 #pragma once
 
 #include "protocol/world/confirmation.h"
@@ -14,6 +15,7 @@ typedef struct Storage Storage;
 
 typedef enum CommitKind {
     COMMIT_APPEND,
+    COMMIT_AMEND,   // First deletes the world's last changeset, which is an empty one.
     COMMIT_REPLACE, // These two first delete what is stored of the world.
     COMMIT_DROP,
 } CommitKind;
@@ -45,7 +47,7 @@ void storage_take(Storage *storage, Commits *commits);
 void storage_confirm(Storage *storage, Commit *commit);
 // The disk has failed, and these are all that the host has taken. It should try them again.
 void storage_fail(Storage *storage, const Commits *commits, const char *problem);
-// The disk takes writes again. Call it before confirming.
+// The disk has taken all that had failed. Call it before confirming the last of that.
 void storage_recover(Storage *storage);
 // For one that the host gives up on. Whoever waits for it gets this error.
 extern const wd_error NEVER_STORED;
@@ -59,7 +61,12 @@ Histogram storage_commit_times(Storage *storage);
 // For world_store.c: takes the commit over.
 void storage_add(Storage *storage, Commit *commit);
 
-// world_store.c, in the world's turn.
+// world_store.c, from any thread. Has the world replace its differences with a snapshot, which
+// holds no old values, unless it is so large that this would hold it up. Returns a reference to
+// what is settled afterwards, or when the disk fails, or after a few seconds at the latest.
+Confirmation *world_store_compact(HostedWorld *hosted);
+
+// In the world's turn.
 
 // For a world that is being opened.
 void world_store_attach(HostedWorld *hosted, Storage *storage);

@@ -1,12 +1,19 @@
 // One world's side of storage: when it cuts a commit, and reading it back.
 #include "protocol/codec/definition.h"
+#include "protocol/store/deadline.h"
 #include "protocol/store/recorder.h"
 #include "protocol/store/storage.h"
+#include "protocol/world/systems.h"
 
 // What no reply waits for is cut at the next multiple of this, so all worlds share a transaction.
 #define GATHER_NS (SECOND_NS / 4)
+#define COMPACTION_PATIENCE_NS (3 * SECOND_NS)
 
-enum { MIN_LOG_BYTES = 1 << 20, CHANGESET_OVERHEAD_BYTES = 128 };
+enum {
+    MIN_LOG_BYTES = 64 << 10,
+    CHANGESET_OVERHEAD_BYTES = 256,
+    MAX_COMPACTED_BYTES = 16 << 20, // Of a world that takes a snapshot when asked to.
+};
 
 typedef struct WorldStore {
     WorldObserver observer;
@@ -15,7 +22,13 @@ typedef struct WorldStore {
     Recorder recorder;  // Stands at what the store holds, with the commit that is on its way.
     Restorer *restorer; // While it is read back.
     bool reopened;      // And the store does not know yet.
+    bool is_opening;    // Until that is on disk.
     size_t snapshot_bytes, log_bytes;
+    size_t fixed_bytes;  // Of the snapshot, that the world's size does not count: scripts, say.
+    bool last_was_empty; // That changeset is not counted in the log, since the next replaces it.
+
+    bool must_snapshot;
+    VECTOR(Confirmation *) compactions; // That wait for that snapshot.
 
     Confirmation *reply, *stored; // Of the commit that is on its way; NULL if none is.
     size_t parked_count;          // Of ids whose despawn is in that commit.
@@ -28,13 +41,27 @@ static WorldStore *store_of(const HostedWorld *hosted) {
     return observer ? CONTAINER_OF(observer, WorldStore, observer) : NULL;
 }
 
-static bool is_behind(const WorldStore *store) {
-    return store->reopened || recorder_is_behind(&store->recorder);
+// Whether most of what is stored has been despawned or overwritten since.
+static bool is_mostly_stale(const WorldStore *store) {
+    size_t needed = world_bytes(store->hosted->world) + store->fixed_bytes;
+    return store->snapshot_bytes + store->log_bytes > 2 * (needed + MIN_LOG_BYTES);
 }
 
-// What a changeset costs the next opening.
+static bool is_behind(const WorldStore *store) {
+    return store->reopened || store->must_snapshot || recorder_is_behind(&store->recorder) ||
+           is_mostly_stale(store);
+}
+
+static bool wants_snapshot(const WorldStore *store) {
+    // Up to half as much again, by the world, so that worlds of one kind do not all come together.
+    size_t most = MAX(store->snapshot_bytes, (size_t)MIN_LOG_BYTES);
+    most += most / 512 * (store->hosted->epoch >> 56);
+    return store->must_snapshot || store->log_bytes > most || is_mostly_stale(store);
+}
+
+// What a changeset costs the next opening. One that reopens the world goes over every index.
 static size_t weight(const WorldStore *store, size_t size, bool reopened) {
-    return size + CHANGESET_OVERHEAD_BYTES + (reopened ? store->snapshot_bytes / 8 : 0);
+    return size + CHANGESET_OVERHEAD_BYTES + (reopened ? world_index_end(store->hosted->world) : 0);
 }
 
 static Commit *new_commit(WorldStore *store, CommitKind kind) {
@@ -47,18 +74,22 @@ static Commit *new_commit(WorldStore *store, CommitKind kind) {
 }
 
 static void cut_commit(WorldStore *store) {
-    Commit *commit = new_commit(store, COMMIT_APPEND);
-    ChangesetOptions options = {.snapshot =
-                                    store->log_bytes > MAX(store->snapshot_bytes, MIN_LOG_BYTES),
-                                .reopened = store->reopened};
-    if (recorder_write(&store->recorder, &commit->changeset, options)) {
+    Commit *commit = new_commit(store, store->last_was_empty ? COMMIT_AMEND : COMMIT_APPEND);
+    bool is_snapshot = recorder_write(&store->recorder, &commit->changeset,
+                                      (ChangesetOptions){.snapshot = wants_snapshot(store),
+                                                         .reopened = store->reopened,
+                                                         .replaces_last = store->last_was_empty});
+    size_t size = commit->changeset.size;
+    store->last_was_empty = !is_snapshot && !store->reopened && size == EMPTY_RECORDING_BYTES;
+    if (is_snapshot) {
         commit->kind = COMMIT_REPLACE;
-        store->snapshot_bytes = commit->changeset.size;
+        store->snapshot_bytes = size;
+        store->fixed_bytes = size - MIN(size, world_bytes(store->hosted->world));
         store->log_bytes = 0;
-    } else {
-        store->log_bytes += weight(store, commit->changeset.size, store->reopened);
+    } else if (!store->last_was_empty) {
+        store->log_bytes += weight(store, size, store->reopened);
     }
-    store->reopened = false;
+    store->reopened = store->must_snapshot = false;
     store->due_ns = 0;
     store->parked_count = world_parked_id_count(store->hosted->world);
     store->reply = confirmation_retain(commit->reply);
@@ -82,11 +113,13 @@ static void forget_commit(WorldStore *store) {
 static bool is_writing(WorldStore *store) {
     if (!store->stored) return false;
     Actor *actor = &store->hosted->actor;
-    bool matters = store->next_reply || store->parked_count || is_behind(store);
+    bool matters = store->next_reply || store->parked_count || store->is_opening ||
+                   store->compactions.count || is_behind(store);
     if (matters ? confirmation_await(store->stored, actor)
                 : confirmation_is_settled(store->stored)) {
         world_unpark_ids(store->hosted->world, store->parked_count);
         forget_commit(store);
+        store->is_opening = false;
         return false;
     }
     // Later writes build on one that has failed.
@@ -98,23 +131,47 @@ static bool is_writing(WorldStore *store) {
     return true;
 }
 
+// Until the opening is on disk, the next would give out the same ids. Requests are refused for that
+// long, and systems must wait.
+static bool holds_tick(WorldObserver *observer, uint64_t now_ns) {
+    (void)now_ns;
+    WorldStore *store = CONTAINER_OF(observer, WorldStore, observer);
+    return store->is_opening && systems_at(store->hosted, 0) &&
+           (store->reopened || is_writing(store));
+}
+
+static void settle_compactions(WorldStore *store) {
+    vector_each (compaction, &store->compactions) {
+        confirmation_settle(*compaction, NULL);
+        confirmation_release(*compaction);
+    }
+    vector_free(&store->compactions);
+}
+
 static uint64_t work(WorldObserver *observer, uint64_t now_ns) {
     WorldStore *store = CONTAINER_OF(observer, WorldStore, observer);
-    if (store->restorer || is_writing(store)) return NEVER;
+    if (store->restorer) return NEVER;
+    bool is_busy = is_writing(store);
+    if ((!is_busy && !store->must_snapshot) || storage_has_failed(store->storage, NULL))
+        settle_compactions(store);
+    if (is_busy) return NEVER;
     if (!is_behind(store)) {
         settle_next_reply(store, NULL); // Its writes changed nothing.
         return NEVER;
     }
     if (!store->due_ns) store->due_ns = (now_ns / GATHER_NS + 1) * GATHER_NS;
-    if (!store->next_reply && now_ns < store->due_ns) return store->due_ns;
+    bool is_awaited = store->next_reply || store->must_snapshot;
+    if (!is_awaited && now_ns < store->due_ns) return store->due_ns;
     cut_commit(store);
-    return NEVER;
+    // What waits for this commit is looked at in the next turn.
+    return store->compactions.count || is_mostly_stale(store) ? now_ns : NEVER;
 }
 
 static void destroy(WorldObserver *observer, CloseReason reason) {
     WorldStore *store = CONTAINER_OF(observer, WorldStore, observer);
     if (reason == WORLD_DROPPED) storage_add(store->storage, new_commit(store, COMMIT_DROP));
     settle_next_reply(store, &NEVER_STORED);
+    settle_compactions(store);
     forget_commit(store);
     restorer_destroy(store->restorer);
     recorder_free(&store->recorder);
@@ -123,7 +180,8 @@ static void destroy(WorldObserver *observer, CloseReason reason) {
 
 void world_store_attach(HostedWorld *hosted, Storage *storage) {
     WorldStore *store = memory_allocate(sizeof *store);
-    *store = (WorldStore){{.work = work, .destroy = destroy}, storage, hosted};
+    *store =
+        (WorldStore){{.holds_tick = holds_tick, .work = work, .destroy = destroy}, storage, hosted};
     recorder_init(&store->recorder, hosted, FOR_THE_STORE);
     world_start_parking_ids(hosted->world);
     hosted->observers[OBSERVER_STORE] = &store->observer;
@@ -141,6 +199,35 @@ void world_store_flush(HostedWorld *hosted) {
     WorldStore *store = store_of(hosted);
     assert(actor_is_mine(&hosted->actor));
     if (store && !is_writing(store) && is_behind(store)) cut_commit(store);
+}
+
+typedef struct Compaction {
+    Task task;
+    HostedWorld *hosted;
+    Confirmation *done;
+} Compaction;
+
+static void start_compaction(Task *task) {
+    Compaction *compaction = CONTAINER_OF(task, Compaction, task);
+    WorldStore *store = store_of(compaction->hosted);
+    if (store && world_bytes(store->hosted->world) <= MAX_COMPACTED_BYTES) {
+        store->must_snapshot |= store->log_bytes > 0;
+        vector_push(&store->compactions, compaction->done);
+    } else {
+        confirmation_settle(compaction->done, NULL);
+        confirmation_release(compaction->done);
+    }
+    free(compaction);
+}
+
+Confirmation *world_store_compact(HostedWorld *hosted) {
+    Confirmation *done = confirmation_create();
+    Compaction *compaction = memory_allocate(sizeof *compaction);
+    *compaction = (Compaction){{start_compaction}, hosted, confirmation_retain(done)};
+    actor_post(&hosted->actor, &compaction->task);
+    deadline_start(hosted->actor.scheduler, hosted->settings->platform, done,
+                   hosted_now_ns(hosted) + COMPACTION_PATIENCE_NS);
+    return done;
 }
 
 // NULL, or what is wrong.
@@ -180,7 +267,7 @@ static bool finish_restoring(WorldStore *store, Buffer *problem) {
         return false;
     }
     recorder_skip(&store->recorder);
-    store->reopened = true;
+    store->reopened = store->is_opening = true;
     restorer_despawn_ephemeral(store->restorer);
     restorer_destroy(store->restorer);
     store->restorer = NULL;

@@ -5,8 +5,11 @@
 static const char DIGITS[] = "0123456789abcdef";
 
 typedef struct Block {
-    uint32_t stamp, heard, serial, check;
+    uint32_t count, serial;
+    uint64_t check;
 } Block;
+
+enum { BLOCK_LENGTH = 2 * sizeof(Block) };
 
 struct CursorKeys {
     EVP_CIPHER_CTX *ciphers[2]; // To decrypt, and to encrypt.
@@ -36,17 +39,13 @@ void cursor_keys_destroy(CursorKeys *keys) {
     free(keys);
 }
 
-static uint32_t check_of(const SharedSubscription *subscription, Cursor cursor) {
-    uint64_t counts = hash_mix(cursor.stamp, cursor.heard);
-    return (uint32_t)hash_mix(hash_mix(subscription->hash, counts),
-                              subscription->all->hosted->epoch);
+static uint64_t check_of(const Subscriptions *all, uint64_t owner, uint64_t count) {
+    return hash_mix(hash_mix(owner, count), all->hosted->epoch);
 }
 
-void cursor_write(char text[CURSOR_LENGTH + 1], const SharedSubscription *subscription,
-                  Cursor cursor) {
-    CursorKeys *keys = keys_of(subscription->all);
-    Block block = {(uint32_t)cursor.stamp, (uint32_t)cursor.heard, ++keys->last_serial,
-                   check_of(subscription, cursor)};
+static void write_block(char *text, Subscriptions *all, uint64_t owner, uint64_t count) {
+    CursorKeys *keys = keys_of(all);
+    Block block = {(uint32_t)count, ++keys->last_serial, check_of(all, owner, count)};
     unsigned char bytes[sizeof block];
     EVP_CipherUpdate(keys->ciphers[1], bytes, &(int){0}, (unsigned char *)&block, sizeof block);
     for (size_t index = 0; index < sizeof bytes; index++) {
@@ -56,24 +55,42 @@ void cursor_write(char text[CURSOR_LENGTH + 1], const SharedSubscription *subscr
     *text = '\0';
 }
 
-// The latest count up to `now` that has this low half.
-static uint64_t widen(uint32_t low, uint64_t now) {
-    return now - (uint32_t)((uint32_t)now - low);
+void cursor_write(char text[MAX_CURSOR_LENGTH + 1], const SharedSubscription *subscription,
+                  Cursor cursor) {
+    const EventBacklog *backlog = subscription->options.backlog;
+    write_block(text, subscription->all, subscription->hash, cursor.stamp);
+    if (backlog) write_block(text + BLOCK_LENGTH, subscription->all, backlog->serial, cursor.heard);
 }
 
-bool cursor_read(const char *text, const SharedSubscription *subscription, Cursor *cursor) {
-    if (strspn(text, DIGITS) != CURSOR_LENGTH || text[CURSOR_LENGTH]) return false;
+// Sets `*count` if that owner gave the block, when the count was at most `latest`.
+static bool read_block(const char *text, Subscriptions *all, uint64_t owner, uint64_t latest,
+                       uint64_t *count) {
     Block block;
     unsigned char bytes[sizeof block] = {0};
-    for (size_t index = 0; index < CURSOR_LENGTH; index++) {
+    for (size_t index = 0; index < BLOCK_LENGTH; index++) {
         bytes[index / 2] = bytes[index / 2] << 4 | (strchr(DIGITS, text[index]) - DIGITS);
     }
-    EVP_CipherUpdate(keys_of(subscription->all)->ciphers[0], (unsigned char *)&block, &(int){0},
-                     bytes, sizeof bytes);
-    const EventBacklog *backlog = subscription->options.backlog;
-    Cursor given = {widen(block.stamp, world_latest_stamp(subscription->world)),
-                    widen(block.heard, backlog ? backlog->heard : 0)};
-    if (block.check != check_of(subscription, given)) return false;
-    *cursor = given;
+    EVP_CipherUpdate(keys_of(all)->ciphers[0], (unsigned char *)&block, &(int){0}, bytes,
+                     sizeof bytes);
+    uint64_t given = latest - (uint32_t)((uint32_t)latest - block.count);
+    if (block.check != check_of(all, owner, given)) return false;
+    *count = given;
     return true;
+}
+
+Cursor cursor_read(const char *text, const SharedSubscription *subscription) {
+    const EventBacklog *backlog = subscription->options.backlog;
+    Subscriptions *all = subscription->all;
+    Cursor cursor = {.heard = backlog ? backlog->heard : 0};
+    size_t length = backlog ? 2 * BLOCK_LENGTH : BLOCK_LENGTH;
+    bool is_ours = text && strspn(text, DIGITS) == length && !text[length];
+    if (is_ours) {
+        read_block(text, all, subscription->hash, world_latest_stamp(subscription->world),
+                   &cursor.stamp);
+    }
+    if (backlog && text) {
+        cursor.lost = !is_ours || !read_block(text + BLOCK_LENGTH, all, backlog->serial,
+                                              backlog->heard, &cursor.heard);
+    }
+    return cursor;
 }

@@ -1,21 +1,24 @@
 // Cursors on the wire.
 //
 // A stamp counts everything that happens in a world, also what its reader may not see. So a cursor
-// is one block of AES under a key of its world, and no two look alike. Inside are the low halves of
-// the two counts, a serial number, and a check that ties it to one subscription and one run of the
-// world.
+// is a block of AES under a key of its world, and no two look alike. Inside are the low half of the
+// stamp, a serial number, and a check that ties it to one subscription and one run of the world.
+//
+// A stream with events has a second block, for their count. That one is tied to the backlog alone,
+// so events go on from it when the rows must start again.
 #pragma once
 
 #include "protocol/stream/subscription.h"
 
-enum { CURSOR_LENGTH = 32 };
+enum { MAX_CURSOR_LENGTH = 64 };
 
 // Both are for the world's turn.
-void cursor_write(char text[CURSOR_LENGTH + 1], const SharedSubscription *subscription,
+void cursor_write(char text[MAX_CURSOR_LENGTH + 1], const SharedSubscription *subscription,
                   Cursor cursor);
 
-// False, and `*cursor` is left alone, unless this subscription gave it.
-bool cursor_read(const char *text, const SharedSubscription *subscription, Cursor *cursor);
+// Where a new stream starts. `text` is the cursor that it resumes from, or NULL. If that says
+// nothing of the events, nobody knows how many were missed, and it counts as one.
+Cursor cursor_read(const char *text, const SharedSubscription *subscription);
 
 // Tells one frame's cursor from another's, for acknowledgements.
 static inline uint64_t cursor_fingerprint(const char *text) {

@@ -17,20 +17,25 @@ void delivery_remove(Delivery *delivery) {
     assert(actor_is_mine(&delivery->hosted->actor));
     mutex_lock(&outbox->mutex);
     if (delivery->frame) {
+        delivery->account->frame_bytes -= delivery->frame->wire_bytes;
         frame_abandon(delivery->frame, delivery->next_part);
         vector_remove(delivery->next_part ? &outbox->sending : &outbox->starting, delivery);
     }
     if (delivery->wants_room) vector_remove(&outbox->wanting_room, delivery);
     map_remove(&outbox->deliveries, delivery->id);
     mutex_unlock(&outbox->mutex);
-    vector_free(&delivery->unacknowledged);
+    ack_window_free(&delivery->window);
+}
+
+// Only an automatic window looks at it.
+static uint64_t window_time_ns(const Delivery *delivery) {
+    return delivery->window.size == AUTO_WINDOW ? hosted_now_ns(delivery->hosted) : 0;
 }
 
 static bool has_room(const Delivery *delivery) {
     const Outbox *outbox = delivery->outbox;
     return !delivery->frame && !outbox->is_closed && !outbox->queued_bytes &&
-           outbox->held.bytes < HELD_FRAME_BYTES &&
-           (!delivery->window || delivery->unacknowledged.count < delivery->window);
+           outbox->held.bytes < HELD_FRAME_BYTES && ack_window_is_open(&delivery->window);
 }
 
 bool delivery_has_room(Delivery *delivery, bool wake) {
@@ -73,12 +78,23 @@ bool delivery_begin(Delivery *delivery, Frame *frame, uint64_t skipped, uint64_t
     delivery->frame = frame;
     delivery->next_part = 0;
     delivery->skipped = skipped;
-    if (delivery->window) vector_push(&delivery->unacknowledged, cursor_fingerprint(frame->cursor));
+    if (delivery->window.size)
+        ack_window_add(&delivery->window, cursor_fingerprint(frame->cursor),
+                       window_time_ns(delivery));
     vector_push(&outbox->starting, delivery);
     bool is_first = outbox->last_frame_round != frame_round;
     outbox->last_frame_round = frame_round;
     mutex_unlock(&outbox->mutex);
     return is_first;
+}
+
+// Encoding a part is dearer than copying it, and those who share a frame share that.
+static void charge_part(const Delivery *delivery, size_t size, size_t stream_count) {
+    enum { VISITS_A_WRITE = 250, SENT_BYTES_A_VISIT = 16, ENCODED_BYTES_A_VISIT = 8 };
+    size_t visits =
+        VISITS_A_WRITE + size / SENT_BYTES_A_VISIT + size / ENCODED_BYTES_A_VISIT / stream_count;
+    account_charge_frame(delivery->account, delivery->visits_a_second, (int64_t)visits,
+                         hosted_now_ns(delivery->hosted));
 }
 
 static size_t send_part(Delivery *delivery) {
@@ -88,9 +104,14 @@ static size_t send_part(Delivery *delivery) {
     write_natural(out, delivery->id);
     if (!index && delivery->skipped) write_natural_member(out, "skipped", delivery->skipped);
     buffer_char(out, ',');
-    if (frame_write_part(delivery->frame, index, out)) delivery->frame = NULL;
+    size_t wire_bytes = delivery->frame->wire_bytes, stream_count = delivery->frame->stream_count;
+    if (frame_write_part(delivery->frame, index, out)) {
+        delivery->frame = NULL;
+        delivery->account->frame_bytes -= wire_bytes;
+    }
     size_t size = out->size - size_before;
     delivery->hosted->sent_bytes += size;
+    if (delivery->visits_a_second) charge_part(delivery, size, stream_count);
     outbox_end_lines(delivery->outbox, out);
     return size;
 }
@@ -131,10 +152,9 @@ bool outbox_acknowledge(Outbox *outbox, uint64_t id, const char *cursor, HostedW
     uint64_t fingerprint = cursor_fingerprint(cursor);
     mutex_lock(&outbox->mutex);
     Delivery *delivery = map_get_pointer(&outbox->deliveries, id);
-    size_t count = delivery ? delivery->unacknowledged.count : 0;
-    while (count && delivery->unacknowledged.items[count - 1] != fingerprint) count--;
-    if (count) vector_erase(&delivery->unacknowledged, 0, count);
-    *waiting = count && delivery->wants_room ? hosted_retain(delivery->hosted) : NULL;
+    bool is_news = delivery &&
+                   ack_window_acknowledge(&delivery->window, fingerprint, window_time_ns(delivery));
+    *waiting = is_news && delivery->wants_room ? hosted_retain(delivery->hosted) : NULL;
     mutex_unlock(&outbox->mutex);
     return delivery != NULL;
 }

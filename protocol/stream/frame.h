@@ -26,6 +26,11 @@ typedef struct RowGroup {
     VECTOR(FrameColumn) columns;
 } RowGroup;
 
+typedef struct RowPlace {
+    wd_entity entity;
+    uint32_t group, row;
+} RowPlace;
+
 typedef enum Section {
     SECTION_ADDED,
     SECTION_CHANGED,
@@ -47,19 +52,21 @@ typedef struct FramePart {
 } FramePart;
 
 // Its world's turn makes it and counts its readers. From then on any thread may use it, through
-// frame_write_part, frame_unencoded_bytes and frame_abandon. Only `cursor` may be read without the
-// mutex.
+// frame_write_part, frame_unencoded_bytes and frame_abandon. Only `cursor`, `stream_count` and
+// `wire_bytes` may be read without the mutex.
 typedef struct Frame {
-    Usage *usage;
+    HostedWorld *hosted; // Which ends its streams before it goes.
     Mutex mutex;
-    size_t readers;
-    size_t bytes; // As counted in the daemon's usage, without its parts.
+    size_t stream_count, readers; // All that it is for, and those that are not done with it.
+    size_t bytes;                 // As counted in the daemon's usage, without its parts.
+    size_t wire_bytes;            // About what it will be once it is encoded.
     uint64_t tick;
     bool reset, columns;
     int decimals;
-    char cursor[CURSOR_LENGTH + 1];
+    char cursor[MAX_CURSOR_LENGTH + 1];
 
     VECTOR(RowGroup) groups;
+    VECTOR(RowPlace) order; // Of all rows, if they go by id and not by group.
     Buffer keys;
     Entities removed, despawned;
     VECTOR(Buffer) resources;    // Each a member.
@@ -70,11 +77,18 @@ typedef struct Frame {
     FramePlace next; // Where the next part starts.
 } Frame;
 
-// The frame from what `before` held at `since` to what `subscription` holds now: a reset if its
-// stamp is zero or out of reach. With nothing to tell it is NULL, unless `even_if_empty`. `*now` is
-// its cursor. A failure is the world's error.
-wd_status frame_create(SharedSubscription *before, SharedSubscription *subscription, Cursor since,
-                       bool even_if_empty, Budget *budget, Frame **frame, Cursor *now);
+// What to make a frame of: the difference from what `before` held at `since` to what `subscription`
+// holds `now`. Both are refreshed. It is a reset if the first stamp is zero or out of reach.
+typedef struct FrameOrder {
+    SharedSubscription *before, *subscription;
+    Cursor since, now;
+    bool even_if_empty;
+    size_t room_bytes; // On the wire.
+} FrameOrder;
+
+// Sets `*wire_bytes`, but only so far that it shows if the frame would not fit. `*frame` is NULL
+// then, and if there is nothing to tell. A failure is the world's error.
+wd_status frame_create(const FrameOrder *order, Budget *budget, Frame **frame, size_t *wire_bytes);
 
 // Every reader must be counted in `readers` before the first asks for a part, and asks for them in
 // order. Appends the part's text. True if that was the last; the reader is then done with the
@@ -83,6 +97,10 @@ bool frame_write_part(Frame *frame, size_t index, Buffer *out);
 size_t frame_unencoded_bytes(Frame *frame);
 // For a reader that leaves before `next_index`.
 void frame_abandon(Frame *frame, size_t next_index);
+
+// For frame_capture.c. The change to the usage wraps around for what is freed.
+void frame_count_bytes(const Frame *frame, size_t change);
+void frame_drop_copy(Frame *frame);
 
 // frame_encode.c: appends the next part, and moves `next` on.
 void frame_encode_part(Frame *frame, Buffer *out);

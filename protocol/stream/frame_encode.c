@@ -47,10 +47,10 @@ static void write_column_item(const Encoder *encoder, const FrameColumn *column,
 
 // These write from the item `row` on, and return the first that did not fit.
 
-static size_t write_rows(PartWriter *writer, const RowGroup *group, size_t row) {
+static size_t write_rows(PartWriter *writer, const RowGroup *group, size_t row, size_t end) {
     Buffer *out = writer->out;
     Encoder encoder = {out, writer->frame->decimals};
-    for (; row < group->count; row++) {
+    for (; row < end; row++) {
         size_t size_before = out->size;
         buffer_text(out, "{\"entity\":");
         write_natural(out, group->entities[row]);
@@ -64,6 +64,18 @@ static size_t write_rows(PartWriter *writer, const RowGroup *group, size_t row) 
         if (!keep_item(writer, size_before)) break;
     }
     return row;
+}
+
+static size_t write_rows_in_order(PartWriter *writer, bool added, size_t item) {
+    const Frame *frame = writer->frame;
+    for (; item < frame->order.count; item++) {
+        RowPlace place = frame->order.items[item];
+        const RowGroup *group = &frame->groups.items[place.group];
+        if (group->added == added &&
+            write_rows(writer, group, place.row, place.row + 1) == place.row)
+            break;
+    }
+    return item;
 }
 
 static size_t write_ids(PartWriter *writer, const Entities *ids, size_t row) {
@@ -223,10 +235,15 @@ static bool write_section_items(PartWriter *writer) {
         const Entities *ids = section == SECTION_REMOVED ? &frame->removed : &frame->despawned;
         return (*item = write_ids(writer, ids, *item)) == ids->count;
     }
+    if (frame->order.count) {
+        *item = write_rows_in_order(writer, section == SECTION_ADDED, *item);
+        return *item == frame->order.count;
+    }
     for (; frame->next.group < frame->groups.count; frame->next.group++, *item = 0) {
         const RowGroup *group = &frame->groups.items[frame->next.group];
         if (group->added != (section == SECTION_ADDED)) continue;
-        *item = (frame->columns ? write_columns : write_rows)(writer, group, *item);
+        *item = frame->columns ? write_columns(writer, group, *item)
+                               : write_rows(writer, group, *item, group->count);
         if (*item < group->count) return false;
     }
     return true;

@@ -2,15 +2,19 @@
 #include "protocol/world/scratch.h"
 
 enum {
-    MAX_UNSENT_REPLY_BYTES = 8 << 20,
     SEND_BYTES = 48 << 10,   // What is ready is sent once it is this long, or at the next flush.
     SHARE_BYTES = 256 << 10, // Of further parts, before others are served.
     KEEP_BYTES = 256 << 10,  // Of a thread's buffer for lines.
 };
 
 static uint64_t work(Actor *actor) {
-    outbox_pump(CONTAINER_OF(actor, Outbox, actor));
-    return NEVER;
+    Outbox *outbox = CONTAINER_OF(actor, Outbox, actor);
+    outbox_pump(outbox);
+    mutex_lock(&outbox->mutex);
+    bool has_alarm = outbox->waiter && outbox->condition == OUTBOX_TIME_HAS_COME;
+    uint64_t alarm_ns = has_alarm ? outbox->awaited_ns : NEVER;
+    mutex_unlock(&outbox->mutex);
+    return alarm_ns;
 }
 
 static void destroy(Actor *actor) {
@@ -38,7 +42,9 @@ static size_t unsent_bytes(const Outbox *outbox) {
 
 static bool holds(const Outbox *outbox, OutboxCondition condition) {
     if (outbox->is_closed) return true;
-    if (condition == OUTBOX_TAKES_REPLIES) return unsent_bytes(outbox) <= MAX_UNSENT_REPLY_BYTES;
+    if (condition == OUTBOX_TAKES_REPLIES) return unsent_bytes(outbox) <= outbox->reply_room_bytes;
+    if (condition == OUTBOX_TIME_HAS_COME)
+        return platform_now_ns(outbox->settings->platform) >= outbox->awaited_ns;
     if (condition == OUTBOX_HOLDS_NOTHING) return !outbox->held.first;
     return !outbox->starting.count && !outbox->sending.count &&
            (condition == OUTBOX_FRAMES_SENT || !unsent_bytes(outbox));
@@ -51,6 +57,7 @@ static void wake_waiter(Outbox *outbox) {
 }
 
 static void close_locked(Outbox *outbox) {
+    if (!outbox->is_closed && outbox->awaited_ns) actor_wake(&outbox->actor); // To clear its alarm.
     outbox->is_closed = true;
     messages_free(&outbox->held);
     messages_free(&outbox->batch);
@@ -72,14 +79,19 @@ void outbox_cut(Outbox *outbox, const char *reason) {
     mutex_unlock(&outbox->mutex);
 }
 
+void outbox_set_reply_room(Outbox *outbox, size_t bytes) {
+    mutex_lock(&outbox->mutex);
+    outbox->reply_room_bytes = bytes;
+    mutex_unlock(&outbox->mutex);
+}
+
 static void send_ready(Outbox *outbox) {
     size_t size = outbox->ready.size;
     if (!size || outbox->queued_bytes) return;
     outbox->settings->usage->sent_bytes += size;
-    if (!outbox->host.send(outbox->host.self, outbox->ready.bytes, size)) {
+    outbox->sent_at_ns = platform_now_ns(outbox->settings->platform);
+    if (!outbox->host.send(outbox->host.self, outbox->ready.bytes, size))
         outbox->queued_bytes = size;
-        outbox->queued_at_ns = platform_now_ns(outbox->settings->platform);
-    }
     outbox->ready.size = 0;
 }
 
@@ -205,6 +217,19 @@ void outbox_drained(Outbox *outbox) {
     outbox_flush(outbox);
 }
 
+uint64_t outbox_send_heartbeat(Outbox *outbox, uint64_t interval_ns) {
+    mutex_lock(&outbox->mutex);
+    uint64_t quiet_ns = platform_now_ns(outbox->settings->platform) - outbox->sent_at_ns;
+    if (quiet_ns >= interval_ns && !outbox->is_closed && !outbox->queued_bytes) {
+        borrow_buffer(outbox);
+        buffer_text(&outbox->ready, "{\"jsonrpc\":\"2.0\",\"method\":\"server.heartbeat\"}\n");
+        send_ready(outbox);
+        return_buffer(outbox);
+    }
+    mutex_unlock(&outbox->mutex);
+    return quiet_ns < interval_ns ? interval_ns - quiet_ns : interval_ns;
+}
+
 bool outbox_await(Outbox *outbox, OutboxCondition condition, Waiter *waiter) {
     mutex_lock(&outbox->mutex);
     bool met = holds(outbox, condition);
@@ -214,9 +239,26 @@ bool outbox_await(Outbox *outbox, OutboxCondition condition, Waiter *waiter) {
     return met;
 }
 
-uint64_t outbox_full_since_ns(Outbox *outbox) {
+void outbox_await_time(Outbox *outbox, uint64_t time_ns, Waiter *waiter) {
     mutex_lock(&outbox->mutex);
-    uint64_t since_ns = outbox->queued_bytes ? outbox->queued_at_ns : NEVER;
+    outbox->waiter = waiter;
+    outbox->condition = OUTBOX_TIME_HAS_COME;
+    outbox->awaited_ns = time_ns;
+    wake_waiter(outbox);
+    if (outbox->waiter) actor_wake(&outbox->actor);
+    mutex_unlock(&outbox->mutex);
+}
+
+void outbox_note_progress(Outbox *outbox) {
+    mutex_lock(&outbox->mutex);
+    if (outbox->queued_bytes) outbox->sent_at_ns = platform_now_ns(outbox->settings->platform);
+    mutex_unlock(&outbox->mutex);
+}
+
+uint64_t outbox_stalled_since_ns(Outbox *outbox) {
+    mutex_lock(&outbox->mutex);
+    bool holds_frames = outbox->starting.count || outbox->sending.count;
+    uint64_t since_ns = outbox->queued_bytes && holds_frames ? outbox->sent_at_ns : NEVER;
     mutex_unlock(&outbox->mutex);
     return since_ns;
 }

@@ -4,6 +4,8 @@
 // It is also an actor, so that idle workers send the rest of a long frame while its world goes on.
 #pragma once
 
+#include "protocol/access/account.h"
+#include "protocol/stream/ack_window.h"
 #include "protocol/stream/frame.h"
 #include "protocol/stream/messages.h"
 #include "protocol/world/worlds.h"
@@ -26,6 +28,9 @@ void outbox_close(Outbox *outbox);
 // Closes it, and has the host close the connection. `reason` is a literal.
 void outbox_cut(Outbox *outbox, const char *reason);
 
+// How many unsent bytes it may hold and still take replies.
+void outbox_set_reply_room(Outbox *outbox, size_t bytes);
+
 // Each of these adds behind the first part of every frame that was delivered so far.
 
 // Whether the outbox then still has room for replies.
@@ -43,18 +48,26 @@ void outbox_flush(Outbox *outbox);
 // The same, but this thread first sends a fair share of further parts.
 void outbox_pump(Outbox *outbox);
 void outbox_drained(Outbox *outbox);
+// If nothing was sent for that long and the socket has room, sends a heartbeat ahead of all that is
+// held back. Returns how soon the next may be due.
+uint64_t outbox_send_heartbeat(Outbox *outbox, uint64_t interval_ns);
 
 typedef enum OutboxCondition {
     OUTBOX_TAKES_REPLIES,
     OUTBOX_FRAMES_SENT,   // No frame has parts left.
     OUTBOX_HOLDS_NOTHING, // Nothing waits for a confirmation.
     OUTBOX_EMPTY,
+    OUTBOX_TIME_HAS_COME, // See outbox_await_time.
 } OutboxCondition;
 
 // True if the condition holds. Otherwise the waiter, in place of any other, is woken once it does.
 bool outbox_await(Outbox *outbox, OutboxCondition condition, Waiter *waiter);
-// Since when the socket has taken nothing; NEVER if it is not full.
-uint64_t outbox_full_since_ns(Outbox *outbox);
+// Has the waiter, in place of any other, woken at that time, or when the outbox closes.
+void outbox_await_time(Outbox *outbox, uint64_t time_ns, Waiter *waiter);
+// The peer has taken some of the bytes that are queued with the host.
+void outbox_note_progress(Outbox *outbox);
+// Since when the peer has taken nothing, while frames wait for it; or NEVER.
+uint64_t outbox_stalled_since_ns(Outbox *outbox);
 
 // delivery.c
 
@@ -63,27 +76,29 @@ typedef struct Delivery {
     // Constant.
     Outbox *outbox;
     HostedWorld *hosted;
-    size_t window; // The most unacknowledged frames, or zero.
+    Account *account;       // Holds the frame that is being sent.
+    size_t visits_a_second; // At which it is charged for what is sent; or zero.
     uint64_t id;
     // Guarded by the outbox.
     Frame *frame; // Being sent.
     size_t next_part;
-    uint64_t skipped;                // For its first part to tell.
-    VECTOR(uint64_t) unacknowledged; // The fingerprints of those frames' cursors.
+    uint64_t skipped; // For its first part to tell.
+    AckWindow window;
     bool wants_room;
 } Delivery;
 
 typedef VECTOR(Delivery *) Deliveries;
 
-// Give it an outbox, a world and a window. This gives it its id.
+// Give it an outbox, a world, an account, its rate and a window's size. This gives it its id.
 void delivery_add(Delivery *delivery);
 void delivery_remove(Delivery *delivery);
 // Whether it can take a frame. If not, with `wake`, its world is woken once it can.
 bool delivery_has_room(Delivery *delivery, bool wake);
 // Whether its last frame has parts left.
 bool delivery_is_sending(Delivery *delivery);
-// Gives one that is not sending a frame that counts it as a reader. Nothing is encoded until the
-// next flush. True unless its outbox has had a frame of this round already.
+// Gives one that is not sending a frame that counts it as a reader, and that its account holds
+// already. Nothing is encoded until the next flush. True unless its outbox has had a frame of this
+// round already.
 bool delivery_begin(Delivery *delivery, Frame *frame, uint64_t skipped, uint64_t frame_round);
 size_t delivery_unsent_bytes(Delivery *delivery);
 

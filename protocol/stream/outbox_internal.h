@@ -16,7 +16,7 @@ struct Outbox {
     Messages held; // From the first reply that awaits a confirmation on.
     Buffer ready;  // Whole lines.
     size_t queued_bytes;
-    uint64_t queued_at_ns;
+    uint64_t sent_at_ns; // When the host was last given bytes, or got rid of some.
 
     bool in_batch;
     Messages batch;
@@ -24,6 +24,8 @@ struct Outbox {
 
     Waiter *waiter;
     OutboxCondition condition;
+    uint64_t awaited_ns;
+    size_t reply_room_bytes;
 
     Map deliveries; // By id.
     uint64_t last_id, last_frame_round;

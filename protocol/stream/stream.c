@@ -36,17 +36,20 @@ Stream *stream_create(Subscriber subscriber, SharedSubscription *subscription, c
     Streams *streams = streams_of(hosted);
     assert(actor_is_mine(&hosted->actor));
     Stream *stream = memory_allocate(sizeof *stream);
-    *stream = (Stream){.delivery = {subscriber.outbox, hosted, window},
-                       .subscriber = subscriber,
-                       .subscription = subscription,
-                       .source = memory_duplicate_text(source),
-                       .place = streams->list.count,
-                       .lossless = lossless};
+    *stream =
+        (Stream){.delivery = {subscriber.outbox, hosted, subscriber.account,
+                              subscriber.quota.is_trusted ? 0 : subscriber.quota.visits_a_second,
+                              .window = {window}},
+                 .subscriber = subscriber,
+                 .subscription = subscription,
+                 .source = memory_duplicate_text(source),
+                 .place = streams->list.count,
+                 .lossless = lossless};
     vector_push(&streams->list, stream);
     vector_push(&streams->unstarted, stream);
     streams->lossless_count += lossless;
     hosted->stream_count++;
-    allowance_count_streams(subscriber.allowance, 1);
+    subscriber.account->stream_count++;
     delivery_add(&stream->delivery);
     return stream;
 }
@@ -67,7 +70,8 @@ void stream_destroy(Stream *stream, bool linger) {
     streams->lossless_count -= stream->lossless;
     streams->has_lost_streams = true;
     hosted->stream_count--;
-    allowance_count_streams(stream->subscriber.allowance, -1);
+    stream->subscriber.account->stream_count--;
+    stream->subscriber.account->kept_bytes -= stream->view_bytes;
     // From here on its connection no longer waits for this world, and may be freed.
     delivery_remove(&stream->delivery);
     subscription_release(stream->moving_to, false);
@@ -123,7 +127,9 @@ void streams_disconnect(Streams *streams, Outbox *outbox) {
     outbox_list(outbox, streams->hosted, &deliveries);
     vector_each (delivery, &deliveries) {
         Stream *stream = CONTAINER_OF(*delivery, Stream, delivery);
-        stream_destroy(stream, allowance_may_linger(stream->subscriber.allowance, now_ns));
+        stream_destroy(stream,
+                       account_may_linger(stream->subscriber.account, &stream->subscriber.quota,
+                                          stream->view_bytes, now_ns));
     }
     vector_free(&deliveries);
 }

@@ -6,21 +6,21 @@
 // All of this belongs to the world's turn.
 #pragma once
 
-#include "protocol/access/allowance.h"
-#include "protocol/access/policy.h"
 #include "protocol/stream/outbox.h"
 
 // Whose stream it is. All of it outlives the stream.
 typedef struct Subscriber {
     uint64_t connection;
+    const char *peer;
     Outbox *outbox;
     const Policy *policy;
-    Allowance *allowance;
+    Quota quota;
+    Account *account;
 } Subscriber;
 
 typedef enum StreamState {
     STREAM_NEW,       // The reply that names it has not been sent yet.
-    STREAM_ANNOUNCED, // Its first frame waits until the daemon has room for one.
+    STREAM_ANNOUNCED, // Its first frame waits until there is room for one.
     STREAM_STARTED,
 } StreamState;
 
@@ -34,6 +34,9 @@ typedef struct Stream {
     StreamState state;
     Cursor cursor;    // What the client holds once it has all that was sent.
     uint64_t skipped; // Boundaries since it last had room.
+
+    size_t view_bytes;   // As counted in its account.
+    size_t wanted_bytes; // The room that its next frame is known to need.
 
     SharedSubscription *moving_to; // Asked for, and in force from the next boundary.
     SharedSubscription *moved_to;  // In force, but no frame has told of it yet.
@@ -50,6 +53,7 @@ typedef struct Streams {
     VECTOR(Stream *) unstarted; // Oldest first.
     size_t lossless_count;
     bool has_lost_streams; // Since the world's stream_lag was worked out.
+    bool has_slowed;       // At the last boundary, its share kept one from a frame.
     Subscriptions subscriptions;
     Backlogs backlogs;
 } Streams;
@@ -76,6 +80,17 @@ void stream_move(Stream *stream, SharedSubscription *subscription);
 void streams_end_stale(Streams *streams);
 // Destroys those of a connection that has closed.
 void streams_disconnect(Streams *streams, Outbox *outbox);
+
+// share.c: how much of the daemon a stream may use.
+
+// Whether its account may have more work done.
+bool stream_may_work(const Stream *stream, uint64_t now_ns);
+void stream_charge(const Stream *stream, int64_t visits, uint64_t now_ns);
+// How large a frame it may have now, on the wire; and at any time.
+size_t stream_room_bytes(const Stream *stream);
+size_t stream_most_bytes(const Stream *stream);
+// Counts this subscription's view as the stream's. A failure is the world's error.
+wd_status stream_count_view(Stream *stream, const SharedSubscription *subscription);
 
 // boundary.c: when streams get their frames.
 

@@ -1,6 +1,6 @@
 #include "protocol/stream/subscription.h"
 
-#include "protocol/access/allowance.h"
+#include "protocol/access/account.h"
 #include "protocol/stream/cursor.h"
 
 enum { MAX_LINGERING = 16384 };
@@ -65,6 +65,7 @@ SharedSubscription *subscription_acquire(Subscriptions *all, const wd_query *que
     if (query) {
         subscription->query = query_copy(query);
         subscription->view = view_create(subscription->query);
+        subscription->query_bytes = query_bytes(query) + key.size;
     }
     map_add(&all->by_hash, hash, 0)->pointer = subscription;
     return subscription;
@@ -143,18 +144,11 @@ wd_status subscription_refresh(SharedSubscription *subscription, Budget *budget,
     *now = (Cursor){world_cursor(subscription->world), backlog ? backlog->heard : 0};
     if (!subscription->view) return WD_OK;
     wd_status status = view_refresh(subscription->view, budget);
-
-    Usage *usage = usage_of(subscription->all);
-    size_t before = subscription->view_bytes,
-           most = subscription->all->hosted->settings->limits->unsent_bytes;
-    subscription->view_bytes =
-        view_bytes(subscription->view) + 2 * subscription->key.size; // And the query.
-    if (subscription->view_bytes == before) return status;
-    usage->view_bytes += subscription->view_bytes - before;
-    if (subscription->view_bytes < before || usage->view_bytes <= most + usage->lingering_bytes)
-        return status;
-    return world_fail(subscription->world, WD_LIMIT_EXCEEDED,
-                      "the members of streamed queries would take over %zu bytes", most);
+    size_t bytes = view_bytes(subscription->view) + subscription->query_bytes;
+    if (bytes != subscription->view_bytes)
+        usage_of(subscription->all)->view_bytes += bytes - subscription->view_bytes;
+    subscription->view_bytes = bytes;
+    return status;
 }
 
 bool subscription_reaches(const SharedSubscription *subscription, Stamp cursor) {

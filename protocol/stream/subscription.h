@@ -7,18 +7,20 @@
 #include "core/sync/view.h"
 #include "protocol/stream/backlog.h"
 
-// What a client holds: the world as of a stamp, and the events up to a count. Zeros for nothing.
+// What a client holds: the world as of a stamp, or nothing if that is zero, and the events up to a
+// count.
 typedef struct Cursor {
     Stamp stamp;
     uint64_t heard;
+    uint64_t lost; // Events from before those, that it has yet to be told it has missed.
 } Cursor;
 
 typedef struct StreamOptions {
     uint64_t every;
     int decimals; // Or EXACT.
     bool columns;
-    bool rows_by_id; // These two are from the reader's quota.
-    size_t join_bytes;
+    bool rows_by_id; // These three are from the reader's quota.
+    size_t join_bytes, row_bytes;
     VECTOR(SchemaRef) resources;
     EventBacklog *backlog; // NULL without events.
 } StreamOptions;
@@ -43,7 +45,8 @@ struct SharedSubscription {
     View *view;
     StreamOptions options;
     size_t stream_count;
-    size_t view_bytes;   // As counted in the daemon's usage.
+    size_t query_bytes;
+    size_t view_bytes;   // With those, as counted in the daemon's usage.
     uint64_t expires_ns; // While it lingers.
 };
 

@@ -89,6 +89,7 @@ struct HostedWorld {
     bool tick_was_held;
     ModuleLock *module_lock; // NULL unless its systems need it, or once did.
     uint64_t last_tick_ns;
+    size_t peak_bytes;   // Since memory was last given back to the system.
     Map ephemeral;       // The entities that belong to connections.
     size_t stream_count; // These two are set by its streams.
     uint64_t stream_lag;
@@ -103,6 +104,7 @@ struct HostedWorld {
     size_t query_count; // Any thread writes this one.
 
     _Atomic uint64_t sent_bytes; // Of frames.
+    atomic_size_t frame_bytes;   // Its part of the daemon's usage.
 };
 
 bool world_name_valid(const char *name);

@@ -194,6 +194,8 @@ static void run_turn(Scheduler *self, Actor *actor) {
     actor->since_ns = start_ns;
     actor->state = ACTOR_RUNNING;
     actor->woken = false;
+    actor->turn_start_ns = start_ns;
+    actor->turn_task_count = actor->tasks.count;
     Task *tasks = take_all(&actor->tasks);
     unlock_and_recruit(self);
 

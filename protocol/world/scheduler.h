@@ -70,6 +70,10 @@ typedef struct Actor {
     size_t alarm_place; // In the heap of alarms, from 1. Zero for none.
     uint64_t since_ns;  // When its state began.
     uint64_t busy_ns, waited_ns;
+
+    // Of the turn under way, which may read them.
+    uint64_t turn_start_ns;
+    size_t turn_task_count;
 } Actor;
 
 static inline Actor *actor_retain(Actor *actor) {

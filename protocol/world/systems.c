@@ -107,10 +107,10 @@ static wd_status check_place(const HostedWorld *hosted, const HostedSystem *old,
     return world_fail(hosted->world, WD_UNAVAILABLE, "this daemon runs no scripts");
 }
 
-static Script *load_script(HostedWorld *hosted, const char *name, const char *source,
+static Script *load_script(HostedWorld *hosted, const char *name, const char *source, bool has_run,
                            wd_error *error) {
     const ScriptEngine *engine = hosted->settings->engine;
-    return engine->load(engine->context, hosted, name, source, error);
+    return engine->load(engine->context, hosted, name, source, has_run, error);
 }
 
 wd_status systems_load(HostedWorld *hosted, Origin origin, const char *name, const char *source,
@@ -120,7 +120,7 @@ wd_status systems_load(HostedWorld *hosted, Origin origin, const char *name, con
         *error = *wd_world_error(hosted->world);
         return error->status;
     }
-    Script *script = load_script(hosted, name, source, error);
+    Script *script = load_script(hosted, name, source, false, error);
     if (!script) return error->status;
     if (!system) system = add(hosted, origin, name);
     set_script(hosted, system, script);
@@ -159,7 +159,7 @@ void systems_start_restored(HostedWorld *hosted) {
         HostedSystem *system = *each;
         wd_error error;
         if (!system->source || system->script) continue;
-        system->script = load_script(hosted, system->name, system->source, &error);
+        system->script = load_script(hosted, system->name, system->source, true, &error);
         set_error(hosted, system, system->script ? NULL : error.message);
     }
 }

@@ -12,9 +12,10 @@ typedef struct Script Script;
 // Runs scripts. Loading and running are each a transaction, so a failure leaves no trace in the
 // world. Scripts of different worlds run at once, and each on any thread.
 struct ScriptEngine {
-    // Compiles a script and runs its top level. NULL if either fails.
+    // Compiles a script and runs its top level. NULL if either fails. One that `has_run` in this
+    // world before takes the components as it finds them, since they may have been altered since.
     Script *(*load)(const void *context, HostedWorld *hosted, const char *name, const char *source,
-                    wd_error *error);
+                    bool has_run, wd_error *error);
     // One tick, with the world's events from `*next_event` on. After a failure, destroy it.
     bool (*run)(Script *script, double dt, uint64_t *next_event, wd_error *error);
     void (*destroy)(Script *script);

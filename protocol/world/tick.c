@@ -92,6 +92,18 @@ static uint64_t let_observers_work(HostedWorld *hosted, uint64_t now_ns) {
     return hosted->world ? next_ns : NEVER;
 }
 
+// What a world frees in small blocks stays with the allocator, unless that is asked for it.
+static void give_memory_back(HostedWorld *hosted) {
+    enum { WORTH_BYTES = 16 << 20 };
+    size_t bytes =
+        hosted->world ? world_bytes(hosted->world) + world_history_bytes(hosted->world) : 0;
+    if (hosted->peak_bytes > 2 * bytes + WORTH_BYTES) {
+        memory_give_back();
+        hosted->peak_bytes = 0;
+    }
+    hosted->peak_bytes = MAX(hosted->peak_bytes, bytes);
+}
+
 uint64_t hosted_work(Actor *actor) {
     HostedWorld *hosted = CONTAINER_OF(actor, HostedWorld, actor);
     uint64_t now_ns = hosted_now_ns(hosted);
@@ -99,11 +111,15 @@ uint64_t hosted_work(Actor *actor) {
     if (wakes_waiters) hosted_wake_waiters(hosted);
     // Before the tick too, so that a write is on its way to the disk while that runs.
     uint64_t next_ns = let_observers_work(hosted, now_ns), due_ns = next_tick_ns(hosted);
-    if (due_ns <= now_ns) {
+    // Ticks that are late get as long as the requests have just had, so those cannot slow a world.
+    uint64_t until_ns = now_ns + (now_ns - actor->turn_start_ns);
+    for (bool may_tick = true; may_tick && due_ns <= now_ns; may_tick = now_ns < until_ns) {
         bool has_ticked = run_due_tick(hosted, now_ns, now_ns - due_ns);
-        next_ns = let_observers_work(hosted, hosted_now_ns(hosted));
+        now_ns = hosted_now_ns(hosted);
+        next_ns = let_observers_work(hosted, now_ns);
         due_ns = has_ticked ? next_tick_ns(hosted) : NEVER;
     }
+    give_memory_back(hosted);
     hosted_update_status(hosted);
     // A step that was woken runs in the next turn, and the lock is kept for it until then.
     if (wakes_waiters) return now_ns;

@@ -14,6 +14,6 @@ typedef struct Usage {
     atomic_size_t frame_bytes;                      // In frames that wait to be sent.
     atomic_size_t view_bytes;                       // In the views of streams...
     atomic_size_t lingering_bytes, lingering_views; // ...and of those, in views without one.
-    atomic_size_t transfer_bytes;                   // In dumps, loads and backups in parts.
+    atomic_size_t transfer_bytes;                   // In dumps and loads in parts.
     _Atomic uint64_t last_frame_round; // Numbers the rounds in which frames are made together.
 } Usage;

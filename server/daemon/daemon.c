@@ -1,6 +1,7 @@
 #include "server/daemon/daemon.h"
 
 #include <openssl/rand.h>
+#include <sys/stat.h>
 
 #include "server/base/log.h"
 #include "server/base/text_file.h"
@@ -23,7 +24,7 @@ typedef struct Daemon {
     uv_timer_t alarm;         // This wakes the loop when more will be...
     uv_async_t wakeup;        // ...and this when another thread has left it something.
     uv_timer_t seconds;
-    uv_signal_t signals[2];
+    uv_signal_t signals[3];
     Site site;
     Connections connections;
     Modules modules;
@@ -106,8 +107,8 @@ static void on_signal(uv_signal_t *handle, int number) {
     uv_stop(handle->loop);
 }
 
-static bool add_tokens(Hub *hub, Buffer *file, Buffer *problem) {
-    return tokens_add_file(hub_services(hub)->tokens, file, problem);
+static bool use_tokens(Hub *hub, Buffer *file, Buffer *problem) {
+    return tokens_use_file(hub_services(hub)->tokens, file, problem);
 }
 
 // Hands a file's text to the hub, and logs what is wrong with it.
@@ -118,6 +119,25 @@ static bool use_file(Daemon *daemon, const char *path, bool (*use)(Hub *, Buffer
     buffer_free(&text);
     buffer_free(&problem);
     return used;
+}
+
+static void on_hangup(uv_signal_t *handle, int number) {
+    (void)number;
+    Daemon *daemon = handle->loop->data;
+    const char *path = daemon->options->tokens;
+    struct stat status;
+    if (!path) {
+        log_line(LOG_INFO, "SIGHUP: without --tokens there is nothing to read again");
+    } else if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
+        // Opening a pipe would hold up the loop.
+        log_line(LOG_WARN, "SIGHUP: %s is not a regular file, so the tokens stay as they were",
+                 path);
+    } else if (use_file(daemon, path, use_tokens)) {
+        sessions_cut_revoked(hub_sessions(daemon->hub));
+        log_line(LOG_INFO, "SIGHUP: read the tokens in %s again", path);
+    } else {
+        log_line(LOG_WARN, "SIGHUP: the tokens stay as they were");
+    }
 }
 
 static bool install_in_each_world(Daemon *daemon,
@@ -156,7 +176,7 @@ static bool start_replication(Daemon *daemon) {
 static void guard(Daemon *daemon, bool loopback) {
     Tokens *tokens = hub_services(daemon->hub)->tokens;
     if (!tokens_is_open(tokens)) return;
-    daemon->site.loopback_hosts_only = loopback && !daemon->options->no_auth;
+    daemon->site.is_local_only = loopback && !daemon->options->no_auth;
     if (loopback) return;
     if (daemon->options->no_auth) {
         log_line(LOG_WARN, "with --no-auth, anyone who can reach this port is an admin");
@@ -176,9 +196,10 @@ static bool start(Daemon *daemon) {
     const Options *options = daemon->options;
     const Services *services = hub_services(daemon->hub);
     if (options->token) tokens_add(services->tokens, options->token, FULL_POLICY);
-    if (options->tokens && !use_file(daemon, options->tokens, add_tokens)) return false;
+    if (options->tokens && !use_file(daemon, options->tokens, use_tokens)) return false;
     uv_signal_start(&daemon->signals[0], on_signal, SIGTERM);
     uv_signal_start(&daemon->signals[1], on_signal, SIGINT);
+    uv_signal_start(&daemon->signals[2], on_hangup, SIGHUP);
     if (!modules_open(&daemon->modules, &options->modules) ||
         !script_files_watch(&daemon->scripts, &daemon->loop, services->worlds, &options->scripts) ||
         !open_worlds(daemon) || !listen_tcp(&daemon->tcp, options->listen, on_connection) ||
@@ -189,7 +210,7 @@ static bool start(Daemon *daemon) {
     // Only now, since each opening that is stored uses ids up. On a full disk it still starts.
     hub_flush(daemon->hub); // Without a store too, for the worlds' statuses.
     committer_flush(daemon->committer);
-    BoundAddress address = listen_address(&daemon->tcp);
+    Address address = listen_address(&daemon->tcp);
     guard(daemon, address.loopback);
     committer_start(daemon->committer);
     daemon->workers = workers_start(services->scheduler, options->threads);
@@ -216,6 +237,7 @@ static bool stop(Daemon *daemon, bool started) {
     daemon->is_closing = true;
     connections_close_all(&daemon->connections);
     uv_walk(&daemon->loop, close_handle, NULL);
+    signal(SIGHUP, SIG_IGN); // libuv has put back the default, which would end the last commit.
     uv_run(&daemon->loop, UV_RUN_DEFAULT);
     hub_drain(daemon->hub);
 
@@ -261,8 +283,8 @@ int daemon_run(const Options *options) {
 
     uv_timer_init(loop, &daemon->alarm);
     uv_timer_init(loop, &daemon->seconds);
-    uv_signal_init(loop, &daemon->signals[0]);
-    uv_signal_init(loop, &daemon->signals[1]);
+    for (size_t index = 0; index < COUNT_OF(daemon->signals); index++)
+        uv_signal_init(loop, &daemon->signals[index]);
 
     bool started = start(daemon);
     if (started) uv_run(loop, UV_RUN_DEFAULT);

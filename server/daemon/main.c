@@ -9,6 +9,7 @@ static void prepare_process(void) {
     // A closed socket and a file at its size limit are errors to handle, not reasons to die.
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+    signal(SIGHUP, SIG_IGN); // Until the daemon listens for it.
     // At exit libnats frees a list of OpenSSL's, which OpenSSL would then free again.
     OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, NULL);
     struct rlimit files;

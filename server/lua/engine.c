@@ -63,11 +63,14 @@ static int run_top_level(lua_State *lua) {
 }
 
 static Script *load(const void *services, HostedWorld *hosted, const char *name, const char *source,
-                    wd_error *error) {
+                    bool has_run, wd_error *error) {
     const Limits *limits = hosted->settings->limits;
     Script *script = memory_allocate(sizeof *script);
-    *script =
-        (Script){.services = services, .hosted = hosted, .world = hosted->world, .loading = true};
+    *script = (Script){.services = services,
+                       .hosted = hosted,
+                       .world = hosted->world,
+                       .loading = true,
+                       .has_run = has_run};
     snprintf(script->name, sizeof script->name, "%s", name);
     sandbox_init(&script->sandbox, script->name, limits->script_ms, limits->script_bytes);
     if (!transact(script, run_top_level, (void *)source, error)) {

@@ -14,7 +14,7 @@ static Script *call(lua_State *lua, const char *method, const char *const params
         convert_to_json(script, index, strcmp(params[index - 1], "to") == 0);
     }
     buffer_char(&script->text, '}');
-    operation_call(script, method);
+    operation_check(script, operation_try(script, method));
     return script;
 }
 
@@ -22,7 +22,9 @@ static int define(lua_State *lua) {
     luaL_checktype(lua, 1, LUA_TTABLE);
     Script *script = operation_begin(lua);
     convert_to_json(script, 1, false);
-    operation_call(script, "component.define");
+    wd_status status = operation_try(script, "component.define");
+    if (status != WD_SCHEMA_CONFLICT || !script->has_run || !script->loading)
+        operation_check(script, status);
     return operation_end(script, 0);
 }
 

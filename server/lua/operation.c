@@ -69,11 +69,11 @@ const Json *operation_parse(Script *script) {
     return script->root;
 }
 
-void operation_call(Script *script, const char *name) {
+wd_status operation_try(Script *script, const char *name) {
     Call *call = &script->call;
     const Method *method = method_named(script->services->methods, name);
     operation_check(script, method_bind(call, method, operation_parse(script)));
     if (call->args[PARAM_WORLD]) operation_raise(script, "a script acts on its own world only");
     Savepoint savepoint = journal_begin(script->world);
-    operation_check(script, journal_end(script->world, savepoint, method->run(call)));
+    return journal_end(script->world, savepoint, method->run(call));
 }

@@ -9,8 +9,8 @@
 enum { MAX_QUERIES = 256 };
 
 typedef struct Loop {
-    const wd_query *query;
-    uint64_t layout_version; // While that stands, so does the query.
+    size_t query_number;
+    uint64_t layout_version; // While that stands, the query need not be prepared again.
     size_t next, count;
     wd_entity entities[];
 } Loop;
@@ -45,9 +45,12 @@ static int declare(lua_State *lua) {
     return operation_end(script, 1);
 }
 
-// Begins an operation on the first argument.
-static wd_query *begin(lua_State *lua) {
-    size_t number = *(size_t *)luaL_checkudata(lua, 1, QUERY);
+static size_t first_argument(lua_State *lua) {
+    return *(size_t *)luaL_checkudata(lua, 1, QUERY);
+}
+
+// Begins an operation on the script's query of that number.
+static wd_query *begin(lua_State *lua, size_t number) {
     Script *script = operation_begin(lua);
     SavedQuery *entry = &script->queries.items[number];
     operation_check(script, saved_query_refresh(&script->call.decoder, NULL, entry));
@@ -109,9 +112,11 @@ static int next_row(lua_State *lua) {
     const wd_world *world = script->world;
     Loop *loop = lua_touserdata(lua, lua_upvalueindex(1));
     if (loop->layout_version != world_layout_version(world)) {
-        return luaL_error(lua, "a component was altered or dropped since this loop began");
+        begin(lua, loop->query_number);
+        operation_end(script, 0);
+        loop->layout_version = world_layout_version(world);
     }
-    const wd_query *query = loop->query;
+    wd_query *query = script->queries.items[loop->query_number].query;
     int value_count = 1 + (int)query->slots.count;
     if (value_count > LUA_MINSTACK) luaL_checkstack(lua, value_count, NULL);
     while (loop->next < loop->count) {
@@ -120,7 +125,7 @@ static int next_row(lua_State *lua) {
         if (!location || !query_accepts(query, world_table(world, location))) continue;
         if (query->join_count) {
             operation_begin(lua)->matches.count = 0;
-            operation_check_core(script, query_prepare((wd_query *)query));
+            operation_check_core(script, query_prepare(query));
         }
         lua_pushinteger(lua, (lua_Integer)entity);
         vector_each (slot, &query->slots) {
@@ -132,21 +137,22 @@ static int next_row(lua_State *lua) {
 }
 
 // Ends the operation with an iterator over the script's `matches`.
-static int push_loop(Script *script, const wd_query *query) {
+static int push_loop(Script *script, size_t query_number) {
     check_visits(script);
     lua_State *lua = script->sandbox.lua;
     size_t size = script->matches.count * sizeof(wd_entity);
     Loop *loop = lua_newuserdatauv(lua, sizeof *loop + size, 0);
-    *loop = (Loop){query, world_layout_version(script->world), 0, script->matches.count};
+    *loop = (Loop){query_number, world_layout_version(script->world), 0, script->matches.count};
     if (size) memcpy(loop->entities, script->matches.items, size);
     lua_pushcclosure(lua, next_row, 1);
     return operation_end(script, 1);
 }
 
 static int each(lua_State *lua) {
-    wd_query *query = begin(lua);
+    size_t number = first_argument(lua);
+    wd_query *query = begin(lua, number);
     scan_list(query, budget_of(script_of(lua)), &script_of(lua)->matches);
-    return push_loop(script_of(lua), query);
+    return push_loop(script_of(lua), number);
 }
 
 static Region read_ball(Script *script, double radius) {
@@ -169,7 +175,8 @@ static Region read_ball(Script *script, double radius) {
 
 static int near(lua_State *lua) {
     double radius = luaL_checknumber(lua, 3);
-    wd_query *query = begin(lua);
+    size_t number = first_argument(lua);
+    wd_query *query = begin(lua, number);
     Script *script = script_of(lua);
     const Region ball = read_ball(script, radius);
     query_find_tables(query, budget_of(script));
@@ -186,11 +193,11 @@ static int near(lua_State *lua) {
             }
         }
     }
-    return push_loop(script, query);
+    return push_loop(script, number);
 }
 
 static int count(lua_State *lua) {
-    wd_query *query = begin(lua);
+    wd_query *query = begin(lua, first_argument(lua));
     Script *script = script_of(lua);
     size_t matches = 0;
     operation_check_core(script, scan_count(query, budget_of(script), &matches));

@@ -18,6 +18,7 @@ struct Script {
     HostedWorld *hosted;
     wd_world *world;
     bool loading;
+    bool has_run; // In this world, before a restart.
     VECTOR(SavedQuery) queries;
     Names event_names;
     // What each id stood for when a reference was first made to it. An id may be given out again.
@@ -55,8 +56,8 @@ PRINTF_LIKE(2) _Noreturn void operation_raise(Script *script, const char *format
 // Parses the script's `text`.
 const Json *operation_parse(Script *script);
 
-// Calls a method of the protocol with `text` as its params.
-void operation_call(Script *script, const char *method);
+// Calls a method of the protocol with `text` as its params. The method's own failure is returned.
+wd_status operation_try(Script *script, const char *method);
 
 // convert.c: both are for inside an operation.
 

@@ -3,7 +3,8 @@
 
 #include "server/nats/internal.h"
 
-#define DELIVER_NS 5000000 // Of handing updates over, before clients are served.
+#define DELIVER_NS 5000000       // Of handing updates over, before clients are served.
+#define START_NS (5 * SECOND_NS) // The daemon waits no longer for the first attempts.
 
 Subject bus_subject(const Bus *bus, const char *last) {
     Subject subject;
@@ -14,6 +15,11 @@ Subject bus_subject(const Bus *bus, const char *last) {
 void bus_tell_loop(Bus *bus, Mailbox *mailbox, Parcel parcel) {
     mailbox_put(mailbox, parcel);
     uv_async_send(&bus->bell);
+}
+
+void bus_note_first_attempt(Bus *bus) {
+    bus->first_attempts++;
+    bell_ring(&bus->attempted);
 }
 
 // The publisher calls this with its lock held, so the pieces of two updates never mix.
@@ -29,7 +35,7 @@ static void publish(void *self, Buffer *pieces, size_t count, bool is_snapshot) 
 
 static void post(void *self, uint64_t to, Buffer message) {
     Bus *bus = self;
-    if (mailbox_has_room(&bus->to_post, MAILBOX_BYTES, 0)) {
+    if (mailbox_has_room(&bus->to_post, POST_BYTES, 0)) {
         mailbox_put(&bus->to_post, (Parcel){PARCEL_PEER_MESSAGE, message, to});
     } else {
         buffer_free(&message);
@@ -37,8 +43,12 @@ static void post(void *self, uint64_t to, Buffer message) {
 }
 
 static uint64_t age_ns(const Parcel *update) {
-    int64_t now_ns = nats_NowInNanoSeconds();
-    return (uint64_t)(now_ns - MIN(now_ns, update->stored_ns));
+    return (uint64_t)((int64_t)uv_hrtime() - update->stored_ns);
+}
+
+static void set_feed_error(const Services *services, const char *error) {
+    if (services->publisher) publisher_set_feed_error(services->publisher, error);
+    if (services->forwarder) forwarder_set_feed_error(services->forwarder, error);
 }
 
 // False if the hub cannot take it yet.
@@ -50,6 +60,7 @@ static bool hand_over(Bus *bus, Parcel *parcel) {
     case PARCEL_CONFIRMED: publisher_confirm(services->publisher); break;
     case PARCEL_FEED_LOST: publisher_start_over(services->publisher); break;
     case PARCEL_SNAPSHOT_LOST: publisher_request_snapshot(services->publisher); break;
+    case PARCEL_FEED_ERROR: set_feed_error(services, buffer_string(bytes)); break;
     case PARCEL_FEED_END: follower_note_end(services->follower); break;
     default:
         if (!follower_add(services->follower, bytes, age_ns(parcel))) return false;
@@ -73,8 +84,11 @@ void bus_deliver(Bus *bus) {
         uv_async_send(&bus->bell); // So that this turn does not wait.
         return;
     }
-    if (bus->options->publish)
-        publisher_set_connected(hub_services(bus->hub)->publisher, bus->reaches_feed);
+    Publisher *publisher = hub_services(bus->hub)->publisher;
+    if (publisher) {
+        publisher_set_connected(publisher, bus->reaches_feed);
+        publisher_set_capacity(publisher, bus->room_bytes);
+    }
     deliver_from(bus, &bus->notices, &(Parcel){0});
     deliver_from(bus, &bus->updates, &bus->held);
 }
@@ -85,6 +99,8 @@ Bus *bus_start(uv_loop_t *loop, Hub *hub, const BusOptions *options) {
     bus->hub = hub;
     bus->id = platform_random(hub_services(hub)->platform) | 1;
     snprintf(bus->stream, sizeof bus->stream, "worldd-%s", options->feed);
+    bus->room_bytes = SIZE_MAX;
+    bell_init(&bus->attempted);
     mailbox_init(&bus->to_feed);
     mailbox_init(&bus->to_post);
     mailbox_init(&bus->updates);
@@ -93,13 +109,13 @@ Bus *bus_start(uv_loop_t *loop, Hub *hub, const BusOptions *options) {
     if (options->publish) hub_become_writer(hub, transport, bus->id, options->history_bytes);
     if (options->replica_of) hub_become_replica(hub, transport, bus->id);
     if (nats_Open(-1) || uv_mutex_init(&bus->assemblies_mutex) ||
-        uv_async_init(loop, &bus->bell, NULL) || uv_sem_init(&bus->first_attempt, 0) ||
+        uv_async_init(loop, &bus->bell, NULL) ||
         uv_thread_create(&bus->feed_thread, options->publish ? feed_write : feed_read, bus) ||
         uv_thread_create(&bus->post_thread, peers_post, bus)) {
         memory_exhausted(sizeof *bus);
     }
-    uv_sem_wait(&bus->first_attempt);
-    uv_sem_wait(&bus->first_attempt);
+    uint64_t until_ns = uv_hrtime() + START_NS;
+    while (bus->first_attempts < 2 && uv_hrtime() < until_ns) bell_wait(&bus->attempted, until_ns);
     return bus;
 }
 
@@ -127,6 +143,5 @@ void bus_destroy(Bus *bus) {
     buffer_free(&bus->held.bytes);
     peers_free(bus);
     uv_mutex_destroy(&bus->assemblies_mutex);
-    uv_sem_destroy(&bus->first_attempt);
     free(bus);
 }

@@ -18,8 +18,8 @@ typedef struct BusOptions {
     const char *credentials, *ca, *certificate, *key;
 } BusOptions;
 
-// Makes the hub a writer or a replica, and returns after a first attempt to reach NATS. `options`
-// must last.
+// Makes the hub a writer or a replica, and returns after a first attempt to reach NATS, or a few
+// seconds. `options` must last.
 Bus *bus_start(uv_loop_t *loop, Hub *hub, const BusOptions *options);
 
 // It goes on trying while NATS is out of reach. But it fails for good on wrong credentials at

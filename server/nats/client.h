@@ -6,6 +6,7 @@
 #pragma once
 
 #include <nats/nats.h>
+#include <stdatomic.h>
 
 #include "server/nats/bus.h"
 
@@ -17,12 +18,18 @@ typedef struct NatsClient {
     natsSubscription *subscription; // Its owner's, which goes with it.
 } NatsClient;
 
-// Does nothing if it is open and sound.
-natsStatus nats_client_open(NatsClient *client, const BusOptions *options);
+// Does nothing if it is open and sound. Otherwise it gives each server REQUEST_MS, until
+// `stopping`.
+natsStatus nats_client_open(NatsClient *client, const BusOptions *options,
+                            const atomic_bool *stopping);
 void nats_client_close(NatsClient *client);
 
 // Whether the failure to open is one that time may mend.
 bool nats_client_may_open_later(natsStatus status);
 
-// This thread's last failure, in words. A URL may hold a password, so none is quoted.
-const char *nats_client_explain(natsStatus status);
+// What its user's permissions last refused it, or NULL.
+const char *nats_client_refusal(const NatsClient *client);
+
+// The last failure of this client, on this thread, in words. They last until the next call of
+// libnats.
+const char *nats_client_explain(const NatsClient *client, natsStatus status);

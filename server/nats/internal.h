@@ -7,11 +7,12 @@
 #include <stdatomic.h>
 
 #include "core/base/map.h"
+#include "server/base/thread.h"
 #include "server/nats/client.h"
 #include "server/nats/mailbox.h"
 #include "server/nats/parts.h"
 
-enum { RETRY_MS = 200, MAILBOX_BYTES = 64 << 20 };
+enum { RETRY_MS = 200, MAILBOX_BYTES = 64 << 20, POST_BYTES = 256 << 20 };
 
 typedef struct Subject {
     char text[128];
@@ -24,14 +25,20 @@ struct Bus {
     char stream[80];
     uv_async_t bell;
     uv_thread_t feed_thread, post_thread;
-    uv_sem_t first_attempt;   // Each of the two posts it after its first attempt.
-    Mailbox to_feed, to_post; // From the loop.
-    Mailbox updates, notices; // To the loop.
-    Parcel held;              // An update that the hub could not take yet.
+    atomic_int first_attempts; // How many of the two have made theirs...
+    Bell attempted;            // ...and each rings this then.
+    Mailbox to_feed, to_post;  // From the loop.
+    Mailbox updates, notices;  // To the loop.
+    Parcel held;               // An update that the hub could not take yet.
 
     atomic_bool stopping, failed;
     atomic_bool reaches_feed;
-    bool has_attempted, troubled; // The feed's thread only.
+    atomic_size_t room_bytes; // That JetStream has for the feed.
+
+    // The feed's thread only.
+    bool has_attempted;
+    uint64_t trouble_ns;         // When it began, or zero.
+    char error[FEED_ERROR_SIZE]; // As the loop was last told.
 
     uv_mutex_t assemblies_mutex; // A closed client's thread may overlap with the next one's.
     Map assemblies;              // Of peer messages, by sender.
@@ -39,6 +46,7 @@ struct Bus {
 
 Subject bus_subject(const Bus *bus, const char *last);
 void bus_tell_loop(Bus *bus, Mailbox *mailbox, Parcel parcel);
+void bus_note_first_attempt(Bus *bus);
 
 static inline bool bus_goes_on(const Bus *bus) {
     return !bus->stopping && !bus->failed;
@@ -51,9 +59,12 @@ void peers_post(void *bus);
 
 void peers_free(Bus *bus);
 
-// report.c, for the feed's thread. Trouble is logged when it begins, and waits a moment.
+// report.c, for the feed's thread.
 void report_success(Bus *bus);
-void report_trouble(Bus *bus, natsStatus status);
+// Logs it when it begins, and waits a moment. If it lasts, the feed counts as stopped.
+void report_trouble(Bus *bus, const char *cause);
+// The feed has stopped, until the next success.
+PRINTF_LIKE(2) void report_stop(Bus *bus, const char *format, ...);
 void report_patience(Bus *bus); // Waits a moment, and lets the daemon start meanwhile.
 PRINTF_LIKE(2) void report_failure(Bus *bus, const char *format, ...);
 

@@ -14,7 +14,8 @@ typedef enum ParcelKind {
     PARCEL_SNAPSHOT,
     PARCEL_FEED_END,      // The updates before this were all that the feed held.
     PARCEL_FEED_LOST,     // It no longer holds what was published.
-    PARCEL_SNAPSHOT_LOST, // It has lost its start, to limits that its operator set.
+    PARCEL_SNAPSHOT_LOST, // It has lost its start, for lack of room.
+    PARCEL_FEED_ERROR,    // Why it has stopped, as text; or nothing, once it goes on.
     PARCEL_CONFIRMED,
 } ParcelKind;
 
@@ -22,7 +23,7 @@ typedef struct Parcel {
     ParcelKind kind;
     Buffer bytes;
     uint64_t to;       // Of a peer message.
-    int64_t stored_ns; // When an update came into the feed, on the wall clock.
+    int64_t stored_ns; // When an update came into the feed, by uv_hrtime, so perhaps before zero.
 } Parcel;
 
 typedef struct Envelope Envelope;

@@ -20,7 +20,7 @@ typedef struct Splitter {
 static inline Splitter splitter_of(const Buffer *whole, uint64_t sender, uint64_t serial,
                                    size_t max_payload) {
     enum { USUAL_BYTES = 512 << 10 };
-    size_t share = max_payload ? MIN(USUAL_BYTES, max_payload / 2) : USUAL_BYTES;
+    size_t share = max_payload ? MIN(USUAL_BYTES, (max_payload + 1) / 2) : USUAL_BYTES;
     uint32_t count = (uint32_t)((whole->size + share - 1) / share);
     return (Splitter){{sender, serial, UINT32_MAX, count}, whole, share};
 }

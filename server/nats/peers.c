@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "server/base/log.h"
 #include "server/nats/internal.h"
 
 enum { MAX_ASSEMBLIES = 256 };
@@ -50,10 +51,12 @@ static void on_part(natsConnection *connection, natsSubscription *subscription, 
 }
 
 static void listen_on(Bus *bus, NatsClient *client) {
-    natsStatus status = nats_client_open(client, bus->options);
+    natsStatus status = nats_client_open(client, bus->options, &bus->stopping);
     if (status == NATS_OK && !client->subscription) {
         status = natsConnection_Subscribe(&client->subscription, client->connection,
                                           address_of(bus, bus->id).text, on_part, bus);
+        // No count of parts, of which a small max_payload makes many.
+        if (!status) natsSubscription_SetPendingLimits(client->subscription, -1, POST_BYTES);
     }
     if (status != NATS_OK) nats_client_close(client);
 }
@@ -74,7 +77,8 @@ void peers_post(void *self) {
     Bus *bus = self;
     NatsClient client = {0};
     listen_on(bus, &client);
-    uv_sem_post(&bus->first_attempt);
+    bus_note_first_attempt(bus);
+    bool was_refused = false;
     for (uint64_t serial = 1, retry_ns = 0;; serial++) {
         Parcel whole = mailbox_take(&bus->to_post, RETRY_MS);
         if (!whole.kind && bus->stopping) break;
@@ -84,6 +88,9 @@ void peers_post(void *self) {
         }
         if (whole.kind && client.connection) send_message(bus, &client, &whole, serial);
         buffer_free(&whole.bytes);
+        const char *refusal = nats_client_refusal(&client);
+        if (refusal && !was_refused) log_line(LOG_ERROR, "no call can be forwarded: %s", refusal);
+        was_refused = refusal != NULL;
     }
     nats_client_close(&client);
 }

@@ -1,12 +1,19 @@
 #include "server/net/connection.h"
 
 #include <inttypes.h>
+#include <linux/sockios.h>
 #include <netinet/tcp.h>
+#include <sys/ioctl.h>
 
 #include "core/base/buffer.h"
 #include "server/base/log.h"
+#include "server/net/listen.h"
 
-enum { FAREWELL_SECONDS = 5, DEAD_MS = 60000 };
+enum {
+    FAREWELL_SECONDS = 5, // For the peer to close, once it has been sent everything.
+    DEAD_SECONDS = 60,    // For it to take anything, before that.
+    MAX_SURPLUS = 1024,   // Connections that wait to be told of the limit. Further ones just close.
+};
 
 struct Connection {
     union {
@@ -15,15 +22,22 @@ struct Connection {
         uv_tcp_t tcp;
         uv_pipe_t pipe;
     };
+    uv_timer_t alarm;
+    unsigned closed_handles; // Of those two.
+    Address peer;
     Connections *owner;
     size_t place;
     uint64_t number;
     void *handled;        // What the handler opened.
     size_t queued_writes; // With libuv.
-    bool reading;
+    bool reading, is_surplus;
+    // As of the last second: the bytes that have left for the peer, and those that wait for it.
+    uint64_t sent_bytes, waiting_bytes;
+    unsigned stalled_seconds; // For how long bytes have waited, and none have left.
     // Closing with unread input would reset the connection and could lose the last reply. So the
     // sending side is shut, and input is dropped until the peer closes too, or for a few seconds.
-    bool finishing, shut, peer_ended;
+    bool output_ended, shut, peer_ended;
+    const char *finish_reason; // NULL until it is finishing.
     unsigned farewell_seconds;
     uv_shutdown_t shutdown;
 
@@ -32,6 +46,7 @@ struct Connection {
     uv_os_fd_t descriptor; // Negative once nothing more may be written.
     bool is_congested;     // Until all is written, bytes go to `overflow`, to keep their order.
     Buffer overflow;       // Not yet with libuv.
+    uint64_t written_bytes;
 };
 
 typedef struct Write {
@@ -41,9 +56,11 @@ typedef struct Write {
 
 static void on_closed(uv_handle_t *handle) {
     Connection *connection = handle->data;
+    if (++connection->closed_handles < 2) return;
     Connections *owner = connection->owner;
     Connection *last = vector_pop(&owner->all);
     owner->all.items[last->place = connection->place] = last;
+    owner->surplus_count -= connection->is_surplus;
     owner->handler->close(connection->handled);
     mutex_lock(&owner->mutex);
     vector_remove(&owner->congested, connection);
@@ -52,19 +69,16 @@ static void on_closed(uv_handle_t *handle) {
     free(connection);
 }
 
-// The system may give the descriptor to another connection as soon as it is closed.
-static void stop_writers(Connection *connection) {
-    mutex_lock(&connection->mutex);
-    connection->descriptor = -1;
-    mutex_unlock(&connection->mutex);
-}
-
 static void cut(void *self, const char *reason) {
     Connection *connection = self;
     if (uv_is_closing(&connection->handle)) return;
     log_line(LOG_DEBUG, "connection %" PRIu64 " closed: %s", connection->number, reason);
-    stop_writers(connection);
+    // The system may give the descriptor to another connection as soon as it is closed.
+    mutex_lock(&connection->mutex);
+    connection->descriptor = -1;
+    mutex_unlock(&connection->mutex);
     uv_close(&connection->handle, on_closed);
+    uv_close((uv_handle_t *)&connection->alarm, on_closed);
 }
 
 // A failure is left for the loop to meet again, and to act on.
@@ -77,6 +91,7 @@ static bool write_bytes(void *self, const char *bytes, size_t size) {
                        ? send(connection->descriptor, bytes, size, MSG_NOSIGNAL)
                        : 0;
     size_t written = sent > 0 ? (size_t)sent : 0;
+    if (is_open) connection->written_bytes += size;
     if (is_open && written < size) {
         bool is_listed = connection->overflow.size > 0;
         connection->is_congested = true;
@@ -87,7 +102,7 @@ static bool write_bytes(void *self, const char *bytes, size_t size) {
         uv_async_send(&owner->wakeup);
     }
     mutex_unlock(&connection->mutex);
-    return written == size;
+    return written == size || !is_open;
 }
 
 static void on_written(uv_write_t *request, int status) {
@@ -143,12 +158,12 @@ static void on_read(uv_stream_t *stream, ssize_t size, const uv_buf_t *buffer) {
     Connection *connection = stream->data;
     if (size > 0) {
         connection->owner->handler->receive(connection->handled, buffer->base, (size_t)size);
-    } else if (size == UV_EOF && !connection->shut) {
+    } else if (size == UV_EOF && !(connection->shut && connection->finish_reason)) {
         connection->peer_ended = true;
         connection->reading = false;
         connection->owner->handler->end(connection->handled);
     } else if (size < 0) {
-        cut(connection, uv_strerror((int)size));
+        cut(connection, size == UV_EOF ? connection->finish_reason : uv_strerror((int)size));
     }
 }
 
@@ -161,22 +176,50 @@ static void set_reading(void *self, bool reading) {
     if (status < 0) cut(connection, uv_strerror(status));
 }
 
+static void close_if_finished(Connection *connection) {
+    if (connection->finish_reason && connection->shut && connection->peer_ended)
+        cut(connection, connection->finish_reason);
+}
+
 static void on_shut(uv_shutdown_t *request, int status) {
     Connection *connection = request->handle->data;
     connection->shut = true;
-    if (status < 0 || connection->peer_ended) cut(connection, "it is done");
+    if (status < 0) cut(connection, uv_strerror(status));
+    close_if_finished(connection);
 }
 
-static void finish(void *self) {
+static void end_output(void *self, const char *bytes, size_t size) {
     Connection *connection = self;
-    if (connection->finishing || uv_is_closing(&connection->handle)) return;
-    connection->finishing = true;
-    stop_writers(connection);
+    if (connection->output_ended || uv_is_closing(&connection->handle)) return;
+    connection->output_ended = true;
+    mutex_lock(&connection->mutex);
+    connection->descriptor = -1;
+    connection->written_bytes += size;
+    buffer_append(&connection->overflow, bytes, size);
+    mutex_unlock(&connection->mutex);
     write_overflow(connection);
+    int status = uv_shutdown(&connection->shutdown, &connection->stream, on_shut);
+    if (status < 0) cut(connection, uv_strerror(status));
+}
+
+static void finish(void *self, const char *reason) {
+    Connection *connection = self;
+    if (connection->finish_reason) return;
+    connection->finish_reason = reason;
+    end_output(connection, "", 0);
     set_reading(connection, !connection->peer_ended);
-    if (uv_shutdown(&connection->shutdown, &connection->stream, on_shut) < 0) {
-        cut(connection, "it is done");
-    }
+    close_if_finished(connection);
+}
+
+static void on_alarm(uv_timer_t *alarm) {
+    Connection *connection = alarm->data;
+    connection->owner->handler->alarm(connection->handled);
+}
+
+// libuv counts whole milliseconds from the start of the loop's round, so it may ring a little
+// early.
+static void set_alarm(void *self, uint64_t delay_ns) {
+    uv_timer_start(&((Connection *)self)->alarm, on_alarm, delay_ns / 1000000 + 1, 0);
 }
 
 // A silent peer is probed after 20 s and given up after 50.
@@ -189,35 +232,36 @@ static void tune_tcp(Connection *connection) {
     setsockopt(socket, IPPROTO_TCP, TCP_KEEPCNT, &(int){3}, sizeof(int));
 }
 
-static void turn_away(Connection *connection) {
-    static const char refusal[] =
-        "{\"jsonrpc\":\"2.0\",\"id\":null,\"error\":{\"code\":-32000,\"message\":\"this daemon has "
-        "all the connections that it takes\",\"data\":{\"kind\":\"LimitExceeded\"}}}\n";
-    write_bytes(connection, refusal, sizeof refusal - 1);
-    cut(connection, "there are too many");
-}
-
 void connections_accept(Connections *connections, uv_stream_t *listener) {
     Connection *connection = memory_zeroed(1, sizeof *connection);
     bool tcp = listener->type == UV_TCP;
     if (tcp) uv_tcp_init(listener->loop, &connection->tcp);
     if (!tcp) uv_pipe_init(listener->loop, &connection->pipe, 0);
-    connection->handle.data = connection;
+    uv_timer_init(listener->loop, &connection->alarm);
+    connection->handle.data = connection->alarm.data = connection;
     connection->owner = connections;
     connection->place = connections->all.count;
     connection->number = ++connections->last_number;
     vector_push(&connections->all, connection);
     connection->descriptor = -1;
-    connection->handled = connections->handler->open(
-        connections->context, (Socket){connection, write_bytes, set_reading, finish, cut});
+    connection->is_surplus =
+        connections->all.count - connections->surplus_count + *connections->lingering >
+        connections->limit;
+    connections->surplus_count += connection->is_surplus;
     int status = uv_accept(listener, &connection->stream);
+    connection->peer = tcp ? peer_address(&connection->tcp) : (Address){"unix"};
+    connection->handled = connections->handler->open(
+        connections->context,
+        (Socket){connection, write_bytes, set_reading, end_output, finish, cut, set_alarm,
+                 connection->peer.text, connection->is_surplus});
     if (status == 0) status = uv_fileno(&connection->handle, &connection->descriptor);
     if (status < 0) {
         cut(connection, uv_strerror(status));
-    } else if (connections->all.count + *connections->lingering > connections->limit) {
-        turn_away(connection);
+    } else if (connection->is_surplus && connections->surplus_count > MAX_SURPLUS) {
+        cut(connection, "there are too many");
     } else {
-        log_line(LOG_DEBUG, "connection %" PRIu64 " opened", connection->number);
+        log_line(LOG_DEBUG, "connection %" PRIu64 " opened from %s", connection->number,
+                 connection->peer.text);
         if (tcp) tune_tcp(connection);
         set_reading(connection, true);
     }
@@ -230,21 +274,49 @@ static bool has_vanished(const Connection *connection) {
     uv_os_fd_t socket = -1;
     return connection->handle.type == UV_TCP && uv_fileno(&connection->handle, &socket) == 0 &&
            getsockopt(socket, IPPROTO_TCP, TCP_INFO, &info, &(socklen_t){sizeof info}) == 0 &&
-           info.tcpi_unacked && info.tcpi_retransmits > 2 && info.tcpi_last_ack_recv > DEAD_MS;
+           info.tcpi_unacked && info.tcpi_retransmits > 2 &&
+           info.tcpi_last_ack_recv > DEAD_SECONDS * 1000;
+}
+
+// Whether bytes that were waiting at the last call have left since. The kernel is asked too, since
+// it holds megabytes, and takes more from libuv only when much of that has gone.
+static bool measure_draining(Connection *connection) {
+    mutex_lock(&connection->mutex);
+    uint64_t written = connection->written_bytes, waiting = connection->overflow.size;
+    mutex_unlock(&connection->mutex);
+    int in_kernel = 0;
+    uv_os_fd_t socket = -1;
+    if (written != connection->sent_bytes && uv_fileno(&connection->handle, &socket) == 0)
+        ioctl(socket, connection->handle.type == UV_TCP ? SIOCOUTQNSD : SIOCOUTQ, &in_kernel);
+    waiting += uv_stream_get_write_queue_size(&connection->stream) + (uint64_t)in_kernel;
+
+    uint64_t sent = written - MIN(written, waiting);
+    bool is_draining = connection->waiting_bytes && sent > connection->sent_bytes;
+    connection->stalled_seconds = waiting && !is_draining ? connection->stalled_seconds + 1 : 0;
+    connection->sent_bytes = sent;
+    connection->waiting_bytes = waiting;
+    return is_draining;
+}
+
+static void pass_second(Connection *connection, uint64_t second) {
+    bool is_draining = measure_draining(connection);
+    if (connection->output_ended && connection->stalled_seconds > DEAD_SECONDS) {
+        cut(connection, "it does not read its last bytes");
+    } else if (connection->finish_reason) {
+        connection->farewell_seconds += !connection->waiting_bytes;
+        if (connection->farewell_seconds > FAREWELL_SECONDS)
+            cut(connection, connection->finish_reason);
+    } else if ((second + connection->number) % 16 == 0 && has_vanished(connection)) {
+        cut(connection, "the peer has vanished");
+    } else {
+        connection->owner->handler->pass_second(connection->handled, is_draining);
+    }
 }
 
 void connections_pass_second(Connections *connections) {
-    uint64_t second = ++connections->second;
-    vector_each (each, &connections->all) {
-        Connection *connection = *each;
-        if (uv_is_closing(&connection->handle)) continue;
-        if (connection->finishing) {
-            if (++connection->farewell_seconds > FAREWELL_SECONDS) cut(connection, "it is done");
-        } else if ((second + connection->number) % 16 == 0 && has_vanished(connection)) {
-            cut(connection, "the peer has vanished");
-        } else {
-            connections->handler->pass_second(connection->handled);
-        }
+    connections->second++;
+    vector_each (connection, &connections->all) {
+        if (!uv_is_closing(&(*connection)->handle)) pass_second(*connection, connections->second);
     }
 }
 

@@ -23,6 +23,7 @@ typedef struct Connections {
 
     // The loop's.
     VECTOR(Connection *) all;
+    size_t surplus_count; // Of those, how many are beyond the limit and are being told so.
     uint64_t last_number, second;
     char read_buffer[READ_BYTES + 1]; // Every read is dealt with at once, so all can share it.
 

@@ -71,19 +71,28 @@ bool listen_unix(uv_pipe_t *listener, const char *path, uv_connection_cb on_conn
     return !status;
 }
 
-BoundAddress listen_address(const uv_tcp_t *listener) {
+static Address find_address(const uv_tcp_t *socket,
+                            int (*ask)(const uv_tcp_t *, struct sockaddr *, int *)) {
     union {
         struct sockaddr any;
         struct sockaddr_in four;
         struct sockaddr_in6 six;
     } address = {0};
     char host[INET6_ADDRSTRLEN] = "";
-    uv_tcp_getsockname(listener, &address.any, &(int){sizeof address});
+    ask(socket, &address.any, &(int){sizeof address});
     uv_ip_name(&address.any, host, sizeof host);
     bool six = address.any.sa_family == AF_INET6;
-    BoundAddress bound = {.loopback = six ? IN6_IS_ADDR_LOOPBACK(&address.six.sin6_addr)
-                                          : ntohl(address.four.sin_addr.s_addr) >> 24 == 127};
-    snprintf(bound.text, sizeof bound.text, six ? "[%s]:%u" : "%s:%u", host,
+    Address found = {.loopback = six ? IN6_IS_ADDR_LOOPBACK(&address.six.sin6_addr)
+                                     : ntohl(address.four.sin_addr.s_addr) >> 24 == 127};
+    snprintf(found.text, sizeof found.text, six ? "[%s]:%u" : "%s:%u", host,
              ntohs(six ? address.six.sin6_port : address.four.sin_port));
-    return bound;
+    return found;
+}
+
+Address listen_address(const uv_tcp_t *listener) {
+    return find_address(listener, uv_tcp_getsockname);
+}
+
+Address peer_address(const uv_tcp_t *connection) {
+    return find_address(connection, uv_tcp_getpeername);
 }

@@ -8,9 +8,10 @@
 bool listen_tcp(uv_tcp_t *listener, const char *address, uv_connection_cb on_connection);
 bool listen_unix(uv_pipe_t *listener, const char *path, uv_connection_cb on_connection);
 
-typedef struct BoundAddress {
+typedef struct Address {
     char text[64]; // HOST:PORT
     bool loopback;
-} BoundAddress;
+} Address;
 
-BoundAddress listen_address(const uv_tcp_t *listener);
+Address listen_address(const uv_tcp_t *listener);
+Address peer_address(const uv_tcp_t *connection);

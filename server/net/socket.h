@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 // All but the first are for the loop.
 typedef struct Socket {
@@ -11,8 +12,15 @@ typedef struct Socket {
     // are queued; `drained` follows when none are.
     bool (*write)(void *self, const char *bytes, size_t size);
     void (*set_reading)(void *self, bool reading);
-    void (*finish)(void *self); // Closes once all is written.
+    // Writes these last bytes, and then shuts the sending side. Later writes are dropped.
+    void (*end_output)(void *self, const char *bytes, size_t size);
+    // Closes once all is written, unless the peer stops taking it. Each `reason` is a literal.
+    void (*finish)(void *self, const char *reason);
     void (*cut)(void *self, const char *reason);
+    // Asks for one call of `alarm`, in place of any that was asked for before.
+    void (*set_alarm)(void *self, uint64_t delay_ns);
+    const char *peer;     // Its address, as text.
+    bool is_one_too_many; // It is only to be told so.
 } Socket;
 
 // All are called on the loop, with what `open` returned.
@@ -22,7 +30,9 @@ typedef struct SocketHandler {
     void (*receive)(void *self, char *bytes, size_t size);
     void (*end)(void *self); // The peer will send no more.
     void (*drained)(void *self);
-    void (*pass_second)(void *self);
+    // `is_draining` if in that second the peer took bytes that had been waiting for it.
+    void (*pass_second)(void *self, bool is_draining);
+    void (*alarm)(void *self);
     void (*say_goodbye)(void *self); // The daemon is stopping.
     void (*close)(void *self);       // No thread may write once this has returned.
 } SocketHandler;

@@ -1,28 +1,29 @@
 #include "server/store/committer.h"
 
-#include <stdio.h>
-
-#include "protocol/session/owned.h"
 #include "server/base/log.h"
 #include "server/base/thread.h"
+#include "server/store/copier.h"
 #include "server/store/store.h"
 
 #define RETRY_NS (SECOND_NS / 4)
+#define SHRINK_DELAY_NS SECOND_NS
+
+// A transaction takes every small commit, and pieces of the others until it has this much.
+enum { SMALL_COMMIT_BYTES = 64 << 10, TRANSACTION_BYTES = 4 << 20 };
 
 struct Committer {
     Hub *hub;
     Storage *storage;
-    Store *store;
+    const char *folder;
+    Copier *copier;
     atomic_bool is_stopping;
-
     Thread writer;
     Bell commit_came;
-    VECTOR(CommitProgress) pending; // Oldest first. They belong to whoever writes.
 
-    Thread copier;
-    Bell backup_came;
-    Mutex mutex;
-    VECTOR(Backup *) backups; // That wait for the copier. Guarded by the mutex.
+    // These belong to whoever writes.
+    Store *store;
+    VECTOR(CommitProgress) pending; // Oldest first.
+    uint64_t shrink_ns;             // When to look for free space next, or NEVER.
 };
 
 static void on_commit(void *self) {
@@ -32,21 +33,22 @@ static void on_commit(void *self) {
 Committer *committer_create(Hub *hub, const char *folder) {
     Committer *self = memory_zeroed(1, sizeof *self);
     bell_init(&self->commit_came);
-    bell_init(&self->backup_came);
     hub_use_storage(hub, on_commit, self);
     Buffer problem = {0};
     self->hub = hub;
+    self->folder = folder;
     self->storage = hub_services(hub)->storage;
     self->store = store_open(folder, hub_services(hub)->worlds, &problem);
-    if (self->store) return self;
+    if (self->store) {
+        self->copier = copier_create(folder);
+        return self;
+    }
     log_line(LOG_ERROR, "cannot store in %s: %s", folder, buffer_string(&problem));
     buffer_free(&problem);
     storage_forget_host(self->storage);
     free(self);
     return NULL;
 }
-
-// Writing.
 
 // False if there is nothing to write.
 static bool take_commits(Committer *self) {
@@ -66,9 +68,20 @@ static void report_failure(Committer *self, const char *problem) {
     vector_free(&commits);
 }
 
+// A piece that fits proves nothing. And if the commit opens a world, then until all of it is stored
+// the next start would give out the same ids again.
+static bool has_failed_commit(const Committer *self) {
+    vector_each (progress, &self->pending) {
+        if (!progress->is_done && confirmation_is_settled(progress->commit->reply)) return true;
+    }
+    return false;
+}
+
 static void confirm_done(Committer *self) {
-    if (storage_has_failed(self->storage, NULL)) log_line(LOG_INFO, "storage works again");
-    storage_recover(self->storage);
+    if (storage_has_failed(self->storage, NULL) && !has_failed_commit(self)) {
+        log_line(LOG_INFO, "storage works again");
+        storage_recover(self->storage);
+    }
     size_t kept = 0;
     vector_each (progress, &self->pending) {
         if (progress->is_done) {
@@ -85,10 +98,15 @@ static void confirm_done(Committer *self) {
 static bool write_some(Committer *self) {
     VECTOR(CommitProgress *) chosen = {0};
     Map names = {0};
+    size_t large_bytes = 0;
     vector_each (progress, &self->pending) {
         const char *name = progress->commit->world;
-        if (!map_ensure(&names, hash_bytes(0, name, strlen(name)))->value++)
-            vector_push(&chosen, progress);
+        if (map_ensure(&names, hash_bytes(0, name, strlen(name)))->value++) continue;
+        if (next_piece_size(progress) > SMALL_COMMIT_BYTES) {
+            if (large_bytes >= TRANSACTION_BYTES) continue;
+            large_bytes += next_piece_size(progress);
+        }
+        vector_push(&chosen, progress);
     }
     Buffer problem = {0};
     bool written = store_write(self->store, chosen.items, chosen.count, &problem);
@@ -99,12 +117,25 @@ static bool write_some(Committer *self) {
     return written;
 }
 
+// One step of freeing space, so that a write waits for no more. Returns when the next is due.
+static uint64_t tidy(Committer *self) {
+    if (store_sweep(self->store)) return 0;
+    if (uv_hrtime() < self->shrink_ns) return self->shrink_ns;
+    ShrinkResult result = store_shrink(self->store);
+    if (result == SHRINK_DONE) self->shrink_ns = NEVER;
+    if (result == SHRINK_LATER) self->shrink_ns = uv_hrtime() + SHRINK_DELAY_NS;
+    return self->shrink_ns;
+}
+
 static void run_writer(void *argument) {
     Committer *self = argument;
     while (!self->is_stopping) {
+        uint64_t tidy_ns = tidy(self);
         if (!take_commits(self)) {
-            bell_wait(&self->commit_came, NEVER);
-        } else if (!write_some(self)) {
+            bell_wait(&self->commit_came, tidy_ns);
+        } else if (write_some(self)) {
+            self->shrink_ns = MIN(self->shrink_ns, uv_hrtime() + SHRINK_DELAY_NS);
+        } else {
             uint64_t retry_ns = uv_hrtime() + RETRY_NS;
             while (!self->is_stopping && uv_hrtime() < retry_ns)
                 bell_wait(&self->commit_came, retry_ns);
@@ -118,70 +149,42 @@ bool committer_flush(Committer *self) {
         if (!take_commits(self)) break;
         if (!write_some(self)) return false;
     }
+    // Release 0.1 cannot open a store that has rows left to delete.
+    while (self && store_sweep(self->store)) {
+    }
     return true;
 }
 
-// Backups, one at a time, since each takes the store's size in memory twice over.
-
 void committer_back_up(Committer *self, Backup *backup) {
-    mutex_lock(&self->mutex);
-    vector_push(&self->backups, backup);
-    mutex_unlock(&self->mutex);
-    bell_ring(&self->backup_came);
-}
-
-static Backup *take_backup(Committer *self) {
-    mutex_lock(&self->mutex);
-    Backup *backup = self->backups.count ? self->backups.items[0] : NULL;
-    if (backup) vector_erase(&self->backups, 0, 1);
-    mutex_unlock(&self->mutex);
-    return backup;
-}
-
-static void copy_store(Committer *self, Backup *backup) {
-    Buffer problem = {0};
-    if (!store_copy(self->store, &backup->copy, &problem)) {
-        backup->error.status = WD_STORAGE_FAILED;
-        snprintf(backup->error.message, sizeof backup->error.message, "%s",
-                 buffer_string(&problem));
-    }
-    buffer_free(&problem);
-    backup_finish(backup);
-}
-
-static void run_copier(void *argument) {
-    Committer *self = argument;
-    while (!self->is_stopping) {
-        Backup *backup = take_backup(self);
-        backup ? copy_store(self, backup) : bell_wait(&self->backup_came, NEVER);
-    }
+    copier_add(self->copier, backup);
 }
 
 void committer_start(Committer *self) {
     if (!self) return;
+    Buffer problem = {0};
+    if (!store_allow_shrinking(self->store, self->folder, &problem)) {
+        log_line(LOG_WARN, "the store cannot be rewritten (%s), so it will not shrink in this run",
+                 buffer_string(&problem));
+    }
+    buffer_free(&problem);
     thread_start(&self->writer, "store", run_writer, self);
-    thread_start(&self->copier, "backup", run_copier, self);
+    copier_start(self->copier);
 }
 
 void committer_stop(Committer *self) {
     if (!self) return;
     self->is_stopping = true;
     bell_ring(&self->commit_came);
-    bell_ring(&self->backup_came);
     thread_join(&self->writer);
-    thread_join(&self->copier);
+    copier_stop(self->copier);
 }
 
 void committer_destroy(Committer *self) {
     if (!self) return;
-    for (Backup *backup = NULL; (backup = take_backup(self));) {
-        backup->error = (wd_error){WD_UNAVAILABLE, "the daemon is stopping"};
-        backup_finish(backup);
-    }
+    copier_destroy(self->copier);
     vector_each (progress, &self->pending) commit_destroy(progress->commit);
     storage_forget_host(self->storage);
     store_close(self->store);
     vector_free(&self->pending);
-    vector_free(&self->backups);
     free(self);
 }

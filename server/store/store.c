@@ -16,86 +16,45 @@
 //
 //   unfinished(first_id, last_id)
 //
-// Opening passes over those rows, and deletes them.
+// Opening passes over those rows, and the first transaction deletes them. When many rows are
+// replaced or dropped at once, they are listed there too, and then deleted a few at a time.
+// Release 0.1 does not know that table, so a clean stop leaves none.
+//
+// The file has auto_vacuum=INCREMENTAL, so that it can shrink a little at a time. Those of release
+// 0.1 lack that until they are rewritten, which does not change their format.
 #include "server/store/store.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <openssl/sha.h>
-
-#include <sqlite3.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <uv.h>
 
-#define FORMAT_VERSION 1
-#define APPLICATION_ID 2003987556 // "wrld"
-#define QUOTED(number) #number
-#define SET_PRAGMA(name, number) "PRAGMA " #name " = " QUOTED(number) ";"
+#include "server/store/database.h"
+#include "server/store/piece_index.h"
 
-enum { PIECE_BYTES = 1 << 20, COPY_PAGES = 256 };
+#define SHRINK_STEP_NS (SECOND_NS / 200)
+
+enum {
+    PIECE_BYTES = 1 << 20,
+    LONG_LOG_BYTES = 8 << 20, // Twice what SQLite lets the log reach, unless a backup is reading.
+    MIN_FREE_PAGES = 64,      // That are worth giving back.
+};
 
 struct Store {
     int folder;
     sqlite3 *database;
-    sqlite3_stmt *insert, *forget_world;
+    sqlite3_stmt *insert;
+    PieceIndex index; // Of whole changesets.
+    PieceRuns stale;  // Listed as unfinished, and still to be deleted.
     int64_t next_id;
     size_t unfinished_count;
-    // A ticket lock guards the above. With a plain mutex, a backup could starve commits.
-    Mutex mutex;
-    pthread_cond_t unlocked;
-    uint64_t next_ticket, ticket_served;
+    bool has_written;
+    bool can_shrink, is_shrinking;
 };
 
-static void lock_store(Store *store) {
-    mutex_lock(&store->mutex);
-    for (uint64_t ticket = store->next_ticket++; ticket != store->ticket_served;)
-        pthread_cond_wait(&store->unlocked, &store->mutex);
-    mutex_unlock(&store->mutex);
-}
-
-static void unlock_store(Store *store) {
-    mutex_lock(&store->mutex);
-    store->ticket_served++;
-    pthread_cond_broadcast(&store->unlocked);
-    mutex_unlock(&store->mutex);
-}
-
-static bool fail_in(const Store *store, Buffer *problem) {
-    int code = sqlite3_errcode(store->database), cause = sqlite3_system_errno(store->database);
-    if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB) buffer_text(problem, "it is damaged: ");
-    buffer_text(problem, sqlite3_errmsg(store->database));
-    if (cause && (code == SQLITE_IOERR || code == SQLITE_CANTOPEN)) {
-        buffer_format(problem, ": %s", strerror(cause));
-    }
-    return false;
-}
-
-static bool execute(const Store *store, const char *sql, Buffer *problem) {
-    return sqlite3_exec(store->database, sql, NULL, NULL, NULL) == SQLITE_OK ||
-           fail_in(store, problem);
-}
-
-static bool prepare(const Store *store, const char *sql, sqlite3_stmt **statement,
-                    Buffer *problem) {
-    return sqlite3_prepare_v2(store->database, sql, -1, statement, NULL) == SQLITE_OK ||
-           fail_in(store, problem);
-}
-
-static bool run(const Store *store, sqlite3_stmt *statement, Buffer *problem) {
-    bool done = sqlite3_step(statement) == SQLITE_DONE || fail_in(store, problem);
-    sqlite3_reset(statement);
-    return done;
-}
-
-static bool ask_number(const Store *store, const char *sql, int64_t *number, Buffer *problem) {
-    sqlite3_stmt *statement = NULL;
-    bool answered = prepare(store, sql, &statement, problem) &&
-                    (sqlite3_step(statement) == SQLITE_ROW || fail_in(store, problem));
-    if (answered) *number = sqlite3_column_int64(statement, 0);
-    sqlite3_finalize(statement);
-    return answered;
-}
+// Opening.
 
 static bool lock_folder(Store *store, const char *folder, Buffer *problem) {
     char *path = memory_duplicate_text(folder);
@@ -112,128 +71,79 @@ static bool lock_folder(Store *store, const char *folder, Buffer *problem) {
     return false;
 }
 
-// Sets `*empty` for a database with nothing in it yet.
-static bool check_format(const Store *store, bool *empty, Buffer *problem) {
-    int64_t application = 0, version = 0, tables = 0, faults = 0;
-    if (!ask_number(store, "PRAGMA application_id", &application, problem) ||
-        !ask_number(store, "PRAGMA user_version", &version, problem) ||
-        !ask_number(store, "SELECT count(*) FROM sqlite_schema", &tables, problem)) {
-        return false;
-    }
-    *empty = !application && !version && !tables;
-    if (*empty) return true;
-    if (application != APPLICATION_ID || version < 1) {
-        buffer_text(problem, "worldd.db is some other program's database");
-        return false;
-    }
-    if (version > FORMAT_VERSION) {
-        buffer_format(problem, "a newer worldd wrote it: its format is %lld, and this one reads %d",
-                      (long long)version, FORMAT_VERSION);
-        return false;
-    }
-    if (!ask_number(store, "SELECT count(*) FROM pragma_quick_check WHERE quick_check != 'ok'",
-                    &faults, problem)) {
-        return false;
-    }
-    if (faults) buffer_text(problem, "it is damaged: SQLite's check of it fails");
-    return !faults;
-}
+typedef struct Reading {
+    Store *store;
+    Worlds *worlds;
+    Buffer changeset; // The pieces so far.
+} Reading;
 
-// `changeset` gathers the pieces so far.
-static bool read_piece(sqlite3_stmt *row, Worlds *worlds, Buffer *changeset, Buffer *problem) {
-    const char *world = (const char *)sqlite3_column_text(row, 1);
-    const void *data = sqlite3_column_blob(row, 4), *stored = sqlite3_column_blob(row, 3);
-    size_t size = (size_t)sqlite3_column_bytes(row, 4);
-    unsigned char digest[SHA256_DIGEST_LENGTH];
-    Buffer reason = {0};
-    bool sound = world && world_name_valid(world) && data &&
-                 sqlite3_column_bytes(row, 3) == sizeof digest &&
-                 memcmp(SHA256(data, size, digest), stored, sizeof digest) == 0;
-    if (sound) buffer_append(changeset, data, size);
-    if (sound && !sqlite3_column_int(row, 2)) {
-        sound = world_store_restore(worlds, world, changeset->bytes, changeset->size, &reason);
-        changeset->size = 0;
-    }
+static bool restore_piece(void *self, const Piece *piece, Buffer *problem) {
+    Reading *reading = self;
+    Buffer *changeset = &reading->changeset, reason = {0};
+    piece_runs_add(piece_index_of(&reading->store->index, piece->world), piece->id, piece->size);
+    reading->store->next_id = piece->id + 1;
+    buffer_append(changeset, piece->data, piece->size);
+    if (piece->more) return true;
+    bool sound = world_store_restore(reading->worlds, piece->world, changeset->bytes,
+                                     changeset->size, &reason);
     if (!sound) {
-        buffer_format(problem, "it is damaged: in the world \"%.64s\", %s", world ? world : "",
-                      reason.size ? buffer_string(&reason) : "a record fails its checksum");
+        buffer_format(problem, "it is damaged: in the world \"%s\", %s", piece->world,
+                      buffer_string(&reason));
     }
+    changeset->size = 0;
     buffer_free(&reason);
     return sound;
 }
 
-#define IS_UNFINISHED "EXISTS (SELECT 1 FROM unfinished WHERE id BETWEEN first_id AND last_id)"
-#define ALL_PIECES "SELECT id, world, more, digest, data FROM pieces"
-
-static bool has_unfinished(const Store *store) {
-    return sqlite3_table_column_metadata(store->database, NULL, "unfinished", NULL, NULL, NULL,
-                                         NULL, NULL, NULL) == SQLITE_OK;
-}
-
 static bool read_worlds(Store *store, Worlds *worlds, Buffer *problem) {
-    const char *sql = has_unfinished(store) ? ALL_PIECES " WHERE NOT " IS_UNFINISHED " ORDER BY id"
-                                            : ALL_PIECES " ORDER BY id";
-    sqlite3_stmt *rows = NULL;
-    Buffer changeset = {0};
-    bool sound = prepare(store, sql, &rows, problem);
-    int step = SQLITE_DONE;
-    while (sound && (step = sqlite3_step(rows)) == SQLITE_ROW) {
-        store->next_id = sqlite3_column_int64(rows, 0) + 1;
-        sound = read_piece(rows, worlds, &changeset, problem);
-    }
-    if (sound && step != SQLITE_DONE) sound = fail_in(store, problem);
-    if (sound && changeset.size)
+    Reading reading = {store, worlds};
+    bool sound = pieces_read(store->database, restore_piece, &reading, problem);
+    if (sound && reading.changeset.size) {
         buffer_text(problem, "it is damaged: its last record is cut short");
-    sound = sound && !changeset.size && world_store_finish_restoring(worlds, problem);
-    sqlite3_finalize(rows);
-    buffer_free(&changeset);
-    return sound;
+        sound = false;
+    }
+    buffer_free(&reading.changeset);
+    return sound && world_store_finish_restoring(worlds, problem);
 }
 
-static bool ready_for_writing(Store *store, bool empty, Buffer *problem) {
-    static const char settings[] =
-        "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
-        "PRAGMA secure_delete = OFF; PRAGMA journal_size_limit = 16777216";
-    static const char schema[] =
-        "BEGIN; CREATE TABLE pieces(id INTEGER PRIMARY KEY, world TEXT NOT NULL,"
-        "more INTEGER NOT NULL, digest BLOB NOT NULL, data BLOB NOT NULL);" SET_PRAGMA(
-            application_id, APPLICATION_ID) SET_PRAGMA(user_version, FORMAT_VERSION) "COMMIT";
-    static const char tidy[] =
-        "BEGIN; DELETE FROM pieces WHERE " IS_UNFINISHED "; DROP TABLE unfinished; COMMIT";
-    // A commit that failed is written again with the same ids, and may have been stored after all.
-    return execute(store, settings, problem) && (!empty || execute(store, schema, problem)) &&
-           (!has_unfinished(store) || execute(store, tidy, problem)) &&
-           prepare(store, "REPLACE INTO pieces VALUES (?, ?, ?, ?, ?)", &store->insert, problem) &&
-           prepare(store, "DELETE FROM pieces WHERE world = ? AND id < ?", &store->forget_world,
-                   problem);
+static bool ready_for_writing(Store *store, bool is_empty, Buffer *problem) {
+    sqlite3 *database = store->database;
+    Buffer settings = {0};
+    buffer_format(&settings,
+                  "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
+                  "PRAGMA secure_delete = OFF; PRAGMA journal_size_limit = %d",
+                  LONG_LOG_BYTES);
+    bool is_ready = (!is_empty || format_create(database, problem)) &&
+                    database_execute(database, buffer_string(&settings), problem) &&
+                    pieces_prepare_insert(database, &store->insert, problem);
+    buffer_free(&settings);
+    return is_ready;
 }
 
 static bool open_database(Store *store, const char *folder, Worlds *worlds, Buffer *problem) {
     Buffer path = {0};
-    // With "./" in front, SQLite cannot take a folder's name for a URI.
-    buffer_format(&path, "%s%s/worldd.db", folder[0] == '/' ? "" : "./", folder);
-    int opened = sqlite3_open_v2(buffer_string(&path), &store->database,
-                                 SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, NULL);
+    buffer_format(&path, "%s/" STORE_FILE, folder);
+    bool is_open = database_open(buffer_string(&path), &store->database, problem);
     buffer_free(&path);
-    if (opened != SQLITE_OK) return fail_in(store, problem);
+    if (!is_open) return false;
     if (sqlite3_db_readonly(store->database, "main")) {
-        buffer_text(problem, "worldd.db cannot be written to");
+        buffer_text(problem, STORE_FILE " cannot be written to");
         return false;
     }
     // Closing would fold a crash's log into the file, and a store that is refused stays untouched.
-    bool has_log = faccessat(store->folder, "worldd.db-wal", F_OK, 0) == 0, empty = false;
+    bool has_log = faccessat(store->folder, STORE_FILE "-wal", F_OK, 0) == 0, is_empty = false;
     sqlite3_db_config(store->database, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, has_log, NULL);
-    if (!execute(store, "PRAGMA locking_mode = EXCLUSIVE", problem) ||
-        !check_format(store, &empty, problem) || (!empty && !read_worlds(store, worlds, problem))) {
+    if (!format_check(store->database, &is_empty, problem) ||
+        (!is_empty && !read_worlds(store, worlds, problem))) {
         return false;
     }
     sqlite3_db_config(store->database, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
-    return ready_for_writing(store, empty, problem);
+    return ready_for_writing(store, is_empty, problem);
 }
 
 Store *store_open(const char *folder, Worlds *worlds, Buffer *problem) {
     Store *store = memory_allocate(sizeof *store);
-    *store = (Store){.folder = -1, .next_id = 1, .unlocked = PTHREAD_COND_INITIALIZER};
+    *store = (Store){.folder = -1, .next_id = 1};
     if (lock_folder(store, folder, problem) && open_database(store, folder, worlds, problem)) {
         return store;
     }
@@ -244,17 +154,20 @@ Store *store_open(const char *folder, Worlds *worlds, Buffer *problem) {
 void store_close(Store *store) {
     if (!store) return;
     sqlite3_finalize(store->insert);
-    sqlite3_finalize(store->forget_world);
     sqlite3_close(store->database);
+    piece_index_free(&store->index);
+    vector_free(&store->stale);
     if (store->folder >= 0) close(store->folder);
     free(store);
 }
+
+// Writing.
 
 static int64_t piece_count(const Commit *commit) {
     return (int64_t)((commit->changeset.size + PIECE_BYTES - 1) / PIECE_BYTES);
 }
 
-static size_t next_piece_size(const CommitProgress *progress) {
+size_t next_piece_size(const CommitProgress *progress) {
     return MIN(progress->commit->changeset.size - progress->written, PIECE_BYTES);
 }
 
@@ -263,38 +176,44 @@ static bool is_last_piece(const CommitProgress *progress) {
 }
 
 static bool insert_piece(const Store *store, const CommitProgress *progress, Buffer *problem) {
-    const unsigned char *data =
-        (const unsigned char *)progress->commit->changeset.bytes + progress->written;
-    size_t size = next_piece_size(progress);
-    unsigned char digest[SHA256_DIGEST_LENGTH];
-    sqlite3_bind_int64(store->insert, 1,
-                       progress->first_id + (int64_t)(progress->written / PIECE_BYTES));
-    sqlite3_bind_text(store->insert, 2, progress->commit->world, -1, SQLITE_STATIC);
-    sqlite3_bind_int(store->insert, 3, !is_last_piece(progress));
-    sqlite3_bind_blob(store->insert, 4, SHA256(data, size, digest), sizeof digest, SQLITE_STATIC);
-    sqlite3_bind_blob(store->insert, 5, data, (int)size, SQLITE_STATIC);
-    return run(store, store->insert, problem);
+    Piece piece = {progress->first_id + (int64_t)(progress->written / PIECE_BYTES),
+                   progress->commit->world, !is_last_piece(progress),
+                   progress->commit->changeset.bytes + progress->written,
+                   next_piece_size(progress)};
+    return pieces_insert(store->insert, &piece, problem);
 }
 
-// Before its first piece it is listed, and with its last it no longer is. Either may be repeated.
+// Before its first piece it is listed, and with its last it no longer is.
 static bool note_unfinished(const Store *store, const CommitProgress *progress, size_t *count,
                             Buffer *problem) {
-    if (progress->written && !is_last_piece(progress)) return true;
-    Buffer sql = {0};
-    long long first = progress->first_id, last = first + piece_count(progress->commit) - 1;
-    buffer_text(&sql, "CREATE TABLE IF NOT EXISTS unfinished(first_id INTEGER PRIMARY KEY, last_id "
-                      "INTEGER NOT NULL);");
-    if (!progress->written) {
-        buffer_format(&sql, "REPLACE INTO unfinished VALUES (%lld, %lld)", first, last);
-        ++*count;
-    } else if (--*count) {
-        buffer_format(&sql, "DELETE FROM unfinished WHERE first_id = %lld", first);
-    } else {
-        buffer_text(&sql, "DROP TABLE unfinished");
-    }
-    bool noted = execute(store, buffer_string(&sql), problem);
-    buffer_free(&sql);
-    return noted;
+    PieceRun run = {progress->first_id, progress->first_id + piece_count(progress->commit) - 1};
+    if (!progress->written) return pieces_hide(store->database, &run, 1, count, problem);
+    return !is_last_piece(progress) || pieces_unhide(store->database, &run, 1, count, problem);
+}
+
+// What a commit does to its world's runs: so many stay, the next go at once, and the rest later.
+typedef struct Replaced {
+    size_t kept, deleted, stale;
+} Replaced;
+
+static Replaced replaced_by(const Commit *commit, const PieceRuns *runs) {
+    if (commit->kind == COMMIT_APPEND) return (Replaced){runs->count};
+    assert(commit->kind != COMMIT_AMEND || runs->count > 1);
+    if (commit->kind == COMMIT_AMEND) return (Replaced){runs->count - 1, 1};
+    size_t deleted = 0, weight = 0;
+    while (deleted < runs->count && weight < RUN_WEIGHT) weight += runs->items[deleted++].weight;
+    return (Replaced){0, deleted, runs->count - deleted};
+}
+
+static bool remove_replaced(Store *store, const Commit *commit, size_t *unfinished_count,
+                            Buffer *problem) {
+    const PieceRuns *runs = piece_index_of(&store->index, commit->world);
+    Replaced replaced = replaced_by(commit, runs);
+    if (!replaced.deleted) return true;
+    const PieceRun *first = runs->items + replaced.kept;
+    return pieces_delete(store->database, first, replaced.deleted, problem) &&
+           pieces_hide(store->database, first + replaced.deleted, replaced.stale, unfinished_count,
+                       problem);
 }
 
 static bool write_step(Store *store, CommitProgress *progress, size_t *unfinished_count,
@@ -306,68 +225,131 @@ static bool write_step(Store *store, CommitProgress *progress, size_t *unfinishe
     }
     if (piece_count(commit) > 1 && !note_unfinished(store, progress, unfinished_count, problem))
         return false;
-    if (is_last_piece(progress) && commit->kind != COMMIT_APPEND) {
-        sqlite3_bind_text(store->forget_world, 1, commit->world, -1, SQLITE_STATIC);
-        sqlite3_bind_int64(store->forget_world, 2, progress->first_id);
-        if (!run(store, store->forget_world, problem)) return false;
-    }
+    if (is_last_piece(progress) && !remove_replaced(store, commit, unfinished_count, problem))
+        return false;
     return !commit->changeset.size || insert_piece(store, progress, problem);
 }
 
+// Once the step is on disk.
+static void finish_step(Store *store, CommitProgress *progress) {
+    const Commit *commit = progress->commit;
+    progress->is_done = is_last_piece(progress);
+    progress->written += next_piece_size(progress);
+    if (!progress->is_done) return;
+    PieceRuns *runs = piece_index_of(&store->index, commit->world);
+    Replaced replaced = replaced_by(commit, runs);
+    while (replaced.stale--) vector_push(&store->stale, vector_pop(runs));
+    runs->count = replaced.kept;
+    int64_t id = progress->first_id;
+    for (size_t offset = 0; offset < commit->changeset.size; offset += PIECE_BYTES)
+        piece_runs_add(runs, id++, MIN(commit->changeset.size - offset, PIECE_BYTES));
+    if (commit->kind == COMMIT_DROP) piece_index_remove(&store->index, commit->world);
+}
+
+// Moves the log into the file, and cuts both to size. False if that fails, or a backup is reading.
+static bool empty_log(const Store *store) {
+    return sqlite3_wal_checkpoint_v2(store->database, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL,
+                                     NULL) == SQLITE_OK;
+}
+
+// Commits it if all went well so far, and otherwise rolls it back.
+static bool end_transaction(const Store *store, bool went_well, Buffer *problem) {
+    if (went_well && database_execute(store->database, "COMMIT", problem)) return true;
+    sqlite3_exec(store->database, "ROLLBACK", NULL, NULL, NULL);
+    empty_log(store); // On a full disk the log itself may be what is in the way.
+    return false;
+}
+
 bool store_write(Store *store, CommitProgress *const *commits, size_t count, Buffer *problem) {
-    lock_store(store);
     size_t unfinished_count = store->unfinished_count;
-    bool written = execute(store, "BEGIN IMMEDIATE", problem);
+    bool written = database_execute(store->database, "BEGIN IMMEDIATE", problem) &&
+                   (store->has_written || pieces_delete_unfinished(store->database, problem));
     for (size_t index = 0; written && index < count; index++)
         written = write_step(store, commits[index], &unfinished_count, problem);
-    written = written && execute(store, "COMMIT", problem);
-    if (written) {
-        store->unfinished_count = unfinished_count;
-    } else {
-        sqlite3_exec(store->database, "ROLLBACK", NULL, NULL, NULL);
-        // On a full disk the log itself may be what is in the way.
-        sqlite3_wal_checkpoint_v2(store->database, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
-    }
-    unlock_store(store);
-
-    for (size_t index = 0; written && index < count; index++) {
-        commits[index]->is_done = is_last_piece(commits[index]);
-        commits[index]->written += next_piece_size(commits[index]);
-    }
-    return written;
-}
-
-// A few pages at a time. SQLite writes what is committed in between to the copy as well.
-static int copy_pages(Store *store, sqlite3 *memory) {
-    lock_store(store);
-    sqlite3_backup *backup = sqlite3_backup_init(memory, "main", store->database, "main");
-    int code = backup ? SQLITE_OK : SQLITE_NOMEM;
-    while (code == SQLITE_OK) {
-        unlock_store(store);
-        lock_store(store);
-        code = sqlite3_backup_step(backup, COPY_PAGES);
-    }
-    sqlite3_backup_finish(backup);
-    unlock_store(store);
-    return code;
-}
-
-// sqlite3_serialize on the store itself would give zeros for a page that it cannot read, and
-// succeed.
-bool store_copy(Store *store, Buffer *copy, Buffer *problem) {
-    sqlite3 *memory = NULL;
-    int code = sqlite3_open(":memory:", &memory);
-    if (code == SQLITE_OK) code = copy_pages(store, memory);
-    sqlite3_int64 size = 0;
-    unsigned char *bytes = code == SQLITE_DONE ? sqlite3_serialize(memory, "main", &size, 0) : NULL;
-    sqlite3_close(memory);
-    if (!bytes) {
-        buffer_format(problem,
-                      "the store cannot be copied (%s); stop the daemon, and copy its folder",
-                      code == SQLITE_DONE ? "it is too large" : sqlite3_errstr(code));
-        return false;
-    }
-    buffer_append(copy, bytes, (size_t)size);
-    sqlite3_free(bytes);
+    if (!end_transaction(store, written, problem)) return false;
+    store->has_written = true;
+    store->unfinished_count = unfinished_count;
+    for (size_t index = 0; index < count; index++) finish_step(store, commits[index]);
     return true;
+}
+
+// Shrinking.
+
+bool store_sweep(Store *store) {
+    if (!store->stale.count) return false;
+    // More than a transaction of commits adds, so that this keeps up.
+    size_t count = 0, weight = 0, unfinished_count = store->unfinished_count;
+    const PieceRun *runs = store->stale.items + store->stale.count;
+    for (; count < store->stale.count && weight < (size_t)3 * RUN_WEIGHT; count++)
+        weight += (--runs)->weight;
+    Buffer problem = {0};
+    bool swept = database_execute(store->database, "BEGIN IMMEDIATE", &problem) &&
+                 pieces_delete(store->database, runs, count, &problem) &&
+                 pieces_unhide(store->database, runs, count, &unfinished_count, &problem);
+    swept = end_transaction(store, swept, &problem);
+    buffer_free(&problem);
+    if (!swept) return false;
+    store->stale.count -= count;
+    store->unfinished_count = unfinished_count;
+    if (!store->stale.count) vector_free(&store->stale);
+    return true;
+}
+
+bool store_allow_shrinking(Store *store, const char *folder, Buffer *problem) {
+    int64_t mode = 0;
+    if (!database_ask(store->database, "PRAGMA auto_vacuum", &mode, problem)) return false;
+    store->can_shrink = mode != 0;
+    if (store->can_shrink) return true;
+    // One transaction, by way of a file without a name. Other folders may be small, or read-only.
+    char *sql = sqlite3_mprintf(
+        "PRAGMA temp_store_directory = %Q; PRAGMA auto_vacuum = INCREMENTAL; VACUUM", folder);
+    store->can_shrink = database_execute(store->database, sql, problem);
+    sqlite3_free(sql);
+    empty_log(store);
+    return store->can_shrink;
+}
+
+static bool count_free_pages(const Store *store, int64_t *count, Buffer *problem) {
+    return database_ask(store->database, "PRAGMA freelist_count", count, problem);
+}
+
+// By time, since what a page costs grows with the number of free ones.
+static bool release_some_pages(const Store *store, int64_t *free_pages, Buffer *problem) {
+    uint64_t until_ns = uv_hrtime() + SHRINK_STEP_NS;
+    bool went_well = database_execute(store->database, "BEGIN IMMEDIATE", problem);
+    do {
+        went_well = went_well &&
+                    database_execute(store->database, "PRAGMA incremental_vacuum(16)", problem) &&
+                    count_free_pages(store, free_pages, problem);
+    } while (went_well && *free_pages && uv_hrtime() < until_ns);
+    return end_transaction(store, went_well, problem);
+}
+
+static bool has_long_log(const Store *store) {
+    struct stat log;
+    return fstatat(store->folder, STORE_FILE "-wal", &log, 0) == 0 && log.st_size >= LONG_LOG_BYTES;
+}
+
+static ShrinkResult shrink(Store *store, Buffer *problem) {
+    int64_t free_pages = 0, pages = 0;
+    if (store->stale.count || !count_free_pages(store, &free_pages, problem) ||
+        !database_ask(store->database, "PRAGMA page_count", &pages, problem)) {
+        return SHRINK_LATER;
+    }
+    // A few free pages stay, since the next commits will use them.
+    store->is_shrinking |= store->can_shrink && free_pages > MAX(pages / 8, MIN_FREE_PAGES);
+    if (store->is_shrinking && free_pages) {
+        if (!release_some_pages(store, &free_pages, problem)) return SHRINK_LATER;
+        if (free_pages) return SHRINK_GOES_ON;
+    }
+    if ((store->is_shrinking || has_long_log(store)) && !empty_log(store)) return SHRINK_LATER;
+    store->is_shrinking = false;
+    return SHRINK_DONE;
+}
+
+ShrinkResult store_shrink(Store *store) {
+    Buffer problem = {0}; // Nothing is lost by it, and the next write tells of a failing disk.
+    ShrinkResult result = shrink(store, &problem);
+    buffer_free(&problem);
+    return result;
 }

@@ -1,7 +1,11 @@
 // HTTP/1.1 on llhttp: reading requests, one at a time, and writing responses.
+#include <time.h>
+
 #include "server/transport/request.h"
 
-enum { MAX_HEAD_BYTES = 32 << 10, HEAD_SECONDS = 10, BODY_SECONDS = 60 };
+enum { MAX_HEAD_BYTES = 32 << 10, HEAD_SECONDS = 10, STALL_SECONDS = 60 };
+// What a request may hold besides its target, headers and body before that counts as filler.
+enum { USUAL_FRAMING_BYTES = 256 };
 
 static Http *http_of(const llhttp_t *parser) {
     return ((Transport *)parser->data)->http;
@@ -31,23 +35,45 @@ static int on_field(llhttp_t *parser, const char *bytes, size_t size) {
 }
 
 static int on_field_complete(llhttp_t *parser) {
-    static const char *const names[HEADER_COUNT] = {
-        "host",  "origin", "authorization", "upgrade", "sec-websocket-key", "sec-websocket-version",
-        "expect"};
+    static const char *const names[HEADER_COUNT] = {"host",
+                                                    "origin",
+                                                    "authorization",
+                                                    "upgrade",
+                                                    "sec-websocket-key",
+                                                    "sec-websocket-version",
+                                                    "expect",
+                                                    "connection"};
     Http *http = http_of(parser);
     const char *field = buffer_string(&http->field);
     http->current = HEADER_HOST;
     while (http->current < HEADER_COUNT && strcasecmp(names[http->current], field) != 0) {
         http->current++;
     }
+    http->has_proxy_header |= is_proxy_header(field);
     http->field.size = 0;
-    return http->current < HEADER_COUNT && http->headers[http->current].size ? -1 : 0;
+    if (http->current == HEADER_COUNT) return 0;
+    if (http->has_header[http->current]) {
+        if (http->current != HEADER_CONNECTION) return -1;
+        buffer_char(&http->headers[http->current], ',');
+    }
+    http->has_header[http->current] = true;
+    return 0;
 }
 
 static int on_value(llhttp_t *parser, const char *bytes, size_t size) {
     Http *http = http_of(parser);
     return gather(parser, http->current < HEADER_COUNT ? &http->headers[http->current] : NULL,
                   bytes, size);
+}
+
+// A target such as http://host/path names the host in place of the header.
+static void split_absolute_target(Http *http) {
+    const char *url = buffer_string(&http->url), *host = skip_scheme(url);
+    if (!host) return;
+    size_t length = strcspn(host, "/?");
+    http->headers[HEADER_HOST].size = 0;
+    buffer_append(&http->headers[HEADER_HOST], host, length);
+    buffer_splice(&http->url, 0, (size_t)(host - url) + length, "/", host[length] != '/');
 }
 
 static int on_head(llhttp_t *parser) {
@@ -58,12 +84,24 @@ static int on_head(llhttp_t *parser) {
     for (Buffer *value = http->headers; value < http->headers + HEADER_COUNT; value++) {
         while (value->size && (unsigned char)value->bytes[value->size - 1] <= ' ') value->size--;
     }
-    route_head(transport);
-    if (transport->closing) return -1;
+    split_absolute_target(http);
     // An offer to upgrade to anything else, such as HTTP/2, is passed over, and the body still
     // read.
-    if (strcasecmp(http_header(http, HEADER_UPGRADE), "websocket") != 0) parser->upgrade = 0;
-    return 0;
+    if (strcasecmp(http_header(http, HEADER_UPGRADE), "websocket") != 0 || http_is_old(http) ||
+        !http_path_is(http, "/ws")) {
+        parser->upgrade = 0;
+    }
+    // If the upgrade is refused, what follows it must not pass for a request.
+    if (parser->upgrade) http->keep_alive = false;
+    if (parser->http_major > 1) {
+        http_refuse(transport, (Response){505, .body = "this daemon speaks HTTP/1.1\n"});
+    } else if (strpbrk(http_header(http, HEADER_HOST), " \t/\\?#@") ||
+               (!http->has_header[HEADER_HOST] && !http_is_old(http))) {
+        http_refuse(transport, (Response){400, .body = "HTTP/1.1 needs a valid Host header\n"});
+    } else {
+        route_head(transport);
+    }
+    return transport->closing ? -1 : 0;
 }
 
 static int on_body(llhttp_t *parser, const char *bytes, size_t size) {
@@ -73,6 +111,8 @@ static int on_body(llhttp_t *parser, const char *bytes, size_t size) {
         return -1;
     }
     buffer_append(&transport->http->body, bytes, size);
+    // A stranger's body is small, and has its time for the whole of it.
+    if (session_policy(transport->session)->role != ROLE_NONE) transport->waited_seconds = 0;
     return 0;
 }
 
@@ -106,20 +146,31 @@ void http_free(Http *http) {
     free(http);
 }
 
+static Response explain(const Http *http, llhttp_errno_t error) {
+    if (error == HPE_INVALID_METHOD) return (Response){501, .body = "this method is not known\n"};
+    if (http->head_bytes <= MAX_HEAD_BYTES)
+        return (Response){400, .body = "this is not valid HTTP\n"};
+    return http->parser.http_major ? (Response){431, .body = "the request's head is too large\n"}
+                                   : (Response){414, .body = "the request's target is too long\n"};
+}
+
+// How much of the request so far is not filler.
+static size_t useful_bytes(const Http *http) {
+    return http->head_bytes + http->body.size + (http->complete ? USUAL_FRAMING_BYTES : 0);
+}
+
 size_t http_consume(Transport *transport, char *bytes, size_t size) {
     if (!transport->http) expect_request(transport);
     Http *http = transport->http;
+    size_t useful_before = useful_bytes(http);
     llhttp_errno_t result = llhttp_execute(&http->parser, bytes, size);
+    size_t used = result == HPE_OK ? size : (size_t)(llhttp_get_error_pos(&http->parser) - bytes);
+    transport->filler_bytes += used - MIN(used, useful_bytes(http) - useful_before);
     if (result == HPE_OK || transport->closing) return size;
     if (!http->complete) {
-        http->keep_alive = false;
-        http_respond(transport, http->head_bytes > MAX_HEAD_BYTES
-                                    ? (Response){431, .body = "the request's head is too large\n"}
-                                    : (Response){400, .body = "this is not valid HTTP\n"});
-        transport_close_when_done(transport);
+        http_refuse(transport, explain(http, result));
         return size;
     }
-    size_t used = (size_t)(llhttp_get_error_pos(&http->parser) - bytes);
     route_request(transport);
     if (transport->kind == TRANSPORT_HTTP) transport_wait(transport, AWAIT_DONE);
     return used;
@@ -134,11 +185,25 @@ static const char *status_text(int status) {
     case 404: return "Not Found";
     case 405: return "Method Not Allowed";
     case 413: return "Content Too Large";
+    case 414: return "URI Too Long";
     case 426: return "Upgrade Required";
     case 431: return "Request Header Fields Too Large";
+    case 501: return "Not Implemented";
     case 503: return "Service Unavailable";
+    case 505: return "HTTP Version Not Supported";
     default: return "Bad Request";
     }
+}
+
+// strftime would follow the locale, which a module may set.
+static void put_date(Buffer *out) {
+    static const char days[] = "SunMonTueWedThuFriSat",
+                      months[] = "JanFebMarAprMayJunJulAugSepOctNovDec";
+    struct tm now;
+    gmtime_r(&(time_t){time(NULL)}, &now);
+    buffer_format(out, "Date: %.3s, %02d %.3s %d %02d:%02d:%02d GMT\r\n",
+                  &days[3 * (size_t)now.tm_wday], now.tm_mday, &months[3 * (size_t)now.tm_mon],
+                  1900 + now.tm_year, now.tm_hour, now.tm_min, now.tm_sec);
 }
 
 bool http_respond(Transport *transport, Response response) {
@@ -151,6 +216,7 @@ bool http_respond(Transport *transport, Response response) {
                   response.status, status_text(response.status),
                   http->keep_alive && !transport->closing ? "keep-alive" : "close",
                   response.headers ? response.headers : "");
+    put_date(&out);
     if (response.status != 204) {
         buffer_format(&out, "Content-Type: %s\r\nContent-Length: %zu\r\n",
                       response.type ? response.type : "text/plain; charset=utf-8", size);
@@ -165,6 +231,12 @@ bool http_respond(Transport *transport, Response response) {
     bool taken = transport_write(transport, out.bytes, out.size);
     buffer_free(&out);
     return taken;
+}
+
+void http_refuse(Transport *transport, Response response) {
+    transport->http->keep_alive = false;
+    http_respond(transport, response);
+    transport_close_when_done(transport);
 }
 
 bool http_send(Transport *transport, const char *bytes, size_t size) {
@@ -201,5 +273,10 @@ void http_resume(Transport *transport) {
 unsigned http_patience_seconds(const Transport *transport) {
     const Http *http = transport->http;
     if (http->complete && !http->answered) return 0;
-    return http->started && !http->head_done ? HEAD_SECONDS : BODY_SECONDS;
+    return http->started && !http->head_done ? HEAD_SECONDS : STALL_SECONDS;
+}
+
+// Once the next request has begun, it is that which must get on.
+void http_note_draining(Transport *transport) {
+    if (transport->http->answered || !transport->http->started) transport->waited_seconds = 0;
 }

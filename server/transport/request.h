@@ -1,4 +1,4 @@
-// One HTTP request, between the parser (http.c) and the routes that answer it (routes.c).
+// One HTTP request, between the parser (http.c), its admission, and the routes that answer it.
 #pragma once
 
 #include <llhttp.h>
@@ -13,7 +13,8 @@ typedef enum Header {
     HEADER_WEBSOCKET_KEY,
     HEADER_WEBSOCKET_VERSION,
     HEADER_EXPECT,
-    HEADER_COUNT, // Also: one that does not matter here.
+    HEADER_CONNECTION, // The only one that may be repeated.
+    HEADER_COUNT,      // Also: one that does not matter here.
 } Header;
 
 struct Http {
@@ -21,6 +22,8 @@ struct Http {
     Buffer url, field, headers[HEADER_COUNT], body;
     Buffer reply; // The session writes it, on any thread, until it is done.
     Header current;
+    bool has_header[HEADER_COUNT];
+    bool has_proxy_header;
     size_t head_bytes;
     bool started, head_done, complete, answered;
     bool keep_alive;
@@ -32,6 +35,22 @@ static inline const char *http_header(Http *http, Header header) {
     return buffer_string(&http->headers[header]);
 }
 
+static inline bool http_path_is(Http *http, const char *path) {
+    const char *url = buffer_string(&http->url);
+    size_t length = strcspn(url, "?");
+    return length == strlen(path) && memcmp(url, path, length) == 0;
+}
+
+// What follows http:// or https://; NULL if it starts with neither.
+static inline const char *skip_scheme(const char *url) {
+    if (strncasecmp(url, "http://", 7) == 0) return url + 7;
+    return strncasecmp(url, "https://", 8) == 0 ? url + 8 : NULL;
+}
+
+static inline bool http_is_old(const Http *http) {
+    return !http->parser.http_major || !http->parser.http_minor; // HTTP/1.0, or before.
+}
+
 typedef struct Response {
     int status;
     const char *type; // Plain text by default.
@@ -41,6 +60,15 @@ typedef struct Response {
 } Response;
 
 bool http_respond(Transport *transport, Response response);
+// Responds, and closes.
+void http_refuse(Transport *transport, Response response);
+
+// admission.c. Whether a header's name tells that a proxy has added it.
+bool is_proxy_header(const char *name);
+// Both refuse the request if they return false: one from beyond this machine to a daemon that has
+// no tokens, and one from a page of another origin.
+bool admit_sender(Transport *transport);
+bool admit_origin(Transport *transport);
 
 // When the head has come: refuses what must not get further, and opens the session.
 void route_head(Transport *transport);

@@ -1,7 +1,6 @@
-// What each path answers, and who may ask.
+// What each path answers.
 #include <time.h>
 
-#include <arpa/inet.h>
 #include <openssl/evp.h>
 #include <openssl/sha.h>
 #include <stdio.h>
@@ -9,66 +8,24 @@
 #include "server/transport/request.h"
 #include "server/transport/web_files.h"
 
-static bool path_is(Http *http, const char *path) {
-    const char *url = buffer_string(&http->url);
-    size_t length = strcspn(url, "?");
-    return length == strlen(path) && memcmp(url, path, length) == 0;
-}
-
 static const WebFile *find_web_file(Http *http) {
     const WebFile *found = NULL;
     for (const WebFile *file = WEB_FILES; file->url; file++) {
-        if (path_is(http, file->url)) found = file;
+        if (http_path_is(http, file->url)) found = file;
     }
     return found;
 }
 
-static bool names_loopback(const char *host) {
-    char name[256];
-    struct in_addr address;
-    if (strncmp(host, "[::1]", 5) == 0) return true;
-    size_t length = strcspn(host, ":");
-    if (length >= sizeof name) return false;
-    snprintf(name, sizeof name, "%.*s", (int)length, host);
-    if (inet_pton(AF_INET, name, &address) == 1) return ntohl(address.s_addr) >> 24 == 127;
-    const char *last_label = strrchr(name, '.');
-    return strcasecmp(last_label ? last_label + 1 : name, "localhost") == 0;
-}
-
-static bool origin_allowed(const Site *site, const char *origin, const char *host) {
-    const char *rest = strncmp(origin, "http://", 7) == 0    ? origin + 7
-                       : strncmp(origin, "https://", 8) == 0 ? origin + 8
-                                                             : NULL;
-    if (rest && *host && strcasecmp(rest, host) == 0) return true;
-    vector_each (allowed, site->origins) {
-        if (strcmp(*allowed, "*") == 0 || strcasecmp(*allowed, origin) == 0) return true;
-    }
-    return false;
-}
-
-static void turn_away(Transport *transport, const char *reason) {
-    transport->http->keep_alive = false;
-    http_respond(transport, (Response){403, .body = reason});
-    transport_close_when_done(transport);
-}
-
 void route_head(Transport *transport) {
     Http *http = transport->http;
-    const char *host = http_header(http, HEADER_HOST), *origin = http_header(http, HEADER_ORIGIN);
-    if (transport->site->loopback_hosts_only && *host && !names_loopback(host)) {
-        turn_away(transport,
-                  "without a token this daemon answers only to localhost; give it --token\n");
+    // The built-in files are no secret, and any page may import the client from here.
+    if (!admit_sender(transport) || (!find_web_file(http) && !admit_origin(transport))) return;
+    if (transport->socket.is_one_too_many) {
+        http_refuse(transport, (Response){503, "application/json", TOO_MANY_CONNECTIONS,
+                                          .headers = "Retry-After: 1\r\n"});
         return;
     }
-    // The built-in files are no secret, and any page may import the client from here.
-    if (*origin && !find_web_file(http)) {
-        http->origin_allowed = origin_allowed(transport->site, origin, host);
-        if (!http->origin_allowed) {
-            turn_away(transport, "pages of this origin may not call; see --allow-origin\n");
-            return;
-        }
-    }
-    transport_open_session(transport, path_is(http, "/ws"));
+    transport_open_session(transport, http_path_is(http, "/ws"));
     const char *authorization = http_header(http, HEADER_AUTHORIZATION);
     if (strncasecmp(authorization, "Bearer ", 7) == 0) {
         session_login(transport->session, authorization + 7 + strspn(authorization + 7, " "));
@@ -76,7 +33,8 @@ void route_head(Transport *transport) {
     static const char go_on[] = "HTTP/1.1 100 Continue\r\n\r\n";
     if (http->parser.content_length > session_message_limit(transport->session)) {
         transport_refuse_oversized(transport);
-    } else if (strcasecmp(http_header(http, HEADER_EXPECT), "100-continue") == 0) {
+    } else if (strcasecmp(http_header(http, HEADER_EXPECT), "100-continue") == 0 &&
+               !http_is_old(http)) {
         transport_write(transport, go_on, sizeof go_on - 1);
     }
 }
@@ -87,9 +45,10 @@ static void open_websocket(Transport *transport) {
     const char *key = http_header(http, HEADER_WEBSOCKET_KEY);
     if (!http->parser.upgrade || http->parser.method != HTTP_GET || strlen(key) != KEY_LENGTH ||
         strcmp(http_header(http, HEADER_WEBSOCKET_VERSION), "13") != 0) {
-        http_respond(transport, (Response){426, .body = "/ws is for WebSocket, version 13\n",
-                                           .headers = "Upgrade: websocket\r\n"
-                                                      "Sec-WebSocket-Version: 13\r\n"});
+        http_respond(transport,
+                     (Response){426, .body = "/ws is for WebSocket, version 13\n",
+                                .headers = "Upgrade: websocket\r\nConnection: Upgrade\r\n"
+                                           "Sec-WebSocket-Version: 13\r\n"});
         return;
     }
     char text[160];
@@ -151,7 +110,8 @@ static void show_metrics(Transport *transport) {
     buffer_free(&text);
 }
 
-// A replica that has lost its writer is still healthy: it serves reads.
+// A replica that has lost its writer still serves reads, and a restart would mend no script. So
+// those are told, but are no reason for a 503.
 static void show_health(Transport *transport) {
     const Services *services = hub_services(transport->site->hub);
     ReplicationStatus replication = replication_status(services);
@@ -160,9 +120,12 @@ static void show_health(Transport *transport) {
                                                : NULL;
     Buffer text = {0};
     buffer_format(&text, "%s\n", trouble ? trouble : "ok");
+    size_t failed_systems = count_failed_systems(services);
+    if (failed_systems) buffer_format(&text, "failed_systems %zu\n", failed_systems);
     if (replication.role) {
         buffer_format(&text, "role %s\nconnected %s\nlag_ms %.0f\n", replication.role,
                       replication.connected ? "true" : "false", replication.lag_ms);
+        if (*replication.error) buffer_format(&text, "error %s\n", replication.error);
     }
     http_respond(transport, (Response){trouble ? 503 : 200, .body = buffer_string(&text)});
     buffer_free(&text);
@@ -181,11 +144,13 @@ void route_request(Transport *transport) {
     Http *http = transport->http;
     const WebFile *file = find_web_file(http);
     bool reads = http->parser.method == HTTP_GET || http->parser.method == HTTP_HEAD;
-    bool health = path_is(http, "/healthz"), metrics = path_is(http, "/metrics");
-    if (path_is(http, "/ws")) {
+    bool health = http_path_is(http, "/healthz"), metrics = http_path_is(http, "/metrics");
+    if (http_path_is(http, "/ws")) {
         open_websocket(transport);
-    } else if (path_is(http, "/rpc")) {
+    } else if (http_path_is(http, "/rpc")) {
         call_method(transport);
+    } else if (http_path_is(http, "*") && http->parser.method == HTTP_OPTIONS) {
+        http_respond(transport, (Response){204});
     } else if (!file && !health && !metrics) {
         http_respond(transport,
                      (Response){404, .body = "there are /, /rpc, /ws, /healthz and /metrics\n"});

@@ -1,8 +1,19 @@
 #include "server/transport/transport.h"
 
+#include <stdio.h>
+
 #include "core/base/encoding.h"
 
-enum { LOGIN_SECONDS = 10, PING_SECONDS = 20, KEEP_INPUT_BYTES = 4096 };
+enum { LOGIN_SECONDS = 10, KEEP_INPUT_BYTES = 4096, MAX_VERB_BYTES = 20 };
+enum { FILLER_BYTES_A_SECOND = 16 << 10 };
+
+const char TOO_MANY_CONNECTIONS[] =
+    "{\"jsonrpc\":\"2.0\",\"id\":null,\"error\":{\"code\":-32000,\"message\":\"this daemon has "
+    "all the connections that it takes\",\"data\":{\"kind\":\"LimitExceeded\"}}}\n";
+
+uint64_t transport_now_ns(const Transport *transport) {
+    return platform_now_ns(hub_services(transport->site->hub)->platform);
+}
 
 static void *open_transport(void *site, Socket socket) {
     return memory_duplicate(&(Transport){site, socket}, sizeof(Transport));
@@ -35,8 +46,25 @@ void transport_wait(Transport *transport, Awaited awaited) {
 static void finish(Transport *transport) {
     if (transport->kind == TRANSPORT_HTTP) http_finish_request(transport);
     transport_close_session(transport);
-    if (transport->websocket) websocket_close(transport, CLOSE_NORMAL);
-    transport->socket.finish(transport->socket.self);
+    if (transport->websocket) websocket_close(transport, CLOSE_NORMAL, "");
+    transport->socket.finish(transport->socket.self, "it is done");
+}
+
+void transport_cut(Transport *transport, const char *reason) {
+    transport->closing = true;
+    if (transport->websocket) {
+        transport_close_session(transport);
+        websocket_close(transport, CLOSE_POLICY, reason);
+        transport->socket.finish(transport->socket.self, reason);
+    } else {
+        transport->socket.cut(transport->socket.self, reason);
+    }
+}
+
+static void turn_away_lines(Transport *transport) {
+    transport->closing = true;
+    transport_write(transport, TOO_MANY_CONNECTIONS, strlen(TOO_MANY_CONNECTIONS));
+    transport->socket.finish(transport->socket.self, "there are too many");
 }
 
 void transport_close_when_done(Transport *transport) {
@@ -76,50 +104,84 @@ static size_t lines_consume(Transport *transport, char *bytes, size_t size) {
         }
         transport->scanned = end || transport->ended ? 0 : length;
         if (transport->scanned) break;
-        if (!is_blank(line, length)) session_receive(transport->session, line, length);
+        if (is_blank(line, length)) {
+            transport->filler_bytes += length + 1;
+        } else {
+            session_receive(transport->session, line, length);
+        }
         used += length + (end != NULL);
     }
     return used;
 }
 
+// HTTP starts with a method and a space. Any word in capitals will do for that if a path follows.
 // TRANSPORT_UNKNOWN while the bytes so far could be either.
 static TransportKind sniff(const char *bytes, size_t size, bool ended) {
     static const char *const verbs[] = {"GET ",    "POST ",  "HEAD ",  "OPTIONS ", "PUT ",
                                         "DELETE ", "PATCH ", "TRACE ", "CONNECT ", "PRI "};
+    size_t length = 0;
+    while (length < MIN(size, MAX_VERB_BYTES) && bytes[length] >= 'A' && bytes[length] <= 'Z')
+        length++;
+    if (length < size && (!length || bytes[length] != ' ')) return TRANSPORT_LINES;
+    if (size < length + 2) return ended && size ? TRANSPORT_LINES : TRANSPORT_UNKNOWN;
     for (size_t index = 0; index < COUNT_OF(verbs); index++) {
-        size_t length = strlen(verbs[index]);
-        if (memcmp(bytes, verbs[index], MIN(size, length)) != 0) continue;
-        if (size >= length) return TRANSPORT_HTTP;
-        if (!ended) return TRANSPORT_UNKNOWN;
+        if (strncmp(bytes, verbs[index], length + 1) == 0) return TRANSPORT_HTTP;
     }
-    return TRANSPORT_LINES;
+    return bytes[length + 1] == '/' ? TRANSPORT_HTTP : TRANSPORT_LINES;
+}
+
+// Returns how many bytes it passed over: empty lines, with which either kind may begin.
+static size_t choose_kind(Transport *transport, const char *bytes, size_t size) {
+    size_t used = 0;
+    while (used < size && (bytes[used] == '\r' || bytes[used] == '\n')) used++;
+    transport->filler_bytes += used;
+    transport->kind = sniff(bytes + used, size - used, transport->ended);
+    if (transport->kind == TRANSPORT_LINES && transport->socket.is_one_too_many) {
+        turn_away_lines(transport);
+    } else if (transport->kind == TRANSPORT_LINES) {
+        transport_open_session(transport, true);
+    }
+    return used;
 }
 
 static size_t consume(Transport *transport, char *bytes, size_t size) {
-    if (transport->kind == TRANSPORT_UNKNOWN && size) {
-        transport->kind = sniff(bytes, size, transport->ended);
-        if (transport->kind == TRANSPORT_LINES) transport_open_session(transport, true);
-    }
-    size_t used = 0;
-    if (transport->kind == TRANSPORT_LINES) used = lines_consume(transport, bytes, size);
-    if (transport->kind == TRANSPORT_HTTP) used = http_consume(transport, bytes, size);
+    size_t used = transport->kind == TRANSPORT_UNKNOWN ? choose_kind(transport, bytes, size) : 0;
+    if (transport->kind == TRANSPORT_LINES && !transport->closing)
+        used += lines_consume(transport, bytes + used, size - used);
+    if (transport->kind == TRANSPORT_HTTP)
+        used += http_consume(transport, bytes + used, size - used);
     if (transport->kind == TRANSPORT_WEBSOCKET)
         used += websocket_consume(transport, bytes + used, size - used);
     if (transport->session) session_submit(transport->session);
     return transport->closing ? size : used;
 }
 
+static bool is_trusted(const Transport *transport) {
+    return transport->session ? policy_is_trusted(session_policy(transport->session))
+                              : tokens_is_open(hub_services(transport->site->hub)->tokens);
+}
+
 static void settle(Transport *transport) {
     if (transport->ended && !transport->waiting) transport_close_when_done(transport);
+    if (transport->filler_bytes && (transport->closing || is_trusted(transport)))
+        transport->filler_bytes = 0;
     // A client that waits for its step's reply keeps being read, so that its leaving is noticed.
-    bool backed_up = transport->waiting && !transport->closing &&
-                     (transport->input.size || transport->websocket);
-    transport->socket.set_reading(transport->socket.self, !transport->ended && !backed_up);
+    bool backed_up = transport->waiting && !transport->closing && transport->input.size;
+    bool reading =
+        !transport->ended && !backed_up && transport->filler_bytes <= FILLER_BYTES_A_SECOND;
+    if (reading && !transport->reading) liveness_note_life(transport);
+    transport->reading = reading;
+    transport->socket.set_reading(transport->socket.self, reading);
+}
+
+// A WebSocket goes on while it waits, since pings may come behind the messages.
+static bool takes_input(const Transport *transport) {
+    return !transport->closing && (!transport->waiting || transport->websocket);
 }
 
 static void consume_input(Transport *transport) {
     Buffer *input = &transport->input;
-    if (!transport->waiting && !transport->closing) {
+    if (takes_input(transport)) {
         size_t used = consume(transport, buffer_string(input), input->size);
         if (used) buffer_splice(input, 0, used, NULL, 0);
         if (!input->size) buffer_reset(input, KEEP_INPUT_BYTES);
@@ -129,9 +191,9 @@ static void consume_input(Transport *transport) {
 
 static void receive(void *self, char *bytes, size_t size) {
     Transport *transport = self;
-    transport->silent_seconds = 0;
+    liveness_note_life(transport);
     if (transport->closing) return;
-    bool direct = !transport->input.size && !transport->waiting;
+    bool direct = !transport->input.size && takes_input(transport);
     size_t used = direct ? consume(transport, bytes, size) : 0;
     buffer_append(&transport->input, bytes + used, size - used);
     (direct ? settle : consume_input)(transport);
@@ -172,18 +234,19 @@ static bool send_messages(void *self, const char *bytes, size_t size) {
 }
 
 static void cut(void *self, const char *reason) {
-    const Transport *transport = self;
-    transport->socket.cut(transport->socket.self, reason);
+    transport_cut(self, reason);
 }
 
 void transport_open_session(Transport *transport, bool lasting) {
-    transport->session = session_create(hub_sessions(transport->site->hub),
-                                        (Endpoint){transport, send_messages, wake, cut, lasting});
+    Endpoint endpoint = {transport, send_messages, wake, cut, lasting, liveness_start};
+    snprintf(endpoint.peer, sizeof endpoint.peer, "%s", transport->socket.peer);
+    transport->session = session_create(hub_sessions(transport->site->hub), endpoint);
 }
 
 // How long it may stay as it is; zero for as long as it likes.
 static unsigned patience_seconds(const Transport *transport) {
     if (transport->kind == TRANSPORT_HTTP) return http_patience_seconds(transport);
+    if (transport->socket.is_one_too_many) return 1; // HTTP would have spoken by then.
     if (transport->session)
         return session_policy(transport->session)->role != ROLE_NONE ? 0 : LOGIN_SECONDS;
     // On an open daemon, one that has said nothing yet is a client of lines in good standing.
@@ -192,24 +255,41 @@ static unsigned patience_seconds(const Transport *transport) {
                : LOGIN_SECONDS;
 }
 
-static void pass_second(void *self) {
+static void pass_second(void *self, bool is_draining) {
     Transport *transport = self;
+    // A pong cannot come before the ping has left, and the ping waits behind the rest.
+    if (is_draining && transport->websocket) liveness_note_life(transport);
+    if (is_draining && transport->http) http_note_draining(transport);
+    if (is_draining && transport->session) session_note_progress(transport->session);
+    if (transport->filler_bytes) {
+        transport->filler_bytes -= MIN(transport->filler_bytes, FILLER_BYTES_A_SECOND);
+        settle(transport);
+    }
     unsigned patience = patience_seconds(transport);
     transport->waited_seconds = patience ? transport->waited_seconds + 1 : 0;
-    if (transport->waited_seconds > patience) {
-        cut(transport, "it did not finish its request, or log in, in time");
-    } else if (transport->websocket && !transport->closing &&
-               ++transport->silent_seconds % PING_SECONDS == 0) {
-        websocket_ping(transport);
+    if (transport->waited_seconds <= patience) return;
+    if (transport->kind == TRANSPORT_UNKNOWN && transport->socket.is_one_too_many) {
+        turn_away_lines(transport);
+    } else {
+        transport_cut(transport, transport->http ? "its request or its response has stalled"
+                                                 : "it did not log in in time");
+    }
+}
+
+static void ring_alarm(void *self) {
+    Transport *transport = self;
+    if (transport->websocket && websocket_is_ending(transport)) {
+        websocket_close(transport, CLOSE_NORMAL, "");
+    } else {
+        liveness_check(transport);
     }
 }
 
 static void say_goodbye(void *self) {
     Transport *transport = self;
-    if (!transport->websocket) return;
-    transport_close_session(transport); // Nothing may follow a close frame.
-    websocket_close(transport, CLOSE_GOING_AWAY);
+    if (transport->websocket)
+        websocket_close(transport, CLOSE_GOING_AWAY, "the daemon is stopping");
 }
 
-const SocketHandler TRANSPORT_HANDLER = {open_transport, receive,     end_input,      drained,
-                                         pass_second,    say_goodbye, close_transport};
+const SocketHandler TRANSPORT_HANDLER = {open_transport, receive,    end_input,   drained,
+                                         pass_second,    ring_alarm, say_goodbye, close_transport};

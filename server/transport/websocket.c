@@ -5,29 +5,48 @@
 #include "protocol/world/scratch.h"
 #include "server/transport/transport.h"
 
-enum { KEEP_BYTES = 4096, KEEP_SCRATCH_BYTES = 1 << 20, MAX_UNREAD_CONTROL_BYTES = 64 << 10 };
+// How long the answer to the peer's close frame waits for the last replies.
+#define LAST_REPLIES_NS (SECOND_NS / 4)
+
+enum {
+    KEEP_BYTES = 4096,
+    KEEP_SCRATCH_BYTES = 1 << 20,
+    MAX_UNREAD_CONTROL_BYTES = 64 << 10,
+    READ_AHEAD_BYTES = 1 << 20, // Of messages that wait for the session.
+    // A proxy may hold megabytes for a slow peer. With a ping after each so many, pongs show that
+    // it is getting through them.
+    PING_BYTES = 256 << 10,
+    HEAD_BYTES = 6, // Of a short frame from the peer.
+    FINAL_BIT = 0x80,
+};
 
 struct WebSocket {
     wslay_event_context_ptr context;
     const char *unread; // For wslay, which pulls its input.
     size_t unread_size;
     bool in_control_frame, oversized;
-    // wslay reads ahead, so a few whole messages may wait here, and then the start of another.
+    // Whole messages that wait for the session, and then the start of another.
     Buffer messages;
     VECTOR(size_t) ends;
     Buffer control_frames; // From wslay, to be written.
     size_t unread_control_bytes;
+    size_t unpinged_bytes; // Sent since the last ping among messages. It is the sender's.
 };
 
-static size_t unfinished_size(const WebSocket *socket) {
-    return socket->messages.size - (socket->ends.count ? vector_last(&socket->ends) : 0);
+// Whether to read another few kilobytes.
+static bool has_room(const Transport *transport) {
+    const WebSocket *socket = transport->websocket;
+    size_t limit = session_message_limit(transport->session);
+    if (!transport->waiting) return !socket->ends.count && socket->messages.size <= limit;
+    return socket->messages.size + socket->ends.count * sizeof(size_t) <
+           MIN(limit, READ_AHEAD_BYTES);
 }
 
 static ssize_t on_pull(wslay_event_context_ptr context, uint8_t *to, size_t room, int flags,
                        void *self) {
     (void)flags;
     WebSocket *socket = ((Transport *)self)->websocket;
-    size_t size = socket->ends.count || socket->oversized ? 0 : MIN(room, socket->unread_size);
+    size_t size = has_room(self) ? MIN(room, socket->unread_size) : 0;
     if (!size) {
         wslay_event_set_error(context, WSLAY_ERR_WOULDBLOCK);
         return -1;
@@ -49,26 +68,25 @@ static ssize_t on_push(wslay_event_context_ptr context, const uint8_t *bytes, si
 static void on_frame(wslay_event_context_ptr context,
                      const struct wslay_event_on_frame_recv_start_arg *frame, void *self) {
     (void)context;
-    ((Transport *)self)->websocket->in_control_frame = wslay_is_ctrl_frame(frame->opcode);
+    Transport *transport = self;
+    bool is_control = transport->websocket->in_control_frame = wslay_is_ctrl_frame(frame->opcode);
+    if (is_control || !frame->fin)
+        transport->filler_bytes += HEAD_BYTES + (is_control ? frame->payload_length : 0);
 }
 
 static void on_chunk(wslay_event_context_ptr context,
                      const struct wslay_event_on_frame_recv_chunk_arg *chunk, void *self) {
     (void)context;
-    const Transport *transport = self;
-    WebSocket *socket = transport->websocket;
-    if (socket->in_control_frame || socket->oversized) return;
-    socket->oversized =
-        unfinished_size(socket) + chunk->data_length > session_message_limit(transport->session);
-    if (!socket->oversized) buffer_append(&socket->messages, chunk->data, chunk->data_length);
+    WebSocket *socket = ((Transport *)self)->websocket;
+    if (!socket->in_control_frame)
+        buffer_append(&socket->messages, chunk->data, chunk->data_length);
 }
 
 static void on_message(wslay_event_context_ptr context,
                        const struct wslay_event_on_msg_recv_arg *message, void *self) {
     (void)context;
     WebSocket *socket = ((Transport *)self)->websocket;
-    if (wslay_is_ctrl_frame(message->opcode) || socket->oversized) return;
-    vector_push(&socket->ends, socket->messages.size);
+    if (!wslay_is_ctrl_frame(message->opcode)) vector_push(&socket->ends, socket->messages.size);
 }
 
 void websocket_start(Transport *transport) {
@@ -84,6 +102,7 @@ void websocket_start(Transport *transport) {
         memory_exhausted(sizeof(WebSocket));
     }
     wslay_event_config_set_no_buffering(transport->websocket->context, 1);
+    liveness_start(transport, (Keepalive){0});
 }
 
 void websocket_free(WebSocket *socket) {
@@ -95,11 +114,15 @@ void websocket_free(WebSocket *socket) {
     free(socket);
 }
 
+static const Buffer *take_control_frames(WebSocket *socket) {
+    socket->control_frames.size = 0;
+    wslay_event_send(socket->context);
+    return &socket->control_frames;
+}
+
 static void send_control_frames(Transport *transport) {
     WebSocket *socket = transport->websocket;
-    Buffer *frames = &socket->control_frames;
-    frames->size = 0;
-    wslay_event_send(socket->context);
+    const Buffer *frames = take_control_frames(socket);
     if (!frames->size) return;
     bool taken = transport_write(transport, frames->bytes, frames->size);
     socket->unread_control_bytes = taken ? 0 : socket->unread_control_bytes + frames->size;
@@ -109,14 +132,23 @@ static void send_control_frames(Transport *transport) {
     }
 }
 
-// False if some are left, since the session is not ready.
-static bool deliver(Transport *transport) {
+// Hands the session what it takes. A message's size is judged only when its turn has come, since a
+// login before it changes the limit.
+static void deliver(Transport *transport) {
     WebSocket *socket = transport->websocket;
     size_t count = 0, start = 0;
-    for (; count < socket->ends.count && session_is_ready(transport->session); count++) {
-        size_t end = socket->ends.items[count];
+    while (count < socket->ends.count || start < socket->messages.size) {
+        if (!session_is_ready(transport->session)) {
+            transport_wait(transport, AWAIT_READY);
+            break;
+        }
+        bool is_whole = count < socket->ends.count;
+        size_t end = is_whole ? socket->ends.items[count] : socket->messages.size;
+        socket->oversized = end - start > session_message_limit(transport->session);
+        if (socket->oversized || !is_whole) break;
         session_receive(transport->session, buffer_string(&socket->messages) + start, end - start);
         start = end;
+        count++;
     }
     if (count) {
         vector_erase(&socket->ends, 0, count);
@@ -124,7 +156,20 @@ static bool deliver(Transport *transport) {
         buffer_splice(&socket->messages, 0, start, NULL, 0);
         if (!socket->messages.size) buffer_reset(&socket->messages, KEEP_BYTES);
     }
-    return !socket->ends.count;
+}
+
+bool websocket_is_ending(const Transport *transport) {
+    return !wslay_event_want_read(transport->websocket->context);
+}
+
+static void read_frames(Transport *transport) {
+    wslay_event_context_ptr context = transport->websocket->context;
+    if (wslay_event_recv(context) != 0) wslay_event_shutdown_read(context);
+    if (websocket_is_ending(transport)) {
+        transport->socket.set_alarm(transport->socket.self, LAST_REPLIES_NS);
+    } else {
+        send_control_frames(transport);
+    }
 }
 
 size_t websocket_consume(Transport *transport, const char *bytes, size_t size) {
@@ -132,16 +177,14 @@ size_t websocket_consume(Transport *transport, const char *bytes, size_t size) {
     socket->unread = bytes;
     socket->unread_size = size;
     while (!transport->closing) {
-        if (!deliver(transport)) {
-            transport_wait(transport, AWAIT_READY);
-        } else if (socket->oversized) {
+        if (!transport->waiting) deliver(transport);
+        if (socket->oversized) {
             transport_refuse_oversized(transport);
-        } else if (!wslay_event_want_read(socket->context)) {
-            // wslay has queued its close frame, which goes after the last reply.
-            transport_close_when_done(transport);
-        } else if (socket->unread_size) {
-            if (wslay_event_recv(socket->context) != 0) wslay_event_shutdown_read(socket->context);
-            if (wslay_event_want_read(socket->context)) send_control_frames(transport);
+        } else if (websocket_is_ending(transport)) {
+            // What came before the close frame is still served, even once that is answered.
+            if (!transport->waiting) transport_close_when_done(transport);
+        } else if (socket->unread_size && has_room(transport)) {
+            read_frames(transport);
             continue;
         }
         break;
@@ -149,11 +192,35 @@ size_t websocket_consume(Transport *transport, const char *bytes, size_t size) {
     return size - socket->unread_size;
 }
 
-static void put_header(Buffer *out, size_t size) {
+static void put_frame(Buffer *out, uint8_t opcode, const char *bytes, size_t size) {
     size_t extra = size < 126 ? 0 : size <= UINT16_MAX ? 2 : 8;
-    buffer_char(out, (char)(0x80 | WSLAY_TEXT_FRAME));
+    buffer_char(out, (char)(FINAL_BIT | opcode));
     buffer_char(out, (char)(extra == 0 ? size : extra == 2 ? 126 : 127));
     while (extra--) buffer_char(out, (char)(size >> 8 * extra));
+    buffer_append(out, bytes, size);
+}
+
+// Never in fragments, which a client may not expect.
+static void put_message(WebSocket *socket, Buffer *out, uint8_t opcode, const char *bytes,
+                        size_t size) {
+    if (socket->unpinged_bytes > PING_BYTES) {
+        put_frame(out, WSLAY_PING, "", 0);
+        socket->unpinged_bytes = 0;
+    }
+    socket->unpinged_bytes += size;
+    put_frame(out, opcode, bytes, size);
+}
+
+// Only pieces keep the line's newline, which tells which of them is the last.
+static void put_line(Transport *transport, Buffer *out, const char *line, size_t size) {
+    WebSocket *socket = transport->websocket;
+    size_t piece_bytes = transport->piece_bytes;
+    if (!piece_bytes || size - 1 <= piece_bytes) {
+        put_message(socket, out, WSLAY_TEXT_FRAME, line, size - 1);
+        return;
+    }
+    for (size_t at = 0; at < size; at += piece_bytes)
+        put_message(socket, out, WSLAY_BINARY_FRAME, line + at, MIN(piece_bytes, size - at));
 }
 
 bool websocket_send(Transport *transport, const char *bytes, size_t size) {
@@ -161,8 +228,7 @@ bool websocket_send(Transport *transport, const char *bytes, size_t size) {
     frames->size = 0;
     for (const char *end = bytes + size; bytes < end;) {
         size_t length = (size_t)((const char *)memchr(bytes, '\n', (size_t)(end - bytes)) - bytes);
-        put_header(frames, length);
-        buffer_append(frames, bytes, length);
+        put_line(transport, frames, bytes, length + 1);
         bytes += length + 1;
     }
     bool taken = transport->socket.write(transport->socket.self, frames->bytes, frames->size);
@@ -175,8 +241,13 @@ void websocket_ping(Transport *transport) {
     send_control_frames(transport);
 }
 
-void websocket_close(Transport *transport, uint16_t code) {
+void websocket_close(Transport *transport, uint16_t code, const char *reason) {
     WebSocket *socket = transport->websocket;
-    wslay_event_queue_close(socket->context, socket->oversized ? CLOSE_TOO_BIG : code, NULL, 0);
-    send_control_frames(transport);
+    if (socket->oversized) {
+        code = CLOSE_TOO_BIG;
+        reason = "a message was too large";
+    }
+    wslay_event_queue_close(socket->context, code, (const uint8_t *)reason, strlen(reason));
+    const Buffer *frames = take_control_frames(socket);
+    transport->socket.end_output(transport->socket.self, frames->bytes, frames->size);
 }

@@ -7,12 +7,15 @@ import resource
 import sys
 
 from replicas import replicas
+from scaling import scaling
+from shares import shares
 from streaming import fanout, frame, growth, regions, sparse, stall
 from threads import cores, neighbour
 from writing import lua, memory, storage, writes
 
 MEASURES = {measure.__name__: measure for measure in (
-    frame, sparse, fanout, regions, stall, neighbour, cores, writes, memory, storage, lua, replicas, growth)}
+    frame, sparse, fanout, regions, stall, neighbour, cores, writes, memory, storage, lua, replicas, growth,
+    scaling, shares)}
 
 if not set(sys.argv[1:]) <= set(MEASURES):
     sys.exit(f"{__doc__}\nMeasures: {' '.join(MEASURES)}")

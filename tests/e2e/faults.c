@@ -1,28 +1,54 @@
 // For LD_PRELOAD: the disk fails while a file of the fault's name is in the folder $FAULT_FOLDER.
 #include <dlfcn.h>
 #include <errno.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
+typedef struct Path {
+    char text[4096];
+} Path;
+
+static Path path_of(const char *name) {
+    Path path;
+    snprintf(path.text, sizeof path.text, "%s/%s", getenv("FAULT_FOLDER"), name);
+    return path;
+}
+
 static bool fails(const char *fault, int error) {
-    char path[4096];
-    snprintf(path, sizeof path, "%s/%s", getenv("FAULT_FOLDER"), fault);
-    bool failing = access(path, F_OK) == 0;
+    bool failing = access(path_of(fault).text, F_OK) == 0;
     errno = error;
     return failing;
 }
 
+// With "fatal", the process is killed once it has written as many bytes more as that file has.
+static void die_if_due(size_t size) {
+    static _Atomic size_t written;
+    struct stat fatal;
+    if (stat(path_of("fatal").text, &fatal) != 0) return;
+    written += size;
+    if (written > (size_t)fatal.st_size) raise(SIGKILL);
+}
+
 ssize_t pwrite64(int file, const void *bytes, size_t size, off64_t offset) {
     __typeof__(&pwrite64) real = dlsym(RTLD_NEXT, "pwrite64");
+    die_if_due(size);
     if (fails("torn", EIO)) {
         real(file, bytes, size / 2, offset);
         errno = EIO;
         return -1;
     }
-    static size_t tight_bytes; // With "tight", it is full after 3 MiB more.
-    if (fails("tight", ENOSPC) && (tight_bytes += size) > 3 << 20) return -1;
+    static size_t tight_bytes; // With "tight", it is full after 3 MiB more; "ran-out" then appears.
+    if (fails("tight", ENOSPC) && (tight_bytes += size) > 3 << 20) {
+        mkdir(path_of("ran-out").text, 0700);
+        errno = ENOSPC;
+        return -1;
+    }
     return fails("full", ENOSPC) ? -1 : real(file, bytes, size, offset);
 }
 
@@ -38,4 +64,12 @@ int fsync(int file) {
 
 int fdatasync(int file) {
     return fsync(file);
+}
+
+// With "crowded", the folder "data" has no free space.
+int statvfs(const char *path, struct statvfs *disk) {
+    __typeof__(&statvfs) real = dlsym(RTLD_NEXT, "statvfs");
+    int status = real(path, disk);
+    if (strcmp(path, "data") == 0 && fails("crowded", 0)) disk->f_bavail = 0;
+    return status;
 }

@@ -2,6 +2,7 @@
 
 import json
 import re
+import signal
 
 from case import Case, at
 from wire import Mirror, Refused, eventually, request
@@ -70,6 +71,43 @@ class Access(Case):
     def test_a_broken_tokens_file_is_refused_without_quoting_it(self):
         for text in '{"secret": 1}', '{"tokens": [{"token": "secret", "role": "boss"}]}', "{secret":
             self.assertNotIn("secret", self.fail_to_start("--tokens", self.write("bad.json", text)))
+
+    def hang_up(self, text):
+        """What the daemon logs when it is told to read this as its tokens."""
+        self.write("tokens.json", text)
+        start = len(self.daemon.log())
+        self.daemon.process.send_signal(signal.SIGHUP)
+        eventually(lambda: "SIGHUP" in self.daemon.log()[start:])
+        return self.daemon.log()[start:]
+
+    def test_a_hangup_ends_the_tokens_that_are_gone_or_changed_and_no_others(self):
+        viewer, editor, narrow = (self.connect(entry["token"]) for entry in TOKENS["tokens"])
+        player = self.connect(self.player())
+        Mirror(narrow, "*")
+        self.hang_up(json.dumps({"tokens": [
+            {"token": "viewer", "role": "read"}, {"token": "new", "role": "admin"},
+            {**TOKENS["tokens"][2], "components": ["Health"]}]}))
+        self.assertEqual((editor.lines.read(), narrow.lines.read()), (b"", b""))
+        with self.refused("Unauthorized"):
+            self.connect().call("auth.login", token="editor")
+        self.assertEqual(self.connect("narrow").rows(), {self.entity: {"Health": 7}})
+        for client in viewer, player, self.admin, self.connect("new"), self.connect("root-secret"):
+            self.assertEqual(client.call("query.count", query="*"), {"count": 1})
+
+    def test_a_hangup_with_a_bad_file_keeps_all_tokens_and_says_why(self):
+        editor, new = self.connect("editor"), {"token": "new", "role": "read"}
+        for entries, reason in [([new, {"token": "b", "role": "boss"}], "a role is read"),
+                                ([new, new], "given twice"), ([], "at least one"),
+                                ([new, {"token": "root-secret", "role": "read"}], "given twice")]:
+            self.assertIn(reason, self.hang_up(json.dumps({"tokens": entries})))
+            with self.refused("Unauthorized"):
+                self.connect().call("auth.login", token="new")
+        self.assertEqual(editor.get("spy"), self.connect("viewer").get("spy"))
+
+    def test_a_hangup_without_a_file_of_tokens_only_says_so(self):
+        client = self.world()
+        self.assertIn("nothing to read", self.hang_up(""))
+        self.assertEqual(client.step(), 1)
 
     def test_a_players_connections_are_announced(self):
         listener = Mirror(self.connect("viewer"), events=["_connected", "_disconnected"])

@@ -1,5 +1,6 @@
 """C modules."""
 
+import re
 import subprocess
 
 from case import ROOT, Case, at
@@ -31,6 +32,14 @@ class Modules(Case):
         world.call("component.drop", name="Velocity")
         world.step()
         self.assertIn("Velocity", world.call("system.list")["systems"][0]["error"])
+
+    def test_each_system_has_a_series_of_its_own_whatever_it_is_called(self):
+        names = {"移動": "移動", "衝突": "衝突", 'a\\"b': 'a\\"b', "a_b": "a_b", "a\\nb": "a\\\\x0ab", "\\xff": "\\\\xff"}
+        adds = "".join(f'wd_system_add(w, &(wd_system_desc){{"{name}", .run = run}});' for name in names)
+        self.start(*self.build(HEAD + "static void run(wd_system_context *context) {}\n"
+                               f"static wd_status f(wd_world *w) {{ {adds} return WD_OK; }}\nWD_MODULE(f);"))
+        self.assertEqual(re.findall(r'^worldd_system_failed{world="main",system="(.*)"} 0',
+                                    self.daemon.http("/metrics")[1], re.M), list(names.values()))
 
     def test_what_is_no_module_of_this_version_is_refused_by_name(self):
         newer = "wd_status wd_later(void);\nstatic wd_status f(wd_world *w) { return wd_later(); }\n"

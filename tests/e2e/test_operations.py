@@ -7,7 +7,8 @@ import ssl
 import subprocess
 
 from case import ROOT, Case
-from test_transports import FINAL, PING, PONG, TEXT, UPGRADE, frame, read_frame
+from test_transports import PING, PONG
+from websocket_wire import FINAL, TEXT, UPGRADE, frame, read_frame
 from wire import Client, Mirror, eventually, free_port
 
 

@@ -1,49 +1,20 @@
 """A writer and its replicas on one NATS server."""
 
+import glob
 import json
-import os
 import shutil
 import signal
-import subprocess
-from unittest import mock
+import time
 
-from case import ROOT, Case, at
-from nats import Link, Nats
-from wire import PATIENCE_S, Client, Mirror, Refused, eventually, request
-
-
-def status(client):
-    return client.call("server.info")["replication"]
+from case import SANITIZED, at
+from replicated import Replicated, status
+from wire import PATIENCE_S, Mirror, Refused, eventually, request
 
 
-class Replication(Case):
+class Replication(Replicated):
     def setUp(self):
         super().setUp()
-        self.nats = self.start_nats()
-
-    def start_nats(self, *flags):
-        nats = Nats(self.folder, *flags)
-        self.addCleanup(nats.kill)
-        return nats
-
-    def link(self):
-        link = Link(self.nats.port)
-        self.addCleanup(link.close)
-        return link, f"nats://127.0.0.1:{link.port}"
-
-    def start_writer(self, *flags, url=None, **options):
-        client = self.world("--publish", url or self.nats.url, *flags, **options)
-        self.writer = self.daemon
-        return client
-
-    def start_replica(self, *flags, url=None, token=None):
-        self.replica = self.start("--replica-of", url or self.nats.url, *flags)
-        eventually(lambda: self.replica.http("/healthz")[0] == 200)
-        return self.connect(token)
-
-    def catch_up(self, replica, writer):
-        eventually(lambda: replica.call("world.list") == writer.call("world.list") and
-                   replica.rows() == writer.rows())
+        self.start_nats()
 
     def test_a_replica_has_the_same_ids_handles_ticks_and_definitions(self):
         writer = self.start_writer()
@@ -106,6 +77,16 @@ class Replication(Case):
         self.assertEqual(len(writer.rows()), 1)
         narrow.close()
         eventually(lambda: not writer.rows())
+
+    def test_a_connection_that_replaces_another_can_take_its_names(self):
+        self.start_writer()
+        self.start_replica()
+        key, entities = "unknown", set()
+        for _ in range(5):
+            client = self.connect()
+            key = client.call("server.keepalive", interval=3600, replaces=key)["key"]
+            entities.add(client.call("entity.spawn", components={"Name": "me"}, ephemeral=True)["entity"])
+        self.assertEqual((len(entities), len(client.rows())), (5, 1))
 
     def test_a_player_plays_at_a_replica(self):
         writer = self.start_writer()
@@ -198,11 +179,51 @@ class Replication(Case):
     def test_a_feed_that_was_purged_gets_a_snapshot_for_new_replicas(self):
         self.start_writer()
         self.start_replica().spawn()
-        nats = Client(self.nats.port).send(b'CONNECT {"verbose":false}\r\nSUB done 1\r\n'
-                                           b"PUB $JS.API.STREAM.PURGE.worldd-main done 0\r\n\r\n")
-        self.addCleanup(nats.close)
-        self.assertTrue(any(b'"success":true' in line for line in nats.lines))
+        self.nats.ask("STREAM.PURGE.worldd-main")
         self.assertEqual(self.start_replica().rows(), {1: {}})
+
+    def test_a_feed_that_was_deleted_is_written_anew(self):
+        writer, replica = self.start_writer(), self.start_replica()
+        replica.spawn()
+        self.nats.ask("STREAM.DELETE.worldd-main")
+        writer.spawn()
+        self.catch_up(replica, writer)
+        self.assertEqual(self.start_replica().rows(), {1: {}, 2: {}})
+
+    def test_a_token_ends_on_time_whatever_the_clock_of_a_replica_says(self):
+        def start_replica(offset):
+            library, = glob.glob("/usr/lib/*/faketime/libfaketimeMT.so.1")
+            self.start_replica("--token", "root", env={
+                "LD_PRELOAD": library, "FAKETIME": offset, "DONT_FAKE_MONOTONIC": "1"})
+            return self.replica
+
+        def issue(ttl):
+            return writer.call("auth.issue", entity=writer.spawn(), ttl=ttl)["token"]
+
+        def logs_in(replica, token):
+            reply = replica.http("/rpc", request("query.count", query="*"), Authorization=f"Bearer {token}")
+            return "result" in json.loads(reply[1])
+
+        if SANITIZED:
+            self.skipTest("libfaketime and the sanitizers replace the same functions")
+        writer, replicas = self.start_writer(), [start_replica("+900"), start_replica("-900")]
+        lasting, brief = issue(600), issue(1)
+        ended = time.monotonic() + 1
+        for replica in replicas:
+            self.catch_up(self.connect("root", replica), writer)
+        self.writer.kill()  # So that the feed never says that the brief one has ended.
+        time.sleep(max(ended + 0.5 - time.monotonic(), 0))
+        replicas += start_replica("+900"), start_replica("-900")
+        self.assertEqual([logs_in(replica, lasting) for replica in replicas], 4 * [True])
+        self.assertEqual([logs_in(replica, brief) for replica in replicas[2:]], 2 * [False])
+
+    def test_a_batch_that_names_a_long_query_too_often_is_not_forwarded(self):
+        self.start_writer()
+        replica = self.start_replica("--max-message", "100K")
+        replica.spawn(Note="")
+        query = replica.call("query.register", query=f'Note == "{"n" * 50000}"')["query"]
+        with self.refused("LimitExceeded", "forwards at most 204800 bytes"):
+            replica.call("batch.apply", ops=5 * [{"method": "batch.despawn", "params": {"query": query}}])
 
     def test_a_writer_that_was_replaced_while_cut_off_stops(self):
         link, url = self.link()
@@ -269,21 +290,3 @@ class Replication(Case):
         self.nats.start()
         eventually(lambda: self.daemon.http("/healthz")[0] == 200)
         self.catch_up(replica, writer)
-
-    @mock.patch.dict(os.environ, TSAN_OPTIONS=f"suppressions='{ROOT}/tests/e2e/nats_tls.supp'")
-    def test_a_password_and_mutual_tls_are_used_and_never_logged(self):
-        subprocess.run("openssl req -x509 -newkey ed25519 -nodes -subj /CN=localhost -keyout key.pem "
-                       "-out cert.pem -addext subjectAltName=DNS:localhost".split(),
-                       cwd=self.folder, check=True, capture_output=True)
-        cert, key = self.folder / "cert.pem", self.folder / "key.pem"
-        nats = self.start_nats("--user", "me", "--pass", "secret", "--tlsverify", "--tlscert", cert,
-                               "--tlskey", key, "--tlscacert", cert)
-        url = f"tls://me:secret@localhost:{nats.port}"
-        tls = "--nats-ca", cert, "--nats-cert", cert, "--nats-key", key
-        self.start_writer(*tls, url=url)
-        self.assertEqual(self.start_replica(*tls, url=url).step(), 1)
-        for flags in [(url.replace("secret", "secrets"), *tls), (url, *tls[2:]),
-                      (url, "--nats-ca", "none.pem"), (url, *tls, "--nats-credentials", "none.creds")]:
-            line = self.fail_to_start("--replica-of", *flags)
-            self.assertIn("cannot use NATS", line)
-            self.assertNotIn("secret", line)

@@ -3,7 +3,6 @@
 import base64
 import contextlib
 import json
-import os
 import random
 import resource
 import shutil
@@ -11,10 +10,10 @@ import sqlite3
 import threading
 import unittest
 
-from case import ROOT, SANITIZED, Case, at
+from case import ROOT, SANITIZED, at
+from store_case import DATA, StoreCase
 from wire import Mirror, Refused, eventually
 
-DATA = ("--data", "data")
 STORES = ROOT / "tests/e2e/stores"
 
 
@@ -25,20 +24,12 @@ def transfer(number):
             {"method": "entity.set", "params": {"entity": "b", "components": {"Health": -number}}}]
 
 
-class Storage(Case):
-    def reopen(self, *flags, **options):
-        self.start(*DATA, *flags, **options)
-        return self.connect()
-
+class Storage(StoreCase):
     def bank(self, **options):
         world = self.world(*DATA, **options)
         world.spawn(Name="a", Health=0)
         world.spawn(Name="b", Health=0)
         return world
-
-    def faulty(self):
-        return {"LD_PRELOAD": os.environ["FAULTS"], "FAULT_FOLDER": str(self.folder),
-                "ASAN_OPTIONS": "verify_asan_link_order=0"}
 
     def audit(self, world, acknowledged):
         """Returns the number of the last transfer."""
@@ -129,6 +120,43 @@ class Storage(Case):
             self.assertEqual(self.audit(world, last), last)
             world.call("batch.apply", ops=transfer(last + 1))
             self.daemon.kill()
+
+    def test_a_crash_in_a_large_commit_does_not_keep_it_from_starting_on_a_full_disk(self):
+        self.stop_in_a_large_commit()
+        self.daemon.kill()
+        (self.folder / "tight").rename(self.folder / "full")
+        world = self.reopen(env=self.faulty())
+        self.assertEqual((self.audit(world, 0), self.daemon.http("/healthz")[0]), (0, 503))
+        (self.folder / "full").unlink()
+        eventually(lambda: self.daemon.http("/healthz")[0] == 200)
+        world.call("batch.apply", ops=transfer(1))
+        self.daemon.kill()
+        self.assertEqual(self.audit(self.reopen(), 1), 1)
+
+    def test_systems_give_out_no_id_until_the_opening_is_stored(self):
+        world = self.world(*DATA)
+        world.call("system.load", name="breed", source="function tick() spawn {Health = 1} end")
+        world.call("world.configure", rate=100)
+        world.call("world.create", world="clock", rate=100)
+        self.daemon.kill()
+        self.write("full", "")
+        world = self.reopen(env=self.faulty())
+        stored, start = world.rows(), world.call("world.info", world="clock")["tick"]
+        eventually(lambda: world.call("world.info", world="clock")["tick"] > start + 20)
+        self.assertEqual(world.rows(), stored)
+        (self.folder / "full").unlink()
+        eventually(lambda: len(world.rows()) > len(stored))
+
+    def test_writes_stay_refused_while_only_pieces_of_a_failed_commit_fit(self):
+        world = self.bank(env=self.faulty())
+        self.write("full", "")
+        with self.refused("StorageFailed"):
+            world.call("batch.spawn", count=80, components={"Note": "n" * 100000})
+        (self.folder / "full").rename(self.folder / "tight")
+        eventually((self.folder / "ran-out").exists)
+        self.assertNotIn("works again", self.daemon.log())
+        (self.folder / "tight").unlink()
+        eventually(lambda: "works again" in self.daemon.log())
 
     def test_a_large_commit_goes_on_where_the_disk_stopped_it(self):
         self.stop_in_a_large_commit()

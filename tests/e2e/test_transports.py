@@ -1,39 +1,19 @@
 """TCP, the Unix socket, WebSocket and HTTP."""
 
 import json
-import os
 import socket
-import struct
 
 from case import Case
+from websocket_wire import CLOSE, FINAL, MORE, PING_FRAME, PONG_FRAME, TEXT, call, frame, read_frame, upgrade
 from wire import Client, eventually, request
 
 PING = request("server.ping")
 PONG = {"jsonrpc": "2.0", "id": 1, "result": {}}
-UPGRADE = (b"GET /ws HTTP/1.1\r\nHost: localhost\r\nUpgrade: websocket\r\nConnection: Upgrade\r\n"
-           b"Sec-WebSocket-Key: dGhlIHNhbXBsZSBub25jZQ==\r\nSec-WebSocket-Version: 13\r\n\r\n")
-TEXT, MORE, CLOSE, PING_FRAME, PONG_FRAME, FINAL = 1, 0, 8, 9, 10, 0x80
-
-
-def frame(head, payload):
-    mask = os.urandom(4)
-    return (bytes([head, 0x80 | len(payload)]) + mask +
-            bytes(byte ^ mask[index % 4] for index, byte in enumerate(payload)))
-
-
-def read_frame(client):
-    head, size = client.lines.read(2)
-    if size >= 126:
-        size = int.from_bytes(client.lines.read(2 if size == 126 else 8), "big")
-    return head & 15, client.lines.read(size)
 
 
 class Transports(Case):
     def open_websocket(self):
-        client = self.connect().send(UPGRADE)
-        head = b"".join(iter(client.lines.readline, b"\r\n"))
-        self.assertIn(b"Sec-WebSocket-Accept: s3pPLMBiTxaQ9kYGzzhZRbK+xOo=", head)
-        return client
+        return upgrade(self.connect())
 
     def test_lines_may_have_a_bom_crlf_blanks_and_no_last_newline(self):
         self.start()
@@ -92,13 +72,51 @@ class Transports(Case):
         self.assertEqual(read_frame(client), (PONG_FRAME, b"hi"))
         self.assertEqual(json.loads(read_frame(client)[1]), PONG)
         self.daemon.stop()
-        self.assertEqual(read_frame(client), (CLOSE, struct.pack(">H", 1001)))
+        self.assertEqual(read_frame(client), (CLOSE, b"\x03\xe9the daemon is stopping"))
 
     def test_a_websocket_gets_a_large_reply_as_one_frame(self):
         self.world().spawn(Note="n" * 200000)
         client = self.open_websocket().send(frame(FINAL | TEXT, request("entity.get", entity=1)))
         self.assertEqual(len(json.loads(read_frame(client)[1])["result"]["components"]["Note"]),
                          200000)
+
+    def test_a_websocket_gets_a_ping_between_very_large_replies_and_never_inside_one(self):
+        self.world().spawn(Note="n" * 600000)
+        client = self.open_websocket().send(frame(FINAL | TEXT, request("entity.get", entity=1)) * 2)
+        kinds, payloads = zip(*(read_frame(client) for _ in range(3)))
+        self.assertEqual(kinds, (TEXT, PING_FRAME, TEXT))
+        self.assertEqual(json.loads(payloads[0])["result"]["components"]["Note"], "n" * 600000)
+
+    def test_a_pong_and_a_close_frame_do_not_wait_behind_a_long_step(self):
+        self.world().call("system.load", name="slow", source="function tick() for _ = 1, 200000 do end end")
+        client = self.open_websocket().send(frame(FINAL | TEXT, request("world.step", count=1000000)))
+        client.send(frame(FINAL | TEXT, PING) * 12000 + frame(FINAL | PING_FRAME, b"hi"))
+        self.assertEqual(read_frame(client), (PONG_FRAME, b"hi"))
+        client.send(frame(FINAL | CLOSE, b"\x03\xe8"))
+        self.assertEqual((read_frame(client), client.lines.read()), ((CLOSE, b"\x03\xe8"), b""))
+
+    def test_a_large_message_may_follow_a_login_at_once(self):
+        self.world(token="secret")
+        client = self.open_websocket().send(
+            frame(FINAL | TEXT, request("auth.login", token="secret")) +
+            frame(FINAL | TEXT, request("entity.spawn", components={"Note": "n" * 70000})))
+        self.assertEqual([json.loads(read_frame(client)[1])["result"] for _ in range(2)],
+                         [{"role": "admin"}, {"entity": 1}])
+
+    def test_a_websocket_is_told_why_it_is_closed(self):
+        world = self.world("--max-message", "1K", token="secret")
+        token = world.call("auth.issue", entity=world.spawn())["token"]
+        revoked, replaced, wordy, broken = (self.open_websocket() for _ in range(4))
+        call(revoked, "auth.login", token=token)
+        world.call("auth.revoke", token=token)
+        world.call("server.keepalive", interval=3600, replaces=call(replaced, "server.keepalive", interval=3600)["key"])
+        self.assertIn(b"LimitExceeded", read_frame(wordy.send(frame(FINAL | TEXT, b" " * 1025)))[1])
+        broken.send(frame(FINAL | MORE, b""))
+        for client, code, reason in [(revoked, 1008, b"its token was revoked, or has expired"),
+                                     (replaced, 1008, b"a newer connection replaces it"),
+                                     (wordy, 1009, b"a message was too large"), (broken, 1002, b"")]:
+            self.assertEqual((read_frame(client), client.lines.read()),
+                             ((CLOSE, code.to_bytes(2, "big") + reason), b""))
 
     def test_http_answers_one_message_but_starts_no_stream(self):
         self.start()

@@ -1,5 +1,5 @@
 // JSON-RPC messages, one a line. A line `METHOD PARAMS` is put in an envelope first, so that the
-// fuzzer spends its time on what is inside.
+// fuzzer spends its time on what is inside. A line `$` logs in with a token that was issued before.
 #include "tests/fuzz/stage.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
@@ -11,7 +11,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         int length = (int)((end ? end : stop) - line);
         const char *space = *line >= 'a' ? memchr(line, ' ', (size_t)length) : NULL;
         message.size = 0;
-        if (space) {
+        const char *token = *line == '$' ? strstr(buffer_string(&peer.inbox), "{\"token\"") : NULL;
+        if (token) {
+            buffer_format(&message,
+                          "{\"jsonrpc\":\"2.0\",\"method\":\"auth.login\",\"params\":%.*s",
+                          (int)strcspn(token, "\n"), token);
+        } else if (space) {
             int name = (int)(space - line);
             buffer_format(&message,
                           "{\"jsonrpc\":\"2.0\",\"id\":1,\"method\":\"%.*s\",\"params\":%.*s}",

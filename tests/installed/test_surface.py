@@ -75,7 +75,7 @@ def other_surface():
             members = re.findall(r"^(?:export\S* )?(?:func|signal|var) [a-z]\w*(?:\(.*\))?",
                                  script.read_text(), re.M)
             yield from (f"godot {name[1]} {member}" for member in members)
-    for path in "server/store/store.c", "protocol/replication/update.h":
+    for path in "server/store/database.c", "protocol/replication/update.h":
         yield " ".join(re.search(r"(\w+_VERSION) (?:= )?(\d+)", (ROOT / path).read_text()).groups())
 
 

@@ -1,4 +1,5 @@
 // A hub on strings, for simulate.py. Usage: puppet SEED HISTORY plain|stored|replica
+// [PLAYER_VISITS]
 //
 // Each line of input is a command, a number, and for `send` a message. The answer is each line that
 // a peer received, after that peer's number, and then a dot. The hub works until it has nothing to
@@ -38,9 +39,10 @@ static void obey(Rig *rig, Peer *peers, char *line) {
 }
 
 int main(int count, char **arguments) {
-    if (count != 4) return EXIT_FAILURE;
+    if (count < 4) return EXIT_FAILURE;
     Limits limits = DEFAULT_LIMITS;
     limits.world.history = strtoul(arguments[2], NULL, 10);
+    if (count > 4) limits.player_visits = strtoul(arguments[4], NULL, 10);
     Rig *rig = rig_create(&limits, strcmp(arguments[3], "stored") == 0);
     rig->seed = strtoull(arguments[1], NULL, 10) << 32;
     if (strcmp(arguments[3], "replica") == 0) rig_add_replica(rig);

@@ -1,8 +1,8 @@
 """Usage: simulate.py PUPPET [FIRST_SEED [COUNT]]
 
-Drives a hub through random writes, transactions, ticks, stalls, moves, lost connections, resumes
-and crashes, and holds every reply and every frame against a naive model. A third of the
-seeds do it all through a replica. A failure prints its seed.
+Drives a hub through random writes, transactions, events, ticks, alters, stalls, moves, lost
+connections, resumes and crashes, with streams of every option, and holds every reply and every frame
+against a naive model. A third of the seeds do it all through a replica. A failure prints its seed.
 """
 
 import json
@@ -21,17 +21,18 @@ seen = Counter()
 
 
 class Simulation:
-    def __init__(self, puppet, seed):
+    def __init__(self, puppet, seed, *limits):
         self.chance = random.Random(seed)
         self.stored, self.short_history = seed % 3 == 0, seed % 4 == 1
         self.population = 150 if seed % 10 == 2 else 25
         history = "1" if self.short_history else "100000"
-        mode = "stored" if self.stored else "replica" if seed % 3 == 1 else "plain"
-        self.process = subprocess.Popen([puppet, str(seed), history, mode], text=True,
+        self.mode = "stored" if self.stored else "replica" if seed % 3 == 1 else "plain"
+        self.process = subprocess.Popen([puppet, str(seed), history, self.mode, *limits], text=True,
                                         stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self.world, self.tick, self.boundaries, self.ids = World(), 0, {}, set()
         self.viewers = {peer: [] for peer in range(PEERS)}
         self.stalled, self.unacknowledged, self.reply = set(), Counter(), None
+        self.emitted = 0
 
     def command(self, word, number=0, text=""):
         self.process.stdin.write(f"{word} {number} {text}\n")
@@ -49,20 +50,24 @@ class Simulation:
         assert message.get("method") == "stream.frame", message
         part = message["params"]
         viewer = next(each for each in self.viewers[peer] if each.stream == part["stream"])
-        resumed = viewer.first and viewer.cursor
+        resumed, last_tick = viewer.first and viewer.cursor, viewer.tick
+        if viewer.options.get("lossless") and not viewer.first and not viewer.parts and not part.get("reset"):
+            viewer.expect_no_tick_merged(part["tick"], self.boundaries)
         frame = viewer.take_part(part, self.boundaries)
         lists = [part.get(key, []) for key in ("added", "changed")]
         assert size <= 64000 or sum(len(item.get("entities", "1")) for item in sum(lists, [])) == 1
         if not frame:
             return
         self.unacknowledged[viewer] += 1
-        assert self.unacknowledged[viewer] <= viewer.options.get("window", float("inf"))
+        assert self.unacknowledged[viewer] <= viewer.most_window
         if frame.get("reset") and (resumed or viewer.must_not_reset):
-            assert self.short_history or not viewer.must_not_reset, "a reset without need"
+            was_altered = viewer.may_reset_until >= last_tick
+            assert self.short_history or was_altered or not viewer.must_not_reset, "a reset without need"
             seen["resets"] += 1
         viewer.must_not_reset = True
         seen.update({"frames": 1, "resumes": bool(resumed and not frame.get("reset")),
-                     "catch-ups": "skipped" in frame, "frames in parts": frame["parts"] > 1})
+                     "catch-ups": "skipped" in frame, "frames in parts": frame["parts"] > 1,
+                     "events": len(frame["events"]), "lossless frames": "lossless" in viewer.options})
 
     def send(self, peer, method, params, **envelope):
         message = {"jsonrpc": "2.0", "method": method, "params": params, **envelope}
@@ -73,7 +78,24 @@ class Simulation:
         self.send(peer, method, params, id=1)
         if self.reply is None:
             self.command("commit")
+        if self.reply is None:
+            self.release_lossless()
         return self.reply
+
+    def release_lossless(self):
+        """Gives room to the streams that may be holding the world back."""
+        seen["ticks held back"] += 1
+        for peer, viewers in self.viewers.items():
+            for viewer in [each for each in viewers if "lossless" in each.options]:
+                if peer in self.stalled:
+                    self.command("drain", peer)
+                    self.stalled.remove(peer)
+                self.acknowledge(peer, viewer)
+        self.command("commit")
+
+    def acknowledge(self, peer, viewer):
+        self.unacknowledged[viewer] = 0
+        self.send(peer, "stream.ack", {"stream": viewer.stream, "cursor": viewer.cursor})
 
     def call(self, method, peer=WRITER, **params):
         reply = self.attempt(method, params, peer)
@@ -142,8 +164,9 @@ class Simulation:
         twins = [viewer for viewers in self.viewers.values() for viewer in viewers
                  if not viewer.filters and self.is_askable(viewer.query)]
         options = {key: value for key, value in [
-            ("format", "columns"), ("decimals", 1), ("every", 3), ("resources", ["Health"]),
-            ("window", chance.randint(1, 2))] if chance.random() < 0.25}
+            ("format", "columns"), ("decimals", 1), ("every", chance.randint(2, 3)), ("resources", ["Health"]),
+            ("window", chance.choice([1, 2, "auto"])), ("events", ["count"]), ("lossless", True)]
+            if chance.random() < 0.25}
         query = generate.query(chance, self.world)
         if peer == STEADY and chance.random() < 0.5:
             query[chance.choice(["added", "changed"])] = [chance.choice(generate.COMPONENTS)]
@@ -151,7 +174,7 @@ class Simulation:
         elif twins and chance.random() < 0.4:
             twin = chance.choice(twins)
             query, options = twin.query, twin.options
-        viewer = Viewer(query, options)
+        viewer = Viewer(query, options, self.emitted)
         viewer.must_not_reset = False
         self.subscribe(peer, viewer)
 
@@ -169,6 +192,7 @@ class Simulation:
             moved = bool(viewer.moves)
             viewer.query = {**viewer.query, "within": viewer.moves[-1][1]} if moved else viewer.query
             viewer.must_not_reset = not (crashed or moved)
+            viewer.may_lose |= crashed
             if not viewer.filters and self.is_askable(viewer.query):
                 self.subscribe(peer, viewer)
 
@@ -204,8 +228,21 @@ class Simulation:
             self.send(peer, "stream.move", {"stream": viewer.stream, "within": viewer.moves[-1][1]})
             seen["moves"] += 1
         elif viewer and "window" in viewer.options:
-            self.unacknowledged[viewer] = 0
-            self.send(peer, "stream.ack", {"stream": viewer.stream, "cursor": viewer.cursor})
+            self.acknowledge(peer, viewer)
+
+    def emit(self):
+        self.call("event.emit", name="count", data=self.emitted)
+        self.emitted += 1
+
+    def alter(self):
+        """A component that no stream names, just after a tick, while frames may be under way."""
+        for viewers in self.viewers.values():
+            for viewer in viewers:
+                viewer.may_reset_until, viewer.may_lose = self.tick, self.mode == "replica"
+        self.call("component.alter", name="Spare", add={f"f{self.tick}": "u8"})
+        if self.mode == "replica":
+            self.world.window = (self.world.clock, self.world.clock)
+        seen["alters"] += 1
 
     def step(self):
         self.tick += 1
@@ -213,27 +250,30 @@ class Simulation:
         world = self.boundaries[self.tick] = self.world.copy()
         with_room = [viewer for peer, viewers in self.viewers.items() for viewer in viewers
                      if peer not in self.stalled and self.tick % viewer.options.get("every", 1) == 0
-                     and self.unacknowledged[viewer] < viewer.options.get("window", float("inf"))]
+                     and self.unacknowledged[viewer] < viewer.least_window]
         assert self.call("world.step") == {"tick": self.tick}
         for viewer in with_room:
             viewer.expect_nothing_missed(self.tick, world)
+            assert "events" not in viewer.options or viewer.next_event in (self.emitted, None)
         self.command("validate")
 
     def play(self):
         for peer in range(PEERS):
             self.command("open", peer)
-        for definition in DEFINITIONS:
+        for definition in [*DEFINITIONS, {"name": "Spare", "fields": {"f": "u8"}}]:
             self.call("component.define", **definition)
         for _ in range(self.population):
             self.write()
         actions = {self.write: 50, self.check_query: 6, self.churn: 1 + 2 * self.short_history,
-                   self.crash: 0.5 * self.stored,
+                   self.crash: 0.5 * self.stored, self.emit: 6,
                    lambda: self.act_as_viewer(self.chance.randrange(STEADY, PEERS)): 35}
         for _ in range(ROUNDS):
             for action in self.chance.choices(list(actions), list(actions.values()),
                                               k=self.chance.randrange(25)):
                 action()
             self.step()
+            if self.chance.random() < 0.05:
+                self.alter()
 
 
 def run_seeds(kind, kinds_of_event, puppet, first="0", count="24"):
@@ -253,4 +293,4 @@ def run_seeds(kind, kinds_of_event, puppet, first="0", count="24"):
 
 
 if __name__ == "__main__":
-    run_seeds(Simulation, 10, *sys.argv[1:])
+    run_seeds(Simulation, 14, *sys.argv[1:])

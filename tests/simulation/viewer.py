@@ -17,8 +17,12 @@ def rows_of(items, columns):
 
 
 class Viewer:
-    def __init__(self, query, options):
+    def __init__(self, query, options, next_event):
         self.query, self.options = query, options
+        window = options.get("window", float("inf"))
+        self.least_window, self.most_window = (4, 1024) if window == "auto" else (window, window)
+        self.next_event, self.may_lose = next_event, False  # None after a loss of unknown size.
+        self.tick, self.may_reset_until = 0, -1
         self.held, self.resources, self.cursor = {}, {}, None
         self.seen = None  # The model as of the last frame.
         self.filters = {key: query[key] for key in ("added", "changed") if key in query}
@@ -42,7 +46,7 @@ class Viewer:
         parts, self.parts = self.parts, []
         assert not any("reset" in each for each in parts[1:])
         frame = {**parts[0], "cursor": part["cursor"], "parts": len(parts), "resources": {}}
-        for key in ("added", "changed", "removed", "despawned"):
+        for key in ("added", "changed", "removed", "despawned", "events"):
             assert all(each.get(key) != [] for each in parts)
             frame[key] = [item for each in parts for item in each.get(key, [])]
         for each in parts:
@@ -51,7 +55,17 @@ class Viewer:
             frame[key] = rows_of(frame[key], self.options.get("format") == "columns")
         world, self.first = self.first or boundaries[frame["tick"]], None
         self.apply(frame, world)
+        self.hear(frame)
+        self.tick = frame["tick"]
         return frame
+
+    def hear(self, frame):
+        if "events_lost" in frame:
+            assert self.may_lose, "events were lost without need"
+            self.next_event = None
+        for event in frame["events"]:
+            assert self.next_event in (event["data"], None), "an event is missing, or came twice"
+            self.next_event = event["data"] + 1
 
     def difference(self, world, rows):
         """Which slots each entity that is still there must bring, and which it may."""
@@ -107,3 +121,9 @@ class Viewer:
         if self.seen is not world:
             empty = {key: [] for key in ("added", "changed", "removed", "despawned")}
             self.apply({**empty, "tick": tick, "cursor": self.cursor, "resources": {}}, world)
+
+    def expect_no_tick_merged(self, tick, boundaries):
+        """For a lossless stream that is about to take the frame of that tick."""
+        for earlier in range(self.tick + 1, tick):
+            if earlier % self.options.get("every", 1) == 0 and boundaries[earlier].clock > self.seen.clock:
+                self.expect_nothing_missed(earlier, boundaries[earlier])

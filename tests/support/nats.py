@@ -2,12 +2,13 @@
 
 import contextlib
 import http.client
+import json
 import selectors
 import socket
 import subprocess
 import threading
 
-from wire import eventually, free_port
+from wire import Client, eventually, free_port
 
 
 def is_open(port):
@@ -16,12 +17,14 @@ def is_open(port):
 
 
 class Nats:
-    def __init__(self, folder, *flags):
+    def __init__(self, folder, *flags, settings=""):
         self.port, self.monitor = free_port(), free_port()
         self.url = f"nats://127.0.0.1:{self.port}"
         self.store = folder / f"nats-{self.port}"
+        self.configuration = self.store.with_suffix(".conf")
         self.command = ["nats-server", "-js", "-a", "127.0.0.1", "-p", self.port, "-n", self.store.name,
-                        "-sd", self.store, "-m", self.monitor, *flags]
+                        "-sd", self.store, "-m", self.monitor, "-c", self.configuration, *flags]
+        self.configuration.write_text(settings or "debug: false")  # It must not be empty.
         self.start()
 
     def start(self):
@@ -33,6 +36,22 @@ class Nats:
         with contextlib.closing(http.client.HTTPConnection("127.0.0.1", self.monitor)) as monitor:
             monitor.request("GET", "/healthz")
             return monitor.getresponse().status == 200
+
+    def ask(self, subject, **request):
+        """Calls JetStream's API."""
+        body = json.dumps(request).encode() if request else b""
+        with contextlib.closing(Client(self.port)) as client:
+            client.send(b'CONNECT {"verbose":false}\r\nSUB done 1\r\nPUB $JS.API.%s done %d\r\n%s\r\n'
+                        % (subject.encode(), len(body), body))
+            reply = json.loads(next(line for line in client.lines if line.startswith(b"{")))
+        assert "error" not in reply, reply
+        return reply
+
+    def restart(self, settings):
+        self.process.terminate()
+        self.process.wait()
+        self.configuration.write_text(settings)
+        self.start()
 
     def kill(self):
         self.process.kill()

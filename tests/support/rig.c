@@ -13,9 +13,11 @@ static uint64_t draw(void *self) {
     return hash_mix(++((Rig *)self)->draws, 1);
 }
 
+// The whole copy is one piece.
 static void back_up(void *self, Backup *backup) {
     vector_each (changeset, &((Rig *)self)->disk)
-        buffer_append(&backup->copy, changeset->bytes.bytes, changeset->bytes.size);
+        buffer_append(&backup->piece, changeset->bytes.bytes, changeset->bytes.size);
+    backup->size = backup->piece.size;
     backup_finish(backup);
 }
 
@@ -166,6 +168,7 @@ static void store(Rig *rig, const Commit *commit) {
         if (strcmp(rig->disk.items[index].world, commit->world) != 0) continue;
         buffer_free(&rig->disk.items[index].bytes);
         vector_erase(&rig->disk, index, 1);
+        if (commit->kind == COMMIT_AMEND) break;
     }
     if (commit->kind == COMMIT_DROP) return;
     StoredChangeset changeset = {0};

@@ -13,7 +13,7 @@ TEST(a_despawned_id_is_never_given_again) {
 
 TEST(a_slot_whose_generations_run_out_is_retired) {
     assert_ok(wd_entity_despawn(world, spawn_at(0, 0)));
-    world->ids.locations.items[1].generation = (1 << GENERATION_BITS) - 1;
+    location_set_generation(&world->ids.locations.items[1], GENERATION_END - 1);
     wd_entity last = spawn_at(0, 0);
     assert_in_range(last, 1, 999999999999999);
     assert_ok(wd_entity_despawn(world, last));

@@ -92,6 +92,7 @@ TEST(regions_of_like_size_share_a_grid_until_the_last_lets_go) {
     for (size_t each = 0; each < COUNT_OF(queries); each++) {
         grid_release(world, grids[each]);
         wd_query_destroy(queries[each]);
+        grids_collect(world, true);
         assert_int_equal(world->grids.count, 2 - each);
     }
 }

@@ -1,47 +1,5 @@
 // What needs a clock that can jump, or a feed that can be tampered with.
-#include "tests/support/rig.h"
-#include "tests/unit/fixture.h"
-
-static Rig *rig;
-static Peer peer, other;
-
-static int open_rig(void **state) {
-    (void)state;
-    rig = rig_create(NULL, false);
-    peer_connect(&peer, rig);
-    return 0;
-}
-
-static int open_stored_rig(void **state) {
-    (void)state;
-    rig = rig_create(NULL, true);
-    peer_connect(&peer, rig);
-    return 0;
-}
-
-static int close_rig(void **state) {
-    (void)state;
-    peer_disconnect(&peer);
-    peer_disconnect(&other);
-    rig_destroy(rig);
-    return 0;
-}
-
-// All that the peer then receives.
-static const char *call(Peer *caller, const char *method, const char *params) {
-    Buffer message = {0};
-    buffer_format(&message, "{\"jsonrpc\":\"2.0\",\"id\":1,\"method\":\"%s\",\"params\":%s}",
-                  method, params);
-    caller->inbox.size = 0;
-    peer_send(caller, message.bytes, message.size);
-    buffer_free(&message);
-    rig_settle(rig);
-    return buffer_string(&caller->inbox);
-}
-
-static void assert_holds(const char *text, const char *part) {
-    if (!strstr(text, part)) fail_msg("no %s in %s", part, text);
-}
+#include "tests/unit/hub_fixture.h"
 
 TEST(ticks_do_not_drift_and_a_long_pause_is_not_made_up) {
     call(&peer, "world.configure", "{\"rate\":60}");
@@ -117,6 +75,8 @@ TEST(a_backup_waits_for_the_earlier_writes_of_its_connection) {
     peer_send(&peer, notification, sizeof notification - 1);
     assert_string_equal(call(&peer, "server.backup", "{\"part\":0}"), "");
     rig_write(rig, NULL);
+    rig_settle(rig);
+    rig_write(rig, NULL); // The snapshot that the backup asks for.
     rig_settle(rig);
     assert_holds(buffer_string(&peer.inbox), "\"more\":false");
 }
@@ -235,9 +195,6 @@ TEST(a_snapshot_that_took_several_ticks_to_gather_takes_no_replica_back) {
     assert_null(strstr(frames, "\"tick\":0,"));
     assert_int_equal(wd_world_entity_count(rig_world(rig->partner, "main")), 4);
 }
-
-#define WITH_RIG(name) cmocka_unit_test_setup_teardown(name, open_rig, close_rig)
-#define WITH_STORE(name) cmocka_unit_test_setup_teardown(name, open_stored_rig, close_rig)
 
 int main(void) {
     const struct CMUnitTest tests[] = {

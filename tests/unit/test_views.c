@@ -109,8 +109,38 @@ TEST(a_refresh_that_overdraws_its_budget_answers_for_no_earlier_cursor) {
     close_view(view);
 }
 
+// What it costs to follow 30 rows that are written in a large scope, with or without much else.
+static int64_t spent_beside(size_t hidden_writes, bool sets_marker) {
+    Scope scope = {"Position", {.radius = 100}};
+    wd_query *query = query_new(world, NULL);
+    assert_ok(query_restrict(query, &(Visibility){.scope = &scope}));
+    for (int term = 0; term < 9; term++)
+        assert_ok(query_add(
+            query, &(wd_term){.where = &(wd_where){health, NULL, WD_LESS, &(int32_t){5}}}, NULL));
+    for (wd_entity entity = 1; entity <= 30; entity++) set_health(entity, 1);
+    View *view = open_view(query);
+    for (wd_entity entity = 1; entity <= 30; entity++) set_health(entity, entity % 2 ? 9 : 2);
+    for (wd_entity entity = 3001; entity < 3001 + hidden_writes; entity++) set_health(entity, 1);
+    for (wd_entity entity = 1; sets_marker && entity <= 3000; entity++)
+        assert_ok(wd_entity_set(world, entity, frozen, NULL, 0));
+    Budget budget = {INT64_MAX};
+    assert_ok(view_refresh(view, &budget));
+    assert_int_equal(view->is_searched, hidden_writes > 0);
+    assert_int_equal(members_count(&view->members), 2985);
+    close_view(view);
+    return budget.spent;
+}
+
+TEST(what_a_scoped_view_spends_does_not_depend_on_hidden_changes) {
+    for (int count = 0; count < 23000; count++) spawn_at(count < 3000 ? 0 : 5000, 1);
+    assert_int_equal(spent_beside(0, false), 15 * 1 + 15 * 3);
+    assert_int_equal(spent_beside(20000, false), 60);
+    assert_int_equal(spent_beside(0, true), 60);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        WITH_WORLD(what_a_scoped_view_spends_does_not_depend_on_hidden_changes),
         WITH_WORLD(a_view_that_tables_decide_keeps_nothing),
         WITH_WORLD(members_enter_and_leave_with_their_values),
         WITH_WORLD(an_entity_that_takes_a_members_index_is_another_member),

@@ -1,0 +1,402 @@
+// Bringing a view up to date.
+#include "core/query/scan.h"
+#include "core/storage/changes.h"
+#include "core/storage/value.h"
+#include "core/sync/diff.h"
+
+enum { EVENTS_KEPT = 4096, VISITS_A_REFRESH = 200 };
+
+// One refresh, from view->refreshed to `now`.
+typedef struct Refresh {
+    View *view;
+    Stamp now;
+    Budget *budget;
+    bool from_scratch;  // No events are logged.
+    bool search_needed; // Any entity may have come or gone.
+    Map touched;        // Keys of an entity above the place of its touched join.
+} Refresh;
+
+enum { JOIN_BITS = 12 };
+
+static void log_event(Refresh *refresh, wd_entity entity, ViewEventKind kind, size_t join) {
+    if (refresh->from_scratch) return;
+    vector_push(&refresh->view->events, (ViewEvent){entity, kind, join, refresh->now});
+}
+
+static void touch_all(Refresh *refresh, const ViewJoin *join, const wd_entity *entities,
+                      size_t count) {
+    uint64_t place = (uint64_t)(join - refresh->view->joins.items);
+    if (!budget_spend(refresh->budget, count)) return;
+    budget_note(refresh->budget, 4 * count);
+    for (size_t index = 0; index < count; index++) {
+        map_ensure(&refresh->touched, entities[index] << JOIN_BITS | place);
+    }
+}
+
+// Touches those in whose slot this entity of the joined query stands, or stood.
+static void touch_neighbours(Refresh *refresh, const ViewJoin *join, wd_entity entity) {
+    const wd_world *world = refresh->view->query->world;
+    const Component *relation = &world->components.items[join->slot->component];
+    const Location *location = world_find(world, entity);
+    if (!location) return; // Its links were broken first, and that is seen.
+    if (join->slot->reverse) {
+        const void *value = world_value(world, location, join->slot->component);
+        wd_targets targets = value ? value_targets(relation->schema, value) : (wd_targets){0};
+        touch_all(refresh, join, targets.entities, targets.count);
+    } else {
+        wd_targets sources =
+            scan_sources(refresh->view->query, join->slot->component, entity, refresh->budget);
+        touch_all(refresh, join, sources.entities, sources.count);
+    }
+}
+
+// The links by one relation that were made or broken since the last refresh, to targets that the
+// reader knows. Each is its source's index above its distance from that cursor in the history.
+typedef struct Relinks {
+    Entities *all;   // Ascending.
+    Entities *known; // Those whose source the reader knows too.
+} Relinks;
+
+// The history is gone over once, however many joins the query has.
+static Relinks list_relinks(const Refresh *refresh, wd_component relation) {
+    const wd_query *query = refresh->view->query;
+    const History *history = &query->world->history;
+    Stamp since = refresh->view->refreshed;
+    Relinks relinks;
+    scan_find_list(query->world, SCAN_KEY_OF_RELINKS + 2 * (uint64_t)relation, &relinks.known);
+    if (scan_find_list(query->world, SCAN_KEY_OF_RELINKS + 2 * (uint64_t)relation + 1,
+                       &relinks.all))
+        return relinks;
+    for (Stamp at = since; at < refresh->now; at++) {
+        const HistoryEntry *entry = history_at(history, at);
+        if (entry->kind != ENTRY_LINK_SOURCE || entry->component != relation ||
+            !query_knows(query, history_at(history, at + 1)->entity))
+            continue;
+        vector_push(relinks.all, (uint64_t)entity_index(entry->entity) << 32 | (at - since));
+        if (query_knows(query, entry->entity)) vector_push(relinks.known, vector_last(relinks.all));
+    }
+    entities_sort(relinks.all, UNLIMITED);
+    return relinks;
+}
+
+// 0 for the source, and 1 for the target.
+static wd_entity end_of(const Refresh *refresh, uint64_t relink, size_t end) {
+    const View *view = refresh->view;
+    return history_at(&view->query->world->history, view->refreshed + (uint32_t)relink + end)
+        ->entity;
+}
+
+// Touches the targets that a source of the joined query was linked to or unlinked from.
+static void touch_relinked(Refresh *refresh, const ViewJoin *join, const Diff *diff) {
+    Relinks relinks = list_relinks(refresh, join->slot->component);
+    vector_each (relink, relinks.known) {
+        if (budget_is_overdrawn(refresh->budget)) return;
+        if (query_matches(join->view->query, end_of(refresh, *relink, 0), refresh->budget))
+            touch_all(refresh, join, &(wd_entity){end_of(refresh, *relink, 1)}, 1);
+    }
+    const Entities *all = relinks.all;
+    vector_each (gone, &diff->removed) {
+        size_t place = entities_count_below(all, (uint64_t)entity_index(*gone) << 32);
+        for (; place < all->count && all->items[place] >> 32 == entity_index(*gone); place++) {
+            if (end_of(refresh, all->items[place], 0) == *gone)
+                touch_all(refresh, join, &(wd_entity){end_of(refresh, all->items[place], 1)}, 1);
+        }
+    }
+}
+
+static void follow_join(Refresh *refresh, ViewJoin *join) {
+    Diff diff = {0};
+    diff_since(&diff, join->view, join->view, refresh->view->refreshed);
+    budget_note(refresh->budget, diff.visits);
+    budget_note_roughly(refresh->budget, diff.looks + diff.slot_looks);
+    if (join->slot->component) {
+        vector_each (entity, &diff.removed) touch_neighbours(refresh, join, *entity);
+        vector_each (group, &diff.groups) {
+            if (!budget_spend(refresh->budget, group->row_count)) break;
+            vector_each (run, &group->runs) {
+                for (uint32_t row = run->row; row < run->row + run->count; row++) {
+                    touch_neighbours(refresh, join, run->table->entities[row]);
+                }
+            }
+        }
+        if (join->slot->reverse) touch_relinked(refresh, join, &diff);
+    } else if (!diff_is_empty(&diff)) {
+        join->touched = refresh->now;
+        refresh->search_needed |= !join->slot->optional;
+    }
+    diff_free(&diff);
+}
+
+// Whether an entity that the query names has moved or gone since the last call.
+static bool named_entities_moved(View *view) {
+    const wd_query *query = view->query;
+    Buffer *anchors = &view->anchors;
+    size_t old_size = anchors->size;
+    for (size_t place = 0; place < query_region_count(query); place++) {
+        const Region *region = query_region(query, place);
+        if (region->around) buffer_append(anchors, region->center, sizeof region->center);
+    }
+    vector_each (condition, &query->conditions) {
+        if (condition->type != WD_ENTITY) continue;
+        vector_each (operand, &condition->operands) {
+            buffer_char(anchors, (char)query_knows(query, operand->natural));
+        }
+    }
+    if (!old_size) return false;
+    bool moved = memcmp(anchors->bytes, anchors->bytes + old_size, old_size) != 0;
+    buffer_splice(anchors, 0, old_size, NULL, 0);
+    return moved;
+}
+
+// Appends the matches among what the grid holds in the first region.
+static void search_grid(Refresh *refresh, Entities *found) {
+    const View *view = refresh->view;
+    wd_query *query = view->query;
+    const Region *region = query_region(query, 0);
+    grid_refresh(query->world, view->grid, refresh->now);
+    budget_note_roughly(refresh->budget, grid_search(view->grid, region, found));
+    // Then the grid's own copy of the point decides, and no row need be fetched.
+    bool region_alone = query_region_count(query) == 1 && region->dimensions == 2 &&
+                        !query->conditions.count && !query->related.count && !query->join_count;
+    size_t kept = 0;
+    if (!grid_holds_only(view->grid, query) || region->dimensions > 2) {
+        vector_each (entity, found) {
+            const Table *table = world_table(query->world, world_location(query->world, *entity));
+            if (query_accepts(query, table) &&
+                (region->dimensions == 2 || query_knows(query, *entity)))
+                found->items[kept++] = *entity;
+        }
+        found->count = kept;
+    }
+    budget_allow(refresh->budget, found->count);
+    if (region_alone) {
+        budget_spend(refresh->budget, found->count);
+        return;
+    }
+    kept = 0;
+    vector_each (entity, found) {
+        if (query_matches(query, *entity, refresh->budget)) found->items[kept++] = *entity;
+    }
+    found->count = kept;
+}
+
+// Finds the members anew.
+static void search(Refresh *refresh) {
+    View *view = refresh->view;
+    Entities found = {0}, lost = {0};
+    int64_t spent_before = refresh->budget->spent;
+    if (view->grid) {
+        search_grid(refresh, &found);
+    } else {
+        scan_list(view->query, refresh->budget, &found);
+    }
+    members_replace(&view->members, view->query->world, view->grid != NULL, &found, &lost);
+    view->search_visits =
+        (size_t)(refresh->budget->spent - spent_before) + members_count(&view->members);
+    // Those that come or go are hashed or sorted, and logged.
+    budget_note(refresh->budget, members_count(&view->members) + 6 * (found.count + lost.count));
+    vector_each (entity, &found) log_event(refresh, *entity, VIEW_ENTERED, 0);
+    vector_each (entity, &lost) log_event(refresh, *entity, VIEW_LEFT, 0);
+    vector_free(&found);
+    vector_free(&lost);
+}
+
+// An entity in a table that the query does not accept costs nothing, since it may not be known.
+static void reconsider(Refresh *refresh, wd_entity entity) {
+    wd_query *query = refresh->view->query;
+    Map *members = &refresh->view->members.set;
+    const Location *location = world_find(query->world, entity);
+    const Table *table = location ? world_table(query->world, location) : NULL;
+    if (!table || !query_accepts(query, table) ||
+        !query_test_row(query, table, location->row, refresh->budget)) {
+        if (map_remove(members, entity)) log_event(refresh, entity, VIEW_LEFT, 0);
+    } else if (!map_find(members, entity)) {
+        map_add(members, entity, 0);
+        log_event(refresh, entity, VIEW_ENTERED, 0);
+    }
+}
+
+// There are two ways to find the entities that the query may now judge otherwise. Both reconsider
+// the same ones, once each, so which is taken does not show in what the budget has spent.
+
+static void watch(Components *watched, wd_component component) {
+    vector_remove(watched, component);
+    vector_push(watched, component);
+}
+
+// The components whose values decide whether a row matches.
+static Components list_watched(const wd_query *query) {
+    Components watched = {0};
+    vector_each (condition, &query->conditions) watch(&watched, condition->component);
+    for (size_t place = 0; place < query_region_count(query); place++)
+        watch(&watched, query_region(query, place)->component);
+    vector_each (related, &query->related) watch(&watched, related->relation);
+    vector_each (slot, &query->slots) {
+        if (slot->joined && slot->component && !slot->reverse && !slot->optional)
+            watch(&watched, slot->component);
+    }
+    return watched;
+}
+
+// Whether it is now in no table that the query accepts, or was in none at the last refresh.
+static bool is_or_was_outside(const Refresh *refresh, wd_entity entity) {
+    wd_query *query = refresh->view->query;
+    const Location *location = world_find(query->world, entity);
+    if (!location || !query_accepts(query, world_table(query->world, location))) return true;
+    if (location->moved < refresh->view->refreshed) return false;
+    const Table *old = entity_table_at(query->world, location, refresh->view->refreshed);
+    return !old || !query_accepts(query, old);
+}
+
+// Goes over what has changed in the world. Returns how many things it looked at.
+static size_t follow_changes(Refresh *refresh, const Components *watched) {
+    wd_query *query = refresh->view->query;
+    Stamp since = refresh->view->refreshed;
+    size_t looks = refresh->now - since;
+    const HistoryEntry *entry = NULL;
+    for (Stamp at = since; (entry = changes_next_move(&query->world->history, since, &at));) {
+        if (is_or_was_outside(refresh, entry->entity)) reconsider(refresh, entry->entity);
+    }
+    vector_each (table, &query->cache.tables) {
+        WrittenBlocks blocks;
+        written_blocks_start(&blocks, *table, since);
+        vector_each (component, watched)
+            written_blocks_watch(&blocks, table_column(*table, *component));
+        while (written_blocks_next(&blocks)) {
+            for (; blocks.rows; looks += 3) {
+                wd_entity entity = (*table)->entities[blocks.first_row + take_row(&blocks.rows)];
+                if (!is_or_was_outside(refresh, entity)) reconsider(refresh, entity);
+            }
+        }
+    }
+    return looks;
+}
+
+static bool has_changed(const Refresh *refresh, const Components *watched, wd_entity entity) {
+    const wd_world *world = refresh->view->query->world;
+    if (is_or_was_outside(refresh, entity)) return true;
+    const Location *location = world_location(world, entity);
+    vector_each (component, watched) {
+        const Column *column = table_column(world_table(world, location), *component);
+        if (column_written_since(column, location->row, refresh->view->refreshed)) return true;
+    }
+    return false;
+}
+
+// Goes over what is in the region, and over the members. Likewise.
+static size_t follow_region(Refresh *refresh, const Components *watched) {
+    const View *view = refresh->view;
+    Entities found = {0}, spare = {0};
+    const Entities *members = members_all(&view->members, &spare);
+    size_t looks = grid_search(view->grid, query_region(view->query, 0), &found);
+    vector_each (entity, &found) {
+        if (!members_contain(&view->members, *entity) && has_changed(refresh, watched, *entity))
+            reconsider(refresh, *entity);
+    }
+    vector_each (entity, members) {
+        if (has_changed(refresh, watched, *entity)) reconsider(refresh, *entity);
+    }
+    looks += 3 * (found.count + members->count);
+    vector_free(&found);
+    vector_free(&spare);
+    return looks;
+}
+
+static void update(Refresh *refresh) {
+    View *view = refresh->view;
+    assert(!view->members.list.count);
+    Components watched = list_watched(view->query);
+    size_t looks = (view->is_searched ? follow_region : follow_changes)(refresh, &watched);
+    // A stream may take one look at each change for nothing, but not one for each of its joins.
+    if (view->is_joined) budget_note_roughly(refresh->budget, looks);
+    map_each (touch, &refresh->touched) reconsider(refresh, touch->key >> JOIN_BITS);
+    vector_free(&watched);
+}
+
+static bool region_is_quiet(const Refresh *refresh) {
+    const View *view = refresh->view;
+    return grid_is_quiet(view->grid, query_region(view->query, 0), view->refreshed);
+}
+
+// Keeps what the last tick's readers need, and beyond that about as much as the members take.
+static void trim_events(View *view) {
+    const wd_world *world = view->query->world;
+    size_t wanted = MAX(EVENTS_KEPT, 2 * members_count(&view->members));
+    if (view->events.count < wanted + wanted / 2) return;
+    size_t excess = view->events.count - wanted;
+    if (excess < world->limits.history) {
+        excess = MIN(excess, view_events_after(view, world->ticked_before));
+    }
+    excess = MIN(excess, view_events_after(view, view->refreshed));
+    if (!excess) return;
+    view->oldest = view->events.items[excess - 1].cursor;
+    vector_erase(&view->events, 0, excess);
+}
+
+// Whether so much has changed anywhere that it is cheaper to search the region again.
+static bool world_is_busy(const Refresh *refresh) {
+    View *view = refresh->view;
+    if (!view->grid) return false;
+    grid_refresh(view->query->world, view->grid, refresh->now);
+    uint64_t count_before = view->grid_change_count;
+    view->grid_change_count = grid_change_count(view->grid);
+    return view->grid_change_count - count_before > 2 * members_count(&view->members);
+}
+
+static void refresh_members(View *view, Stamp now, Budget *budget) {
+    Refresh refresh = {view, now, budget, .from_scratch = !view_reaches(view, view->refreshed)};
+    budget_allow(budget, members_count(&view->members));
+    budget_note(budget, VISITS_A_REFRESH * (1 + view->joins.count));
+    vector_each (join, &view->joins) {
+        if (budget_is_overdrawn(budget)) break;
+        query_find_tables(join->view->query, budget);
+        if (query_tests_rows(join->view->query)) refresh_members(join->view, now, budget);
+        join->view->refreshed = now;
+        refresh.from_scratch |= !view_reaches(join->view, view->refreshed);
+    }
+    if (budget_is_overdrawn(budget)) return;
+    refresh.search_needed = named_entities_moved(view) || refresh.from_scratch;
+    if (refresh.from_scratch) {
+        view->events.count = 0;
+        view->oldest = now;
+    } else {
+        vector_each (join, &view->joins) follow_join(&refresh, join);
+    }
+
+    view->is_searched = world_is_busy(&refresh) || view_is_small(view);
+    if (!refresh.search_needed && !view_is_small(view)) {
+        update(&refresh);
+        if (view->grid) members_list_if_few(&view->members);
+        view->last_changed = now;
+    } else if (refresh.search_needed || view->joins.count || !region_is_quiet(&refresh)) {
+        search(&refresh);
+        view->last_changed = now;
+    } else if (view->query->is_restricted) {
+        budget_note(budget,
+                    view->search_visits); // Or it would show when hidden things stand still.
+    }
+    map_each (touch, &refresh.touched) {
+        wd_entity entity = touch->key >> JOIN_BITS;
+        if (!members_contain(&view->members, entity)) continue;
+        log_event(&refresh, entity, VIEW_JOIN_TOUCHED, touch->key % (1 << JOIN_BITS));
+    }
+    map_free(&refresh.touched);
+    trim_events(view);
+    view->refreshed = now;
+}
+
+static void invalidate(View *view) {
+    view->refreshed = 0;
+    vector_each (join, &view->joins) invalidate(join->view);
+}
+
+wd_status view_refresh(View *view, Budget *budget) {
+    wd_world *world = view->query->world;
+    Stamp now = history_cursor(&world->history);
+    TRY(query_prepare(view->query));
+    query_find_tables(view->query, budget);
+    if (view->refreshed != now && query_tests_rows(view->query)) refresh_members(view, now, budget);
+    view->refreshed = now;
+    if (budget_is_overdrawn(budget)) invalidate(view);
+    return budget_check(budget, world);
+}

@@ -1,0 +1,120 @@
+"""Usage: greed.py PUPPET [FIRST_SEED [COUNT]]
+
+A player sends the costliest requests and streams that it may, beside one that behaves. That one must
+get a frame for every tick. Half of the games are played twice, in worlds that differ only in what the
+greedy player cannot see, and it must be told the very same in both, at the very same moments. The
+others have a store or a replica, whose turns depend on all that is written.
+"""
+
+import json
+import random
+import sys
+
+from model import DEFINITIONS
+from simulate import Simulation, run_seeds, seen
+
+ADMIN, ORDINARY, GREEDY = range(3)
+ROUNDS, NEAR, FAR, PLAYER_VISITS = 40, 60, 400, 400000
+READ = ["Position", "Frozen", "ChildOf", "Likes", "Health"]
+
+
+def costly_query(chance):
+    size = chance.choice([1, 3, 20, 80, 240])
+    conditions = {"where": [["Position.x", ">", -99]] * size + [["Position.y", "<", chance.randint(-9, 9)]]}
+    inner = chance.choice([{}, {"with": ["Frozen"]}, {"select": ["Position"]}, {"where": [["Health", ">", 9]]}])
+    reverse = {"join": chance.choice(["ChildOf", "Likes"]), "reverse": True, "optional": chance.random() < 0.5}
+
+    def wide(slot):
+        return {"select": {f"slot{index}": slot for index in range(min(size, 120))}}
+
+    return chance.choice([
+        conditions, wide({"read": "Position"}), wide({"cross": inner, "optional": chance.random() < 0.5}),
+        wide({**reverse, "query": inner}), wide({"cross": {"select": {"again": {"cross": {}}}}}),
+        {"select": {"up": {"join": "ChildOf", "query": {"select": {"down": {**reverse, "query": conditions}}}}}}])
+
+
+class Play(Simulation):
+    def __init__(self, puppet, seed, is_crowded):
+        super().__init__(puppet, seed, str(PLAYER_VISITS))
+        self.is_crowded, self.secrets = is_crowded, random.Random(seed)
+        self.told, self.moment, self.owed, self.framed = [], 0, 0, 0
+
+    def receive(self, peer, message, size):
+        if peer == GREEDY:
+            message.get("params", {}).pop("cursor", None)
+            self.told.append((self.moment, message))
+            self.owed -= "id" in message
+            text = json.dumps(message)
+            seen.update({"refusals": "id" in message and "too many rows" in text, "slowed frames": "skipped" in text,
+                         "ended streams": "stream.end" in text})
+        elif "id" in message:
+            self.reply = message
+        else:
+            assert "skipped" not in message["params"], "an ordinary player was slowed"
+            self.framed = message["params"]["tick"]
+
+    def set_all(self, entities, **components):
+        self.call("batch.set", entities=entities, components=components)
+
+    def change_secrets(self, near, far):
+        """Both games make as many requests, so that their turns come in the same order."""
+        some = self.secrets.sample(far, 300 if self.is_crowded else 0)
+        self.set_all(some, Position={"x": self.secrets.randint(1000, 1100)}, **self.secrets.choice([
+            {"Frozen": True}, {"ChildOf": near[0]}, {"Likes": near[:5]}, {"Health": 10}]))
+        self.set_all(self.secrets.sample(near, 20 if self.is_crowded else 0) + far[:1], Note="unreadable")
+
+    def ask(self):
+        method = self.chance.choice(["query.run", "query.count", "query.at", "stream.subscribe", "stream.subscribe",
+                                     "stream.unsubscribe"])
+        params = {"stream": self.chance.randint(1, 9)} if method == "stream.unsubscribe" else {
+            "query": costly_query(self.chance), **({"index": 7} if method == "query.at" else {})}
+        self.owed += 1
+        self.send(GREEDY, method, params, id=self.moment)
+
+    def play(self):
+        for peer in ADMIN, ORDINARY, GREEDY:
+            self.command("open", peer)
+        self.call("world.load", data={"components": DEFINITIONS})
+        near = self.call("batch.spawn", count=NEAR, components={"Position": {}, "Health": 1})["entities"]
+        far = self.call("batch.spawn", count=FAR)["entities"]
+        self.set_all(near[1:], ChildOf=near[0], Likes=near[:2])
+        self.set_all(near[::7], Frozen=True)
+        for peer in ORDINARY, GREEDY:
+            token = self.call("auth.issue", entity=near[peer], read=READ,
+                              scope={"component": "Position", "center": [0, 0], "radius": 20})["token"]
+            self.owed += peer == GREEDY
+            self.send(peer, "auth.login", {"token": token}, id=0)
+        self.call("stream.subscribe", ORDINARY, query="Position, ?Health")
+        for self.moment in range(1, ROUNDS + 1):
+            self.change_secrets(near, far)
+            self.set_all(self.chance.sample(near, 10), Position={"y": self.chance.randint(-9, 9)})
+            for _ in range(2 if self.owed < 4 else 0):
+                self.ask()
+            self.command("wait", self.chance.choice([0, 30, 30, 900]))
+            seen["waits"] += self.owed > 0
+            assert self.call("world.step") == {"tick": self.framed}, "an ordinary player missed a tick"
+        for _ in range(8):
+            self.command("wait", 60000)
+        assert not self.owed, "a request was never answered"
+
+
+class Twins(Play):
+    def __init__(self, puppet, seed):
+        plain = 12 * seed + 2  # With the whole history, too: a reset may tell that much has changed.
+        super().__init__(puppet, plain, True)
+        self.twin = Play(puppet, plain, False)
+
+    def play(self):
+        with self.twin.process:
+            self.twin.play()
+        super().play()
+        for one, other in zip(self.told, self.twin.told, strict=True):
+            assert one == other, (str(one)[:500], str(other)[:500])
+
+
+def game(puppet, seed):
+    return Twins(puppet, seed) if seed % 2 else Play(puppet, 3 * seed + seed // 2 % 2, True)
+
+
+if __name__ == "__main__":
+    run_seeds(game, 4, *sys.argv[1:])
