@@ -8,7 +8,10 @@
 enum { MAX_UNSENT_BYTES = 64 << 20 };
 
 static void copy_cut(char *target, size_t capacity, const char *string) {
-    snprintf(target, capacity, "%.*s", (int)utf8_cut(string, capacity - 1), string);
+    Text text = {0};
+    text_add_spelling_nuls(&text, string);
+    snprintf(target, capacity, "%.*s", (int)utf8_cut(text.bytes, capacity - 1), text.bytes);
+    text_free(&text);
 }
 
 bool error_set(wd_client_error *error, const char *kind, const char *format, ...) {
@@ -74,6 +77,12 @@ static Call *call_create(wd_client *client, const char *method, const char *para
     // A tab is space wherever a newline is, and just as wrong inside a string.
     for (char *at = line->bytes; (at = strchr(at, '\n'));) *at = '\t';
     text_add(line, "}}\n");
+    if (strstr(line->bytes, NUL_IN_TEXT)) { // From a value that was received, and printed by cJSON.
+        Text raw = *line;
+        *line = (Text){0};
+        text_add_spelling_nuls(line, raw.bytes);
+        text_free(&raw);
+    }
     return call;
 }
 
@@ -100,6 +109,15 @@ void calls_release(wd_client *client) {
     client->held_bytes = 0;
 }
 
+void calls_disown(wd_client *client) {
+    for (Call *call; (call = queue_pop(&client->held));) queue_push(&client->flying, call);
+    client->held_bytes = 0;
+}
+
+void calls_fail_flying(wd_client *client, const wd_client_error *error) {
+    for (Call *call; (call = queue_pop(&client->flying));) call_finish(call, (Span){0}, error);
+}
+
 void calls_fail(wd_client *client, const wd_client_error *error) {
     // Calls that the callbacks make now are for the next attempt.
     CallQueue queues[] = {client->flying, client->held};
@@ -119,7 +137,7 @@ bool calls_receive(wd_client *client, const char *message) {
         return true;
     }
     Span failure = json_member(message, "error");
-    cJSON *object = cJSON_ParseWithLength(failure.start, failure.size);
+    cJSON *object = json_parse(failure);
     if (!object) return false;
     wd_client_error error;
     error_read(&error, object);
@@ -135,6 +153,7 @@ static bool call_start(wd_client *client, const char *method, const char *params
         return error_set(error, "ParseError", "the params of %s are not a JSON object", method);
     if (client->held_bytes + client->outbox.size - client->outbox_sent > MAX_UNSENT_BYTES)
         return error_set(error, "LimitExceeded", "64 MiB of calls are still unsent");
+    connection_notice_fork(client);
     Call *call = call_create(client, method, params, how);
     if (client->state == READY) {
         call_launch(client, call);
@@ -146,7 +165,7 @@ static bool call_start(wd_client *client, const char *method, const char *params
 }
 
 static cJSON *parse_result(Span result, wd_client_error *error) {
-    cJSON *value = cJSON_ParseWithLength(result.start, result.size);
+    cJSON *value = json_parse(result);
     if (!value) error_set(error, "ParseError", "the daemon's reply cannot be read");
     return value;
 }

@@ -12,6 +12,8 @@
 enum {
     DEFAULT_TIMEOUT_MS = 15000,
     MAX_CONNECT_MS = 10000,
+    MIN_HEARTBEAT_MS = 100, // The range that server.keepalive takes.
+    MAX_HEARTBEAT_MS = 3600000,
     MIN_BACKOFF_MS = 50,
     MAX_BACKOFF_MS = 2000,
     READ_BYTES = 256 << 10,
@@ -30,10 +32,30 @@ static int64_t now_ms(void) {
 }
 
 static void hang_up(wd_client *client) {
+    // Closing alone would leave the connection open while a forked child has the socket too.
+    if (client->fd >= 0 && client->process == getpid()) shutdown(client->fd, SHUT_RDWR);
     if (client->fd >= 0) close(client->fd);
     client->fd = -1;
     text_free(&client->outbox);
     client->outbox_sent = 0;
+}
+
+void connection_notice_fork(wd_client *client) {
+    if (client->process == getpid()) return;
+    hang_up(client);
+    client->process = getpid();
+    client->state = FORKED;
+    client->deadline_ms = 0;
+    text_free(&client->key);
+    calls_disown(client);
+}
+
+static void leave_parent(wd_client *client) {
+    wd_client_error error;
+    error_set(&error, "Disconnected", "the call was made before a fork, and stays with the parent");
+    client->state = WAITING;
+    streams_suspend(client);
+    calls_fail_flying(client, &error);
 }
 
 // Ends the connection or the attempt for the reason in `client->failure`.
@@ -68,6 +90,43 @@ static void try_endpoints(wd_client *client, size_t first, int last_errno) {
     fail(client, strerror(last_errno));
 }
 
+static int heartbeat_ms(const wd_client *client) {
+    return MIN(MAX(client->timeout_ms / 3, MIN_HEARTBEAT_MS), MAX_HEARTBEAT_MS);
+}
+
+// Bytes have come, so the silence that ends in a ping or in giving up starts over.
+static void note_life(wd_client *client) {
+    int quiet_ms = client->timeout_ms;
+    if (client->has_heartbeats)
+        quiet_ms = MAX(quiet_ms, 3 * heartbeat_ms(client));
+    else if (client->state == READY)
+        quiet_ms /= 3;
+    client->is_pinged = false;
+    client->deadline_ms = now_ms() + quiet_ms;
+}
+
+static void kept_alive(const Call *call, Span result, const wd_client_error *error) {
+    wd_client *client = call->user;
+    if (client->state != GREETING) return;
+    client->has_heartbeats = !error;
+    Span key = error ? (Span){0} : json_member(result.start, "key");
+    text_resize(&client->key, 0);
+    text_append(&client->key, key.start, key.size);
+    // A full daemon says so in place of its first reply.
+    if (!error || !equal(error->kind, "LimitExceeded")) return;
+    client->failure = *error;
+    back_off(client);
+}
+
+static void ask_for_heartbeats(wd_client *client) {
+    Text params = {0};
+    text_format(&params, "{\"interval\":%de-3", heartbeat_ms(client));
+    if (client->key.size) text_format(&params, ",\"replaces\":%s", client->key.bytes);
+    text_add(&params, "}");
+    call_now(client, "server.keepalive", params.bytes, kept_alive, client);
+    text_free(&params);
+}
+
 static void greeted(const Call *call, Span result, const wd_client_error *error) {
     (void)result;
     wd_client *client = call->user;
@@ -80,6 +139,7 @@ static void greeted(const Call *call, Span result, const wd_client_error *error)
     }
     client->state = READY;
     client->backoff_ms = 0;
+    note_life(client);
     streams_resume(client);
     calls_release(client);
     if (client->connection) client->connection(NULL, client->user);
@@ -87,10 +147,10 @@ static void greeted(const Call *call, Span result, const wd_client_error *error)
 
 static void greet(wd_client *client) {
     client->state = GREETING;
-    client->is_pinged = true;
     client->deadline_ms = now_ms() + client->timeout_ms;
     text_free(&client->inbox);
     client->inbox_scanned = 0;
+    ask_for_heartbeats(client);
     if (!client->token) {
         call_now(client, "server.ping", NULL, greeted, client);
         return;
@@ -131,6 +191,7 @@ static void dispatch_lines(wd_client *client) {
         if (!newline) break;
         *newline = '\0';
         if (!dispatch(client, line)) fail(client, "it does not speak the worldd protocol");
+        connection_notice_fork(client); // A callback may have forked.
         line = newline + 1;
     }
     text_drop_front(inbox, (size_t)(line - inbox->bytes));
@@ -146,8 +207,7 @@ static void receive(wd_client *client) {
             fail(client, size ? strerror(errno) : "closed by the other side");
             return;
         }
-        client->is_pinged = false;
-        client->deadline_ms = now_ms() + client->timeout_ms / 3;
+        note_life(client);
         text_resize(&client->inbox, client->inbox.size + (size_t)size);
         dispatch_lines(client);
     }
@@ -158,7 +218,7 @@ static void pass_deadline(wd_client *client) {
         try_endpoints(client, 0, 0);
     } else if (client->state == CONNECTING) {
         try_endpoints(client, client->endpoint + 1, ETIMEDOUT);
-    } else if (client->is_pinged) {
+    } else if (client->state == GREETING || client->has_heartbeats || client->is_pinged) {
         fail(client, "no answer in time");
     } else {
         client->is_pinged = true;
@@ -180,15 +240,24 @@ static void serve_socket(wd_client *client) {
     }
 }
 
-bool wd_client_poll(wd_client *client, int wait_ms) {
-    if (client->is_in_callback) return client->state == READY;
-    client->is_in_callback = true;
+static bool is_socket_ready(const wd_client *client, int64_t wait_ms) {
     bool wants_to_write = client->state == CONNECTING || client->outbox_sent < client->outbox.size;
     struct pollfd socket = {client->fd, POLLIN | (wants_to_write ? POLLOUT : 0)};
+    return poll(&socket, 1, (int)MAX(wait_ms, 0)) > 0;
+}
+
+bool wd_client_poll(wd_client *client, int wait_ms) {
+    connection_notice_fork(client);
+    if (client->is_in_callback) return client->state == READY;
+    client->is_in_callback = true;
+    if (client->state == FORKED) leave_parent(client);
     int64_t left_ms = client->deadline_ms - now_ms();
-    if (poll(&socket, 1, (int)MAX(MIN(wait_ms, left_ms), 0)) > 0)
+    bool is_ready = is_socket_ready(client, MIN(wait_ms, left_ms));
+    bool is_due = now_ms() >= client->deadline_ms;
+    // Only a look after the deadline proves silence, since the program itself may have paused.
+    if (is_ready || (is_due && is_socket_ready(client, 0)))
         serve_socket(client);
-    else if (now_ms() >= client->deadline_ms)
+    else if (is_due)
         pass_deadline(client);
     streams_sweep(client);
     client->is_in_callback = false;
@@ -211,6 +280,7 @@ wd_client *wd_client_connect(const wd_client_desc *desc, wd_client_error *error)
         .connection = desc->connection,
         .user = desc->user,
         .fd = -1,
+        .process = getpid(),
     };
     const char *problem =
         endpoints_find(client->address, &client->endpoints, &client->endpoint_count);
@@ -227,6 +297,7 @@ wd_client *wd_client_connect(const wd_client_desc *desc, wd_client_error *error)
 
 void wd_client_close(wd_client *client) {
     if (!client) return;
+    connection_notice_fork(client);
     hang_up(client);
     client->state = CLOSED;
     client->is_in_callback = true;
@@ -234,6 +305,7 @@ void wd_client_close(wd_client *client) {
     calls_fail(client, &client->failure);
     streams_sweep(client);
     text_free(&client->inbox);
+    text_free(&client->key);
     free(client->endpoints);
     free(client->address);
     free(client->token);

@@ -29,6 +29,7 @@ typedef enum State {
     CONNECTING, // For the socket.
     GREETING,   // For the reply to the login, or to a first ping.
     READY,
+    FORKED, // This is a child process, which has yet to fail its parent's calls.
     CLOSED,
 } State;
 
@@ -42,8 +43,11 @@ struct wd_client {
     size_t endpoint_count, endpoint; // An attempt tries each in turn.
     State state;
     int fd;
+    pid_t process;       // Whose connection it is.
     int64_t deadline_ms; // When to try again, to ping or to give up.
     bool is_pinged;      // And nothing has come since.
+    bool has_heartbeats; // A daemon of release 0.1 sends none, and is pinged instead.
+    Text key;            // The JSON with which the next connection replaces the last one.
     int backoff_ms;
     wd_client_error failure; // Why the last attempt or connection ended.
     bool is_in_callback;
@@ -64,6 +68,8 @@ struct wd_client {
 
 // Hands as much of the outbox to the socket as it takes now.
 void connection_flush(wd_client *client);
+// In a forked child, lets go of the parent's connection. It runs no callback.
+void connection_notice_fork(wd_client *client);
 
 // call.c
 
@@ -79,6 +85,10 @@ void call_now(wd_client *client, const char *method, const char *params, CallDon
 // Sends the calls that were held while there was no connection.
 void calls_release(wd_client *client);
 void calls_fail(wd_client *client, const wd_client_error *error);
+// Counts the held calls as sent, since the parent process will send them.
+void calls_disown(wd_client *client);
+// Fails only those that are not held.
+void calls_fail_flying(wd_client *client, const wd_client_error *error);
 // Returns false if the message is not the reply that is due.
 bool calls_receive(wd_client *client, const char *message);
 

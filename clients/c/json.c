@@ -66,6 +66,27 @@ Span json_member(const char *object, const char *key) {
     return (Span){0};
 }
 
+cJSON *json_parse(Span json) {
+    static const char escape[] = "\\u0000";
+    if (!json.start) return NULL;
+    if (!memmem(json.start, json.size, escape, strlen(escape)))
+        return cJSON_ParseWithLength(json.start, json.size);
+    Text copy = {0};
+    for (const char *at = json.start, *end = at + json.size; at < end;) {
+        size_t size = *at == '\\' && at + 1 < end ? 2 : 1; // An escaped backslash starts nothing.
+        if ((size_t)(end - at) >= strlen(escape) && starts_with(at, escape)) {
+            text_add(&copy, NUL_IN_TEXT);
+            size = strlen(escape);
+        } else {
+            text_append(&copy, at, size);
+        }
+        at += size;
+    }
+    cJSON *value = cJSON_ParseWithLength(copy.bytes, copy.size);
+    text_free(&copy);
+    return value;
+}
+
 void json_write_comma(Text *out) {
     if (out->size && !strchr("[{", out->bytes[out->size - 1])) text_add(out, ",");
 }
@@ -90,6 +111,10 @@ void json_write_bytes(Text *out, const char *bytes, size_t size) {
     *end++ = '"';
     for (size_t i = 0; i < size; i++) {
         unsigned char byte = (unsigned char)bytes[i];
+        if (bytes[i] == NUL_IN_TEXT[0] && i + 1 < size && bytes[i + 1] == NUL_IN_TEXT[1]) {
+            byte = 0;
+            i++;
+        }
         if (byte >= ' ' && byte != '"' && byte != '\\') {
             *end++ = (char)byte;
             continue;

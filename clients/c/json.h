@@ -25,6 +25,10 @@ bool json_is_object(const char *text);
 // The value of an object's member. Keys are compared as written.
 Span json_member(const char *object, const char *key);
 
+// NULL if it is not JSON. Use this and not cJSON's parser alone, which cuts a string or a key at
+// U+0000: here that becomes NUL_IN_TEXT, and the writers below turn it back.
+cJSON *json_parse(Span json);
+
 // Writes a comma, unless the text ends where a list or an object opens.
 void json_write_comma(Text *out);
 // Writes a comma if one is due, the key and a colon.

@@ -36,6 +36,7 @@ static void drop_parts(wd_stream *stream) {
 // Calls a method that takes the stream's id, and one more member if `key` is given.
 static void call_about(wd_stream *stream, const char *method, const char *key, const char *value,
                        CallDone *done) {
+    connection_notice_fork(stream->client);
     if (stream->client->state != READY) return;
     Text params = {0};
     text_format(&params, "{\"stream\":%ju", (uintmax_t)stream->id);
@@ -171,7 +172,7 @@ static void add_part(wd_stream *stream, cJSON *part, Span text) {
 bool streams_receive(wd_client *client, Span method, Span params) {
     bool is_frame = starts_with(method.start, "\"stream.frame\"");
     if (!is_frame && !starts_with(method.start, "\"stream.end\"")) return true;
-    cJSON *message = cJSON_ParseWithLength(params.start, params.size);
+    cJSON *message = json_parse(params);
     if (!message) return false;
     uint64_t id = json_get_whole(message, "stream");
     wd_stream *stream = id ? client->streams : NULL;
@@ -252,6 +253,7 @@ wd_stream *wd_client_subscribe(wd_client *client, const wd_stream_desc *desc,
     if (desc->query) text_add(&stream->query, desc->query);
     text_add(&stream->options, options);
     client->streams = stream;
+    connection_notice_fork(client);
     if (client->state == READY) subscribe(stream);
     return stream;
 }

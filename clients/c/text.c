@@ -56,6 +56,14 @@ void text_format(Text *text, const char *format, ...) {
     va_end(arguments);
 }
 
+void text_add_spelling_nuls(Text *text, const char *string) {
+    for (const char *nul; (nul = strstr(string, NUL_IN_TEXT)); string = nul + strlen(NUL_IN_TEXT)) {
+        text_append(text, string, (size_t)(nul - string));
+        text_add(text, "\\u0000");
+    }
+    text_add(text, string);
+}
+
 void text_drop_front(Text *text, size_t size) {
     if (!size) return;
     memmove(text->bytes, text->bytes + size, text->size - size);

@@ -11,6 +11,10 @@
 #define PRINTF_LIKE(position) __attribute__((format(printf, position, position + 1)))
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
+// U+0000 in a string that ends at a zero byte, as in Java's Modified UTF-8. No UTF-8 has these
+// bytes.
+#define NUL_IN_TEXT "\xC0\x80"
+
 // Returns `block`, or aborts if it is NULL.
 __attribute__((returns_nonnull)) void *allocated(void *block);
 
@@ -41,6 +45,9 @@ void text_repeat(Text *text, const char *string, size_t times);
 PRINTF_LIKE(2) void text_format(Text *text, const char *format, ...);
 __attribute__((format(printf, 2, 0))) void text_format_list(Text *text, const char *format,
                                                             va_list arguments);
+
+// Adds `string` with each NUL_IN_TEXT written as JSON's \u0000.
+void text_add_spelling_nuls(Text *text, const char *string);
 
 void text_drop_front(Text *text, size_t size);
 void text_free(Text *text);

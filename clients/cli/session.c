@@ -2,6 +2,7 @@
 
 #include "clients/c/query.h"
 
+#include <ctype.h>
 #include <errno.h>
 
 bool fail(Session *session, Status status, const char *format, ...) {
@@ -153,9 +154,18 @@ const char *entity_json(Session *session, const char *word) {
     return is_id || is_quoted ? word : pool_quote(&session->pool, word);
 }
 
+// cJSON also reads 007, 1. and -.5, which are not JSON.
+static bool is_json_number(const char *word) {
+    const char *digits = json_skip_space(word);
+    digits += *digits == '-';
+    size_t count = strspn(digits, "0123456789");
+    return count && (*digits != '0' || count == 1) &&
+           (digits[count] != '.' || isdigit((unsigned char)digits[count + 1]));
+}
+
 const char *value_json(Session *session, const char *what, const char *word) {
     cJSON *value = cJSON_ParseWithOpts(word, NULL, true);
-    bool is_json = value;
+    bool is_json = value && (!cJSON_IsNumber(value) || is_json_number(word));
     cJSON_Delete(value);
     if (is_json) return word;
     if (*word != '{' && *word != '[') return pool_quote(&session->pool, word);

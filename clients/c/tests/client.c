@@ -1,10 +1,12 @@
 // What is particular to the C client.
+#include "clients/c/internal.h"
 #include "clients/c/mirror.h"
 #include "clients/c/query.h"
 #include "clients/c/tests/rig.h"
 
 #include <signal.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #define TEST(name) static void name(__attribute__((unused)) void **state)
 
@@ -140,6 +142,109 @@ TEST(a_frozen_daemon_is_noticed_and_never_blocks_the_loop) {
 
     kill(rig.daemon, SIGCONT);
     WAIT_UNTIL(&rig, wd_client_poll(rig.client, 0));
+}
+
+#define SPAWN_HERO "{\"components\": {\"Name\": \"hero\"}, \"ephemeral\": true}"
+
+TEST(after_a_silent_loss_an_ephemeral_name_is_free_at_once) {
+    reconnect_with((wd_client_desc){.timeout_ms = 1000});
+    expect_call("entity.spawn", SPAWN_HERO, "{\"entity\":1}");
+    rig.is_muted = true;
+    expect_call("world.step", NULL, "Disconnected");
+    cJSON *hero = wd_client_call(rig.client, "entity.spawn", SPAWN_HERO, &error);
+    assert_true(json_get_whole(hero, "entity") > 1);
+    cJSON_Delete(hero);
+}
+
+TEST(neither_a_pause_nor_a_slow_call_loses_the_connection) {
+    reconnect_with((wd_client_desc){.timeout_ms = 1000});
+    int connections = rig.connections;
+    usleep(1200000);
+    rig.is_slow = true;
+    Text params = {0};
+    text_format(&params, "{\"components\": {\"Health\":%*d}}", 250000, 7);
+    expect_call("entity.spawn", params.bytes, "{\"entity\":1}");
+    assert_int_equal(rig.connections, connections);
+    text_free(&params);
+}
+
+// Runs `work` in a forked child, which must find it true.
+static void expect_of_child(bool (*work)(void)) {
+    pid_t child = fork();
+    if (!child) _exit(!work());
+    int status = -1;
+    waitpid(child, &status, 0);
+    assert_int_equal(status, 0);
+}
+
+static bool close_client(void) {
+    wd_stream_unsubscribe(stream);
+    wd_client_close(rig.client);
+    return true;
+}
+
+static bool call_and_follow(void) {
+    char *result = wd_client_call_text(rig.client, "query.count", "{\"query\": \"Name\"}", NULL);
+    return result && equal(result, "{\"count\":1}") &&
+           equal(text_string(&diary), "Disconnected;tick 0;");
+}
+
+TEST(a_forked_child_has_its_own_connection_and_leaves_its_parents_alone) {
+    wd_client_close(rig.client);
+    rig.client = wd_client_connect(&(wd_client_desc){rig.socket_path}, NULL);
+    stream = wd_client_subscribe(rig.client, &(wd_stream_desc){"Name", .frame = note_frame}, NULL);
+    expect_diary("tick 0;");
+    expect_call("entity.spawn", SPAWN_HERO, "{\"entity\":1}");
+    wd_client_send(rig.client, "server.ping", NULL, note_reply, NULL, NULL);
+    expect_of_child(close_client);
+    expect_of_child(call_and_follow);
+    expect_call("world.step", NULL, "{\"tick\":1}");
+    expect_diary("{};tick 1;");
+    assert_non_null(wd_stream_get(stream, 1));
+}
+
+TEST(closing_ends_the_connection_though_an_idle_child_has_its_socket) {
+    wd_client *client = wd_client_connect(&(wd_client_desc){rig.socket_path}, NULL);
+    free(wd_client_call_text(client, "entity.spawn", SPAWN_HERO, NULL));
+    wd_client_subscribe(rig.client, &(wd_stream_desc){"Name", .frame = note_frame}, NULL);
+    expect_diary("tick 0;");
+    int until_done[2];
+    assert_int_equal(pipe(until_done), 0);
+    pid_t child = fork();
+    if (!child) _exit(close(until_done[1]) || read(until_done[0], (char[1]){0}, 1));
+    wd_client_close(client);
+    for (int rounds = 0; !diary.size; rig_wait(&rig, &rounds)) rig_call(&rig, "world.step", NULL);
+    expect_call("query.count", "{\"query\": \"Name\"}", "{\"count\":0}");
+    close(until_done[0]);
+    close(until_done[1]);
+    waitpid(child, NULL, 0);
+}
+
+TEST(u0000_in_json_is_given_as_two_bytes_which_may_be_sent_back) {
+    rig_call(&rig, "component.define", "{\"name\": \"Box\", \"fields\": {\"v\": \"json\"}}");
+    rig_call(&rig, "resource.set",
+             "{\"name\": \"Box\", \"value\": {\"v\": {\"k\\u0000z\": \"\\\\u0000\\u0000z\"}}}");
+    wd_stream_desc desc = {NULL, "{\"resources\": [\"Box\"]}", .frame = note_frame};
+    stream = wd_client_subscribe(rig.client, &desc, NULL);
+    expect_diary("tick 0;");
+    cJSON *result = wd_client_call(rig.client, "resource.get", "{\"name\": \"Box\"}", NULL);
+    const cJSON *box = json_get(result, "value");
+    assert_string_equal(json_get_string(json_get(box, "v"), "k\xC0\x80z"), "\\u0000\xC0\x80z");
+    assert_true(json_equal(box, wd_stream_resource(stream, "Box")));
+
+    cJSON_AddStringToObject(result, "name", "Box");
+    char *params = cJSON_Print(result);
+    expect_call("resource.set", params, "{}");
+    expect_call("resource.get", "{\"name\": \"Box\"}",
+                "{\"value\":{\"v\":{\"k\\u0000z\":\"\\\\u0000\\u0000z\"}}}");
+    free(params);
+    cJSON_Delete(result);
+
+    const char *failure = "{\"message\": \"no \\\"a\\u0000b\\\" here\"}";
+    result = json_parse((Span){failure, strlen(failure)});
+    error_read(&error, result);
+    assert_string_equal(error.message, "no \"a\\u0000b\" here");
+    cJSON_Delete(result);
 }
 
 static void close_at_once(uint64_t entity, const cJSON *data, void *user) {
@@ -334,6 +439,11 @@ int main(void) {
         WITH_DAEMON(a_call_lost_with_the_connection_is_not_sent_again),
         WITH_DAEMON(a_background_client_waits_for_its_daemon),
         WITH_DAEMON(a_frozen_daemon_is_noticed_and_never_blocks_the_loop),
+        WITH_DAEMON(after_a_silent_loss_an_ephemeral_name_is_free_at_once),
+        WITH_DAEMON(neither_a_pause_nor_a_slow_call_loses_the_connection),
+        WITH_DAEMON(a_forked_child_has_its_own_connection_and_leaves_its_parents_alone),
+        WITH_DAEMON(closing_ends_the_connection_though_an_idle_child_has_its_socket),
+        WITH_DAEMON(u0000_in_json_is_given_as_two_bytes_which_may_be_sent_back),
         WITH_DAEMON(a_callback_may_close_its_stream_and_send_but_not_wait),
         WITH_DAEMON(a_stream_closed_before_its_reply_is_unsubscribed),
         WITH_DAEMON(frames_under_a_window_are_acknowledged_and_bring_resources),

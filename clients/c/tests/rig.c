@@ -14,9 +14,11 @@ static struct sockaddr_in loopback(int port) {
 }
 
 // Returns false when the connection is over.
-static bool pass_on(int from, int to, atomic_long *bytes_left) {
+static bool pass_on(const Rig *rig, int from, int to, atomic_long *bytes_left) {
     char bytes[65536];
-    ssize_t size = read(from, bytes, sizeof bytes);
+    if (rig->is_slow) usleep(20000);
+    ssize_t size = read(from, bytes, rig->is_slow ? 4096 : sizeof bytes);
+    if (rig->is_muted) return size > 0;
     long left = bytes_left ? *bytes_left : -1;
     if (left >= 0 && size > left) size = left;
     if (size <= 0) return false;
@@ -28,13 +30,17 @@ static void relay_connection(Rig *rig, int client) {
     struct sockaddr_in address = loopback(rig->daemon_port);
     int daemon = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
     bool is_open = connect(daemon, (struct sockaddr *)&address, sizeof address) == 0;
+    rig->connections++;
     while (is_open && rig->bytes_left && !rig->is_stopping) {
         struct pollfd ends[] = {{client, POLLIN}, {daemon, POLLIN}};
         if (poll(ends, 2, 5) <= 0) continue;
-        is_open = ends[0].revents ? pass_on(client, daemon, NULL)
-                                  : pass_on(daemon, client, &rig->bytes_left);
+        is_open = (!ends[0].revents || pass_on(rig, client, daemon, NULL)) &&
+                  (!ends[1].revents || pass_on(rig, daemon, client, &rig->bytes_left));
     }
-    close(daemon);
+    if (atomic_exchange(&rig->is_muted, false))
+        rig->muted_socket = daemon;
+    else
+        close(daemon);
 }
 
 static void *relay(void *user) {
@@ -119,6 +125,7 @@ void rig_stop(Rig *rig) {
     if (*rig->address) {
         pthread_join(rig->relay, NULL);
         close(rig->listener);
+        if (rig->muted_socket) close(rig->muted_socket);
     }
     unlink(rig->socket_path);
     rmdir(rig->folder);

@@ -1,4 +1,4 @@
-// A real daemon, a control connection to it, and a relay that can cut the client under test.
+// A real daemon, a control connection to it, and a relay that can cut, mute or slow the client.
 #pragma once
 
 #include "clients/c/json.h"
@@ -23,6 +23,10 @@ typedef struct Rig {
     pthread_t relay;
     atomic_long bytes_left; // From the daemon, until the cut: negative for no cut, zero once cut.
     atomic_bool is_relaying, is_stopping;
+    atomic_bool is_muted;   // This connection swallows all, and the daemon never sees its end.
+    atomic_bool is_slow;    // About 200 kB a second.
+    atomic_int connections; // How many it has passed on.
+    int muted_socket;       // The relay's, to the daemon.
 
     wd_client *client; // The test's, if it sets it: closed with the rig.
 } Rig;

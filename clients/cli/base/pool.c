@@ -40,7 +40,7 @@ static void release_json(void *json) {
 }
 
 cJSON *pool_parse(Pool *pool, const char *text) {
-    return pool_keep(pool, cJSON_Parse(text), release_json);
+    return text ? pool_keep(pool, json_parse((Span){text, strlen(text)}), release_json) : NULL;
 }
 
 void pool_rewind(Pool *pool, size_t count) {

@@ -63,7 +63,7 @@ void table_set_number(Table *table, size_t line, size_t column, Style style, con
 
 void table_set_value(Table *table, size_t line, size_t column, const cJSON *value) {
     const char *string = cJSON_GetStringValue(value);
-    if (!value || cJSON_IsNull(value) || string) {
+    if (!value || cJSON_IsNull(value) || (string && !strstr(string, NUL_IN_TEXT))) {
         table_set(table, line, column, PLAIN, string ? string : "");
         return;
     }

@@ -13,7 +13,8 @@ size_t table_lines(const Table *table);
 
 // The table grows to hold `line`. Cells that are never set stay empty.
 void table_set(Table *table, size_t line, size_t column, Style style, const char *text);
-// A string as its text, null as nothing, and anything else as JSON.
+// A string as its text, null as nothing, and anything else as JSON. So too a string with U+0000,
+// which a CSV file cannot hold.
 void table_set_value(Table *table, size_t line, size_t column, const cJSON *value);
 // A number in a form of the caller's, aligned to the right.
 void table_set_number(Table *table, size_t line, size_t column, Style style, const char *text);

@@ -53,10 +53,17 @@ size_t utf8_read(const char *text, uint32_t *character) {
     return size;
 }
 
+// As utf8_read, for text that may have come from JSON.
+static size_t read_character(const char *text, uint32_t *character) {
+    if (text[0] != NUL_IN_TEXT[0] || text[1] != NUL_IN_TEXT[1]) return utf8_read(text, character);
+    *character = 0;
+    return strlen(NUL_IN_TEXT);
+}
+
 size_t utf8_skip(const char *text, size_t count) {
     size_t at = 0;
     for (uint32_t character; text[at] && count; count--) {
-        size_t size = utf8_read(text + at, &character);
+        size_t size = read_character(text + at, &character);
         at += size ? size : 1;
     }
     return at;
@@ -73,7 +80,7 @@ void text_add_escaped(Text *out, const char *text) {
     const char *run = text;
     while (*text) {
         uint32_t character;
-        size_t size = utf8_read(text, &character);
+        size_t size = read_character(text, &character);
         if (size && !acts_on_terminals(character)) {
             text += size;
             continue;
@@ -145,7 +152,7 @@ void print_json(FILE *file, const char *json) {
     const char *run = json;
     for (size_t size; *json; json += size ? size : 1) {
         uint32_t character;
-        size = utf8_read(json, &character);
+        size = read_character(json, &character);
         if (size && (!acts_on_terminals(character) || strchr("\t\n\r", *json))) continue;
         fwrite(run, 1, (size_t)(json - run), file);
         fprintf(file, "\\u%04x", size ? character : 0xFFFD);

@@ -28,6 +28,7 @@ static const Option set_options[] = {
 
 static const Option despawn_options[] = {
     {"query", "QUERY", "despawn every match instead", QUERY},
+    {"dry-run", NULL, "only count those that would go"},
     {0},
 };
 

@@ -107,8 +107,7 @@ bool run_remove(Session *session) {
 }
 
 static void show_despawned(Session *session, const cJSON *result) {
-    (void)session;
-    fputs("despawned ", stdout);
+    fputs(option(session, "dry-run") ? "would despawn " : "despawned ", stdout);
     print_count(json_get_whole(result, "despawned"), "entity\n", "entities\n");
 }
 
@@ -132,6 +131,7 @@ bool run_despawn(Session *session) {
         }
         text_add(params, "]");
     }
+    if (option(session, "dry-run")) text_add(params, ",\"dry_run\":true");
     return finish(session, "batch.despawn", params, show_despawned);
 }
 

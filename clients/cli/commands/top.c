@@ -1,9 +1,10 @@
 // top: a world's vital signs and the daemon's workers, sampled at an interval.
 #include "clients/cli/base/interrupt.h"
-#include "clients/cli/base/table.h"
 #include "clients/cli/command.h"
+#include "clients/cli/commands/streams.h"
 #include "clients/cli/commands/top_workers.h"
 
+#include <math.h>
 #include <poll.h>
 #include <sys/param.h>
 #include <termios.h>
@@ -30,6 +31,8 @@ typedef struct Top {
     double last_seconds, last_tick, last_sent_bytes;
     char *last_workers; // NULL at first, and for a daemon that does not have server.workers.
     double last_workers_seconds;
+    double patience_seconds; // For world.info. It grows until it is enough for a slow link.
+    bool is_on_screen, has_quit;
 } Top;
 
 static struct termios saved_modes;
@@ -103,30 +106,6 @@ static void print_sign(Pool *pool, const Top *top, Sign sign) {
     putchar('\n');
 }
 
-static int by_lag(const void *a, const void *b) {
-    double first = json_get_number(*(const cJSON *const *)a, "lag");
-    double second = json_get_number(*(const cJSON *const *)b, "lag");
-    return (first < second) - (first > second);
-}
-
-// Those that lag most come first.
-static void print_streams(Pool *pool, const cJSON *streams, size_t most) {
-    static const char *const keys[] = {"connection",   "stream", "lag",
-                                       "unsent_bytes", "query",  NULL};
-    size_t count = 0;
-    const cJSON **sorted = pool_zeroed(pool, (size_t)cJSON_GetArraySize(streams), sizeof *sorted);
-    for (const cJSON *stream = streams ? streams->child : NULL; stream; stream = stream->next)
-        sorted[count++] = stream;
-    qsort(sorted, count, sizeof *sorted, by_lag);
-    Table *table = table_create(pool, keys);
-    for (size_t line = 0; line < MIN(count, most); line++)
-        for (size_t i = 0; keys[i]; i++)
-            table_set_value(table, line, i, json_get(sorted[line], keys[i]));
-    if (!table_lines(table)) return;
-    putchar('\n');
-    table_print(table);
-}
-
 static void print_sample(Session *session, const Top *top, const cJSON *info,
                          const WorkerSamples *workers, size_t most_lines) {
     const cJSON *streams = json_get(info, "streams");
@@ -142,7 +121,7 @@ static void print_sample(Session *session, const Top *top, const cJSON *info,
     for (int sign = 0; sign < (workers->now ? SIGN_COUNT : WORKERS); sign++)
         print_sign(&session->pool, top, (Sign)sign);
     size_t other_lines = SIGN_COUNT + 6 + workers_print_worlds(&session->pool, workers);
-    print_streams(&session->pool, streams, MAX(most_lines, other_lines) - other_lines);
+    streams_print(&session->pool, streams, MAX(most_lines, other_lines) - other_lines);
 }
 
 static bool is_stuck(const cJSON *world) {
@@ -164,8 +143,64 @@ static void print_stuck(Session *session, const cJSON *world, const WorkerSample
     workers_print_worlds(&session->pool, workers);
 }
 
+// Returns false if the user has had enough.
+static bool pause_for(Top *top, double seconds) {
+    double end = now_seconds() + seconds;
+    while (!top->has_quit && !interrupted()) {
+        struct pollfd keys = {top->is_on_screen ? STDIN_FILENO : -1, POLLIN};
+        double left_ms = (end - now_seconds()) * 1000;
+        char key;
+        if (poll(&keys, 1, left_ms > 0 ? (int)left_ms + 1 : 0) > 0)
+            top->has_quit = read(STDIN_FILENO, &key, 1) != 1 || key == 'q' || key == 'Q';
+        else if (left_ms <= 0)
+            return true;
+    }
+    top->has_quit = true;
+    return false;
+}
+
+// `silent_seconds` is zero while all is well.
+static void print_footer(double silent_seconds) {
+    printf("\033[%zuH\033[K", terminal_lines(stdout));
+    print(stdout, DIM, "q quits");
+    if (silent_seconds > 0) print_format(stdout, YELLOW, "  no answer for %.0f s", silent_seconds);
+    fflush(stdout);
+}
+
+typedef struct Answer {
+    Session *session;
+    bool has_come;
+    Text *result;
+} Answer;
+
+static void take_answer(const cJSON *result, const wd_client_error *error, void *user) {
+    Answer *answer = user;
+    answer->has_come = true;
+    if (error) answer->session->error = *error;
+    if (result) json_write(answer->result, result);
+}
+
+// The result's text, or NULL. Meanwhile the keys work, and the screen says that it is out of date.
+// After `seconds` it hangs up, since later calls would wait behind this one.
+static const char *ask(Session *session, Top *top, const char *method, double seconds) {
+    Answer answer = {session, .result = pool_text(&session->pool)};
+    if (top->has_quit || !session_connect(session)) return NULL;
+    wd_client_poll(session->client, 0); // The connection may have ended since the last sample.
+    if (!wd_client_send(session->client, method, NULL, take_answer, &answer, &session->error))
+        return NULL;
+    for (double start = now_seconds(), waited = 0; waited < seconds && pause_for(top, 0);) {
+        wd_client_poll(session->client, 50);
+        if (answer.has_come) return answer.result->size ? answer.result->bytes : NULL;
+        waited = now_seconds() - start;
+        if (top->is_on_screen && waited * 1000 >= STUCK_MS) print_footer(waited);
+    }
+    session_disconnect(session);
+    session->error = (wd_client_error){.kind = "Late"};
+    return NULL;
+}
+
 static WorkerSamples sample_workers(Session *session, Top *top) {
-    const char *text = try_request(session, "server.workers", NULL);
+    const char *text = ask(session, top, "server.workers", INFINITY);
     double seconds = now_seconds();
     WorkerSamples samples = {pool_parse(&session->pool, text),
                              pool_parse(&session->pool, top->last_workers),
@@ -176,55 +211,26 @@ static WorkerSamples sample_workers(Session *session, Top *top) {
     return samples;
 }
 
-// Returns false if the user has had enough.
-static bool pause_for(double seconds, bool reads_keys) {
-    for (double end = now_seconds() + seconds; !interrupted() && now_seconds() < end;) {
-        struct pollfd keys = {reads_keys ? STDIN_FILENO : -1, POLLIN};
-        double left_ms = (end - now_seconds()) * 1000 + 1;
-        char key;
-        if (poll(&keys, 1, (int)MAX(left_ms, 0)) <= 0) continue;
-        if (read(STDIN_FILENO, &key, 1) != 1 || key == 'q' || key == 'Q') return false;
-    }
-    return !interrupted();
-}
-
-typedef struct Answer {
-    Session *session;
-    bool has_come;
-    const cJSON *info;
-} Answer;
-
-static void take_answer(const cJSON *result, const wd_client_error *error, void *user) {
-    Answer *answer = user;
-    answer->has_come = true;
-    if (error) answer->session->error = *error;
-    if (result)
-        answer->info =
-            pool_parse(&answer->session->pool,
-                       pool_keep(&answer->session->pool, cJSON_PrintUnformatted(result), free));
-}
-
-// world.info, or NULL. If that takes too long it hangs up, since later calls would wait behind it.
-static const cJSON *ask_world(Session *session, bool is_patient, bool *is_late) {
-    Answer answer = {session};
-    if (!session_connect(session) ||
-        !wd_client_send(session->client, "world.info", NULL, take_answer, &answer, &session->error))
-        return NULL;
-    double end = now_seconds() + STUCK_MS / 1000.0;
-    while (!answer.has_come && (is_patient || now_seconds() < end))
-        wd_client_poll(session->client, 50);
-    *is_late = !answer.has_come;
-    if (*is_late) session_disconnect(session);
-    return answer.info;
+// world.info, or NULL. `world` is what the workers say of it, if they do.
+static const cJSON *ask_world(Session *session, Top *top, const cJSON *world, bool *is_late) {
+    *is_late = is_stuck(world);
+    if (*is_late || top->patience_seconds <= 0) top->patience_seconds = STUCK_MS / 1000.0;
+    if (*is_late) return NULL;
+    const char *text = ask(session, top, "world.info", world ? top->patience_seconds : INFINITY);
+    *is_late = !text && equal(session->error.kind, "Late");
+    if (*is_late) top->patience_seconds *= 2;
+    return pool_parse(&session->pool, text);
 }
 
 // On the screen, a lost connection is shown and waited out.
-static bool sample(Session *session, Top *top, bool is_on_screen) {
+static bool sample(Session *session, Top *top) {
     if (session->json) return show_result(session, try_request(session, "world.info", NULL), NULL);
     WorkerSamples workers = sample_workers(session, top);
     const cJSON *world = workers_find_world(workers.now, world_name(session));
-    bool is_late = is_stuck(world), is_first = !workers.before && !top->sample_count;
-    const cJSON *info = is_late ? NULL : ask_world(session, !world, &is_late);
+    bool is_late, is_first = !workers.before && !top->sample_count;
+    bool is_on_screen = top->is_on_screen;
+    const cJSON *info = ask_world(session, top, world, &is_late);
+    if (top->has_quit) return true;
     if (!info && !is_late && !(is_on_screen && equal(session->error.kind, "Disconnected")))
         return false;
     if (is_on_screen)
@@ -240,9 +246,7 @@ static bool sample(Session *session, Top *top, bool is_on_screen) {
     } else {
         print_format(stdout, YELLOW, "%s; trying again", session->error.message);
     }
-    if (!is_on_screen) return true;
-    printf("\033[%zuH", terminal_lines(stdout));
-    print(stdout, DIM, "q quits");
+    if (is_on_screen) print_footer(0);
     return true;
 }
 
@@ -261,11 +265,11 @@ bool run_top(Session *session) {
         is_terminal(stdout) && is_terminal(stdin) && !session->json && samples == UINT64_MAX;
     bool was_catching = interrupt_catch(true), is_fine = true;
     if (is_on_screen) enter_screen();
-    Top top = {0};
+    Top top = {.is_on_screen = is_on_screen};
     for (size_t pool_count = session->pool.count; samples--;) {
-        is_fine = sample(session, &top, is_on_screen);
+        is_fine = sample(session, &top);
         pool_rewind(&session->pool, pool_count);
-        if (fflush(stdout) != 0 || !is_fine || !samples || !pause_for(seconds, is_on_screen)) break;
+        if (fflush(stdout) != 0 || !is_fine || !samples || !pause_for(&top, seconds)) break;
     }
     free(top.last_workers);
     if (is_on_screen) leave_screen();

@@ -1,21 +1,17 @@
 // worlds, info, step, use and call.
 #include "clients/cli/base/table.h"
 #include "clients/cli/command.h"
-
-// A list of objects, with a column for each of `keys`.
-static void print_objects(Session *session, const cJSON *objects, const char *const *keys) {
-    Table *table = table_create(&session->pool, keys);
-    const cJSON *object;
-    cJSON_ArrayForEach(object, objects) {
-        size_t line = table_lines(table);
-        for (size_t i = 0; keys[i]; i++) table_set_value(table, line, i, json_get(object, keys[i]));
-    }
-    table_print(table);
-}
+#include "clients/cli/commands/streams.h"
 
 static void show_worlds(Session *session, const cJSON *result) {
     static const char *const keys[] = {"name", "tick", "rate", "entities", NULL};
-    print_objects(session, json_get(result, "worlds"), keys);
+    Table *table = table_create(&session->pool, keys);
+    const cJSON *worlds = json_get(result, "worlds"), *world;
+    cJSON_ArrayForEach(world, worlds) {
+        size_t line = table_lines(table);
+        for (size_t i = 0; keys[i]; i++) table_set_value(table, line, i, json_get(world, keys[i]));
+    }
+    table_print(table);
 }
 
 bool run_worlds(Session *session) {
@@ -23,7 +19,7 @@ bool run_worlds(Session *session) {
 }
 
 static void print_property(const char *name, const char *value) {
-    print_format(stdout, BOLD, "%-11s ", name);
+    print_format(stdout, BOLD, "%-*s ", (int)strlen("unsent_frame_bytes"), name);
     print(stdout, PLAIN, value);
     putchar('\n');
 }
@@ -33,11 +29,11 @@ static void print_replication(Pool *pool, const cJSON *replication) {
     print_property("role", pool_format(pool, "%s%s", json_get_string(replication, "role"),
                                        is_connected ? "" : ", not connected"));
     print_property("lag", pool_format(pool, "%.0f ms", json_get_number(replication, "lag_ms")));
+    if (json_get(replication, "error"))
+        print_property("error", json_get_string(replication, "error"));
 }
 
 static void show_info(Session *session, const cJSON *result) {
-    static const char *const keys[] = {"connection",   "stream", "lag",
-                                       "unsent_bytes", "query",  NULL};
     const cJSON *streams = json_get(result, "streams"), *item;
     const cJSON *replication = json_get(result, "replication");
     cJSON_ArrayForEach(item, result) {
@@ -56,9 +52,7 @@ static void show_info(Session *session, const cJSON *result) {
         print_property(item->string, value->bytes);
     }
     if (replication) print_replication(&session->pool, replication);
-    if (!cJSON_GetArraySize(streams)) return;
-    putchar('\n');
-    print_objects(session, streams, keys);
+    streams_print(&session->pool, streams, SIZE_MAX);
 }
 
 // The world's facts, and with them the daemon's `replication` if it has any.

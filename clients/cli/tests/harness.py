@@ -5,6 +5,7 @@ import json
 import os
 import pathlib
 import pty
+import runpy
 import select
 import signal
 import socketserver
@@ -13,12 +14,14 @@ import subprocess
 import tempfile
 import termios
 import threading
+import time
 import unittest
 
 WORLDD = os.path.abspath(os.environ.get("WORLDD", "build/worldd"))
 WORLDCTL = os.path.abspath(os.environ.get("WORLDCTL", "build/worldctl"))
 CLI = pathlib.Path(__file__).resolve().parent.parent
 PATIENCE_S = 60
+Relay = runpy.run_path(str(CLI.parent / "python/tests/relay.py"))["Relay"]
 
 # A shell starts a background job with SIGINT ignored, which every child would inherit.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -81,15 +84,24 @@ class Case(unittest.TestCase):
                                    *flags], stdout=subprocess.PIPE)
         self.server = self.daemon.stdout.readline().split()[-1].decode()
 
-    def mock(self, results):
-        """The address of a server that answers each method with its item of `results`."""
+    def relay(self):
+        relay = Relay(int(self.server.rpartition(":")[2]))
+        self.addCleanup(relay.__exit__)
+        return relay
+
+    def mock(self, results, slow_method=None):
+        """The address of a server that answers each method with its item of `results`, or refuses it."""
         class Handler(socketserver.StreamRequestHandler):
             def handle(self):
                 for request in map(json.loads, self.rfile):
-                    reply = {"id": request["id"], "result": results[request["method"]]}
+                    reply = {"id": request["id"], "error": {"data": {"kind": "MethodNotFound"}}}
+                    if request["method"] in results:
+                        reply = {"id": request["id"], "result": results[request["method"]]}
+                    if request["method"] == slow_method:
+                        time.sleep(1.1)
                     self.wfile.write(json.dumps(reply).encode() + b"\n")
 
-        server = socketserver.TCPServer(("127.0.0.1", 0), Handler)
+        server = socketserver.ThreadingTCPServer(("127.0.0.1", 0), Handler)
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         self.addCleanup(server.server_close)
         self.addCleanup(server.shutdown)

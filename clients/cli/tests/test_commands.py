@@ -29,6 +29,13 @@ class Commands(Case):
                       "mood": "idle"}})
         self.assertIn(" 0.30000000000000004 ", self.ctl("query", "Position"))
 
+    def test_a_word_that_is_nearly_a_number_is_text(self):
+        self.ctl("define", "Box", "v:json")
+        for word in "007", "1.", "-.5", "-0.5e1":
+            self.ctl("spawn", f"Box.v={word}")
+        self.assertEqual([data["Box"]["v"] for data in self.world()], ["007", "1.", "-.5", -5])
+        self.assertIn("expected a number", self.ctl("spawn", "Health=007", status=1))
+
     def test_an_entity_is_set_shown_stripped_and_despawned(self):
         self.ctl("set", "hero", "--create", "Position.y=2", "Health=3")
         self.ctl("set", "hero", '{"Position": {"x": 1}}')
@@ -39,6 +46,24 @@ class Commands(Case):
         self.ctl("despawn", handle, "nobody", status=1)
         self.assertEqual(self.ctl("despawn", handle), "despawned 1 entity\n")
         self.assertEqual(self.ctl("count"), "0\n")
+
+    def test_a_dry_run_counts_what_would_go_and_leaves_it(self):
+        self.spawn(Name="ship")
+        self.spawn(Name="deck", ChildOf="ship")
+        self.spawn(ChildOf="deck")
+        self.assertEqual(self.ctl("despawn", "ship", "--dry-run"), "would despawn 3 entities\n")
+        self.assertEqual(self.ctl("despawn", "--query", "Name", "--dry-run"), "would despawn 3 entities\n")
+        self.assertEqual(self.ctl("count"), "3\n")
+
+    def test_info_and_top_say_whose_each_stream_is(self):
+        self.start("--token", "open-sesame")
+        self.env["WORLDD_TOKEN"] = "open-sesame"
+        player = self.call("auth.issue", entity=self.spawn(), read=["Name"])["token"]
+        watch = self.launch(self.command("watch", "Name", "--token", player), stdout=subprocess.PIPE)
+        Reader(watch.stdout.fileno()).until("tick 0")
+        for words in ["info"], ["top", "--samples", 1]:
+            self.assertRegex(self.ctl(*words), r"connection +peer +role +entity +stream .*\n"
+                                               r" +\d+ +127.0.0.1:\d+ +player +1 +1 ")
 
     def test_wrong_usage_is_named_and_changes_nothing(self):
         self.spawn(Name="hero")
@@ -67,6 +92,28 @@ class Commands(Case):
             r"     2  \x1b[2J\n\u009b    -120"])
         self.assertNotIn("\x9b", self.ctl("--json", "query"))
         self.assertNotIn("\x1b", self.ctl("get", "\x1b[2Jnobody", status=1))
+
+    def test_u0000_in_json_is_shown_and_passed_on_by_every_command(self):
+        value, text = {"k\0ey": "a\0b \\u0000"}, r'{"k\u0000ey":"a\u0000b \\u0000"}'
+        self.call("component.define", name="Box", fields={
+            "tree": {"type": "json", "default": value}, "leaf": "json"})
+        self.ctl("spawn", r'Box.leaf="c\u0000d"')
+        self.assertIn(text, self.ctl("components"))
+        self.assertIn(r"Box.leaf  c\u0000d", self.ctl("get", 1))
+        for words in (["get", 1], ["resolve", 1, "Box"], ["query"], ["watch", "--frames", 1], ["dump"],
+                      ["call", "entity.get", '{"entity": 1}']):
+            self.assertIn(text, self.ctl(*words), words)
+        self.ctl("import", "-", "--ignore", "entity", stdin=self.ctl("query", "--csv"))
+        self.assertEqual(self.world(), [{"Box": {"tree": value, "leaf": "c\0d"}}] * 2)
+
+        watch = self.launch(self.command("watch", "--events", "box"), stdout=subprocess.PIPE)
+        output = Reader(watch.stdout.fileno())
+        output.until("tick 0")
+        self.ctl("emit", "box", text)
+        self.ctl("step")
+        output.until(f"! box  {text}\n")
+        self.server = self.mock({"server.ping": {}, "world.list": {"worlds": [{"name": "a\0b"}]}})
+        self.assertIn(r"a\u0000b", self.ctl("worlds"))
 
     def test_joined_rows_take_a_line_each(self):
         self.spawn(Name="a", Health=1)
@@ -150,9 +197,9 @@ class Commands(Case):
         self.server = self.mock({"server.ping": {}, "world.info": {"name": "main"},
                                  "server.info": {"replication": replication}})
         self.assertEqual(self.ctl("info").splitlines(),
-                         ["name        main", "role        replica", "lag         12 ms"])
+                         ["name               main", "role               replica", "lag                12 ms"])
         replication["connected"] = False
-        self.assertIn("role        replica, not connected\n", self.ctl("info"))
+        self.assertIn("role               replica, not connected\n", self.ctl("info"))
         self.assertEqual(json.loads(self.ctl("--json", "info")),
                          {"name": "main", "replication": replication})
 

@@ -5,7 +5,11 @@
 // must not use those five. Every other function is safe in a callback, and never blocks.
 //
 // When the connection is lost, the client connects and logs in again by itself, and its streams
-// resume. A call is never sent twice.
+// resume. A call is never sent twice. In a forked child the client does the same on a connection of
+// its own, and never touches the parent's.
+//
+// A cJSON string ends at a zero byte, so U+0000 in a `json` value, or in a key of one, is given as
+// the two bytes "\xC0\x80". Params may hold those in turn.
 //
 // JSON goes in as text, so numbers stay as they were written. Arguments are copied. What a
 // callback is given lasts until it returns. In every `_desc` struct zero means the default, and
@@ -42,7 +46,8 @@ typedef struct wd_client_desc {
     const char *address; // "HOST:PORT", or a Unix socket's path with a "/" in it: 127.0.0.1:7373
     const char *token;   // By default WORLDD_TOKEN from the environment. "" is none.
     const char *world;   // For streams, and calls whose params name no world: "main"
-    // A daemon that stays silent for this long, though it was pinged, counts as gone: 15,000
+    // The connection is lost when no bytes arrive for this long, though a daemon sends heartbeats
+    // and may take any time over a call: 15,000
     int timeout_ms;
     // Return at once and connect while being polled, so the daemon may start after the program.
     bool background;
