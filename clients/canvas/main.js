@@ -1,10 +1,11 @@
 // Draws whatever has a Position. The address may end in #world=NAME&token=SECRET.
 
-import { connect, WorlddError } from "/worldd.js";
+import { connect, WorlddError } from "../worldd.js";
 import { Painter } from "./painter.js";
 import { Scene } from "./scene.js";
 
 const RETRY_MS = 1000;
+const TIMEOUT_MS = 4000;
 
 /** @param {string} id */
 const element = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
@@ -21,7 +22,8 @@ async function watch() {
     if (world.status !== "connected") return show("Reconnecting…");
     show(scene.dots.size === 0 ? "Nothing has a Position yet." : "", { live: true });
   };
-  const world = await connect(location.origin, { world: worldName, token, onStatus: showState });
+  const options = { world: worldName, token, timeoutMs: TIMEOUT_MS, onStatus: showState };
+  const world = await connect(undefined, options);
   if (token) sessionStorage.setItem("worldd.token", token);
   try {
     await new Promise((_, reject) => {

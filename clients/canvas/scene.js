@@ -13,6 +13,7 @@
  */
 
 /** @typedef {{minX: number, minY: number, maxX: number, maxY: number}} Box */
+/** @typedef {(position: any) => number[]} Reader Gives x and y. */
 
 const MAX_GLIDE_MS = 500;
 const TRAIL_STEP_MS = 150;
@@ -21,6 +22,17 @@ const MAX_TRAIL_POINTS = 10;
 const TRAIL_POINT_BUDGET = 12000;
 /** A step longer than this share of the scene is a teleport, which neither glides nor trails. */
 const TELEPORT_SHARE = 0.25;
+/** The usual names of the axes that point right and up, likeliest first, as in the inspector. */
+const USUAL_AXES = [
+  "x y",
+  "lon lat",
+  "lng lat",
+  "longitude latitude",
+  "x z",
+  "z y",
+  "col row",
+  "column row",
+].map((pair) => pair.split(" "));
 
 export class Scene {
   /** @type {Map<number, Dot>} */
@@ -31,13 +43,15 @@ export class Scene {
   #frameMs = -Infinity;
   #glideMs = 100;
   #trailMs = 0;
+  /** @type {Reader | undefined} A scene lasts for one stream, whose Positions have one shape. */
+  #read;
 
   /**
    * @param {number} entity
    * @param {unknown} position
    */
   place(entity, position) {
-    const [x, y] = coordinates(position);
+    const [x, y] = (this.#read ??= readerFor(position))(position);
     if (!Number.isFinite(x) || !Number.isFinite(y)) return this.remove(entity);
     const dot = this.dots.get(entity);
     if (!dot) {
@@ -96,14 +110,32 @@ export class Scene {
 }
 
 /**
- * A Position's `x` and `y`, or else its first two fields or items.
- * @param {any} position
+ * Reads two fields with the usual names, or else the first two numbers.
+ * @param {any} sample
+ * @returns {Reader}
  */
-function coordinates(position) {
-  if (typeof position !== "object") return [Number(position), 0];
-  if ("x" in position && "y" in position) return [Number(position.x), Number(position.y)];
-  const values = Object.values(position).flat();
-  return [Number(values[0]), Number(values[1] ?? 0)];
+function readerFor(sample) {
+  if (typeof sample !== "object") return (position) => [Number(position), 0];
+  const fields = Object.keys(sample ?? {});
+  const axes = USUAL_AXES.map((pair) =>
+    pair.flatMap((axis) => fields.find((field) => field.toLowerCase() === axis) ?? []),
+  ).find((found) => found.length === 2);
+  if (axes) return (position) => axes.map((axis) => Number(position?.[axis]));
+
+  const numeric = fields.filter((field) => [sample[field]].flat().every(isNumber));
+  return (position) => {
+    const [x, y = 0] = numeric.flatMap((field) => position?.[field]);
+    return [Number(x), Number(y)];
+  };
+}
+
+/**
+ * 64-bit integers and floats that are not finite come as text.
+ * @param {unknown} value
+ */
+function isNumber(value) {
+  if (typeof value === "string") return /^(-?\d+|-?Infinity|NaN)$/.test(value);
+  return typeof value === "number";
 }
 
 /** @param {Box | undefined} box */

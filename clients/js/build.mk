@@ -1,9 +1,10 @@
-JS_SOURCES := clients/js/worldd.js $(wildcard clients/js/worldd/*.js)
+JS_SOURCES := $(wildcard clients/js/worldd/*.js)
 JS_MODULES := clients/js/node_modules/.package-lock.json
 JS_TOOLS := clients/js/node_modules/.bin
 JS_FILES := 'clients/{js,canvas}/**/*.js' 'docs/examples/**/*.{js,mjs}'
 PRETTIER := $(JS_TOOLS)/prettier --print-width 100 --log-level warn
 
+WEB_FILES += /worldd.js=clients/js/served.js
 WEB_FILES += $(foreach file,$(JS_SOURCES),$(file:clients/js%=%)=$(file))
 NPM_FOLDERS += clients/js
 TEST_PACKAGES += nodejs npm chromium

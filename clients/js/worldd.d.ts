@@ -3,7 +3,7 @@
  * until `close`.
  *
  * @param address `HOST:PORT`, or a `ws:`, `wss:`, `http:` or `https:` URL, whose path defaults to
- *   `/ws`. The default is `127.0.0.1:7373`; a page that the daemon serves passes `location.origin`.
+ *   `/ws`. The default is `127.0.0.1:7373`, or for a daemon's own `/worldd.js`, that daemon.
  */
 export function connect(address?: string | URL, options?: ConnectOptions): Promise<Client>;
 
@@ -14,7 +14,7 @@ export interface ConnectOptions {
   token?: string;
   /** Hears each change of `Client.status`, with the error that caused it. */
   onStatus?(status: Status, error?: WorlddError): void;
-  /** A daemon that stays silent for this long, though pinged, counts as gone. Default 15,000. */
+  /** The link is dead when no bytes have arrived for this long. Default 15,000. */
   timeoutMs?: number;
 }
 
@@ -69,8 +69,11 @@ export interface SubscribeOptions<D = Data> {
   resources?: string[];
   /** Names of the events for the callback `event`. */
   events?: string[];
-  /** How many frames may be on their way before the daemon merges further ones. Default 4. */
-  window?: number;
+  /**
+   * How many frames may be on their way before the daemon merges further ones. The default,
+   * `"auto"`, follows the round trip.
+   */
+  window?: number | "auto";
   /** Makes ticks wait for this subscriber. Admin only. */
   lossless?: boolean;
 }

@@ -1,9 +1,12 @@
 // The client, the canvas renderer and the three.js example, in Chromium.
 
 import assert from "node:assert/strict";
+import { once } from "node:events";
+import http from "node:http";
 import { join } from "node:path";
 import { after, before, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
+import { Scene } from "../../canvas/scene.js";
 import * as harness from "./harness.js";
 
 const { launchChromium, openClient, ROOT, startDaemon, startProgram, startRelay, until } = harness;
@@ -78,6 +81,77 @@ test("a_page_that_was_cut_off_catches_up_without_a_reset", async (t) => {
   const mirror = JSON.parse(await page.evaluate(() => JSON.stringify([...window.stream.mirror])));
   const { rows } = await control.call("query.run", { query: "Position" });
   assert.deepEqual(new Map(mirror), new Map(rows.map(({ entity, data }) => [entity, data])));
+});
+
+test("a_page_gets_a_row_that_takes_longer_to_arrive_than_the_timeout", async (t) => {
+  const components = [{ name: "Text", type: "string" }];
+  const { address, control } = await startDaemon(t, { components, flags: ["--allow-origin", "*"] });
+  const relay = await startRelay(t, address, { bytesPerSecond: 100000 });
+  const Text = "é雪".repeat(50000);
+  await control.call("entity.spawn", { components: { Text } });
+
+  const page = await openPage(t, `http://${address}/healthz`);
+  const outcome = await page.evaluate(async (slow) => {
+    const { connect } = await import("/worldd.js");
+    let finish;
+    const finished = new Promise((resolve) => (finish = resolve));
+    const world = await connect(slow, { timeoutMs: 1000, onStatus: (status) => finish(status) });
+    world.subscribe("Text", {
+      added: (_, data) => finish(data.Text),
+      ended: (error) => finish(error.message),
+    });
+    return finished;
+  }, relay.address);
+  assert.ok(outcome === Text, outcome.slice(0, 80));
+});
+
+/** Serves a daemon under /worlds/, and nothing elsewhere. */
+async function startProxy(t, address) {
+  const [host, port] = address.split(":");
+  const pass = ({ url, headers }) =>
+    http.request({ host, port, headers, path: url.match(/^\/worlds(\/.*)/)?.[1] ?? "/none" }).end();
+  const server = http.createServer((request, response) =>
+    pass(request).on("response", (reply) =>
+      reply.pipe(response.writeHead(reply.statusCode, reply.headers)),
+    ),
+  );
+  server.on("upgrade", (request, page) =>
+    pass(request).on("upgrade", ({ headers }, daemon) => {
+      const lines = Object.entries(headers).map(([name, value]) => `${name}: ${value}\r\n`);
+      page.write(`HTTP/1.1 101 Switching Protocols\r\n${lines.join("")}\r\n`);
+      for (const socket of [page, daemon]) socket.on("error", () => {});
+      page.pipe(daemon).pipe(page);
+    }),
+  );
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  t.after(() => server.close());
+  return `http://127.0.0.1:${server.address().port}/worlds`;
+}
+
+test("under_a_proxy_s_path_the_canvas_draws_north_up_and_east_right", async (t) => {
+  const components = [{ name: "Position", fields: { lat: "f64", lon: "f64" } }];
+  const { address, control } = await startDaemon(t, { components });
+  const columns = { Position: { lat: [50, 52, 52], lon: [10, 12, 11] } };
+  await control.call("batch.spawn", { count: 3, columns });
+  const page = await openPage(t, `${await startProxy(t, address)}/canvas`);
+  await shows(page, "3 entities");
+  await until(() => hasDot(page, 200, 15));
+  assert.ok((await hasDot(page, 65, 285)) && !(await hasDot(page, 335, 150)));
+});
+
+test("the_canvas_finds_the_axes_of_any_position", () => {
+  for (const position of [
+    { y: 2, x: 1 },
+    { Latitude: 2, Longitude: 1 },
+    { lat: 2, lng: 1, alt: 9 },
+    { row: 2, col: 1 },
+    { zone: "north", indoors: true, east: "1", up: 2 },
+    { at: [1, 2, 3] },
+  ]) {
+    const scene = new Scene();
+    scene.place(7, position);
+    assert.deepEqual([scene.dots.get(7).x, scene.dots.get(7).y], [1, 2]);
+  }
 });
 
 test("the_canvas_waits_for_positions_and_fits_them_into_view", async (t) => {

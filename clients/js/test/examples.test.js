@@ -3,6 +3,7 @@ import { execFile } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import { connect } from "../worldd.js";
 import { openClient, ROOT, startDaemon, startProgram, temporaryFolder, until } from "./harness.js";
@@ -45,6 +46,37 @@ for (const [name, recording] of [
     ]);
   });
 }
+
+test("a_replay_stands_while_the_world_is_paused_and_each_step_plays_one_frame", async (t) => {
+  const { address, control } = await startDaemon(t);
+  await control.call("world.configure", { rate: 100 });
+  const file = join(temporaryFolder(t), "walk.txt");
+  writeFileSync(file, Array.from({ length: 9999 }, (_, n) => `${n} 1 ${n} 0\n`).join(""));
+  const args = [join(ROOT, "docs/examples/replay.mjs"), file, "--server", address, "--fps", "50"];
+  const { child } = await startProgram(t, process.execPath, args, /replaying/);
+  let output = "";
+  child.stdout.on("data", (text) => (output += text));
+  const { mirror } = control.subscribe("Position");
+  const shown = () => mirror.column("Position", "x")[0];
+  const written = async () =>
+    (await control.call("entity.get", { entity: "walker-1" })).components.Position.x;
+  await until(() => shown() > 2);
+
+  await control.call("world.configure", { rate: 0 });
+  await until(() => output.includes("the world is paused"));
+  await sleep(300);
+  const paused = await written();
+  for (const steps of [1, 2, 3]) {
+    await control.call("world.step");
+    await until(async () => (await written()) >= paused + steps);
+    assert.equal(shown(), paused + steps - 1);
+  }
+  await sleep(200);
+  assert.equal(await written(), paused + 3);
+
+  await control.call("world.configure", { rate: 100 });
+  await until(() => shown() > paused + 6);
+});
 
 test("a_broken_recording_names_its_line_and_writes_nothing", async (t) => {
   const { address, control } = await startDaemon(t, { components: [] });

@@ -1,4 +1,5 @@
-// Real daemons, a relay that can be cut, and Chromium. Each is cleaned up when its test ends.
+// Real daemons, a relay that can be cut, muted or slowed, and Chromium. Each is cleaned up when its
+// test ends.
 
 import { spawn } from "node:child_process";
 import { once } from "node:events";
@@ -76,9 +77,26 @@ export async function startDaemon(t, { components = [POSITION], tokens, flags = 
   return { address: match[1], control, child, stop };
 }
 
-/** A TCP relay to `relay.target`. */
-export async function startRelay(t, target) {
+/** Gives a function that writes to a socket as a link of that delay and speed would. */
+function slowWriter(socket, { delayMs = 0, bytesPerSecond }) {
+  const write = (bytes) => socket.writable && socket.write(bytes);
+  if (!bytesPerSecond) return delayMs ? (bytes) => setTimeout(write, delayMs, bytes) : write;
+  const packetMs = 20;
+  const packetBytes = (bytesPerSecond * packetMs) / 1000;
+  let queue = Promise.resolve();
+  return (bytes) => {
+    for (let at = 0; at < bytes.length; at += packetBytes) {
+      queue = queue.then(
+        () => (write(bytes.subarray(at, at + packetBytes)), sleep(packetMs, null, { ref: false })),
+      );
+    }
+  };
+}
+
+/** A TCP relay to `relay.target`. `speed` has `delayMs` or `bytesPerSecond`, for each way. */
+export async function startRelay(t, target, speed = {}) {
   const sockets = new Set();
+  const muted = new Set();
   let budget = Infinity;
   const relay = {
     target,
@@ -89,6 +107,8 @@ export async function startRelay(t, target) {
       // Ending, unlike destroying, still delivers what was passed on.
       for (const socket of sockets) socket.end();
     },
+    /** The open connections swallow everything from now on, even their end. New ones work. */
+    mute: () => sockets.forEach((socket) => muted.add(socket)),
     cutAfter: (bytes) => (budget = bytes),
     restore() {
       relay.isCut = false;
@@ -106,12 +126,13 @@ export async function startRelay(t, target) {
     ]) {
       sockets.add(socket);
       socket.on("error", () => {});
-      socket.on("close", () => sockets.delete(socket) && other.end());
+      socket.on("close", () => sockets.delete(socket) && !muted.has(socket) && other.end());
     }
-    client.on("data", (bytes) => daemon.writable && daemon.write(bytes));
+    const [toDaemon, toClient] = [slowWriter(daemon, speed), slowWriter(client, speed)];
+    client.on("data", (bytes) => muted.has(client) || toDaemon(bytes));
     daemon.on("data", (bytes) => {
-      if (!client.writable) return;
-      client.write(bytes.subarray(0, budget));
+      if (!client.writable || muted.has(daemon)) return;
+      toClient(bytes.subarray(0, budget));
       budget -= bytes.length;
       if (budget <= 0) relay.cut();
     });

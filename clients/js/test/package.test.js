@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { execFile } from "node:child_process";
-import { readdirSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { promisify } from "node:util";
@@ -8,13 +8,14 @@ import { ROOT, startDaemon, temporaryFolder } from "./harness.js";
 
 const CLIENT = join(ROOT, "clients/js");
 
-test("packed_and_installed_elsewhere_it_runs_and_has_types", async (t) => {
+test("installed_elsewhere_it_has_types_and_runs_imported_required_or_bundled", async (t) => {
   const { address } = await startDaemon(t);
   const cwd = temporaryFolder(t);
-  const run = (command, ...args) => promisify(execFile)(command, args, { cwd });
+  const run = (command, ...args) => promisify(execFile)(command, args, { cwd, timeout: 120000 });
 
   // Its one dependency is packed too, so that no registry is needed.
-  await run("npm", "pack", "--ignore-scripts", CLIENT, join(CLIENT, "node_modules/ws"));
+  await run("npm", "pack", CLIENT);
+  await run("npm", "pack", "--ignore-scripts", join(CLIENT, "node_modules/ws"));
   const packs = readdirSync(cwd);
   writeFileSync(join(cwd, "package.json"), '{"type": "module"}');
   await run("npm", "install", "--offline", "--no-audit", ...packs);
@@ -37,4 +38,37 @@ test("packed_and_installed_elsewhere_it_runs_and_has_types", async (t) => {
   const tsc = join(CLIENT, "node_modules/.bin/tsc");
   await run(tsc, "--strict", "--skipDefaultLibCheck", "--module", "nodenext", "main.ts");
   assert.equal((await run(process.execPath, "main.js")).stdout, "true 3\nMissingEntity\n");
+
+  // As in Jest's jsdom: no ES modules, and few of Node's globals.
+  writeFileSync(
+    join(cwd, "bare.cjs"),
+    "delete global.TextEncoder; delete global.TextDecoder; delete global.structuredClone;",
+  );
+  writeFileSync(
+    join(cwd, "old.cts"),
+    `import { connect } from "worldd";
+     connect("${address}").then(async (world) => {
+       await world.call("entity.spawn", { components: { Name: "é雪" } });
+       const { mirror, ready } = world.subscribe({ select: ["Name"] });
+       await ready;
+       console.log([...mirror.values()][0].Name);
+       world.close();
+     });`,
+  );
+  await run(tsc, "--strict", "--skipDefaultLibCheck", "--module", "node16", "old.cts");
+  const flags = process.features.require_module ? ["--no-experimental-require-module"] : [];
+  const old = await run(process.execPath, ...flags, "--require", "./bare.cjs", "old.cjs");
+  assert.equal(old.stdout, "é雪\n");
+
+  const esbuild = join(ROOT, "clients/inspector/node_modules/.bin/esbuild");
+  const bundle = [esbuild, "main.js", "--bundle", "--format=esm"];
+  await run(...bundle, "--platform=node", "--outfile=bundle.js");
+  assert.match((await run(process.execPath, "bundle.js")).stdout, /^true 3$/m);
+  // Rollup, which Vite builds with, removes the calls that it takes to do nothing.
+  const source = readFileSync(join(cwd, "main.js"), "utf8");
+  writeFileSync(join(cwd, "near.js"), source.replace("worldd", "./node_modules/worldd/worldd.js"));
+  await run(join(CLIENT, "node_modules/.bin/rollup"), "near.js", "-e", "ws", "-o", "rolled.js");
+  assert.match((await run(process.execPath, "rolled.js")).stdout, /^true 3$/m);
+  // It cannot make one file of a page's code that imports anything lazily.
+  assert.doesNotMatch((await run(...bundle, "--external:ws")).stdout, /import\(/);
 });

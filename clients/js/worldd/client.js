@@ -1,3 +1,4 @@
+import { bindMethods } from "./bind.js";
 import { disconnected, throwLater, WorlddError } from "./error.js";
 import { Link } from "./link.js";
 import { refuseUnknown } from "./options.js";
@@ -40,6 +41,8 @@ class Client {
   #timeoutMs;
   /** @type {Link | undefined} Only while it is logged in and alive. */
   #link;
+  /** @type {string | undefined} Lets the next link end the last, if the daemon still has it. */
+  #key;
   /** @type {Set<Stream>} */
   #streams = new Set();
   #closing = new AbortController();
@@ -60,6 +63,7 @@ class Client {
     this.#token = token ?? globalThis.process?.env?.WORLDD_TOKEN;
     this.#onStatus = onStatus;
     this.#timeoutMs = timeoutMs;
+    bindMethods(this);
   }
 
   /**
@@ -98,9 +102,9 @@ class Client {
 
   /** Makes one attempt to connect and log in. */
   async open() {
-    const link = new Link(await this.#openSocket(), this.#timeoutMs / 2, () => this.#isReachable());
-    const abort = () => link.close(disconnected("the connection was closed"));
     const { signal } = this.#closing;
+    const link = new Link(await openSocket(this.#url, this.#timeoutMs, signal), this.#timeoutMs);
+    const abort = () => link.close(disconnected("the connection was closed"));
     signal.addEventListener("abort", abort);
     const openedMs = performance.now();
     link.onLost = (error) => {
@@ -113,6 +117,7 @@ class Client {
     };
     try {
       if (signal.aborted) abort();
+      link.keepAlive(this.#key, (key) => (this.#key = key));
       if (this.#token) await link.call("auth.login", { token: this.#token });
       else await link.call("server.ping");
     } catch (error) {
@@ -123,16 +128,6 @@ class Client {
     this.#link = link;
     for (const stream of this.#streams) stream.start(link);
     this.#setStatus("connected");
-  }
-
-  #openSocket() {
-    return openSocket(this.#url, this.#timeoutMs, this.#closing.signal);
-  }
-
-  async #isReachable() {
-    const socket = await this.#openSocket().catch(() => undefined);
-    socket?.close();
-    return socket !== undefined;
   }
 
   /** @param {WorlddError} cause */

@@ -3,8 +3,7 @@
 // frame down to its columns, reads those of plain decimals into Float64Arrays, and hands every
 // other value to JSON.parse.
 
-const encoder = new TextEncoder();
-const decoder = new TextDecoder();
+import { toBytes, toText } from "./text.js";
 
 const FRAME_START = '{"jsonrpc":"2.0","method":"stream.frame",';
 /** Below this, JSON.parse alone is faster. */
@@ -32,18 +31,18 @@ const scratch = new Float64Array(32768);
 
 /**
  * As JSON.parse, except that a frame's columns of numbers may be Float64Arrays.
- * @param {string | Uint8Array} message Browsers give text, Node gives bytes.
+ * @param {string | Uint8Array} message Browsers give a short one as text.
  * @returns {any}
  */
 export function decode(message) {
   const isText = typeof message === "string";
   if (message.length >= MIN_FRAME_BYTES) {
-    const start = isText ? message : decoder.decode(message.subarray(0, FRAME_START.length));
+    const start = isText ? message : toText(message.subarray(0, FRAME_START.length));
     if (start.startsWith(FRAME_START)) {
-      return new FrameReader(isText ? encoder.encode(message) : message).message();
+      return new FrameReader(isText ? toBytes(message) : message).message();
     }
   }
-  return JSON.parse(isText ? message : decoder.decode(message));
+  return JSON.parse(isText ? message : toText(message));
 }
 
 class FrameReader {
@@ -136,7 +135,7 @@ class FrameReader {
       }
     }
     this.#at = at;
-    return JSON.parse(decoder.decode(bytes.subarray(start, at)));
+    return JSON.parse(toText(bytes.subarray(start, at)));
   }
 
   /** @param {(key: string) => unknown} readValue */

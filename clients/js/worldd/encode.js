@@ -9,10 +9,11 @@ export function encode(message) {
 /**
  * Spells what JSON lacks as the protocol does. Left to JSON.stringify, NaN would silently become
  * null and a typed array an object. A replacer would do too, at several times the cost for columns.
+ * The result is a plain copy, even of a Proxy, which `structuredClone` refuses.
  * @param {any} value
- * @returns {unknown}
+ * @returns {any}
  */
-function toWire(value) {
+export function toWire(value) {
   if (typeof value === "number") return Number.isFinite(value) ? value : String(value);
   if (typeof value === "bigint") return String(value);
   if (typeof value !== "object" || value === null) return value;

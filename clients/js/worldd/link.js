@@ -1,12 +1,27 @@
 import { decode } from "./decode.js";
 import { encode } from "./encode.js";
 import { disconnected, fromWire } from "./error.js";
+import { INTERVALS, Watchdog } from "./watchdog.js";
 
 /** @import { Part } from "./apply.js" */
 /** @import { WorlddError } from "./error.js" */
 /** @import { Socket } from "./socket.js" */
 /** @typedef {{resolve(result: any): void, reject(error: WorlddError): void}} Reply */
 /** @typedef {{receive(part: Part): void, fail(error: WorlddError): void}} Receiver */
+
+/** The daemon's patience with us is the client's own, within these bounds. */
+const MIN_DAEMON_TIMEOUT_MS = 60000;
+const MAX_DAEMON_TIMEOUT_MS = 86400000;
+const MIN_INTERVAL_MS = 100;
+const MAX_INTERVAL_MS = MIN_DAEMON_TIMEOUT_MS / INTERVALS;
+/** A piece must arrive within the timeout, on a link as slow as this. */
+const SLOWEST_BYTES_PER_MS = 4;
+const MIN_PIECE_BYTES = 1024;
+const MAX_PIECE_BYTES = 16384;
+
+/** @type {(value: number, min: number, max: number) => number} */
+const clamp = (value, min, max) => Math.min(Math.max(value, min), max);
+const ignore = () => {};
 
 /** JSON-RPC over one socket, for as long as that lives. */
 export class Link {
@@ -16,25 +31,61 @@ export class Link {
   onLost = () => {};
   /** @type {WorlddError | undefined} Why the link is closed, if it is. */
   lost;
+  /** Whether the daemon took `server.keepalive`, which release 0.1 lacks. */
+  hasKeepalive = false;
 
   #socket;
   /** @type {Map<number, Reply>} In the order sent. */
   #replies = new Map();
   #lastId = 0;
+  #timeoutMs;
+  #intervalMs;
+  #watchdog;
   #heartbeat;
-  /** How many heartbeats ago the last message came. */
-  #silentBeats = 0;
 
   /**
    * @param {Socket} socket
-   * @param {number} heartbeatMs
-   * @param {() => Promise<boolean>} isReachable Tries the daemon by another socket.
+   * @param {number} timeoutMs
    */
-  constructor(socket, heartbeatMs, isReachable) {
+  constructor(socket, timeoutMs) {
     this.#socket = socket;
+    this.#timeoutMs = timeoutMs;
+    this.#intervalMs = clamp(timeoutMs / INTERVALS, MIN_INTERVAL_MS, MAX_INTERVAL_MS);
+    this.#watchdog = new Watchdog(
+      timeoutMs,
+      () => this.close(disconnected("the daemon stopped answering")),
+      // A daemon of release 0.1 sends no heartbeats, but answers this.
+      () => this.request("server.ping", undefined, { resolve: ignore, reject: ignore }),
+    );
+    // The daemon's own pings may be queued behind a large message, so it must hear from us unasked.
+    this.#heartbeat = setInterval(() => this.notify("server.ping", {}), this.#intervalMs);
+    socket.onBytes = () => this.#watchdog.heard();
     socket.onMessage = (message) => this.#receive(message);
     socket.onClose = () => this.close(disconnected("the connection was lost"));
-    this.#heartbeat = setInterval(() => this.#beat(isReachable), heartbeatMs);
+  }
+
+  /**
+   * Asks the daemon for heartbeats, which come even while a call is pending.
+   * @param {string | undefined} replaces The key of an earlier link, for the daemon to close.
+   * @param {(key: string) => void} onKey
+   */
+  keepAlive(replaces, onKey) {
+    const pieceBytes = Math.round(this.#timeoutMs * SLOWEST_BYTES_PER_MS);
+    const params = {
+      interval: this.#intervalMs / 1000,
+      timeout: clamp(this.#timeoutMs, MIN_DAEMON_TIMEOUT_MS, MAX_DAEMON_TIMEOUT_MS) / 1000,
+      piece_bytes: this.#socket.seesBytes
+        ? undefined
+        : clamp(pieceBytes, MIN_PIECE_BYTES, MAX_PIECE_BYTES),
+      replaces,
+    };
+    this.request("server.keepalive", params, {
+      resolve: ({ key }) => {
+        this.hasKeepalive = true;
+        onKey(key);
+      },
+      reject: ignore,
+    });
   }
 
   /**
@@ -71,6 +122,7 @@ export class Link {
   close(error) {
     if (this.lost) return;
     this.lost = error;
+    this.#watchdog.stop();
     clearInterval(this.#heartbeat);
     this.#socket.close();
     for (const reply of this.#replies.values()) reply.reject(error);
@@ -81,7 +133,6 @@ export class Link {
   /** @param {string | Uint8Array} raw */
   #receive(raw) {
     if (this.lost) return;
-    this.#silentBeats = 0;
     let message;
     try {
       message = decode(raw);
@@ -100,20 +151,5 @@ export class Link {
       if (message.error) reply?.reject(fromWire(message.error));
       else reply?.resolve(message.result);
     }
-  }
-
-  /**
-   * Counts beats rather than time, which also passes while a page or a laptop sleeps.
-   * @param {() => Promise<boolean>} isReachable
-   */
-  async #beat(isReachable) {
-    const beats = ++this.#silentBeats;
-    if (beats === 2) this.request("server.ping", undefined, { resolve() {}, reject() {} });
-    if (beats < 3) return;
-    // Replies come in order, so the ping may be waiting behind a long call to a healthy daemon.
-    if (this.#replies.size > 1 && (await isReachable())) return;
-    // If this program was the busy one, the answer is waiting to be read.
-    await new Promise((resolve) => setTimeout(resolve));
-    if (this.#silentBeats >= beats) this.close(disconnected("the daemon stopped answering"));
   }
 }

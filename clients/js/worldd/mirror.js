@@ -1,3 +1,4 @@
+import { bindMethods } from "./bind.js";
 import { Slot } from "./slot.js";
 
 /** @import { Data, Mirror as PublicMirror } from "../worldd.js" */
@@ -21,14 +22,17 @@ export class Mirror {
   /** @param {boolean} keepsLostSlots Whether a lost slot stays as null. Under `*` it does not. */
   constructor(keepsLostSlots) {
     this.#keepsLostSlots = keepsLostSlots;
+    bindMethods(this);
   }
 
+  // A getter is not bound, so these two go through methods that are.
+
   get size() {
-    return this.#rows.size;
+    return this.rowCount();
   }
 
   get entities() {
-    return this.#entities.subarray(0, this.size);
+    return this.entityColumn();
   }
 
   /** @param {number} entity */
@@ -69,7 +73,15 @@ export class Mirror {
     return column?.numbers.subarray(0, this.size) ?? new Float64Array(this.size).fill(NaN);
   }
 
-  // The rest is for the stream.
+  // The rest is for the getters and the stream.
+
+  rowCount() {
+    return this.#rows.size;
+  }
+
+  entityColumn() {
+    return this.#entities.subarray(0, this.size);
+  }
 
   /** @param {number} row */
   dataAt(row) {

@@ -1,14 +1,42 @@
 // Opens a WebSocket: the browser's own, or in Node one of the `ws` package.
 
 import { disconnected } from "./error.js";
+import { Watchdog } from "./watchdog.js";
+import { loadWs } from "./ws.js";
+
+const NEWLINE = 0x0a;
 
 /**
- * @typedef {object} Socket
- * @property {(text: string) => void} send
- * @property {() => void} close Returns at once, without waiting for a peer that may be dead.
- * @property {(message: string | Uint8Array) => void} onMessage
- * @property {() => void} onClose
+ * What the two kinds of WebSocket have in common. The listeners do not start as empty functions,
+ * since Rollup would then remove the calls to them.
  */
+export class Socket {
+  /** @type {(() => void) | undefined} */
+  onBytes;
+  /** @type {((message: string | Uint8Array) => void) | undefined} */
+  onMessage;
+  /** @type {(() => void) | undefined} */
+  onClose;
+
+  #raw;
+
+  /**
+   * @param {{readyState: number, OPEN: number, send(text: string): void}} raw
+   * @param {() => void} close Returns at once, without waiting for a peer that may be dead.
+   * @param {boolean} seesBytes Whether `onBytes` runs for a part of a message too.
+   */
+  constructor(raw, close, seesBytes) {
+    this.#raw = raw;
+    this.close = close;
+    this.seesBytes = seesBytes;
+  }
+
+  /** @param {string} text */
+  send(text) {
+    // A browser logs an error for each message to a socket whose close event is yet to come.
+    if (this.#raw.readyState === this.#raw.OPEN) this.#raw.send(text);
+  }
+}
 
 /** @param {string | URL} address */
 export function socketUrl(address) {
@@ -39,12 +67,16 @@ function parseUrl(text) {
  * @returns {Promise<Socket>}
  */
 export async function openSocket(url, timeoutMs, signal) {
-  const { raw, socket } = globalThis.process?.versions?.node ? await inNode(url) : inBrowser(url);
+  const NodeSocket = await loadWs().catch((error) => {
+    if (globalThis.WebSocket) return undefined;
+    throw new Error(`worldd needs the package "ws" here: ${error.message}`, { cause: error });
+  });
+  const { raw, socket } = NodeSocket ? inNode(url, NodeSocket) : inBrowser(url);
   return new Promise((resolve, reject) => {
-    const timer = setTimeout(() => fail(`no answer in ${timeoutMs} ms`), timeoutMs);
+    const watchdog = new Watchdog(timeoutMs, () => fail(`no answer in ${timeoutMs} ms`));
     const abort = () => fail("the connection was closed");
     const settle = () => {
-      clearTimeout(timer);
+      watchdog.stop();
       signal.removeEventListener("abort", abort);
       raw.onerror = () => {}; // A close event follows.
     };
@@ -59,7 +91,7 @@ export async function openSocket(url, timeoutMs, signal) {
       fail(
         event.message || event.error?.code || "is worldd running, and does it allow this origin?",
       );
-    raw.onclose = () => socket.onClose();
+    raw.onclose = () => socket.onClose?.();
     raw.onopen = () => {
       settle();
       resolve(socket);
@@ -71,15 +103,37 @@ export async function openSocket(url, timeoutMs, signal) {
 
 /** @param {URL} url */
 function inBrowser(url) {
-  const raw = new WebSocket(url);
-  const socket = wrap(raw, () => raw.close());
-  raw.onmessage = (event) => socket.onMessage(event.data);
+  const raw = new WebSocket(url.href);
+  raw.binaryType = "arraybuffer";
+  const socket = new Socket(raw, () => raw.close(), false);
+  /** @type {Uint8Array[]} Of a long message, which the daemon cuts up so we see it arrive. */
+  const pieces = [];
+  raw.onmessage = ({ data }) => {
+    socket.onBytes?.();
+    if (typeof data === "string") return socket.onMessage?.(data);
+    const piece = new Uint8Array(data);
+    pieces.push(piece);
+    if (piece[piece.length - 1] === NEWLINE) socket.onMessage?.(join(pieces.splice(0)));
+  };
   return { raw, socket };
 }
 
-/** @param {URL} url */
-async function inNode(url) {
-  const { WebSocket } = await import("ws");
+/** @param {Uint8Array[]} pieces */
+function join(pieces) {
+  const whole = new Uint8Array(pieces.reduce((length, piece) => length + piece.length, 0));
+  let at = 0;
+  for (const piece of pieces) {
+    whole.set(piece, at);
+    at += piece.length;
+  }
+  return whole;
+}
+
+/**
+ * @param {URL} url
+ * @param {typeof import("ws").WebSocket} NodeSocket
+ */
+function inNode(url, NodeSocket) {
   const options = {
     // One message a turn, as in browsers, so that whoever awaits a reply runs before later frames.
     allowSynchronousEvents: false,
@@ -87,25 +141,15 @@ async function inNode(url) {
     autoSelectFamily: true,
     perMessageDeflate: false,
   };
-  const raw = new WebSocket(url, options);
-  const socket = wrap(raw, () => raw.terminate());
-  raw.on("message", (bytes) => socket.onMessage(/** @type {Buffer} */ (bytes)));
+  const raw = new NodeSocket(url.href, options);
+  const socket = new Socket(raw, () => raw.terminate(), true);
+  // Listening to the TCP socket before `ws` does would take its first bytes.
+  raw.once("upgrade", ({ socket: tcp }) =>
+    raw.once("open", () => tcp.on("data", () => socket.onBytes?.())),
+  );
+  raw.on("message", (bytes) => {
+    socket.onBytes?.(); // While messages wait their turn, `ws` reads no more.
+    socket.onMessage?.(/** @type {Buffer} */ (bytes));
+  });
   return { raw, socket };
-}
-
-/**
- * @param {{readyState: number, OPEN: number, send(text: string): void}} raw
- * @param {() => void} close
- * @returns {Socket}
- */
-function wrap(raw, close) {
-  return {
-    send(text) {
-      // A browser logs an error for each message to a socket whose close event is yet to come.
-      if (raw.readyState === raw.OPEN) raw.send(text);
-    },
-    close,
-    onMessage() {},
-    onClose() {},
-  };
 }

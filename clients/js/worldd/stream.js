@@ -1,4 +1,6 @@
 import { applyFrame, compare } from "./apply.js";
+import { bindMethods } from "./bind.js";
+import { toWire } from "./encode.js";
 import { throwLater } from "./error.js";
 import { Mirror } from "./mirror.js";
 import { refuseUnknown } from "./options.js";
@@ -9,7 +11,8 @@ import { selectsEverything, withRegion } from "./query.js";
 /** @import { WorlddError } from "./error.js" */
 /** @import { Link } from "./link.js" */
 
-const DEFAULT_WINDOW = 4;
+/** For a daemon of release 0.1, which cannot size the window itself. */
+const FIXED_WINDOW = 4;
 const CALLBACKS = ["added", "changed", "removed", "event", "eventsLost", "frame", "ended"];
 const STREAM_OPTIONS = ["world", "every", "decimals", "resources", "events", "window", "lossless"];
 
@@ -24,7 +27,9 @@ export class Stream {
   /** @type {api.Data} */
   resources = {};
 
+  /** @type {api.Query | null} */
   #query;
+  /** @type {api.SubscribeOptions} */
   #options;
   #onDone;
   #done = false;
@@ -66,19 +71,21 @@ export class Stream {
     if (options.event && !options.events) {
       throw new TypeError('the callback "event" needs the option "events", a list of their names');
     }
-    this.#query = structuredClone(query);
-    this.#options = options;
+    this.#query = toWire(query);
+    const { resources, events } = options;
+    this.#options = { ...options, resources: toWire(resources), events: toWire(events) };
     this.#onDone = onDone;
     this.mirror = this.#emptyMirror();
     /** @type {Promise<void>} */
     this.ready = new Promise((resolve, reject) => (this.#readiness = { resolve, reject }));
     // A refusal must be heard somewhere, and once is enough.
     if (options.ended) this.ready.catch(() => {});
+    bindMethods(this);
   }
 
   /** @param {api.Region} within */
   async move(within) {
-    const region = structuredClone(within);
+    const region = toWire(within);
     while (this.#waiting) await new Promise((wake) => this.#waiting?.push(() => wake(null)));
     if (this.#done) return;
     try {
@@ -111,7 +118,7 @@ export class Stream {
     const { world, every, decimals, resources, events, lossless } = this.#options;
     const params = {
       ...{ world, every, decimals, resources, events, lossless, format: "columns" },
-      window: this.#options.window ?? DEFAULT_WINDOW,
+      window: this.#options.window ?? (link.hasKeepalive ? "auto" : FIXED_WINDOW),
       query: query ?? this.#query ?? undefined,
       cursor: this.#misplaced ? undefined : this.#cursor,
     };
