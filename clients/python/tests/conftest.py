@@ -8,7 +8,8 @@ import worldd.aio
 
 pytest.register_assert_rewrite("harness", "scenario_runner")
 
-from harness import Daemon, Relay  # noqa: E402
+from harness import Daemon  # noqa: E402
+from relay import Relay  # noqa: E402
 from scenario_runner import SHARED  # noqa: E402
 
 
@@ -64,7 +65,7 @@ def daemon(tmp_path):
 
 @pytest.fixture
 def relay(daemon):
-    with Relay(daemon) as relay:
+    with Relay(daemon.port) as relay:
         yield relay
 
 

@@ -9,7 +9,8 @@ import json
 from contextlib import closing
 
 import pytest
-from harness import ROOT, Daemon, Relay, wait_until
+from harness import ROOT, Daemon, wait_until
+from relay import Relay
 
 SHARED = json.loads((ROOT / "tests/scenarios/scenarios.json").read_text())
 CALLBACKS = ("added", "changed", "removed")
@@ -22,7 +23,7 @@ each_scenario = pytest.mark.parametrize(
 def run_scenario(scenario, client, folder):
     with (
         Daemon(folder, scenario.get("tokens"), SHARED["components"]) as daemon,
-        Relay(daemon) as relay,
+        Relay(daemon.port) as relay,
         closing(client),
     ):
         runner = Runner(daemon, relay, client)

@@ -5,7 +5,11 @@ import pytest
 from harness import Daemon, wait_until
 
 from worldd import errors
+from worldd._listeners import Listeners
 from worldd._session import Session
+from worldd._subscription import Subscription
+
+REFUSAL = {"error": {"data": {"kind": "MethodNotFound"}}}
 
 
 def test_a_silent_daemon_is_noticed_and_the_stream_resumed(connect, daemon, relay):
@@ -77,7 +81,7 @@ def test_a_token_that_stopped_working_closes_the_client(connect, tmp_path):
 
 
 class TestTimers:
-    """The session alone, on a clock that the test sets."""
+    """The session alone, on a clock that the test sets. At first its daemon has no heartbeats."""
 
     @pytest.fixture(autouse=True)
     def session_that_is_up(self, monkeypatch):
@@ -87,20 +91,22 @@ class TestTimers:
         self.advance_and_check()
         self.come_up()
 
-    def come_up(self):
+    def come_up(self, keepalive=REFUSAL):
         self.session.opened()
-        self.answer()
+        return self.answer(keepalive, {"result": {}})
 
-    def answer(self):
-        request = json.loads(self.session.output)
+    def answer(self, *replies):
+        """Returns the requests that it answered."""
+        requests = list(map(json.loads, self.session.output.splitlines()))
         self.session.output.clear()
-        self.session.receive(b'{"id": %d, "result": {}}\n' % request["id"])
-        return request["method"]
+        for request, reply in zip(requests, replies):
+            self.session.receive(json.dumps({"id": request["id"], **reply}).encode() + b"\n")
+        return requests
 
     def advance_and_check(self):
         seconds = max(0, self.session.deadline - self.now)
         self.now = max(self.now, self.session.deadline)
-        self.session.check()
+        self.session.check(self.now)
         return seconds
 
     def test_pauses_double_up_to_a_bound_and_start_over(self):
@@ -114,10 +120,36 @@ class TestTimers:
     def test_silence_brings_a_ping_and_its_answer_keeps_the_connection(self):
         for _ in range(3):
             assert self.advance_and_check() == 5
-            assert self.answer() == "server.ping"
+            assert self.answer({"result": {}})[0]["method"] == "server.ping"
         self.advance_and_check()
         with pytest.raises(errors.Disconnected, match="no answer for 10 s"):
             self.advance_and_check()
+
+    def test_with_heartbeats_any_byte_is_life_and_a_pending_step_is_not(self):
+        self.session.lost(ConnectionResetError())
+        self.advance_and_check()
+        assert self.come_up({"result": {"key": "k"}})[0]["params"] == {"interval": 10 / 3}
+        self.session.call("world.step", {"count": 1000}, lambda result, error: None)
+        self.now += 9
+        self.session.receive(b"{")
+        assert self.session.deadline == self.now + 10
+        with pytest.raises(errors.Disconnected, match="no answer for 10 s"):
+            self.advance_and_check()
+
+    def test_a_key_is_kept_through_attempts_that_fail(self):
+        for reply in {"result": {"key": "k"}}, None, REFUSAL:
+            self.session.lost(ConnectionResetError())
+            self.advance_and_check()
+            self.session.opened()
+            requests = self.answer(*([reply] if reply else []))
+        assert requests[0]["params"]["replaces"] == "k"
+
+    def test_the_default_window_is_one_that_the_daemon_knows(self):
+        Subscription(self.session, "Health", Listeners(*[None] * 7), {})
+        assert self.answer()[-1]["params"]["window"] == 8
+        self.session.liveness.answered({"key": "k"})
+        Subscription(self.session, "Health", Listeners(*[None] * 7), {})
+        assert self.answer()[-1]["params"]["window"] == "auto"
 
     def test_a_long_step_is_not_taken_for_death(self):
         self.session.call("world.step", {"count": 1000}, lambda result, error: None)

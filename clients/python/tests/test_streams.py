@@ -46,7 +46,7 @@ def test_frames_are_acknowledged(world, daemon):
 def test_a_reader_that_lags_gets_one_frame_for_all_it_missed(world, daemon):
     entity = daemon.spawn(Health=0)
     frames = []
-    stream = world.subscribe("Health", frame=frames.append)
+    stream = world.subscribe("Health", frame=frames.append, window=8)
     world.call("server.ping")
     for health in range(1, 31):
         daemon.call("entity.set", entity=entity, components={"Health": health})

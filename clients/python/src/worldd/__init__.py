@@ -11,8 +11,10 @@ from . import errors
 from ._blocking import Client, Stream, connect
 from ._listeners import Event
 from ._mirror import Data, Frame, Mirror
+from ._values import to_column
 from .errors import WorlddError
 
 __all__ = [
     "Client", "Data", "Event", "Frame", "Mirror", "Stream", "WorlddError", "connect", "errors",
+    "to_column",
 ]

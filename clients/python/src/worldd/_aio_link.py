@@ -1,6 +1,7 @@
 """Drives a session from asyncio's event loop."""
 
 import asyncio
+import os
 import socket
 import time
 from collections.abc import Callable
@@ -9,15 +10,17 @@ from typing import cast
 from ._session import Session, State
 from .errors import Disconnected, WorlddError
 
+_ONE_ROUND_SECONDS = 0.001
+
 
 class Link:
     def __init__(self, session: Session, callback_failed: Callable[[Exception], None]) -> None:
         self._session = session
         self._callback_failed = callback_failed
-        self._loop = asyncio.get_running_loop()
+        self.loop = asyncio.get_running_loop()
         self._connection: _Connection | None = None
         self._waiters: set[asyncio.Future[None]] = set()
-        self._timer = self._loop.call_later(0, self._check)
+        self._timer = self.loop.call_later(0, self._check, time.monotonic())
 
     async def wait(self, condition: Callable[[], bool], seconds: float | None = None) -> None:
         """Waits until a condition holds, the time is up or the client is closed."""
@@ -26,7 +29,7 @@ class Link:
             left = None if until is None else until - time.monotonic()
             if left is not None and left <= 0:
                 return
-            waiter = self._loop.create_future()
+            waiter = self.loop.create_future()
             self._waiters.add(waiter)
             try:
                 await asyncio.wait([waiter], timeout=left)
@@ -44,8 +47,8 @@ class Link:
             self._connection.transport.write(bytes(output))
             output.clear()
         # The deadline mostly moves later, and then a timer that rings early costs less.
-        seconds = self._session.deadline - time.monotonic()
-        if self._loop.time() + seconds < self._timer.when():
+        seconds = max(0, self._session.deadline - time.monotonic())
+        if self.loop.time() + seconds + _ONE_ROUND_SECONDS < self._timer.when():
             self._set_timer()
 
     async def close(self) -> None:
@@ -53,6 +56,13 @@ class Link:
         self._timer.cancel()
         self.wake()
         await asyncio.sleep(0)  # The transport closes its socket in the loop's next round.
+
+    def abandon(self) -> None:
+        """Lets go without the help of the loop, which is closed or is the parent process's."""
+        self._timer.cancel()
+        if self._connection:
+            self._connection.abandon()
+            self._connection = None
 
     def opened(self) -> None:
         self._session.opened()
@@ -71,9 +81,13 @@ class Link:
         self._session.lost(cause)
         self._settle()
 
-    def _check(self) -> None:
+    def _ring(self) -> None:
+        """Lets the loop read once more before the check, since a task may have blocked it."""
+        self._timer = self.loop.call_later(_ONE_ROUND_SECONDS, self._check, time.monotonic())
+
+    def _check(self, now: float) -> None:
         try:
-            if self._session.check():
+            if self._session.check(now):
                 self._connection = _Connection(self, self._session.target)
         except Disconnected as error:
             self.lost(error)
@@ -84,12 +98,13 @@ class Link:
         self._timer.cancel()
         if self._session.state is not State.CLOSED:
             seconds = self._session.deadline - time.monotonic()
-            self._timer = self._loop.call_later(seconds, self._check)
+            self._timer = self.loop.call_later(seconds, self._ring)
 
     def _settle(self) -> None:
-        while self._session.callbacks:
+        while True:
             try:
                 self._session.deliver()
+                break
             except Exception as error:
                 self._callback_failed(error)
         self.flush()
@@ -114,6 +129,17 @@ class _Connection(asyncio.Protocol):
         self._dialing.cancel()
         if self.transport:
             self.transport.abort()
+
+    def abandon(self) -> None:
+        """Puts an unconnected socket in the place of the transport's.
+
+        Closing the transport would take its socket off the list that a parent's loop watches.
+        """
+        self._link = None
+        descriptor = self.transport.get_extra_info("socket").fileno() if self.transport else -1
+        if descriptor >= 0:
+            with socket.socket() as blank:
+                os.dup2(blank.fileno(), descriptor, inheritable=False)
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self.transport = cast(asyncio.Transport, transport)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
+from ._client import BaseClient
 from ._link import Link
 from ._listeners import Listeners, OnEnded, OnEvent, OnEventsLost, OnFrame, OnRemoved, OnRow
 from ._mirror import Frame
@@ -39,11 +40,11 @@ def connect(
     return client
 
 
-class Client:
-    """A connection to one world, made by `connect`. Use it from one thread at a time."""
+class Client(BaseClient):
+    """A connection to one world, made by `connect`. Threads may share it."""
 
     def __init__(self, session: Session) -> None:
-        self._session = session
+        super().__init__(session)
         self._link = Link(session)
 
     def __enter__(self) -> "Client":
@@ -54,17 +55,18 @@ class Client:
 
     @property
     def connected(self) -> bool:
+        self._notice_fork()
         return self._session.state is State.UP
 
     def call(self, method: str, /, **params: Any) -> Any:
         """Calls a method and returns its result, or raises its `WorlddError`."""
-        return self._request(partial(self._session.call, method, params))
+        return self._request(lambda done: self._session.call(method, params, done))
 
     def step(self, count: int = 1) -> int:
         """Runs `count` ticks, and returns the tick reached once the mirrors show it."""
         tick: int = self.call("world.step", count=count)["tick"]
         subscriptions = self._session.subscriptions
-        if any(each.windowed for each in subscriptions):
+        if any(each.windowed for each in subscriptions.copy()):
             self.call("server.ping")  # A full window holds a frame back until it is acknowledged.
         self._wait(lambda: not any(each.mid_frame for each in subscriptions))
         return tick
@@ -91,15 +93,17 @@ class Client:
         """
         self._catch_up()
         listeners = Listeners(added, changed, removed, event, events_lost, frame, ended)
-        subscription = Subscription(self._session, query, listeners, options)
+        with self._link.lock:
+            subscription = Subscription(self._session, query, listeners, options)
+        stream = Stream(self, subscription)
         try:
             self._wait(lambda: subscription.started or subscription.ended)
             if not subscription.started:
                 subscription.require_live()
         except BaseException:
-            subscription.close()
+            stream.unsubscribe()
             raise
-        return Stream(self, subscription)
+        return stream
 
     def poll(self) -> None:
         """Handles what has arrived, without waiting. For a loop of your own."""
@@ -110,35 +114,42 @@ class Client:
 
         Raises the error of a stream that ended and has no `ended` callback.
         """
-        session = self._session
         self._catch_up()
+        session = self._session
         self._wait(
             lambda: bool(session.unheard) or (seconds is None and not session.subscriptions),
             seconds,
         )
-        if session.unheard:
-            raise session.unheard.popleft()
-        if session.failure:
-            raise session.failure
+        session.raise_unheard()
 
     def close(self) -> None:
         """Ends the streams and the connection. Mirrors keep their last rows."""
-        self._session.close()
-        self._link.close()
+        self._notice_fork()
+        with self._link.lock:
+            self._session.close()
+            self._link.hang_up()
+
+    def _replace_link(self) -> None:
+        self._link.hang_up()
+        self._link = Link(self._session)
 
     def _catch_up(self) -> None:
         """Reads what came while nobody waited, lest a request go to a connection that is lost."""
-        if self._session.state is not State.CLOSED:
-            self._link.turn(0)
+        self._notice_fork()
+        with self._link.lock:
+            if self._session.state is not State.CLOSED:
+                self._link.turn(0)
 
     def _request(self, start: Callable[[Done], Call]) -> Any:
         outcome: list[tuple[Any, WorlddError | None]] = []
         self._catch_up()
-        call = start(lambda result, error: outcome.append((result, error)))
+        with self._link.lock:
+            call = start(lambda result, error: outcome.append((result, error)))
         try:
             self._wait(lambda: bool(outcome))
         finally:
-            self._session.abandon(call)
+            with self._link.lock:
+                self._session.abandon(call)
         result, error = outcome[0]
         if error:
             raise error
@@ -147,14 +158,16 @@ class Client:
     def _wait(self, condition: Callable[[], bool], seconds: float | None = None) -> bool:
         """Works until a condition holds, the time is up or the client is closed."""
         until = math.inf if seconds is None else time.monotonic() + seconds
-        while True:
-            self._session.deliver()
-            self._link.flush()
-            if condition():
-                return True
-            if self._session.state is State.CLOSED or time.monotonic() >= until:
-                return False
-            self._link.turn(until)
+        session, link = self._session, self._link  # A callback that forks replaces both.
+        with link.lock:
+            while True:
+                session.deliver()
+                link.flush()
+                if condition():
+                    return True
+                if session.state is State.CLOSED or time.monotonic() >= until:
+                    return False
+                link.turn(until)
 
 
 class Stream(BaseStream):
@@ -166,11 +179,12 @@ class Stream(BaseStream):
 
     def wait(self, seconds: float | None = None) -> Frame | None:
         """Waits for more frames and returns the newest, or None if the time is up first."""
-        if self._client._session.delivering:
-            raise RuntimeError("a callback cannot wait for a frame: frames wait for it")
         subscription = self._subscription
         seen = subscription.last_frame
         self._client._catch_up()
+        with self._client._link.lock:
+            if self._client._session.delivering:
+                raise RuntimeError("a callback cannot wait for a frame: frames wait for it")
         self._client._wait(
             lambda: subscription.last_frame is not seen or subscription.ended, seconds
         )
@@ -190,5 +204,7 @@ class Stream(BaseStream):
 
     def unsubscribe(self) -> None:
         """Ends the stream. No callback follows, and the mirror keeps its last rows."""
-        self._subscription.close()
-        self._client._link.flush()
+        self._client._notice_fork()
+        with self._client._link.lock:
+            self._subscription.close()
+            self._client._link.flush()

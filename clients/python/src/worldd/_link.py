@@ -1,64 +1,107 @@
-"""Drives a session over a non-blocking socket, from the thread that waits."""
+"""Drives a session over a non-blocking socket, from whichever thread waits."""
 
 import errno
 import os
 import selectors
 import socket
+import threading
 import time
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
+from ._interrupts import uninterrupted
 from ._session import Session, State
 from .errors import Disconnected, WorlddError
 
 _READ_BYTES = 1 << 18
 _READS_PER_TURN = 64  # So that a daemon that never pauses cannot hold a caller for ever.
+_LISTEN_SECONDS = 0.05  # After this long, the listener looks at what other threads have done.
+
+# Not epoll, whose list of sockets a forked child would share with its parent.
+_Selector = getattr(selectors, "PollSelector", selectors.SelectSelector)
 
 
 class Link:
+    """`lock` guards the link and its session. One thread at a time listens, without the lock."""
+
     def __init__(self, session: Session) -> None:
+        self.lock = threading.RLock()
+        self._listened = threading.Condition(self.lock)
+        self._listener: int | None = None
         self._session = session
-        self._selector = selectors.DefaultSelector()
         self._socket: socket.socket | None = None
         self._connecting = False
         self._candidates: list[tuple[int, Any]] = []  # Families and addresses still to try.
 
+    def __del__(self) -> None:
+        self.hang_up()
+
     def turn(self, until: float) -> None:
         """Waits for the socket or the session's timer, up to a time, and does what is due."""
-        try:
-            self._exchange(min(until, self._session.deadline) - time.monotonic())
-            if self._session.check():
-                self._candidates = self._resolve()
-                self._dial()
-        except (OSError, WorlddError) as error:
-            self._hang_up()
-            self._session.lost(error)
-
-    def flush(self) -> None:
-        """Writes what the socket takes. A failure is left for the next read to explain."""
-        output = self._session.output
-        if output and self._socket and not self._connecting:
-            try:
-                del output[:self._socket.send(output)]
-            except OSError:
-                pass
-
-    def close(self) -> None:
-        self._hang_up()
-        self._selector.close()
-
-    def _exchange(self, seconds: float) -> None:
-        if not self._socket:
-            time.sleep(max(0, seconds))
+        seconds = min(max(0, until - time.monotonic()), _LISTEN_SECONDS)
+        if self._listener not in (None, threading.get_ident()):
+            self._listened.wait(seconds)
             return
         self.flush()
-        writing = selectors.EVENT_WRITE if self._connecting or self._session.output else 0
-        self._selector.modify(self._socket, selectors.EVENT_READ | writing)
-        if not self._selector.select(max(0, seconds)):
-            return
-        if self._connecting:
-            self._finish_dialing(self._socket)
-        else:
-            self._read(self._socket)
+        now = time.monotonic()
+        is_ready = self._listen(max(0, min(seconds, self._session.deadline - now)))
+        if is_ready and self._socket:
+            serve = self._finish_dialing if self._connecting else self._read
+            with uninterrupted():
+                self._attempt(serve, self._socket)
+        if now >= self._session.deadline:
+            self._attempt(self._check, now)
+
+    def flush(self) -> None:
+        if self._session.output and self._socket and not self._connecting:
+            with uninterrupted():
+                self._attempt(self._write, self._socket)
+
+    def hang_up(self) -> None:
+        if self._socket:
+            self._socket.close()
+            self._socket = None
+
+    def _attempt(self, work: Callable[[Any], None], argument: Any) -> None:
+        """Gives the connection up if the work fails, since bytes may be missing or sent twice."""
+        try:
+            work(argument)
+        except BaseException as error:
+            self.hang_up()
+            if isinstance(error, WorlddError) or isinstance(error, OSError) and error.errno:
+                self._session.lost(error)
+            else:  # A signal's handler raised it, for the program to see.
+                self._session.lost(Disconnected(f"interrupted by {error!r}"))
+                raise
+
+    def _listen(self, seconds: float) -> bool:
+        selector = _Selector()
+        if self._socket:
+            writing = selectors.EVENT_WRITE if self._connecting or self._session.output else 0
+            selector.register(self._socket, selectors.EVENT_READ | writing)
+        try:
+            self._listener = threading.get_ident()
+            self.lock.release()
+            if selector.get_map():
+                return bool(selector.select(seconds))
+            time.sleep(seconds)
+            return False
+        finally:
+            self.lock.acquire()
+            self._listener = None
+            self._listened.notify_all()
+
+    def _check(self, now: float) -> None:
+        if self._session.check(now):
+            self._candidates = self._resolve()
+            self._dial()
+
+    def _write(self, connection: socket.socket) -> None:
+        """Writes what the socket takes. A failure is left for the next read to explain."""
+        output = self._session.output
+        with suppress(BlockingIOError, ConnectionError):
+            del output[:connection.send(output)]
 
     def _read(self, connection: socket.socket) -> None:
         for _ in range(_READS_PER_TURN):
@@ -81,7 +124,6 @@ class Link:
         family, address = self._candidates.pop(0)
         try:
             self._socket = socket.socket(family, socket.SOCK_STREAM)
-            self._selector.register(self._socket, selectors.EVENT_WRITE)
             self._socket.setblocking(False)
             if not isinstance(address, str):
                 self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -95,7 +137,7 @@ class Link:
     def _dial_next(self, error: OSError) -> None:
         if not self._candidates:
             raise error
-        self._hang_up()
+        self.hang_up()
         self._dial()
 
     def _finish_dialing(self, connection: socket.socket) -> None:
@@ -104,9 +146,3 @@ class Link:
         elif self._session.state is State.DIALING:
             self._connecting = False
             self._session.opened()
-
-    def _hang_up(self) -> None:
-        if self._socket:
-            self._selector.unregister(self._socket)
-            self._socket.close()
-            self._socket = None

@@ -4,9 +4,11 @@ import inspect
 import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import chain, repeat
 from typing import Any
 
-from ._mirror import Data, Frame
+from ._mirror import Data, Frame, Mirror
 from ._session import Callbacks
 from ._wire import Message
 from .errors import WorlddError
@@ -52,21 +54,26 @@ class Listeners:
 
     def callbacks(self, frame: Frame, parts: Sequence[Message]) -> Callbacks:
         """The calls that are due for a frame, which was applied from these parts."""
+        calls: list[Callbacks] = []
         if self.removed:
-            for entity in frame.removed:
-                yield self.removed, (entity,)
+            calls.append(zip(repeat(self.removed), frame.removed))
         for listener, entities in (self.added, frame.added), (self.changed, frame.changed):
             if listener:
-                for entity in entities:
-                    yield listener, (entity, frame.mirror[entity])
+                calls.append(zip(repeat(partial(_tell_row, listener, frame.mirror)), entities))
         if lost := sum(part.get("events_lost", 0) for part in parts):
-            yield self.events_lost or _warn_of_lost_events, (lost,)
+            calls.append([(self.events_lost or _warn_of_lost_events, lost)])
         if self.event:
-            for sent in (each for part in parts for each in part.get("events", ())):
-                event = Event(sent["name"], sent.get("data"), sent["tick"], sent.get("from"))
-                yield self.event, (event,)
+            calls.append([
+                (self.event, Event(sent["name"], sent.get("data"), sent["tick"], sent.get("from")))
+                for part in parts for sent in part.get("events", ())
+            ])
         if self.frame:
-            yield self.frame, (frame,)
+            calls.append([(self.frame, frame)])
+        return chain(*calls)
+
+
+def _tell_row(listener: OnRow, mirror: Mirror, entity: int) -> None:
+    listener(entity, mirror[entity])
 
 
 def _warn_of_lost_events(count: int) -> None:

@@ -1,7 +1,9 @@
 """A stream that outlives its connections: parts, cursors and acknowledgements."""
 
 from collections.abc import Mapping
-from typing import Any
+from functools import partial
+from itertools import takewhile
+from typing import Any, NoReturn
 
 from ._listeners import Listeners
 from ._mirror import Frame, Mirror
@@ -11,7 +13,8 @@ from ._wire import Message, snapshot
 from .errors import Disconnected, UnknownStream, WorlddError
 
 # Without a window, a slow reader would work through seconds of old frames in the sockets' buffers.
-_DEFAULT_WINDOW = 8
+_DEFAULT_WINDOW = "auto"
+_FIXED_WINDOW = 8  # For a daemon of release 0.1, which knows neither "auto" nor heartbeats.
 
 
 class Subscription:
@@ -45,6 +48,7 @@ class Subscription:
         self.error: WorlddError | None = None
         self._subscribe()
         session.subscriptions.append(self)
+        session.left_behind = None
 
     @property
     def attached(self) -> bool:
@@ -75,12 +79,15 @@ class Subscription:
 
         return self._session.call("stream.move", {"stream": self._id, "within": within}, moved)
 
-    def close(self) -> None:
-        """Ends the stream for the user, who gets no more callbacks."""
+    def mute(self) -> None:
         self._muted = True
+
+    def close(self, error: WorlddError | None = None) -> None:
+        """Ends the stream from this side. The user gets no more frames."""
+        self.mute()
         if self.attached and not self.ended:
             self._session.call("stream.unsubscribe", {"stream": self._id}, ignore)
-        self.end(None)
+        self.end(error)
 
     def end(self, error: WorlddError | None) -> None:
         if self.ended:
@@ -97,7 +104,8 @@ class Subscription:
         if not error:
             self._muted = True
         elif self.started and self._listeners.ended:
-            self._session.callbacks.append(iter([(self._listeners.ended, (error,))]))
+            callbacks = [(self._listeners.ended, error)]
+            self._session.steps.append(lambda: callbacks)
         elif self.started:
             self._session.unheard.append(error)
 
@@ -126,7 +134,10 @@ class Subscription:
     def _release_frames(self) -> None:
         while self._whole:
             self.started = True
-            self._session.callbacks.append(self._apply(self._whole.pop(0)))
+            parts = self._whole.pop(0)
+            self._session.steps.append(partial(self._apply, parts))
+            if self.windowed:
+                self._session.steps.append(partial(self._acknowledge, parts[-1]["cursor"]))
 
     def _brings_unknown_component(self, part: Message) -> bool:
         """Under `*`, a frame may show a component that was defined after the stream began."""
@@ -137,8 +148,10 @@ class Subscription:
         return not components <= self.mirror._definitions.keys()
 
     def _subscribe(self) -> None:
-        params = {"query": self._query, "cursor": self._cursor, **self._options}
+        params: Message = {"query": self._query, "cursor": self._cursor, **self._options}
         params = {key: value for key, value in params.items() if value is not None}
+        if params.get("window") == "auto" and not self._session.liveness.has_heartbeats:
+            params["window"] = _FIXED_WINDOW
         self._slots_seen.clear()
         self._list_components()
         self._request = self._session.call("stream.subscribe", params, self._subscribed)
@@ -170,15 +183,19 @@ class Subscription:
     def _apply(self, parts: list[Message]) -> Callbacks:
         """Applies a frame when its turn comes, so that its callbacks see the mirror it made."""
         if self._muted:
-            return
-        frame = self.last_frame = self.mirror._apply(parts)
-        for callback in self._listeners.callbacks(frame, parts):
-            if self._muted:
-                return
-            yield callback
+            return ()
+        try:
+            frame = self.last_frame = self.mirror._apply(parts)
+            return takewhile(lambda _: not self._muted, self._listeners.callbacks(frame, parts))
+        except BaseException as error:  # A signal's handler may raise anything anywhere.
+            self.close(Disconnected(f"{error!r} left a frame half applied; subscribe again"))
+            raise
+
+    def _acknowledge(self, cursor: str) -> Callbacks:
         # An acknowledgement of a frame from an earlier connection is stale, and is ignored.
-        if self.attached and self.windowed:
-            self._session.notify("stream.ack", {"stream": self._id, "cursor": parts[-1]["cursor"]})
+        if self.attached:
+            self._session.notify("stream.ack", {"stream": self._id, "cursor": cursor})
+        return ()
 
 
 class BaseStream:
@@ -186,6 +203,9 @@ class BaseStream:
 
     def __init__(self, subscription: Subscription) -> None:
         self._subscription = subscription
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a stream stays in its process; pass its mirror, or subscribe there")
 
     @property
     def mirror(self) -> Mirror:

@@ -6,10 +6,16 @@ for each entity happens inside `list`, not in the interpreter.
 
 from collections import deque
 from collections.abc import Mapping, Sequence
+from enum import Enum, auto
 from typing import Any
 
-ABSENT = object()  # Under `*`, the entity lacks the component.
-RECORD = object()  # The value is in the slot's `fields`.
+
+class _Mark(Enum):  # Unlike a bare object, it is still itself in a mirror that was pickled.
+    ABSENT = auto()  # Under `*`, the entity lacks the component.
+    RECORD = auto()  # The value is in the slot's `fields`.
+
+
+ABSENT, RECORD = _Mark.ABSENT, _Mark.RECORD
 
 Rows = slice | list[int]
 

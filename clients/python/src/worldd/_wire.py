@@ -1,11 +1,10 @@
 """Addresses, and messages to and from lines of JSON."""
 
 import json
-import math
 import re
-from collections.abc import Mapping
 from typing import Any
 
+from ._values import MISSING_ADVICE, NanPaths, plain, spell
 from .errors import Disconnected, WorlddError
 
 DEFAULT_ADDRESS = "127.0.0.1:7373"
@@ -13,7 +12,7 @@ DEFAULT_ADDRESS = "127.0.0.1:7373"
 Message = dict[str, Any]
 
 _DEFAULT_PORT = 7373
-_EXACT_INTEGERS = 2**53
+_ENCODER = json.JSONEncoder(separators=(",", ":"), allow_nan=False, default=plain)
 _ERRORS = {kind.__name__: kind for kind in WorlddError.__subclasses__()}
 _HOST_AND_PORT = re.compile(r"(?:\[([^\]]+)\]|([^:/\s]+))(?::([0-9]{1,5}))?")
 
@@ -28,14 +27,22 @@ def parse_address(address: str) -> tuple[str, int] | str:
     raise ValueError(f"the address {address!r} is neither HOST:PORT nor the path of a Unix socket")
 
 
-def encode(message: Message) -> bytes:
-    """Returns the line for a message, which may hold NumPy values, infinities and NaN."""
-    message = {"jsonrpc": "2.0", **message}
+def encode(message: Message, nans: NanPaths) -> bytes:
+    """Returns the line for a request, and notes in `nans` where its params hold NaN."""
+    return _to_json({"jsonrpc": "2.0", **message}, "params", nans).encode() + b"\n"
+
+
+def snapshot(value: Any) -> Any:
+    """Returns a copy of a value as the daemon would see it, safe from later changes."""
+    return json.loads(_to_json({"value": value}, "value", {}))["value"]
+
+
+def _to_json(message: Message, users_key: str, nans: NanPaths) -> str:
     try:
-        text = _ENCODER.encode(message)
-    except ValueError:  # Rare, so only now is it worth a walk over every value.
-        text = _ENCODER.encode(_spell_floats(message))
-    return text.encode() + b"\n"
+        return _ENCODER.encode(message)
+    except (ValueError, TypeError):  # Rare, so only now is it worth a walk over every value.
+        pass
+    return _ENCODER.encode({**message, users_key: spell(message[users_key], nans)})
 
 
 def decode(line: bytes | bytearray) -> Message:
@@ -50,35 +57,9 @@ def decode(line: bytes | bytearray) -> Message:
 
 def decode_error(error: Message) -> WorlddError:
     data = error.get("data") or {}
-    return _ERRORS.get(data.get("kind", ""), WorlddError)(error.get("message", ""), data)
-
-
-def _plain(value: Any) -> Any:
-    """Turns what `json` does not know into what it does."""
-    if isinstance(value, Mapping):
-        return dict(value)
-    if not hasattr(value, "tolist"):
-        raise TypeError(f"a {type(value).__name__} cannot be sent as JSON")
-    if getattr(getattr(value, "dtype", None), "kind", "") in ("i", "u") and value.size:
-        if max(int(value.max()), -int(value.min())) >= _EXACT_INTEGERS:
-            return value.astype(str).tolist()
-    return value.tolist()
-
-
-def _spell_floats(value: Any) -> Any:
-    """Replaces the floats that JSON lacks with the protocol's strings for them."""
-    if isinstance(value, float):
-        return value if math.isfinite(value) else json.dumps(value)
-    if isinstance(value, Mapping):
-        return {key: _spell_floats(item) for key, item in value.items()}
-    if isinstance(value, (list, tuple)):
-        return [_spell_floats(item) for item in value]
-    return _spell_floats(_plain(value)) if hasattr(value, "tolist") else value
-
-
-_ENCODER = json.JSONEncoder(separators=(",", ":"), allow_nan=False, default=_plain)
-
-
-def snapshot(value: Any) -> Any:
-    """Returns a copy of a value as the daemon would see it, safe from later changes."""
-    return decode(encode({"value": value}))["value"]
+    message, path = error.get("message", ""), data.get("path", "")
+    if path.startswith("columns.") or ".params.columns." in path:
+        message = f"{path}: {message}"
+        if message.endswith("not null"):
+            message += f"; {MISSING_ADVICE}"
+    return _ERRORS.get(data.get("kind", ""), WorlddError)(message, data)

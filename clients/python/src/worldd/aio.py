@@ -5,7 +5,7 @@
         while frame := await stream.wait():
             print(frame.tick, len(stream.mirror))
 
-A task reads, runs the callbacks and reconnects in the background.
+The event loop reads, runs the callbacks and reconnects in the background.
 """
 
 import asyncio
@@ -14,13 +14,14 @@ from functools import partial
 from typing import Any
 
 from ._aio_link import Link
+from ._client import BaseClient
 from ._listeners import Listeners, OnEnded, OnEvent, OnEventsLost, OnFrame, OnRemoved, OnRow
 from ._mirror import Frame
 from ._query import Query
 from ._session import Call, Done, Session, State
 from ._subscription import BaseStream, Subscription
 from ._wire import DEFAULT_ADDRESS
-from .errors import WorlddError
+from .errors import Disconnected, WorlddError
 
 __all__ = ["Client", "Stream", "connect"]
 
@@ -48,12 +49,12 @@ async def connect(
     return client
 
 
-class Client:
+class Client(BaseClient):
     """A connection to one world, made by `connect`. Calls from several tasks are pipelined."""
 
     def __init__(self, session: Session) -> None:
-        self._session = session
-        self._link = Link(session, self._callback_failed)
+        super().__init__(session)
+        self._last_link: Link | None = None
         self._running = 0  # How many tasks are in `run`.
 
     async def __aenter__(self) -> "Client":
@@ -64,11 +65,12 @@ class Client:
 
     @property
     def connected(self) -> bool:
+        self._notice_fork()
         return self._session.state is State.UP
 
     async def call(self, method: str, /, **params: Any) -> Any:
         """Calls a method and returns its result, or raises its `WorlddError`."""
-        return await self._request(partial(self._session.call, method, params))
+        return await self._request(lambda done: self._session.call(method, params, done))
 
     async def step(self, count: int = 1) -> int:
         """Runs `count` ticks, and returns the tick reached once the mirrors show it."""
@@ -99,12 +101,13 @@ class Client:
         `ended(error)` runs if the daemon ends the stream.
         They are plain functions, not coroutines. `options` are those of `stream.subscribe`.
         """
+        link = self._link
         listeners = Listeners(added, changed, removed, event, events_lost, frame, ended)
         subscription = Subscription(self._session, query, listeners, options)
         stream = Stream(self, subscription)
         try:
-            self._link.flush()
-            await self._link.wait(lambda: subscription.started or subscription.ended)
+            link.flush()
+            await link.wait(lambda: subscription.started or subscription.ended)
             if not subscription.started:
                 subscription.require_live()
         except BaseException:
@@ -118,24 +121,44 @@ class Client:
         Raises what a callback raises meanwhile, and the error of a stream that ended and has no
         `ended` callback.
         """
-        session = self._session
+        link, session = self._link, self._session
         self._running += 1
         try:
-            await self._link.wait(
+            await link.wait(
                 lambda: bool(session.unheard) or (seconds is None and not session.subscriptions),
                 seconds,
             )
         finally:
             self._running -= 1
-        if session.unheard:
-            raise session.unheard.popleft()
-        if session.failure:
-            raise session.failure
+        session.raise_unheard()
 
     async def close(self) -> None:
         """Ends the streams and the connection. Mirrors keep their last rows."""
+        self._notice_fork()
+        if self._last_link and self._last_link.loop.is_closed():
+            self._replace_link()
+        link = self._last_link and self._link
         self._session.close()
-        await self._link.close()
+        if link:
+            await link.close()
+
+    @property
+    def _link(self) -> Link:
+        """The link of the running loop. Once a loop is closed, the next one connects anew."""
+        self._notice_fork()
+        link = self._last_link
+        if link and link.loop is not asyncio.get_running_loop():
+            if not link.loop.is_closed():
+                raise RuntimeError("this client belongs to another event loop; connect in this one")
+            self._replace_link()
+            self._session.lost(Disconnected("its event loop was closed"))
+        self._last_link = self._last_link or Link(self._session, self._callback_failed)
+        return self._last_link
+
+    def _replace_link(self) -> None:
+        if self._last_link:
+            self._last_link.abandon()
+        self._last_link = None
 
     def _callback_failed(self, error: Exception) -> None:
         if self._running and not self._session.unheard:
@@ -145,10 +168,11 @@ class Client:
             asyncio.get_running_loop().call_exception_handler(context)
 
     async def _request(self, start: Callable[[Done], Call]) -> Any:
-        reply = asyncio.get_running_loop().create_future()
+        link = self._link
+        reply = link.loop.create_future()
 
         def done(result: Any, error: WorlddError | None) -> None:
-            if reply.cancelled():
+            if reply.cancelled() or link.loop.is_closed():
                 return
             if error:
                 reply.set_exception(error)
@@ -156,7 +180,7 @@ class Client:
                 reply.set_result(result)
 
         call = start(done)
-        self._link.flush()
+        link.flush()
         try:
             return await reply
         finally:
@@ -192,6 +216,9 @@ class Stream(BaseStream):
 
     def unsubscribe(self) -> None:
         """Ends the stream. No callback follows, and the mirror keeps its last rows."""
+        self._client._notice_fork()
         self._subscription.close()
-        self._client._link.flush()
-        self._client._link.wake()
+        link = self._client._last_link
+        if link and not link.loop.is_closed():
+            link.flush()
+            link.wake()

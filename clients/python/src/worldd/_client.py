@@ -1,0 +1,52 @@
+"""What the blocking and the asyncio client have in common: each process has its own connection."""
+
+import os
+import weakref
+from abc import ABC, abstractmethod
+from typing import Any
+
+from ._session import Session
+from .errors import Disconnected
+
+_clients: "weakref.WeakSet[BaseClient]" = weakref.WeakSet()
+
+
+class BaseClient(ABC):
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._process = os.getpid()
+        _clients.add(self)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy has the same settings, and connects when it is first used."""
+        return type(self), (self._session.blank_copy(),)
+
+    @abstractmethod
+    def _replace_link(self) -> None:
+        """Lets go of the parent's socket without a word on it, and prepares to connect anew."""
+
+    def _notice_fork(self) -> None:
+        """Every method begins with this, since a fork in C, such as uWSGI's, runs no hook."""
+        if self._process == os.getpid():
+            return
+        self._process = os.getpid()
+        parents = self._session
+        self._session = parents.blank_copy()
+        self._replace_link()
+        error = Disconnected("what began before the fork stays with the parent process; "
+                             "call or subscribe again in this one")
+        if parents.subscriptions:
+            self._session.left_behind = error
+        for subscription in parents.subscriptions:
+            subscription.mute()
+        parents.close(error)
+
+
+def _after_fork() -> None:
+    """An idle child's copy of a socket would keep the parent's connection open after its end."""
+    for client in list(_clients):
+        client._notice_fork()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork)
