@@ -5,6 +5,7 @@ const Client := preload("res://addons/worldd/client.gd")
 const Failure := preload("res://addons/worldd/error.gd")
 const Link := preload("res://addons/worldd/link.gd")
 const Nodes := preload("res://addons/worldd/nodes.gd")
+const Place := preload("res://addons/worldd/place.gd")
 
 var client := Client.new()
 var heard := []
@@ -75,6 +76,56 @@ func test_a_node_appears_moves_and_goes_with_its_entity():
 	client.call_method("world.step")
 	yield(node, "tree_exited")
 	check(keeper.nodes, {})
+
+
+func test_latitude_and_longitude_put_north_up_and_east_right():
+	client.call_method("component.define", {"name": "At", "fields": {"lat": "f64", "lon": "f64"}})
+	yield(spawn({"At": {"lat": 50, "lon": 8}}), "completed")
+	for case in [[Node2D, 1, "(8, -50)"], [Node2D, -1, "(8, -50)"], [Spatial, 1, "(8, 50, 0)"]]:
+		var keeper = keep_nodes("At", case[0].new())
+		keeper.position_slot = "At"
+		keeper.position_scale.y = case[1]
+		var node = yield(keeper, "added")[1]
+		check(node.position if node is Node2D else node.translation, case[2])
+
+
+func test_a_place_is_read_from_fields_with_the_usual_names():
+	var place := Place.new()
+	check(place.read({"Y": 2.0, "X": "1"}, Vector3.ONE, true), "(1, 2)")
+	check(place.read({"Latitude": 2.0, "Longitude": 1.0}, Vector3.ONE, true), "(1, -2)")
+	check(place.read({"x": 1.0, "z": 2.0}, Vector3.ONE, true), "(1, 2)")
+	check(place.read({"x": 1.0, "z": 2.0}, Vector3.ONE, false), "(1, 0, 2)")
+	check(place.read({"a": 1.0, "b": 2.0}, Vector3.ONE, true), null)
+
+
+func test_the_game_s_own_pause_neither_expires_a_call_nor_ends_the_link():
+	var other := Client.new()
+	other.address = client.address
+	other.timeout = 1
+	other.connect("disconnected", self, "hear")
+	root.add_child(other)
+	for _pause in ["before connecting", "while connected"]:
+		var reply = other.call_method("server.ping")
+		OS.delay_msec(1100)
+		check(yield(reply, "completed").error, null)
+	check(heard, [])
+
+
+func dawdle(_frame):
+	heard.append(Engine.get_idle_frames())
+	OS.delay_msec(30)
+
+
+func test_a_game_draws_between_frames_that_are_slow_to_apply():
+	var entity = yield(spawn({"Health": 1}), "completed")
+	var stream = client.subscribe("Health")
+	yield(stream, "frame")
+	stream.connect("frame", self, "dawdle")
+	put(entity, {"Health": 2})
+	put(entity, {"Health": 3})
+	OS.delay_msec(200)
+	yield(ask("server.ping"), "completed")
+	check([heard.size(), heard[1] > heard[0]], [2, true])
 
 
 func test_a_spatial_glides_to_a_position_given_as_a_list():

@@ -1,10 +1,11 @@
 import pytest
-from harness import FLOOD, Daemon, Relay, wait_until
+from harness import FLOOD, Daemon, wait_until
 from puppet import Failure, Puppet
+from relay import Relay
 
 
 def test_each_event_comes_once_across_a_cut_in_the_middle_of_a_frame(tmp_path):
-    with Daemon(tmp_path) as daemon, Relay(daemon) as relay, Puppet(tmp_path) as client:
+    with Daemon(tmp_path) as daemon, Relay(daemon.port) as relay, Puppet(tmp_path) as client:
         client.connect(relay.address)
         client.subscribe(None, events=["hit"])
         daemon.emit("hit", [[0]])
@@ -19,7 +20,7 @@ def test_each_event_comes_once_across_a_cut_in_the_middle_of_a_frame(tmp_path):
 
 
 def test_events_that_overflowed_the_backlog_are_counted(tmp_path):
-    with Daemon(tmp_path) as daemon, Relay(daemon) as relay, Puppet(tmp_path) as client:
+    with Daemon(tmp_path) as daemon, Relay(daemon.port) as relay, Puppet(tmp_path) as client:
         client.connect(relay.address)
         client.subscribe(None, events=["hit"])
         relay.cut()

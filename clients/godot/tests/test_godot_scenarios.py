@@ -1,5 +1,6 @@
-from harness import Daemon, Relay, wait_until
+from harness import Daemon, wait_until
 from puppet import Puppet
+from relay import Relay
 from scenario_runner import SHARED, each_scenario, run_scenario
 
 
@@ -11,7 +12,7 @@ def test_scenario(scenario, tmp_path):
 def test_a_silent_daemon_is_noticed_and_the_stream_resumed(tmp_path):
     with (
         Daemon(tmp_path, components=SHARED["components"]) as daemon,
-        Relay(daemon) as relay,
+        Relay(daemon.port) as relay,
         Puppet(tmp_path) as client,
     ):
         entity = daemon.spawn(Health=1)

@@ -20,7 +20,10 @@ const _GROUP := "worldd_clients"
 
 const _FIRST_RETRY_SECONDS := 0.1
 const _LAST_RETRY_SECONDS := 5.0
-const _TICKS_PER_TIMEOUT := 100.0  # A ping's reply waits behind a step, so a long step earns time.
+const _INTERVALS := 3.0  # Of the daemon's heartbeat, in one `timeout`.
+# Once frames have taken this long, the rest wait until the game has drawn. Otherwise a game that
+# is slow for a moment would have a whole window of them to apply next time, and stay slow.
+const _FRAMES_MSEC := 20
 const _WORLDLESS := ["server.", "rpc.", "auth.login", "world.list", "world.create", "world.drop"]
 
 enum _State { DOWN, DIALING, UP, CLOSED }
@@ -35,12 +38,16 @@ var _link: Link = null
 var _json := Json.new()
 var _random := RandomNumberGenerator.new()
 var _last_id := 0
-var _unsent := []  # Of calls: {id, line, reply, ticks, expires}.
+var _unsent := []  # Of calls: {id, line, reply, expires}.
 var _sent := {}  # The same, by id, oldest first.
+var _unread := []  # Lines that have arrived, the latest first.
 var _streams := []
 var _attached := {}  # Streams by their ids on this connection.
+var _clock := 0.0  # Seconds, without most of the game's own pauses.
+var _clock_read_msec := OS.get_ticks_msec()
 var _alarm := 0.0  # When to dial, to ping or to give up, as the state has it.
 var _pinged := false
+var _key := ""  # Lets the next connection end the last, which the daemon may still hold.
 var _attempts := 0  # Failures since the last login.
 var _last_error: Failure = null
 
@@ -52,12 +59,13 @@ func _init() -> void:
 
 
 func _process(_delta: float) -> void:
+	_advance_clock()
 	if _link:
 		_read(_link)
-	while not _unsent.empty() and _unsent[0]["expires"] <= _now():
+	while not _unsent.empty() and _unsent[0]["expires"] <= _clock:
 		var error := _last_error if _last_error else _unreachable("no answer yet")
 		_unsent.pop_front()["reply"]._complete(null, error)
-	if _now() < _alarm or _state == _State.CLOSED:
+	if _clock < _alarm or _state == _State.CLOSED:
 		return
 	if _state == _State.DOWN:
 		_dial()
@@ -125,13 +133,11 @@ func _make_call(method: String, params: Dictionary) -> Dictionary:
 		params["world"] = world
 	_last_id += 1
 	var message := {"jsonrpc": "2.0", "id": _last_id, "method": method, "params": params}
-	var count = params.get("count") if method == "world.step" else 0
 	return {
 		"id": _last_id,
 		"line": _json.encode(message),
 		"reply": Reply.new(),
-		"ticks": max(0, count) if count is int or count is float else 0.0,
-		"expires": _now() + timeout,
+		"expires": _clock + timeout,
 	}
 
 
@@ -155,12 +161,29 @@ func _dial() -> void:
 		return
 	_link = Link.new(target[0], target[1], IP.TYPE_IPV4 if _attempts % 2 == 0 else IP.TYPE_ANY)
 	_state = _State.DIALING
-	_alarm = _now() + timeout
+	_alarm = _clock + timeout
+	_keep_alive()
 	var secret := token if token != "" else OS.get_environment("WORLDD_TOKEN")
 	var greeting := _make_call("auth.login", {"token": secret}) if secret != "" \
 			else _make_call("server.ping", {})
 	greeting["reply"].connect("completed", self, "_on_greeted")
 	_send(greeting)
+
+
+# Asks for heartbeats, which come even while a call is pending. It sets no timeout for the daemon,
+# so that a game may stand at a breakpoint for as long as it likes.
+func _keep_alive() -> void:
+	var params := {"interval": clamp(timeout / _INTERVALS, 0.1, 3600)}
+	if _key != "":
+		params["replaces"] = _key
+	var request := _make_call("server.keepalive", params)
+	request["reply"].connect("completed", self, "_on_kept_alive")
+	_send(request)
+
+
+func _on_kept_alive(reply: Reply) -> void:
+	if not reply.error:
+		_key = reply.result["key"]
 
 
 func _on_greeted(reply: Reply) -> void:
@@ -172,6 +195,7 @@ func _on_greeted(reply: Reply) -> void:
 		_lose(_unreachable(reply.error.message))
 	else:
 		_state = _State.UP
+		_alarm = _clock + timeout / 2
 		_attempts = 0
 		for stream in _streams:
 			stream._subscribe()
@@ -180,13 +204,11 @@ func _on_greeted(reply: Reply) -> void:
 		emit_signal("connected")
 
 
+# A daemon of release 0.1 sends no heartbeats, but answers this.
 func _ping() -> void:
 	var _status := call_method("server.ping").connect("completed", self, "_on_pinged")
-	var ticks := 0.0
-	for request in _sent.values():
-		ticks += request["ticks"]
 	_pinged = true
-	_alarm = _now() + timeout * (1 + floor(ticks / _TICKS_PER_TIMEOUT))
+	_alarm = _clock + timeout / 2
 
 
 func _on_pinged(_reply: Reply) -> void:
@@ -194,7 +216,15 @@ func _on_pinged(_reply: Reply) -> void:
 
 
 func _read(link: Link) -> void:
-	for line in link.poll():
+	var deadline_msec := OS.get_ticks_msec() + _FRAMES_MSEC
+	if _unread.empty():
+		_unread = link.poll()
+		_unread.invert()
+	if link.heard:
+		_pinged = false
+		_alarm = _clock + (timeout / 2 if _state == _State.UP else timeout)
+	while not _unread.empty():
+		var line: String = _unread.pop_back()
 		var message = JSON.parse(line).result if line.begins_with("{") else null
 		if message is Dictionary:
 			_handle(message)
@@ -202,11 +232,14 @@ func _read(link: Link) -> void:
 			_lose(_unreachable("it does not speak worldd's protocol"))
 		if _link != link:  # Lost, or closed from a signal.
 			return
+		if OS.get_ticks_msec() > deadline_msec and _ends_frame(message):
+			return
 	if link.failure != "":
 		_lose(_unreachable(link.failure))
-	elif link.heard and _state == _State.UP:
-		_pinged = false
-		_alarm = _now() + timeout / 2
+
+
+static func _ends_frame(message: Dictionary) -> bool:
+	return message.get("method") == "stream.frame" and not message["params"].get("more", false)
 
 
 func _handle(message: Dictionary) -> void:
@@ -240,7 +273,7 @@ func _lose(error: Failure) -> void:
 	_last_error = error
 	# The jitter keeps the clients of a restarted daemon from all coming at once.
 	var pause := min(_FIRST_RETRY_SECONDS * pow(2, _attempts), _LAST_RETRY_SECONDS)
-	_alarm = _now() + pause * _random.randf_range(0.5, 1)
+	_alarm = _clock + pause * _random.randf_range(0.5, 1)
 	_attempts += 1
 	_hang_up(Failure.new(error.message + "; the call may or may not have happened", error.data))
 	if _attempts == 1 and _state == _State.DOWN:
@@ -268,6 +301,7 @@ func _shut_down(error: Failure) -> void:
 
 func _hang_up(error_for_calls: Failure) -> void:
 	_link = null
+	_unread = []
 	_attached.clear()
 	for stream in _streams:
 		stream._detach()
@@ -277,5 +311,9 @@ func _hang_up(error_for_calls: Failure) -> void:
 		request["reply"]._complete(null, error_for_calls)
 
 
-static func _now() -> float:
-	return OS.get_ticks_msec() / 1000.0
+# A loading screen, a breakpoint or a sleeping laptop is no fault of the daemon's, so it counts as
+# one interval at most. (`delta` would follow the game's time scale.)
+func _advance_clock() -> void:
+	var now_msec := OS.get_ticks_msec()
+	_clock += min((now_msec - _clock_read_msec) / 1000.0, timeout / _INTERVALS)
+	_clock_read_msec = now_msec

@@ -62,9 +62,9 @@ func poll() -> Array:
 	heard = false
 	if failure == "" and not _open:
 		_advance_dialing()
+	_flush()
 	if failure != "" or not _open:
 		return []
-	_flush()
 	var lines := []
 	for _count in _READS_PER_POLL:
 		# Only a read shows that the other side has closed, so ask for a byte at least. To ask

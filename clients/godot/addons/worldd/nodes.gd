@@ -15,6 +15,7 @@ signal ended(error)
 
 const Client := preload("client.gd")
 const Failure := preload("error.gd")
+const Place := preload("place.gd")
 const Stream := preload("stream.gd")
 
 const _RETRY_SECONDS := 1.0
@@ -26,7 +27,7 @@ export var scene: PackedScene
 export var client_path: NodePath  # If empty, the first WorlddClient in the tree.
 export var container_path := NodePath("..")  # The parent of the instances.
 export var options := {}  # Those of `stream.subscribe`.
-# The slot that places an instance: a record with x, y and perhaps z, or a list. "" for none.
+# The slot that places an instance: a record such as {x, y} or {lat, lon}, or a list. "" for none.
 export var position_slot := "Position"
 export var position_scale := Vector3.ONE  # Pixels, or Godot's units, for each unit of the world.
 export(float, 0, 2) var glide_seconds := 0.1  # How long a move takes; 0 jumps.
@@ -35,6 +36,7 @@ var nodes := {}  # From entity id to instance.
 var stream: Stream = null  # Null while there is none.
 
 var _glides := {}  # From entity id to a glide.
+var _reader := Place.new()
 var _clock := 0.0
 var _retry_in := 0.0
 var _last_complaint := ""
@@ -164,20 +166,16 @@ func _node_of(entity: int) -> Node:
 # A row without a finite position leaves the node where it is.
 func _place(entity: int, node: Node, data: Dictionary, gliding: bool) -> void:
 	var value = data.get(position_slot)
-	if value is Dictionary:
-		value = [value.get("x"), value.get("y"), value.get("z", 0.0)]
-	elif not value is Array or value.size() < 2:
+	if value == null or not (node is CanvasItem or node is Spatial):
 		return
-	var z = value[2] if value.size() > 2 else 0.0
-	if not (value[0] is float and value[1] is float and z is float):
+	var target = _reader.read(value, position_scale, node is CanvasItem)
+	if target == null:
+		if not _reader.has_axes(value):
+			_complain("%s has no x and y, or lat and lon; set position_slot" % position_slot)
 		return
-	var target = Vector3(value[0], value[1], z) * position_scale
 	var property := "translation"
 	if node is CanvasItem:
 		property = "position" if node is Node2D else "rect_position"
-		target = Vector2(target.x, target.y)
-	elif not node is Spatial:
-		return
 	if not gliding:
 		node.set(property, target)
 	elif not (_glides.has(entity) and _glides[entity][_TO] == target):

@@ -21,9 +21,7 @@ const Mirror := preload("mirror.gd")
 const Queries := preload("query.gd")
 const Reply := preload("reply.gd")
 
-# Every frame that has come is applied before the game draws again. With a wide window, a game
-# that is slow for a moment would have more to apply next time, and stay slow.
-const _DEFAULT_WINDOW := 2
+const _FIXED_WINDOW := 2  # For a daemon of release 0.1, which cannot size the window itself.
 
 var mirror: Dictionary  # From entity id to data, as `query.run` would have given it at `tick`.
 var resources: Dictionary  # Those that the stream asked for and that are set.
@@ -47,7 +45,7 @@ func _init(client: Node = null, query = null, options := {}) -> void:
 	_query = query.duplicate(true) if query is Dictionary else query
 	_options = options.duplicate(true)
 	if not _options.has("window") and not _options.get("lossless"):
-		_options["window"] = _DEFAULT_WINDOW
+		_options["window"] = "auto"
 	_mirror = Mirror.new(Queries.selects_all(query))
 	mirror = _mirror.rows
 	resources = _mirror.resources
@@ -103,7 +101,10 @@ func _subscribe() -> void:
 
 func _on_subscribed(reply: Reply, _kept_alive: Reference) -> void:
 	_subscribing = false
-	if reply.error:
+	if reply.error and reply.error.path == "window" and str(_options.get("window")) == "auto":
+		_options["window"] = _FIXED_WINDOW
+		_subscribe()
+	elif reply.error:
 		if reply.error.kind != Failure.DISCONNECTED:
 			_end(reply.error)
 	elif not _live:
