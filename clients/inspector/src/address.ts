@@ -1,6 +1,6 @@
 // What the page shows lives in its address, so that reloading, going back and links all work.
 
-import { batch, effect, signal, type Signal } from "@preact/signals";
+import { batch, signal, type ReadonlySignal, type Signal } from "@preact/signals";
 
 const DEFAULTS = {
   world: "",
@@ -14,53 +14,66 @@ const DEFAULTS = {
 };
 
 type Key = keyof typeof DEFAULTS;
+type Changes = Partial<typeof DEFAULTS>;
 
 const KEYS = Object.keys(DEFAULTS) as Key[];
-
-/** Changing one of these is a step for the Back button; the others change too often. */
-const STEPS: Key[] = ["world", "view", "entity"];
 
 /** Safari refuses more than 100 changes of address in 30 seconds. */
 const SETTLE_MS = 350;
 
-export const address = Object.fromEntries(
-  KEYS.map((key) => [key, signal(DEFAULTS[key])]),
-) as Record<Key, Signal<string>>;
+const signals = Object.fromEntries(KEYS.map((key) => [key, signal(DEFAULTS[key])])) as Record<
+  Key,
+  Signal<string>
+>;
 
-const current = (): URLSearchParams => new URLSearchParams(location.hash.slice(1));
+export const address: Record<Key, ReadonlySignal<string>> = signals;
 
-function read(): void {
-  const params = current();
+/** Runs while the browser's address is behind the signals. */
+let settling: ReturnType<typeof setTimeout> | undefined;
+
+function assign(changes: Changes): void {
   batch(() => {
-    for (const key of KEYS) address[key].value = params.get(key) ?? DEFAULTS[key];
+    for (const key of KEYS) signals[key].value = changes[key] ?? signals[key].peek();
   });
 }
 
-function write(): (() => void) | undefined {
-  const given = KEYS.filter((key) => address[key].value !== DEFAULTS[key]);
-  const hash = new URLSearchParams(given.map((key) => [key, address[key].value])).toString();
-  const url = hash ? `#${hash.replaceAll("%2C", ",")}` : location.pathname + location.search;
-  const before = current();
-  if (STEPS.some((key) => (before.get(key) ?? DEFAULTS[key]) !== address[key].value)) {
-    history.pushState(null, "", url);
-    return;
-  }
-  const timer = setTimeout(() => history.replaceState(null, "", url), SETTLE_MS);
-  return () => clearTimeout(timer);
+function url(): string {
+  const given = KEYS.filter((key) => address[key].peek() !== DEFAULTS[key]);
+  const hash = new URLSearchParams(given.map((key) => [key, address[key].peek()])).toString();
+  return hash ? `#${hash.replaceAll("%2C", ",")}` : location.pathname + location.search;
+}
+
+function settle(): void {
+  if (settling !== undefined) history.replaceState(null, "", url());
+  clearTimeout(settling);
+  settling = undefined;
+}
+
+/** Changes the view as a step that Back undoes. */
+export function go(changes: Changes): void {
+  settle();
+  const before = url();
+  assign(changes);
+  if (url() !== before) history.pushState(null, "", url());
+}
+
+/** Changes the view within the current step: for panning, typing and arrow keys. */
+export function amend(changes: Changes): void {
+  assign(changes);
+  settling ??= setTimeout(settle, SETTLE_MS);
 }
 
 export function followAddress(): void {
+  function read(): void {
+    assign({ ...DEFAULTS, ...Object.fromEntries(new URLSearchParams(location.hash.slice(1))) });
+  }
   read();
-  addEventListener("hashchange", read);
-  effect(write);
+  addEventListener("popstate", read);
 }
 
 /** Queries, ids and places mean nothing in another world. */
-export function openWorld(name: string): void {
-  batch(() => {
-    for (const key of KEYS) if (key !== "view") address[key].value = DEFAULTS[key];
-    address.world.value = name;
-  });
+export function openWorld(world: string): void {
+  go({ ...DEFAULTS, view: address.view.peek(), world });
 }
 
 export function selected(): number | null {
@@ -69,9 +82,11 @@ export function selected(): number | null {
 }
 
 export function select(entity: number | null): void {
-  address.entity.value = entity === null ? "" : String(entity);
+  go({ entity: entity === null ? "" : String(entity) });
 }
 
-export function setQuery(text: string): void {
-  address.query.value = text;
+/** Shows a query's rows, in a view that has them. */
+export function showQuery(query: string): void {
+  const view = address.view.peek();
+  go({ query, view: view === "world" || view === "stats" ? "table" : view });
 }

@@ -5,9 +5,15 @@ export const count = (value: number): string => value.toLocaleString("en-US");
 export const counted = (value: number, one: string, many: string): string =>
   `${count(value)} ${value === 1 ? one : many}`;
 
-const short = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 3 });
-
-export const compact = (value: number): string => short.format(value);
+/** The two ends of a scale, with the digits that it takes to tell them well apart. */
+export function range(low: number, high: number): [string, string] {
+  const magnitude = (value: number): number => Math.floor(Math.log10(value));
+  const size = magnitude(Math.max(Math.abs(low), Math.abs(high)) || 1);
+  const apart = low === high ? 7 : size - magnitude(high - low) + 3;
+  const digits = clamp(size < 15 ? Math.max(apart, size + 1) : apart, 1, 17);
+  const text = (value: number): string => String(Number(value.toPrecision(digits)));
+  return [text(low), text(high)];
+}
 
 const threeDigits = (value: number): number => Number(value.toPrecision(3));
 

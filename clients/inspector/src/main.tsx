@@ -1,23 +1,25 @@
 import { render, type JSX } from "preact";
 import { useEffect } from "preact/hooks";
 import { address, followAddress, select } from "./address";
+import { step, togglePause } from "./shell/Clock";
 import { Notice } from "./shell/Notice";
 import { SignIn } from "./shell/SignIn";
-import { step, togglePause, TopBar } from "./shell/TopBar";
+import { TopBar } from "./shell/TopBar";
 import { Workspace } from "./shell/Workspace";
 import { SystemErrors } from "./stats/Systems";
 import { signIn, status, token } from "./world/connection";
-import { ready, Watcher } from "./world/state";
+import { ready, trouble, Watcher } from "./world/state";
 import { world, worlds } from "./world/worlds";
 
+/** What changes the world needs Alt, since a bare key may be text that was meant for an input. */
 function onKeyDown(event: KeyboardEvent): void {
-  const target = event.target as Element;
-  if (event.ctrlKey || event.metaKey || event.altKey || target.closest("input, textarea, select"))
-    return;
-  if (event.key === "/") document.getElementById("query")?.focus();
-  else if (event.key === "p") togglePause();
-  else if (event.key === ".") step();
-  else if (event.key === "Escape") select(null);
+  const { key, code, altKey, ctrlKey, metaKey, repeat } = event;
+  const typing = (event.target as Element).closest("input, textarea, select");
+  if (ctrlKey || metaKey || typing || document.querySelector("dialog")) return;
+  if (key === "/") document.getElementById("query")?.focus();
+  else if (key === "Escape") select(null);
+  else if (altKey && code === "KeyP" && !repeat) togglePause();
+  else if (altKey && code === "Period") step();
   else return;
   event.preventDefault();
 }
@@ -49,6 +51,11 @@ function App(): JSX.Element {
       {status.value === "lost" && (
         <p class="banner" role="alert">
           The daemon does not answer. Reconnecting… What you see may be out of date.
+        </p>
+      )}
+      {status.value === "connected" && trouble.value && (
+        <p class="banner" role="alert">
+          What you see may be out of date: {trouble.value}
         </p>
       )}
       {status.value === "connected" && <SystemErrors />}

@@ -36,7 +36,7 @@ async function measure(browser, rows, view) {
     const { address, control: daemon } = await startDaemon(t, { components });
     await spawnGrid(daemon, rows);
     await daemon.call("world.configure", { rate: 30 });
-    const page = await openPage(t, browser, address, { view });
+    const page = await openPage(t, browser, `http://${address}/`, { view });
     await page.locator(".table-row .numeric").first().waitFor();
     await sleep(2000);
     const devtools = await page.context().newCDPSession(page);

@@ -13,11 +13,12 @@ async function load(path) {
 
 const { readSchema } = await load("world/schema.ts");
 const { complete } = await load("query/complete.ts");
-const { faultAt, membership } = await load("query/tokens.ts");
+const { faultAt, membership, withColumns } = await load("query/tokens.ts");
 const { parseEntity, parseValue } = await load("entity/values.ts");
 const { planesOf } = await load("map/planes.ts");
 const { cameraText, moved, parseCamera, toWorld } = await load("map/camera.ts");
-const { bytes } = await load("format.ts");
+const { bytes, range } = await load("format.ts");
+const { definitionOf } = await load("create/definition.ts");
 
 const schema = readSchema([
   {
@@ -78,6 +79,50 @@ test("typed text becomes a value without loss, or is refused", () => {
   assert.throws(() => parseValue("1e999", { base: "f64" }), /too large for f64/);
   assert.throws(() => parseValue("[1e999]", { base: "json" }), /too large/);
   assert.deepEqual(["12", '"12"', "ship", " "].map(parseEntity), [12, "12", "ship", null]);
+});
+
+test("a json number that a double would round is refused", () => {
+  const parse = (text) => parseValue(text, { base: "json" });
+  assert.throws(() => parse('{"id": 9007199254740993}'), /would be rounded to 9007199254740992/);
+  assert.deepEqual(parse('["9007199254740993", 9007199254740992, 0.1, 1e30]'), [
+    "9007199254740993",
+    2 ** 53,
+    0.1,
+    1e30,
+  ]);
+});
+
+test("a query that only filters brings what it speaks of", () => {
+  const shown = (query) => withColumns(query, schema);
+  assert.equal(shown("Stats.hp < 3, Stats.mana > 1"), "Stats.hp < 3, Stats.mana > 1, ?Stats");
+  assert.equal(shown("Frozen, !Stats, +Place"), "Frozen, !Stats, +Place, ?Place");
+  for (const query of ["Place, Stats.hp < 3", "*", "+Stats, exclusive", "ChildOf -> (Stats)"])
+    assert.equal(shown(query), query);
+});
+
+test("the form defines each kind of component", () => {
+  const field = (name, type = "u8") => ({ name, type, values: "a, b," });
+  const define = (kind, ...fields) => definitionOf({ name: "C ", kind, fields, single: fields[0] });
+  assert.deepEqual(define("marker"), { name: "C" });
+  assert.deepEqual(define("many"), { name: "C", relation: { many: true } });
+  assert.deepEqual(define("single", field("", "enum")), {
+    name: "C",
+    type: "enum",
+    values: ["a", "b"],
+  });
+  assert.deepEqual(define("record", field("x"), field("")), {
+    name: "C",
+    fields: { x: { type: "u8" } },
+  });
+  assert.throws(() => define("record", field("x"), field("x ")), /two fields "x"/);
+  assert.throws(() => define("record", field("")), /name a field/);
+});
+
+test("the ends of a scale can be told apart", () => {
+  assert.deepEqual(range(2015, 2024), ["2015", "2024"]);
+  assert.deepEqual(range(51.50012345, 51.50098765), ["51.500123", "51.500988"]);
+  assert.deepEqual(range(-0.123456, 87.6543), ["-0.123", "87.7"]);
+  assert.deepEqual(range(0, 0), ["0", "0"]);
 });
 
 test("any two numbers are coordinates, and a position comes first", () => {

@@ -3,8 +3,8 @@ import { until } from "../../js/test/harness.js";
 
 const DAEMON_AWAY = /^WebSocket connection|net::ERR_CONNECTION_/;
 
-/** Opens the inspector at a view. `page.faults` gathers errors, and requests to other hosts. */
-export async function openPage(t, browser, address, view = {}, options = {}) {
+/** Opens the inspector at a view. `page.faults` gathers errors, and requests outside `url`. */
+export async function openPage(t, browser, url, view = {}, options = {}) {
   const page = await browser.newPage({ viewport: { width: 1200, height: 800 }, ...options });
   const faults = (page.faults = []);
   page.on("pageerror", (error) => faults.push(error.stack));
@@ -13,10 +13,10 @@ export async function openPage(t, browser, address, view = {}, options = {}) {
       faults.push(message.text());
   });
   page.on("request", (request) => {
-    if (new URL(request.url()).host !== address) faults.push(request.url());
+    if (!request.url().startsWith(url)) faults.push(request.url());
   });
   t.after(() => page.close());
-  await page.goto(`http://${address}/#${new URLSearchParams(view)}`);
+  await page.goto(`${url}#${new URLSearchParams(view)}`);
   return page;
 }
 

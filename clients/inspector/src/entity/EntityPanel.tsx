@@ -1,173 +1,102 @@
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
-import { select, setQuery } from "../address";
-import { count, counted } from "../format";
+import { useEffect, useState } from "preact/hooks";
+import { select } from "../address";
+import { DefineButton } from "../create/DefineForm";
+import { askToSpawn } from "../create/SpawnForm";
 import { Icon, IconButton } from "../shell/Icon";
-import { attempt } from "../shell/Notice";
-import { call, countOf, write } from "../world/connection";
+import { call } from "../world/connection";
 import { usePoll } from "../world/poll";
-import { member, type Component, type Value, type Values } from "../world/schema";
+import { member, type Component, type Row } from "../world/schema";
 import { liveIntervalMs, mayWrite, schema } from "../world/state";
-import { world } from "../world/worlds";
-import { Adder, ComponentCard, initialValue, type Store } from "./ComponentCard";
-import { TextEditor } from "./Editor";
-import { EntityLink } from "./EntityLink";
-import { parseEntity } from "./values";
+import { write } from "../world/writes";
+import { Adder, ComponentCard, initialValue } from "./ComponentCard";
+import { Despawn } from "./Despawn";
+import { Sources, Targets } from "./Links";
+import { entityStore, type Store } from "./stores";
+import { TextEditor } from "./TextEditor";
 
-const MOST_TARGETS = 50;
-
-export async function readEntity(entity: number, components?: string[]): Promise<Values> {
-  return (await call<{ components: Values }>("entity.get", { entity, components })).components;
+interface Resolved extends Row {
+  handle: string;
 }
 
-export async function spawn(components: Values): Promise<void> {
-  select((await write<{ entity: number }>("entity.spawn", { components })).entity);
-}
-
-/** It keeps to the world that was open when it was made, since an edit may outlast its panel. */
-function storeOf(entity: number): Store {
-  const at = { world: world.peek(), entity };
-  return {
-    get: async (name) =>
-      member((await call<Values>("entity.get", { ...at, components: [name] })).components, name),
-    set: (name, value) => write("entity.set", { ...at, components: { [name]: value } }),
-    remove: (name) => write("entity.remove", { ...at, components: [name] }),
-  };
-}
-
-interface TargetsProps {
-  entity: number;
-  relation: Extract<Component, { kind: "relation" }>;
-  value: Value;
-}
-
-function Targets({ entity, relation: { name, many }, value }: TargetsProps): JSX.Element {
-  const targets = [value ?? []].flat() as number[];
-  const at = { world: world.peek(), entity };
-  async function link(text: string): Promise<void> {
-    const target = parseEntity(text);
-    if (target === null) return;
-    if (many) await write("entity.link", { ...at, relation: name, target });
-    else await write("entity.set", { ...at, components: { [name]: target } });
-  }
-  const unlink = (target: number): void =>
-    attempt(() => write("entity.unlink", { entity, relation: name, target }));
-  return (
-    <div class="field">
-      <div class="inputs">
-        {targets.slice(0, MOST_TARGETS).map((target) => (
-          <span class="chip" key={target}>
-            <EntityLink entity={target} />
-            {many && mayWrite.value && (
-              <IconButton icon="close" label={`Unlink ${target}`} onClick={() => unlink(target)} />
-            )}
-          </span>
-        ))}
-        {targets.length > MOST_TARGETS && (
-          <span class="faint">and {count(targets.length - MOST_TARGETS)} more</span>
-        )}
-        {mayWrite.value && (
-          <TextEditor
-            label={`Link ${name}`}
-            text=""
-            placeholder="Link to an id or name"
-            save={link}
-          />
-        )}
-      </div>
-    </div>
-  );
-}
-
-/** Who links here, by each relation. */
-function Sources({ entity }: { entity: number }): JSX.Element {
-  async function read(): Promise<{ name: string; count: number }[]> {
-    const relations = [...schema.peek().values()].filter(({ kind }) => kind === "relation");
-    const sources = relations.map(async ({ name }) => ({
-      name,
-      count: await countOf({ related: { [name]: entity } }),
-    }));
-    return (await Promise.all(sources)).filter(({ count }) => count > 0);
-  }
-  const { value = [] } = usePoll(read, { intervalMs: 1000 });
-  return (
-    <>
-      {value.map(({ name, count }) => (
-        <p class="faint" key={name}>
-          <button type="button" class="link" onClick={() => setQuery(`*, ${name}(${entity})`)}>
-            {counted(count, "entity links", "entities link")} here
-          </button>{" "}
-          by {name}
-        </p>
-      ))}
-    </>
-  );
-}
-
-function Actions({ entity }: { entity: number }): JSX.Element {
-  const [confirming, setConfirming] = useState(false);
-  async function despawn(): Promise<void> {
-    await write("entity.despawn", { entity });
-    select(null);
-  }
-  if (confirming) {
-    return (
-      <div class="actions">
-        <span>Despawn it, and its children too?</span>
-        <button type="button" class="button danger" onClick={() => attempt(despawn)}>
-          Yes, despawn
-        </button>
-        <button type="button" class="button" onClick={() => setConfirming(false)}>
-          Keep
-        </button>
-      </div>
-    );
-  }
+function Actions({ handle }: { handle: string }): JSX.Element {
+  const [despawning, setDespawning] = useState(false);
+  if (despawning) return <Despawn handle={handle} keep={() => setDespawning(false)} />;
   return (
     <div class="actions">
-      <button
-        type="button"
-        class="button"
-        onClick={() => attempt(() => spawn({ ChildOf: entity }))}
-      >
-        <Icon name="plus" /> Spawn child
-      </button>
-      <button type="button" class="button" onClick={() => setConfirming(true)}>
+      {schema.value.has("ChildOf") && (
+        <button type="button" class="button" onClick={() => askToSpawn(handle)}>
+          <Icon name="plus" /> Spawn child
+        </button>
+      )}
+      <button type="button" class="button" onClick={() => setDespawning(true)}>
         <Icon name="trash" /> Despawn
       </button>
     </div>
   );
 }
 
-export function EntityPanel({ entity }: { entity: number }): JSX.Element {
-  const { value: values, problem } = usePoll(() => readEntity(entity), {
-    intervalMs: liveIntervalMs.value,
-  });
-  const { value: resolved } = usePoll(
-    () => call<{ handle: string }>("entity.resolve", { entity }),
-    {
-      intervalMs: 10_000,
-    },
-  );
+function Details({ entity, handle, data }: Resolved): JSX.Element {
   // A relation cannot be added until it has a target.
   const [unlinked, setUnlinked] = useState<string | null>(null);
-  const store: Store = {
-    ...storeOf(entity),
-    remove(name) {
-      setUnlinked(null);
-      return storeOf(entity).remove(name);
-    },
-  };
+  const linked = unlinked !== null && member(data, unlinked) !== undefined;
+  useEffect(() => void (linked && setUnlinked(null)), [linked]);
+  const store = entityStore(handle);
+  const unwritten: Store = { ...store, remove: () => Promise.resolve(setUnlinked(null)) };
 
-  const name = member(values, "Name") as string | undefined;
   const all = [...schema.value.values()].filter((component) => component.name !== "Name");
   const has = ({ name }: Component): boolean =>
-    member(values, name) !== undefined || name === unlinked;
-  const add = (component: Component): void =>
-    component.kind === "relation"
-      ? setUnlinked(component.name)
-      : attempt(() => store.set(component.name, initialValue(component)));
+    member(data, name) !== undefined || name === unlinked;
+  async function add(component: Component): Promise<void> {
+    if (component.kind === "relation") setUnlinked(component.name);
+    else await store.add(component.name, initialValue(component));
+  }
+  const rename = (Name: string): Promise<unknown> =>
+    Name ? write("entity.set", { entity: handle, components: { Name } }) : store.remove("Name");
 
+  return (
+    <div class="details-body">
+      {schema.value.has("Name") && (
+        <div class="inputs">
+          <TextEditor
+            label="Name"
+            class="name"
+            placeholder="Unnamed"
+            multiline
+            text={(member(data, "Name") ?? "") as string}
+            save={rename}
+          />
+        </div>
+      )}
+      {all.filter(has).map((component) => {
+        const { name } = component;
+        const value = member(data, name) ?? null;
+        return (
+          <ComponentCard
+            key={name}
+            component={component}
+            value={value}
+            store={name === unlinked ? unwritten : store}
+          >
+            {component.kind === "relation" && (
+              <Targets handle={handle} relation={component} value={value} />
+            )}
+          </ComponentCard>
+        );
+      })}
+      <Adder label="Add a component" choices={all.filter((c) => !has(c))} add={add} />
+      <DefineButton />
+      <Sources entity={entity} />
+      {mayWrite.value && <Actions handle={handle} />}
+    </div>
+  );
+}
+
+export function EntityPanel({ entity }: { entity: number }): JSX.Element {
+  const { value: resolved, problem } = usePoll(
+    () => call<Resolved>("entity.resolve", { entity, query: "*" }),
+    { intervalMs: liveIntervalMs.value, edited: true },
+  );
   return (
     <aside class="details entity-panel" aria-label="Entity">
       <header>
@@ -182,32 +111,7 @@ export function EntityPanel({ entity }: { entity: number }): JSX.Element {
           {problem.kind === "MissingEntity" ? "This entity is gone." : problem.message}
         </p>
       )}
-      {values && (
-        <div class="details-body">
-          {schema.value.has("Name") && (
-            <TextEditor
-              label="Name"
-              class="name"
-              placeholder="Unnamed"
-              text={name ?? ""}
-              save={(text) => (text ? store.set("Name", text) : store.remove("Name"))}
-            />
-          )}
-          {all.filter(has).map((component) => {
-            const value = member(values, component.name) ?? null;
-            return (
-              <ComponentCard key={component.name} component={component} value={value} store={store}>
-                {component.kind === "relation" && (
-                  <Targets entity={entity} relation={component} value={value} />
-                )}
-              </ComponentCard>
-            );
-          })}
-          <Adder label="Add a component" choices={all.filter((c) => !has(c))} add={add} />
-          <Sources entity={entity} />
-          {mayWrite.value && <Actions entity={entity} />}
-        </div>
-      )}
+      {resolved && <Details key={resolved.handle} {...resolved} />}
     </aside>
   );
 }

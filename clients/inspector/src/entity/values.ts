@@ -20,12 +20,20 @@ function parseNumber(text: string, base: string): Value {
   return Number(text);
 }
 
+const STRING_OR_NUMBER = /"(?:[^"\\]+|\\.)*"|-?\d[\d.e+-]*/gi;
+
+/** The daemon keeps a `json` number as a double. One that this would change is refused. */
 function parseJson(text: string): Value {
-  return JSON.parse(text, (_, value: unknown) => {
-    if (value === Infinity || value === -Infinity)
-      throw new Error("a number is too large for JSON");
-    return value;
-  }) as Value;
+  const value = JSON.parse(text) as Value;
+  for (const [typed] of text.matchAll(STRING_OR_NUMBER)) {
+    const number = Number(typed);
+    if (Math.abs(number) === Infinity) throw new Error("a number is too large for JSON");
+    const whole = /^(-?\d+)(\.0*)?$/.exec(typed)?.[1];
+    if (whole && Math.abs(number) >= 2 ** 53 && whole !== String(number)) {
+      throw new Error(`${typed} would be rounded to ${number}; put it in quotes to keep it`);
+    }
+  }
+  return value;
 }
 
 export function parseValue(text: string, { base, length }: Type): Value {

@@ -1,14 +1,12 @@
-import { batch } from "@preact/signals";
 import type { JSX } from "preact";
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
-import { address, select, selected } from "../address";
+import { address, amend, go, select, selected } from "../address";
 import { EntityLink } from "../entity/EntityLink";
-import { readEntity } from "../entity/EntityPanel";
 import { clipped, count } from "../format";
 import { IconButton } from "../shell/Icon";
 import { useSize, type Size } from "../shell/size";
 import { dark } from "../shell/theme";
-import { countOf } from "../world/connection";
+import { countOf, readEntity } from "../world/connection";
 import { usePoll } from "../world/poll";
 import { member } from "../world/schema";
 import { schema } from "../world/state";
@@ -21,19 +19,19 @@ import {
   type Camera,
   type Point,
 } from "./camera";
-import { useFeed, useMatches, readBounds } from "./feed";
+import { useFeed, useMatches } from "./feed";
 import { gestureHandlers, ZOOM_STEP } from "./gestures";
 import { Painter } from "./painter";
 import { planesOf, type Plane } from "./planes";
+import { readBounds } from "./sample";
 import { shadesOf, type Shade, type Shading } from "./shading";
 
 /** The region reaches this far past the edges, so that panning finds dots waiting. */
 const MARGIN_PX = 24;
-const MOST_LEGEND_LABELS = 8;
 const MOST_ENUMS_TRIED = 16;
 const PLAIN = "-";
 
-const look = (camera: Camera): void => void (address.at.value = cameraText(camera));
+const look = (camera: Camera): void => amend({ at: cameraText(camera) });
 
 /** The address's camera. While that has none, this looks for entities and fits them into view. */
 function useCamera(plane: Plane, size: Size): Camera | null {
@@ -53,7 +51,7 @@ function useCamera(plane: Plane, size: Size): Camera | null {
 
 function Legend({ shading }: { shading: Shading | undefined }): JSX.Element | null {
   if (!shading) return null;
-  const { colors, labels = [], range } = shading;
+  const { colors, keys = [], range } = shading;
   if (range) {
     const background = `linear-gradient(90deg, ${colors.join()})`;
     return (
@@ -66,10 +64,10 @@ function Legend({ shading }: { shading: Shading | undefined }): JSX.Element | nu
   }
   return (
     <>
-      {labels.slice(0, MOST_LEGEND_LABELS).map((label, index) => (
-        <span>
-          <i class="swatch" style={{ background: colors[index] }} />
-          {typeof label === "number" ? <EntityLink entity={label} /> : clipped(label, 20)}
+      {keys.map(({ label, color }) => (
+        <span key={color}>
+          <i class="swatch" style={{ background: colors[color] }} />
+          {typeof label === "number" ? <EntityLink entity={label} /> : clipped(label || '""', 20)}
         </span>
       ))}
     </>
@@ -95,7 +93,9 @@ function LiveMap({ plane, shade, menus }: MapProps): JSX.Element {
 
   const box = camera && size.height > 0 ? visibleBox(camera, size, MARGIN_PX) : null;
   const { inView, sampled, problem } = useFeed(plane, shade, box, (source) => painter.feed(source));
-  const matches = useMatches(address.query.value, plane, !sampled, () => painter.request());
+  const matches = useMatches(address.query.value, plane, sampled === undefined, () =>
+    painter.request(),
+  );
 
   useEffect(() => {
     if (!canvas.current || !camera || size.height === 0) return;
@@ -128,7 +128,7 @@ function LiveMap({ plane, shade, menus }: MapProps): JSX.Element {
 
   function fit(): void {
     setFollowing(false);
-    address.at.value = "";
+    go({ at: "" });
   }
 
   return (
@@ -155,13 +155,13 @@ function LiveMap({ plane, shade, menus }: MapProps): JSX.Element {
         />
       </div>
       <div class="map-panel map-legend">
-        <Legend shading={shading} />
         <output aria-label="In view" class={problem ? "problem" : "faint"}>
           {problem ??
-            (sampled
+            (sampled !== undefined
               ? `${count(sampled)} of ${count(inView)}: zoom in to see all`
               : `${count(inView)} in view`)}
         </output>
+        <Legend shading={shading} />
       </div>
     </section>
   );
@@ -184,24 +184,19 @@ export function MapPane(): JSX.Element {
   const plane = planes.find(({ id }) => id === address.map.value) ?? planes[0];
   const chosen = address.color.value;
   const usual = usePoll(async () => (plane && !chosen ? usualShade(plane, shades) : undefined), {
-    intervalMs: 2000,
+    intervalMs: 1000,
     part: `${plane?.id} ${chosen}`,
   });
   const shade = shades.find(({ path }) => path === (chosen || usual.value));
   if (!plane)
     return <p class="empty">No component has coordinates: two numbers, or a list of them.</p>;
 
-  const choosePlane = (id: string): void =>
-    batch(() => {
-      address.map.value = id;
-      address.at.value = "";
-    });
   const menus = (
     <>
       <select
         aria-label="Coordinates"
         value={plane.id}
-        onChange={(e) => choosePlane(e.currentTarget.value)}
+        onChange={(e) => go({ map: e.currentTarget.value, at: "" })}
       >
         {planes.map(({ id }) => (
           <option key={id}>{id}</option>
@@ -210,7 +205,7 @@ export function MapPane(): JSX.Element {
       <select
         aria-label="Colour"
         value={shade?.path ?? PLAIN}
-        onChange={(event) => (address.color.value = event.currentTarget.value)}
+        onChange={(event) => go({ color: event.currentTarget.value })}
       >
         <option value={PLAIN}>One colour</option>
         {shades.map(({ path }) => (

@@ -15,10 +15,20 @@ export type Point = [x: number, y: number];
 
 const FIT_MARGIN = 1.1;
 
+/** The menus and the legend cover this much of the map's height. */
+const COVERED_PX = 110;
+
+/** No camera goes further from the origin. */
+export const FARTHEST = 1e30;
+
+export const holds = ({ min, max }: Box, x: number, y: number): boolean =>
+  x >= min[0] && x <= max[0] && y >= min[1] && y <= max[1];
+
 /** Keeps a pixel far wider than a double's last digit, and every product finite. */
 function bounded({ x, y, height }: Camera): Camera {
   const least = Math.max(Math.abs(x), Math.abs(y), 1e-6) * 1e-9;
-  return { x: clamp(x, -1e30, 1e30), y: clamp(y, -1e30, 1e30), height: clamp(height, least, 1e31) };
+  const near = (at: number): number => clamp(at, -FARTHEST, FARTHEST);
+  return { x: near(x), y: near(y), height: clamp(height, least, 10 * FARTHEST) };
 }
 
 export function parseCamera(text: string): Camera | null {
@@ -53,10 +63,11 @@ export function moved(camera: Camera, size: Size, from: Point, to: Point, factor
 }
 
 export function fitted({ min, max }: Box, size: Size): Camera {
-  const height = Math.max(max[1] - min[1], ((max[0] - min[0]) * size.height) / size.width) || 10;
+  const freePx = Math.max(size.height - COVERED_PX, size.height / 2);
+  const unit = Math.max((max[1] - min[1]) / freePx, (max[0] - min[0]) / size.width);
   return bounded({
     x: (min[0] + max[0]) / 2,
     y: (min[1] + max[1]) / 2,
-    height: height * FIT_MARGIN,
+    height: (unit * size.height || 10) * FIT_MARGIN,
   });
 }

@@ -1,15 +1,17 @@
-// Feeds the map from a stream whose region is the visible area.
+// Feeds the map with what lies in the visible area.
 
-import { useEffect, useRef, useState } from "preact/hooks";
-import type { Query, Region, Slot, SubscribeOptions, Stream } from "../../../js/worldd.js";
+import { useEffect, useState } from "preact/hooks";
+import type { Region, Slot } from "../../../js/worldd.js";
 import { membership } from "../query/tokens";
-import { call, connection, countOf, writes } from "../world/connection";
-import { usePoll, visible } from "../world/poll";
-import { isFloat, member, type Row, type Values } from "../world/schema";
+import { countOf } from "../world/connection";
+import { usePoll } from "../world/poll";
+import { isFloat, type Row } from "../world/schema";
 import { rate, schema } from "../world/state";
-import { world } from "../world/worlds";
-import { sourceOf, type Source } from "./cloud";
+import { holds } from "./camera";
+import { NO_SOURCE, sourceOf, type Source } from "./cloud";
+import { useMirror } from "./mirror";
 import type { Box, Plane } from "./planes";
+import { placeOf, readSample } from "./sample";
 import type { Shade } from "./shading";
 
 /** With more in view, the map reads a sample now and then in place of a stream. */
@@ -19,51 +21,6 @@ const SAMPLE = 20_000;
 /** What a stream may bring. Beyond either, it skips ticks. */
 const MOST_ROWS_A_SECOND = 800_000;
 const MOST_FRAMES_A_SECOND = 60;
-
-/** In a slower world, a new stream shows a change sooner than the next tick would. */
-const LEAST_BRISK_RATE = 5;
-
-const RETRY_MS = 1000;
-
-interface StreamOptions extends Pick<SubscribeOptions, "every" | "decimals"> {
-  /** A slow world's stream starts afresh when this changes. */
-  hint?: string;
-  within?: Region;
-}
-
-/** Keeps a stream of `query` open while the page is in view, and reports each frame. */
-function useStream(
-  query: Query | null,
-  { every, decimals, hint, within }: StreamOptions,
-  onFrame: (stream: Stream<Values>) => void,
-): void {
-  const stream = useRef<Stream<Values>>();
-  const [failures, setFailures] = useState(0);
-  const region = JSON.stringify(within);
-  const restart = rate.value < LEAST_BRISK_RATE ? `${region} ${hint} ${writes.value}` : "";
-
-  useEffect(() => {
-    if (query === null || !connection.value || !visible.value) return;
-    let retry: ReturnType<typeof setTimeout> | undefined;
-    const placed = typeof query === "string" ? query : { ...query, within };
-    const opened: Stream<Values> = connection.value.subscribe<Values>(placed, {
-      ...{ world: world.peek() ?? undefined, every, decimals, window: 2 },
-      frame: () => onFrame(opened),
-      // As when a component is altered, or the world dropped and made again.
-      ended: () => (retry = setTimeout(() => setFailures(failures + 1), RETRY_MS)),
-    });
-    stream.current = opened;
-    return () => {
-      clearTimeout(retry);
-      opened.unsubscribe();
-      stream.current = undefined;
-    };
-  }, [JSON.stringify(query), every, decimals, restart, failures, connection.value, visible.value]);
-
-  useEffect(() => {
-    if (within && !restart) stream.current?.move(within).catch(() => setFailures(failures + 1));
-  }, [region]);
-}
 
 /** A power of two, so that small changes of `rows` keep the stream. */
 function ticksBetweenFrames(rows: number): number {
@@ -108,30 +65,33 @@ export function useFeed(
     const within = axes ? { component, axes, ...box } : undefined;
     const inView = await countOf({ with: [component], within });
     if (inView <= MOST_STREAMED) return { box, within, inView };
-    const { rows } = await call<{ rows: Row[] }>("query.run", {
-      query: { ...query, within },
-      limit: SAMPLE,
-    });
-    return { box, within, inView, sample: rows };
+    const rows = await readSample(query, await countOf(query), SAMPLE);
+    return {
+      box,
+      within,
+      inView,
+      sample: rows.filter((row) => holds(box, ...placeOf(plane, row))),
+    };
   }
   const { value: area, problem } = usePoll(survey, { intervalMs: 500, part: JSON.stringify(box) });
 
   const exact = shade?.type && isFloat(shade.type);
-  useStream(
+  const refusal = useMirror(
     area && !area.sample ? query : null,
     {
       within: area?.within,
       every: ticksBetweenFrames(area?.inView ?? 0),
       decimals: area && !exact ? decimalsFor(area.box) : undefined,
-      hint: String(area?.inView),
     },
-    ({ mirror }) => onSource(mirror),
+    onSource,
   );
+  const failure = problem?.message ?? refusal;
   useEffect(() => {
-    if (area?.sample) onSource(sourceOf(area.sample));
-  }, [area?.sample]);
+    if (failure) onSource(NO_SOURCE);
+    else if (area?.sample) onSource(sourceOf(area.sample));
+  }, [area?.sample, failure]);
 
-  return { inView: area?.inView ?? 0, sampled: area?.sample?.length, problem: problem?.message };
+  return { inView: area?.inView ?? 0, sampled: area?.sample?.length, problem: failure };
 }
 
 export type Matches = { has(entity: number): boolean } | null;
@@ -145,30 +105,9 @@ export function useMatches(
 ): Matches {
   const filter = wanted ? membership(query, plane.component) : null;
   const [known, setKnown] = useState<{ filter: string | null; matches: Matches }>();
-  useStream(filter, { every: ticksBetweenFrames(0) }, ({ mirror }) => {
+  const refusal = useMirror(filter, { every: ticksBetweenFrames(0) }, (mirror) => {
     setKnown((before) => (before?.matches === mirror ? before : { filter, matches: mirror }));
     onChange();
   });
-  return known?.filter === filter ? known.matches : null;
-}
-
-const BOUNDS_PAGES = 10;
-const BOUNDS_PAGE = 500;
-
-/** The box around the plane's entities, or around pages from all over a large world. */
-export async function readBounds(plane: Plane): Promise<Box | null> {
-  const query = { select: [plane.component] };
-  const total = await countOf(query);
-  const pages = Math.min(BOUNDS_PAGES, Math.ceil(total / BOUNDS_PAGE));
-  const stride = (total - BOUNDS_PAGE) / Math.max(1, pages - 1);
-  const read = (_: unknown, page: number): Promise<{ rows: Row[] }> =>
-    call("query.run", { query, offset: Math.abs(Math.floor(page * stride)), limit: BOUNDS_PAGE });
-  const rows = (await Promise.all(Array.from({ length: pages }, read))).flatMap(
-    (page) => page.rows,
-  );
-  const along = (axis: 0 | 1): number[] =>
-    rows.map(({ data }) => plane.read(member(data, plane.component), axis)).filter(Number.isFinite);
-  const [x, y] = [along(0), along(1)];
-  if (x.length === 0 || y.length === 0) return null;
-  return { min: [Math.min(...x), Math.min(...y)], max: [Math.max(...x), Math.max(...y)] };
+  return known?.filter === filter && !refusal ? known.matches : null;
 }

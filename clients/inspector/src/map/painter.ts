@@ -1,6 +1,7 @@
 // Draws the map once for each frame of the screen at most, however often the stream speaks.
 
-import type { Point } from "./camera";
+import type { Value } from "../world/schema";
+import { holds, visibleBox, type Camera, type Point } from "./camera";
 import { cloudOf, NO_SOURCE, type Cloud, type Source } from "./cloud";
 import { draw, pick, type Scene } from "./draw";
 import type { Plane } from "./planes";
@@ -51,23 +52,31 @@ export class Painter {
     return this.#drawn ? pick(this.#drawn, at) : null;
   }
 
-  #refresh(shade: Shade | undefined): { cloud: Cloud; shading: Shading } {
-    const cloud = cloudOf(this.#source, this.plane, shade, this.#drawn?.cloud);
-    const shading = shadingOf(shade, cloud.shades ?? []);
+  /** Of the dots that are in view and not muted. */
+  #shading({ entities, x, y, shades }: Cloud, camera: Camera, view: View): Shading {
+    const { shade, size, matches } = view;
+    const box = visibleBox(camera, size);
+    const inView: Value[] = [];
+    for (let row = 0; shades && row < shades.length; row++) {
+      if (!holds(box, x[row] ?? NaN, y[row] ?? NaN)) continue;
+      if (!matches || matches.has(entities[row] ?? 0)) inView.push(shades[row] ?? null);
+    }
+    const shading = shadingOf(shade, inView);
     const legend = JSON.stringify(shading);
     if (legend !== this.#legend) this.onLegend(shading);
     this.#legend = legend;
-    this.#outdated = false;
-    return { cloud, shading };
+    return shading;
   }
 
   #paint(canvas: HTMLCanvasElement, view: View): void {
-    const { cloud, shading } =
-      this.#outdated || !this.#drawn ? this.#refresh(view.shade) : this.#drawn;
+    const before = this.#drawn?.cloud;
+    const cloud =
+      this.#outdated || !before ? cloudOf(this.#source, this.plane, view.shade, before) : before;
+    this.#outdated = false;
     const row = view.followed === null ? -1 : cloud.entities.indexOf(view.followed);
     const [x = NaN, y = NaN] = [cloud.x[row], cloud.y[row]];
     const camera = Number.isFinite(x + y) ? { ...view.camera, x, y } : view.camera;
-    this.#drawn = { ...view, camera, cloud, shading };
+    this.#drawn = { ...view, camera, cloud, shading: this.#shading(cloud, camera, view) };
     const context = canvas.getContext("2d", { alpha: false });
     if (context) draw(context, this.#drawn);
   }

@@ -2,7 +2,7 @@
 
 import type { JSX } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
-import { address, setQuery } from "../address";
+import { address, amend, go } from "../address";
 import { Icon, IconButton } from "../shell/Icon";
 import { call, online, problemOf, type Problem } from "../world/connection";
 import { schema } from "../world/state";
@@ -32,7 +32,7 @@ function Colored({ text, column }: { text: string; column?: number }): JSX.Eleme
 }
 
 /** Applies `draft` once the daemon accepts it. Until then the last good query stays on show. */
-function useChecked(draft: string): Problem | null {
+function useChecked(draft: string, apply: (query: string) => void): Problem | null {
   const [verdict, setVerdict] = useState<{ draft: string; problem: Problem } | null>(null);
   useEffect(() => {
     if (!online.value) return;
@@ -42,7 +42,7 @@ function useChecked(draft: string): Problem | null {
         await call("query.run", { query: draft.trim() ? draft : "*", limit: 1 });
         if (!current) return;
         setVerdict(null);
-        setQuery(draft);
+        apply(draft);
       } catch (error) {
         if (current && online.peek()) setVerdict({ draft, problem: problemOf(error) });
       }
@@ -63,7 +63,13 @@ export function QueryBar(): JSX.Element {
   const input = useRef<HTMLInputElement>(null);
   const copy = useRef<HTMLDivElement>(null);
   const list = useRef<HTMLUListElement>(null);
-  const problem = useChecked(draft);
+  // All that is typed in one visit to the input is one step for Back.
+  const typed = useRef<string>();
+  const problem = useChecked(draft, (query) => {
+    if (query === address.query.peek()) return;
+    (typed.current === address.query.peek() ? amend : go)({ query });
+    typed.current = query;
+  });
   const suggestions = completion?.suggestions ?? [];
 
   const alignCopy = (): void => copy.current?.scrollTo(input.current?.scrollLeft ?? 0, 0);
@@ -75,16 +81,16 @@ export function QueryBar(): JSX.Element {
 
   function suggest(field: HTMLInputElement): void {
     const next = complete(field.value, field.selectionStart ?? 0, schema.value);
-    const typed = field.value.slice(next.start, next.end);
-    const finished = next.suggestions.length === 1 && next.suggestions[0]?.text === typed;
+    const word = field.value.slice(next.start, next.end);
+    const finished = next.suggestions.length === 1 && next.suggestions[0]?.text === word;
     setDraft(field.value);
     setCompletion(finished ? null : next);
     // With nothing typed, Enter and Tab keep their usual meaning until an arrow picks a line.
     setActive(
-      typed
+      word
         ? Math.max(
             0,
-            next.suggestions.findIndex((s) => s.text === typed),
+            next.suggestions.findIndex((s) => s.text === word),
           )
         : -1,
     );
@@ -141,6 +147,7 @@ export function QueryBar(): JSX.Element {
             spellcheck={false}
             onInput={(event) => suggest(event.currentTarget)}
             onKeyDown={onKeyDown}
+            onFocus={() => (typed.current = undefined)}
             onScroll={alignCopy}
             onClick={() => setCompletion(null)}
             onBlur={() => setCompletion(null)}

@@ -1,5 +1,7 @@
 // Cuts a text query into tokens for colouring and completion. The daemon alone judges the query.
 
+import type { Schema } from "../world/schema";
+
 export interface Token {
   kind: "word" | "number" | "string" | "symbol" | "space";
   text: string;
@@ -51,6 +53,19 @@ export function membership(query: string, component: string): string | null {
     return [term.join(" ")];
   });
   return filters.every((filter) => filter === `+${component}`) ? null : filters.join(", ");
+}
+
+/** A query that only filters would show bare ids. This makes it bring what it speaks of. */
+export function withColumns(query: string, schema: Schema): string {
+  const all = terms(query).map((term) => term.map((token) => token.text));
+  const hasValue = (name: string): boolean => (schema.get(name)?.kind ?? "marker") !== "marker";
+  const isSlot = ([first = "", ...rest]: string[]): boolean =>
+    ["*", "?", "mut", "exclusive"].includes(first) ||
+    (rest.length === 0 ? hasValue(first) : rest[0] === "->" || rest[0] === "<-");
+  if (all.length === 0 || all.some(isSlot)) return query;
+  const words = all.filter(([first]) => first !== "!").flat();
+  const names = new Set(["Name", ...words.map((word) => word.split(".")[0] ?? "")]);
+  return [query, ...[...names].filter(hasValue).map((name) => `?${name}`)].join(", ");
 }
 
 /** The stretch of `query` to underline for an error at `column`, which counts characters from 1. */

@@ -33,12 +33,21 @@ export function Icon({ name }: { name: Name }): JSX.Element {
 interface ButtonProps {
   icon: Name;
   label: string;
-  onClick: () => void;
+  onClick: (event: MouseEvent) => void;
   disabled?: boolean;
   pressed?: boolean;
+  /** Tab passes it by, since a key does the same. */
+  untabbed?: boolean;
 }
 
-export function IconButton({ icon, label, onClick, disabled, pressed }: ButtonProps): JSX.Element {
+/** For a button that makes way for another, which the second half of a double click would hit. */
+export const once =
+  (action: () => void) =>
+  (event: MouseEvent): void =>
+    event.detail > 1 ? undefined : action();
+
+export function IconButton(props: ButtonProps): JSX.Element {
+  const { icon, label, onClick, disabled, pressed, untabbed } = props;
   return (
     <button
       type="button"
@@ -47,6 +56,7 @@ export function IconButton({ icon, label, onClick, disabled, pressed }: ButtonPr
       aria-label={label}
       aria-pressed={pressed}
       disabled={disabled}
+      tabIndex={untabbed ? -1 : undefined}
       onClick={onClick}
     >
       <Icon name={icon} />

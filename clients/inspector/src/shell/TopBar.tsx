@@ -1,72 +1,33 @@
 import type { JSX } from "preact";
 import { openWorld } from "../address";
-import { TextEditor } from "../entity/Editor";
-import { parseValue } from "../entity/values";
-import { count } from "../format";
-import { role, signIn, status, token, write } from "../world/connection";
-import { info, mayAdminister } from "../world/state";
+import { role, signOut, status, token } from "../world/connection";
+import { delaySeconds } from "../world/poll";
+import { info, trouble } from "../world/state";
 import { world, worlds } from "../world/worlds";
+import { Clock } from "./Clock";
 import { IconButton } from "./Icon";
-import { attempt } from "./Notice";
 import { toggleTheme } from "./theme";
 
-/** Pausing keeps the time step, so single steps are the ticks that the running world would take. */
-export function togglePause(): void {
-  const now = info.peek();
-  if (!now || !mayAdminister.peek()) return;
-  const rate = now.rate > 0 ? 0 : (ratesBeforePause.get(now.name) ?? rateOf(now.dt));
-  if (now.rate > 0) ratesBeforePause.set(now.name, now.rate);
-  attempt(() => write("world.configure", { rate, dt: now.dt }));
+const UNCONNECTED = { connecting: "Connecting", lost: "Disconnected", locked: "Locked" };
+
+/** "Live" and "Paused" promise that all on show is current. */
+function statusNow(): [style: string, words: string] {
+  if (status.value !== "connected") return [status.value, UNCONNECTED[status.value]];
+  if (trouble.value) return ["lost", "Out of date"];
+  if (delaySeconds.value) return ["delayed", `${delaySeconds.value} s behind`];
+  return info.value?.rate === 0 ? ["paused", "Paused"] : ["connected", "Live"];
 }
 
-const ratesBeforePause = new Map<string, number>();
-const rateOf = (dt: number): number => Math.min(1000, Number((1 / dt).toPrecision(6)));
-
-export function step(): void {
-  if (mayAdminister.peek() && info.peek()?.rate === 0) attempt(() => write("world.step"));
-}
-
-function Clock(): JSX.Element | null {
-  const now = info.value;
-  if (!now) return null;
-  const locked = !mayAdminister.value || status.value !== "connected";
-  const paused = now.rate === 0;
+function Status(): JSX.Element {
+  const [style, words] = statusNow();
   return (
-    <div class="clock">
-      <IconButton
-        icon={paused ? "play" : "pause"}
-        label={paused ? "Resume" : "Pause"}
-        disabled={locked}
-        onClick={togglePause}
-      />
-      <IconButton icon="step" label="Step" disabled={locked || !paused} onClick={step} />
-      <label class="rate">
-        <TextEditor
-          label="Ticks a second"
-          text={String(now.rate)}
-          disabled={locked}
-          save={(text) =>
-            write("world.configure", { world: now.name, rate: parseValue(text, { base: "f64" }) })
-          }
-        />
-        <span class="faint">Hz</span>
-      </label>
-      <span class="tick">
-        <span class="faint">tick</span> <output aria-label="Tick">{count(now.tick)}</output>
-      </span>
-    </div>
+    <span class={`status ${style}`} role="status" aria-label="Connection">
+      <span>{words}</span>
+    </span>
   );
 }
 
-const STATUS_WORDS = {
-  connecting: "Connecting",
-  connected: "Live",
-  lost: "Disconnected",
-  locked: "Locked",
-};
-
 export function TopBar(): JSX.Element {
-  const paused = status.value === "connected" && info.value?.rate === 0;
   return (
     <header class="top">
       <h1>
@@ -89,15 +50,9 @@ export function TopBar(): JSX.Element {
           <Clock />
         </>
       )}
-      <span
-        class={`status ${paused ? "paused" : status.value}`}
-        role="status"
-        aria-label="Connection"
-      >
-        <span>{paused ? "Paused" : STATUS_WORDS[status.value]}</span>
-      </span>
+      <Status />
       {token.value && (
-        <IconButton icon="key" label={`Sign out (${role.value})`} onClick={() => signIn("")} />
+        <IconButton icon="key" label={`Sign out (${role.value})`} onClick={signOut} />
       )}
       <IconButton icon="theme" label="Switch between light and dark" onClick={toggleTheme} />
     </header>

@@ -1,7 +1,9 @@
 // The panes of one world.
 
 import type { JSX } from "preact";
-import { address, selected } from "../address";
+import { address, go, selected } from "../address";
+import { Dialogs } from "../create/Dialog";
+import { FirstSteps } from "../create/FirstSteps";
 import { EntityPanel } from "../entity/EntityPanel";
 import { clamp } from "../format";
 import { MapPane } from "../map/MapPane";
@@ -10,7 +12,8 @@ import { QueryBar } from "../query/QueryBar";
 import { Sidebar } from "../sidebar/Sidebar";
 import { Stats } from "../stats/Stats";
 import { Table } from "../table/Table";
-import { schema } from "../world/state";
+import { NameWatcher } from "../world/names";
+import { schema, isEmpty } from "../world/state";
 import { stored } from "./stored";
 import { Tabs } from "./Tabs";
 import { narrow } from "./theme";
@@ -50,7 +53,8 @@ export function Workspace(): JSX.Element {
   // A narrow window has no room for the sidebar, which becomes a view of its own.
   const views = ["split", "map", "table", "stats", ...(narrow.value ? ["world"] : [])];
   const view = views.includes(address.view.value) ? address.view.value : "split";
-  const split = view === "split" && planesOf(schema.value).length > 0;
+  const empty = isEmpty.value && view !== "stats" && view !== "world";
+  const split = !empty && view === "split" && planesOf(schema.value).length > 0;
   const share = Number(mapShare.value) || 58;
   const entity = selected();
   return (
@@ -59,20 +63,23 @@ export function Workspace(): JSX.Element {
       <main>
         <div class="toolbar">
           <QueryBar />
-          <Tabs names={views} current={view} choose={(name) => (address.view.value = name)} />
+          <Tabs names={views} current={view} choose={(view) => go({ view })} />
         </div>
         <div
           class="panes"
           style={{ gridTemplateRows: split ? `${share}% auto minmax(0, 1fr)` : "100%" }}
         >
-          {(split || view === "map") && <MapPane />}
+          {empty && <FirstSteps />}
+          {!empty && (split || view === "map") && <MapPane />}
           {split && <Splitter share={share} />}
-          {(view === "split" || view === "table") && <Table />}
+          {!empty && (view === "split" || view === "table") && <Table />}
           {view === "stats" && <Stats />}
           {view === "world" && <Sidebar plots={false} />}
         </div>
       </main>
       {entity !== null && <EntityPanel key={entity} entity={entity} />}
+      <NameWatcher />
+      <Dialogs />
     </div>
   );
 }

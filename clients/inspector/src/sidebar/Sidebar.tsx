@@ -1,8 +1,8 @@
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
-import { address, select, setQuery } from "../address";
-import { TextEditor } from "../entity/Editor";
-import { spawn } from "../entity/EntityPanel";
+import { useRef, useState } from "preact/hooks";
+import { select, showQuery } from "../address";
+import { DefineButton } from "../create/DefineForm";
+import { askToSpawn } from "../create/SpawnForm";
 import { Resources } from "../entity/Resources";
 import { parseEntity } from "../entity/values";
 import { count } from "../format";
@@ -16,31 +16,39 @@ import { describe } from "../world/schema";
 import { mayWrite, schema } from "../world/state";
 import { Tree } from "./Tree";
 
-async function goTo(text: string): Promise<void> {
-  const entity = parseEntity(text);
-  if (entity !== null)
+function Finder(): JSX.Element {
+  const input = useRef<HTMLInputElement>(null);
+  async function find(): Promise<void> {
+    const entity = parseEntity(input.current?.value ?? "");
+    if (entity === null) return;
     select((await call<{ entity: number }>("entity.resolve", { entity })).entity);
+    input.current?.form?.reset();
+  }
+  function onSubmit(event: Event): void {
+    event.preventDefault();
+    attempt(find);
+  }
+  return (
+    <form class="finder inputs" onSubmit={onSubmit}>
+      <input
+        ref={input}
+        type="text"
+        aria-label="Go to entity"
+        placeholder="Go to id or name"
+        autocapitalize="off"
+        spellcheck={false}
+      />
+      {mayWrite.value && (
+        <IconButton icon="plus" label="Spawn an entity" onClick={() => askToSpawn()} />
+      )}
+    </form>
+  );
 }
 
 function Entities(): JSX.Element {
   return (
     <>
-      <div class="finder inputs">
-        <TextEditor
-          label="Go to entity"
-          placeholder="Go to id or name"
-          text=""
-          save={goTo}
-          disabled={false}
-        />
-        {mayWrite.value && (
-          <IconButton
-            icon="plus"
-            label="Spawn an entity"
-            onClick={() => attempt(() => spawn({}))}
-          />
-        )}
-      </div>
+      <Finder />
       {schema.value.has("ChildOf") ? (
         <Tree />
       ) : (
@@ -60,16 +68,11 @@ function Components(): JSX.Element {
       subject: [...schema.value.keys()].join(),
     },
   );
-  function show(name: string): void {
-    setQuery(`*, +${name}`);
-    if (address.view.value === "world" || address.view.value === "stats")
-      address.view.value = "table";
-  }
   return (
     <ul class="component-list">
       {components.map((component, index) => (
         <li key={component.name}>
-          <button type="button" class="line" onClick={() => show(component.name)}>
+          <button type="button" class="line" onClick={() => showQuery(`*, +${component.name}`)}>
             <span class="label">
               {component.name} <span class="type">{describe(component)}</span>
             </span>
@@ -77,6 +80,9 @@ function Components(): JSX.Element {
           </button>
         </li>
       ))}
+      <li>
+        <DefineButton />
+      </li>
     </ul>
   );
 }

@@ -3,10 +3,9 @@
 import type { JSX } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { select, selected } from "../address";
-import { readEntity } from "../entity/EntityPanel";
 import { clipped, count } from "../format";
 import { Icon } from "../shell/Icon";
-import { call, countOf } from "../world/connection";
+import { call, countOf, readEntity } from "../world/connection";
 import { usePoll } from "../world/poll";
 import type { Row } from "../world/schema";
 import { schema } from "../world/state";
@@ -39,13 +38,13 @@ async function readLevel(
   const level = parent === null ? { without: ["ChildOf"] } : { related: { ChildOf: parent } };
   const select = Object.fromEntries(named().map((name) => [name, { optional: name }]));
   const order = parent === null ? named().map((name) => [name, "asc"]) : [];
-  const [total, { rows }] = await Promise.all([
+  const [total, { rows }, data] = await Promise.all([
     countOf(level),
     call<{ rows: Row[] }>("query.run", { query: { ...level, select }, order, limit }),
+    pinned === undefined ? null : readEntity(pinned, named()).catch(() => null),
   ]);
-  if (pinned !== undefined && !rows.some((row) => row.entity === pinned)) {
-    const data = await readEntity(pinned, named()).catch(() => null);
-    if (data) rows.push({ entity: pinned, data });
+  if (pinned && data && !rows.some((row) => row.entity === pinned)) {
+    rows.push({ entity: pinned, data });
   }
   const nodes = await Promise.all(rows.map(nodeOf));
   return {
@@ -58,14 +57,22 @@ async function readLevel(
   };
 }
 
+/** The most levels that one query's joins can climb. */
+const JOINED_LEVELS = 7;
+const ANCESTORS = "?ChildOf -> (".repeat(JOINED_LEVELS) + ")".repeat(JOINED_LEVELS);
+
 /** From a root down to `entity`. Empty if that is too far. */
 async function readPath(entity: number | null): Promise<number[]> {
-  const path: number[] = [];
-  for (let at = entity ?? undefined; at !== undefined;) {
-    if (path.unshift(at) > MOST_ANCESTORS) return [];
-    at = (await readEntity(at, ["ChildOf"])).ChildOf as number | undefined;
+  if (entity === null) return [];
+  const path = [entity];
+  const parentOf = ({ data }: Row): Row | undefined => (data.ChildOf as Row[] | null)?.[0];
+  while (path.length <= MOST_ANCESTORS) {
+    const known = path.length;
+    const top = await call<Row>("entity.resolve", { entity: path[0], query: ANCESTORS });
+    for (let row = parentOf(top); row; row = parentOf(row)) path.unshift(row.entity);
+    if (path.length - known < JOINED_LEVELS) return path;
   }
-  return path;
+  return [];
 }
 
 /** `path` leads from this node to the selected entity, and is empty if that is elsewhere. */
@@ -102,6 +109,7 @@ function Branch({ node, path }: { node: Node; path: number[] }): JSX.Element {
         <button
           type="button"
           class={name === undefined ? "label faint" : "label"}
+          title={label}
           onClick={() => select(entity)}
         >
           {label}
@@ -117,7 +125,7 @@ function Level({ parent, path }: { parent: number | null; path: number[] }): JSX
   const [limit, setLimit] = useState(PAGE);
   const [pinned] = path;
   const { value: level, problem } = usePoll(() => readLevel(parent, limit, pinned), {
-    intervalMs: 1500,
+    intervalMs: 1000,
     part: `${limit} ${pinned}`,
   });
   if (!level) return problem ? <p class="problem">{problem.message}</p> : null;
@@ -141,7 +149,7 @@ function Level({ parent, path }: { parent: number | null; path: number[] }): JSX
 export function Tree(): JSX.Element {
   const entity = selected();
   const { value: path = [] } = usePoll(() => readPath(entity), {
-    intervalMs: 1500,
+    intervalMs: 1000,
     part: entity ?? 0,
   });
   return (

@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { address } from "../address";
+import { address, go } from "../address";
 import { clipped, counted, milliseconds } from "../format";
 import { systems, type SystemInfo } from "../world/state";
 
@@ -32,8 +32,12 @@ function Row({ system }: { system: SystemInfo }): JSX.Element {
 export function Systems(): JSX.Element | null {
   const all = systems.value;
   if (!all) return null;
+  const failedFirst = all.toSorted((a, b) => Number(b.error !== null) - Number(a.error !== null));
   return (
-    <section class="card listing" aria-label="Systems">
+    <section
+      class={`card listing systems${all.some(({ error }) => error !== null) ? " failing" : ""}`}
+      aria-label="Systems"
+    >
       <h2>Systems</h2>
       {all.length === 0 ? (
         <p class="faint">This world has no systems.</p>
@@ -49,7 +53,7 @@ export function Systems(): JSX.Element | null {
             </tr>
           </thead>
           <tbody>
-            {all.map((system) => (
+            {failedFirst.map((system) => (
               <Row key={system.name} system={system} />
             ))}
           </tbody>
@@ -64,7 +68,7 @@ export function SystemErrors(): JSX.Element | null {
   const failed = systems.value?.filter(({ error }) => error !== null).length;
   if (!failed || address.view.value === "stats") return null;
   return (
-    <button class="banner" onClick={() => (address.view.value = "stats")}>
+    <button class="banner" onClick={() => go({ view: "stats" })}>
       {counted(failed, "system has an error", "systems have errors")}. Show
     </button>
   );

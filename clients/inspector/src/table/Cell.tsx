@@ -59,10 +59,19 @@ function content(value: Value, { type, links }: Column): ComponentChildren {
   );
 }
 
+function fullText(value: Value): string | undefined {
+  if (value === null) return undefined;
+  return clipped(typeof value === "string" ? value : JSON.stringify(value), 2000);
+}
+
 export function Cell({ data, column }: { data: Values; column: Column }): JSX.Element {
   const value = leafValue(data, column) ?? null;
   return (
-    <div role="gridcell" class={column.numeric ? "cell numeric" : "cell"}>
+    <div
+      role="gridcell"
+      class={column.numeric ? "cell numeric" : "cell"}
+      title={column.links ? undefined : fullText(value)}
+    >
       {value === null ? null : content(value, column)}
     </div>
   );

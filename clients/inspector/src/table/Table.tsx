@@ -3,8 +3,9 @@
 
 import { Component, type JSX } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import { address, select, selected } from "../address";
+import { address, amend, go, select, selected } from "../address";
 import { clamp, counted } from "../format";
+import { withColumns } from "../query/tokens";
 import { useSize } from "../shell/size";
 import { call, countOf } from "../world/connection";
 import { usePoll } from "../world/poll";
@@ -52,11 +53,7 @@ function Heading({ column, label }: { column: Column; label: string }): JSX.Elem
       title={title}
     >
       {sortPath ? (
-        <button
-          type="button"
-          aria-label={`Sort by ${sortPath}`}
-          onClick={() => (address.sort.value = next)}
-        >
+        <button type="button" aria-label={`Sort by ${sortPath}`} onClick={() => go({ sort: next })}>
           {label}
         </button>
       ) : (
@@ -86,11 +83,7 @@ function Header({ groups }: { groups: Group[] }): JSX.Element {
 
 /** Selects on the press: in a busy world the row may be another entity's by the release. */
 function onPress(event: MouseEvent, entity: number): void {
-  const target = event.target as Element;
-  if (target.closest("button")) return;
-  // An edit in progress is written when its input loses the focus, so that comes first.
-  target.closest<HTMLElement>(".table")?.focus({ preventScroll: true });
-  select(entity);
+  if (!(event.target as Element).closest("button")) select(entity);
 }
 
 interface LineProps {
@@ -126,7 +119,7 @@ class Line extends Component<LineProps> {
 }
 
 export function Table(): JSX.Element {
-  const query = address.query.value.trim() || "*";
+  const query = withColumns(address.query.value.trim() || "*", schema.value);
   const scroller = useRef<HTMLDivElement>(null);
   const size = useSize(scroller);
   const [scrollTop, setScrollTop] = useState(0);
@@ -173,7 +166,7 @@ export function Table(): JSX.Element {
     const index = current === undefined ? first : current + step;
     const row = rowAt(index);
     if (!row) return;
-    select(row.entity);
+    (selected() === null ? go : amend)({ entity: String(row.entity) });
     const top = clamp(topPx, (index + 1) * ROW_PX - bodyPx, index * ROW_PX);
     scroller.current?.scrollTo({ top: top / stretch });
   }
@@ -219,7 +212,7 @@ export function Table(): JSX.Element {
       <footer>
         <output>{page && counted(total, "row", "rows")}</output>
         {sort && (
-          <button type="button" class="link" onClick={() => (address.sort.value = "")}>
+          <button type="button" class="link" onClick={() => go({ sort: "" })}>
             Stop sorting by {sort.replace(/^-/, "")}
           </button>
         )}

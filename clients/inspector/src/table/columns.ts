@@ -38,7 +38,8 @@ function valueWidth({ base, length, values }: Type): number {
   if (length) return Math.min(length, 4) * 64 + 16;
   if (values) return Math.min(200, Math.max(...values.map(fitting)));
   if (base === "json") return 240;
-  if (base === "string" || base === "i64" || base === "u64") return 170;
+  if (base === "i64" || base === "u64") return 20 * DIGIT_PX + 22;
+  if (base === "string") return 170;
   if (base === "entity") return 130;
   return base === "bool" ? 56 : 92;
 }

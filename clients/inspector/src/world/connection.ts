@@ -2,11 +2,13 @@
 
 import { batch, computed, signal } from "@preact/signals";
 import { connect, WorlddError, type Client } from "../../../js/worldd.js";
+import { address } from "../address";
 import { stored } from "../shell/stored";
-import { world, worlds } from "./worlds";
+import type { Values } from "./schema";
+import { world } from "./worlds";
 
 const RETRY_MS = 1000;
-const TIMEOUT_MS = 4000;
+const TIMEOUT_MS = 10_000;
 
 export const status = signal<"connecting" | "connected" | "lost" | "locked">("connecting");
 export const online = computed(() => status.value === "connected");
@@ -14,11 +16,12 @@ export const connection = signal<Client | null>(null);
 export const token = stored("sessionStorage", "token");
 export const role = signal("read");
 
-/** Why the last token was not taken. */
-export const refusal = signal("");
+/** Why the last token was not taken. It outlives the reload that ends a visit. */
+export const refusal = stored("sessionStorage", "refusal");
 
-/** Counts this page's writes, so that every view can show them at once. */
-export const writes = signal(0);
+const NOT_FOR_PLAYERS =
+  "This is a player’s token, which is for playing. The inspector needs one with the role read, " +
+  "write or admin.";
 
 export interface Problem {
   message: string;
@@ -46,14 +49,24 @@ function hangUp(): void {
   connection.value = null;
 }
 
+/** Whether the page has shown anything of a world. */
+let admitted = false;
+
 function lock(cause: unknown): void {
   batch(() => {
     hangUp();
-    refusal.value = token.value ? problemOf(cause).message : "";
+    if (token.value) refusal.value = problemOf(cause).message;
     token.value = "";
-    worlds.value = null;
     status.value = "locked";
   });
+  // Only a fresh page is sure to hold nothing that the last token could see.
+  if (admitted) location.reload();
+}
+
+export function signOut(): void {
+  token.value = "";
+  history.replaceState(null, "", `#${new URLSearchParams({ view: address.view.peek() })}`);
+  lock(null);
 }
 
 /** Learns what this connection may do. A daemon that was restarted may have other tokens. */
@@ -63,7 +76,10 @@ async function greet(opened: Client): Promise<void> {
   const reply = (await (secret
     ? opened.call("auth.login", { token: secret })
     : opened.call("world.list"))) as { role?: string };
+  if (reply.role === "player") throw new WorlddError("Unauthorized", NOT_FOR_PLAYERS);
+  admitted = true;
   batch(() => {
+    refusal.value = "";
     role.value = reply.role ?? "admin";
     connection.value = opened;
     status.value = "connected";
@@ -106,20 +122,38 @@ export function signIn(secret: string): void {
   void open(signIns);
 }
 
-export async function callServer<Result>(method: string, params?: object): Promise<Result> {
+export function client(): Client {
   const current = connection.peek();
   if (!current) throw new WorlddError("Disconnected", "the daemon is not connected");
-  return (await current.call(method, params)) as Result;
+  return current;
+}
+
+/** The quickest call of each of the last few seconds. */
+const quickest = new Map<number, number>();
+const QUICKEST_SECONDS = 5;
+
+/** How long a call takes when it is no work for the daemon. */
+export const roundTripMs = (): number => (quickest.size ? Math.min(...quickest.values()) : 0);
+
+function noteCall(tookMs: number): void {
+  const second = Math.floor(performance.now() / 1000);
+  quickest.set(second, Math.min(tookMs, quickest.get(second) ?? Infinity));
+  for (const old of quickest.keys()) if (old <= second - QUICKEST_SECONDS) quickest.delete(old);
+}
+
+export async function callServer<Result>(method: string, params?: object): Promise<Result> {
+  const startedMs = performance.now();
+  const result = (await client().call(method, params)) as Result;
+  noteCall(performance.now() - startedMs);
+  return result;
 }
 
 /** Calls a method on the open world, unless `params` names another. */
 export const call = <Result>(method: string, params?: object): Promise<Result> =>
   callServer(method, { world: world.peek(), ...params });
 
-export async function write<Result>(method: string, params?: object): Promise<Result> {
-  const result = await call<Result>(method, params);
-  writes.value++;
-  return result;
+export async function readEntity(entity: number, components: string[]): Promise<Values> {
+  return (await call<{ components: Values }>("entity.get", { entity, components })).components;
 }
 
 export const countOf = async (query: string | object): Promise<number> =>

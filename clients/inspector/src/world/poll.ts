@@ -1,15 +1,24 @@
 // Reads that repeat. A view that shows a few rows of a large world asks for just those, again and
 // again: its cost follows the screen, and it sees writes to a paused world, which no frame tells.
+// All that the page shows is read here, so this is also what knows whether the page is current.
 
 import { signal } from "@preact/signals";
 import { useEffect, useRef, useState } from "preact/hooks";
-import { online, problemOf, writes, type Problem } from "./connection";
+import { online, problemOf, roundTripMs, type Problem } from "./connection";
 
-/** A read rests this many times as long as it took, so a costly one leaves the daemon its time. */
+/** A read rests this many times the work that it was, so a costly one leaves the daemon its time. */
 const REST_FACTOR = 4;
 
+/** A read may take this many round trips, which are nobody's work. */
+const FREE_TRIPS = 2;
+
+/** With anything older than this on show, the page does not call itself live. */
+export const MOST_AGE_MS = 3000;
+
 export const visible = signal(!document.hidden);
-document.addEventListener("visibilitychange", () => (visible.value = !document.hidden));
+
+/** The age of the oldest thing on show, or 0 while all is current. */
+export const delaySeconds = signal(0);
 
 export interface Polled<T> {
   value?: T;
@@ -22,56 +31,104 @@ interface Options {
   subject?: string | number;
   /** Which part of it. When it changes, the old result stays until the new one has come. */
   part?: string | number;
+  /** It feeds editors, so a write is not done until this has read what came of it. */
+  edited?: boolean;
 }
 
-/** Keeps one read in flight at most, and none while the page is hidden or cut off. */
+const polls = new Set<Poll>();
+
+class Poll {
+  /** When the result on show was asked for. */
+  askedMs = performance.now();
+  #state: "resting" | "reading" | "outdated" | "ended" = "resting";
+  /** How long the last few took. The quickest tells the cost; the others waited behind something. */
+  #recentMs: number[] = [];
+  #timer?: ReturnType<typeof setTimeout>;
+
+  constructor(
+    /** Reads, and gives a function that shows the result. */
+    private readonly ask: () => Promise<() => void>,
+    private readonly options: () => Options,
+  ) {
+    polls.add(this);
+  }
+
+  /** Reads now, or after the read that is in flight. */
+  wake(): void {
+    if (this.#state === "reading") this.#state = "outdated";
+    if (this.#state !== "resting") return;
+    this.#state = "reading";
+    clearTimeout(this.#timer);
+    const startedMs = performance.now();
+    void this.#read().then(() => {
+      if (this.#state === "ended") return;
+      const tookMs = performance.now() - startedMs;
+      this.#recentMs = [...this.#recentMs.slice(-2), tookMs];
+      const workMs = Math.min(...this.#recentMs) - FREE_TRIPS * roundTripMs();
+      const restMs = Math.max(this.options().intervalMs - tookMs, workMs * REST_FACTOR);
+      this.#timer = setTimeout(() => this.wake(), this.#state === "outdated" ? 0 : restMs);
+      this.#state = "resting";
+    });
+  }
+
+  async followWrite(): Promise<void> {
+    if (this.options().edited) await this.#read();
+    else this.wake();
+  }
+
+  end(): void {
+    this.#state = "ended";
+    clearTimeout(this.#timer);
+    polls.delete(this);
+  }
+
+  async #read(): Promise<void> {
+    if (!online.peek() || !visible.peek()) return;
+    const askedMs = performance.now();
+    const show = await this.ask();
+    if (!online.peek() || askedMs < this.askedMs) return;
+    this.askedMs = askedMs;
+    show();
+  }
+}
+
+/** Call it right after sending a write: the daemon answers in order, so these reads see it. */
+export async function followWrite(): Promise<void> {
+  await Promise.all([...polls].map((poll) => poll.followWrite()));
+}
+
+function measureDelay(): void {
+  const ageMs = performance.now() - Math.min(...[...polls].map((poll) => poll.askedMs));
+  delaySeconds.value = ageMs > MOST_AGE_MS ? Math.floor(ageMs / 1000) : 0;
+}
+
+setInterval(measureDelay, 250);
+document.addEventListener("visibilitychange", () => {
+  visible.value = !document.hidden;
+  measureDelay();
+});
+
+/** Reads nothing while the page is hidden or cut off. A failure takes the last value's place. */
 export function usePoll<T>(read: () => Promise<T>, options: Options): Polled<T> {
   const { subject, part, intervalMs } = options;
   const [result, setResult] = useState<Polled<T> & Pick<Options, "subject">>({ subject });
   const latest = useRef({ read, options });
-  const wake = useRef<() => void>();
+  const poll = useRef<Poll>();
   latest.current = { read, options };
 
   useEffect(() => {
-    let timer: ReturnType<typeof setTimeout> | undefined;
-    let state: "resting" | "reading" | "outdated" | "ended" = "resting";
-
-    async function attempt({ read, options: { subject } } = latest.current): Promise<void> {
-      if (!online.peek() || !visible.peek()) return;
-      try {
-        setResult({ subject, value: await read() });
-      } catch (error) {
-        if (online.peek()) setResult({ subject, problem: problemOf(error) });
-      }
+    async function ask({ read, options: { subject } } = latest.current): Promise<() => void> {
+      const outcome = await read().then(
+        (value) => ({ value }),
+        (error: unknown) => ({ problem: problemOf(error) }),
+      );
+      return () => setResult({ subject, ...outcome });
     }
-
-    function run(): void {
-      if (state === "reading") state = "outdated";
-      if (state !== "resting") return;
-      state = "reading";
-      clearTimeout(timer);
-      const started = performance.now();
-      void attempt().then(() => {
-        if (state === "ended") return;
-        const took = performance.now() - started;
-        const rest = Math.max(latest.current.options.intervalMs - took, took * REST_FACTOR);
-        timer = setTimeout(run, state === "outdated" ? 0 : rest);
-        state = "resting";
-      });
-    }
-
-    wake.current = run;
-
-    return () => {
-      state = "ended";
-      clearTimeout(timer);
-    };
+    poll.current = new Poll(ask, () => latest.current.options);
+    return () => poll.current?.end();
   }, []);
 
-  useEffect(
-    () => wake.current?.(),
-    [subject, part, intervalMs, online.value, visible.value, writes.value],
-  );
+  useEffect(() => poll.current?.wake(), [subject, part, intervalMs, online.value, visible.value]);
 
   return result.subject === subject ? result : {};
 }

@@ -1,15 +1,20 @@
 // What every view needs to know of the daemon and of the open world.
 
 import { batch, computed, signal } from "@preact/signals";
+import { useEffect } from "preact/hooks";
 import { record } from "../stats/history";
 import { call, callServer, problemOf, role } from "./connection";
-import { usePoll } from "./poll";
+import { MOST_AGE_MS, usePoll } from "./poll";
 import { readSchema, type Definition, type Schema } from "./schema";
 import { world, worlds } from "./worlds";
 
 export interface StreamInfo {
   connection: number;
   stream: number;
+  peer: string;
+  role: string;
+  /** A player's own. */
+  entity?: number;
   query: string;
   lag: number;
   unsent_bytes: number;
@@ -29,6 +34,7 @@ export interface WorldInfo {
   tick: number;
   rate: number;
   dt: number;
+  fixed_dt: boolean;
   entities: number;
   components: number;
   tables: number;
@@ -36,8 +42,20 @@ export interface WorldInfo {
   queries: number;
   tick_ms: number;
   sent_bytes: number;
+  unsent_frame_bytes: number;
   streams?: StreamInfo[];
 }
+
+interface DaemonInfo {
+  /** Not told to every token. */
+  unsent_frame_bytes?: number;
+  replication?: { role: string; connected: boolean; lag_ms: number; error?: string };
+}
+
+const LEAST_BRISK_RATE = 5;
+
+/** A world that has not ticked for this long is held up, as by a lossless stream. */
+const MOST_TICK_GAP_MS = 1000;
 
 interface Loaded {
   world: string;
@@ -50,10 +68,25 @@ const latestInfo = signal<WorldInfo | null>(null);
 const latestSystems = signal<{ world: string; systems: SystemInfo[] } | null>(null);
 const NO_COMPONENTS: Schema = new Map();
 
+const refusal = signal("");
+const heldUp = signal(false);
+let lastTickMs = 0;
+
+export const daemon = signal<DaemonInfo | null>(null);
+
+/** Why what is on show may be out of date though the daemon answers. */
+export const trouble = computed(() => {
+  const { role, connected, lag_ms = 0, error } = daemon.value?.replication ?? {};
+  if (role !== "replica" || (connected && lag_ms <= MOST_AGE_MS)) return refusal.value;
+  return error ?? "this replica is behind its writer";
+});
+
 export const info = computed(() =>
   latestInfo.value?.name === world.value ? latestInfo.value : null,
 );
 export const rate = computed(() => info.value?.rate ?? 0);
+export const ticksBriskly = computed(() => rate.value >= LEAST_BRISK_RATE && !heldUp.value);
+export const isEmpty = computed(() => info.value?.entities === 0);
 export const ready = computed(() => loaded.value !== null && loaded.value.world === world.value);
 export const schema = computed(() => (ready.value && loaded.value?.schema) || NO_COMPONENTS);
 export const mayWrite = computed(() => role.value !== "read");
@@ -68,6 +101,10 @@ export const systems = computed(() =>
 
 /** How often a view of values reads them. A paused world changes only when someone writes. */
 export const liveIntervalMs = computed(() => (rate.value > 0 ? 66 : 500));
+
+async function readDaemon(): Promise<void> {
+  daemon.value = await callServer<DaemonInfo>("server.info");
+}
 
 async function readWorlds(): Promise<void> {
   const list = await callServer<{ worlds: { name: string }[] }>("world.list");
@@ -88,12 +125,15 @@ async function readInfo(): Promise<void> {
   if (world.peek() === null) return;
   try {
     const next = await call<WorldInfo>("world.info");
+    if (next.tick !== latestInfo.peek()?.tick) lastTickMs = performance.now();
     batch(() => {
+      heldUp.value = performance.now() - lastTickMs > MOST_TICK_GAP_MS;
       latestInfo.value = next;
       record(next);
     });
   } catch (error) {
-    if (problemOf(error).kind === "UnknownWorld") await readWorlds();
+    if (problemOf(error).kind !== "UnknownWorld") throw error;
+    await readWorlds();
   }
 }
 
@@ -107,9 +147,14 @@ async function readSystems(): Promise<void> {
 /** Keeps the signals above current. It draws nothing. */
 export function Watcher(): null {
   const subject = world.value ?? "";
-  usePoll(readWorlds, { intervalMs: 2000 });
-  usePoll(readInfo, { intervalMs: 250, subject });
-  usePoll(readComponents, { intervalMs: 2000, subject, part: info.value?.components });
-  usePoll(readSystems, { intervalMs: 1000, subject });
+  const components = info.value?.components;
+  const problem = [
+    usePoll(readDaemon, { intervalMs: 500 }),
+    usePoll(readWorlds, { intervalMs: 1000 }),
+    usePoll(readInfo, { intervalMs: 250, subject, edited: true }),
+    usePoll(readComponents, { intervalMs: 1000, subject, part: components, edited: true }),
+    usePoll(readSystems, { intervalMs: 1000, subject }),
+  ].find(({ problem }) => problem && problem.kind !== "UnknownWorld")?.problem;
+  useEffect(() => void (refusal.value = problem?.message ?? ""), [problem?.message]);
   return null;
 }
