@@ -1,5 +1,6 @@
 // Replays a recording into a world. Each line is `frame id x y`; each id becomes an entity with a
-// Name and a Position for as long as the frames list it.
+// Name and a Position for as long as the frames list it. While the world is paused, so is the
+// recording, and each step of the world plays one frame.
 
 import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -16,6 +17,8 @@ const USAGE = `usage: node replay.mjs FILE [options]
   --fps N              recorded frames a second, default 10
   --loop               start again at the end
   --step               tick the world after each frame, for a world at rate 0`;
+
+const PAUSED_POLL_MS = 20;
 
 /** @param {string} path */
 function readText(path) {
@@ -90,6 +93,50 @@ async function show(world, entities, frame) {
   leaving.forEach(([id]) => entities.delete(id));
 }
 
+/** Says when the next frame is due: by the clock while the world runs, and else by its steps. */
+class Pace {
+  #world;
+  #frameMs;
+  #dueMs = performance.now();
+  /** The tick at which the last frame was written. Subscribers see that frame at the next. */
+  #tick = 0;
+  #isPaused = false;
+
+  /**
+   * @param {Client} world
+   * @param {number} frameMs
+   */
+  constructor(world, frameMs) {
+    this.#world = world;
+    this.#frameMs = frameMs;
+  }
+
+  async awaitClock() {
+    this.#dueMs = Math.max(this.#dueMs + this.#frameMs, performance.now());
+    await sleep(Math.max(this.#dueMs - performance.now(), 0));
+  }
+
+  async awaitWorld() {
+    if (!this.#isPaused) {
+      this.#tick = (await this.#world.call("world.info")).tick;
+      await this.awaitClock();
+    }
+    // No frame tells of a tick in which nothing changed, so this has to ask.
+    for (; ; await sleep(PAUSED_POLL_MS)) {
+      const { rate, tick } = await this.#world.call("world.info");
+      const wasPaused = this.#isPaused;
+      this.#isPaused = rate === 0;
+      if (!this.#isPaused) return;
+      if (!wasPaused) console.log("the world is paused: resume it, or step it for a frame");
+      if (tick > this.#tick) {
+        // Steps that come faster than this asks still get a frame each.
+        this.#tick = wasPaused ? this.#tick + 1 : tick;
+        return;
+      }
+    }
+  }
+}
+
 async function main() {
   const { values: options, positionals } = parseArgs({
     allowPositionals: true,
@@ -119,13 +166,12 @@ async function main() {
     console.log(`replaying ${ids.size} entities over ${frames.length} frames`);
 
     const entities = new Map();
-    let dueMs = performance.now();
+    const pace = new Pace(world, frameMs);
     do {
       for (const frame of frames) {
         await show(world, entities, frame);
         if (options.step) await world.call("world.step");
-        dueMs = Math.max(dueMs + frameMs, performance.now());
-        await sleep(Math.max(dueMs - performance.now(), 0));
+        await (options.step ? pace.awaitClock() : pace.awaitWorld());
       }
     } while (options.loop);
   } finally {

@@ -10,7 +10,7 @@ define {
 }
 define { name = "Coin", type = "u8" }
 define { name = "Round", fields = { elapsed = "f64" } }
-define { name = "Board", fields = { seconds = "u16", leaders = "json" } }
+define { name = "Board", fields = { seconds = "u16", leaders = "json", tick = "f64" } }
 
 local arena, round, board = resource "Arena", resource "Round", resource "Board"
 local divers = query "mut Position, mut Body, mut Diver, Steering, Crowd"
@@ -121,6 +121,7 @@ local function referee(dt, number)
   end
   if number % 6 == 0 then
     board.seconds, board.leaders = math.ceil(ROUND_SECONDS - round.elapsed), rank()
+    board.tick = number -- Tells the pages that the rules still run.
   end
 end
 

@@ -48,7 +48,13 @@ renderer.setAnimationLoop(() => {
 const showError = (error) => (caption.textContent = error.message);
 
 const settings = new URLSearchParams(location.hash.slice(1));
-connect(settings.get("server") ?? undefined, { token: settings.get("token") ?? undefined })
+connect(settings.get("server") ?? undefined, {
+  token: settings.get("token") ?? undefined,
+  timeoutMs: 4000,
+  onStatus(status) {
+    if (status === "reconnecting") caption.textContent = "Reconnecting…";
+  },
+})
   .then((world) => {
     const { mirror } = world.subscribe("Position", {
       decimals: 2,

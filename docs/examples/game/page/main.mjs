@@ -2,12 +2,14 @@
 
 import { connect } from "/worldd.js";
 import { watchControls } from "./controls.mjs";
-import { showNotice, showScores } from "./panels.mjs";
+import { watchHealth } from "./health.mjs";
+import { showNews, showScores, showTrouble } from "./panels.mjs";
 import { Sea } from "./sea.mjs";
 import { ACTORS, CREATURES } from "./streams.mjs";
 
 const STEER_MS = 50;
 const RETRY_MS = 1000;
+const TIMEOUT_MS = 6000;
 
 /** @type {import("worldd").Client | undefined} */
 let world;
@@ -24,7 +26,8 @@ async function logIn() {
   // Session storage is the tab's own, and outlasts a reload.
   sessionStorage.secret ??= crypto.randomUUID();
   const headers = { Authorization: `Bearer ${sessionStorage.secret}` };
-  const response = await fetch("/login", { method: "POST", headers });
+  const signal = AbortSignal.timeout(TIMEOUT_MS);
+  const response = await fetch("/login", { method: "POST", headers, signal });
   if (!response.ok) throw new Error(await response.text());
   return response.json();
 }
@@ -38,6 +41,7 @@ function play(client, self) {
   const sea = new Sea();
   const steer = () => send("entity.set", { entity: self, components: { Steering: steering() } });
   const timer = setInterval(steer, STEER_MS);
+  const stopWatching = watchHealth(client, showTrouble);
   let animation = 0;
 
   return new Promise((_, ended) => {
@@ -55,7 +59,7 @@ function play(client, self) {
       },
       event({ name, data }) {
         if (name === "scored") sea.splash(data);
-        else if (data) showNotice(`${data.nick} wins the round with ${data.score}`, 4000);
+        else if (data) showNews(`${data.nick} wins the round with ${data.score}`);
       },
       removed: (entity) => entity === self && ended(new Error("your diver has left")),
       ended,
@@ -66,22 +70,19 @@ function play(client, self) {
     })();
   }).finally(() => {
     clearInterval(timer);
+    stopWatching();
     cancelAnimationFrame(animation);
     client.close();
   });
 }
 
-/** @param {import("worldd").Status} status */
-const onStatus = (status) => showNotice(status === "connected" ? "" : "Reconnecting…");
-
 for (;;) {
   try {
     const { address, token, entity } = await logIn();
-    world = await connect(address, { token, onStatus });
-    showNotice("");
+    world = await connect(address, { token, timeoutMs: TIMEOUT_MS });
     await play(world, entity);
   } catch (error) {
-    showNotice(`Joining again: ${/** @type {Error} */ (error).message}`);
+    showTrouble(`Joining again: ${/** @type {Error} */ (error).message}`);
   }
   await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
 }

@@ -6,17 +6,27 @@ const element = (id) => /** @type {HTMLElement} */ (document.getElementById(id))
 /** @param {number} hue */
 export const colorOf = (hue) => `hsl(${hue} 95% 72%)`;
 
+const NEWS_MS = 4000;
+const notices = { trouble: "", news: "" };
 /** @type {ReturnType<typeof setTimeout> | undefined} */
-let noticeTimer;
+let newsTimer;
 
-/**
- * @param {string} text
- * @param {number} [forMs] By default it stays until the next.
- */
-export function showNotice(text, forMs) {
-  clearTimeout(noticeTimer);
-  element("notice").textContent = text;
-  if (forMs) noticeTimer = setTimeout(() => showNotice(""), forMs);
+/** @param {Partial<typeof notices>} change */
+function showNotices(change) {
+  const { trouble, news } = Object.assign(notices, change);
+  const [notice, text] = [element("notice"), trouble || news];
+  // A screen reader would say it again at each write.
+  if (notice.textContent !== text) notice.textContent = text;
+}
+
+/** @param {string} trouble Why the game cannot be played. It stays until the next, or "". */
+export const showTrouble = (trouble) => showNotices({ trouble });
+
+/** @param {string} news */
+export function showNews(news) {
+  clearTimeout(newsTimer);
+  showNotices({ news });
+  newsTimer = setTimeout(() => showNotices({ news: "" }), NEWS_MS);
 }
 
 /** @typedef {{nick: string, hue: number, score: number}} Diver */

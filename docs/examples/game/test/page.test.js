@@ -1,21 +1,27 @@
 // The game in Chromium.
 
 import assert from "node:assert/strict";
+import { readFileSync, writeFileSync } from "node:fs";
 import { after, before, test } from "node:test";
-import { launchChromium, startGame, until } from "./support.js";
+import { launchChromium, startGame, startRelay, until } from "./support.js";
 
 let browser;
 before(async () => (browser = await launchChromium()));
 after(() => browser.close());
 
 /** Opens a tab. Resolves once it plays. */
-async function openPage(t, game) {
+async function openPage(t, game, address = game.address) {
   const page = await browser.newPage({ viewport: { width: 480, height: 320 } });
   const errors = [];
   page.on("pageerror", (error) => errors.push(error));
   t.after(async () => {
     await page.close();
     assert.deepEqual(errors, []);
+  });
+  await page.route("**/login", async (route) => {
+    const response = await route.fetch().catch(() => undefined);
+    if (!response?.ok()) return route.abort();
+    return route.fulfill({ json: { ...(await response.json()), address } });
   });
   const login = page.waitForResponse("**/login");
   await page.goto(game.url);
@@ -25,6 +31,9 @@ async function openPage(t, game) {
 
 const score = async ({ page }) => Number(await page.locator("#score").textContent());
 const leader = ({ page }) => page.locator("#leaders li").first().textContent();
+
+const shows = ({ page }, notice) =>
+  until(async () => (await page.locator("#notice").textContent()) === notice, `"${notice}"`);
 
 /** No round ends, however slow the machine. */
 const holdRound = (game) =>
@@ -85,5 +94,32 @@ test("a_page_joins_again_after_a_restart_and_after_losing_its_avatar", async (t)
   await game.admin.call("batch.despawn", { query: "Diver" });
   await until(steers);
   assert.equal(await game.count(`Diver.nick == "${ann.nick}"`), 1);
-  assert.equal(await ann.page.locator("#notice").textContent(), "");
+  await shows(ann, "");
+});
+
+test("a_page_says_whether_the_game_is_paused_its_rules_stopped_or_the_network_lost", async (t) => {
+  const game = await startGame(t);
+  await holdRound(game);
+  const relay = await startRelay(t, game.address);
+  const ann = await openPage(t, game, relay.address);
+  await shows(ann, "");
+
+  await game.admin.call("world.configure", { rate: 0 });
+  await shows(ann, "The game is paused.");
+  await game.admin.call("world.configure", { rate: 30 });
+  await shows(ann, "");
+
+  const rules = readFileSync(game.rules, "utf8");
+  writeFileSync(game.rules, `${rules}\nfunction tick() error("broken") end`);
+  await shows(ann, "The game's rules have stopped.");
+  await ann.page.reload();
+  await shows(ann, "The game's rules have stopped.");
+  writeFileSync(game.rules, rules);
+  await shows(ann, "");
+
+  relay.mute();
+  await shows(ann, "The connection is lost. Reconnecting…");
+  relay.cut();
+  relay.restore();
+  await shows(ann, "");
 });

@@ -4,7 +4,7 @@ import { copyFileSync } from "node:fs";
 import { join } from "node:path";
 import * as harness from "../../../../clients/js/test/harness.js";
 
-export const { launchChromium, openClient, ROOT, startProgram, until } = harness;
+export const { launchChromium, openClient, ROOT, startProgram, startRelay, until } = harness;
 export const GAME = join(ROOT, "docs/examples/game");
 
 /** `again` is an earlier game, whose ports this one takes. */
