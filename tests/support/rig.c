@@ -233,6 +233,15 @@ void peer_send(Peer *peer, const char *message, size_t size) {
     session_submit(peer->session);
 }
 
+void peer_request(Peer *peer, const char *method, const char *params) {
+    Buffer message = {0};
+    buffer_format(&message, "{\"jsonrpc\":\"2.0\",\"id\":1,\"method\":\"%s\",\"params\":%s}",
+                  method, params);
+    peer->inbox.size = 0;
+    peer_send(peer, message.bytes, message.size);
+    buffer_free(&message);
+}
+
 void peer_drain(Peer *peer) {
     peer->stalled = false;
     buffer_append(&peer->inbox, peer->queue.bytes, peer->queue.size);

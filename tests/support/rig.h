@@ -64,4 +64,6 @@ bool rig_restart(Rig *rig);
 void peer_connect(Peer *peer, Rig *rig);
 void peer_disconnect(Peer *peer);
 void peer_send(Peer *peer, const char *message, size_t size);
+// Empties its inbox, and sends a request with the id 1.
+void peer_request(Peer *peer, const char *method, const char *params);
 void peer_drain(Peer *peer);

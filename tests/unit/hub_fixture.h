@@ -31,12 +31,7 @@ static inline int close_rig(void **state) {
 
 // All that the peer then receives.
 static inline const char *call(Peer *caller, const char *method, const char *params) {
-    Buffer message = {0};
-    buffer_format(&message, "{\"jsonrpc\":\"2.0\",\"id\":1,\"method\":\"%s\",\"params\":%s}",
-                  method, params);
-    caller->inbox.size = 0;
-    peer_send(caller, message.bytes, message.size);
-    buffer_free(&message);
+    peer_request(caller, method, params);
     rig_settle(rig);
     return buffer_string(&caller->inbox);
 }

@@ -8,15 +8,6 @@ enum { GREEDY = 12, LARGE_BYTES = 1500000, IN_WINDOW = WINDOW_BYTES / LARGE_BYTE
 static Rig *writer, *replica;
 static Peer modest, greedy[GREEDY];
 
-static void send_call(Peer *peer, const char *method, const char *params) {
-    Buffer message = {0};
-    buffer_format(&message, "{\"jsonrpc\":\"2.0\",\"id\":1,\"method\":\"%s\",\"params\":%s}",
-                  method, params);
-    peer->inbox.size = 0;
-    peer_send(peer, message.bytes, message.size);
-    buffer_free(&message);
-}
-
 static bool has_received(Peer *peer, const char *text) {
     return strstr(buffer_string(&peer->inbox), text);
 }
@@ -27,7 +18,7 @@ static int open_rigs(void **state) {
     replica = rig_add_replica(writer);
     peer_connect(&modest, replica);
     for (size_t index = 0; index < GREEDY; index++) peer_connect(&greedy[index], replica);
-    send_call(&modest, "component.define", "{\"name\":\"Note\",\"type\":\"string\"}");
+    peer_request(&modest, "component.define", "{\"name\":\"Note\",\"type\":\"string\"}");
     rig_settle(writer);
     return 0;
 }
@@ -67,7 +58,7 @@ static void send_large_requests(void) {
     Buffer params = {0};
     buffer_format(&params, "{\"components\":{\"Note\":\"%*s\"}}", LARGE_BYTES, "");
     for (size_t index = 0; index < GREEDY; index++)
-        send_call(&greedy[index], "entity.spawn", buffer_string(&params));
+        peer_request(&greedy[index], "entity.spawn", buffer_string(&params));
     buffer_free(&params);
     work_alone(replica);
 }
@@ -81,7 +72,7 @@ static size_t count_greedy(const char *text) {
 TEST(large_requests_take_turns_and_a_small_one_passes_them) {
     send_large_requests();
     assert_int_equal(count_mail(replica, PEER_REQUEST), IN_WINDOW);
-    send_call(&modest, "entity.spawn", "{}");
+    peer_request(&modest, "entity.spawn", "{}");
     work_alone(replica);
     assert_int_equal(count_mail(replica, PEER_REQUEST), IN_WINDOW + 1);
     rig_settle(writer);
@@ -91,9 +82,9 @@ TEST(large_requests_take_turns_and_a_small_one_passes_them) {
 
 TEST(large_replies_take_turns_and_a_small_one_passes_them) {
     for (size_t index = 0; index < GREEDY; index++)
-        send_call(&greedy[index], "batch.spawn", "{\"count\":220000,\"components\":{}}");
+        peer_request(&greedy[index], "batch.spawn", "{\"count\":220000,\"components\":{}}");
     work_alone(replica);
-    send_call(&modest, "entity.spawn", "{}");
+    peer_request(&modest, "entity.spawn", "{}");
     work_alone(replica);
     vector_each (mail, &replica->mail)
         hub_receive_from_peer(writer->hub, mail->bytes.bytes, mail->bytes.size);
@@ -115,7 +106,7 @@ TEST(requests_that_are_lost_do_not_keep_the_rest_waiting_for_good) {
 
 TEST(a_call_that_waits_for_a_feed_that_stops_is_told_why) {
     writer->feed_stalled = true;
-    send_call(&modest, "entity.spawn", "{}");
+    peer_request(&modest, "entity.spawn", "{}");
     rig_settle(writer);
     publisher_set_feed_error(hub_services(writer->hub)->publisher, "no room");
     rig_pass_time(writer, 1000);
@@ -127,7 +118,7 @@ TEST(a_slow_feed_gets_merged_ticks_and_no_long_queue) {
     peer_connect(&stepper, writer);
     writer->feed_stalled = true;
     for (int tick = 0; tick < 200; tick++) {
-        send_call(&stepper, "world.step", "{}");
+        peer_request(&stepper, "world.step", "{}");
         rig_pass_time(writer, 20);
     }
     peer_disconnect(&stepper);
@@ -147,7 +138,7 @@ TEST(a_new_replica_that_has_missed_an_update_is_not_ready) {
         publisher_start_over(publisher);
         rig_settle(writer);
         for (int count = 0; count < 2; count++) {
-            send_call(&greedy[2 * round + count], "entity.spawn", "{}");
+            peer_request(&greedy[2 * round + count], "entity.spawn", "{}");
             rig_settle(writer);
         }
     }
