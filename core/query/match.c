@@ -1,6 +1,5 @@
 // Deciding which tables and rows a query matches.
 #include "core/query/scan.h"
-#include "core/storage/value.h"
 
 enum { TERMS_A_VISIT = 4, MANY_TABLES = 256 };
 
@@ -164,10 +163,8 @@ static bool happened_in_window(const wd_world *world, const Table *table, uint32
 
 // The entities that a join by relation chooses from.
 static wd_targets candidates(const QuerySlot *slot, wd_entity entity, Budget *budget) {
-    const wd_world *world = slot->joined->world;
     if (slot->reverse) return scan_sources(slot->joined, slot->component, entity, budget);
-    const void *value = world_value(world, world_location(world, entity), slot->component);
-    return value ? value_targets(world_schema(world, slot->component), value) : (wd_targets){0};
+    return world_targets(slot->joined->world, entity, slot->component);
 }
 
 // All that the inside of a cross join matches, by id.

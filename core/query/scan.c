@@ -2,8 +2,6 @@
 
 #include <inttypes.h>
 
-#include "core/storage/value.h"
-
 bool scan_find_list(wd_world *world, uint64_t key, Entities **list) {
     MapEntry *entry = map_ensure(&world->scan_lists, key);
     bool is_found = entry->pointer != NULL;
@@ -75,7 +73,6 @@ static uint64_t key_of_sources(wd_component relation, wd_entity target) {
 // The relation's reverse index, of just the sources in the scope.
 static void list_sources(const wd_query *query, wd_component relation, Budget *budget) {
     wd_world *world = query->world;
-    const Schema *schema = world_schema(world, relation);
     Entities *linked = NULL, *sources = NULL;
     if (scan_find_list(world, key_of_sources(relation, 0), &linked)) return;
     const Entities *known = list_scope(query, budget);
@@ -85,8 +82,7 @@ static void list_sources(const wd_query *query, wd_component relation, Budget *b
     budget_note(budget, known->count / 2);
     entities_sort(linked, budget);
     vector_each (source, linked) {
-        wd_targets targets =
-            value_targets(schema, world_value(world, world_location(world, *source), relation));
+        wd_targets targets = world_targets(world, *source, relation);
         budget_note(budget, 3 * targets.count);
         for (size_t index = 0; index < targets.count; index++) {
             scan_find_list(world, key_of_sources(relation, targets.entities[index]), &sources);
@@ -98,11 +94,10 @@ static void list_sources(const wd_query *query, wd_component relation, Budget *b
 wd_targets scan_sources(const wd_query *query, wd_component relation, wd_entity target,
                         Budget *budget) {
     wd_world *world = query->world;
-    if (query->scope) list_sources(query, relation, budget);
-    const Entities *sources =
-        query->scope ? map_get_pointer(&world->scan_lists, key_of_sources(relation, target))
-                     : links_sources(&world->components.items[relation].links, target);
-    return sources ? (wd_targets){sources->items, sources->count} : (wd_targets){0};
+    if (!query->scope) return world_sources(world, target, relation);
+    list_sources(query, relation, budget);
+    return entities_as_targets(
+        map_get_pointer(&world->scan_lists, key_of_sources(relation, target)));
 }
 
 static bool next_in_scope(Scan *scan, Run *run) {

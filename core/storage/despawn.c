@@ -1,6 +1,5 @@
 // Despawning, and what that does to the entities that link to the one that goes.
 #include "core/storage/cell.h"
-#include "core/storage/value.h"
 #include "core/storage/world.h"
 
 // Taking one target out of a list moves the rest. From this many on, it is cheaper to make the list
@@ -77,10 +76,10 @@ static wd_status thin_out_lists(wd_world *world, wd_component relation, const En
     Map losses = {0};
     Entities thinned = {0};
     vector_each (target, doomed) {
-        const Entities *sources = links_sources(&world->components.items[relation].links, *target);
-        for (size_t index = 0; sources && index < sources->count; index++) {
-            if (++map_ensure(&losses, sources->items[index])->value == MANY_TARGETS)
-                vector_push(&thinned, sources->items[index]);
+        wd_targets sources = world_sources(world, *target, relation);
+        for (size_t index = 0; index < sources.count; index++) {
+            if (++map_ensure(&losses, sources.entities[index])->value == MANY_TARGETS)
+                vector_push(&thinned, sources.entities[index]);
         }
     }
     vector_sort(&thinned, entity_compare);

@@ -2,7 +2,7 @@
 // costs the same however many parents there are.
 #pragma once
 
-#include <worldd/world.h>
+#include <worldd/component.h>
 
 #include "core/base/map.h"
 #include "core/base/vector.h"
@@ -25,6 +25,11 @@ bool links_contain(const Links *links, wd_entity source, wd_entity target);
 // NULL if there are none.
 static inline const Entities *links_sources(const Links *links, wd_entity target) {
     return map_get_pointer(&links->sources, target);
+}
+
+// NULL is an empty list.
+static inline wd_targets entities_as_targets(const Entities *list) {
+    return list ? (wd_targets){list->items, list->count} : (wd_targets){0};
 }
 
 // Of a list that is ascending.

@@ -13,18 +13,12 @@ typedef struct Walk {
 } Walk;
 
 static void walk_from(const wd_world *world, wd_component relation, Walk *walk, wd_entity entity) {
-    const Component *component = &world->components.items[relation];
-    wd_targets next = {0};
     // With one target each, and no loop yet, nothing is reached twice.
-    if (component->schema->kind == SCHEMA_TO_MANY && map_ensure(&walk->seen, entity)->value++)
+    if (world_schema(world, relation)->kind == SCHEMA_TO_MANY &&
+        map_ensure(&walk->seen, entity)->value++)
         return;
-    if (walk->is_reverse) {
-        const Entities *sources = links_sources(&component->links, entity);
-        if (sources) next = (wd_targets){sources->items, sources->count};
-    } else {
-        const void *value = world_value(world, world_location(world, entity), relation);
-        if (value) next = value_targets(component->schema, value);
-    }
+    wd_targets next = walk->is_reverse ? world_sources(world, entity, relation)
+                                       : world_targets(world, entity, relation);
     if (next.count) vector_push(&walk->open, next);
 }
 

@@ -16,6 +16,7 @@
 #include "core/storage/links.h"
 #include "core/storage/table.h"
 #include "core/storage/tombstones.h"
+#include "core/storage/value.h"
 
 enum { MAX_COMPONENTS = 1024, MAX_TABLES = 65536, MAX_ENTITIES = 16000000, MAX_NAME_BYTES = 1024 };
 
@@ -108,6 +109,19 @@ static inline void *world_value(const wd_world *world, const Location *location,
                                 wd_component component) {
     const Column *column = table_column(world_table(world, location), component);
     return column ? column_at(column, location->row) : NULL;
+}
+
+// What a live entity links to by the relation.
+static inline wd_targets world_targets(const wd_world *world, wd_entity entity,
+                                       wd_component relation) {
+    const void *value = world_value(world, world_location(world, entity), relation);
+    return value ? value_targets(world->components.items[relation].schema, value) : (wd_targets){0};
+}
+
+// What links to it, in no order.
+static inline wd_targets world_sources(const wd_world *world, wd_entity entity,
+                                       wd_component relation) {
+    return entities_as_targets(links_sources(&world->components.items[relation].links, entity));
 }
 
 // One above the highest id that a component may have now.

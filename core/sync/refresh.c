@@ -1,7 +1,6 @@
 // Bringing a view up to date.
 #include "core/query/scan.h"
 #include "core/storage/changes.h"
-#include "core/storage/value.h"
 #include "core/sync/diff.h"
 
 enum { EVENTS_KEPT = 4096, VISITS_A_REFRESH = 200 };
@@ -36,18 +35,12 @@ static void touch_all(Refresh *refresh, const ViewJoin *join, const wd_entity *e
 // Touches those in whose slot this entity of the joined query stands, or stood.
 static void touch_neighbours(Refresh *refresh, const ViewJoin *join, wd_entity entity) {
     const wd_world *world = refresh->view->query->world;
-    const Component *relation = &world->components.items[join->slot->component];
-    const Location *location = world_find(world, entity);
-    if (!location) return; // Its links were broken first, and that is seen.
-    if (join->slot->reverse) {
-        const void *value = world_value(world, location, join->slot->component);
-        wd_targets targets = value ? value_targets(relation->schema, value) : (wd_targets){0};
-        touch_all(refresh, join, targets.entities, targets.count);
-    } else {
-        wd_targets sources =
-            scan_sources(refresh->view->query, join->slot->component, entity, refresh->budget);
-        touch_all(refresh, join, sources.entities, sources.count);
-    }
+    if (!world_find(world, entity)) return; // Its links were broken first, and that is seen.
+    wd_component relation = join->slot->component;
+    wd_targets others = join->slot->reverse
+                            ? world_targets(world, entity, relation)
+                            : scan_sources(refresh->view->query, relation, entity, refresh->budget);
+    touch_all(refresh, join, others.entities, others.count);
 }
 
 // The links by one relation that were made or broken since the last refresh, to targets that the
