@@ -7,6 +7,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 typedef struct MapEntry {
     uint64_t key;
@@ -28,6 +29,10 @@ static inline uint64_t hash_mix(uint64_t a, uint64_t b) {
 
 // Never zero, so it can be a key. A secret seed keeps outsiders from choosing collisions.
 uint64_t hash_bytes(uint64_t seed, const void *bytes, size_t size);
+
+static inline uint64_t hash_text(uint64_t seed, const char *text) {
+    return hash_bytes(seed, text, strlen(text));
+}
 
 static inline MapEntry *map_probe(const Map *map, size_t index, uint64_t key) {
     for (;; index++) {

@@ -39,16 +39,12 @@ static wd_status check_name(wd_world *world, const char *what, const char *name)
 
 enum { FEW_VALUES = 16 };
 
-static uint64_t hash_of_value(const char *value) {
-    return hash_bytes(0, value, strlen(value));
-}
-
 uint32_t field_find_value(const Field *field, const char *value) {
     const Map *places = &field->places;
     for (uint32_t place = 0; !places->count && place < field->value_count; place++) {
         if (strcmp(field->values[place], value) == 0) return place;
     }
-    for (MapEntry *entry = map_find(places, hash_of_value(value)); entry;
+    for (MapEntry *entry = map_find(places, hash_text(0, value)); entry;
          entry = map_next(places, entry)) {
         if (strcmp(field->values[entry->value], value) == 0) return (uint32_t)entry->value;
     }
@@ -69,7 +65,7 @@ static wd_status copy_enum_values(wd_world *world, Field *field, const char *con
             return world_fail(world, WD_INVALID_PARAMS, "the enum value \"%.80s\" is listed twice",
                               values[index]);
         }
-        if (count > FEW_VALUES) map_add(&field->places, hash_of_value(values[index]), index);
+        if (count > FEW_VALUES) map_add(&field->places, hash_text(0, values[index]), index);
         field->values[field->value_count++] = memory_duplicate_text(values[index]);
     }
     return WD_OK;

@@ -206,7 +206,7 @@ static inline Stamp world_latest_stamp(const wd_world *world) {
 }
 
 static inline uint64_t world_hash_text(const wd_world *world, const char *text) {
-    return hash_bytes(world->limits.identity, text, strlen(text));
+    return hash_text(world->limits.identity, text);
 }
 
 static inline void journal_note(wd_world *world, Undo entry) {

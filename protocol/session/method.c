@@ -12,8 +12,7 @@ struct MethodTable {
 MethodTable *method_table_create(const Method *methods, size_t count) {
     MethodTable *table = memory_duplicate(&(MethodTable){methods, count}, sizeof *table);
     for (size_t place = 0; place < count; place++) {
-        map_add(&table->places, hash_bytes(0, methods[place].name, strlen(methods[place].name)),
-                place);
+        map_add(&table->places, hash_text(0, methods[place].name), place);
     }
     return table;
 }
@@ -24,7 +23,7 @@ void method_table_destroy(MethodTable *table) {
 }
 
 const Method *method_named(const MethodTable *table, const char *name) {
-    const MapEntry *entry = map_find(&table->places, hash_bytes(0, name, strlen(name)));
+    const MapEntry *entry = map_find(&table->places, hash_text(0, name));
     const Method *method = entry ? &table->methods[entry->value] : NULL;
     return method && strcmp(method->name, name) == 0 ? method : NULL;
 }

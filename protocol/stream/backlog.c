@@ -9,7 +9,7 @@ enum { BACKLOG_EVENTS = 8192, BACKLOG_BYTES = 4 << 20 };
 #define EVERYONE UINT64_MAX
 
 static uint64_t key_of(const Backlogs *all, const char *name, wd_entity audience) {
-    return hash_bytes(all->hosted->epoch ^ audience, name, strlen(name));
+    return hash_text(all->hosted->epoch ^ audience, name);
 }
 
 static bool hears_just(const EventBacklog *backlog, const Names *names) {

@@ -22,7 +22,7 @@ Cursor cursor_read(const char *text, const SharedSubscription *subscription);
 
 // Tells one frame's cursor from another's, for acknowledgements.
 static inline uint64_t cursor_fingerprint(const char *text) {
-    return hash_bytes(0, text, strlen(text));
+    return hash_text(0, text);
 }
 
 void cursor_keys_destroy(CursorKeys *keys);

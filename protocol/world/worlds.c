@@ -24,7 +24,7 @@ void worlds_destroy(Worlds *worlds) {
 }
 
 static uint64_t key_of(const Worlds *worlds, const char *name) {
-    return hash_bytes(worlds->seed, name, strlen(name));
+    return hash_text(worlds->seed, name);
 }
 
 static void destroy_actor(Actor *actor) {

@@ -42,8 +42,7 @@ static void seed_random(lua_State *lua, uint64_t tick) {
     lua_getglobal(lua, "math");
     lua_getfield(lua, -1, "randomseed");
     lua_pushinteger(lua, (lua_Integer)tick);
-    lua_pushinteger(lua,
-                    (lua_Integer)hash_bytes(0, script_of(lua)->name, strlen(script_of(lua)->name)));
+    lua_pushinteger(lua, (lua_Integer)hash_text(0, script_of(lua)->name));
     lua_call(lua, 2, 0);
 }
 

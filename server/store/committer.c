@@ -101,7 +101,7 @@ static bool write_some(Committer *self) {
     size_t large_bytes = 0;
     vector_each (progress, &self->pending) {
         const char *name = progress->commit->world;
-        if (map_ensure(&names, hash_bytes(0, name, strlen(name)))->value++) continue;
+        if (map_ensure(&names, hash_text(0, name))->value++) continue;
         if (next_piece_size(progress) > SMALL_COMMIT_BYTES) {
             if (large_bytes >= TRANSACTION_BYTES) continue;
             large_bytes += next_piece_size(progress);

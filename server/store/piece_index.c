@@ -18,7 +18,7 @@ typedef struct WorldPieces {
 } WorldPieces;
 
 static MapEntry *ensure(PieceIndex *index, const char *world) {
-    uint64_t key = hash_bytes(0, world, strlen(world));
+    uint64_t key = hash_text(0, world);
     for (MapEntry *entry = map_find(&index->worlds, key); entry;
          entry = map_next(&index->worlds, entry)) {
         if (strcmp(((WorldPieces *)entry->pointer)->name, world) == 0) return entry;

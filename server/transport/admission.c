@@ -11,7 +11,7 @@ enum { MAX_REASON_BYTES = 768 };
 // minute, and only so many.
 static void turn_away(Transport *transport, const char *reason) {
     Site *site = transport->site;
-    uint64_t now_ns = transport_now_ns(transport), hash = hash_bytes(0, reason, strlen(reason));
+    uint64_t now_ns = transport_now_ns(transport), hash = hash_text(0, reason);
     if (now_ns - site->logged_since_ns >= 60 * SECOND_NS) site->logged_count = 0;
     if (!site->logged_count) site->logged_since_ns = now_ns;
     size_t place = 0;
