@@ -53,6 +53,9 @@ class Threads(Case):
     def release(self):
         (self.folder / "hold").unlink(missing_ok=True)
 
+    def release_one(self):
+        (self.folder / "hold").rename(self.folder / "hold-next")
+
     def inside(self):
         return (self.folder / "inside").read_text().split()
 
@@ -86,7 +89,7 @@ class Threads(Case):
         first = self.hold("a")
         second = self.connect().send(request("world.step", world="a"))
         eventually(lambda: self.loads()["a"]["queued"] == 1 and self.loads()["a"]["state_ms"] > 20)
-        (self.folder / "hold").rename(self.folder / "hold-next")
+        self.release_one()
         self.assertEqual(first.reply()["result"], {"tick": 1})
         eventually(lambda: len(self.inside()) == 2)
         self.assertEqual(first.call("server.ping"), {})
@@ -137,10 +140,15 @@ class Threads(Case):
         patient = self.connect().send(request("server.ping") + request("world.step", world="b", count=50))
         patient.reply()
         self.w.call("world.info", world="b")
+        for turn, (holder, waiter) in enumerate(["ab", "ba"] * 5, 1):
+            # A world is in line only once it has asked, after which it is idle.
+            eventually(lambda: len(self.inside()) == turn and self.loads()[waiter]["state"] == "idle")
+            self.assertEqual(self.loads()[holder]["state"], "running")
+            self.release_one()
+        eventually(lambda: len(self.inside()) == turn + 1)
         self.release()
         self.assertEqual(patient.reply()["result"], {"tick": 50})
         self.w.call("world.create", world="c")
-        self.assertGreater(self.w.call("world.info", world="a")["tick"], 25)
         self.assertEqual(set(self.inside()), {"1"})
         eager.close()
 
