@@ -246,7 +246,8 @@ class Replication(Replicated):
             function tick(_, number) note.value = ("n"):rep(1000000) .. number end""")
         mirror = Mirror(self.connect(), "Note", window=1)
         self.nats.process.send_signal(signal.SIGSTOP)
-        self.assertEqual(writer.step(400), 400)
+        for tick in range(1, 151):  # Over twice the bytes that may wait for NATS.
+            self.assertEqual(writer.step(), tick)
         self.assertGreater(status(writer)["lag_ms"], 0)
         self.nats.process.send_signal(signal.SIGCONT)
         self.catch_up(replica, writer)
