@@ -33,7 +33,10 @@ export interface Client {
     method: Method,
     params?: object,
   ): Promise<Method extends keyof Results ? Results[Method] : any>;
-  /** Mirrors a query, across reconnects. The query may be `null` with `resources` or `events`. */
+  /**
+   * Mirrors a query, across reconnects. The query may be `null` with `resources` or `events`.
+   * `D` is the type of a row's data, or with `aggregate`, of a group's values.
+   */
   subscribe<D = Data>(query: Query | null, options?: SubscribeOptions<D>): Stream<D>;
   /** Ends every stream, without callbacks, and rejects the calls that await a reply. */
   close(): void;
@@ -41,8 +44,8 @@ export interface Client {
 
 /**
  * A frame is applied whole before its callbacks run, in the order `removed`, `added`, `changed`,
- * `eventsLost`, `event`, `frame`. After a reset they tell only what differs from the mirror as it
- * was.
+ * `reordered`, `group`, `eventsLost`, `event`, `frame`. After a reset they tell only what differs
+ * from the mirror as it was.
  */
 export interface SubscribeOptions<D = Data> {
   added?(entity: number, data: D): void;
@@ -50,6 +53,10 @@ export interface SubscribeOptions<D = Data> {
   changed?(entity: number, data: D): void;
   /** `despawned` is true when the entity is known to exist no more. */
   removed?(entity: number, despawned: boolean): void;
+  /** The sequence of a ranked stream is another, if only by an entity that came or went. */
+  reordered?(order: readonly number[]): void;
+  /** A group of an aggregate stream is new or has other values; `null` if it has gone. */
+  group?(key: GroupKey, values: D | null): void;
   /** Hears each event that `events` names: in order and once, across a resume too. */
   event?(event: WorldEvent): void;
   /** The daemon's backlog overflowed, and this many will never come. The default logs a warning. */
@@ -59,6 +66,14 @@ export interface SubscribeOptions<D = Data> {
   /** The daemon refused or ended the stream, or the connection closed for good by itself. */
   ended?(error: WorlddError): void;
 
+  /** How to rank the rows. It needs `limit`. */
+  order?: readonly OrderKey[];
+  /** Makes the stream ranked: it holds this many rows at most, by `order` or else by id. */
+  limit?: number;
+  /** How many of the first rows a ranked stream passes over. */
+  offset?: number;
+  /** Mirrors groups, in `Stream.groups`, in place of rows. */
+  aggregate?: Aggregate;
   /** Overrides the connection's world. */
   world?: string;
   /** Frames only at ticks divisible by this. */
@@ -99,9 +114,14 @@ export interface Stream<D = Data> {
   /** Resolves once the first frame is in the mirror, or on `unsubscribe`; rejects if refused. */
   readonly ready: Promise<void>;
   readonly mirror: Mirror<D>;
+  /** Empty without the option `aggregate`, as `mirror` is with it. */
+  readonly groups: Groups<D>;
   /** The values of those of the `resources` option that the world has. */
   readonly resources: Readonly<Data>;
-  /** Replaces the query's region from the next boundary on, or from the reconnect if offline. */
+  /**
+   * Replaces the query's region from the next boundary on, or from the reconnect if offline. That
+   * is a spec's `within`, or a text's one region outside `|`, `!` and parentheses.
+   */
   move(within: Region): Promise<void>;
   /** No callback runs after this. The mirror stays as it is. */
   unsubscribe(): void;
@@ -110,6 +130,7 @@ export interface Stream<D = Data> {
 /**
  * What the query matched at the last frame. It reads as a `Map` from entity to data, and is stored
  * as columns: each `data` is built when asked for, and does not follow later frames.
+ * In a ranked stream, iteration, `entities` and every `column` are in rank order.
  */
 export interface Mirror<D = Data> extends Iterable<[number, D]> {
   readonly size: number;
@@ -117,6 +138,8 @@ export interface Mirror<D = Data> extends Iterable<[number, D]> {
   get(entity: number): D | undefined;
   keys(): IterableIterator<number>;
   values(): IterableIterator<D>;
+  /** A ranked stream's entities, first to last; otherwise empty. A new sequence is a new list. */
+  readonly order: readonly number[];
 
   /** The entity of each row. A view, valid until the next frame, which may reorder rows. */
   readonly entities: Float64Array;
@@ -127,6 +150,18 @@ export interface Mirror<D = Data> extends Iterable<[number, D]> {
    * 0 and 1 for booleans. A view, valid until the next frame; do not write to it.
    */
   column(slot: string, field?: string): Float64Array;
+}
+
+/**
+ * An aggregate's groups at the last frame, in no particular order. It reads as a `Map` from key to
+ * values that compares keys by content. A key of one part may be given without its list.
+ */
+export interface Groups<V = Data> extends Iterable<[GroupKey, V]> {
+  readonly size: number;
+  has(key: GroupKey | KeyPart): boolean;
+  get(key: GroupKey | KeyPart): V | undefined;
+  keys(): IterableIterator<GroupKey>;
+  values(): IterableIterator<V>;
 }
 
 /** An error from the daemon, or a failure to reach it. */
@@ -156,7 +191,7 @@ export type ErrorKind =
 /** Values by slot or component name, in their wire form. */
 export type Data = Record<string, any>;
 
-/** An id, a `Name` or a handle. */
+/** An id, a `Name` or a handle. In a player's query, `"$self"` is its own entity. */
 export type EntityReference = number | string;
 
 export interface Row<D = Data> {
@@ -177,30 +212,113 @@ export interface QuerySpec {
   added?: string[];
   changed?: string[];
   removed?: string[];
-  where?: [path: string, operator: "==" | "!=" | "<" | "<=" | ">" | ">=" | "in", value: unknown][];
+  where?: Condition[];
   within?: Region;
 }
 
+/** False for an entity without the component. The value may be a `ValueOf`. */
+export type Condition = [path: string, operator: Operator, value: unknown];
+
+/** `contains` and `starts_with` are for strings, and ignore case. */
+export type Operator =
+  | "==" | "!=" | "<" | "<=" | ">" | ">="
+  | "in" | "not in" | "contains" | "starts_with";
+
+/** In a condition, an entity's current value. */
+export interface ValueOf {
+  of: EntityReference;
+  path: string;
+}
+
+/** With `fields`, a record brings only those. */
 export type Slot =
-  | { read: string }
-  | { write: string }
-  | { optional: string }
+  | { read: string; fields?: string[] }
+  | { write: string; fields?: string[] }
+  | { optional: string; fields?: string[] }
   | { join: string; query: Query; reverse?: boolean; optional?: boolean }
   | { cross: Query; optional?: boolean };
 
 export type Filter =
   | string
+  | Condition
+  | { within: Region }
+  | { related: Record<string, EntityReference> }
+  | { is: EntityReference }
   | { all: Filter[] }
   | { any: Filter[] }
   | { none: Filter[] }
   | { xor: [Filter, Filter] }
   | { not: Filter };
 
-export type Region = { component: string; axes?: string[] } & (
+/** Where an entity is. */
+export interface Coordinates {
+  component: string;
+  /** The default is `x`, `y` and, given three coordinates, `z`; with `geo`, `lon` and `lat`. */
+  axes?: string[];
+  /** Points are `[longitude, latitude]` in degrees, and distances are metres on the globe. */
+  geo?: boolean;
+}
+
+/** A ball, a box, or a polygon: an outer ring of points and any holes, as in GeoJSON. */
+export type Region = Coordinates & (
   | { center: number[]; radius: number }
   | { around: EntityReference; radius: number }
   | { min: number[]; max: number[] }
+  | { polygon: number[][][] }
 );
+
+/** Entities without the value come last in either direction. Ties go by the next key, then id. */
+export type OrderKey = readonly [by: string | { distance: Distance }, direction: "asc" | "desc"];
+
+export type Distance = Coordinates & ({ center: number[] } | { around: EntityReference });
+
+export interface Aggregate {
+  /** The paths whose values make a group's key. Without any there is one group, keyed `[]`. */
+  by?: readonly string[];
+  /** What to work out for each group, by the name that it will have. */
+  values?: Record<string, AggregateFunction>;
+}
+
+/** `["count"]` counts entities. The others pass over missing values and NaN. */
+export type AggregateFunction =
+  | readonly ["count"]
+  | readonly [name: "count" | "sum" | "avg" | "min" | "max", path: string];
+
+export interface Group<V = Data> {
+  key: GroupKey;
+  values: V;
+}
+
+/** A part for each path of `by`. */
+export type GroupKey = readonly KeyPart[];
+
+/** A field's value in its wire form, or `null` for the entities that lack it. */
+export type KeyPart = string | number | boolean | null;
+
+/** How the daemon answered a query. */
+export interface Explanation {
+  /**
+   * `tables`: by which components entities have, testing no row. `scan`: by testing every row of
+   * those tables. `index`: by testing only the candidates of `indexes`. `scope`: by going over a
+   * player's scope.
+   */
+  method: "tables" | "scan" | "index" | "scope";
+  indexes: Index[];
+  /** The indexes that will be built if such queries recur. */
+  wanted: Index[];
+  /** How many rows a scan would test. */
+  rows: number;
+  /** How many were tested, in joins too. */
+  examined: number;
+  /** How many `query.run` would return. */
+  matched: number;
+}
+
+export interface Index {
+  kind: "region" | "value" | "link" | "name" | "id";
+  component?: string;
+  fields?: string[];
+}
 
 /** The results of the methods that entities and queries use. The others give `any`. */
 export interface Results {
@@ -215,6 +333,8 @@ export interface Results {
   "query.register": { query: number };
   "query.run": { tick: number; rows: Row[] };
   "query.count": { count: number };
+  "query.aggregate": { tick: number; groups: Group[] };
+  "query.explain": Explanation;
   "query.at": Row;
   "query.single": Row | null;
   "query.update": { count: number };

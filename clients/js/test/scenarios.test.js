@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { isDeepStrictEqual } from "node:util";
 import { WorlddError } from "../worldd.js";
 import { openClient, ROOT, startDaemon, startRelay, until } from "./harness.js";
 
@@ -23,11 +24,16 @@ function outcome(promise, error) {
   return error ? assert.rejects(promise, (actual) => assertError(actual, error)) : promise;
 }
 
+const byKey = (groups) =>
+  new Map([...groups].map(([key, values]) => [JSON.stringify(key), values]));
+
 class Steps {
   entities = {};
   heard = { added: [], changed: [], removed: [] };
   /** What a renderer would hold that knew only the callbacks. */
   drawn = new Map();
+  drawnOrder = [];
+  drawnGroups = new Map();
 
   constructor(t, control, relay) {
     Object.assign(this, { t, control, relay });
@@ -47,13 +53,26 @@ class Steps {
     for (const [key, value] of Object.entries(result)) assert.deepEqual(reply[key], value);
   }
 
-  async subscribe({ query, error }) {
+  async subscribe({ query, options = {}, error }) {
     const hear = (kind) => (entity, data) => {
       this.heard[kind].push(entity);
       if (kind === "removed") this.drawn.delete(entity);
       else this.drawn.set(entity, data);
     };
+    const reordered = (order) => {
+      assert.notDeepEqual(order, this.drawnOrder);
+      this.drawnOrder = order;
+    };
+    const group = (key, values) => {
+      const text = JSON.stringify(key);
+      assert.notDeepEqual(values, this.drawnGroups.get(text) ?? null);
+      if (values) this.drawnGroups.set(text, values);
+      else this.drawnGroups.delete(text);
+    };
     this.stream = this.client.subscribe(query, {
+      ...options,
+      ...("limit" in options && { reordered }),
+      ...("aggregate" in options && { group }),
       ...Object.fromEntries(KINDS.map((kind) => [kind, hear(kind)])),
       ended: (cause) => (this.end = cause),
     });
@@ -81,6 +100,10 @@ class Steps {
   async expect(step) {
     const count = (wanted = []) => wanted.length ?? wanted;
     await until(() => KINDS.every((kind) => this.heard[kind].length >= count(step[kind])));
+    const order = step.order?.map((label) => this.entities[label]) ?? this.drawnOrder;
+    const groups = step.groups && byKey(step.groups.map(({ key, values }) => [key, values]));
+    if (step.order) await until(() => isDeepStrictEqual(this.drawnOrder, order));
+    if (groups) await until(() => isDeepStrictEqual(this.drawnGroups, groups));
     await this.client.call("server.ping");
 
     for (const kind of KINDS) {
@@ -91,6 +114,9 @@ class Steps {
     }
     const mirror = new Map(this.stream.mirror);
     assert.deepEqual(this.drawn, mirror);
+    assert.deepEqual(this.stream.mirror.order, order);
+    if (step.order) assert.deepEqual([...mirror.keys()], order);
+    assert.deepEqual(byKey(this.stream.groups), groups ?? this.drawnGroups);
     if (step.mirror) {
       const rows = Object.entries(step.mirror).map(([label, data]) => [this.entities[label], data]);
       assert.deepEqual(mirror, new Map(rows));

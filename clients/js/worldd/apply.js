@@ -1,7 +1,10 @@
 // Applies whole frames to a mirror, and says which callbacks that calls for.
 
+import { equal } from "./equal.js";
+
 /** @import { Data, WorldEvent } from "../worldd.js" */
-/** @import { Group, Mirror } from "./mirror.js" */
+/** @import { GroupChange } from "./groups.js" */
+/** @import { Mirror, Rows } from "./mirror.js" */
 
 /**
  * The params of one `stream.frame` message.
@@ -12,10 +15,12 @@
  * @property {boolean} [reset]
  * @property {boolean} [more]
  * @property {number} [skipped]
- * @property {Group[]} [added]
- * @property {Group[]} [changed]
+ * @property {Rows[]} [added]
+ * @property {Rows[]} [changed]
  * @property {number[]} [removed]
  * @property {number[]} [despawned]
+ * @property {number[]} [order]
+ * @property {GroupChange[]} [groups]
  * @property {Data} [resources]
  * @property {WorldEvent[]} [events]
  * @property {number} [events_lost]
@@ -25,7 +30,7 @@
  * @typedef {object} Difference
  * @property {number[]} removed Entities.
  * @property {Iterable<number>} added Rows of the mirror.
- * @property {Iterable<number>} changed Rows too. Both are worked out only if they are iterated.
+ * @property {Iterable<number>} changed Rows too. Unless ranked, both are worked out lazily.
  */
 
 /**
@@ -41,7 +46,7 @@ export function applyFrame(mirror, parts) {
   const kept = mirror.size;
   const written = parts
     .flatMap((part) => [...(part.added ?? []), ...(part.changed ?? [])])
-    .map((group) => mirror.write(group));
+    .map((rows) => mirror.write(rows));
 
   function* added() {
     for (let row = kept; row < mirror.size; row++) yield row;
@@ -49,7 +54,15 @@ export function applyFrame(mirror, parts) {
   function* changed() {
     for (const rows of written) for (const row of rows) if (row < kept) yield row;
   }
-  return { removed, added: added(), changed: changed() };
+  const order = parts.flatMap((part) => part.order ?? []);
+  // A frame leaves out an order that is as it was, and one that is empty.
+  if (order.length === 0 && mirror.size > 0) return { removed, added: added(), changed: changed() };
+
+  const before = mirror.entities.slice();
+  mirror.arrange(order);
+  /** @param {Iterable<number>} rows */
+  const arranged = (rows) => Int32Array.from(rows, (row) => mirror.indexOf(before[row])).sort();
+  return { removed, added: arranged(added()), changed: arranged(changed()) };
 }
 
 /**
@@ -70,20 +83,4 @@ export function compare(before, after) {
   }
   const removed = [...before.keys()].filter((entity) => !after.has(entity));
   return { removed, added: added(), changed: changed() };
-}
-
-/**
- * Whether two JSON values are the same.
- * @param {any} a
- * @param {any} b
- * @returns {boolean}
- */
-function equal(a, b) {
-  if (typeof a !== "object" || typeof b !== "object" || a === null || b === null) return a === b;
-  const keys = Object.keys(a);
-  return (
-    Array.isArray(a) === Array.isArray(b) &&
-    keys.length === Object.keys(b).length &&
-    keys.every((key) => Object.hasOwn(b, key) && equal(a[key], b[key]))
-  );
 }

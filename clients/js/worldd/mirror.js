@@ -1,17 +1,22 @@
 import { bindMethods } from "./bind.js";
+import { equal } from "./equal.js";
 import { Slot } from "./slot.js";
 
 /** @import { Data, Mirror as PublicMirror } from "../worldd.js" */
 /** @import { SlotValues } from "./slot.js" */
-/** @typedef {{entities: Float64Array | number[], data?: Record<string, SlotValues>}} Group */
+/** @typedef {{entities: Float64Array | number[], data?: Record<string, SlotValues>}} Rows */
 
 const FIRST_CAPACITY = 64;
 
 /**
  * Entities in dense rows. A new one takes the next row; the last fills the place of a removed one.
+ * A ranked stream then arranges the rows, so that each one's number is its place in `order`.
  * @implements {PublicMirror}
  */
 export class Mirror {
+  /** @type {readonly number[]} */
+  order = Object.freeze([]);
+
   #entities = new Float64Array(FIRST_CAPACITY);
   /** @type {Map<number, number>} */
   #rows = new Map();
@@ -97,8 +102,8 @@ export class Mirror {
   }
 
   /**
-   * Writes a group's slots, adding the entities that are new. Returns the rows written.
-   * @param {Group} group
+   * Writes slots, adding the entities that are new. Returns the rows written.
+   * @param {Rows} rows
    */
   write({ entities, data = {} }) {
     const ids = entities instanceof Float64Array ? entities : Float64Array.from(entities);
@@ -127,6 +132,14 @@ export class Mirror {
     return true;
   }
 
+  /** @param {number[]} order Every entity of the mirror. */
+  arrange(order) {
+    if (equal(order, this.order)) return;
+    order.forEach((entity, rank) => this.#exchange(this.indexOf(entity), rank));
+    this.#rows = new Map(order.map((entity, rank) => [entity, rank]));
+    this.order = Object.freeze(order);
+  }
+
   /**
    * Exchanges contents, so that the mirror that users hold stays the same object across a reset.
    * @param {Mirror} other
@@ -135,6 +148,19 @@ export class Mirror {
     [this.#entities, other.#entities] = [other.#entities, this.#entities];
     [this.#rows, other.#rows] = [other.#rows, this.#rows];
     [this.#slots, other.#slots] = [other.#slots, this.#slots];
+    [this.order, other.order] = [other.order, this.order];
+  }
+
+  /**
+   * @param {number} a
+   * @param {number} b
+   */
+  #exchange(a, b) {
+    if (a === b) return;
+    const entities = this.#entities;
+    [entities[a], entities[b]] = [entities[b], entities[a]];
+    this.#rows.set(entities[a], a).set(entities[b], b);
+    for (const slot of this.#slots) slot.exchange(a, b);
   }
 
   /**

@@ -2,9 +2,13 @@
 
 /** @import { Query, Region } from "../worldd.js" */
 
+const NAME = /^[A-Za-z_]\w*$/;
+/** The start of a region, up to its component's name. */
+const REGION_START = /^within(_geo)?\s*\(\s*\w+\s*(?=,)/;
+
 /** @param {Query | null} query */
 export function selectsEverything(query) {
-  return typeof query === "string" ? terms(query).includes("*") : query?.select === "*";
+  return typeof query === "string" ? split(query, ",").includes("*") : query?.select === "*";
 }
 
 /**
@@ -15,25 +19,58 @@ export function selectsEverything(query) {
  */
 export function withRegion(query, within) {
   if (typeof query !== "string") return { ...query, within };
-  if (!("center" in within) || within.axes) return undefined;
-  const region = `within(${[within.component, ...within.center, within.radius].join(", ")})`;
-  const all = terms(query);
-  const place = all.findIndex((term) => /^within\s*\(/.test(term));
-  all[place < 0 ? all.length : place] = region;
-  return all.join(", ");
+  const region = spell(within);
+  if (region === undefined) return undefined;
+  const terms = split(query, ",");
+  const place = terms.findIndex(isRegion);
+  terms[place < 0 ? terms.length : place] = region;
+  return terms.join(", ");
 }
 
 /**
- * Splits a text query at the commas outside strings and brackets.
+ * The query with its region shrunk to a point, for a stream that will move at once. The region as
+ * first given may be large, or around an entity that has gone.
  * @param {string} text
  */
-function terms(text) {
+export function withEmptyRegion(text) {
+  return split(text, ",")
+    .map((term) => (isRegion(term) ? `${REGION_START.exec(term)?.[0]}, 0, 0, 0)` : term))
+    .join(", ");
+}
+
+/**
+ * Whether this is the region that a stream can move, which one among alternatives is not.
+ * @param {string} term
+ */
+function isRegion(term) {
+  return REGION_START.test(term) && split(term, "|").length === 1;
+}
+
+/**
+ * A ball in the text form. A move made while offline has not been checked, so all else, malformed
+ * or not, is left for the daemon to read as JSON.
+ * @param {any} within
+ */
+function spell({ component, geo = false, center, around, radius, ...others }) {
+  if (!NAME.test(component) || Object.values(others).some((value) => value !== undefined)) return;
+  const isPoint = Array.isArray(center) && center.length > 1 && center.every(Number.isFinite);
+  if (!Number.isFinite(radius) || isPoint === (around !== undefined)) return;
+  const place = isPoint ? center.join(", ") : around === "$self" ? around : JSON.stringify(around);
+  return `${geo ? "within_geo" : "within"}(${component}, ${place}, ${radius})`;
+}
+
+/**
+ * Splits a text query at a separator, where it is outside strings and brackets.
+ * @param {string} text
+ * @param {string} separator
+ */
+function split(text, separator) {
   const found = [""];
   let depth = 0;
   for (const [token] of text.matchAll(/"(?:[^"\\]|\\.)*"|./gs)) {
     if (token === "(" || token === "[") depth++;
     if (token === ")" || token === "]") depth--;
-    if (token === "," && depth === 0) found.push("");
+    if (token === separator && depth === 0) found.push("");
     else found[found.length - 1] += token;
   }
   return found.map((term) => term.trim()).filter((term) => term !== "");

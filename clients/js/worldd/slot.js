@@ -155,6 +155,19 @@ export class Slot {
   }
 
   /**
+   * @param {number} a
+   * @param {number} b
+   */
+  exchange(a, b) {
+    [this.#states[a], this.#states[b]] = [this.#states[b], this.#states[a]];
+    for (const column of this.#columns) {
+      const value = column.get(a);
+      column.set(a, column.get(b));
+      column.set(b, value);
+    }
+  }
+
+  /**
    * The shape is learnt from the frames. Under `*` it changes when a component is altered.
    * @param {string[] | null} fields
    */

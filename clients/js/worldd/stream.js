@@ -1,20 +1,36 @@
 import { applyFrame, compare } from "./apply.js";
 import { bindMethods } from "./bind.js";
 import { toWire } from "./encode.js";
+import { equal } from "./equal.js";
 import { throwLater } from "./error.js";
+import { Groups } from "./groups.js";
 import { Mirror } from "./mirror.js";
 import { refuseUnknown } from "./options.js";
-import { selectsEverything, withRegion } from "./query.js";
+import { selectsEverything, withEmptyRegion, withRegion } from "./query.js";
 
 /** @import * as api from "../worldd.js" */
 /** @import { Difference, Part } from "./apply.js" */
 /** @import { WorlddError } from "./error.js" */
+/** @import { GroupChange } from "./groups.js" */
 /** @import { Link } from "./link.js" */
 
 /** For a daemon of release 0.1, which cannot size the window itself. */
 const FIXED_WINDOW = 4;
-const CALLBACKS = ["added", "changed", "removed", "event", "eventsLost", "frame", "ended"];
-const STREAM_OPTIONS = ["world", "every", "decimals", "resources", "events", "window", "lossless"];
+const CALLBACKS = [
+  ...["added", "changed", "removed", "reordered", "group"],
+  ...["event", "eventsLost", "frame", "ended"],
+];
+/** These go to `stream.subscribe` as they are. */
+const PARAMS = [
+  ...["order", "limit", "offset", "aggregate"],
+  ...["world", "every", "decimals", "resources", "events", "window", "lossless"],
+];
+/** The callbacks that would never run without an option. */
+const NEEDS = /** @type {const} */ ([
+  ["event", "events", "a list of their names"],
+  ["reordered", "limit", "which makes a stream ranked"],
+  ["group", "aggregate", "such as {by, values}"],
+]);
 
 /** @param {number} count */
 const warnOfLostEvents = (count) => console.warn(`worldd: a stream lost ${count} events`);
@@ -26,11 +42,14 @@ const warnOfLostEvents = (count) => console.warn(`worldd: a stream lost ${count}
 export class Stream {
   /** @type {api.Data} */
   resources = {};
+  groups = new Groups();
 
   /** @type {api.Query | null} */
   #query;
   /** @type {api.SubscribeOptions} */
-  #options;
+  #callbacks;
+  /** @type {api.Data} */
+  #params;
   #onDone;
   #done = false;
   /** @type {{resolve(): void, reject(error: WorlddError): void} | undefined} Until `ready`. */
@@ -44,7 +63,7 @@ export class Stream {
   #cursor;
   /** @type {Part[]} Of the frame that is arriving. */
   #parts = [];
-  /** @type {Mirror | undefined} What a reset has brought, until it replaces the mirror. */
+  /** @type {{mirror: Mirror, groups: Groups} | undefined} What a reset brought, until shown. */
   #replacement;
   /** @type {Part[]} What frames have told of events, until the callbacks hear it. */
   #unheard = [];
@@ -67,13 +86,16 @@ export class Stream {
     if (typeof query !== "string" && typeof query !== "object") {
       throw new TypeError("subscribe takes a query's text or spec; an id is lost on a reconnect");
     }
-    refuseUnknown("subscribe", options, [...CALLBACKS, ...STREAM_OPTIONS]);
-    if (options.event && !options.events) {
-      throw new TypeError('the callback "event" needs the option "events", a list of their names');
+    refuseUnknown("subscribe", options, [...CALLBACKS, ...PARAMS]);
+    for (const [callback, option, hint] of NEEDS) {
+      if (options[callback] && (options[option] ?? null) === null) {
+        throw new TypeError(`the callback "${callback}" needs the option "${option}", ${hint}`);
+      }
     }
     this.#query = toWire(query);
-    const { resources, events } = options;
-    this.#options = { ...options, resources: toWire(resources), events: toWire(events) };
+    this.#callbacks = options;
+    const params = Object.entries(options).filter(([name]) => PARAMS.includes(name));
+    this.#params = toWire(Object.fromEntries(params));
     this.#onDone = onDone;
     this.mirror = this.#emptyMirror();
     /** @type {Promise<void>} */
@@ -112,14 +134,14 @@ export class Stream {
     this.#parts = [];
     this.#replacement = undefined;
 
-    // If the query cannot be spelt with its region, the stream starts as first given, then moves.
+    // If the query cannot be spelt with its region, the stream starts elsewhere, then moves.
     const query = this.#region ? withRegion(this.#query, this.#region) : this.#query;
     this.#misplaced = query === undefined;
-    const { world, every, decimals, resources, events, lossless } = this.#options;
     const params = {
-      ...{ world, every, decimals, resources, events, lossless, format: "columns" },
-      window: this.#options.window ?? (link.hasKeepalive ? "auto" : FIXED_WINDOW),
-      query: query ?? this.#query ?? undefined,
+      ...this.#params,
+      format: "columns",
+      window: this.#params.window ?? (link.hasKeepalive ? "auto" : FIXED_WINDOW),
+      query: this.#misplaced ? withEmptyRegion(String(this.#query)) : (query ?? undefined),
       cursor: this.#misplaced ? undefined : this.#cursor,
     };
     this.#waiting = [];
@@ -145,7 +167,7 @@ export class Stream {
   fail(error) {
     if (this.#done) return;
     this.#stop();
-    const { ended } = this.#options;
+    const { ended } = this.#callbacks;
     this.#readiness?.reject(error);
     try {
       if (ended) ended(error);
@@ -198,22 +220,27 @@ export class Stream {
 
   /** @param {Part[]} parts */
   #apply(parts) {
-    if (parts[0].reset) this.#replacement = this.#emptyMirror();
+    if (parts[0].reset) this.#replacement = { mirror: this.#emptyMirror(), groups: new Groups() };
     const replacement = this.#replacement;
-    let difference = applyFrame(replacement ?? this.mirror, parts);
+    const { mirror, groups } = replacement ?? this;
+    const oldOrder = this.mirror.order;
+    let rows = applyFrame(mirror, parts);
+    let changedGroups = groups.write(parts.flatMap((part) => part.groups ?? []));
     this.#applyResources(parts);
     this.#unheard.push(...parts.filter((part) => part.events || part.events_lost));
     if (this.#frameMisplaced) return;
 
     if (replacement) {
-      this.mirror.swap(replacement);
+      this.mirror.swap(mirror);
       this.#replacement = undefined;
-      difference = compare(replacement, this.mirror);
+      rows = compare(mirror, this.mirror);
+      changedGroups = this.groups.replace(groups);
     }
     this.#cursor = parts[parts.length - 1].cursor;
     this.#readiness?.resolve();
     this.#readiness = undefined;
-    this.#announce(difference, parts, replacement !== undefined);
+    const reordered = !equal(oldOrder, this.mirror.order);
+    this.#announce({ ...rows, reordered, groups: changedGroups }, parts, replacement !== undefined);
   }
 
   /** @param {Part[]} parts */
@@ -229,13 +256,13 @@ export class Stream {
   /**
    * Runs the callbacks. One that throws does not cost the others theirs, or a renderer would stay
    * out of step with the mirror for good.
-   * @param {Difference} difference
+   * @param {Difference & {reordered: boolean, groups: GroupChange[]}} difference
    * @param {Part[]} parts
    * @param {boolean} reset
    */
   #announce(difference, parts, reset) {
     const { mirror } = this;
-    const { added, changed, removed, event, eventsLost, frame } = this.#options;
+    const { added, changed, removed, reordered, group, event, eventsLost, frame } = this.#callbacks;
     const { entities } = mirror;
     let threw = false;
     /**
@@ -261,6 +288,8 @@ export class Stream {
     }
     if (added) each(difference.added, (row) => added(entities[row], mirror.dataAt(row)));
     if (changed) each(difference.changed, (row) => changed(entities[row], mirror.dataAt(row)));
+    if (reordered && difference.reordered) each([mirror.order], reordered);
+    if (group) each(difference.groups, ({ key, values }) => group(key, values));
     for (const part of this.#unheard.splice(0)) {
       if (part.events_lost) each([part.events_lost], eventsLost ?? warnOfLostEvents);
       if (event) each(part.events ?? [], event);
