@@ -2,7 +2,8 @@
 
 An adapter has `connect`, `call`, `subscribe`, `move`, `unsubscribe` and `close`, which raise an
 error with `kind` and `path`; `work`, which lets the client run for a moment; `mirror()`; `events`,
-a list of [callback, entity, data]; and `end_error`.
+a list of [callback, entity, data]; and `end_error`. `subscribe` takes a scenario's `options` as
+keywords. `order()` is a list of ids, and `groups()` a list of {"key": […], "values": {…}}.
 """
 
 import json
@@ -64,7 +65,7 @@ class Runner:
             assert result[key] == value
 
     def do_subscribe(self, step):
-        self.client.subscribe(step["query"])
+        self.client.subscribe(step["query"], **step.get("options", {}))
 
     def do_move(self, step):
         self.client.move(step["within"])
@@ -83,7 +84,9 @@ class Runner:
         wanted = {name: step.get(name, []) for name in CALLBACKS}
         total = sum(each if isinstance(each, int) else len(each) for each in wanted.values())
         wait_until(lambda: len(self.client.events) >= total, self.client.work)
+        wait_until(lambda: self.has_order_and_groups(step), self.client.work)
         self.client.call("server.ping")
+        assert self.has_order_and_groups(step)
         events = self.client.events.copy()
         self.client.events.clear()
         for name, labels in wanted.items():
@@ -98,6 +101,14 @@ class Runner:
             assert mirror == {self.labels[label]: data for label, data in step["mirror"].items()}
         if "same_as" in step:
             assert mirror == self.daemon.rows(step["same_as"])
+
+    def has_order_and_groups(self, step):
+        if "order" in step and self.client.order() != [self.labels[each] for each in step["order"]]:
+            return False
+        if "groups" not in step:
+            return True
+        groups = self.client.groups()
+        return len(groups) == len(step["groups"]) and all(each in groups for each in step["groups"])
 
     def do_expect_end(self, step):
         wait_until(lambda: self.client.end_error, self.client.work)

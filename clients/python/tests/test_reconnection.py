@@ -145,10 +145,10 @@ class TestTimers:
         assert requests[0]["params"]["replaces"] == "k"
 
     def test_the_default_window_is_one_that_the_daemon_knows(self):
-        Subscription(self.session, "Health", Listeners(*[None] * 7), {})
+        Subscription(self.session, "Health", Listeners(*[None] * 9), {})
         assert self.answer()[-1]["params"]["window"] == 8
         self.session.liveness.answered({"key": "k"})
-        Subscription(self.session, "Health", Listeners(*[None] * 7), {})
+        Subscription(self.session, "Health", Listeners(*[None] * 9), {})
         assert self.answer()[-1]["params"]["window"] == "auto"
 
     def test_a_long_step_is_not_taken_for_death(self):

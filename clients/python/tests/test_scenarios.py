@@ -6,6 +6,8 @@ class Adapter:
         self._connect = connect
         self.events = []
         self.end_error = None
+        self.heard_order = []
+        self.heard_groups = {}
 
     def connect(self, address, **options):
         self.world = self._connect(address, **options)
@@ -13,14 +15,28 @@ class Adapter:
     def call(self, method, /, **params):
         return self.world.call(method, **params)
 
-    def subscribe(self, query):
+    def subscribe(self, query, **options):
+        if "limit" in options:
+            options["reordered"] = self.hear_order
+        if "aggregate" in options:
+            options["group"] = self.hear_group
         self.stream = self.world.subscribe(
             query,
             added=lambda entity, data: self.events.append(["added", entity, data]),
             changed=lambda entity, data: self.events.append(["changed", entity, data]),
             removed=lambda entity: self.events.append(["removed", entity, None]),
             ended=lambda error: setattr(self, "end_error", error),
+            **options,
         )
+
+    def hear_order(self, order):
+        assert order != self.heard_order
+        self.heard_order = order
+
+    def hear_group(self, key, values):
+        assert values != self.heard_groups.pop(key, None)
+        if values is not None:
+            self.heard_groups[key] = values
 
     def move(self, within):
         self.stream.move(within)
@@ -33,6 +49,14 @@ class Adapter:
 
     def mirror(self):
         return dict(self.stream.mirror)
+
+    def order(self):
+        assert self.stream.mirror.order == list(self.stream.mirror) == self.heard_order
+        return self.heard_order
+
+    def groups(self):
+        assert self.stream.groups == self.heard_groups
+        return [{"key": list(key), "values": values} for key, values in self.heard_groups.items()]
 
     def close(self):
         pass  # The `connect` fixture closes what it opened.

@@ -179,9 +179,10 @@ def test_what_could_not_be_resumed_or_run_is_refused(world):
         world.subscribe("Health", format="rows")
     with pytest.raises(errors.InvalidParams, match="decimal"):
         world.subscribe("Health", decimal=2)
-    stream = world.subscribe("Position, within(Position, 0, 0, 5)")
-    with pytest.raises(ValueError, match="subscribe with a spec"):
-        stream.move({"component": "Position", "min": [0, 0], "max": [1, 1]})
+    with pytest.raises(TypeError, match="reordered needs limit="):
+        world.subscribe("Health", reordered=print)
+    with pytest.raises(TypeError, match="group needs aggregate="):
+        world.subscribe("Health", group=print)
 
 
 def test_a_star_inside_a_string_or_a_join_is_not_the_query_s_own(world, daemon):

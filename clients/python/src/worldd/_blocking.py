@@ -2,15 +2,17 @@
 
 import math
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
 from ._client import BaseClient
 from ._link import Link
-from ._listeners import Listeners, OnEnded, OnEvent, OnEventsLost, OnFrame, OnRemoved, OnRow
+from ._listeners import (
+    Listeners, OnEnded, OnEvent, OnEventsLost, OnFrame, OnGroup, OnRemoved, OnReordered, OnRow,
+)
 from ._mirror import Frame
-from ._query import Query
+from ._query import OrderKey, Query
 from ._session import Call, Done, Session, State
 from ._subscription import BaseStream, Subscription
 from ._wire import DEFAULT_ADDRESS
@@ -75,9 +77,15 @@ class Client(BaseClient):
         self,
         query: Query | None = None,
         *,
+        order: Sequence[OrderKey] | None = None,
+        limit: int | None = None,
+        offset: int | None = None,
+        aggregate: Mapping[str, Any] | None = None,
         added: OnRow | None = None,
         changed: OnRow | None = None,
         removed: OnRemoved | None = None,
+        reordered: OnReordered | None = None,
+        group: OnGroup | None = None,
         event: OnEvent | None = None,
         events_lost: OnEventsLost | None = None,
         frame: OnFrame | None = None,
@@ -86,13 +94,19 @@ class Client(BaseClient):
     ) -> "Stream":
         """Mirrors a query, and returns when the first frame is applied.
 
+        With `limit`, the mirror holds that many rows at most, ranked by `order`. With `aggregate`,
+        which has `by` and `values`, the stream keeps `groups` in place of rows.
+
         For each frame, `removed(entity)`, `added(entity, data)`, `changed(entity, data)`,
-        `events_lost(count)`, `event(event)` and `frame(frame)` run in that order.
-        `ended(error)` runs if the daemon ends the stream.
-        `options` are those of `stream.subscribe`.
+        `reordered(order)`, `group(key, values)`, `events_lost(count)`, `event(event)` and
+        `frame(frame)` run in that order. `ended(error)` runs if the daemon ends the stream.
+        `options` are the others of `stream.subscribe`.
         """
         self._catch_up()
-        listeners = Listeners(added, changed, removed, event, events_lost, frame, ended)
+        listeners = Listeners(
+            added, changed, removed, reordered, group, event, events_lost, frame, ended
+        )
+        options.update(order=order, limit=limit, offset=offset, aggregate=aggregate)
         with self._link.lock:
             subscription = Subscription(self._session, query, listeners, options)
         stream = Stream(self, subscription)

@@ -1,10 +1,11 @@
 """What a stream holds, and what each frame did to it."""
 
+import dataclasses
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from ._arrays import to_array
+from ._groups import GroupKey, Groups
 from ._query import Query, component_of, selects_all
 from ._table import ABSENT, RECORD, Table
 from ._wire import Message
@@ -13,7 +14,7 @@ Data = dict[str, Any]
 """An entity's row: a value for each slot of the query."""
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class Frame:
     """One frame, already applied to `mirror`. The lists hold entity ids."""
 
@@ -30,14 +31,25 @@ class Frame:
     mirror: "Mirror"
     resources: Mapping[str, Any]
     """The stream's own, so they follow later frames, as `mirror` does."""
+    reordered: bool = False
+    """Whether `mirror.order` is another than before."""
+    changed_groups: list[GroupKey] = dataclasses.field(default_factory=list)
+    """The keys of the groups that came, went or got other values."""
+    groups: Groups = dataclasses.field(default_factory=Groups)
+    """The stream's own, as `mirror` is."""
 
 
 class Mirror(Mapping[int, Data]):
-    """A query's rows by entity id, as `query.run` would have given them at the last frame."""
+    """A query's rows by entity id, as `query.run` would have given them at the last frame.
+
+    In a ranked stream, iteration, `entities` and every `column` are in rank order.
+    """
 
     def __init__(self, query: Query | None) -> None:
         self._tick = 0
         self._resources: dict[str, Any] = {}
+        self._groups = Groups()
+        self._order: list[int] = []
         self._query = query
         self._table = Table(null_deletes=selects_all(query))
         self._definitions: dict[str, Message] = {}
@@ -57,6 +69,11 @@ class Mirror(Mapping[int, Data]):
     def __repr__(self) -> str:
         return f"<Mirror of {len(self)} entities at tick {self._tick}>"
 
+    @property
+    def order(self) -> list[int]:
+        """A ranked stream's entities, first to last. For any other stream it is empty."""
+        return self._order.copy()
+
     def entities(self) -> Any:
         """The ids in the order of every `column`: a NumPy array, or without NumPy a list."""
         return to_array(self._table.entities, "entity")
@@ -71,6 +88,8 @@ class Mirror(Mapping[int, Data]):
         if held is None and len(self) and not self._table.null_deletes:
             raise KeyError(f"no slot {slot!r}; the query has {', '.join(self._table.slots)}")
         wire_type = self._type_of(slot, field)
+        if held and held.fields and field not in held.fields and not self._table.null_deletes:
+            raise KeyError(f"of {slot}, the query brings only {', '.join(held.fields)}")
         if held is None or (field and field not in held.fields):
             return to_array([None] * len(self), wire_type)
         if not field:
@@ -103,21 +122,40 @@ class Mirror(Mapping[int, Data]):
         return str(declared["type"] if isinstance(declared, dict) else declared)
 
     def _apply(self, parts: Sequence[Message]) -> Frame:
+        """Applies a frame. After one with `reset`, the parts may go on into later frames."""
         reset = bool(parts[0].get("reset"))
-        before = self._table
+        before, old_order = self._table, self._order
+        added, changed, removed = self._write(parts)
         if reset:
-            self._table = Table(before.null_deletes)
-            self._resources.clear()
+            kept = [entity for entity in self._table.entities if entity in before.row_of]
+            added = _without(self._table.entities.copy(), kept)
+            changed = [entity for entity in kept if before.read(entity) != self[entity]]
+            removed = _without(before.entities, kept)
+        gone = {entity for part in parts for entity in part.get("despawned", ())}
+        despawned = [entity for entity in removed if entity in gone]
+        skipped = max(part.get("skipped", 0) for part in parts)
+        self._tick = parts[-1]["tick"]
+        return Frame(
+            self._tick, added, changed, removed, despawned, skipped, reset, self, self._resources,
+            self._order != old_order, self._groups._apply(parts), self._groups,
+        )
+
+    def _write(self, parts: Sequence[Message]) -> tuple[list[int], list[int], list[int]]:
+        """Returns the entities that were added, changed and removed."""
         added: list[int] = []
         changed: list[int] = []
         removed: list[int] = []
+        order: list[int] = []
         for part in parts:
+            if part.get("reset"):
+                self._table = Table(self._table.null_deletes)
+                self._resources.clear()
             removed += self._table.remove(part.get("removed", ()))
             # A lifecycle stream may call an entity changed that it never showed, so what counts
             # as added is decided by what the table held.
-            for group in (*part.get("added", ()), *part.get("changed", ())):
-                entities = group["entities"]
-                new = self._table.write(entities, group.get("data", {}))
+            for rows in (*part.get("added", ()), *part.get("changed", ())):
+                entities = rows["entities"]
+                new = self._table.write(entities, rows.get("data", {}))
                 added += new
                 changed += _without(entities, new)
             for name, value in part.get("resources", {}).items():
@@ -125,18 +163,12 @@ class Mirror(Mapping[int, Data]):
                     self._resources.pop(name, None)
                 else:
                     self._resources[name] = value
-        if reset and before.entities:
-            kept = [entity for entity in added if entity in before.row_of]
-            added = _without(added, kept)
-            changed = [entity for entity in kept if before.read(entity) != self[entity]]
-            removed = _without(before.entities, kept)
-        gone = {entity for part in parts for entity in part.get("despawned", ())}
-        despawned = [entity for entity in removed if entity in gone]
-        skipped = max(part.get("skipped", 0) for part in parts)
-        self._tick = parts[0]["tick"]
-        return Frame(
-            self._tick, added, changed, removed, despawned, skipped, reset, self, self._resources
-        )
+            order += part.get("order", ())
+            # A frame leaves out an order that is as it was, and one that is empty.
+            if not part.get("more") and (order or not self):
+                self._table.arrange(order)
+                self._order, order = order, []
+        return added, changed, removed
 
 
 def _without(entities: list[int], subset: list[int]) -> list[int]:

@@ -1,19 +1,23 @@
 """The little that a client must know of a query. The daemon checks everything else."""
 
+import json
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 Query = str | Mapping[str, Any]
 
-_STRING_OR_PUNCTUATION = re.compile(r'"(?:[^"\\]|\\.)*"|[][(),]')
-_WITHIN_TERM = re.compile(r"within\s*\(")
+OrderKey = Sequence[str | Mapping[str, Any]]
+"""A path or `{"distance": …}`, then "asc" or "desc"."""
+
+_STRING_OR_PUNCTUATION = re.compile(r'"(?:[^"\\]|\\.)*"|[][(),|]')
+_REGION_START = re.compile(r"within(_geo)?\s*\(\s*\w+\s*(?=,)")  # Up to the component's name.
 
 
 def selects_all(query: Query | None) -> bool:
     """Whether it selects `*`, under which a lost slot loses its key instead of becoming null."""
     if isinstance(query, str):
-        return "*" in _terms(query)
+        return "*" in _split(query, ",")
     return query is not None and query.get("select") == "*"
 
 
@@ -26,22 +30,41 @@ def component_of(query: Query | None, slot: str) -> str | None:
     return source.get("read") or source.get("write") or source.get("optional")
 
 
-def with_region(query: Query | None, within: Mapping[str, Any]) -> Query:
-    """The query that resumes a stream after a move to `within`."""
+def with_region(query: Query | None, within: Mapping[str, Any]) -> Query | None:
+    """The query as a move to `within` left it, or None if the text form cannot say that region."""
     if not isinstance(query, str):
         return {**(query or {}), "within": within}
-    if within.keys() != {"component", "center", "radius"}:
-        raise ValueError(
-            "a text query's region has just a component, a center and a radius; "
-            "subscribe with a spec to move to other shapes"
-        )
-    arguments = ", ".join(map(str, [within["component"], *within["center"], within["radius"]]))
-    others = [term for term in _terms(query) if term and not _WITHIN_TERM.match(term)]
-    return ", ".join([*others, f"within({arguments})"])
+    if within.keys() - {"geo", "center", "around"} != {"component", "radius"}:
+        return None
+    place = [within["around"]] if "around" in within else within["center"]
+    arguments = ", ".join(map(_spell, [*place, within["radius"]]))
+    function = "within_geo" if within.get("geo") else "within"
+    return _replace_region(query, lambda start: f"{function}({within['component']}, {arguments})")
 
 
-def _terms(text: str) -> list[str]:
-    """Splits the text form at the commas outside of strings and brackets."""
+def with_empty_region(text: str) -> str:
+    """The query with its region shrunk to a point, for a stream that will move at once.
+
+    The region as first given may be large, or around an entity that has gone.
+    """
+    return _replace_region(text, lambda start: f"{start}, 0, 0, 0)")
+
+
+def _spell(argument: Any) -> str:
+    return "$self" if argument == "$self" else json.dumps(argument, ensure_ascii=False)
+
+
+def _replace_region(text: str, replacement: Callable[[str], str]) -> str:
+    """Replaces the region that a stream can move, which one among alternatives is not."""
+    terms = _split(text, ",")
+    for index, term in enumerate(terms):
+        if (start := _REGION_START.match(term)) and len(_split(term, "|")) == 1:
+            terms[index] = replacement(start[0])
+    return ", ".join(terms)
+
+
+def _split(text: str, separator: str) -> list[str]:
+    """Splits the text form at a separator, where it is outside of strings and brackets."""
     terms = []
     start = depth = 0
     for token in _STRING_OR_PUNCTUATION.finditer(text):
@@ -49,7 +72,7 @@ def _terms(text: str) -> list[str]:
             depth += 1
         elif token[0] in (")", "]"):
             depth -= 1
-        elif token[0] == "," and depth == 0:
+        elif token[0] == separator and depth == 0:
             terms.append(text[start:token.start()].strip())
             start = token.end()
     return [*terms, text[start:].strip()]

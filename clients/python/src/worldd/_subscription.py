@@ -5,9 +5,10 @@ from functools import partial
 from itertools import takewhile
 from typing import Any, NoReturn
 
+from ._groups import Groups
 from ._listeners import Listeners
 from ._mirror import Frame, Mirror
-from ._query import Query, component_of, with_region
+from ._query import Query, component_of, with_empty_region, with_region
 from ._session import Call, Callbacks, Done, Session, ignore
 from ._wire import Message, snapshot
 from .errors import Disconnected, UnknownStream, WorlddError
@@ -26,8 +27,7 @@ class Subscription:
                             "reconnection")
         if reserved := options.keys() & {"cursor", "format"}:
             raise TypeError(f"the client sets {' and '.join(sorted(reserved))} itself")
-        if listeners.event and "events" not in options:
-            raise TypeError("the callback event needs events=[…], the names to listen for")
+        listeners.require_options(options)
         self._session = session
         self._query: Query | None = snapshot(query)
         self._listeners = listeners
@@ -38,6 +38,11 @@ class Subscription:
         self._request: Call | None = None  # The `stream.subscribe` that is under way.
         self._parts: list[Message] = []
         self._whole: list[list[Message]] = []  # Frames that wait for `component.list`.
+        # A region that a text query cannot spell. Each new stream starts elsewhere and moves there.
+        self._region: Message | None = None
+        self._misplaced = False  # Until that move is answered.
+        self._frame_misplaced = False  # Whether that was so when the arriving frame began.
+        self._held: list[Message] = []  # Such frames, which are applied with the first that is not.
         self._listing = 0  # How many of those calls are under way.
         self._slots_seen: set[str] = set()
         self._muted = False
@@ -70,14 +75,15 @@ class Subscription:
         self.require_live()
         if not self.attached:
             raise Disconnected("the stream is cut off from the daemon")
-        query = with_region(self._query, snapshot(within))
+        region = snapshot(within)
 
         def moved(result: Any, error: WorlddError | None) -> None:
             if not error:
-                self._query = query
+                query = with_region(self._query, region)
+                self._query, self._region = (query, None) if query else (self._query, region)
             done(result, error)
 
-        return self._session.call("stream.move", {"stream": self._id, "within": within}, moved)
+        return self._session.call("stream.move", {"stream": self._id, "within": region}, moved)
 
     def mute(self) -> None:
         self._muted = True
@@ -122,12 +128,19 @@ class Subscription:
     def receive(self, part: Message) -> None:
         if self._brings_unknown_component(part):
             self._list_components()
+        if not self._parts:
+            self._frame_misplaced = self._misplaced
         self._parts.append(part)
         if part.get("more"):
             return
-        self._cursor = part["cursor"]
-        self._whole.append(self._parts)
+        self._held += self._parts
         self._parts = []
+        if self._frame_misplaced:
+            self._acknowledge(part["cursor"])
+            return
+        self._cursor = part["cursor"]
+        self._whole.append(self._held)
+        self._held = []
         if not self._listing:
             self._release_frames()
 
@@ -136,8 +149,7 @@ class Subscription:
             self.started = True
             parts = self._whole.pop(0)
             self._session.steps.append(partial(self._apply, parts))
-            if self.windowed:
-                self._session.steps.append(partial(self._acknowledge, parts[-1]["cursor"]))
+            self._session.steps.append(partial(self._acknowledge, parts[-1]["cursor"]))
 
     def _brings_unknown_component(self, part: Message) -> bool:
         """Under `*`, a frame may show a component that was defined after the stream began."""
@@ -149,6 +161,9 @@ class Subscription:
 
     def _subscribe(self) -> None:
         params: Message = {"query": self._query, "cursor": self._cursor, **self._options}
+        self._misplaced, self._held = self._region is not None, []
+        if self._misplaced:
+            params.update(query=with_empty_region(str(self._query)), cursor=None)
         params = {key: value for key, value in params.items() if value is not None}
         if params.get("window") == "auto" and not self._session.liveness.has_heartbeats:
             params["window"] = _FIXED_WINDOW
@@ -166,6 +181,15 @@ class Subscription:
         else:
             self._id = result["stream"]
             self._session.streams[result["stream"]] = self
+            if self._misplaced:
+                params = {"stream": self._id, "within": self._region}
+                self._session.call("stream.move", params, self._placed)
+
+    def _placed(self, result: Any, error: WorlddError | None) -> None:
+        if not error:
+            self._misplaced = False
+        elif not isinstance(error, Disconnected):
+            self.close(error)
 
     def _list_components(self) -> None:
         """Asks for the definitions that give the mirror's columns their types."""
@@ -193,7 +217,7 @@ class Subscription:
 
     def _acknowledge(self, cursor: str) -> Callbacks:
         # An acknowledgement of a frame from an earlier connection is stale, and is ignored.
-        if self.attached:
+        if self.attached and self.windowed:
             self._session.notify("stream.ack", {"stream": self._id, "cursor": cursor})
         return ()
 
@@ -210,6 +234,11 @@ class BaseStream:
     @property
     def mirror(self) -> Mirror:
         return self._subscription.mirror
+
+    @property
+    def groups(self) -> Groups:
+        """Empty without the option `aggregate`, as `mirror` is with it."""
+        return self.mirror._groups
 
     @property
     def tick(self) -> int:

@@ -70,7 +70,7 @@ class Table:
     def remove(self, entities: Sequence[int]) -> list[int]:
         """Removes entities, and returns those that it held. The last row fills each gap."""
         held = [entity for entity in entities if entity in self.row_of]
-        lists = [self.entities, *(items for slot in self.slots.values() for items in slot.lists())]
+        lists = self._lists()
         for entity in held:
             row = self.row_of[self.entities[-1]] = self.row_of[entity]
             del self.row_of[entity]
@@ -78,6 +78,16 @@ class Table:
                 items[row] = items[-1]
                 items.pop()
         return held
+
+    def arrange(self, order: list[int]) -> None:
+        """Puts the rows in the order of these entities, which are all that it holds."""
+        rows = [self.row_of[entity] for entity in order]
+        for items in self._lists():
+            items[:] = map(items.__getitem__, rows)
+        self.row_of = dict(zip(order, range(len(order))))
+
+    def _lists(self) -> list[list[Any]]:
+        return [self.entities, *(items for slot in self.slots.values() for items in slot.lists())]
 
     def _place(self, entities: list[int]) -> tuple[Rows, list[int]]:
         """Finds the entities' rows, adding those that are missing."""

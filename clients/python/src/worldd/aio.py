@@ -9,15 +9,17 @@ The event loop reads, runs the callbacks and reconnects in the background.
 """
 
 import asyncio
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
 from ._aio_link import Link
 from ._client import BaseClient
-from ._listeners import Listeners, OnEnded, OnEvent, OnEventsLost, OnFrame, OnRemoved, OnRow
+from ._listeners import (
+    Listeners, OnEnded, OnEvent, OnEventsLost, OnFrame, OnGroup, OnRemoved, OnReordered, OnRow,
+)
 from ._mirror import Frame
-from ._query import Query
+from ._query import OrderKey, Query
 from ._session import Call, Done, Session, State
 from ._subscription import BaseStream, Subscription
 from ._wire import DEFAULT_ADDRESS
@@ -85,9 +87,15 @@ class Client(BaseClient):
         self,
         query: Query | None = None,
         *,
+        order: Sequence[OrderKey] | None = None,
+        limit: int | None = None,
+        offset: int | None = None,
+        aggregate: Mapping[str, Any] | None = None,
         added: OnRow | None = None,
         changed: OnRow | None = None,
         removed: OnRemoved | None = None,
+        reordered: OnReordered | None = None,
+        group: OnGroup | None = None,
         event: OnEvent | None = None,
         events_lost: OnEventsLost | None = None,
         frame: OnFrame | None = None,
@@ -96,13 +104,19 @@ class Client(BaseClient):
     ) -> "Stream":
         """Mirrors a query, and returns when the first frame is applied.
 
+        With `limit`, the mirror holds that many rows at most, ranked by `order`. With `aggregate`,
+        which has `by` and `values`, the stream keeps `groups` in place of rows.
+
         For each frame, `removed(entity)`, `added(entity, data)`, `changed(entity, data)`,
-        `events_lost(count)`, `event(event)` and `frame(frame)` run in that order.
-        `ended(error)` runs if the daemon ends the stream.
-        They are plain functions, not coroutines. `options` are those of `stream.subscribe`.
+        `reordered(order)`, `group(key, values)`, `events_lost(count)`, `event(event)` and
+        `frame(frame)` run in that order. `ended(error)` runs if the daemon ends the stream.
+        They are plain functions, not coroutines. `options` are the others of `stream.subscribe`.
         """
         link = self._link
-        listeners = Listeners(added, changed, removed, event, events_lost, frame, ended)
+        listeners = Listeners(
+            added, changed, removed, reordered, group, event, events_lost, frame, ended
+        )
+        options.update(order=order, limit=limit, offset=offset, aggregate=aggregate)
         subscription = Subscription(self._session, query, listeners, options)
         stream = Stream(self, subscription)
         try:
