@@ -26,34 +26,21 @@ static bool same_slots(const cJSON *a, const cJSON *b) {
     return cJSON_GetArraySize(a) == cJSON_GetArraySize(b);
 }
 
-typedef struct Application {
-    Mirror *mirror;
-    Mirror before_reset;
-    bool null_deletes;
-    Changes changes;
-} Application;
-
 // A lifecycle stream may list an entity as changed that it never showed, so what the mirror holds
 // decides between added and changed.
-static void apply_row(Application *application, const cJSON *row, bool has_every_slot) {
+static void apply_row(Changes *changes, Mirror *mirror, const cJSON *row, bool has_every_slot,
+                      bool null_deletes) {
     uint64_t entity = json_get_whole(row, "entity");
-    cJSON *slots = json_get(row, "data"), *data = mirror_get(application->mirror, entity);
+    cJSON *slots = json_get(row, "data"), *data = mirror_get(mirror, entity);
     if (!cJSON_IsObject(slots)) return;
-    if (data) {
-        while (has_every_slot && data->child) cJSON_DeleteItemFromArray(data, 0);
-        members_merge(data, slots, application->null_deletes && !has_every_slot);
-        list_row(&application->changes.changed, entity, data);
-        return;
+    RowList *list = data ? &changes->changed : &changes->added;
+    if (!data) {
+        data = allocated(cJSON_CreateObject());
+        mirror_add(mirror, entity, data);
     }
-    data = allocated(cJSON_CreateObject());
-    members_merge(data, slots, application->null_deletes && !has_every_slot);
-    mirror_add(application->mirror, entity, data);
-    cJSON *old = mirror_take(&application->before_reset, entity);
-    if (!old)
-        list_row(&application->changes.added, entity, data);
-    else if (!same_slots(old, data))
-        list_row(&application->changes.changed, entity, data);
-    cJSON_Delete(old);
+    while (has_every_slot && data->child) cJSON_DeleteItemFromArray(data, 0);
+    members_merge(data, slots, null_deletes && !has_every_slot);
+    list_row(list, entity, data);
 }
 
 static void remove_row(Changes *changes, Mirror *mirror, uint64_t entity) {
@@ -61,36 +48,81 @@ static void remove_row(Changes *changes, Mirror *mirror, uint64_t entity) {
     if (data) list_row(&changes->removed, entity, data);
 }
 
-Changes frame_apply(Mirror *mirror, cJSON *parts, bool null_deletes) {
-    Application application = {.mirror = mirror, .null_deletes = null_deletes};
-    Mirror *before = &application.before_reset;
-    if (cJSON_IsTrue(json_get(parts->child, "reset"))) {
-        *before = *mirror;
-        *mirror = (Mirror){0};
+// The part's rows are freed as soon as they are used up, to keep a large snapshot's peak low.
+static void apply_part(Changes *changes, Mirror *mirror, cJSON *part, bool null_deletes) {
+    const cJSON *removed = json_get(part, "removed"), *item;
+    cJSON *added = cJSON_DetachItemFromObjectCaseSensitive(part, "added");
+    cJSON *changed = cJSON_DetachItemFromObjectCaseSensitive(part, "changed");
+    cJSON_ArrayForEach(item, removed) {
+        remove_row(changes, mirror, json_whole(item));
     }
-    const cJSON *part, *item;
-    cJSON_ArrayForEach(part, parts) {
-        const cJSON *removed = json_get(part, "removed");
-        cJSON_ArrayForEach(item, removed) {
-            remove_row(&application.changes, mirror, json_whole(item));
-        }
+    cJSON_ArrayForEach(item, added) {
+        apply_row(changes, mirror, item, true, null_deletes);
     }
-    // Each part is freed as soon as it is used up, to keep a large snapshot's peak low.
-    for (cJSON *each = parts->child; each; each = each->next) {
-        cJSON *added = cJSON_DetachItemFromObjectCaseSensitive(each, "added");
-        cJSON *changed = cJSON_DetachItemFromObjectCaseSensitive(each, "changed");
-        cJSON_ArrayForEach(item, added) {
-            apply_row(&application, item, true);
-        }
-        cJSON_ArrayForEach(item, changed) {
-            apply_row(&application, item, false);
-        }
-        cJSON_Delete(added);
-        cJSON_Delete(changed);
+    cJSON_ArrayForEach(item, changed) {
+        apply_row(changes, mirror, item, false, null_deletes);
     }
-    while (before->count) remove_row(&application.changes, before, before->rows[0].entity);
+    cJSON_Delete(added);
+    cJSON_Delete(changed);
+}
+
+// Frees `before`.
+static Changes compare(Mirror *before, const Mirror *after) {
+    Changes changes = {0};
+    for (size_t i = 0; i < after->count; i++) {
+        wd_stream_row row = after->rows[i];
+        cJSON *old = mirror_take(before, row.entity);
+        if (!old || !same_slots(old, row.data))
+            list_row(old ? &changes.changed : &changes.added, row.entity, row.data);
+        cJSON_Delete(old);
+    }
+    while (before->count) remove_row(&changes, before, before->rows[0].entity);
     mirror_free(before);
-    return application.changes;
+    return changes;
+}
+
+Changes frame_apply(Mirror *mirror, cJSON *parts, bool null_deletes) {
+    Changes changes = {0};
+    Mirror fresh = {0};
+    bool is_reset = part_is_reset(parts->child);
+    for (cJSON *part = parts->child; part; part = part->next) {
+        if (part_is_reset(part)) mirror_free(&fresh);
+        apply_part(&changes, is_reset ? &fresh : mirror, part, null_deletes);
+    }
+    if (!is_reset) return changes;
+    changes_free(&changes);
+    changes = compare(mirror, &fresh);
+    *mirror = fresh;
+    return changes;
+}
+
+// The last sequence that the parts bring.
+static Order read_order(const cJSON *parts) {
+    Order order = {0};
+    bool is_whole = false;
+    const cJSON *part, *entity;
+    cJSON_ArrayForEach(part, parts) {
+        const cJSON *entities = json_get(part, "order");
+        cJSON_ArrayForEach(entity, entities) {
+            if (is_whole) order.count = 0;
+            is_whole = false;
+            ARRAY_PUSH(order.entities, order.count, json_whole(entity));
+        }
+        if (part_is_last(part)) is_whole = true;
+    }
+    return order;
+}
+
+bool frame_apply_order(Order *order, Mirror *mirror, const cJSON *parts) {
+    Order sent = mirror->count ? read_order(parts) : (Order){0};
+    if (mirror->count && !sent.entities) return false;
+    bool differs = sent.count != order->count;
+    for (size_t i = 0; !differs && i < sent.count; i++)
+        differs = sent.entities[i] != order->entities[i];
+    free(order->entities);
+    *order = sent;
+    mirror_arrange(mirror, order->entities, order->count);
+    return differs;
 }
 
 void changes_free(Changes *changes) {

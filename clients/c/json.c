@@ -170,12 +170,17 @@ void json_write(Text *out, const cJSON *value) {
     }
 }
 
-bool json_equal(const cJSON *a, const cJSON *b) {
-    if (!a || !b || (a->type & 0xFF) != (b->type & 0xFF)) return false;
-    if (cJSON_IsNumber(a)) return a->valuedouble == b->valuedouble;
-    if (cJSON_IsString(a)) return equal(a->valuestring, b->valuestring);
+int json_compare(const cJSON *a, const cJSON *b) {
+    int order = (a->type & 0xFF) - (b->type & 0xFF);
+    if (order) return order;
+    if (cJSON_IsNumber(a))
+        return (a->valuedouble > b->valuedouble) - (a->valuedouble < b->valuedouble);
+    if (cJSON_IsString(a)) return strcmp(a->valuestring, b->valuestring);
     bool is_object = cJSON_IsObject(a);
-    for (a = a->child, b = b->child; a && b; a = a->next, b = b->next)
-        if ((is_object && !equal(a->string, b->string)) || !json_equal(a, b)) return false;
-    return !a && !b;
+    for (a = a->child, b = b->child; a && b; a = a->next, b = b->next) {
+        if (is_object) order = strcmp(a->string, b->string);
+        if (!order) order = json_compare(a, b);
+        if (order) return order;
+    }
+    return !b - !a;
 }

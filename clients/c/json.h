@@ -42,8 +42,13 @@ void json_write_string(Text *out, const char *string);
 void json_write_number(Text *out, double number);
 void json_write(Text *out, const cJSON *value);
 
-// Exact, and linear in size, unlike cJSON_Compare. Keys must come in the same order.
-bool json_equal(const cJSON *a, const cJSON *b);
+// A total order, as strcmp gives it. Exact, and linear in size, unlike cJSON_Compare. Equal objects
+// have their keys in the same order.
+int json_compare(const cJSON *a, const cJSON *b);
+
+static inline bool json_equal(const cJSON *a, const cJSON *b) {
+    return a && b && json_compare(a, b) == 0;
+}
 
 static inline cJSON *json_get(const cJSON *object, const char *key) {
     return cJSON_GetObjectItemCaseSensitive(object, key);

@@ -60,6 +60,18 @@ cJSON *mirror_take(Mirror *mirror, uint64_t entity) {
     return data;
 }
 
+void mirror_arrange(Mirror *mirror, const uint64_t *entities, size_t count) {
+    for (size_t i = 0, row = 0; i < count && row < mirror->count; i++) {
+        uint32_t *wanted = &mirror->buckets[find(mirror, entities[i])], place = *wanted;
+        if (place <= row) continue; // It has no row, or has been placed.
+        wd_stream_row displaced = mirror->rows[row];
+        mirror->buckets[find(mirror, displaced.entity)] = place;
+        mirror->rows[row] = mirror->rows[place - 1];
+        mirror->rows[place - 1] = displaced;
+        *wanted = (uint32_t)++row;
+    }
+}
+
 void mirror_free(Mirror *mirror) {
     for (size_t row = 0; row < mirror->count; row++) cJSON_Delete((cJSON *)mirror->rows[row].data);
     free(mirror->rows);

@@ -22,4 +22,7 @@ void mirror_add(Mirror *mirror, uint64_t entity, cJSON *data);
 // Gives the entity's data to the caller, or returns NULL.
 cJSON *mirror_take(Mirror *mirror, uint64_t entity);
 
+// Puts the rows of these entities first, in this order.
+void mirror_arrange(Mirror *mirror, const uint64_t *entities, size_t count);
+
 void mirror_free(Mirror *mirror);

@@ -11,9 +11,9 @@ void query_write(Text *out, const char *query) {
         json_write_string(out, query);
 }
 
-// The end of the term at `text`: the next comma outside strings and brackets.
-static const char *term_end(const char *text) {
-    for (int depth = 0; *text && (depth || *text != ',');) {
+// The first of `stops` outside strings and brackets, or the text's end.
+static const char *find_outside(const char *text, const char *stops) {
+    for (int depth = 0; *text && (depth || !strchr(stops, *text));) {
         depth += (*text == '(' || *text == '[') - (*text == ')' || *text == ']');
         const char *string_end = *text == '"' ? json_skip_value(text) : NULL;
         text = string_end ? string_end : text + 1;
@@ -21,12 +21,14 @@ static const char *term_end(const char *text) {
     return text;
 }
 
-// The first term that starts with `word`, followed by one of `followers` or by the text's end.
+// The first term that has no alternatives and starts with `word`, followed by one of `followers` or
+// by the text's end.
 static Span find_term(const char *query, const char *word, const char *followers) {
     for (const char *term = query;; term++) {
         term = json_skip_space(term);
-        const char *end = term_end(term);
-        if (starts_with(term, word) && strchr(followers, *json_skip_space(term + strlen(word))))
+        const char *end = find_outside(term, ",");
+        if (starts_with(term, word) && strchr(followers, *json_skip_space(term + strlen(word))) &&
+            find_outside(term, ",|") == end)
             return (Span){term, (size_t)(end - term)};
         if (!*end) return (Span){0};
         term = end;
@@ -40,15 +42,20 @@ bool query_selects_all(const char *query) {
 }
 
 static bool write_region_term(Text *out, const char *within) {
-    cJSON *clause = cJSON_Parse(within);
-    const cJSON *center = json_get(clause, "center"), *radius = json_get(clause, "radius");
+    cJSON *clause = json_parse((Span){within, strlen(within)});
+    const cJSON *center = json_get(clause, "center"), *around = json_get(clause, "around");
+    const cJSON *radius = json_get(clause, "radius"), *geo = json_get(clause, "geo");
     const char *component = json_get_string(clause, "component");
-    bool fits = cJSON_GetArraySize(clause) == 3 && *component && cJSON_IsArray(center) &&
-                cJSON_IsNumber(radius);
+    bool fits = cJSON_GetArraySize(clause) == (cJSON_IsBool(geo) ? 4 : 3) && *component &&
+                (cJSON_IsArray(center) || around) && cJSON_IsNumber(radius);
     if (fits) {
-        text_format(out, "within(%s, ", component);
-        for (const cJSON *coordinate = center->child; coordinate; coordinate = coordinate->next) {
-            json_write(out, coordinate);
+        text_format(out, "within%s(%s, ", cJSON_IsTrue(geo) ? "_geo" : "", component);
+        for (const cJSON *item = around ? around : center->child; item;
+             item = around ? NULL : item->next) {
+            if (cJSON_IsString(item) && equal(item->valuestring, "$self"))
+                text_add(out, "$self");
+            else
+                json_write(out, item);
             text_add(out, ", ");
         }
         json_write(out, radius);
@@ -58,25 +65,40 @@ static bool write_region_term(Text *out, const char *within) {
     return fits;
 }
 
-bool query_write_moved(Text *out, const char *query, const char *within) {
-    bool is_spec = query_is_spec(query);
-    Span old = is_spec ? json_member(query, "within") : find_term(query, "within", "(");
-    const char *rest = "";
+static void write_point_term(Text *out, Span region) {
+    if (!region.start) return;
+    text_append(out, region.start, strcspn(region.start, ","));
+    text_add(out, ", 0, 0, 0)");
+}
+
+static void write_moved_spec(Text *out, const char *spec, const char *within) {
+    Span old = json_member(spec, "within");
     if (old.start) {
-        text_append(out, query, (size_t)(old.start - query));
-        rest = old.start + old.size;
-    } else if (is_spec) {
-        text_add(out, "{");
-        json_write_members(out, query);
-        json_write_key(out, "within");
-        rest = "}";
-    } else if (*json_skip_space(query)) {
-        text_format(out, "%s, ", query);
+        text_format(out, "%.*s%s%s", (int)(old.start - spec), spec, within, old.start + old.size);
+        return;
     }
-    if (is_spec)
-        text_add(out, within);
-    else if (!write_region_term(out, within))
-        return false;
-    text_add(out, rest);
-    return true;
+    text_add(out, "{");
+    json_write_members(out, spec);
+    json_write_key(out, "within");
+    text_format(out, "%s}", within);
+}
+
+bool query_write_moved(Text *out, const char *query, const char *within) {
+    if (query_is_spec(query)) {
+        write_moved_spec(out, query, within);
+        return true;
+    }
+    Span old = find_term(query, "within", "(");
+    if (!old.start) old = find_term(query, "within_geo", "(");
+    Text term = {0};
+    bool fits = write_region_term(&term, within);
+    if (!fits) write_point_term(&term, old);
+    if (old.start)
+        text_format(out, "%.*s%s%s", (int)(old.start - query), query, term.bytes,
+                    old.start + old.size);
+    else
+        text_format(out, "%s%s%s", query, fits && *json_skip_space(query) ? ", " : "",
+                    text_string(&term));
+    text_free(&term);
+    return fits;
 }

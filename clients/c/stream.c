@@ -1,5 +1,6 @@
 // Subscriptions, which outlive the connection that they were made on.
 #include "clients/c/frame.h"
+#include "clients/c/groups.h"
 #include "clients/c/internal.h"
 #include "clients/c/query.h"
 
@@ -7,7 +8,9 @@ struct wd_stream {
     wd_stream *next;
     wd_client *client;
     wd_stream_desc desc; // Only its callbacks are used.
-    Text query;          // With the region last moved to. No bytes if there is no query.
+    wd_stream_order_callback *reordered;
+    wd_stream_group_callback *group;
+    Text query; // With the region last moved to. No bytes if there is no query.
     Text options;
     bool selects_all, has_window;
 
@@ -19,7 +22,14 @@ struct wd_stream {
     cJSON *parts;    // Of the frame that is arriving.
     Text part_texts; // The same, each with its terminator, if `desc.part` wants them.
 
+    // A region that a text query cannot say. Each subscription then starts elsewhere and moves, and
+    // its frames wait in `parts` for the first one that was made after the move.
+    Text unsaid_region;
+    bool is_misplaced, is_frame_held;
+
     Mirror mirror;
+    Order order;
+    Groups groups;
     cJSON *resources;
 };
 
@@ -69,9 +79,14 @@ static void answered(const Call *call, Span result, const wd_client_error *error
     if (error && stream->client->state == READY) end(stream, error);
 }
 
+static void moved(const Call *call, Span result, const wd_client_error *error) {
+    answered(call, result, error);
+    ((wd_stream *)call->user)->is_misplaced = false;
+}
+
 static void send_move(wd_stream *stream) {
     if (!stream->id || !stream->region_due.size) return;
-    call_about(stream, "stream.move", "within", stream->region_due.bytes, answered);
+    call_about(stream, "stream.move", "within", stream->region_due.bytes, moved);
     text_free(&stream->region_due);
 }
 
@@ -99,7 +114,9 @@ static void subscribe(wd_stream *stream) {
     }
     json_write_members(&params, stream->options.bytes);
     text_add(&params, "}");
-    text_free(&stream->region_due);
+    text_resize(&stream->region_due, 0);
+    text_add(&stream->region_due, text_string(&stream->unsaid_region));
+    stream->is_misplaced = stream->unsaid_region.size;
     stream->calls++;
     call_now(stream->client, "stream.subscribe", params.bytes, subscribed, stream);
     text_free(&params);
@@ -108,6 +125,11 @@ static void subscribe(wd_stream *stream) {
 static void tell_rows(const wd_stream *stream, wd_stream_callback *callback, RowList list) {
     for (size_t i = 0; callback && i < list.count && is_live(stream); i++)
         callback(list.rows[i].entity, list.rows[i].data, stream->desc.user);
+}
+
+static void tell_groups(const wd_stream *stream, GroupList list) {
+    for (size_t i = 0; i < list.count && stream->group && is_live(stream); i++)
+        stream->group(list.items[i].key, list.items[i].values, stream->desc.user);
 }
 
 static void tell_events(const wd_stream *stream) {
@@ -130,21 +152,30 @@ static void tell_events(const wd_stream *stream) {
 }
 
 static void apply_resources(wd_stream *stream) {
-    if (cJSON_IsTrue(json_get(stream->parts->child, "reset")))
-        while (stream->resources->child) cJSON_DeleteItemFromArray(stream->resources, 0);
     for (const cJSON *part = stream->parts->child; part; part = part->next) {
+        while (part_is_reset(part) && stream->resources->child)
+            cJSON_DeleteItemFromArray(stream->resources, 0);
         cJSON *resources = json_get(part, "resources");
         if (cJSON_IsObject(resources)) members_merge(stream->resources, resources, true);
     }
+}
+
+static void acknowledge(wd_stream *stream, const cJSON *last_part) {
+    if (!stream->has_window) return;
+    Text cursor = {0};
+    json_write_string(&cursor, json_get_string(last_part, "cursor"));
+    call_about(stream, "stream.ack", "cursor", cursor.bytes, NULL);
+    text_free(&cursor);
 }
 
 static void finish_frame(wd_stream *stream, const cJSON *last_part) {
     const wd_stream_desc *desc = &stream->desc;
     text_resize(&stream->cursor, 0);
     json_write_string(&stream->cursor, json_get_string(last_part, "cursor"));
-    if (stream->has_window) call_about(stream, "stream.ack", "cursor", stream->cursor.bytes, NULL);
     apply_resources(stream);
     Changes changes = frame_apply(&stream->mirror, stream->parts, stream->selects_all);
+    bool is_reordered = frame_apply_order(&stream->order, &stream->mirror, stream->parts);
+    GroupList groups = groups_apply(&stream->groups, stream->parts);
 
     const Text *texts = &stream->part_texts;
     for (size_t at = 0; at < texts->size && is_live(stream); at += strlen(texts->bytes + at) + 1)
@@ -152,21 +183,31 @@ static void finish_frame(wd_stream *stream, const cJSON *last_part) {
     tell_rows(stream, desc->removed, changes.removed);
     tell_rows(stream, desc->added, changes.added);
     tell_rows(stream, desc->changed, changes.changed);
+    if (is_reordered && stream->reordered && is_live(stream))
+        stream->reordered(stream->order.entities, stream->order.count, desc->user);
+    tell_groups(stream, groups);
     tell_events(stream);
     if (desc->frame && is_live(stream)) desc->frame(json_get_whole(last_part, "tick"), desc->user);
     changes_free(&changes);
+    group_list_free(&groups);
     drop_parts(stream);
 }
 
 // Takes `part`.
 static void add_part(wd_stream *stream, cJSON *part, Span text) {
+    bool starts_frame = !stream->parts || part_is_last(stream->parts->child->prev);
     if (!stream->parts) stream->parts = allocated(cJSON_CreateArray());
     cJSON_AddItemToArray(stream->parts, part);
+    // Without a reset, the mirror was in that very place.
+    if (starts_frame)
+        stream->is_frame_held = stream->is_misplaced && part_is_reset(stream->parts->child);
     if (stream->desc.part) {
         text_append(&stream->part_texts, text.start, text.size);
         text_append(&stream->part_texts, "", 1);
     }
-    if (!cJSON_IsTrue(json_get(part, "more"))) finish_frame(stream, part);
+    if (!part_is_last(part)) return;
+    acknowledge(stream, part);
+    if (!stream->is_frame_held) finish_frame(stream, part);
 }
 
 bool streams_receive(wd_client *client, Span method, Span params) {
@@ -218,11 +259,14 @@ void streams_sweep(wd_client *client) {
         *link = stream->next;
         drop_parts(stream);
         mirror_free(&stream->mirror);
+        free(stream->order.entities);
+        groups_free(&stream->groups);
         cJSON_Delete(stream->resources);
         text_free(&stream->query);
         text_free(&stream->options);
         text_free(&stream->cursor);
         text_free(&stream->region_due);
+        text_free(&stream->unsaid_region);
         free(stream);
     }
 }
@@ -268,16 +312,15 @@ bool wd_stream_move(wd_stream *stream, const char *within, wd_client_error *erro
     if (!is_live(stream)) return error_set(error, "UnknownStream", "the stream has ended");
     if (!json_is_object(within))
         return error_set(error, "ParseError", "the region is not a JSON object");
+    if (!stream->query.bytes)
+        return error_set(error, "InvalidQuery", "the stream has no query to move");
     // The query must say where the stream is, for a resume.
-    Text moved = {0};
-    if (!stream->query.bytes || !query_write_moved(&moved, stream->query.bytes, within)) {
-        text_free(&moved);
-        return error_set(error, "InvalidQuery",
-                         "only a component, a center and a radius can move a text query; "
-                         "subscribe with a spec for other regions");
-    }
+    Text query = {0};
+    text_resize(&stream->unsaid_region, 0);
+    if (!query_write_moved(&query, stream->query.bytes, within))
+        text_add(&stream->unsaid_region, within);
     text_free(&stream->query);
-    stream->query = moved;
+    stream->query = query;
     text_resize(&stream->region_due, 0);
     text_add(&stream->region_due, within);
     send_move(stream);
@@ -295,4 +338,29 @@ const cJSON *wd_stream_get(const wd_stream *stream, uint64_t entity) {
 
 const cJSON *wd_stream_resource(const wd_stream *stream, const char *name) {
     return json_get(stream->resources, name);
+}
+
+const uint64_t *wd_stream_order(const wd_stream *stream, size_t *count) {
+    *count = stream->order.count;
+    return stream->order.entities;
+}
+
+void wd_stream_on_reordered(wd_stream *stream, wd_stream_order_callback *reordered) {
+    stream->reordered = reordered;
+}
+
+const wd_stream_group *wd_stream_groups(const wd_stream *stream, size_t *count) {
+    *count = stream->groups.count;
+    return stream->groups.items;
+}
+
+const cJSON *wd_stream_get_group(const wd_stream *stream, const char *key) {
+    cJSON *parsed = json_is_value(key) ? json_parse((Span){key, strlen(key)}) : NULL;
+    const cJSON *values = parsed ? groups_get(&stream->groups, parsed) : NULL;
+    cJSON_Delete(parsed);
+    return values;
+}
+
+void wd_stream_on_group(wd_stream *stream, wd_stream_group_callback *group) {
+    stream->group = group;
 }

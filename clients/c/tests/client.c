@@ -5,6 +5,7 @@
 #include "clients/c/tests/rig.h"
 
 #include <signal.h>
+#include <stdio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -398,15 +399,118 @@ TEST(a_bad_address_says_what_is_wrong) {
     }
 }
 
-TEST(a_moved_query_keeps_its_other_terms) {
-    const char *region = "{\"component\":\"P\",\"center\":[0.1,-2],\"radius\":3}";
+static void note_order(const uint64_t *order, size_t count, void *user) {
+    (void)user;
+    for (size_t i = 0; i < count; i++) text_format(&diary, "%d ", (int)order[i]);
+    text_add(&diary, "ranked;");
+}
+
+static void note_group(const cJSON *key, const cJSON *values, void *user) {
+    (void)user;
+    json_write(&diary, key);
+    json_write(&diary, values);
+    text_add(&diary, ";");
+}
+
+// Three entities on a line, with ids 1 to 3, and a stream that is moved to the last two by a shape
+// that its text cannot say. It is then cut off, and an event and a write happen meanwhile.
+static void move_to_a_polygon_and_cut(const char *options, const char *first, const char *second) {
+    rig_call(&rig, "component.define",
+             "{\"name\": \"P\", \"fields\": {\"x\": \"f64\", \"y\": \"f64\"}}");
+    rig_call(&rig, "batch.spawn", "{\"count\": 3, \"columns\": {\"P\": {\"x\": [0, 10, 11]}}}");
+    wd_stream_desc desc = {"within(P, 0, 0, 5), P", options, .event = note_event,
+                           .frame = note_frame, .ended = note_end};
+    stream = wd_client_subscribe(rig.client, &desc, NULL);
+    wd_stream_on_reordered(stream, note_order);
+    wd_stream_on_group(stream, note_group);
+    expect_diary(first);
+    wd_stream_move(stream, "{\"component\": \"P\", \"polygon\": [[[8, -1], [20, -1], [8, 9]]]}",
+                   NULL);
+    expect_call("world.step", NULL, "{\"tick\":1}");
+    expect_diary(second);
+    rig_cut(&rig, 0);
+    rig_call(&rig, "entity.set", "{\"entity\": 2, \"components\": {\"P\": {\"x\": 12}}}");
+    emit_and_step("{\"name\": \"boom\"}");
+    rig_restore(&rig);
+    WAIT_UNTIL(&rig, atomic_load(&rig.connections) > 1 && rig.client->state == READY &&
+                         !rig.client->flying.first);
+    assert_string_equal(text_string(&diary), "");
+    rig_call(&rig, "world.step", NULL);
+}
+
+TEST(a_ranked_text_query_comes_back_to_a_polygon) {
+    move_to_a_polygon_and_cut(
+        "{\"order\": [[\"P.x\", \"asc\"]], \"limit\": 5, \"events\": [\"boom\"], \"window\": 1}",
+        "1 ranked;tick 0;", "2 3 ranked;tick 1;");
+    expect_diary("3 2 ranked;boom null from 0;tick 3;");
+    size_t count;
+    assert_int_equal(wd_stream_rows(stream, &count)->entity, 3);
+    assert_int_equal(count, 2);
+}
+
+TEST(an_aggregate_text_query_comes_back_to_a_polygon) {
+    move_to_a_polygon_and_cut(
+        "{\"aggregate\": {\"by\": [\"P.y\"], \"values\": {\"n\": [\"count\"]}}}",
+        "[0]{\"n\":1};tick 0;", "[0]{\"n\":2};tick 1;");
+    expect_diary("tick 3;");
+    assert_int_equal(json_get_whole(wd_stream_get_group(stream, " [0.0] "), "n"), 2);
+    assert_null(wd_stream_get_group(stream, "[\"0\"]"));
+    assert_null(wd_stream_get_group(stream, "[0"));
+}
+
+TEST(an_order_and_groups_may_come_in_parts) {
+    enum { COUNT = 10000 };
+    Text params = {0};
+    text_format(&params, "{\"count\": %d, \"columns\": {\"Health\": [0", COUNT);
+    for (int i = 1; i < COUNT; i++) text_format(&params, ",%d", i);
+    text_add(&params, "]}}");
+    rig_call(&rig, "batch.spawn", params.bytes);
+    text_free(&params);
+    wd_stream_desc desc = {"Health", "{\"order\": [[\"Health\", \"desc\"]], \"limit\": 10000}",
+                           .frame = note_frame, .ended = note_end};
+    wd_stream *ranked = wd_client_subscribe(rig.client, &desc, NULL);
+    desc.options = "{\"aggregate\": {\"by\": [\"Health\"], \"values\": {\"n\": [\"count\"]}}}";
+    wd_stream *grouped = wd_client_subscribe(rig.client, &desc, NULL);
+    expect_diary("tick 0;tick 0;");
+    rig_call(&rig, "batch.despawn", "{\"query\": \"Health >= 9000\"}");
+    rig_call(&rig, "world.step", NULL);
+    expect_diary("tick 1;tick 1;");
+
+    size_t count;
+    const wd_stream_row *rows = wd_stream_rows(ranked, &count);
+    assert_int_equal(count, 9000);
+    for (size_t i = 0; i < count; i++) {
+        assert_int_equal(json_get_whole(rows[i].data, "Health"), count - 1 - i);
+        assert_ptr_equal(wd_stream_get(ranked, rows[i].entity), rows[i].data);
+    }
+    const wd_stream_group *groups = wd_stream_groups(grouped, &count);
+    assert_int_equal(count, 9000);
+    for (size_t i = 0; i < count; i++) {
+        char key[24];
+        assert_in_range(json_whole(groups[i].key->child), 0, 8999);
+        snprintf(key, sizeof key, "[%d]", groups[i].key->child->valueint);
+        assert_ptr_equal(wd_stream_get_group(grouped, key), groups[i].values);
+    }
+}
+
+static void expect_moved(const char *query, const char *within, bool fits, const char *expected) {
     Text moved = {0};
-    assert_true(query_write_moved(
-        &moved, "N == \", within(\", R -> (within(P, 0, 0, 1)), within (P, 0, 0, 1), !F", region));
-    assert_string_equal(moved.bytes,
-                        "N == \", within(\", R -> (within(P, 0, 0, 1)), within(P, 0.1, -2, 3), !F");
-    assert_false(query_write_moved(&moved, "P", "{\"component\":\"P\",\"min\":[0],\"max\":[1]}"));
+    assert_int_equal(query_write_moved(&moved, query, within), fits);
+    assert_string_equal(moved.bytes, expected);
     text_free(&moved);
+}
+
+TEST(a_moved_query_keeps_its_other_terms) {
+    const char *ball = "{\"component\":\"P\",\"center\":[0.1,-2],\"radius\":3}";
+    expect_moved("N == \", within(\", R -> (within(P, 0, 0, 1)), within (P, 0, 0, 1), !F", ball,
+                 true, "N == \", within(\", R -> (within(P, 0, 0, 1)), within(P, 0.1, -2, 3), !F");
+    expect_moved("within(P, 1, 2, 3) | F, within_geo(G, \"a|b\", 9)", ball, true,
+                 "within(P, 1, 2, 3) | F, within(P, 0.1, -2, 3)");
+    expect_moved("within(P, 7, 1)",
+                 "{\"component\":\"G\",\"geo\":true,\"around\":\"$self\",\"radius\":3}", true,
+                 "within_geo(G, $self, 3)");
+    expect_moved("within_geo(G, 7, 1), F", "{\"component\":\"P\",\"min\":[0,0],\"max\":[1,1]}",
+                 false, "within_geo(G, 0, 0, 0), F");
     assert_true(query_selects_all("!F, * "));
     assert_false(query_selects_all("N == \"a, *, b\", R -> (P, *)"));
 }
@@ -450,6 +554,9 @@ int main(void) {
         WITH_DAEMON(events_come_in_order_and_once_though_a_frame_is_cut),
         WITH_DAEMON(every_event_is_either_heard_or_counted_as_lost),
         WITH_DAEMON(the_clients_world_goes_only_to_methods_that_take_one),
+        WITH_DAEMON(a_ranked_text_query_comes_back_to_a_polygon),
+        WITH_DAEMON(an_aggregate_text_query_comes_back_to_a_polygon),
+        WITH_DAEMON(an_order_and_groups_may_come_in_parts),
         cmocka_unit_test(a_bad_address_says_what_is_wrong),
         cmocka_unit_test(a_moved_query_keeps_its_other_terms),
         cmocka_unit_test(the_mirror_agrees_with_a_plain_array),

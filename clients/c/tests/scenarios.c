@@ -16,6 +16,7 @@ static struct {
     uint64_t *told[CALLBACK_KINDS];
     size_t told_count[CALLBACK_KINDS];
     cJSON *labels;
+    cJSON *heard_order, *heard_groups; // What the callbacks alone would have a program believe.
     Text text;
 } run;
 
@@ -40,6 +41,33 @@ static void on_removed(uint64_t entity, const cJSON *data, void *user) {
     (void)user;
     assert_true(cJSON_IsObject(data));
     tell(REMOVED, entity);
+}
+
+static cJSON *list_ids(const uint64_t *ids, size_t count) {
+    cJSON *list = cJSON_CreateArray();
+    for (size_t i = 0; i < count; i++)
+        cJSON_AddItemToArray(list, cJSON_CreateNumber((double)ids[i]));
+    return list;
+}
+
+static void on_reordered(const uint64_t *order, size_t count, void *user) {
+    (void)user;
+    cJSON *old = run.heard_order;
+    run.heard_order = list_ids(order, count);
+    assert_false(json_equal(old, run.heard_order));
+    cJSON_Delete(old);
+}
+
+static void on_group(const cJSON *key, const cJSON *values, void *user) {
+    (void)user;
+    Text name = {0};
+    json_write(&name, key);
+    assert_ptr_equal(values, wd_stream_get_group(run.stream, name.bytes));
+    cJSON *old = cJSON_DetachItemFromObjectCaseSensitive(run.heard_groups, name.bytes);
+    assert_true(values ? !json_equal(old, values) : old != NULL);
+    if (values) cJSON_AddItemToObject(run.heard_groups, name.bytes, cJSON_Duplicate(values, true));
+    cJSON_Delete(old);
+    text_free(&name);
 }
 
 static void on_frame(uint64_t tick, void *user) {
@@ -107,8 +135,11 @@ static void do_connect(const cJSON *step) {
 
 static void do_subscribe(const cJSON *step) {
     const cJSON *query = json_get(step, "query");
+    Text options = {0};
+    if (json_get(step, "options")) json_write(&options, json_get(step, "options"));
     wd_stream_desc desc = {
         .query = cJSON_IsString(query) ? query->valuestring : text_of(query),
+        .options = options.bytes,
         .added = on_added,
         .changed = on_changed,
         .removed = on_removed,
@@ -118,6 +149,9 @@ static void do_subscribe(const cJSON *step) {
     run.frames = 0;
     run.ended = (wd_client_error){0};
     run.stream = wd_client_subscribe(run.rig.client, &desc, NULL);
+    wd_stream_on_reordered(run.stream, on_reordered);
+    wd_stream_on_group(run.stream, on_group);
+    text_free(&options);
     WAIT_UNTIL(&run.rig, run.frames || *run.ended.kind);
     assert_outcome(step, !*run.ended.kind, &run.ended);
 }
@@ -147,12 +181,47 @@ static void assert_mirror_equals_query(const cJSON *query) {
     cJSON_Delete(result);
 }
 
+static bool has_order(const cJSON *labels) {
+    size_t count, row_count;
+    const uint64_t *order = wd_stream_order(run.stream, &count);
+    const wd_stream_row *rows = wd_stream_rows(run.stream, &row_count);
+    if (count != count_of(labels) || count != row_count || count != count_of(run.heard_order))
+        return false;
+    for (int i = 0; i < (int)count; i++)
+        if (order[i] != json_get_whole(run.labels, cJSON_GetArrayItem(labels, i)->valuestring) ||
+            order[i] != rows[i].entity ||
+            order[i] != json_whole(cJSON_GetArrayItem(run.heard_order, i)))
+            return false;
+    return true;
+}
+
+static bool has_groups(const cJSON *groups) {
+    size_t count;
+    wd_stream_groups(run.stream, &count);
+    const cJSON *group;
+    cJSON_ArrayForEach(group, groups) {
+        const char *key = text_of(json_get(group, "key"));
+        const cJSON *values = json_get(group, "values");
+        if (!cJSON_Compare(wd_stream_get_group(run.stream, key), values, true) ||
+            !cJSON_Compare(json_get(run.heard_groups, key), values, true))
+            return false;
+    }
+    return count == count_of(groups) && count == count_of(run.heard_groups);
+}
+
+static bool has_order_and_groups(const cJSON *step) {
+    const cJSON *order = json_get(step, "order"), *groups = json_get(step, "groups");
+    return (!order || has_order(order)) && (!groups || has_groups(groups));
+}
+
 static void do_expect(const cJSON *step) {
     const cJSON *item;
     for (int kind = 0; kind < CALLBACK_KINDS; kind++)
         WAIT_UNTIL(&run.rig,
                    run.told_count[kind] >= count_of(json_get(step, callback_names[kind])));
+    WAIT_UNTIL(&run.rig, has_order_and_groups(step));
     ping();
+    assert_true(has_order_and_groups(step));
     for (int kind = 0; kind < CALLBACK_KINDS; kind++) {
         const cJSON *expected = json_get(step, callback_names[kind]);
         assert_int_equal(run.told_count[kind], count_of(expected));
@@ -204,6 +273,8 @@ static void run_scenario(void **state) {
     const cJSON *steps = json_get(*state, "steps");
     rig_start(&run.rig, json_get(*state, "tokens"));
     run.labels = cJSON_CreateObject();
+    run.heard_order = cJSON_CreateArray();
+    run.heard_groups = cJSON_CreateObject();
     cJSON_ArrayForEach(item, components) {
         rig_call(&run.rig, "component.define", text_of(item));
     }
@@ -217,6 +288,8 @@ static int clean_up(void **state) {
     rig_stop(&run.rig);
     for (int kind = 0; kind < CALLBACK_KINDS; kind++) free(run.told[kind]);
     cJSON_Delete(run.labels);
+    cJSON_Delete(run.heard_order);
+    cJSON_Delete(run.heard_groups);
     text_free(&run.text);
     memset(&run, 0, sizeof run);
     return 0;

@@ -101,8 +101,8 @@ typedef struct wd_stream_event {
 } wd_stream_event;
 
 // A frame is first applied to the mirror, whole. Then come `removed`, `added`, `changed`,
-// `events_lost`, `event` and `frame`, in that order. After a reconnect they tell just what differs.
-// Each may be NULL.
+// `reordered` and `group` (see below), `events_lost`, `event` and `frame`, in that order. After a
+// reconnect they tell just what differs. Each may be NULL.
 typedef struct wd_stream_desc {
     // The text form, or the JSON of a spec. May be NULL if the options name resources or events.
     const char *query;
@@ -128,8 +128,8 @@ WD_CLIENT_API wd_stream *wd_client_subscribe(wd_client *client, const wd_stream_
 // Ends and frees the stream. None of its callbacks runs after this.
 WD_CLIENT_API void wd_stream_unsubscribe(wd_stream *stream);
 
-// Replaces the query's region with `within`, the JSON of such a clause. A text query takes only a
-// component, a center and a radius. If the daemon refuses the clause, the stream ends.
+// Replaces the query's region with `within`, the JSON of such a clause. If the daemon refuses the
+// clause, the stream ends.
 WD_CLIENT_API bool wd_stream_move(wd_stream *stream, const char *within, wd_client_error *error);
 
 // The mirror. What these return lasts until the client next runs callbacks.
@@ -139,7 +139,7 @@ typedef struct wd_stream_row {
     const cJSON *data;
 } wd_stream_row;
 
-// Every row, in no particular order.
+// Every row: by rank if the stream is ranked, and otherwise in no particular order.
 WD_CLIENT_API const wd_stream_row *wd_stream_rows(const wd_stream *stream, size_t *count);
 
 // An entity's data, or NULL if it does not match.
@@ -147,5 +147,35 @@ WD_CLIENT_API const cJSON *wd_stream_get(const wd_stream *stream, uint64_t entit
 
 // The value of a resource named in the `resources` option, or NULL if the world has none.
 WD_CLIENT_API const cJSON *wd_stream_resource(const wd_stream *stream, const char *name);
+
+// Ranked streams, whose options have `limit`: {"order": [["Score", "desc"]], "limit": 10}
+//
+// Set this callback, or the one for groups, after subscribing and before the client next runs
+// callbacks. Each gets the `user` of the stream's desc, and NULL takes it back.
+
+// The entities by rank. None for a stream that is not ranked.
+WD_CLIENT_API const uint64_t *wd_stream_order(const wd_stream *stream, size_t *count);
+
+// Hears the whole sequence, whenever a frame has changed it.
+typedef void wd_stream_order_callback(const uint64_t *order, size_t count, void *user);
+WD_CLIENT_API void wd_stream_on_reordered(wd_stream *stream, wd_stream_order_callback *reordered);
+
+// Aggregate streams, which have groups in place of rows:
+// {"aggregate": {"by": ["Team"], "values": {"players": ["count"]}}}
+
+typedef struct wd_stream_group {
+    const cJSON *key;    // A list, with an item for each path in `by`.
+    const cJSON *values; // An object, with the names in `values`.
+} wd_stream_group;
+
+// Every group, in no particular order.
+WD_CLIENT_API const wd_stream_group *wd_stream_groups(const wd_stream *stream, size_t *count);
+
+// The values of a group, or NULL. `key` is the JSON of its key, such as ["red"].
+WD_CLIENT_API const cJSON *wd_stream_get_group(const wd_stream *stream, const char *key);
+
+// Hears each group that is new or has other values, and with NULL `values` each that has gone.
+typedef void wd_stream_group_callback(const cJSON *key, const cJSON *values, void *user);
+WD_CLIENT_API void wd_stream_on_group(wd_stream *stream, wd_stream_group_callback *group);
 
 #endif
