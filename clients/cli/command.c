@@ -81,13 +81,17 @@ static void print_heading(const char *heading) {
     putchar('\n');
 }
 
+static const char *option_usage(Session *session, const Option *known) {
+    return pool_format(&session->pool, "--%s %s", known->name, known->value ? known->value : "");
+}
+
 static void print_options(Session *session, const Option *options) {
     print_heading("Options");
-    for (; options->name; options++) {
-        const char *value = options->value ? options->value : "";
-        printf("  %-22s %s\n", pool_format(&session->pool, "--%s %s", options->name, value),
-               options->help);
-    }
+    size_t width = 22;
+    for (const Option *each = options; each->name; each++)
+        width = MAX(width, strlen(option_usage(session, each)) + 1);
+    for (; options->name; options++)
+        printf("  %-*s %s\n", (int)width, option_usage(session, options), options->help);
 }
 
 static void print_commands(Session *session, const Command *command) {

@@ -13,6 +13,7 @@ typedef enum Word {
     COMPONENT,
     FIELD,      // A component or one of its fields.
     ASSIGNMENT, // The same, with "=VALUE".
+    PLACE,      // A component, with "=ENTITY" or a point.
     QUERY,
     METHOD,
     SYSTEM,
@@ -64,6 +65,7 @@ bool run_components(Session *session), run_define(Session *session);
 bool run_spawn(Session *session), run_get(Session *session), run_set(Session *session);
 bool run_remove(Session *session), run_despawn(Session *session), run_resolve(Session *session);
 bool run_query(Session *session), run_count(Session *session), run_tree(Session *session);
+bool run_explain(Session *session);
 bool run_watch(Session *session), run_emit(Session *session), run_top(Session *session);
 bool run_system_list(Session *session), run_system_load(Session *session);
 bool run_system_remove(Session *session);

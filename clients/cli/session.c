@@ -120,6 +120,11 @@ void print_count(uint64_t count, const char *one, const char *many) {
     printf("%ju %s", (uintmax_t)count, count == 1 ? one : many);
 }
 
+const char *count_text(Pool *pool, size_t shown, size_t count, const char *noun) {
+    if (shown < count) return pool_format(pool, "%zu of %zu %ss", shown, count, noun);
+    return pool_format(pool, "%zu %s%s", count, noun, count == 1 ? "" : "s");
+}
+
 const char *option(const Session *session, const char *name) {
     for (size_t i = session->option_count; i--;)
         if (equal(session->options[i].name, name)) return session->options[i].value;
@@ -145,6 +150,24 @@ bool write_whole_option(Session *session, Text *params, const char *name) {
     if (!read_whole(session, pool_format(&session->pool, "--%s", name), text, &value)) return false;
     json_write_key(params, name);
     text_format(params, "%ju", (uintmax_t)value);
+    return true;
+}
+
+bool write_names_option(Session *session, Text *params, const char *name) {
+    if (!option(session, name)) return true;
+    json_write_key(params, name);
+    text_add(params, "[");
+    for (size_t i = 0; i < session->option_count; i++) {
+        if (!equal(session->options[i].name, name)) continue;
+        char *items = pool_format(&session->pool, "%s", session->options[i].value);
+        for (const char *item; (item = strsep(&items, ","));) {
+            item = json_skip_space(item);
+            if (!*item) return fail(session, BAD_USAGE, "--%s takes names between commas", name);
+            json_write_comma(params);
+            json_write_string(params, item);
+        }
+    }
+    text_add(params, "]");
     return true;
 }
 

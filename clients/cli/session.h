@@ -54,6 +54,8 @@ bool request_and_show(Session *session, const char *method, const char *params, 
 
 // Prints "3 entities" with the right ending.
 void print_count(uint64_t count, const char *one, const char *many);
+// "3 rows", or "3 of 7 rows" if not all are shown.
+const char *count_text(Pool *pool, size_t shown, size_t count, const char *noun);
 
 // The last value given for an option, or NULL.
 const char *option(const Session *session, const char *name);
@@ -61,6 +63,8 @@ const char *option(const Session *session, const char *name);
 bool read_whole(Session *session, const char *what, const char *text, uint64_t *value);
 // Copies an option, if it was given, to the param of the same name as a whole number.
 bool write_whole_option(Session *session, Text *params, const char *name);
+// The same for an option that holds names between commas and may be repeated, as a list.
+bool write_names_option(Session *session, Text *params, const char *name);
 
 bool is_digits(const char *text);
 

@@ -9,7 +9,7 @@ enum { MAX_COLUMN_WIDTH = 48 };
 typedef struct Cell {
     size_t text; // Its offset in `texts`, which starts with an empty string.
     Style style;
-    bool is_number;
+    bool is_number, is_note;
 } Cell;
 
 struct Table {
@@ -43,8 +43,16 @@ size_t table_add_column(Table *table, const char *heading) {
     return table->column_count++;
 }
 
+size_t table_columns(const Table *table) {
+    return table->column_count;
+}
+
 size_t table_lines(const Table *table) {
     return table->cell_count / table->column_count - 1;
+}
+
+void table_cut(Table *table, size_t count) {
+    if (count < table_lines(table)) table->cell_count = (count + 1) * table->column_count;
 }
 
 static void put(Table *table, size_t line, size_t column, Cell cell) {
@@ -59,6 +67,12 @@ void table_set(Table *table, size_t line, size_t column, Style style, const char
 
 void table_set_number(Table *table, size_t line, size_t column, Style style, const char *text) {
     put(table, line, column, make_cell(table, style, true, text));
+}
+
+void table_set_note(Table *table, size_t line, size_t column, const char *text) {
+    Cell cell = make_cell(table, DIM, false, text);
+    cell.is_note = true;
+    put(table, line, column, cell);
 }
 
 void table_set_value(Table *table, size_t line, size_t column, const cJSON *value) {
@@ -99,7 +113,7 @@ size_t table_print(const Table *table) {
         Layout *layout = &layouts[i % columns];
         size_t width = write_shown(&shown, table, i);
         layout->width = MAX(layout->width, MIN(width, MAX_COLUMN_WIDTH));
-        if (i >= columns && width)
+        if (i >= columns && width && !table->cells[i].is_note)
             *(table->cells[i].is_number ? &layout->has_numbers : &layout->has_words) = true;
     }
     size_t spaces_due = 0; // Printed only before text, so that no line ends in spaces.

@@ -9,7 +9,10 @@ typedef struct Table Table;
 // `headings` ends with NULL, or is NULL. More columns may be added until the first cell is set.
 Table *table_create(Pool *pool, const char *const *headings);
 size_t table_add_column(Table *table, const char *heading);
+size_t table_columns(const Table *table);
 size_t table_lines(const Table *table);
+// Drops the lines after the first `count`.
+void table_cut(Table *table, size_t count);
 
 // The table grows to hold `line`. Cells that are never set stay empty.
 void table_set(Table *table, size_t line, size_t column, Style style, const char *text);
@@ -18,6 +21,8 @@ void table_set(Table *table, size_t line, size_t column, Style style, const char
 void table_set_value(Table *table, size_t line, size_t column, const cJSON *value);
 // A number in a form of the caller's, aligned to the right.
 void table_set_number(Table *table, size_t line, size_t column, Style style, const char *text);
+// A remark in place of a value, which leaves the column's alignment to the other cells.
+void table_set_note(Table *table, size_t line, size_t column, const char *text);
 
 // On a terminal, long cells are shortened. Returns how many lines it printed.
 size_t table_print(const Table *table);

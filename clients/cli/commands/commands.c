@@ -32,13 +32,33 @@ static const Option despawn_options[] = {
     {0},
 };
 
+// clang-format off
+#define RANKING_OPTIONS                                                                            \
+    {"order", "FIELD[:desc]", "sort by this; repeat it to break ties", FIELD},                     \
+    {"nearest", "COMPONENT=PLACE", "sort by distance from X,Y[,Z] or an entity", PLACE},           \
+    {"nearest-geo", "COMPONENT=PLACE", "the same on the globe, from LON,LAT or an entity", PLACE}, \
+    {"axes", "NAME,...", "the fields that hold those coordinates (x,y or lon,lat)", OTHER},        \
+    {"limit", "N", "at most N rows", OTHER},                                                       \
+    {"offset", "N", "skip the first N rows", OTHER}
+
+#define GROUPING_OPTIONS                                                                           \
+    {"by", "FIELD", "a row for each value of this; may be repeated", FIELD},                       \
+    {"count", NULL, "count the entities; the default with --by"},                                  \
+    {"count-of", "[NAME=]FIELD", "count those that have a value", FIELD},                          \
+    {"sum", "[NAME=]FIELD", "add up the values", FIELD},                                           \
+    {"avg", "[NAME=]FIELD", "their mean", FIELD},                                                  \
+    {"min", "[NAME=]FIELD", "the least", FIELD},                                                   \
+    {"max", "[NAME=]FIELD", "the greatest", FIELD}
+// clang-format on
+
 static const Option query_options[] = {
-    {"order", "FIELD[:desc]", "sort by this; repeat it to break ties", FIELD},
-    {"limit", "N", "at most N rows", OTHER},
-    {"offset", "N", "skip the first N rows", OTHER},
+    RANKING_OPTIONS,
+    GROUPING_OPTIONS,
     {"csv", NULL, "write CSV that a spreadsheet opens as data"},
     {0},
 };
+
+static const Option explain_options[] = {RANKING_OPTIONS, {0}};
 
 static const Option tree_options[] = {
     {"relation", "NAME", "follow this relation (ChildOf)", COMPONENT},
@@ -47,6 +67,8 @@ static const Option tree_options[] = {
 };
 
 static const Option watch_options[] = {
+    RANKING_OPTIONS,
+    GROUPING_OPTIONS,
     {"events", "NAME,...", "show these events; without a query, only them", OTHER},
     {"every", "N", "only at ticks divisible by N", OTHER},
     {"decimals", "N", "round floats to N decimals", OTHER},
@@ -96,7 +118,7 @@ static const Command system_actions[] = {
 
 const Command commands[] = {
     {"worlds", "", "list the worlds", run_worlds},
-    {"info", "", "show the world's tick, size and streams", run_info},
+    {"info", "", "show the world's tick, size, indexes and streams", run_info},
     {"top", "", "show the world live", run_top, .options = top_options},
     {"components", "", "list the definitions of components", run_components},
     {"define", "NAME [TYPE | FIELD:TYPE...]", "define a component", run_define, 1, ANY, OTHER,
@@ -113,14 +135,16 @@ const Command commands[] = {
      despawn_options, "despawn --query 'Health <= 0'"},
     {"resolve", "ENTITY [QUERY]", "show an entity's id and handle", run_resolve, 1, ANY, ENTITY,
      QUERY, .example = "resolve hero"},
-    {"query", "[QUERY]", "show the matching rows", run_query, 0, ANY, QUERY, QUERY, query_options,
-     "query 'Name, Position, !Frozen' --order Position.x:desc --limit 10"},
+    {"query", "[QUERY]", "show the matching rows, or figures about them", run_query, 0, ANY, QUERY,
+     QUERY, query_options, "query 'Name, Position, !Frozen' --order Position.x:desc --limit 10"},
     {"count", "[QUERY]", "count the matches", run_count, 0, ANY, QUERY, QUERY,
      .example = "count 'Health < 10'"},
+    {"explain", "[QUERY]", "tell how a query is answered", run_explain, 0, ANY, QUERY, QUERY,
+     explain_options, "explain 'within(Position, 0, 0, 50)'"},
     {"tree", "[ENTITY]", "show the ChildOf hierarchy", run_tree, 0, 1, ENTITY, NO_WORD,
      tree_options, "tree ship --depth 2"},
-    {"watch", "[QUERY]", "show changes as they happen", run_watch, 0, ANY, QUERY, QUERY,
-     watch_options, "watch 'Name, Position' --decimals 2"},
+    {"watch", "[QUERY]", "show changes, a ranking or figures, live", run_watch, 0, ANY, QUERY,
+     QUERY, watch_options, "watch 'Name, Position' --decimals 2"},
     {"emit", "NAME [DATA]", "emit an event", run_emit, 1, 2, OTHER, OTHER, emit_options,
      "emit explosion '{\"x\": 1, \"y\": 2}'"},
     {"step", "[COUNT]", "run ticks", run_step, 0, 1, OTHER},

@@ -1,15 +1,12 @@
 // top: a world's vital signs and the daemon's workers, sampled at an interval.
 #include "clients/cli/base/interrupt.h"
+#include "clients/cli/base/screen.h"
 #include "clients/cli/command.h"
 #include "clients/cli/commands/streams.h"
 #include "clients/cli/commands/top_workers.h"
 
 #include <math.h>
-#include <poll.h>
 #include <sys/param.h>
-#include <termios.h>
-#include <time.h>
-#include <unistd.h>
 
 enum { HISTORY = 40 };
 // How long a world may take to answer. Beyond that it is shown as stuck, and not waited for.
@@ -34,32 +31,6 @@ typedef struct Top {
     double patience_seconds; // For world.info. It grows until it is enough for a slow link.
     bool is_on_screen, has_quit;
 } Top;
-
-static struct termios saved_modes;
-
-static void leave_screen(void) {
-    static const char sequence[] = "\033[?7h\033[?25h\033[?1049l";
-    if (write(STDOUT_FILENO, sequence, sizeof sequence - 1) < 0) return;
-    tcsetattr(STDIN_FILENO, TCSAFLUSH, &saved_modes);
-}
-
-// The alternate screen, without a cursor or wrapped lines, and keys as they are pressed.
-static void enter_screen(void) {
-    tcgetattr(STDIN_FILENO, &saved_modes);
-    struct termios modes = saved_modes;
-    modes.c_lflag &= ~(tcflag_t)(ICANON | ECHO);
-    modes.c_cc[VMIN] = 1;
-    modes.c_cc[VSUSP] = _POSIX_VDISABLE;
-    tcsetattr(STDIN_FILENO, TCSANOW, &modes);
-    interrupt_calls(leave_screen);
-    fputs("\033[?1049h\033[?25l\033[?7l", stdout);
-}
-
-static double now_seconds(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
-}
 
 static void record(Top *top, const cJSON *info, const WorkerSamples *workers) {
     double seconds = now_seconds(), tick = json_get_number(info, "tick");
@@ -115,6 +86,8 @@ static void print_sample(Session *session, const Top *top, const cJSON *info,
     print_format(stdout, DIM, "components %.0f  tables %.0f  queries %.0f  streams %d",
                  json_get_number(info, "components"), json_get_number(info, "tables"),
                  json_get_number(info, "queries"), cJSON_GetArraySize(streams));
+    if (json_get(info, "indexes"))
+        print_format(stdout, DIM, "  indexes %d", cJSON_GetArraySize(json_get(info, "indexes")));
     if (workers->now)
         print_format(stdout, DIM, "  workers %.0f", json_get_number(workers->now, "workers"));
     fputs("\n\n", stdout);
@@ -147,24 +120,12 @@ static void print_stuck(Session *session, const cJSON *world, const WorkerSample
 static bool pause_for(Top *top, double seconds) {
     double end = now_seconds() + seconds;
     while (!top->has_quit && !interrupted()) {
-        struct pollfd keys = {top->is_on_screen ? STDIN_FILENO : -1, POLLIN};
         double left_ms = (end - now_seconds()) * 1000;
-        char key;
-        if (poll(&keys, 1, left_ms > 0 ? (int)left_ms + 1 : 0) > 0)
-            top->has_quit = read(STDIN_FILENO, &key, 1) != 1 || key == 'q' || key == 'Q';
-        else if (left_ms <= 0)
-            return true;
+        top->has_quit = screen_reads_quit(left_ms > 0 ? (int)left_ms + 1 : 0);
+        if (left_ms <= 0 && !top->has_quit) return true;
     }
     top->has_quit = true;
     return false;
-}
-
-// `silent_seconds` is zero while all is well.
-static void print_footer(double silent_seconds) {
-    printf("\033[%zuH\033[K", terminal_lines(stdout));
-    print(stdout, DIM, "q quits");
-    if (silent_seconds > 0) print_format(stdout, YELLOW, "  no answer for %.0f s", silent_seconds);
-    fflush(stdout);
 }
 
 typedef struct Answer {
@@ -192,7 +153,8 @@ static const char *ask(Session *session, Top *top, const char *method, double se
         wd_client_poll(session->client, 50);
         if (answer.has_come) return answer.result->size ? answer.result->bytes : NULL;
         waited = now_seconds() - start;
-        if (top->is_on_screen && waited * 1000 >= STUCK_MS) print_footer(waited);
+        if (top->is_on_screen && waited * 1000 >= STUCK_MS)
+            screen_footer(pool_format(&session->pool, "no answer for %.0f s", waited));
     }
     session_disconnect(session);
     session->error = (wd_client_error){.kind = "Late"};
@@ -234,7 +196,7 @@ static bool sample(Session *session, Top *top) {
     if (!info && !is_late && !(is_on_screen && equal(session->error.kind, "Disconnected")))
         return false;
     if (is_on_screen)
-        fputs("\033[H\033[J", stdout);
+        screen_clear();
     else if (!is_first)
         putchar('\n');
     if (info) {
@@ -246,7 +208,7 @@ static bool sample(Session *session, Top *top) {
     } else {
         print_format(stdout, YELLOW, "%s; trying again", session->error.message);
     }
-    if (is_on_screen) print_footer(0);
+    if (is_on_screen) screen_footer(NULL);
     return true;
 }
 
@@ -261,10 +223,9 @@ bool run_top(Session *session) {
         !request_text(session, "server.ping", NULL))
         return false;
 
-    bool is_on_screen =
-        is_terminal(stdout) && is_terminal(stdin) && !session->json && samples == UINT64_MAX;
+    bool is_on_screen = screen_is_possible() && !session->json && samples == UINT64_MAX;
     bool was_catching = interrupt_catch(true), is_fine = true;
-    if (is_on_screen) enter_screen();
+    if (is_on_screen) screen_enter();
     Top top = {.is_on_screen = is_on_screen};
     for (size_t pool_count = session->pool.count; samples--;) {
         is_fine = sample(session, &top);
@@ -272,8 +233,7 @@ bool run_top(Session *session) {
         if (fflush(stdout) != 0 || !is_fine || !samples || !pause_for(&top, seconds)) break;
     }
     free(top.last_workers);
-    if (is_on_screen) leave_screen();
-    interrupt_calls(NULL);
+    screen_leave();
     interrupt_catch(was_catching);
     return is_fine || fail_request(session);
 }

@@ -1,6 +1,7 @@
 // worlds, info, step, use and call.
 #include "clients/cli/base/table.h"
 #include "clients/cli/command.h"
+#include "clients/cli/commands/indexes.h"
 #include "clients/cli/commands/streams.h"
 
 static void show_worlds(Session *session, const cJSON *result) {
@@ -34,13 +35,14 @@ static void print_replication(Pool *pool, const cJSON *replication) {
 }
 
 static void show_info(Session *session, const cJSON *result) {
-    const cJSON *streams = json_get(result, "streams"), *item;
+    const cJSON *streams = json_get(result, "streams"), *indexes = json_get(result, "indexes"),
+                *item;
     const cJSON *replication = json_get(result, "replication");
     cJSON_ArrayForEach(item, result) {
         if (!item->string || item == replication) continue;
         Text *value = pool_text(&session->pool);
-        if (item == streams)
-            text_format(value, "%d", cJSON_GetArraySize(streams));
+        if (item == streams || item == indexes)
+            text_format(value, "%d", cJSON_GetArraySize(item));
         else if (cJSON_IsString(item))
             text_add(value, item->valuestring);
         else if (strstr(item->string, "bytes"))
@@ -52,6 +54,7 @@ static void show_info(Session *session, const cJSON *result) {
         print_property(item->string, value->bytes);
     }
     if (replication) print_replication(&session->pool, replication);
+    indexes_print(&session->pool, indexes);
     streams_print(&session->pool, streams, SIZE_MAX);
 }
 

@@ -10,6 +10,7 @@ typedef struct Search {
     Session *session;
     const Command *command; // That the words so far name, if any.
     const char *typed;
+    Text *query; // The words of a query before the last one.
     Completion found;
 } Search;
 
@@ -33,18 +34,21 @@ static void offer_listed(Search *search, const char *method, const char *key) {
     }
 }
 
-// The daemon finds the names that start as typed, as a range of strings.
+// The daemon finds the names that start as typed, as a range of strings. In a query they are
+// quoted.
 static void offer_entities(Search *search) {
     Pool *pool = &search->session->pool;
-    const char *last = pool_format(pool, "%s\U0010FFFF", search->typed);
+    bool is_quoted = search->found.word == QUERY;
+    const char *first = search->typed + is_quoted, *last = pool_format(pool, "%s\U0010FFFF", first);
     const char *params =
         pool_format(pool,
                     "{\"limit\":%d,\"query\":{\"select\":[\"Name\"],\"where\":"
                     "[[\"Name\",\">=\",%s],[\"Name\",\"<=\",%s]]}}",
-                    MAX_NAMES + 1, pool_quote(pool, search->typed), pool_quote(pool, last));
+                    MAX_NAMES + 1, pool_quote(pool, first), pool_quote(pool, last));
     const cJSON *rows = json_get(ask(search, "query.run", params), "rows"), *row;
     cJSON_ArrayForEach(row, rows) {
-        offer(search, json_get_string(json_get(row, "data"), "Name"));
+        const char *name = json_get_string(json_get(row, "data"), "Name");
+        offer(search, is_quoted ? pool_quote(pool, name) : name);
     }
     // Some are missing, so what these have in common must not be typed for the user.
     if (cJSON_GetArraySize(rows) > MAX_NAMES)
@@ -54,11 +58,12 @@ static void offer_entities(Search *search) {
 static void offer_fields(Search *search, Word word) {
     Pool *pool = &search->session->pool;
     Schema schema = schema_read(pool, ask(search, "component.list", NULL));
-    bool wants_fields = word != COMPONENT && (word != QUERY || strchr(search->typed, '.'));
+    bool wants_fields =
+        word == FIELD || word == ASSIGNMENT || (word == QUERY && strchr(search->typed, '.'));
     for (size_t i = 0; i < schema.count; i++) {
         const Field *field = &schema.fields[i];
         if (wants_fields ? field_is(field, "record") : field->name != NULL) continue;
-        bool takes_value = word == ASSIGNMENT && !field_is(field, "marker");
+        bool takes_value = (word == ASSIGNMENT || word == PLACE) && !field_is(field, "marker");
         offer(search, takes_value ? pool_format(pool, "%s=", field->path) : field->path);
     }
 }
@@ -96,18 +101,65 @@ static void offer_commands(Search *search) {
             offer(search, command_word(command));
 }
 
-static void offer_words(Search *search, Word word) {
-    if (word == QUERY) { // Only the name at its end is completed.
-        const char *start = search->typed + strlen(search->typed);
-        while (start > search->typed &&
-               (isalnum((unsigned char)start[-1]) || strchr("_.", start[-1])))
-            start--;
-        search->typed = start;
+static bool is_in_path(char character) {
+    return isalnum((unsigned char)character) || character == '_' || character == '.' ||
+           character == '$';
+}
+
+// Where the string that `text` leaves open starts, or NULL.
+static const char *open_string(const char *text) {
+    for (const char *end; (text = strchr(text, '"')); text = end)
+        if (!(end = json_skip_value(text))) break;
+    return text;
+}
+
+// Whether `text`, up to `end`, ends in a path. So an operator comes next.
+static bool ends_in_path(const char *text, const char *end) {
+    while (end > text && isspace((unsigned char)end[-1])) end--;
+    const char *start = end;
+    while (start > text && is_in_path(start[-1])) start--;
+    return start < end && !(end - start == 3 && starts_with(start, "mut"));
+}
+
+// Only the name, the word or the string at a query's end is completed.
+static void offer_in_query(Search *search) {
+    static const char *const terms[] = {"added(",  "changed(",    "removed(",
+                                        "within(", "within_geo(", "exclusive",
+                                        "mut ",    "$self",       NULL};
+    static const char *const operators[] = {"contains ", "starts_with ", "in ", "not in ", NULL};
+    text_add(search->query, search->typed);
+    const char *query = search->query->bytes, *start = query + search->query->size;
+    const char *string = open_string(search->typed);
+    if (string) {
+        search->typed = string;
+        offer_entities(search);
+        return;
     }
-    if (word == ASSIGNMENT && strchr(search->typed, '='))
+    while (start > query && is_in_path(start[-1])) start--;
+    search->typed = start;
+    // The path in $self.Team, @7.Team or @"ship".Team.
+    bool is_of_entity =
+        strchr(start, '.') && (strchr("$.", *start) || (start > query && start[-1] == '@'));
+    if (is_of_entity) {
+        search->typed = strchr(start, '.') + 1;
+        offer_fields(search, FIELD);
+        return;
+    }
+    bool is_operator = ends_in_path(query, start);
+    for (const char *const *word = is_operator ? operators : terms; *word; word++)
+        offer(search, *word);
+    if (!is_operator) offer_fields(search, QUERY);
+}
+
+static void offer_words(Search *search, Word word) {
+    const char *sign = strchr(search->typed, '=');
+    if (sign && (word == FIELD || word == PLACE)) search->typed = sign + 1;
+    if (sign && word == PLACE) word = ENTITY;
+    if (sign && word == ASSIGNMENT)
         offer_values(search);
-    else if (word == COMPONENT || word == FIELD || word == ASSIGNMENT || word == QUERY)
+    else if (word == COMPONENT || word == FIELD || word == ASSIGNMENT || word == PLACE)
         offer_fields(search, word);
+    if (word == QUERY) offer_in_query(search);
     if (word == ENTITY) offer_entities(search);
     if (word == WORLD) offer_listed(search, "world.list", "worlds");
     if (word == METHOD) offer_listed(search, "rpc.discover", "methods");
@@ -133,6 +185,7 @@ Completion complete(Session *session, char **words, size_t count) {
     const Command *command = NULL;
     const Option *awaited = NULL; // Its value comes next.
     Word word = COMMAND;
+    Text *query = pool_text(&session->pool);
     for (size_t i = 0; i + 1 < count; i++) {
         const Option *known = awaited ? NULL : option_find(command, words[i]);
         const char *sign = strchr(words[i], '=');
@@ -144,11 +197,13 @@ Completion complete(Session *session, char **words, size_t count) {
             command = command_find(command, words[i]);
             word = command ? command->first : NO_WORD;
         } else if (command) {
+            if (word == QUERY) text_format(query, "%s ", words[i]);
             word = command->rest;
         }
         awaited = known && known->value && !sign ? known : NULL;
     }
-    Search search = {session, command, words[count - 1], {.word = awaited ? awaited->word : word}};
+    Search search = {
+        session, command, words[count - 1], query, {.word = awaited ? awaited->word : word}};
     if (!awaited && *search.typed == '-') {
         search.found.word = OTHER;
         offer_options(&search, command ? command->options : NULL);

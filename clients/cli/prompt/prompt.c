@@ -68,7 +68,9 @@ static const char *insertion(Pool *pool, const Completion *found, char open_quot
     common = MAX(utf8_cut(first, common), found->typed_size);
     Text *text = pool_text(pool);
     int size = (int)(common - found->typed_size);
-    word_write(text, pool_format(pool, "%.*s", size, first + found->typed_size), open_quote);
+    const char *addition = pool_format(pool, "%.*s", size, first + found->typed_size);
+    if (found->word == QUERY && !open_quote) return addition; // A query is typed as it is.
+    word_write(text, addition, open_quote);
     if (found->count == 1 && found->word != QUERY && !strchr("=/", first[common - 1]))
         text_format(text, "%.1s ", (char[]){open_quote, '\0'});
     return text->bytes;
