@@ -1,5 +1,5 @@
 PROTOCOL_OBJECTS := $(call objects,$(wildcard protocol/*/*.c protocol/*/*.cpp))
-PROTOCOL_LIBS := -lcrypto -lm -pthread
+PROTOCOL_LIBS := $(CORE_LIBS) -lcrypto -lm -pthread
 
 # Found by the shell, since `make deps` may install it after make has read this.
 $(BUILD)/obj/protocol/json/shortest.o: override CPPFLAGS += -isystem $$(echo /usr/include/dragonbox-*)

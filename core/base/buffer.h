@@ -1,6 +1,8 @@
 // A growable run of bytes. All zeros is an empty buffer.
 #pragma once
 
+#include <stdbool.h>
+
 #include "core/base/memory.h"
 
 typedef struct Buffer {
@@ -45,6 +47,15 @@ PRINTF_LIKE(2) void buffer_format(Buffer *buffer, const char *format, ...);
 
 // Replaces `length` bytes at `offset` with others.
 void buffer_splice(Buffer *buffer, size_t offset, size_t length, const void *bytes, size_t size);
+
+// For a buffer that held `old_size` bytes, and has had as many appended: drops the old ones, and
+// tells whether the new ones differ. With none before, they do not.
+static inline bool buffer_replace_state(Buffer *buffer, size_t old_size) {
+    if (!old_size) return false;
+    bool differs = memcmp(buffer->bytes, buffer->bytes + old_size, old_size) != 0;
+    buffer_splice(buffer, 0, old_size, NULL, 0);
+    return differs;
+}
 
 // Empties the buffer, and gives its memory back if that is more than `keep_bytes`.
 void buffer_reset(Buffer *buffer, size_t keep_bytes);

@@ -1,5 +1,6 @@
-// Making queries: from terms, or from another query.
-#include "core/query/query.h"
+// Making queries from terms.
+#include "core/query/aggregate.h"
+#include "core/query/order.h"
 
 wd_query *query_new(wd_world *world, const char *name) {
     wd_query *query = memory_zeroed(1, sizeof *query);
@@ -9,7 +10,7 @@ wd_query *query_new(wd_world *world, const char *name) {
     return query;
 }
 
-static wd_status refer_to(wd_query *query, wd_component component) {
+wd_status query_refer_to(wd_query *query, wd_component component) {
     TRY(world_check_component(query->world, component));
     vector_each (known, &query->schemas) {
         if (known->component == component) return WD_OK;
@@ -20,7 +21,7 @@ static wd_status refer_to(wd_query *query, wd_component component) {
 }
 
 static wd_status add_to(wd_query *query, Components *list, wd_component component) {
-    TRY(refer_to(query, component));
+    TRY(query_refer_to(query, component));
     vector_push(list, component);
     return WD_OK;
 }
@@ -55,38 +56,19 @@ static wd_status add_lifecycle(wd_query *query, Change change, wd_component comp
     return WD_OK;
 }
 
-static wd_status add_filter(wd_query *query, const wd_filter *filter, size_t depth) {
-    if (depth > MAX_FILTER_DEPTH || query->filter.count >= (size_t)2 * WD_MAX_TERMS) {
-        return world_fail(query->world, WD_LIMIT_EXCEEDED, "the query's filters are too large");
-    }
-    if ((unsigned)filter->logic > WD_XOR || (filter->logic == WD_XOR && filter->count != 2)) {
-        return world_fail(query->world, WD_INVALID_QUERY, "\"xor\" takes two filters");
-    }
-    FilterStep step = {filter->logic, (uint32_t)filter->count};
-    if (filter->logic == WD_HAS) {
-        TRY(refer_to(query, filter->component));
-        step.argument = filter->component;
-    }
-    for (size_t index = 0; filter->logic != WD_HAS && index < filter->count; index++) {
-        TRY(add_filter(query, &filter->operands[index], depth + 1));
-    }
-    vector_push(&query->filter, step);
+static wd_status add_test(wd_query *query, wd_predicate predicate) {
+    TRY(filter_push(query, &predicate));
+    filter_lift(query);
     return WD_OK;
 }
 
-static wd_status add_where(wd_query *query, const wd_where *where) {
-    Condition condition;
-    TRY(condition_init(query->world, &condition, where));
-    vector_push(&query->conditions, condition);
-    return add_to(query, &query->required, where->component);
-}
-
-static wd_status add_within(wd_query *query, const wd_within *within) {
-    Region region;
-    TRY(region_init(query->world, &region, within));
-    vector_reserve(&query->regions, query->regions.count + 1);
-    memcpy(&query->regions.items[query->regions.count++], &region, sizeof region);
-    return refer_to(query, within->component);
+wd_status query_select_field(wd_query *query, QuerySlot *slot, const char *name) {
+    Schema *whole = query->world->components.items[slot->component].schema;
+    const Field *field = whole->kind == SCHEMA_RECORD ? schema_field(whole, name) : NULL;
+    if (!field) return fail_unknown_field(query->world, WD_INVALID_QUERY, whole, name);
+    if (!slot->fields) slot->fields = schema_create_part(whole);
+    if (!schema_field(slot->fields, name)) schema_add_to_part(slot->fields, field);
+    return WD_OK;
 }
 
 wd_status query_restrict(wd_query *query, const Visibility *visibility) {
@@ -97,7 +79,7 @@ wd_status query_restrict(wd_query *query, const Visibility *visibility) {
     TRY(scope_compile(visibility->scope, query->world, &region));
     query->scope = memory_duplicate(&region, sizeof region);
     scope_want_tombstones(visibility->scope, query->world);
-    return refer_to(query, region.component);
+    return query_refer_to(query, region.component);
 }
 
 void query_select_all(wd_query *query, const Visibility *visibility) {
@@ -105,35 +87,40 @@ void query_select_all(wd_query *query, const Visibility *visibility) {
     if (!query->visible) query->visible = names_copy(visibility->components);
 }
 
-wd_status query_replace_region(wd_query *query, size_t index, const wd_within *within) {
-    TRY(add_within(query, within));
-    memcpy(&query->regions.items[index], &vector_pop(&query->regions), sizeof(Region));
+wd_status query_replace_region(wd_query *query, const wd_region *region) {
+    Test *old = query_next_region(query, NULL), test;
+    TRY(test_init(query->world, &test, &(wd_predicate){.within = region}));
+    test.is_required = true;
+    test_free(old);
+    *old = test;
     query_forget_tables(query);
-    return WD_OK;
+    return query_refer_to(query, test.component);
 }
 
-static wd_status check_relation(wd_query *query, wd_component relation) {
-    TRY(refer_to(query, relation));
-    const Schema *schema = world_schema(query->world, relation);
-    if (schema_is_relation(schema)) return WD_OK;
-    return world_fail(query->world, WD_INVALID_QUERY, "\"%s\" is not a relation", schema->name);
+void query_set_order(wd_query *query, const Order *order) {
+    size_t size = offsetof(Order, keys) + order->count * sizeof *order->keys;
+    query->order = memcpy(memory_zeroed(1, sizeof *order), order, size);
+    for (size_t index = 0; index < order->count; index++)
+        query_refer_to(query, order->keys[index].path.component);
 }
 
-static wd_status add_related(wd_query *query, const wd_related *related) {
-    TRY(check_relation(query, related->relation));
-    if (!world_find(query->world, related->target)) {
-        return world_fail_missing(query->world, related->target);
+void query_set_aggregate(wd_query *query, const Aggregate *aggregate) {
+    query->aggregate = memory_duplicate(aggregate, sizeof *aggregate);
+    for (size_t index = 0; index < aggregate->key_count; index++)
+        query_refer_to(query, aggregate->by[index].component);
+    for (size_t index = 0; index < aggregate->value_count; index++) {
+        wd_component component = aggregate->values[index].path.component;
+        if (component) query_refer_to(query, component);
     }
-    vector_push(&query->related, *related);
-    return add_with(query, related->relation);
 }
 
 static wd_status add_join(wd_query *query, const char *name, const wd_join *join,
                           wd_query *joined) {
-    if (join->relation && check_relation(query, join->relation)) {
+    if (join->relation && check_relation(query->world, join->relation)) {
         wd_query_destroy(joined);
         return query->world->error.status;
     }
+    if (join->relation) query_refer_to(query, join->relation);
     push_slot(query, name,
               (QuerySlot){.access = ACCESS_JOIN,
                           .component = join->relation,
@@ -162,10 +149,9 @@ wd_status query_add(wd_query *query, const wd_term *term, wd_query *joined) {
     if (term->added) return add_lifecycle(query, CHANGE_ADDED, term->added);
     if (term->changed) return add_lifecycle(query, CHANGE_WRITTEN, term->changed);
     if (term->removed) return add_lifecycle(query, CHANGE_REMOVED, term->removed);
-    if (term->filter) return add_filter(query, term->filter, 1);
-    if (term->where) return add_where(query, term->where);
-    if (term->within) return add_within(query, term->within);
-    return add_related(query, term->related);
+    if (term->filter) return filter_add(query, term->filter);
+    if (term->within) return add_test(query, (wd_predicate){.within = &(wd_region){*term->within}});
+    return add_test(query, (wd_predicate){.where = term->where, .related = term->related});
 }
 
 static wd_query *create(wd_world *world, const wd_query_desc *desc, size_t depth);
@@ -204,70 +190,19 @@ wd_query *wd_query_create(wd_world *world, const wd_query_desc *desc) {
     return create(world, desc, 0);
 }
 
-wd_query *query_copy(const wd_query *query) {
-    wd_query *copy = memory_duplicate(query, sizeof *query);
-    memset(&copy->cache, 0, sizeof copy->cache);
-    copy->cache.layout_version = query->cache.layout_version;
-    copy->name = memory_duplicate_text(query->name);
-    copy->visible = names_copy(query->visible);
-    if (query->scope) copy->scope = memory_duplicate(query->scope, sizeof *query->scope);
-    vector_detach(&copy->slots);
-    vector_detach(&copy->required);
-    vector_detach(&copy->excluded);
-    vector_detach(&copy->allowed);
-    vector_detach(&copy->filter);
-    vector_detach(&copy->lifecycle);
-    vector_detach(&copy->conditions);
-    vector_detach(&copy->regions);
-    vector_detach(&copy->related);
-    vector_detach(&copy->schemas);
-    vector_each (slot, &copy->slots) {
-        slot->name = memory_duplicate_text(slot->name);
-        if (slot->joined) slot->joined = query_copy(slot->joined);
+wd_status wd_query_require(wd_query *query, const wd_predicate *predicate) {
+    TRY(query_prepare(query));
+    vector_each (lock, &query->world->locks) {
+        if (*lock == query->name) return world_check_unlocked(query->world, "change that query");
     }
-    vector_each (condition, &copy->conditions) condition_detach(condition);
-    vector_each (known, &copy->schemas) schema_retain(known->schema);
-    return copy;
-}
-
-size_t query_bytes(const wd_query *query) {
-    enum { TERM_BYTES = 128 };
-    size_t terms = query->slots.count + query->schemas.count + query->conditions.count +
-                   query->filter.count + query_region_count(query);
-    size_t bytes = sizeof *query + terms * TERM_BYTES;
-    vector_each (slot, &query->slots) {
-        bytes += strlen(slot->name) + (slot->joined ? query_bytes(slot->joined) : 0);
-    }
-    vector_each (condition, &query->conditions) {
-        vector_each (operand, &condition->operands)
-            bytes +=
-                sizeof *operand + (condition->type == WD_STRING ? shared_size(operand->text) : 0);
-    }
-    return bytes;
-}
-
-void wd_query_destroy(wd_query *query) {
-    if (!query) return;
-    vector_each (slot, &query->slots) {
-        free(slot->name);
-        wd_query_destroy(slot->joined);
-    }
-    vector_each (condition, &query->conditions) condition_free(condition);
-    vector_each (known, &query->schemas) schema_release(known->schema);
-    vector_free(&query->slots);
-    vector_free(&query->required);
-    vector_free(&query->excluded);
-    vector_free(&query->allowed);
-    vector_free(&query->filter);
-    vector_free(&query->lifecycle);
-    vector_free(&query->conditions);
-    vector_free(&query->regions);
-    vector_free(&query->related);
-    vector_free(&query->schemas);
-    vector_free(&query->cache.tables);
-    vector_free(&query->cache.verdicts);
-    names_destroy(query->visible);
-    free(query->scope);
-    free(query->name);
-    free(query);
+    wd_query *trial = query_new(query->world, NULL);
+    wd_status status = filter_add_predicate(trial, predicate);
+    size_t count = trial->filter.count;
+    wd_query_destroy(trial);
+    TRY(status);
+    TRY(filter_check_room(query, count));
+    filter_add_predicate(query, predicate);
+    filter_lift(query);
+    query_forget_tables(query);
+    return WD_OK;
 }

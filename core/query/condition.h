@@ -1,23 +1,48 @@
 // A compiled `where` term.
 #pragma once
 
-#include <worldd/query.h>
+#include "core/query/path.h"
 
-#include "core/query/scalar.h"
+// A field's type may not hold the number of another field. The operand is then the next that it
+// does hold.
+typedef enum Rounding { ROUNDED_DOWN = -1, ROUNDED_NOT, ROUNDED_UP, ROUNDED_NAN } Rounding;
 
 typedef struct Condition {
-    wd_component component;
-    uint32_t offset;
-    wd_type type;
+    Path path;
     wd_comparison comparison;
-    VECTOR(Scalar) operands; // Sorted. Text is in shared blocks.
-    size_t cost;             // Of one test, in comparisons of numbers.
+    wd_entity of; // Whose value at `of_path` is the operand, as of condition_bind; or zero.
+    Path of_path;
+    uint64_t version; // Moves when that operand changes.
+    // Sorted, and of the field's type. Text is in shared blocks; if it was given, and case is
+    // ignored, it is folded.
+    VECTOR(Scalar) operands;
+    Rounding rounding;
+    bool has_text; // The field is a string.
+    size_t cost;   // Of one test, in comparisons of numbers.
 } Condition;
 
-wd_status condition_init(wd_world *world, Condition *condition, const wd_where *where);
+// Two checks of condition_init, for a caller to make before it reads the operands.
+wd_status condition_check_path(wd_world *world, Path path, wd_comparison comparison);
+wd_status condition_check_count(wd_world *world, size_t count);
 
-// Gives a condition that was copied as a struct operands of its own.
+// For a predicate with `where`. Free it only if that succeeds.
+wd_status condition_init(wd_world *world, Condition *condition, const wd_predicate *desc);
+// For one that was copied as a struct.
 void condition_detach(Condition *condition);
 void condition_free(Condition *condition);
+size_t condition_bytes(const Condition *condition);
+void condition_write_key(const Condition *condition, Buffer *key);
 
-bool condition_holds(const wd_query *query, const Condition *condition, const void *value);
+// Takes the operand from its entity as that is now.
+void condition_bind(const wd_query *query, Condition *condition);
+// Appends a fixed number of bytes, which differ whenever an entity that it names may have changed
+// what it matches.
+void condition_write_state(const wd_query *query, const Condition *condition, Buffer *state);
+
+// Whether it holds only for values that equal an operand.
+static inline bool condition_is_equality(const Condition *condition) {
+    return condition->comparison == WD_EQUAL || condition->comparison == WD_IN;
+}
+
+bool condition_holds(const wd_query *query, const Condition *condition, Scalar given,
+                     Budget *budget);

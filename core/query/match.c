@@ -47,41 +47,24 @@ wd_status query_prepare(wd_query *query) {
     if (!query_tests_rows(query)) return WD_OK;
     scan_forget_lists(world);
     if (query->scope && query->scope->around) region_locate(world, query->scope, true);
-    vector_each (region, &query->regions) {
-        // A region must not follow its entity out of the scope, or it would tell where that went.
-        if (region->around) region_locate(world, region, query_knows(query, region->around));
-    }
+    vector_each (test, &query->tests) test_prepare(query, test);
     vector_each (slot, &query->slots) {
         if (slot->joined) TRY(query_prepare(slot->joined));
     }
     return check_window(query);
 }
 
-static bool passes_filters(const wd_query *query, const Table *table) {
-    bool stack[2 * WD_MAX_TERMS + MAX_FILTER_DEPTH];
-    size_t height = 0;
-    vector_each (step, &query->filter) {
-        if (step->logic == WD_HAS) {
-            stack[height++] = table_has(table, step->argument);
-            continue;
-        }
-        size_t passed = 0;
-        for (size_t operand = 0; operand < step->argument && height; operand++) {
-            passed += stack[--height];
-        }
-        stack[height++] = step->logic == WD_ALL    ? passed == step->argument
-                          : step->logic == WD_ANY  ? passed > 0
-                          : step->logic == WD_NONE ? passed == 0
-                                                   : passed == 1;
+Test *query_next_region(const wd_query *query, const Test *previous) {
+    vector_each (test, &query->tests) {
+        if (test->kind == TEST_REGION && test->is_required && (!previous || test > previous))
+            return test;
     }
-    return !height || !memchr(stack, false, height);
+    return NULL;
 }
 
 static bool has_only_allowed(const wd_query *query, const Table *table) {
     vector_each (component, &table->components) {
-        bool allowed = false;
-        vector_each (each, &query->allowed) allowed |= *each == *component;
-        if (!allowed) return false;
+        if (!components_contain(&query->allowed, *component)) return false;
     }
     return true;
 }
@@ -93,10 +76,12 @@ static bool passes_table_terms(const wd_query *query, const Table *table) {
     vector_each (component, &query->excluded) {
         if (table_has(table, *component)) return false;
     }
-    for (size_t place = 0; place < query_region_count(query); place++) {
-        if (!table_has(table, query_region(query, place)->component)) return false;
+    if (query->scope && !table_has(table, query->scope->component)) return false;
+    vector_each (test, &query->tests) {
+        if (test->is_required && test->component && !table_has(table, test->component))
+            return false;
     }
-    return passes_filters(query, table) &&
+    return filters_allow_table(query, table) &&
            (!query->exclusive || query->star || has_only_allowed(query, table));
 }
 
@@ -126,6 +111,12 @@ void query_find_tables(wd_query *query, Budget *budget) {
         Table *table = query->world->tables.items[query->cache.table_count++];
         if (query_accepts(query, table)) vector_push(&query->cache.tables, table);
     }
+}
+
+size_t query_count_rows(const wd_query *query) {
+    size_t count = 0;
+    vector_each (table, &query->cache.tables) count += (*table)->count;
+    return count;
 }
 
 void query_trim(wd_query *query) {
@@ -180,13 +171,9 @@ static bool matches_anything(wd_query *query, Budget *budget) {
     // How soon the first is found depends on things that such a reader may not know.
     if (query->is_restricted) return all_matches(query, budget)->count > 0;
     if (query->cache.any_scan == query->world->scan_count) return query->cache.any;
-    query_find_tables(query, budget);
-    bool any = false;
-    vector_each (table, &query->cache.tables) {
-        for (uint32_t row = 0; !any && row < (*table)->count; row++) {
-            any = query_test_row(query, *table, row, budget);
-        }
-    }
+    Scan scan = scan_start(query, budget);
+    scan.is_row_by_row = true;
+    bool any = scan_next(&scan, &(Run){0});
     query->cache.any_scan = query->world->scan_count;
     return query->cache.any = any;
 }
@@ -206,42 +193,25 @@ static bool join_has_rows(const QuerySlot *slot, wd_entity entity, Budget *budge
     return false;
 }
 
-// Each adds to `terms` the tests that it has made.
-
-static bool passes_value_terms(const wd_query *query, const Table *table, uint32_t row,
-                               size_t *terms) {
-    vector_each (region, &query->regions) {
-        ++*terms;
-        if (!region_contains(region, column_at(table_column(table, region->component), row)))
-            return false;
-    }
-    vector_each (condition, &query->conditions) {
-        const Column *column = table_column(table, condition->component);
-        *terms += condition->cost;
-        if (!condition_holds(query, condition, column_at(column, row))) return false;
+static bool passes_own_terms(Trial *trial) {
+    const wd_query *query = trial->query;
+    vector_each (test, &query->tests) {
+        if (test->is_required && !test_holds(test, trial)) return false;
     }
     vector_each (term, &query->lifecycle) {
-        ++*terms;
-        if (!query->streamed && !happened_in_window(query->world, table, row, *term)) return false;
+        trial->terms++;
+        if (!query->streamed && !happened_in_window(query->world, trial->table, trial->row, *term))
+            return false;
     }
-    return true;
+    return !query->filter_test_count || filters_hold(trial);
 }
 
-static bool passes_link_terms(wd_query *query, wd_entity entity, Budget *budget, size_t *terms) {
-    const wd_world *world = query->world;
-    vector_each (related, &query->related) {
-        const Links *links = &world->components.items[related->relation].links;
-        *terms += 2;
-        if (!world_find(world, related->target) || !links_contain(links, entity, related->target)) {
-            return false;
-        }
-    }
-    if (!query->join_count) return true;
-    *terms += query->slots.count / 4;
-    vector_each (slot, &query->slots) {
+static bool passes_joins(Trial *trial) {
+    trial->terms += trial->query->slots.count / 4;
+    vector_each (slot, &trial->query->slots) {
         if (!slot->joined || slot->optional) continue;
-        *terms += 2;
-        if (!join_has_rows(slot, entity, budget)) return false;
+        trial->terms += 2;
+        if (!join_has_rows(slot, trial->table->entities[trial->row], trial->budget)) return false;
     }
     return true;
 }
@@ -251,15 +221,14 @@ bool query_test_row(wd_query *query, const Table *table, uint32_t row, Budget *b
     if (scope && !region_contains(scope, column_at(table_column(table, scope->component), row)))
         return false;
     if (!budget_spend(budget, 1)) return false;
-    size_t terms = 0;
-    bool passes = passes_value_terms(query, table, row, &terms) &&
-                  ((!query->related.count && !query->join_count) ||
-                   passes_link_terms(query, table->entities[row], budget, &terms));
-    if (terms <= TERMS_A_VISIT) return passes;
+    budget->examined++;
+    Trial trial = {query, table, row, budget};
+    bool passes = passes_own_terms(&trial) && (!query->join_count || passes_joins(&trial));
+    if (trial.terms <= TERMS_A_VISIT) return passes;
     // Limits are lenient, but in a long list each term takes about as long as a visit.
-    size_t visits = (terms - 1) / TERMS_A_VISIT;
+    size_t visits = (trial.terms - 1) / TERMS_A_VISIT;
     budget_spend(budget, visits);
-    budget_note(budget, terms - TERMS_A_VISIT - visits);
+    budget_note(budget, trial.terms - TERMS_A_VISIT - visits);
     return passes;
 }
 

@@ -6,11 +6,11 @@
 
 #include <worldd/query.h>
 
-#include "core/query/condition.h"
+#include "core/query/filter.h"
 #include "core/query/visibility.h"
 #include "core/storage/world.h"
 
-enum { MAX_JOIN_DEPTH = 8, MAX_FILTER_DEPTH = 64 };
+enum { MAX_JOIN_DEPTH = 8 };
 
 typedef enum Access { ACCESS_READ, ACCESS_WRITE, ACCESS_OPTIONAL, ACCESS_JOIN } Access;
 
@@ -18,15 +18,10 @@ typedef struct QuerySlot {
     char *name;
     Access access;
     wd_component component; // Of a join, its relation; zero for a cross join.
+    Schema *fields;         // The component's with only those that it brings. NULL for all.
     wd_query *joined;
     bool reverse, optional; // Of a join.
 } QuerySlot;
-
-// Filters are kept in postfix order.
-typedef struct FilterStep {
-    wd_logic logic;
-    uint32_t argument; // The component of WD_HAS; else how many operands.
-} FilterStep;
 
 typedef enum Change { CHANGE_ADDED, CHANGE_WRITTEN, CHANGE_REMOVED } Change;
 
@@ -43,6 +38,16 @@ typedef struct SchemaRef {
 
 typedef VECTOR(wd_component) Components;
 
+static inline bool components_contain(const Components *list, wd_component component) {
+    vector_each (each, list) {
+        if (*each == component) return true;
+    }
+    return false;
+}
+
+typedef struct Order Order;
+typedef struct Aggregate Aggregate;
+
 // It is for whichever thread has its world. Only wd_query_destroy may be called from another, or
 // once the world is gone.
 struct wd_query {
@@ -56,13 +61,14 @@ struct wd_query {
     bool streamed;      // Lifecycle terms only need their component; the stream does the rest.
     VECTOR(QuerySlot) slots;
     Components required, excluded, allowed;
-    VECTOR(FilterStep) filter;
+    VECTOR(FilterNode) filter;
+    VECTOR(Test) tests;
     VECTOR(Lifecycle) lifecycle;
-    VECTOR(Condition) conditions;
-    VECTOR(Region) regions;
-    VECTOR(wd_related) related;
     VECTOR(SchemaRef) schemas;
-    size_t join_count;
+    size_t join_count, filter_test_count;
+    // A stream's query may have one of these two. Matching knows nothing of them.
+    Order *order;
+    Aggregate *aggregate;
 
     struct {
         uint64_t layout_version;
@@ -72,6 +78,9 @@ struct wd_query {
         // As the inside of a cross join: whether it had a match in that scan.
         uint64_t any_scan;
         bool any;
+        // What an index offered in that scan, or NULL.
+        uint64_t planned_scan;
+        const Entities *candidates;
     } cache;
 };
 
@@ -81,19 +90,36 @@ wd_query *query_new(wd_world *world, const char *name);
 
 // A join term's own `query` is ignored: it takes over `joined`, whether it succeeds or not.
 wd_status query_add(wd_query *query, const wd_term *term, wd_query *joined);
-wd_status query_replace_region(wd_query *query, size_t index, const wd_within *within);
+// Makes the query stale once the component is altered or dropped.
+wd_status query_refer_to(wd_query *query, wd_component component);
+// Has a slot bring this field, and only those that were named in this way.
+wd_status query_select_field(wd_query *query, QuerySlot *slot, const char *name);
+// For a query with exactly one region among its own terms.
+wd_status query_replace_region(wd_query *query, const wd_region *region);
+// Each copies what it is given.
+void query_set_order(wd_query *query, const Order *order);
+void query_set_aggregate(wd_query *query, const Aggregate *aggregate);
 
 // Holds it to the reader's scope, if that has one. Call it before adding any term.
 wd_status query_restrict(wd_query *query, const Visibility *visibility);
 // Has its rows bring every component that the reader may see.
 void query_select_all(wd_query *query, const Visibility *visibility);
+
+// copy.c
+
 wd_query *query_copy(const wd_query *query);
+// One with the same matches, whose rows bring what its order or its aggregate reads.
+wd_query *query_copy_for_inputs(const wd_query *query);
 
 // About the memory that it takes, with its joins.
 size_t query_bytes(const wd_query *query);
 
+// key.c
+
 // Appends bytes that two queries of a world share exactly if they give the same rows.
 void query_write_key(const wd_query *query, Buffer *key);
+// Of those, the part that decides which tables it accepts, if it has no tests.
+void query_write_table_key(const wd_query *query, Buffer *key);
 
 // match.c
 
@@ -106,22 +132,24 @@ wd_status query_prepare(wd_query *query);
 // Brings cache.tables up to date.
 void query_find_tables(wd_query *query, Budget *budget);
 
+// The rows of those tables.
+size_t query_count_rows(const wd_query *query);
+
 // Call when done with a query that is kept. In a world of many tables, a restricted reader's joins
 // forget theirs, since that memory could not be counted without telling how many there are.
 void query_trim(wd_query *query);
 
-// The regions that a match must lie in: the scope, if there is one, and then those of the terms.
-static inline size_t query_region_count(const wd_query *query) {
-    return (query->scope != NULL) + query->regions.count;
-}
-
-static inline Region *query_region(const wd_query *query, size_t place) {
-    return query->scope && !place ? query->scope : &query->regions.items[place - !!query->scope];
-}
-
 static inline bool query_tests_rows(const wd_query *query) {
-    return query->conditions.count || query_region_count(query) || query->related.count ||
-           query->join_count || (query->lifecycle.count && !query->streamed);
+    return query->tests.count || query->scope || query->join_count ||
+           (query->lifecycle.count && !query->streamed);
+}
+
+// The first region among its own terms, after `previous` if that is not NULL; or NULL.
+Test *query_next_region(const wd_query *query, const Test *previous);
+
+// The schema of what a slot brings, for one that is no join.
+static inline Schema *query_slot_schema(const wd_query *query, const QuerySlot *slot) {
+    return slot->fields ? slot->fields : query->world->components.items[slot->component].schema;
 }
 
 bool query_judge_table(wd_query *query, const Table *table);
@@ -130,6 +158,12 @@ static inline bool query_accepts(wd_query *query, const Table *table) {
     int8_t verdict =
         table->index < query->cache.verdicts.count ? query->cache.verdicts.items[table->index] : 0;
     return verdict ? verdict > 0 : query_judge_table(query, table);
+}
+
+// Whether it accepts the table that an entity left by this move.
+static inline bool query_accepted_before(wd_query *query, const HistoryEntry *move) {
+    return move->table != NO_TABLE &&
+           query_accepts(query, query->world->tables_by_id.items[move->table]);
 }
 
 static inline void query_forget_tables(wd_query *query) {
@@ -150,6 +184,11 @@ bool query_shows(const wd_query *query, wd_component component);
 
 // Whether the entity is alive, and within the scope of a prepared query that has one.
 bool query_knows(const wd_query *query, wd_entity entity);
+// Moves a region to its entity, if it has one. It must not follow that out of the scope, or it
+// would tell where that went.
+static inline void query_locate(const wd_query *query, Region *region) {
+    if (region->around) region_locate(query->world, region, query_knows(query, region->around));
+}
 // Whether the entity has been despawned, and its reader may be told so: with a scope, only if it
 // went within that since the last boundary.
 bool query_knows_despawn(const wd_query *query, wd_entity entity);

@@ -13,6 +13,7 @@ static void *cell_of(wd_row row, size_t index, size_t size, bool writing) {
         slot && location ? table_column(world_table(world, location), slot->component) : NULL;
     if (!column) return NULL;
     if (!writing) return column_at(column, location->row);
+    world_lend(world, column->component);
     return cells_open(world, world_table(world, location), column, location->row, 1);
 }
 

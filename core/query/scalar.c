@@ -25,6 +25,13 @@ ScalarOrder scalar_order(wd_type type) {
     return type_is_real(type) ? order_real : type_is_text(type) ? order_text : order_whole;
 }
 
+uint64_t scalar_hash(const wd_world *world, wd_type type, Scalar scalar) {
+    if (type_is_text(type)) return world_hash_text(world, scalar.text);
+    if (type_is_real(type)) scalar.real += 0.0; // Which makes -0 into 0.
+    uint64_t seed = world->limits.identity;
+    return hash_mix(hash_mix(scalar.natural ^ seed, 1), seed) | 1;
+}
+
 wd_status fail_unknown_field(wd_world *world, wd_status status, const Schema *schema,
                              const char *name) {
     Suggestion nearest = {.typed = name};

@@ -46,6 +46,9 @@ static inline double number_read(wd_type type, const void *at) {
 typedef int (*ScalarOrder)(const void *a, const void *b);
 ScalarOrder scalar_order(wd_type type);
 
+// Equal values have equal hashes, which are never zero, and which outsiders cannot foresee.
+uint64_t scalar_hash(const wd_world *world, wd_type type, Scalar scalar);
+
 // The field that `where` or an ordering means by this name, which is NULL for a single value.
 // NULL, with the world's error set, if there is none or it cannot be compared.
 const Field *comparable_field(wd_world *world, wd_component component, const char *name);

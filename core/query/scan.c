@@ -54,7 +54,7 @@ void entities_sort(Entities *entities, Budget *budget) {
 static const Entities *list_scope(const wd_query *query, Budget *budget) {
     Entities *known = NULL;
     if (scan_find_list(query->world, SCAN_KEY_OF_SCOPE, &known)) return known;
-    if (grid_list_scope(query, budget, known)) return known;
+    if (plan_scope(query, budget, known)) return known;
     vector_each (table, &query->world->tables) {
         const Column *column = table_column(*table, query->scope->component);
         for (uint32_t row = 0; column && row < (*table)->count; row++) {
@@ -100,15 +100,28 @@ wd_targets scan_sources(const wd_query *query, wd_component relation, wd_entity 
         map_get_pointer(&world->scan_lists, key_of_sources(relation, target)));
 }
 
-static bool next_in_scope(Scan *scan, Run *run) {
-    wd_query *query = scan->query;
-    if (!scan->known) {
-        scan->known = list_scope(query, scan->budget);
-        budget_allow(scan->budget, scan->known->count);
-        budget_spend(scan->budget, scan->known->count / 4);
+Scan scan_start(wd_query *query, Budget *budget) {
+    Scan scan = {query, budget};
+    if (query->scope) {
+        scan.listed = list_scope(query, budget);
+        budget_allow(budget, scan.listed->count);
+        return scan;
     }
-    while (scan->row < scan->known->count && !budget_is_overdrawn(scan->budget)) {
-        const Location *location = world_location(query->world, scan->known->items[scan->row++]);
+    query_find_tables(query, budget);
+    if (!query->tests.count) return scan;
+    if (query->cache.planned_scan != query->world->scan_count) {
+        query->cache.candidates = plan_candidates(query, budget);
+        query->cache.planned_scan = query->world->scan_count;
+    }
+    scan.listed = query->cache.candidates;
+    return scan;
+}
+
+static bool next_listed(Scan *scan, Run *run) {
+    wd_query *query = scan->query;
+    if (query->scope && !scan->row) budget_spend(scan->budget, scan->listed->count / 4);
+    while (scan->row < scan->listed->count && !budget_is_overdrawn(scan->budget)) {
+        const Location *location = world_location(query->world, scan->listed->items[scan->row++]);
         *run = (Run){world_table(query->world, location), location->row, 1};
         if (query_accepts(query, run->table) &&
             query_test_row(query, run->table, run->row, scan->budget))
@@ -117,24 +130,49 @@ static bool next_in_scope(Scan *scan, Run *run) {
     return false;
 }
 
+// One coordinate rules most rows out, far more cheaply than a whole test.
+static uint32_t skip_outside(const Scan *scan, const Region *region, const Table *table,
+                             uint32_t row) {
+    const Column *column = table_column(table, region->component);
+    size_t along = region->space.geo; // Longitudes wrap.
+    Axis axis = region->space.axes[along];
+    double min = region->min[along], max = region->max[along];
+    uint32_t first = row;
+    for (row = column ? row : table->count; row < table->count; row++) {
+        double at = axis_read(axis, column_at(column, row));
+        if ((at >= min) & (at <= max)) break;
+    }
+    budget_spend(scan->budget, row - first);
+    scan->budget->examined += row - first;
+    return row;
+}
+
+// The first match from `row` on; else the table's end.
+static uint32_t find_match(const Scan *scan, const Table *table, uint32_t row) {
+    const Test *test = query_next_region(scan->query, NULL);
+    for (; row < table->count && !budget_is_overdrawn(scan->budget); row++) {
+        if (test) row = skip_outside(scan, &test->region, table, row);
+        if (row < table->count && query_test_row(scan->query, table, row, scan->budget)) return row;
+    }
+    return table->count;
+}
+
 bool scan_next(Scan *scan, Run *run) {
     wd_query *query = scan->query;
-    if (query->scope) return next_in_scope(scan, run);
-    if (!scan->table && !scan->row) query_find_tables(query, scan->budget);
+    if (scan->listed) return next_listed(scan, run);
     for (; scan->table < query->cache.tables.count; scan->table++, scan->row = 0) {
         const Table *table = query->cache.tables.items[scan->table];
         uint32_t first = scan->row, end = table->count;
         if (query_tests_rows(query)) {
-            while (first < table->count && !query_test_row(query, table, first, scan->budget)) {
-                if (budget_is_overdrawn(scan->budget)) return false;
-                first++;
-            }
+            first = find_match(scan, table, first);
             end = MIN(first + 1, table->count);
-            while (end < table->count && query_test_row(query, table, end, scan->budget)) end++;
+            while (end < table->count && !scan->is_row_by_row &&
+                   query_test_row(query, table, end, scan->budget))
+                end++;
         }
         if (first >= end) continue;
         *run = (Run){table, first, end - first};
-        scan->row = end + 1; // The row that ended the run does not match.
+        scan->row = end + !scan->is_row_by_row; // The row that ended the run does not match.
         return true;
     }
     return false;
@@ -142,18 +180,27 @@ bool scan_next(Scan *scan, Run *run) {
 
 void scan_list(wd_query *query, Budget *budget, Entities *matches) {
     Run run;
-    for (Scan scan = {query, budget}; scan_next(&scan, &run);) {
+    for (Scan scan = scan_start(query, budget); scan_next(&scan, &run);) {
         if (!query_tests_rows(query) && !budget_spend(budget, run.count)) return;
-        vector_reserve(matches, matches->count + run.count);
-        memcpy(matches->items + matches->count, run_entities(run), run.count * sizeof(wd_entity));
-        matches->count += run.count;
+        entities_append(matches, run_entities(run), run.count);
     }
+}
+
+// The region is a term for this one scan. It must not be held against tables, whose verdicts last.
+void scan_list_within(wd_query *query, const Region *region, Budget *budget, Entities *matches) {
+    query_find_tables(query, budget);
+    vector_push(&query->tests, (Test){TEST_REGION, true, region->component, .region = *region});
+    query_locate(query, &vector_last(&query->tests).region);
+    query->cache.planned_scan = 0;
+    scan_list(query, budget, matches);
+    query->cache.planned_scan = 0;
+    query->tests.count--;
 }
 
 static size_t count_matches(wd_query *query, Budget *budget, wd_entity *last) {
     size_t count = 0;
     Run run;
-    for (Scan scan = {query, budget}; scan_next(&scan, &run); count += run.count) {
+    for (Scan scan = scan_start(query, budget); scan_next(&scan, &run); count += run.count) {
         *last = run_entities(run)[run.count - 1];
     }
     return count;
@@ -172,7 +219,7 @@ wd_status scan_fail_index(wd_world *world, size_t index, size_t count) {
 wd_status scan_at(wd_query *query, Budget *budget, size_t index, wd_entity *entity) {
     size_t passed = 0;
     Run run;
-    for (Scan scan = {query, budget}; scan_next(&scan, &run); passed += run.count) {
+    for (Scan scan = scan_start(query, budget); scan_next(&scan, &run); passed += run.count) {
         if (index - passed >= run.count) continue;
         *entity = run_entities(run)[index - passed];
         return WD_OK;

@@ -3,15 +3,19 @@
 
 #include "core/query/query.h"
 
-// Start with {query, budget} for a prepared query. The world's structure must not change meanwhile.
+// The world's structure must not change while one is under way.
 typedef struct Scan {
     wd_query *query;
     Budget *budget;
     size_t table; // Among the query's.
     uint32_t row;
-    const Entities *known; // With a scope it goes over these instead, and `row` counts them.
+    // What a scope holds or an index offers. It then goes over these, and `row` counts them.
+    const Entities *listed;
+    bool is_row_by_row; // It tests no row beyond the next match.
 } Scan;
 
+// For a prepared query.
+Scan scan_start(wd_query *query, Budget *budget);
 // The next rows that match; false at the end.
 bool scan_next(Scan *scan, Run *run);
 
@@ -22,21 +26,30 @@ static inline const wd_entity *run_entities(Run run) {
 // Appends every match.
 void scan_list(wd_query *query, Budget *budget, Entities *matches);
 
+// Likewise those in a region, for a query without a scope.
+void scan_list_within(wd_query *query, const Region *region, Budget *budget, Entities *matches);
+
 // The entities that link to this one, as far as the query's reader knows them.
 wd_targets scan_sources(const wd_query *query, wd_component relation, wd_entity target,
                         Budget *budget);
 
-// From core/index. Appends the entities in the query's scope; false if no grid can tell.
-bool grid_list_scope(const wd_query *query, Budget *budget, Entities *known);
+// These two are from core/index.
+
+// Entities among which are all matches, in the order of a scan, as one of the lists below; NULL if
+// every row must be tested. For a query without a scope, whose tables have been found.
+const Entities *plan_candidates(wd_query *query, Budget *budget);
+// Appends the entities in the query's scope; false if no grid can tell.
+bool plan_scope(const wd_query *query, Budget *budget, Entities *known);
 
 // By id.
 void entities_sort(Entities *entities, Budget *budget);
 
 // What joins ask for again and again is kept in lists, until the next query is prepared. A key is
 // one of these, or a number below them for the sources of one target.
-#define SCAN_KEY_OF_RELINKS (UINT64_C(1) << 61) // And those after it, for views.
-#define SCAN_KEY_OF_SCOPE (UINT64_C(1) << 62)   // The entities in the scope, in any order.
-#define SCAN_KEY_OF_QUERY (UINT64_C(1) << 63)   // With a query's address: its matches.
+#define SCAN_KEY_OF_RELINKS (UINT64_C(1) << 61)    // And those after it, for views.
+#define SCAN_KEY_OF_SCOPE (UINT64_C(1) << 62)      // The entities in the scope, in any order.
+#define SCAN_KEY_OF_QUERY (UINT64_C(1) << 63)      // With a query's address: its matches.
+#define SCAN_KEY_OF_CANDIDATES (UINT64_C(3) << 62) // Likewise, what an index offers it.
 // False if the list is new, and so for the caller to fill.
 bool scan_find_list(wd_world *world, uint64_t key, Entities **list);
 

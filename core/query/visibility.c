@@ -2,22 +2,27 @@
 
 #include "core/storage/world.h"
 
-Scope *scope_create(const char *component, const wd_within *within) {
+Scope *scope_create(const char *component, const wd_region *region) {
     Scope *scope = memory_allocate(sizeof *scope);
-    *scope = (Scope){memory_duplicate_text(component), *within};
-    for (size_t axis = 0; axis < COUNT_OF(within->axes); axis++) {
-        if (within->axes[axis])
-            scope->within.axes[axis] = memory_duplicate_text(within->axes[axis]);
+    *scope = (Scope){memory_duplicate_text(component), *region};
+    const char **axes = scope->region.within.axes;
+    for (size_t axis = 0; axis < COUNT_OF(region->within.axes); axis++) {
+        if (axes[axis]) axes[axis] = memory_duplicate_text(axes[axis]);
     }
+    if (!region->rings) return scope;
+    wd_ring *rings = memory_duplicate(region->rings, region->ring_count * sizeof *rings);
+    for (wd_ring *ring = rings; ring < rings + region->ring_count; ring++)
+        ring->points = memory_duplicate(ring->points, ring->count * sizeof *ring->points);
+    scope->region.rings = rings;
     return scope;
 }
 
 wd_status scope_compile(const Scope *scope, wd_world *world, Region *region) {
-    wd_within within = scope->within;
-    within.component = wd_component_find(world, scope->component);
-    within.around = 0;
-    TRY(region_init(world, region, &within));
-    region->around = scope->within.around;
+    wd_region desc = scope->region;
+    desc.within.component = wd_component_find(world, scope->component);
+    desc.within.around = 0;
+    TRY(region_init(world, region, &desc));
+    region->around = scope->region.within.around;
     return WD_OK;
 }
 
@@ -30,9 +35,11 @@ void visibility_free(Visibility *visibility) {
     Scope *scope = visibility->scope;
     names_destroy(visibility->components);
     if (!scope) return;
-    for (size_t axis = 0; axis < COUNT_OF(scope->within.axes); axis++) {
-        free((char *)scope->within.axes[axis]);
-    }
+    for (size_t axis = 0; axis < COUNT_OF(scope->region.within.axes); axis++)
+        free((char *)scope->region.within.axes[axis]);
+    for (size_t ring = 0; ring < scope->region.ring_count; ring++)
+        free((void *)scope->region.rings[ring].points);
+    free((void *)scope->region.rings);
     free(scope->component);
     free(scope);
 }
@@ -44,5 +51,7 @@ bool visibility_has_entity(const Visibility *visibility, wd_world *world, wd_ent
     if (scope_compile(visibility->scope, world, &region) != WD_OK) return false;
     if (region.around) region_locate(world, &region, true);
     const void *value = world_value(world, location, region.component);
-    return value && region_contains(&region, value);
+    bool is_inside = value && region_contains(&region, value);
+    region_free(&region);
+    return is_inside;
 }

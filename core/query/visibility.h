@@ -9,7 +9,7 @@
 // altered, and it owns them.
 typedef struct Scope {
     char *component;
-    wd_within within; // Its `component` is not used.
+    wd_region region; // Its `component` is not used.
 } Scope;
 
 // All zeros sees everything.
@@ -18,9 +18,10 @@ typedef struct Visibility {
     Scope *scope;      // NULL for everywhere.
 } Visibility;
 
-// Copies what `within` points to.
-Scope *scope_create(const char *component, const wd_within *within);
+// Copies what `region` points to.
+Scope *scope_create(const char *component, const wd_region *region);
 // Compiles it for the world as it is now. The entity that it lies around need not be alive.
+// Free the region if that succeeds.
 wd_status scope_compile(const Scope *scope, wd_world *world, Region *region);
 // Has the world keep what a reader with this scope needs to be told of despawns.
 void scope_want_tombstones(const Scope *scope, wd_world *world);

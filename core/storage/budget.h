@@ -8,12 +8,16 @@
 
 #include <worldd/world.h>
 
+typedef struct Explanation Explanation;
+
 typedef struct Budget {
     int64_t limit, spent;
     int64_t other_work; // Done besides, which no limit stops.
     // The limit is raised to allow this many passes over all the rows that the reader turns out to
     // know, beyond `base`, but not past `most`.
     int64_t passes, base, most;
+    size_t examined;          // Rows that were tested.
+    Explanation *explanation; // If not NULL, it is told which indexes were used.
 } Budget;
 
 #define UNLIMITED (&(Budget){INT64_MAX})

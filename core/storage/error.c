@@ -92,6 +92,8 @@ wd_status world_check_room(wd_world *world, size_t extra_bytes) {
         return world_fail(world, WD_LIMIT_EXCEEDED, "the world would pass its limit of %zu bytes",
                           most);
     }
+    if (world->indexes.bytes && world_counted_bytes(world) + extra_bytes > most)
+        indexes_expire(world, EXPIRE_ALL);
     if (journal_bytes(world) <= 2 * most) return WD_OK;
     return world_fail(world, WD_LIMIT_EXCEEDED,
                       "undoing this transaction would take over %zu bytes; split it", 2 * most);

@@ -89,10 +89,23 @@ static void undo(wd_world *world, const Undo *entry) {
     }
 }
 
+// For an entry that has just been undone.
+static void list_entities(const wd_world *world, const Undo *entry, Entities *undone) {
+    if (entry->kind == UNDO_OVERWRITE_RUN) {
+        const Location *location = world_location(world, entry->entity);
+        entities_append(undone, world_table(world, location)->entities + location->row, entry->row);
+    } else if (entry->entity) {
+        vector_push(undone, entry->entity);
+    }
+}
+
 static void roll_back(wd_world *world, Savepoint savepoint) {
     size_t tables = world->tables.count;
+    Entities undone = {0};
     while (world->journal.entries.count > savepoint.entries) {
-        undo(world, &vector_pop(&world->journal.entries));
+        const Undo *entry = &vector_pop(&world->journal.entries);
+        undo(world, entry);
+        if (world->indexes.saw_transaction) list_entities(world, entry, &undone);
     }
     if (world->tables.count != tables) tables_invalidate(world);
 
@@ -104,6 +117,8 @@ static void roll_back(wd_world *world, Savepoint savepoint) {
         world_location(world, entry->entity)->moved = history_previous(history, history->now - 1);
     }
     history->written = savepoint.written;
+    if (world->indexes.saw_transaction) indexes_roll_back(world, &undone);
+    vector_free(&undone);
 }
 
 static void commit(wd_world *world) {
@@ -115,6 +130,7 @@ static void commit(wd_world *world) {
             values_release(world_schema(world, entry->component), saved, 1);
         }
     }
+    world->indexes.saw_transaction = false;
     journal->entries.count = journal->saved.size = journal->pinned_bytes = 0;
     if (journal->entries.capacity * sizeof(Undo) + journal->saved.capacity > KEEP_BYTES) {
         journal_free(journal);

@@ -44,3 +44,14 @@ int entity_compare(const void *a, const void *b) {
     wd_entity left = *(const wd_entity *)a, right = *(const wd_entity *)b;
     return (left > right) - (left < right);
 }
+
+void entities_merge(Entities *list, const Entities *more) {
+    size_t from = list->count, left = more->count;
+    list->count += left;
+    vector_reserve(list, list->count);
+    for (wd_entity *items = list->items; left--;) {
+        wd_entity entity = more->items[left];
+        for (; from && items[from - 1] > entity; from--) items[from + left] = items[from - 1];
+        items[from + left] = entity;
+    }
+}

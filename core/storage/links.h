@@ -32,6 +32,16 @@ static inline wd_targets entities_as_targets(const Entities *list) {
     return list ? (wd_targets){list->items, list->count} : (wd_targets){0};
 }
 
+static inline void entities_append(Entities *list, const wd_entity *more, size_t count) {
+    if (!count) return;
+    vector_reserve(list, list->count + count);
+    memcpy(list->items + list->count, more, count * sizeof *more);
+    list->count += count;
+}
+
+// Both are ascending.
+void entities_merge(Entities *list, const Entities *more);
+
 // Of a list that is ascending.
 static inline size_t entities_count_below(const Entities *list, wd_entity entity) {
     if (!list->count) return 0;

@@ -202,13 +202,27 @@ Schema *schema_create(wd_world *world, const wd_component_desc *desc) {
     return NULL;
 }
 
+Schema *schema_create_part(Schema *whole) {
+    Schema *part = memory_allocate(sizeof *part);
+    *part = (Schema){.references = 1,
+                     .name = whole->name,
+                     .kind = whole->kind,
+                     .size = whole->size,
+                     .whole = schema_retain(whole)};
+    return part;
+}
+
+void schema_add_to_part(Schema *part, const Field *field) {
+    vector_push(&part->fields, *field);
+    if (type_is_text(field->type)) vector_push(&part->shared_offsets, field->offset);
+}
+
 Schema *schema_retain(Schema *schema) {
     schema->references++;
     return schema;
 }
 
-void schema_release(Schema *schema) {
-    if (!schema || --schema->references) return;
+static void free_contents(Schema *schema) {
     if (schema->defaults) values_release(schema, schema->defaults, 1);
     vector_each (field, &schema->fields) {
         for (size_t index = 0; index < field->value_count; index++) free(field->values[index]);
@@ -216,10 +230,15 @@ void schema_release(Schema *schema) {
         map_free(&field->places);
         free(field->name);
     }
-    vector_free(&schema->fields);
-    vector_free(&schema->shared_offsets);
     free(schema->defaults);
     free(schema->name);
+}
+
+void schema_release(Schema *schema) {
+    if (!schema || --schema->references) return;
+    schema->whole ? schema_release(schema->whole) : free_contents(schema);
+    vector_free(&schema->fields);
+    vector_free(&schema->shared_offsets);
     free(schema);
 }
 

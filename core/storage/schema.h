@@ -41,10 +41,15 @@ typedef struct Schema {
     VECTOR(Field) fields;
     VECTOR(uint32_t) shared_offsets; // Where a value points to shared blocks.
     void *defaults;
+    struct Schema *whole; // Of a part, which borrows its names from that.
 } Schema;
 
 // NULL if the definition is refused, with the world's error set.
 Schema *schema_create(wd_world *world, const wd_component_desc *desc);
+// A part lays a record's values out as the whole does, but has only the fields that are added to it
+// before it is shared. It is for reading values.
+Schema *schema_create_part(Schema *whole);
+void schema_add_to_part(Schema *part, const Field *field);
 Schema *schema_retain(Schema *schema);
 void schema_release(Schema *schema);
 

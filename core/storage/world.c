@@ -25,6 +25,7 @@ static wd_world_desc complete(const wd_world *world, wd_world_desc desc) {
 wd_world *wd_world_create(const wd_world_desc *desc) {
     wd_world *world = memory_zeroed(1, sizeof *world);
     world->limits = complete(world, desc ? *desc : (wd_world_desc){0});
+    world->loan_period = world->indexes.version = world->scan_count = 1;
 
     ids_init(&world->ids);
     history_init(&world->history);
@@ -41,7 +42,7 @@ void wd_world_destroy(wd_world *world) {
     if (!world) return;
     systems_free(world);
     scan_forget_lists(world);
-    grids_collect(world, true);
+    indexes_expire(world, EXPIRE_ALL);
     vector_each (table, &world->tables) table_destroy(world, *table);
     vector_each (table, &world->retired_tables) table_destroy(world, *table);
     for (wd_component component = 0; component < world->components.count; component++) {
@@ -54,7 +55,8 @@ void wd_world_destroy(wd_world *world) {
     vector_free(&world->components);
     vector_free(&world->relations);
     vector_free(&world->locks);
-    vector_free(&world->grids);
+    buffer_free(&world->folded[0]);
+    buffer_free(&world->folded[1]);
     map_free(&world->tables_by_signature);
     map_free(&world->components_by_name);
     map_free(&world->entities_by_name);
@@ -111,6 +113,7 @@ void world_run_tick(wd_world *world, Tick tick) {
     world->ticking = true;
     if (tick.run_systems) tick.run_systems(tick.user);
     world->ticking = false;
+    world->loan_period++;
 
     world_pass_boundary(world);
     events_end_tick(&world->events);
@@ -121,7 +124,7 @@ void world_run_tick(wd_world *world, Tick tick) {
     tombstones_clear(&world->tombstones);
     ids_order_free(&world->ids);
     scan_forget_lists(world);
-    grids_collect(world, false);
+    indexes_expire(world, EXPIRE_IDLE);
     tables_collect(world);
 }
 

@@ -1,6 +1,6 @@
 // What a world is made of, and the operations that the library's other layers share.
 //
-// A world, with its queries, views and grids, belongs to one thread at a time. That goes for
+// A world, with its queries, views and indexes, belongs to one thread at a time. That goes for
 // reading too, since queries cache what they find. Outside core/, use the functions and not the
 // fields. wd_world_validate checks the invariants.
 #pragma once
@@ -33,10 +33,14 @@ typedef struct Component {
     void *resource;
     Stamp resource_written; // Set or removed.
     Stamp defined;          // No cursor before this one knows the component as it is now.
+    uint64_t lent;          // The last `loan_period` in which it was lent.
 } Component;
 
 typedef struct System System;
-typedef struct Grid Grid;
+typedef struct Catalog Catalog;
+
+// The last two are for tests.
+typedef enum IndexPolicy { INDEXES_AUTOMATIC, INDEXES_NEVER, INDEXES_ALWAYS } IndexPolicy;
 
 struct wd_world {
     wd_world_desc limits;
@@ -77,7 +81,15 @@ struct wd_world {
     Map scan_lists;             // What has been found since; see core/query/scan.h.
     VECTOR(System *) systems;
     bool ticking;
-    VECTOR(Grid *) grids;
+    struct {
+        Catalog *catalog; // NULL while none is wanted.
+        IndexPolicy policy;
+        uint64_t version;     // Moves when one is built or dropped.
+        size_t bytes;         // They count against the limit too, but give way to `bytes`.
+        bool saw_transaction; // One has caught up with writes that may yet be undone.
+    } indexes;
+    uint64_t loan_period;        // Moves when a system or a tick ends. See world_lend.
+    Buffer folded[2];            // For the length of one comparison of text.
     Arena scratch;               // For the length of one write.
     VECTOR(uint8_t) index_flags; // See world_index_flags.
     wd_error error;
@@ -173,6 +185,30 @@ static inline const wd_world_desc *world_limits(const wd_world *world) {
 
 static inline size_t world_bytes(const wd_world *world) {
     return world->bytes;
+}
+
+static inline size_t world_index_bytes(const wd_world *world) {
+    return world->indexes.bytes;
+}
+
+// All that counts against its limit.
+static inline size_t world_counted_bytes(const wd_world *world) {
+    return world->bytes + world->indexes.bytes;
+}
+
+// Whether there is any index, or any wish for one, that could expire.
+static inline bool world_has_catalog(const wd_world *world) {
+    return world->indexes.catalog != NULL;
+}
+
+// A C caller has been given a pointer by which it may write the component at any moment, with no
+// new mark. So no index may catch up with it for now.
+static inline void world_lend(wd_world *world, wd_component component) {
+    world->components.items[component].lent = world->loan_period;
+}
+
+static inline bool world_is_lent(const wd_world *world, wd_component component) {
+    return world->components.items[component].lent == world->loan_period;
 }
 
 static inline size_t world_history_bytes(const wd_world *world) {
@@ -302,6 +338,11 @@ void resource_restore(wd_world *world, wd_component component, const void *value
 // The layers above keep these things in the world.
 
 void scan_forget_lists(wd_world *world);
-// Frees the grids that nobody has used for a while, or with `all` every one that is not in use.
-void grids_collect(wd_world *world, bool all);
+// Those that nobody has used for some ticks always go. EXPIRE_UNSWEPT, which is for a caller with a
+// clock, adds those that nobody has used since it was last given.
+typedef enum Expiry { EXPIRE_IDLE, EXPIRE_UNSWEPT, EXPIRE_ALL } Expiry;
+void indexes_expire(wd_world *world, Expiry expiry);
+void indexes_set_policy(wd_world *world, IndexPolicy policy);
+// After a rollback that has changed these entities.
+void indexes_roll_back(wd_world *world, const Entities *undone);
 void systems_free(wd_world *world);

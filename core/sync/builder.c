@@ -5,7 +5,7 @@
 enum { MANY_SLOTS = 8 };
 
 void builder_start(Builder *builder, Diff *diff, const View *view, Stamp cursor) {
-    diff->rows_are_sorted = view_is_small(view);
+    diff->rows_are_sorted = view->is_small;
     memset(builder, 0, offsetof(Builder, slots));
     builder->diff = diff;
     builder->query = view->query;

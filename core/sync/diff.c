@@ -11,8 +11,7 @@ static void diff_by_tables(Builder *builder) {
     for (Stamp at = builder->cursor;
          (entry = changes_next_move(&world->history, builder->cursor, &at));) {
         const Location *location = world_find(world, entry->entity);
-        bool was_member = entry->table != NO_TABLE &&
-                          query_accepts(builder->query, world->tables_by_id.items[entry->table]);
+        bool was_member = query_accepted_before(builder->query, entry);
         if (location && query_accepts(builder->query, world_table(world, location))) {
             builder_add_entity(builder, entry->entity, was_member, 0);
             any_moved = true;
@@ -50,7 +49,7 @@ static void add_all_members(Builder *builder, const View *before, const View *vi
     Stayers stayers = {0};
     Entities spare = {0};
     const Entities members = *members_all(&view->members, &spare);
-    if (!view_is_small(view)) builder->diff->looks += 3 * members.count;
+    if (!view->is_small) builder->diff->looks += 3 * members.count;
     // Testing a flag is cheaper than a lookup in the map.
     uint8_t *has_crossed = world_index_flags(builder->query->world);
     map_each (crossing, crossings) has_crossed[entity_index(crossing->key)] = true;
@@ -81,7 +80,7 @@ static void diff_by_members(Builder *builder, const View *before, const View *vi
         if (before->joins.items[join].touched > builder->cursor) builder->joins |= join_bit(join);
     }
     bool same_view = before == view;
-    bool everyone = !same_view || builder->joins || view->is_searched || view_is_small(view);
+    bool everyone = !same_view || builder->joins || view->is_searched || view->is_small;
     map_each (item, &crossings) {
         bool has_left_once = item->value & CROSSED && item->value & WAS_MEMBER;
         if (everyone && !has_left_once) continue;
@@ -124,13 +123,13 @@ void diff_since(Diff *diff, View *before, View *view, Stamp cursor) {
     if (before == view && cursor == view->refreshed) return;
     Builder builder;
     builder_start(&builder, diff, view, cursor);
-    if (!query_tests_rows(view->query)) {
+    if (!view_keeps_members(view)) {
         diff_by_tables(&builder);
     } else if (before != view || view->last_changed > cursor) {
         diff_by_members(&builder, before, view);
     }
     // The same whether the region was quiet or not.
-    if (!view_is_small(view)) return;
+    if (!view->is_small) return;
     diff->visits += members_count(&view->members) * (1 + view->query->slots.count / 4);
     diff->slot_looks = 0;
 }
@@ -138,7 +137,7 @@ void diff_since(Diff *diff, View *before, View *view, Stamp cursor) {
 void diff_whole(Diff *diff, View *view) {
     Builder builder;
     builder_start(&builder, diff, view, 0);
-    if (query_tests_rows(view->query)) {
+    if (view_keeps_members(view)) {
         Entities spare = {0};
         const Entities *members = members_all(&view->members, &spare);
         vector_each (entity, members) builder_add_entity(&builder, *entity, false, 0);

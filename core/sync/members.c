@@ -59,18 +59,6 @@ static void compare(wd_world *world, Entities *old, Entities *found, Entities *l
     lost->count = (size_t)(next_lost - lost->items);
 }
 
-// Both are ascending.
-static void merge(Entities *list, const Entities *more) {
-    size_t from = list->count, left = more->count;
-    list->count += left;
-    vector_reserve(list, list->count);
-    for (wd_entity *items = list->items; left--;) {
-        wd_entity entity = more->items[left];
-        for (; from && items[from - 1] > entity; from--) items[from + left] = items[from - 1];
-        items[from + left] = entity;
-    }
-}
-
 void members_replace(Members *members, wd_world *world, bool may_list, Entities *found,
                      Entities *lost) {
     bool was_set = members->set.count > 0, is_few = may_list && found->count <= MAX_LISTED_MEMBERS;
@@ -82,7 +70,7 @@ void members_replace(Members *members, wd_world *world, bool may_list, Entities 
         if (was_set) vector_sort(kept, entity_compare);
         map_free(&members->set);
         vector_sort(found, entity_compare);
-        merge(kept, found);
+        entities_merge(kept, found);
         return;
     }
     for (size_t place = first_lost; place < lost->count; place++)

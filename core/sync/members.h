@@ -1,6 +1,6 @@
 // The entities that a view holds. All zeros is none.
 //
-// A small region, which is searched anew at each refresh, keeps a sorted list: that is a quarter of
+// A small view, which is searched anew at each refresh, keeps a sorted list: that is a quarter of
 // a set's size, and is read in order. Any other view keeps a set, and changes it an entity at a
 // time.
 #pragma once

@@ -2,6 +2,7 @@
 #include "core/query/scan.h"
 #include "core/storage/changes.h"
 #include "core/sync/diff.h"
+#include "core/sync/ranking.h"
 
 enum { EVENTS_KEPT = 4096, VISITS_A_REFRESH = 200 };
 
@@ -123,54 +124,44 @@ static void follow_join(Refresh *refresh, ViewJoin *join) {
 // Whether an entity that the query names has moved or gone since the last call.
 static bool named_entities_moved(View *view) {
     const wd_query *query = view->query;
-    Buffer *anchors = &view->anchors;
-    size_t old_size = anchors->size;
-    for (size_t place = 0; place < query_region_count(query); place++) {
-        const Region *region = query_region(query, place);
-        if (region->around) buffer_append(anchors, region->center, sizeof region->center);
-    }
-    vector_each (condition, &query->conditions) {
-        if (condition->type != WD_ENTITY) continue;
-        vector_each (operand, &condition->operands) {
-            buffer_char(anchors, (char)query_knows(query, operand->natural));
-        }
-    }
-    if (!old_size) return false;
-    bool moved = memcmp(anchors->bytes, anchors->bytes + old_size, old_size) != 0;
-    buffer_splice(anchors, 0, old_size, NULL, 0);
-    return moved;
+    size_t old_size = view->anchors.size;
+    if (query->scope) region_write_state(query->scope, &view->anchors);
+    vector_each (test, &query->tests) test_write_state(query, test, &view->anchors);
+    return buffer_replace_state(&view->anchors, old_size);
 }
 
-// Appends the matches among what the grid holds in the first region.
-static void search_grid(Refresh *refresh, Entities *found) {
-    const View *view = refresh->view;
+// Appends the matches among the lead's candidates.
+static void search_lead(Refresh *refresh, Entities *found) {
+    View *view = refresh->view;
     wd_query *query = view->query;
-    const Region *region = query_region(query, 0);
-    grid_refresh(query->world, view->grid, refresh->now);
-    budget_note_roughly(refresh->budget, grid_search(view->grid, region, found));
-    // Then the grid's own copy of the point decides, and no row need be fetched.
-    bool region_alone = query_region_count(query) == 1 && region->dimensions == 2 &&
-                        !query->conditions.count && !query->related.count && !query->join_count;
-    size_t kept = 0;
-    if (!grid_holds_only(view->grid, query) || region->dimensions > 2) {
+    budget_note_roughly(refresh->budget, lead_search(&view->lead, query, found));
+    size_t candidates = found->count, kept = 0;
+    if (!lead_knows_tables(&view->lead, query)) {
+        bool is_known = !query->scope || region_is_plain(query->scope);
         vector_each (entity, found) {
             const Table *table = world_table(query->world, world_location(query->world, *entity));
-            if (query_accepts(query, table) &&
-                (region->dimensions == 2 || query_knows(query, *entity)))
+            if (query_accepts(query, table) && (is_known || query_knows(query, *entity)))
                 found->items[kept++] = *entity;
         }
         found->count = kept;
     }
+    if (query->scope) candidates = found->count; // The others may be hidden.
     budget_allow(refresh->budget, found->count);
-    if (region_alone) {
+    if (lead_decides(&view->lead, query)) { // Then no row need be fetched.
         budget_spend(refresh->budget, found->count);
-        return;
+    } else {
+        kept = 0;
+        vector_each (entity, found) {
+            if (query_matches(query, *entity, refresh->budget)) found->items[kept++] = *entity;
+        }
+        found->count = kept;
     }
-    kept = 0;
-    vector_each (entity, found) {
-        if (query_matches(query, *entity, refresh->budget)) found->items[kept++] = *entity;
-    }
-    found->count = kept;
+    view->passed_over = candidates - found->count;
+}
+
+// Whether searching at each refresh would cost about as much as a list of members does.
+static bool may_be_small(const View *view) {
+    return view->ranking || (view->lead.is_usable && view->passed_over <= MAX_LISTED_MEMBERS);
 }
 
 // Finds the members anew.
@@ -178,12 +169,17 @@ static void search(Refresh *refresh) {
     View *view = refresh->view;
     Entities found = {0}, lost = {0};
     int64_t spent_before = refresh->budget->spent;
-    if (view->grid) {
-        search_grid(refresh, &found);
+    if (view->ranking) {
+        ranking_refresh(view->ranking, refresh->now, refresh->budget);
+        wd_targets page = ranking_page(view->ranking);
+        entities_append(&found, page.entities, page.count);
+    } else if (view->lead.is_usable) {
+        search_lead(refresh, &found);
     } else {
         scan_list(view->query, refresh->budget, &found);
     }
-    members_replace(&view->members, view->query->world, view->grid != NULL, &found, &lost);
+    members_replace(&view->members, view->query->world, may_be_small(view), &found, &lost);
+    view->is_small = may_be_small(view) && !view->members.set.count;
     view->search_visits =
         (size_t)(refresh->budget->spent - spent_before) + members_count(&view->members);
     // Those that come or go are hashed or sorted, and logged.
@@ -213,17 +209,14 @@ static void reconsider(Refresh *refresh, wd_entity entity) {
 // the same ones, once each, so which is taken does not show in what the budget has spent.
 
 static void watch(Components *watched, wd_component component) {
-    vector_remove(watched, component);
-    vector_push(watched, component);
+    if (component && !components_contain(watched, component)) vector_push(watched, component);
 }
 
 // The components whose values decide whether a row matches.
 static Components list_watched(const wd_query *query) {
     Components watched = {0};
-    vector_each (condition, &query->conditions) watch(&watched, condition->component);
-    for (size_t place = 0; place < query_region_count(query); place++)
-        watch(&watched, query_region(query, place)->component);
-    vector_each (related, &query->related) watch(&watched, related->relation);
+    if (query->scope) watch(&watched, query->scope->component);
+    vector_each (test, &query->tests) watch(&watched, test->component);
     vector_each (slot, &query->slots) {
         if (slot->joined && slot->component && !slot->reverse && !slot->optional)
             watch(&watched, slot->component);
@@ -231,14 +224,29 @@ static Components list_watched(const wd_query *query) {
     return watched;
 }
 
-// Whether it is now in no table that the query accepts, or was in none at the last refresh.
-static bool is_or_was_outside(const Refresh *refresh, wd_entity entity) {
+// Whether a filter with tests may judge the rows of the two tables otherwise.
+static bool filters_tell_apart(const wd_query *query, const Table *one, const Table *other) {
+    if (!query->filter_test_count) return false;
+    vector_each (node, &query->filter) {
+        wd_component component = node->kind == NODE_TEST
+                                     ? query->tests.items[node->argument].component
+                                 : node->kind == NODE_HAS ? node->argument
+                                                          : 0;
+        if (component && table_has(one, component) != table_has(other, component)) return true;
+    }
+    return false;
+}
+
+// Whether it is now in no table that the query accepts, or was in none at the last refresh, or has
+// gained or lost a component that counts.
+static bool has_crossed_tables(const Refresh *refresh, wd_entity entity) {
     wd_query *query = refresh->view->query;
     const Location *location = world_find(query->world, entity);
     if (!location || !query_accepts(query, world_table(query->world, location))) return true;
     if (location->moved < refresh->view->refreshed) return false;
     const Table *old = entity_table_at(query->world, location, refresh->view->refreshed);
-    return !old || !query_accepts(query, old);
+    return !old || !query_accepts(query, old) ||
+           filters_tell_apart(query, old, world_table(query->world, location));
 }
 
 // Goes over what has changed in the world. Returns how many things it looked at.
@@ -248,7 +256,7 @@ static size_t follow_changes(Refresh *refresh, const Components *watched) {
     size_t looks = refresh->now - since;
     const HistoryEntry *entry = NULL;
     for (Stamp at = since; (entry = changes_next_move(&query->world->history, since, &at));) {
-        if (is_or_was_outside(refresh, entry->entity)) reconsider(refresh, entry->entity);
+        if (has_crossed_tables(refresh, entry->entity)) reconsider(refresh, entry->entity);
     }
     vector_each (table, &query->cache.tables) {
         WrittenBlocks blocks;
@@ -258,7 +266,7 @@ static size_t follow_changes(Refresh *refresh, const Components *watched) {
         while (written_blocks_next(&blocks)) {
             for (; blocks.rows; looks += 3) {
                 wd_entity entity = (*table)->entities[blocks.first_row + take_row(&blocks.rows)];
-                if (!is_or_was_outside(refresh, entity)) reconsider(refresh, entity);
+                if (!has_crossed_tables(refresh, entity)) reconsider(refresh, entity);
             }
         }
     }
@@ -267,21 +275,22 @@ static size_t follow_changes(Refresh *refresh, const Components *watched) {
 
 static bool has_changed(const Refresh *refresh, const Components *watched, wd_entity entity) {
     const wd_world *world = refresh->view->query->world;
-    if (is_or_was_outside(refresh, entity)) return true;
+    if (has_crossed_tables(refresh, entity)) return true;
     const Location *location = world_location(world, entity);
     vector_each (component, watched) {
         const Column *column = table_column(world_table(world, location), *component);
-        if (column_written_since(column, location->row, refresh->view->refreshed)) return true;
+        if (column && column_written_since(column, location->row, refresh->view->refreshed))
+            return true;
     }
     return false;
 }
 
-// Goes over what is in the region, and over the members. Likewise.
-static size_t follow_region(Refresh *refresh, const Components *watched) {
+// Goes over the lead's candidates, and over the members. Likewise.
+static size_t follow_lead(Refresh *refresh, const Components *watched) {
     const View *view = refresh->view;
     Entities found = {0}, spare = {0};
     const Entities *members = members_all(&view->members, &spare);
-    size_t looks = grid_search(view->grid, query_region(view->query, 0), &found);
+    size_t looks = lead_search(&view->lead, view->query, &found);
     vector_each (entity, &found) {
         if (!members_contain(&view->members, *entity) && has_changed(refresh, watched, *entity))
             reconsider(refresh, *entity);
@@ -299,16 +308,11 @@ static void update(Refresh *refresh) {
     View *view = refresh->view;
     assert(!view->members.list.count);
     Components watched = list_watched(view->query);
-    size_t looks = (view->is_searched ? follow_region : follow_changes)(refresh, &watched);
+    size_t looks = (view->is_searched ? follow_lead : follow_changes)(refresh, &watched);
     // A stream may take one look at each change for nothing, but not one for each of its joins.
     if (view->is_joined) budget_note_roughly(refresh->budget, looks);
     map_each (touch, &refresh->touched) reconsider(refresh, touch->key >> JOIN_BITS);
     vector_free(&watched);
-}
-
-static bool region_is_quiet(const Refresh *refresh) {
-    const View *view = refresh->view;
-    return grid_is_quiet(view->grid, query_region(view->query, 0), view->refreshed);
 }
 
 // Keeps what the last tick's readers need, and beyond that about as much as the members take.
@@ -326,14 +330,33 @@ static void trim_events(View *view) {
     vector_erase(&view->events, 0, excess);
 }
 
-// Whether so much has changed anywhere that it is cheaper to search the region again.
-static bool world_is_busy(const Refresh *refresh) {
+// Whether so much has changed anywhere that it is cheaper to go over the lead's candidates.
+static bool world_is_busy(View *view) {
+    if (!view->lead.index) return false;
+    uint64_t count_before = view->change_count;
+    view->change_count = lead_count_changes(&view->lead, view->query);
+    return view->change_count - count_before >
+           2 * (members_count(&view->members) + view->passed_over);
+}
+
+static void find_members(Refresh *refresh) {
     View *view = refresh->view;
-    if (!view->grid) return false;
-    grid_refresh(view->query->world, view->grid, refresh->now);
-    uint64_t count_before = view->grid_change_count;
-    view->grid_change_count = grid_change_count(view->grid);
-    return view->grid_change_count - count_before > 2 * members_count(&view->members);
+    if (!view->ranking) lead_update(&view->lead, view->query);
+    refresh->search_needed |= view->ranking || (view->is_small && !view->lead.is_usable);
+    view->is_searched = world_is_busy(view) || view->is_small || view->ranking;
+    if (!refresh->search_needed && !view->is_small) {
+        update(refresh);
+        if (may_be_small(view)) members_list_if_few(&view->members);
+        view->is_small = may_be_small(view) && !view->members.set.count;
+        view->last_changed = refresh->now;
+    } else if (refresh->search_needed || view->joins.count ||
+               !lead_is_quiet(&view->lead, view->query, view->refreshed)) {
+        search(refresh);
+        view->last_changed = refresh->now;
+    } else if (view->query->is_restricted) {
+        // Or it would show when hidden things stand still.
+        budget_note(refresh->budget, view->search_visits);
+    }
 }
 
 static void refresh_members(View *view, Stamp now, Budget *budget) {
@@ -356,18 +379,7 @@ static void refresh_members(View *view, Stamp now, Budget *budget) {
         vector_each (join, &view->joins) follow_join(&refresh, join);
     }
 
-    view->is_searched = world_is_busy(&refresh) || view_is_small(view);
-    if (!refresh.search_needed && !view_is_small(view)) {
-        update(&refresh);
-        if (view->grid) members_list_if_few(&view->members);
-        view->last_changed = now;
-    } else if (refresh.search_needed || view->joins.count || !region_is_quiet(&refresh)) {
-        search(&refresh);
-        view->last_changed = now;
-    } else if (view->query->is_restricted) {
-        budget_note(budget,
-                    view->search_visits); // Or it would show when hidden things stand still.
-    }
+    find_members(&refresh);
     map_each (touch, &refresh.touched) {
         wd_entity entity = touch->key >> JOIN_BITS;
         if (!members_contain(&view->members, entity)) continue;
@@ -376,6 +388,13 @@ static void refresh_members(View *view, Stamp now, Budget *budget) {
     map_free(&refresh.touched);
     trim_events(view);
     view->refreshed = now;
+}
+
+// A quiet world must not lose the indexes that its next change will need.
+static void keep_leads(View *view) {
+    if (view->lead.index) lead_update(&view->lead, view->query);
+    if (view->ranking) keep_leads(view->ranking->inputs.view);
+    vector_each (join, &view->joins) keep_leads(join->view);
 }
 
 static void invalidate(View *view) {
@@ -388,7 +407,11 @@ wd_status view_refresh(View *view, Budget *budget) {
     Stamp now = history_cursor(&world->history);
     TRY(query_prepare(view->query));
     query_find_tables(view->query, budget);
-    if (view->refreshed != now && query_tests_rows(view->query)) refresh_members(view, now, budget);
+    if (view->refreshed == now) {
+        keep_leads(view);
+    } else if (view_keeps_members(view)) {
+        refresh_members(view, now, budget);
+    }
     view->refreshed = now;
     if (budget_is_overdrawn(budget)) invalidate(view);
     return budget_check(budget, world);

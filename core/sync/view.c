@@ -1,4 +1,4 @@
-#include "core/sync/view.h"
+#include "core/sync/ranking.h"
 
 // The index in which a reverse join's links are watched, if its relation still exists.
 static Links *watched_links(const wd_query *query, const QuerySlot *slot) {
@@ -21,7 +21,7 @@ View *view_create(wd_query *query) {
         Links *links = watched_links(query, slot);
         if (links) links->watchers++;
     }
-    if (query_region_count(query)) view->grid = grid_acquire(query);
+    if (query->order) view->ranking = ranking_create(query);
     return view;
 }
 
@@ -31,7 +31,7 @@ void view_destroy(View *view) {
         if (links) links->watchers--;
         view_destroy(join->view);
     }
-    grid_release(view->query->world, view->grid);
+    ranking_destroy(view->ranking);
     vector_free(&view->joins);
     vector_free(&view->events);
     members_free(&view->members);
@@ -51,10 +51,6 @@ bool view_reaches(const View *view, Stamp cursor) {
     return true;
 }
 
-bool view_is_small(const View *view) {
-    return view->grid && !view->members.set.count;
-}
-
 size_t view_events_after(const View *view, Stamp cursor) {
     size_t first = view->events.count;
     while (first && view->events.items[first - 1].cursor > cursor) first--;
@@ -64,6 +60,7 @@ size_t view_events_after(const View *view, Stamp cursor) {
 size_t view_bytes(const View *view) {
     size_t bytes =
         sizeof *view + members_bytes(&view->members) + view->events.capacity * sizeof(ViewEvent);
+    if (view->ranking) bytes += ranking_bytes(view->ranking);
     vector_each (join, &view->joins) bytes += view_bytes(join->view);
     return bytes;
 }

@@ -5,8 +5,7 @@
 // was touched. It does no work between refreshes, so a view that nobody reads costs only memory.
 #pragma once
 
-#include "core/index/grid.h"
-#include "core/query/query.h"
+#include "core/sync/lead.h"
 #include "core/sync/members.h"
 
 typedef enum ViewEventKind { VIEW_ENTERED, VIEW_LEFT, VIEW_JOIN_TOUCHED } ViewEventKind;
@@ -17,6 +16,7 @@ typedef struct ViewEvent {
 } ViewEvent;
 
 typedef struct View View;
+typedef struct Ranking Ranking;
 
 typedef struct ViewJoin {
     const QuerySlot *slot;
@@ -33,9 +33,12 @@ struct View {
     Members members;
     VECTOR(ViewEvent) events;
     VECTOR(ViewJoin) joins;
-    Grid *grid;
-    size_t search_visits;       // That searching again would cost, if nothing has changed.
-    uint64_t grid_change_count; // At the last refresh.
+    Ranking *ranking; // Chooses the members, if the query has an order.
+    Lead lead;
+    size_t passed_over;    // The lead's candidates that did not match, at the last search.
+    size_t search_visits;  // That searching again would cost, if nothing has changed.
+    uint64_t change_count; // The lead's, at the last refresh.
+    bool is_small;         // Its members are a list, which is made anew at each refresh.
     bool is_searched; // That one went over all members, which was cheaper than looking for changes.
     Buffer anchors;   // Where the entities that the query names were at the last refresh.
 };
@@ -52,7 +55,13 @@ bool view_reaches(const View *view, Stamp cursor);
 // The place of the first event after the cursor.
 size_t view_events_after(const View *view, Stamp cursor);
 
-// Whether its members are so few that they are kept as a list.
-bool view_is_small(const View *view);
+static inline bool view_keeps_members(const View *view) {
+    return view->ranking || query_tests_rows(view->query);
+}
+
+// How many members it had at the last refresh.
+static inline size_t view_count(const View *view) {
+    return view_keeps_members(view) ? members_count(&view->members) : query_count_rows(view->query);
+}
 
 size_t view_bytes(const View *view);

@@ -135,6 +135,7 @@ static void run(wd_world *world, System *system, double delta_seconds) {
     context.event_count = system->events.count;
     context.delta_seconds = delta_seconds;
     system->run(&context);
+    world->loan_period++;
     if (world->locks.count) {
         world_fail(world, WD_WORLD_LOCKED,
                    "it left an iterator of the query \"%s\" open; call wd_iter_close",

@@ -72,7 +72,8 @@ wd_status policy_check_hear(const Policy *policy, Failure *failure, const Json *
 static wd_status check_own_entity(const Policy *policy, Decoder *decoder, const Json *given) {
     int64_t id = 0;
     wd_entity entity = 0;
-    bool own_id = json_integer(given, &id) && (wd_entity)id == policy->entity;
+    bool own_id =
+        json_is(given, "$self") || (json_integer(given, &id) && (wd_entity)id == policy->entity);
     if (own_id && world_find(decoder->world, policy->entity)) return WD_OK;
     TRY(read_entity(decoder, given, WD_INVALID_PARAMS, &entity));
     if (entity == policy->entity) return WD_OK;
@@ -155,6 +156,7 @@ Budget policy_budget(const Policy *policy, const Limits *limits, const wd_world 
 
 void policy_restrict(const Policy *policy, const Limits *limits, Decoder *decoder) {
     decoder->visibility = &policy->sees;
+    decoder->self = policy->entity;
     decoder->suggests_entities = !is_player(policy);
     decoder->budget = policy_budget(policy, limits, decoder->world);
 }

@@ -55,10 +55,19 @@ static wd_status fail_unknown_name(Decoder *decoder, const Json *name) {
                 name->text, decoder->world_name, suggestion_text(&nearest));
 }
 
+static wd_status read_self(Decoder *decoder, const Json *name, wd_entity *entity) {
+    *entity = decoder->self;
+    if (visibility_has_entity(decoder->visibility, decoder->world, *entity)) return WD_OK;
+    return fail(decoder->failure, name, WD_MISSING_ENTITY,
+                decoder->self ? "this player's own entity has gone, or is outside its scope"
+                              : "$self is a player's own entity, and this caller is no player");
+}
+
 static wd_status read_named_entity(Decoder *decoder, const Json *name, wd_entity *entity) {
     if (name->text[0] == '$') {
         *entity = alias_find(decoder, name->text + 1);
         if (world_find(decoder->world, *entity)) return WD_OK;
+        if (json_is(name, "$self") && !decoder->aliases) return read_self(decoder, name, entity);
         return fail(decoder->failure, name, WD_MISSING_ENTITY,
                     "no earlier op spawned a live entity as \"%.80s\"", name->text + 1);
     }

@@ -20,6 +20,7 @@ typedef struct Decoder {
     Failure *failure;
     Budget budget;
     bool suggests_entities; // An unknown name is answered with the nearest known one.
+    wd_entity self;         // What "$self" means: a player's own entity.
     const Map *aliases;     // In batch.apply: from the hash of a name to its Alias.
     const Map *labels;      // In a world file: numbers are these labels, and not ids.
 } Decoder;

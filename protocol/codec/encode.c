@@ -170,7 +170,7 @@ void encode_data(const Encoder *encoder, const wd_query *query, wd_entity entity
         if (slot->joined) {
             encode_join(encoder, slot, entity);
         } else if (table_has(world_table(world, location), slot->component)) {
-            encode_value(encoder, world_schema(world, slot->component),
+            encode_value(encoder, query_slot_schema(query, slot),
                          world_value(world, location, slot->component));
         } else {
             buffer_text(encoder->out, "null");

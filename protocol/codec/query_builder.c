@@ -25,30 +25,76 @@ static wd_status check_slot_name(QueryBuilder *builder, const Json *at, const wd
 }
 
 wd_status builder_add(QueryBuilder *builder, const Json *at, wd_query *query, wd_term term) {
-    if (!term.filter) TRY(builder_count_term(builder, at));
+    TRY(builder_count_term(builder, at));
     wd_component slot = term.read | term.write | term.optional;
     if (slot && !term.name) term.name = wd_component_name(query->world, slot);
     if (slot) TRY(check_slot_name(builder, at, query, term.name));
     return decoder_check(builder->decoder, at, query_add(query, &term, NULL));
 }
 
-wd_status read_field_path(Decoder *decoder, const Json *at, const char *path,
-                          wd_component *component, const Field **field) {
-    const char *dot = strchr(path, '.');
-    TRY(find_component(decoder, at,
-                       dot ? arena_text(decoder->arena, path, (size_t)(dot - path)) : path,
-                       component));
-    *field = comparable_field(decoder->world, *component, dot ? dot + 1 : NULL);
-    if (*field) return WD_OK;
-    decoder_fail(decoder, at);
-    return WD_INVALID_QUERY;
+wd_status builder_add_field(QueryBuilder *builder, const Json *at, wd_query *query, wd_term term,
+                            const char *field) {
+    wd_component component = term.read | term.write | term.optional;
+    const Schema *schema = world_schema(query->world, component);
+    const char *name = term.name ? term.name : schema->name;
+    Access access = term.read ? ACCESS_READ : term.write ? ACCESS_WRITE : ACCESS_OPTIONAL;
+    QuerySlot *slot = NULL;
+    if (schema->kind != SCHEMA_RECORD) {
+        return decoder_check(builder->decoder, at,
+                             fail_unknown_field(query->world, WD_INVALID_QUERY, schema, field));
+    }
+    vector_each (each, &query->slots) {
+        if (each->fields && each->access == access && !strcmp(each->name, name)) slot = each;
+    }
+    TRY(slot ? builder_count_term(builder, at) : builder_add(builder, at, query, term));
+    if (!slot) slot = &vector_last(&query->slots);
+    return decoder_check(builder->decoder, at, query_select_field(query, slot, field));
+}
+
+wd_status find_path(Decoder *decoder, const Json *at, const char *text, wd_path *path) {
+    const char *dot = strchr(text, '.');
+    path->field = dot ? dot + 1 : NULL;
+    return find_component(decoder, at,
+                          dot ? arena_text(decoder->arena, text, (size_t)(dot - text)) : text,
+                          &path->component);
+}
+
+wd_status read_path(Decoder *decoder, const Json *text, wd_status status, wd_path *path) {
+    TRY(expect_type(decoder->failure, text, status, IS_STRING));
+    return find_path(decoder, text, text->text, path);
+}
+
+wd_status read_comparison_start(Decoder *decoder, const Json *at, const char *text,
+                                const char *sign, Comparison *comparison) {
+    static const char *const signs[] = {"==", "!=", "<",      "<=",       ">",
+                                        ">=", "in", "not in", "contains", "starts_with"};
+    wd_path named;
+    Path path;
+    wd_comparison kind = WD_EQUAL;
+    TRY(find_path(decoder, at, text, &named));
+    TRY(decoder_check(decoder, at, path_init(decoder->world, &path, named)));
+    while (kind < COUNT_OF(signs) && strcmp(signs[kind], sign) != 0) kind++;
+    *comparison = (Comparison){{named.component, named.field, kind}, path.field};
+    if (kind < COUNT_OF(signs))
+        return decoder_check(decoder, at, condition_check_path(decoder->world, path, kind));
+    return fail(
+        decoder->failure, at, WD_INVALID_QUERY,
+        "no comparison \"%.20s\": there are == != < <= > >=, in, not in, contains and starts_with",
+        sign);
+}
+
+wd_status builder_push(QueryBuilder *builder, const Json *at, wd_query *query,
+                       const wd_predicate *leaf) {
+    TRY(builder_count_term(builder, at));
+    return decoder_check(builder->decoder, at, filter_push(query, leaf));
 }
 
 static wd_status read_operands(Decoder *decoder, const Field *field, const Json *value,
                                wd_where *where) {
-    bool list = where->comparison == WD_IN;
+    bool list = where->comparison == WD_IN || where->comparison == WD_NOT_IN;
     if (list) TRY(expect_type(decoder->failure, value, WD_INVALID_VALUE, IS_LIST));
     where->count = list ? value->size : 1;
+    TRY(decoder_check(decoder, value, condition_check_count(decoder->world, where->count)));
     char *operand = arena_allocate(decoder->arena, where->count * field->size);
     where->value = operand;
     const Json *item = value + list;
@@ -58,25 +104,13 @@ static wd_status read_operands(Decoder *decoder, const Field *field, const Json 
     return WD_OK;
 }
 
-wd_status builder_add_where(QueryBuilder *builder, const Json *at, wd_query *query,
-                            const char *path, const char *comparison, const Json *value) {
-    static const char *const signs[] = {"==", "!=", "<", "<=", ">", ">=", "in"};
+wd_status builder_push_value(QueryBuilder *builder, const Json *at, wd_query *query,
+                             Comparison *comparison, const Json *value) {
     Decoder *decoder = builder->decoder;
-    wd_where where = {.comparison = WD_EQUAL};
-    const Field *field = NULL;
-    TRY(read_field_path(decoder, at, path, &where.component, &field));
-    while (where.comparison <= WD_IN && strcmp(signs[where.comparison], comparison) != 0) {
-        where.comparison++;
-    }
-    if (where.comparison > WD_IN) {
-        return fail(decoder->failure, at, WD_INVALID_QUERY,
-                    "no comparison \"%.20s\": there are == != < <= > >= and in", comparison);
-    }
-    where.field = field->name[0] ? field->name : NULL;
-    wd_status status = read_operands(decoder, field, value, &where);
+    wd_status status = read_operands(decoder, comparison->field, value, &comparison->where);
     if (status == WD_INVALID_VALUE) status = decoder->failure->error.status = WD_INVALID_QUERY;
     TRY(status);
-    return builder_add(builder, at, query, (wd_term){.where = &where});
+    return builder_push(builder, at, query, &(wd_predicate){.where = &comparison->where});
 }
 
 wd_status builder_set_exclusive(QueryBuilder *builder, const Json *at, wd_query *query) {

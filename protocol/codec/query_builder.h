@@ -24,11 +24,9 @@ void saved_query_free(SavedQuery *saved);
 // A connection may keep thousands of queries, so each must be small.
 wd_status check_kept_query(Failure *failure, const Json *json);
 
-wd_status read_within(Decoder *decoder, const Json *json, wd_within *within);
-
-// "Stats.hp" or "Health", as in `where` and `order`.
-wd_status read_field_path(Decoder *decoder, const Json *at, const char *path,
-                          wd_component *component, const Field **field);
+// "Stats.hp" or "Health". Whether the component has that field is not looked at.
+wd_status find_path(Decoder *decoder, const Json *at, const char *text, wd_path *path);
+wd_status read_path(Decoder *decoder, const Json *text, wd_status status, wd_path *path);
 
 // The rest is for the two spellings. `at` is the node to blame.
 
@@ -40,8 +38,25 @@ typedef struct QueryBuilder {
 
 wd_status builder_count_term(QueryBuilder *builder, const Json *at);
 wd_status builder_add(QueryBuilder *builder, const Json *at, wd_query *query, wd_term term);
-wd_status builder_add_where(QueryBuilder *builder, const Json *at, wd_query *query,
-                            const char *path, const char *comparison, const Json *value);
+// Adds the slot of that term with just this field, or adds the field to it.
+wd_status builder_add_field(QueryBuilder *builder, const Json *at, wd_query *query, wd_term term,
+                            const char *field);
+
+// A condition without its value.
+typedef struct Comparison {
+    wd_where where;
+    const Field *field;
+} Comparison;
+
+wd_status read_comparison_start(Decoder *decoder, const Json *at, const char *path,
+                                const char *sign, Comparison *comparison);
+
+// These two add a tree to the query's filters.
+wd_status builder_push(QueryBuilder *builder, const Json *at, wd_query *query,
+                       const wd_predicate *leaf);
+wd_status builder_push_value(QueryBuilder *builder, const Json *at, wd_query *query,
+                             Comparison *comparison, const Json *value);
+
 wd_status builder_set_exclusive(QueryBuilder *builder, const Json *at, wd_query *query);
 wd_status builder_set_star(QueryBuilder *builder, const Json *at, wd_query *query);
 

@@ -1,7 +1,8 @@
 // A query as a JSON object.
 #include "protocol/codec/query_builder.h"
+#include "protocol/codec/region.h"
 
-#include <math.h>
+enum { IS_FILTER = IS_STRING | IS_LIST | IS_OBJECT };
 
 static wd_status read_name(QueryBuilder *builder, const Json *name, wd_component *component) {
     return read_component(builder->decoder, name, WD_INVALID_QUERY, component);
@@ -29,23 +30,33 @@ static wd_status add_join(QueryBuilder *builder, const Json *key, wd_query *quer
 
 static wd_status add_slot(QueryBuilder *builder, const Json *key, wd_query *query) {
     const Json *slot = key + 1, *read = NULL, *write = NULL, *optional = NULL, *other = NULL;
+    const Json *fields = NULL;
     if (json_member(slot, "join") || json_member(slot, "cross"))
         return add_join(builder, key, query);
     TRY(read_members(builder->decoder->failure, slot, WD_INVALID_QUERY,
                      (Member[]){{"read", IS_STRING, &read},
                                 {"write", IS_STRING, &write},
                                 {"optional", IS_STRING, &optional},
+                                {"fields", IS_LIST, &fields},
                                 {"join", IS_ANY, &other},
                                 {"cross", IS_ANY, &other},
                                 {0}}));
-    if (slot->size != 1) {
+    if (slot->size != 1u + (fields != NULL)) {
         return fail(builder->decoder->failure, slot, WD_INVALID_QUERY,
                     "a slot has one of \"read\", \"write\", \"optional\", \"join\" and "
                     "\"cross\"");
     }
     wd_term term = {.name = key->text};
-    TRY(read_name(builder, slot + 2, read ? &term.read : write ? &term.write : &term.optional));
-    return builder_add(builder, key, query, term);
+    wd_component *component = read ? &term.read : write ? &term.write : &term.optional;
+    TRY(read_name(builder, read ? read : write ? write : optional, component));
+    if (!fields) return builder_add(builder, key, query, term);
+    if (!fields->size)
+        return fail(builder->decoder->failure, fields, WD_INVALID_QUERY, "name at least one field");
+    json_each (field, fields) {
+        TRY(expect_type(builder->decoder->failure, field, WD_INVALID_QUERY, IS_STRING));
+        TRY(builder_add_field(builder, field, query, term, field->text));
+    }
+    return WD_OK;
 }
 
 // A term for each name in the list. `member` is the offset of the wd_term member to set.
@@ -71,115 +82,109 @@ static wd_status add_select(QueryBuilder *builder, const Json *select, wd_query 
     return WD_OK;
 }
 
-static wd_status read_filter(QueryBuilder *builder, const Json *json, wd_filter *filter) {
+// Each of the push_ functions adds one tree to the query's filters.
+
+static wd_status push_condition(QueryBuilder *builder, const Json *clause, wd_query *query) {
     Decoder *decoder = builder->decoder;
-    *filter = (wd_filter){WD_HAS};
-    TRY(builder_count_term(builder, json));
-    TRY(expect_type(decoder->failure, json, WD_INVALID_QUERY, IS_STRING | IS_OBJECT));
-    if (json->type == JSON_STRING) return read_name(builder, json, &filter->component);
+    if (clause->type != JSON_ARRAY || clause->size != 3 || clause[1].type != JSON_STRING ||
+        clause[2].type != JSON_STRING) {
+        return fail(decoder->failure, clause, WD_INVALID_QUERY,
+                    "expected a field, a comparison and a value: [\"Stats.hp\", \"<\", 10]");
+    }
+    Comparison comparison;
+    const Json *value = clause + 3, *of = NULL, *path = NULL;
+    TRY(read_comparison_start(decoder, clause, clause[1].text, clause[2].text, &comparison));
+    if (value->type != JSON_OBJECT)
+        return builder_push_value(builder, clause, query, &comparison, value);
+    wd_predicate leaf = {.where = &comparison.where};
+    TRY(read_members(
+        decoder->failure, value, WD_INVALID_QUERY,
+        (Member[]){{"of", IS_ENTITY, &of, true}, {"path", IS_STRING, &path, true}, {0}}));
+    TRY(read_entity(decoder, of, WD_INVALID_QUERY, &leaf.of));
+    TRY(read_path(decoder, path, WD_INVALID_QUERY, &leaf.path));
+    return builder_push(builder, clause, query, &leaf);
+}
+
+static wd_status push_within(QueryBuilder *builder, const Json *within, wd_query *query) {
+    wd_region region;
+    TRY(read_within(builder->decoder, within, &region));
+    return builder_push(builder, within, query, &(wd_predicate){.within = &region});
+}
+
+static wd_status push_link(QueryBuilder *builder, const Json *key, wd_query *query) {
+    wd_related related = {0};
+    TRY(read_name(builder, key, &related.relation));
+    TRY(read_entity(builder->decoder, key + 1, WD_INVALID_QUERY, &related.target));
+    return builder_push(builder, key, query, &(wd_predicate){.related = &related});
+}
+
+static wd_status push_links(QueryBuilder *builder, const Json *links, wd_query *query) {
+    if (links->size != 1) TRY(builder_count_term(builder, links));
+    json_each_key (key, links) TRY(push_link(builder, key, query));
+    return links->size == 1 ? WD_OK : filter_combine(query, WD_ALL, links->size);
+}
+
+static wd_status push_filter(QueryBuilder *builder, const Json *json, wd_query *query) {
+    Decoder *decoder = builder->decoder;
+    wd_predicate leaf = {0};
+    TRY(expect_type(decoder->failure, json, WD_INVALID_QUERY, IS_FILTER));
+    if (json->type == JSON_ARRAY) return push_condition(builder, json, query);
+    if (json->type == JSON_STRING) {
+        TRY(read_name(builder, json, &leaf.has));
+        return builder_push(builder, json, query, &leaf);
+    }
     const Json *all = NULL, *any = NULL, *none = NULL, *either = NULL, *negated = NULL;
+    const Json *within = NULL, *related = NULL, *is = NULL;
     TRY(read_members(decoder->failure, json, WD_INVALID_QUERY,
                      (Member[]){{"all", IS_LIST, &all},
                                 {"any", IS_LIST, &any},
                                 {"none", IS_LIST, &none},
                                 {"xor", IS_LIST, &either},
-                                {"not", IS_STRING | IS_OBJECT, &negated},
+                                {"not", IS_FILTER, &negated},
+                                {"within", IS_OBJECT, &within},
+                                {"related", IS_OBJECT, &related},
+                                {"is", IS_ENTITY, &is},
                                 {0}}));
     if (json->size != 1) {
         return fail(decoder->failure, json, WD_INVALID_QUERY,
-                    "a filter has one of \"all\", \"any\", \"none\", \"xor\" and \"not\"");
+                    "a filter has one of \"all\", \"any\", \"none\", \"xor\", \"not\", "
+                    "\"within\", \"related\" and \"is\"");
     }
-    filter->logic = all ? WD_ALL : any ? WD_ANY : either ? WD_XOR : WD_NONE;
-    filter->count = negated ? 1 : json[2].size;
-    wd_filter *operands =
-        arena_allocate(decoder->arena, MIN(filter->count, WD_MAX_TERMS) * sizeof *operands);
-    filter->operands = operands;
-    if (negated) return read_filter(builder, negated, operands);
-    json_each (operand, json + 2) TRY(read_filter(builder, operand, operands++));
+    if (within) return push_within(builder, within, query);
+    if (related) return push_links(builder, related, query);
+    if (is) {
+        TRY(read_entity(decoder, is, WD_INVALID_QUERY, &leaf.is));
+        return builder_push(builder, is, query, &leaf);
+    }
+    TRY(builder_count_term(builder, json));
+    if (negated) {
+        TRY(push_filter(builder, negated, query));
+        return filter_combine(query, WD_NONE, 1);
+    }
+    json_each (operand, json + 2) TRY(push_filter(builder, operand, query));
+    wd_logic logic = all ? WD_ALL : any ? WD_ANY : either ? WD_XOR : WD_NONE;
+    return decoder_check(decoder, json, filter_combine(query, logic, json[2].size));
+}
+
+static wd_status add_filter(QueryBuilder *builder, const Json *filter, wd_query *query) {
+    TRY(push_filter(builder, filter, query));
+    // As terms, a region could be moved and a relation would count for `exclusive`.
+    if (filter->type == JSON_ARRAY || json_member(filter, "is")) filter_lift(query);
     return WD_OK;
 }
 
 static wd_status add_related(QueryBuilder *builder, const Json *links, wd_query *query) {
     json_each_key (key, links) {
-        wd_related related = {0};
-        TRY(read_name(builder, key, &related.relation));
-        TRY(read_entity(builder->decoder, key + 1, WD_INVALID_QUERY, &related.target));
-        TRY(builder_add(builder, key, query, (wd_term){.related = &related}));
+        TRY(push_link(builder, key, query));
+        filter_lift(query);
     }
     return WD_OK;
 }
 
 static wd_status add_where(QueryBuilder *builder, const Json *clauses, wd_query *query) {
     json_each (clause, clauses) {
-        if (clause->type != JSON_ARRAY || clause->size != 3 || clause[1].type != JSON_STRING ||
-            clause[2].type != JSON_STRING) {
-            return fail(builder->decoder->failure, clause, WD_INVALID_QUERY,
-                        "expected a field, a comparison and a value: [\"Stats.hp\", \"<\", 10]");
-        }
-        TRY(builder_add_where(builder, clause, query, clause[1].text, clause[2].text, clause + 3));
-    }
-    return WD_OK;
-}
-
-// Every list of a region must be as long as the first.
-static wd_status check_dimensions(Decoder *decoder, const Json *list, wd_within *within) {
-    if (!list->size || list->size > 3 || (within->dimensions && within->dimensions != list->size)) {
-        return fail(decoder->failure, list, WD_INVALID_QUERY,
-                    "a region has 1 to 3 axes, and a coordinate for each");
-    }
-    within->dimensions = list->size;
-    return WD_OK;
-}
-
-static wd_status read_coordinate(Decoder *decoder, const Json *json, double *coordinate) {
-    TRY(expect_type(decoder->failure, json, WD_INVALID_QUERY, IS_NUMBER));
-    *coordinate = json_double(json);
-    if (isfinite(*coordinate)) return WD_OK;
-    return fail(decoder->failure, json, WD_INVALID_QUERY, "this number is too large");
-}
-
-static wd_status read_point(Decoder *decoder, const Json *list, wd_within *within, double *point) {
-    if (!list) return WD_OK;
-    TRY(check_dimensions(decoder, list, within));
-    json_each (item, list) TRY(read_coordinate(decoder, item, point++));
-    return WD_OK;
-}
-
-wd_status read_within(Decoder *decoder, const Json *json, wd_within *within) {
-    const Json *component = NULL, *axes = NULL, *center = NULL, *around = NULL, *radius = NULL;
-    const Json *min = NULL, *max = NULL;
-    TRY(read_members(decoder->failure, json, WD_INVALID_QUERY,
-                     (Member[]){{"component", IS_STRING, &component, true},
-                                {"axes", IS_LIST, &axes},
-                                {"center", IS_LIST, &center},
-                                {"around", IS_ENTITY, &around},
-                                {"radius", IS_NUMBER, &radius},
-                                {"min", IS_LIST, &min},
-                                {"max", IS_LIST, &max},
-                                {0}}));
-    *within = (wd_within){.box = min && max};
-    bool ball = radius && (center || around);
-    if ((!ball && !within->box) || json->size != 3u + (axes != NULL)) {
-        return fail(decoder->failure, json, WD_INVALID_QUERY,
-                    "a region has \"center\" and \"radius\", \"around\" and \"radius\", or "
-                    "\"min\" and \"max\"");
-    }
-    TRY(read_component(decoder, component, WD_INVALID_QUERY, &within->component));
-    TRY(read_point(decoder, center, within, within->center));
-    TRY(read_point(decoder, min, within, within->min));
-    TRY(read_point(decoder, max, within, within->max));
-    if (radius) TRY(read_coordinate(decoder, radius, &within->radius));
-    if (around) TRY(read_entity(decoder, around, WD_INVALID_QUERY, &within->around));
-    if (!axes && within->dimensions == 1) {
-        return fail(decoder->failure, json, WD_INVALID_QUERY,
-                    "a region of one axis names it in \"axes\"");
-    }
-    if (!axes) return WD_OK;
-    TRY(check_dimensions(decoder, axes, within));
-    const char **name = within->axes;
-    json_each (axis, axes) {
-        TRY(expect_type(decoder->failure, axis, WD_INVALID_QUERY, IS_STRING));
-        *name++ = axis->text;
+        TRY(push_condition(builder, clause, query));
+        filter_lift(query);
     }
     return WD_OK;
 }
@@ -193,7 +198,7 @@ wd_status build_from_spec(QueryBuilder *builder, const Json *spec, wd_query *que
                                 {"with", IS_LIST, &with},
                                 {"without", IS_LIST, &without},
                                 {"exclusive", IS_BOOL, &exclusive},
-                                {"filter", IS_STRING | IS_OBJECT, &filter},
+                                {"filter", IS_FILTER, &filter},
                                 {"related", IS_OBJECT, &related},
                                 {"added", IS_LIST, &added},
                                 {"changed", IS_LIST, &changed},
@@ -208,15 +213,11 @@ wd_status build_from_spec(QueryBuilder *builder, const Json *spec, wd_query *que
     TRY(add_each(builder, changed, query, offsetof(wd_term, changed)));
     TRY(add_each(builder, removed, query, offsetof(wd_term, removed)));
     if (json_is_true(exclusive)) TRY(builder_set_exclusive(builder, exclusive, query));
-    if (filter) {
-        wd_filter logic;
-        TRY(read_filter(builder, filter, &logic));
-        TRY(builder_add(builder, filter, query, (wd_term){.filter = &logic}));
-    }
+    if (filter) TRY(add_filter(builder, filter, query));
     if (related) TRY(add_related(builder, related, query));
     if (where) TRY(add_where(builder, where, query));
     if (!within) return WD_OK;
-    wd_within region;
-    TRY(read_within(builder->decoder, within, &region));
-    return builder_add(builder, within, query, (wd_term){.within = &region});
+    TRY(push_within(builder, within, query));
+    filter_lift(query);
+    return WD_OK;
 }

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "protocol/codec/region.h"
 #include "protocol/methods/methods.h"
 #include "protocol/replication/feed.h"
 
@@ -31,11 +32,12 @@ static wd_status read_components(Decoder *decoder, const Json *list, Names *name
 
 static wd_status read_scope(Decoder *decoder, const Json *given, Scope **scope) {
     if (!given) return WD_OK;
-    wd_within within;
+    wd_region region;
     Region checked;
-    TRY(read_within(decoder, given, &within));
-    TRY(decoder_check(decoder, given, region_init(decoder->world, &checked, &within)));
-    *scope = scope_create(wd_component_name(decoder->world, within.component), &within);
+    TRY(read_within(decoder, given, &region));
+    TRY(decoder_check(decoder, given, region_init(decoder->world, &checked, &region)));
+    region_free(&checked);
+    *scope = scope_create(wd_component_name(decoder->world, region.within.component), &region);
     return WD_OK;
 }
 
@@ -54,6 +56,7 @@ static wd_status read_player(Call *call, Token *token) {
     TRY(read_components(decoder, call->args[PARAM_WRITE], policy->writes));
     TRY(read_event_names(decoder, call->args[PARAM_EMIT], policy->emits));
     TRY(read_event_names(decoder, call->args[PARAM_LISTEN], policy->hears));
+    decoder->self = policy->entity;
     return read_scope(decoder, call->args[PARAM_SCOPE], &policy->sees.scope);
 }
 

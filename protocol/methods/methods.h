@@ -71,6 +71,12 @@ wd_status query_count(Call *call);
 wd_status query_at(Call *call);
 wd_status query_single(Call *call);
 wd_status query_update(Call *call);
+wd_status query_aggregate(Call *call);
+// Finds the rows that the call's query, order, offset and limit ask for.
+wd_status read_page(Call *call, wd_query **query, Entities *page);
+
+// explain.c
+wd_status query_explain(Call *call);
 
 // stream.c
 wd_status stream_subscribe(Call *call);

@@ -1,10 +1,10 @@
 // Methods about queries.
+#include "core/index/select.h"
 #include "core/query/scan.h"
-#include "protocol/codec/encode.h"
 #include "protocol/codec/patch.h"
 #include "protocol/codec/query_builder.h"
+#include "protocol/codec/results.h"
 #include "protocol/methods/methods.h"
-#include "protocol/methods/order.h"
 
 static wd_status named_query(Call *call, wd_query **query) {
     return read_query(call, call->args[PARAM_QUERY], query);
@@ -53,50 +53,46 @@ wd_status query_unregister(Call *call) {
     return WD_OK;
 }
 
-// Writes those of the entities that fall within the page, and moves the page on past them.
-static wd_status write_page(Call *call, const wd_query *query, const wd_entity *entities,
-                            size_t count, uint64_t *offset, uint64_t *limit) {
-    size_t first = MIN(*offset, count);
-    *offset -= first;
-    for (size_t index = first; index < count && *limit; index++, --*limit) {
-        write_separator(call->out);
-        TRY(write_row(call, query, entities[index]));
-    }
-    return WD_OK;
+wd_status read_page(Call *call, wd_query **query, Entities *page) {
+    Order order;
+    TRY(named_query(call, query));
+    TRY(read_order(&call->decoder, call->args[PARAM_ORDER], call->args[PARAM_OFFSET],
+                   call->args[PARAM_LIMIT], UINT64_MAX, &order));
+    order_prepare(&order, *query);
+    select_page(*query, &order, &call->decoder.budget, page);
+    return decoder_check_budget(&call->decoder);
 }
 
-static void list_matches(Call *call, wd_query *query, Entities *matches) {
-    scan_list(query, &call->decoder.budget, matches);
-    if (call->quota.rows_by_id) entities_sort(matches, &call->decoder.budget);
+// The result's first members, up to the name of its list.
+static void open_result(Call *call, const char *list) {
+    buffer_char(call->out, '{');
+    write_natural_member(call->out, "tick", wd_world_tick_count(call->world));
+    write_key(call->out, list);
 }
 
 wd_status query_run(Call *call) {
     wd_query *query = NULL;
-    uint64_t offset = 0, limit = UINT32_MAX;
-    TRY(named_query(call, &query));
-    TRY(read_natural(call->failure, call->args[PARAM_OFFSET], 0, UINT64_MAX, &offset));
-    TRY(read_natural(call->failure, call->args[PARAM_LIMIT], 0, UINT64_MAX, &limit));
-    buffer_char(call->out, '{');
-    write_natural_member(call->out, "tick", wd_world_tick_count(call->world));
-    buffer_text(call->out, ",\"rows\":[");
-    wd_status status = WD_OK;
-    const Json *order = call->args[PARAM_ORDER];
-    if (order || call->quota.rows_by_id) {
-        Entities matches = {0};
-        list_matches(call, query, &matches);
-        if (order) status = order_entities(call, order, &matches, offset + limit);
-        if (!status)
-            status = write_page(call, query, matches.items, matches.count, &offset, &limit);
-        vector_free(&matches);
-    } else {
-        Run run;
-        for (Scan scan = {query, &call->decoder.budget};
-             !status && limit && scan_next(&scan, &run);) {
-            status = write_page(call, query, run_entities(run), run.count, &offset, &limit);
-        }
+    Entities page = {0};
+    wd_status status = read_page(call, &query, &page);
+    open_result(call, "rows");
+    buffer_char(call->out, '[');
+    for (size_t index = 0; status == WD_OK && index < page.count; index++) {
+        write_separator(call->out);
+        status = write_row(call, query, page.items[index]);
     }
     buffer_text(call->out, "]}");
+    vector_free(&page);
     return status;
+}
+
+wd_status query_aggregate(Call *call) {
+    wd_query *query = NULL;
+    TRY(named_query(call, &query));
+    open_result(call, "groups");
+    TRY(encode_aggregate(&call->decoder, query, call->args[PARAM_BY], call->args[PARAM_VALUES],
+                         &(Encoder){call->out, EXACT, .limit_bytes = call->quota.reply_bytes}));
+    buffer_char(call->out, '}');
+    return call_check_limits(call);
 }
 
 wd_status query_count(Call *call) {
@@ -109,14 +105,15 @@ wd_status query_count(Call *call) {
 }
 
 static wd_status find_row(Call *call, wd_query *query, size_t index, wd_entity *entity) {
-    if (!call->quota.rows_by_id) return scan_at(query, &call->decoder.budget, index, entity);
-    Entities matches = {0};
-    list_matches(call, query, &matches);
-    size_t count = matches.count;
-    if (index < count) *entity = matches.items[index];
-    vector_free(&matches);
-    TRY(budget_check(&call->decoder.budget, call->world));
-    return index < count ? WD_OK : scan_fail_index(call->world, index, count);
+    Budget *budget = &call->decoder.budget;
+    Entities page = {0};
+    size_t count = 0;
+    select_page(query, &(Order){.offset = index, .limit = 1}, budget, &page);
+    *entity = page.count ? page.items[0] : 0;
+    vector_free(&page);
+    if (*entity) return budget_check(budget, call->world);
+    TRY(scan_count(query, budget, &count));
+    return scan_fail_index(call->world, index, count);
 }
 
 wd_status query_at(Call *call) {

@@ -2,9 +2,11 @@
 #include "protocol/stream/stream.h"
 
 #include "protocol/codec/query_builder.h"
+#include "protocol/codec/region.h"
+#include "protocol/codec/results.h"
 #include "protocol/methods/methods.h"
 
-enum { MAX_DECIMALS = 9, SOURCE_BYTES_SHOWN = 500 };
+enum { MAX_DECIMALS = 9, MAX_RANKED_ROWS = 10000, SOURCE_BYTES_SHOWN = 500 };
 
 static wd_status check_streamable(Call *call, const wd_query *query, bool joined) {
     const Json *at = call->args[PARAM_QUERY];
@@ -21,6 +23,47 @@ static wd_status check_streamable(Call *call, const wd_query *query, bool joined
     vector_each (slot, &query->slots) {
         if (slot->joined) TRY(check_streamable(call, slot->joined, true));
     }
+    return WD_OK;
+}
+
+static wd_status check_results_asked(Call *call) {
+    const Json *order = call->args[PARAM_ORDER], *offset = call->args[PARAM_OFFSET];
+    const Json *limit = call->args[PARAM_LIMIT], *aggregate = call->args[PARAM_AGGREGATE];
+    const Json *ranking = order ? order : offset ? offset : limit;
+    if (ranking && aggregate) {
+        return fail(call->failure, ranking, WD_INVALID_PARAMS,
+                    "a stream with \"aggregate\" takes no order, offset or limit");
+    }
+    if ((ranking || aggregate) && !call->args[PARAM_QUERY])
+        return fail_missing(call->failure, call->params, WD_INVALID_PARAMS, "query");
+    if (!ranking || limit) return WD_OK;
+    return fail(call->failure, ranking, WD_INVALID_PARAMS,
+                "a stream with an order or an offset needs a \"limit\", of at most %d",
+                MAX_RANKED_ROWS);
+}
+
+// Replaces the query with a copy that has the stream's order or aggregate, if it has one.
+static wd_status read_results(Call *call, wd_query **query) {
+    const Json *given = call->args[PARAM_AGGREGATE], *by = NULL, *values = NULL;
+    if (!given && !call->args[PARAM_LIMIT]) return WD_OK;
+    if ((*query)->lifecycle.count) {
+        return fail(call->failure, call->args[PARAM_QUERY], WD_INVALID_QUERY,
+                    "\"added\" and \"changed\" are not for ranked streams or aggregates");
+    }
+    *query = query_copy(*query);
+    vector_push(&call->queries, *query);
+    if (given) {
+        Aggregate aggregate;
+        TRY(read_members(call->failure, given, WD_INVALID_PARAMS,
+                         (Member[]){{"by", IS_LIST, &by}, {"values", IS_OBJECT, &values}, {0}}));
+        TRY(read_aggregate(&call->decoder, by, values, &aggregate));
+        query_set_aggregate(*query, &aggregate);
+        return WD_OK;
+    }
+    Order order;
+    TRY(read_order(&call->decoder, call->args[PARAM_ORDER], call->args[PARAM_OFFSET],
+                   call->args[PARAM_LIMIT], MAX_RANKED_ROWS, &order));
+    query_set_order(*query, &order);
     return WD_OK;
 }
 
@@ -119,10 +162,12 @@ wd_status stream_subscribe(Call *call) {
     uint64_t window = 0;
     TRY(read_options(call, &options));
     TRY(read_window(call, &window));
+    TRY(check_results_asked(call));
     if (given) {
         TRY(check_kept_query(call->failure, given));
         TRY(find_query(call, given, &query));
         TRY(check_streamable(call, query, false));
+        TRY(read_results(call, &query));
     }
     TRY(open_backlog(call, call->args[PARAM_EVENTS], &options.backlog));
     if (!given && !options.resources.count && !options.backlog) {
@@ -181,17 +226,18 @@ wd_status stream_move_region(Call *call) {
     Stream *stream = NULL;
     TRY(named_stream(call, &stream));
     const SharedSubscription *subscription = stream->subscription;
-    if (!subscription->query || subscription->query->regions.count != 1) {
+    const Test *old = subscription->query ? query_next_region(subscription->query, NULL) : NULL;
+    if (!old || query_next_region(subscription->query, old)) {
         return fail(call->failure, given, WD_INVALID_QUERY,
                     "only a stream whose query has one \"within\" can be moved");
     }
 
-    wd_within within;
+    wd_region within;
     TRY(read_within(&call->decoder, given, &within));
     wd_query *moved = query_copy(subscription->query);
     vector_push(&call->queries, moved);
-    TRY(call_check(call, given, query_replace_region(moved, 0, &within)));
-    budget_note(&call->decoder.budget, subscription->query_bytes / 8);
+    TRY(call_check(call, given, query_replace_region(moved, &within)));
+    budget_note(&call->decoder.budget, query_bytes(moved) / 4);
     stream_move(stream, subscription_acquire(subscription->all, moved, &subscription->options));
     return WD_OK;
 }

@@ -21,6 +21,11 @@
     {PARAM_COLUMNS, IS_OBJECT, OPTIONAL, "Values with each field as a list, an item an entity."}
 #define HOW {PARAM_SKIP_EQUAL, IS_BOOL, OPTIONAL, "Writing an equal value is no change."}, \
     {PARAM_CREATE, IS_BOOL, OPTIONAL, "A name that no entity has spawns one."}
+#define PAGE {PARAM_ORDER, IS_LIST, OPTIONAL, \
+     "Such as `[[\"Stats.hp\", \"desc\"]]`, or by [distance](rankings.md#nearest). Ties go by id, " \
+     "and entities without the value, or with NaN, last."}, \
+    {PARAM_OFFSET, IS_NUMBER, OPTIONAL, "Rows to pass over."}, \
+    {PARAM_LIMIT, IS_NUMBER, OPTIONAL, "The most rows to give."}
 
 const Method METHODS[] = {
     {"server.ping", server_ping, ROLE_NONE, FOR_PLAYERS,
@@ -71,7 +76,8 @@ const Method METHODS[] = {
     {"world.list", world_list, ROLE_READ, 0, "Lists the worlds.",
      "`{worlds: [{name, tick, rate, entities}]}`"},
     {"world.info", world_info, ROLE_READ, ON_WORLD, "Describes a world and its streams.",
-     "`{name, tick, rate, dt, fixed_dt, entities, components, tables, bytes, queries, tick_ms, "
+     "`{name, tick, rate, dt, fixed_dt, entities, components, tables, bytes, index_bytes, "
+     "indexes: [{kind, component?, fields?, bytes}], queries, tick_ms, "
      "sent_bytes, unsent_frame_bytes, streams: [{connection, peer?, role, entity?, stream, query, "
      "lag, unsent_bytes}]}`; only an admin is told the `peer`'s address, and `entity` is a player's"},
     {"world.configure", world_configure, ROLE_ADMIN, ON_WORLD | WRITES, "Sets a world's pace.",
@@ -166,14 +172,19 @@ const Method METHODS[] = {
      "Forgets a registered query. Streams on it go on.", "`{}`",
      {{PARAM_QUERY, IS_NUMBER, REQUIRED, "Its id."}}},
     {"query.run", query_run, ROLE_READ, ON_WORLD | FOR_PLAYERS,
-     "Gives the matching rows.", "`{tick, rows}`",
-     {QUERY, {PARAM_ORDER, IS_LIST, OPTIONAL,
-              "Such as `[[\"Stats.hp\", \"desc\"]]`. Ties go by id, and entities without it, or with NaN, last."},
-      {PARAM_OFFSET, IS_NUMBER, OPTIONAL, "Rows to pass over."},
-      {PARAM_LIMIT, IS_NUMBER, OPTIONAL, "The most rows to give."}}},
+     "Gives the matching rows, by id unless there is an order.", "`{tick, rows}`", {QUERY, PAGE}},
+    {"query.aggregate", query_aggregate, ROLE_READ, ON_WORLD | FOR_PLAYERS,
+     "Gives [figures for groups](aggregates.md) of the matches.",
+     "`{tick, groups: [{key, values}]}`, sorted by key",
+     {QUERY, {PARAM_BY, IS_LIST, OPTIONAL, "The paths to group by; without any there is one group."},
+      {PARAM_VALUES, IS_OBJECT, OPTIONAL,
+       "Each name's function and path: `count`, `sum`, `avg`, `min` or `max`. `[\"count\"]` counts entities."}}},
+    {"query.explain", query_explain, ROLE_READ, ON_WORLD | FOR_PLAYERS,
+     "Finds the rows that `query.run` would give, and [tells how](indexes.md).",
+     "`{method, indexes, wanted, rows, examined, matched}`", {QUERY, PAGE}},
     {"query.count", query_count, ROLE_READ, ON_WORLD | FOR_PLAYERS,
      "Counts the matches.", "`{count}`", {QUERY}},
-    {"query.at", query_at, ROLE_READ, ON_WORLD | FOR_PLAYERS, "Gives the row at a place.",
+    {"query.at", query_at, ROLE_READ, ON_WORLD | FOR_PLAYERS, "Gives the row at a place, by id.",
      "the row, or `IndexOutOfRange`", {QUERY, {PARAM_INDEX, IS_NUMBER, REQUIRED, "From 0."}}},
     {"query.single", query_single, ROLE_READ, ON_WORLD | FOR_PLAYERS, "Gives the only row.",
      "the row, or `NoEntities`, or `MultipleEntities`",
@@ -194,7 +205,11 @@ const Method METHODS[] = {
       {PARAM_WINDOW, IS_NUMBER | IS_STRING, OPTIONAL,
        "The most unacknowledged frames: 1 to 1,024, or `auto` to follow the round trip."},
       {PARAM_CURSOR, IS_STRING, OPTIONAL, "Resumes from the frame that had this cursor."},
-      {PARAM_LOSSLESS, IS_BOOL, OPTIONAL, "Ticks wait for this stream, up to 10 s. For admins."}}},
+      {PARAM_LOSSLESS, IS_BOOL, OPTIONAL, "Ticks wait for this stream, up to 10 s. For admins."},
+      {PARAM_ORDER, IS_LIST, OPTIONAL, "As for `query.run`. It needs `limit`."},
+      {PARAM_OFFSET, IS_NUMBER, OPTIONAL, "Rows to pass over. It needs `limit`."},
+      {PARAM_LIMIT, IS_NUMBER, OPTIONAL, "Makes it a [ranked stream](rankings.md#ranked-streams) of this many rows, at most 10,000."},
+      {PARAM_AGGREGATE, IS_OBJECT, OPTIONAL, "`{by, values}`: frames bring [groups](aggregates.md#streams) in place of rows."}}},
     {"stream.ack", stream_ack, ROLE_READ, NAMES_WORLD | LASTING | FOR_PLAYERS,
      "Acknowledges frames up to one. A stale cursor is ignored.", "`{}`",
      {STREAM, {PARAM_CURSOR, IS_STRING, REQUIRED, "That frame's cursor."}}},

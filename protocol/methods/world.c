@@ -1,4 +1,5 @@
 // Methods about whole worlds.
+#include "protocol/methods/explain.h"
 #include "protocol/methods/methods.h"
 
 enum { MAX_STEP_TICKS = 1000000 };
@@ -108,7 +109,12 @@ wd_status world_info(Call *call) {
     buffer_format(out, ",\"fixed_dt\":%s", hosted->dt > 0 ? "true" : "false");
     write_natural_member(out, "components", sees_all ? world_component_count(call->world) : 0);
     write_natural_member(out, "tables", sees_all ? world_table_count(call->world) : 0);
-    write_natural_member(out, "bytes", sees_all ? world_bytes(call->world) : 0);
+    write_natural_member(out, "bytes", sees_all ? world_counted_bytes(call->world) : 0);
+    write_natural_member(out, "index_bytes", sees_all ? world_index_bytes(call->world) : 0);
+    IndexInfos indexes = {0};
+    if (sees_all) catalog_describe(call->world, &indexes);
+    write_indexes(out, "indexes", call->world, &indexes);
+    vector_free(&indexes);
     write_natural_member(out, "queries", hosted_count_queries(hosted, hosted->epoch, 0));
     write_double_member(out, "tick_ms", (double)hosted->last_tick_ns / 1e6);
     write_natural_member(out, "sent_bytes", sees_all ? hosted->sent_bytes : 0);

@@ -1,7 +1,8 @@
 #include "protocol/replication/update.h"
 
 static void put_scope(Buffer *out, const Scope *scope) {
-    const wd_within *within = scope ? &scope->within : &(wd_within){0};
+    const wd_region *region = scope ? &scope->region : &(wd_region){0};
+    const wd_within *within = &region->within;
     put_text(out, scope ? scope->component : "");
     for (size_t axis = 0; axis < 3; axis++)
         put_text(out, within->axes[axis] ? within->axes[axis] : "");
@@ -12,6 +13,10 @@ static void put_scope(Buffer *out, const Scope *scope) {
     buffer_append(out, within->center, sizeof within->center);
     buffer_append(out, within->min, sizeof within->min);
     buffer_append(out, within->max, sizeof within->max);
+    put_u32(out, region->geo);
+    put_u32(out, region->ring_count);
+    for (size_t ring = 0; ring < region->ring_count; ring++)
+        put_list(out, region->rings[ring].points, region->rings[ring].count, sizeof(double[2]));
 }
 
 void token_write(Buffer *out, const Token *token, uint64_t now_ns) {
@@ -25,6 +30,19 @@ void token_write(Buffer *out, const Token *token, uint64_t now_ns) {
     put_names(out, policy->emits);
     put_names(out, policy->hears);
     put_scope(out, policy->sees.scope);
+}
+
+static void take_rings(Reader *in, Arena *arena, wd_region *region) {
+    size_t count = take_u32(in);
+    if (!count || !require(in, count <= WD_MAX_POLYGON_POINTS)) return;
+    wd_ring *rings = arena_allocate(arena, count * sizeof *rings);
+    for (wd_ring *ring = rings; ring < rings + count; ring++) {
+        const char *points = take_list(in, sizeof(double[2]), &ring->count);
+        ring->points =
+            arena_duplicate(arena, points ? points : "", ring->count * sizeof(double[2]));
+    }
+    region->rings = rings;
+    region->ring_count = count;
 }
 
 // NULL for none.
@@ -42,7 +60,9 @@ static Scope *take_scope(Reader *in, Arena *arena) {
     take_into(in, within.center, sizeof within.center);
     take_into(in, within.min, sizeof within.min);
     take_into(in, within.max, sizeof within.max);
-    return *component ? scope_create(component, &within) : NULL;
+    wd_region region = {within, take_u32(in)};
+    take_rings(in, arena, &region);
+    return *component ? scope_create(component, &region) : NULL;
 }
 
 Token *token_read(Reader *in, uint64_t now_ns, uint64_t age_ns) {

@@ -20,7 +20,7 @@ enum {
     ON_LOOP = 1 << 10,  // Runs on the loop, so it may call the host.
 };
 
-enum { MAX_PARAMS = 10 };
+enum { MAX_PARAMS = 14 };
 
 typedef struct Param {
     ParamId id;

@@ -2,6 +2,8 @@
 
 const char *const PARAM_NAMES[PARAM_ID_COUNT] = {
     [PARAM_ADD] = "add",
+    [PARAM_AGGREGATE] = "aggregate",
+    [PARAM_BY] = "by",
     [PARAM_COLUMNS] = "columns",
     [PARAM_COMPONENTS] = "components",
     [PARAM_COUNT] = "count",

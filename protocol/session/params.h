@@ -3,6 +3,8 @@
 
 typedef enum ParamId {
     PARAM_ADD = 1,
+    PARAM_AGGREGATE,
+    PARAM_BY,
     PARAM_COLUMNS,
     PARAM_COMPONENTS,
     PARAM_COUNT,

@@ -28,6 +28,9 @@ void frame_drop_copy(Frame *frame) {
     vector_free(&frame->resources);
     vector_free(&frame->removed);
     vector_free(&frame->despawned);
+    vector_free(&frame->ranking);
+    buffer_free(&frame->aggregates);
+    vector_free(&frame->aggregate_ends);
     buffer_free(&frame->keys);
     frame_count_bytes(frame, -frame->bytes);
     frame->bytes = 0;

@@ -36,6 +36,8 @@ typedef enum Section {
     SECTION_CHANGED,
     SECTION_REMOVED,
     SECTION_DESPAWNED,
+    SECTION_ORDER,
+    SECTION_GROUPS,
     SECTION_RESOURCES,
     SECTION_EVENTS,
     SECTION_END,
@@ -69,8 +71,11 @@ typedef struct Frame {
     VECTOR(RowPlace) order; // Of all rows, if they go by id and not by group.
     Buffer keys;
     Entities removed, despawned;
-    VECTOR(Buffer) resources;    // Each a member.
-    VECTOR(const char *) events; // Shared with the backlog.
+    Entities ranking;              // A ranked stream's `order`.
+    Buffer aggregates;             // Its `groups`, as text...
+    VECTOR(size_t) aggregate_ends; // ...and where each ends.
+    VECTOR(Buffer) resources;      // Each a member.
+    VECTOR(const char *) events;   // Shared with the backlog.
     uint64_t events_lost;
 
     VECTOR(FramePart) parts;
@@ -82,7 +87,7 @@ typedef struct Frame {
 typedef struct FrameOrder {
     SharedSubscription *before, *subscription;
     Cursor since, now;
-    bool even_if_empty;
+    bool is_first, even_if_empty;
     size_t room_bytes; // On the wire.
 } FrameOrder;
 

@@ -1,6 +1,7 @@
 // Making a frame: copying a difference out of the world, as far as its limits allow.
 #include "core/storage/value.h"
-#include "protocol/codec/encode.h"
+#include "core/sync/ranking.h"
+#include "protocol/codec/results.h"
 #include "protocol/stream/frame.h"
 
 enum { LEAST_SLOT_BYTES = 4 };
@@ -40,14 +41,20 @@ static const char *slot_name(const wd_query *query, DiffSlot slot) {
                        : query->slots.items[slot.id].name;
 }
 
+// NULL for a join.
+static Schema *slot_schema(const wd_query *query, DiffSlot slot) {
+    if (query->star) return (Schema *)world_schema(query->world, slot.id);
+    const QuerySlot *own = &query->slots.items[slot.id];
+    return own->joined ? NULL : query_slot_schema(query, own);
+}
+
 // One of the group's rows on the wire, apart from its text, lists and joins. A byte of a number
 // makes about three characters.
 static size_t estimate_row(const Capture *capture, const DiffGroup *group) {
     bool has_keys = !capture->frame.columns;
     size_t bytes = has_keys ? 24 : 8;
     vector_each (slot, &group->slots) {
-        const Schema *schema =
-            world_schema(capture->query->world, diff_slot_component(capture->query, *slot));
+        const Schema *schema = slot_schema(capture->query, *slot);
         bytes += LEAST_SLOT_BYTES + (has_keys ? strlen(slot_name(capture->query, *slot)) : 0);
         if (!schema || slot->absent) continue;
         bytes += 3 * schema->size;
@@ -117,7 +124,7 @@ static void capture_group(Capture *capture, const DiffGroup *group) {
         if (!component) {
             capture_join(capture, &rows, &query->slots.items[slot->id], &column);
         } else if (!slot->absent) {
-            column.schema = world_retain_schema(query->world, component);
+            column.schema = schema_retain(slot_schema(query, *slot));
             if (column.schema->size)
                 row_bytes += column.schema->size + capture_values(frame, group, component, &column);
         }
@@ -167,6 +174,45 @@ static void capture_rows(Capture *capture) {
     hold(frame, (frame->removed.count + frame->despawned.count) * sizeof(wd_entity));
     diff.removed = (Entities){0};
     diff_free(&diff);
+}
+
+static void capture_ranking(Frame *frame, const FrameOrder *order) {
+    const Ranking *ranking = order->subscription->view->ranking;
+    if (!frame->reset && !order->is_first &&
+        !ranking_differs(ranking, order->before->view->ranking, order->since.stamp))
+        return;
+    wd_targets page = ranking_page(ranking);
+    entities_append(&frame->ranking, page.entities, page.count);
+    hold(frame, page.count * sizeof(wd_entity));
+}
+
+static void capture_aggregate(Capture *capture, const Group *group, bool has_gone) {
+    Frame *frame = &capture->frame;
+    const Aggregate *aggregate = capture->query->aggregate;
+    Nullable values[WD_MAX_AGGREGATES];
+    size_t start = frame->aggregates.size;
+    if (!may_go_on(capture)) return;
+    for (size_t index = 0; !has_gone && index < aggregate->value_count; index++)
+        values[index] = group_view_value(capture->order->subscription->groups, group, index);
+    encode_group(&(Encoder){&frame->aggregates, frame->decimals}, aggregate, group,
+                 has_gone ? NULL : values);
+    vector_push(&frame->aggregate_ends, frame->aggregates.size);
+    size_t size = frame->aggregates.size - start;
+    hold(frame, size + sizeof start);
+    budget_note(capture->budget, size / 4);
+    capture->row_bytes = MAX(capture->row_bytes, size);
+}
+
+static void capture_aggregates(Capture *capture) {
+    const FrameOrder *order = capture->order;
+    GroupList changed = {0}, gone = {0};
+    group_view_diff(order->subscription->groups, order->before->groups,
+                    capture->frame.reset ? 0 : order->since.stamp, capture->budget, &changed,
+                    &gone);
+    vector_each (group, &changed) capture_aggregate(capture, *group, false);
+    vector_each (group, &gone) capture_aggregate(capture, *group, true);
+    vector_free(&changed);
+    vector_free(&gone);
 }
 
 static void capture_resources(Frame *frame, const SharedSubscription *subscription, Stamp since) {
@@ -224,13 +270,16 @@ wd_status frame_create(const FrameOrder *order, Budget *budget, Frame **result,
                        budget};
     Frame *frame = &capture.frame;
     if (subscription->view) capture_rows(&capture);
+    if (subscription->view && subscription->view->ranking) capture_ranking(frame, order);
+    if (subscription->groups) capture_aggregates(&capture);
     capture_resources(frame, subscription, order->since.stamp);
     if (subscription->options.backlog)
         capture_events(frame, subscription->options.backlog, order->since);
     frame_count_bytes(frame, frame->bytes);
     budget_note(budget, frame->bytes / 64);
-    bool tells = frame->groups.count || frame->removed.count || frame->resources.count ||
-                 frame->events.count || frame->events_lost;
+    bool tells = frame->groups.count || frame->removed.count || frame->ranking.count ||
+                 frame->aggregate_ends.count || frame->resources.count || frame->events.count ||
+                 frame->events_lost;
     wd_status status = check_limits(&capture);
     *wire_bytes = frame->wire_bytes;
     *result = NULL;

@@ -102,6 +102,17 @@ static size_t write_resources(PartWriter *writer, size_t row) {
     return row;
 }
 
+static size_t write_aggregates(PartWriter *writer, size_t row) {
+    const Frame *frame = writer->frame;
+    for (; row < frame->aggregate_ends.count; row++) {
+        size_t start = row ? frame->aggregate_ends.items[row - 1] : 0;
+        if (!write_text_item(writer, frame->aggregates.bytes + start,
+                             frame->aggregate_ends.items[row] - start))
+            break;
+    }
+    return row;
+}
+
 static size_t write_events(PartWriter *writer, size_t row) {
     for (; row < writer->frame->events.count; row++) {
         const char *event = writer->frame->events.items[row];
@@ -231,8 +242,12 @@ static bool write_section_items(PartWriter *writer) {
     if (section == SECTION_RESOURCES) {
         return (*item = write_resources(writer, *item)) == frame->resources.count;
     }
+    if (section == SECTION_GROUPS)
+        return (*item = write_aggregates(writer, *item)) == frame->aggregate_ends.count;
     if (section >= SECTION_REMOVED) {
-        const Entities *ids = section == SECTION_REMOVED ? &frame->removed : &frame->despawned;
+        const Entities *ids = section == SECTION_REMOVED ? &frame->removed
+                              : section == SECTION_ORDER ? &frame->ranking
+                                                         : &frame->despawned;
         return (*item = write_ids(writer, ids, *item)) == ids->count;
     }
     if (frame->order.count) {
@@ -250,8 +265,9 @@ static bool write_section_items(PartWriter *writer) {
 }
 
 void frame_encode_part(Frame *frame, Buffer *out) {
-    static const char *const openers[] = {",\"added\":[",     ",\"changed\":[",   ",\"removed\":[",
-                                          ",\"despawned\":[", ",\"resources\":{", ",\"events\":["};
+    static const char *const openers[] = {",\"added\":[",     ",\"changed\":[", ",\"removed\":[",
+                                          ",\"despawned\":[", ",\"order\":[",   ",\"groups\":[",
+                                          ",\"resources\":{", ",\"events\":["};
     PartWriter writer = {frame, out, out->size + PART_ROOM};
     buffer_reserve(out, MIN(1024 + 2 * frame->bytes, PART_ROOM + 1024));
     buffer_text(out, "\"tick\":");

@@ -6,9 +6,10 @@ enum { HELPER_BYTES = 64 << 10, WRITE_BYTES = 4 << 10 };
 
 static wd_status refresh_and_create(Stream *stream, FrameOrder *order, Budget *budget,
                                     Frame **frame) {
+    size_t most_bytes = stream_most_view_bytes(stream);
     if (order->before != order->subscription)
-        TRY(subscription_refresh(order->before, budget, &order->now));
-    TRY(subscription_refresh(order->subscription, budget, &order->now));
+        TRY(subscription_refresh(order->before, budget, most_bytes, &order->now));
+    TRY(subscription_refresh(order->subscription, budget, most_bytes, &order->now));
     TRY(stream_count_view(stream, order->subscription));
     TRY(frame_create(order, budget, frame, &stream->wanted_bytes));
     if (stream->wanted_bytes <= stream_most_bytes(stream)) return WD_OK;
@@ -66,10 +67,13 @@ RoundResult round_add(Round *round, Stream *stream) {
     if (!stream_may_work(stream, round->now_ns)) return ROUND_SLOWED;
     // A lossless one had room when the tick began, and must not miss the tick for others' frames.
     bool is_recording = stream->lossless && stream->state == STREAM_STARTED;
-    FrameOrder order = {
-        stream->subscription, stream->moved_to ? stream->moved_to : stream->subscription,
-        stream->cursor, .even_if_empty = stream->state != STREAM_STARTED || stream->moved_to,
-        .room_bytes = (is_recording ? stream_most_bytes : stream_room_bytes)(stream)};
+    FrameOrder order = {stream->subscription,
+                        stream->moved_to ? stream->moved_to : stream->subscription,
+                        stream->cursor,
+                        .is_first = stream->state != STREAM_STARTED,
+                        .even_if_empty = stream->state != STREAM_STARTED || stream->moved_to,
+                        .room_bytes =
+                            (is_recording ? stream_most_bytes : stream_room_bytes)(stream)};
     if (MIN(stream->wanted_bytes, stream_most_bytes(stream)) > order.room_bytes)
         return ROUND_NO_ROOM;
 

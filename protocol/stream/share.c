@@ -40,6 +40,12 @@ size_t stream_room_bytes(const Stream *stream) {
     return share - MIN(share, held);
 }
 
+size_t stream_most_view_bytes(const Stream *stream) {
+    const Quota *quota = &stream->subscriber.quota;
+    size_t all = stream->delivery.hosted->settings->limits->unsent_bytes;
+    return quota->is_trusted ? MAX(all, quota->memory_bytes) : quota->memory_bytes;
+}
+
 wd_status stream_count_view(Stream *stream, const SharedSubscription *subscription) {
     size_t before = stream->view_bytes, after = subscription->view_bytes;
     if (after == before) return WD_OK;

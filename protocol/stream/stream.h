@@ -89,6 +89,8 @@ void stream_charge(const Stream *stream, int64_t visits, uint64_t now_ns);
 // How large a frame it may have now, on the wire; and at any time.
 size_t stream_room_bytes(const Stream *stream);
 size_t stream_most_bytes(const Stream *stream);
+// How large its view may be at most.
+size_t stream_most_view_bytes(const Stream *stream);
 // Counts this subscription's view as the stream's. A failure is the world's error.
 wd_status stream_count_view(Stream *stream, const SharedSubscription *subscription);
 

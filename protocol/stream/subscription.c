@@ -64,7 +64,9 @@ SharedSubscription *subscription_acquire(Subscriptions *all, const wd_query *que
     if (options->backlog) options->backlog->references++;
     if (query) {
         subscription->query = query_copy(query);
-        subscription->view = view_create(subscription->query);
+        if (query->aggregate)
+            subscription->groups = group_view_create(subscription->query, options->decimals);
+        if (!query->aggregate) subscription->view = view_create(subscription->query);
         subscription->query_bytes = query_bytes(query) + key.size;
     }
     map_add(&all->by_hash, hash, 0)->pointer = subscription;
@@ -75,6 +77,7 @@ static void destroy(SharedSubscription *subscription) {
     map_remove_pair(&subscription->all->by_hash, subscription->hash, (uintptr_t)subscription);
     usage_of(subscription->all)->view_bytes -= subscription->view_bytes;
     if (subscription->view) view_destroy(subscription->view);
+    if (subscription->groups) group_view_destroy(subscription->groups);
     wd_query_destroy(subscription->query);
     vector_each (resource, &subscription->options.resources) schema_release(resource->schema);
     vector_free(&subscription->options.resources);
@@ -101,8 +104,9 @@ void subscriptions_expire(Subscriptions *all, uint64_t now_ns) {
 
 void subscription_release(SharedSubscription *subscription, bool linger) {
     if (!subscription || --subscription->stream_count) return;
-    const wd_query *query = subscription->query;
-    if (!linger || !(subscription->options.backlog || (query && query_tests_rows(query)))) {
+    bool knows_more = subscription->options.backlog || subscription->groups ||
+                      (subscription->view && view_keeps_members(subscription->view));
+    if (!linger || !knows_more) {
         destroy(subscription);
         return;
     }
@@ -138,13 +142,17 @@ const char *subscription_stale_component(const SharedSubscription *subscription)
     return subscription->query ? query_stale_component(subscription->query) : NULL;
 }
 
-wd_status subscription_refresh(SharedSubscription *subscription, Budget *budget, Cursor *now) {
+wd_status subscription_refresh(SharedSubscription *subscription, Budget *budget, size_t most_bytes,
+                               Cursor *now) {
     EventBacklog *backlog = subscription->options.backlog;
     if (backlog) backlogs_deliver(backlog->all);
     *now = (Cursor){world_cursor(subscription->world), backlog ? backlog->heard : 0};
-    if (!subscription->view) return WD_OK;
-    wd_status status = view_refresh(subscription->view, budget);
-    size_t bytes = view_bytes(subscription->view) + subscription->query_bytes;
+    if (!subscription->query) return WD_OK;
+    View *view = subscription->view;
+    wd_status status = view ? view_refresh(view, budget)
+                            : group_view_refresh(subscription->groups, budget, most_bytes);
+    size_t bytes = (view ? view_bytes(view) : group_view_bytes(subscription->groups)) +
+                   subscription->query_bytes;
     if (bytes != subscription->view_bytes)
         usage_of(subscription->all)->view_bytes += bytes - subscription->view_bytes;
     subscription->view_bytes = bytes;
@@ -156,6 +164,7 @@ bool subscription_reaches(const SharedSubscription *subscription, Stamp cursor) 
     vector_each (resource, &subscription->options.resources) {
         if (!world_defined_at(world, resource->component, cursor)) return false;
     }
+    if (subscription->groups) return group_view_reaches(subscription->groups, cursor);
     return subscription->view ? view_reaches(subscription->view, cursor)
                               : cursor && cursor <= world_latest_stamp(world);
 }

@@ -4,7 +4,7 @@
 // All of this belongs to the world's turn.
 #pragma once
 
-#include "core/sync/view.h"
+#include "core/sync/group_view.h"
 #include "protocol/stream/backlog.h"
 
 // What a client holds: the world as of a stamp, or nothing if that is zero, and the events up to a
@@ -41,8 +41,9 @@ struct SharedSubscription {
     wd_world *world;
     Buffer key; // Of the query and the options.
     uint64_t hash;
-    wd_query *query; // NULL for resources or events alone, like the view.
+    wd_query *query; // NULL for resources or events alone. It has one of the next two.
     View *view;
+    GroupView *groups;
     StreamOptions options;
     size_t stream_count;
     size_t query_bytes;
@@ -59,8 +60,10 @@ void subscription_release(SharedSubscription *subscription, bool linger);
 
 // The name of a component of its query or resources that was altered or dropped; or NULL.
 const char *subscription_stale_component(const SharedSubscription *subscription);
-// Brings the view up to date and gives the current cursor. A failure is the world's error.
-wd_status subscription_refresh(SharedSubscription *subscription, Budget *budget, Cursor *now);
+// Brings the view up to date and gives the current cursor. Groups give up beyond `most_bytes`. A
+// failure is the world's error.
+wd_status subscription_refresh(SharedSubscription *subscription, Budget *budget, size_t most_bytes,
+                               Cursor *now);
 bool subscription_reaches(const SharedSubscription *subscription, Stamp cursor);
 
 // Ends those that have lingered long enough, or that the daemon has no room for.

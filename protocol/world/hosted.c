@@ -51,9 +51,12 @@ void hosted_close(HostedWorld *hosted, CloseReason reason) {
 void hosted_update_status(HostedWorld *hosted) {
     const wd_world *world = hosted->world;
     if (!world) return;
-    WorldStatus status = {hosted->epoch,      wd_world_tick_count(world),
-                          hosted->rate,       wd_world_entity_count(world),
-                          world_bytes(world), hosted->stream_count,
+    WorldStatus status = {hosted->epoch,
+                          wd_world_tick_count(world),
+                          hosted->rate,
+                          wd_world_entity_count(world),
+                          world_counted_bytes(world),
+                          hosted->stream_count,
                           hosted->stream_lag};
     // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): it has no padding, and no NaN.
     if (memcmp(&status, &hosted->status, sizeof status) == 0) return;

@@ -89,6 +89,7 @@ struct HostedWorld {
     bool tick_was_held;
     ModuleLock *module_lock; // NULL unless its systems need it, or once did.
     uint64_t last_tick_ns;
+    uint64_t sweep_ns;   // When its unused indexes are next dropped.
     size_t peak_bytes;   // Since memory was last given back to the system.
     Map ephemeral;       // The entities that belong to connections.
     size_t stream_count; // These two are set by its streams.

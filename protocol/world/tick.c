@@ -3,6 +3,7 @@
 
 // A world that falls further behind than this gives those ticks up instead of racing through them.
 #define MAX_CATCH_UP_NS SECOND_NS
+#define SWEEP_NS (60 * SECOND_NS)
 
 static void restart_schedule(HostedWorld *hosted, uint64_t start_ns) {
     hosted->schedule_start_ns = start_ns;
@@ -96,12 +97,23 @@ static uint64_t let_observers_work(HostedWorld *hosted, uint64_t now_ns) {
 static void give_memory_back(HostedWorld *hosted) {
     enum { WORTH_BYTES = 16 << 20 };
     size_t bytes =
-        hosted->world ? world_bytes(hosted->world) + world_history_bytes(hosted->world) : 0;
+        hosted->world ? world_counted_bytes(hosted->world) + world_history_bytes(hosted->world) : 0;
     if (hosted->peak_bytes > 2 * bytes + WORTH_BYTES) {
         memory_give_back();
         hosted->peak_bytes = 0;
     }
     hosted->peak_bytes = MAX(hosted->peak_bytes, bytes);
+}
+
+// A world that ticks slowly, or not at all, drops its unused indexes by the clock. Returns when to
+// look again.
+static uint64_t sweep_indexes(HostedWorld *hosted, uint64_t now_ns) {
+    if (!hosted->world || !world_has_catalog(hosted->world)) return NEVER;
+    if (now_ns >= hosted->sweep_ns) {
+        indexes_expire(hosted->world, EXPIRE_UNSWEPT);
+        hosted->sweep_ns = now_ns + SWEEP_NS;
+    }
+    return hosted->sweep_ns;
 }
 
 uint64_t hosted_work(Actor *actor) {
@@ -119,10 +131,11 @@ uint64_t hosted_work(Actor *actor) {
         next_ns = let_observers_work(hosted, now_ns);
         due_ns = has_ticked ? next_tick_ns(hosted) : NEVER;
     }
+    uint64_t sweep_ns = sweep_indexes(hosted, now_ns);
     give_memory_back(hosted);
     hosted_update_status(hosted);
     // A step that was woken runs in the next turn, and the lock is kept for it until then.
     if (wakes_waiters) return now_ns;
     module_lock_pass_on(hosted->module_lock, actor);
-    return MIN(next_ns, due_ns);
+    return MIN(MIN(next_ns, sweep_ns), due_ns);
 }

@@ -2,7 +2,10 @@
 //
 // A loop goes over the ids that matched when it began, so the script may spawn and despawn inside
 // it. An entity that has gone, or lost a component that the query needs, is passed over.
+#include "core/index/select.h"
 #include "core/query/scan.h"
+#include "protocol/codec/region.h"
+#include "protocol/codec/results.h"
 #include "server/lua/script.h"
 
 #define QUERY "worldd.query"
@@ -155,21 +158,16 @@ static int each(lua_State *lua) {
     return push_loop(script_of(lua), number);
 }
 
-static Region read_ball(Script *script, double radius) {
-    wd_within within = {.radius = radius};
-    const void *center = reference_value(script, 2, &within.component);
-    if (!center) operation_raise(script, "near takes a component's value, such as a position");
-    const Schema *schema = world_schema(script->world, within.component);
+// A ball about the component's value that is the second argument.
+static wd_region read_ball(Script *script, double radius, const void **center) {
+    wd_region ball = {.within.radius = radius};
+    *center = reference_value(script, 2, &ball.within.component);
+    if (!*center) operation_raise(script, "near takes a component's value, such as a position");
+    const Schema *schema = world_schema(script->world, ball.within.component);
+    ball.geo = !schema_field(schema, "x") && schema_field(schema, "lon");
     bool deep = schema->kind == SCHEMA_SINGLE ? schema->fields.items[0].length >= 3
                                               : schema_field(schema, "z") != NULL;
-    within.dimensions = deep ? 3 : 2;
-    Region ball;
-    for (int pass = 0; pass < 2; pass++) { // The first finds the axes, to read the center with.
-        operation_check_core(script, region_init(script->world, &ball, &within));
-        for (size_t axis = 0; axis < within.dimensions; axis++) {
-            within.center[axis] = axis_read(ball.axes[axis], center);
-        }
-    }
+    ball.within.dimensions = deep && !ball.geo ? 3 : 2;
     return ball;
 }
 
@@ -178,22 +176,93 @@ static int near(lua_State *lua) {
     size_t number = first_argument(lua);
     wd_query *query = begin(lua, number);
     Script *script = script_of(lua);
-    const Region ball = read_ball(script, radius);
-    query_find_tables(query, budget_of(script));
-    vector_each (each_table, &query->cache.tables) {
-        const Table *table = *each_table;
-        const Column *column = table_column(table, ball.component);
-        for (uint32_t row = 0; column && row < table->count; row++) {
-            const void *value = column_at(column, row);
-            double first = axis_read(ball.axes[0], value); // Which rules most out cheaply.
-            if (!((first >= ball.min[0]) & (first <= ball.max[0]))) continue;
-            if (region_contains(&ball, value) &&
-                query_test_row(query, table, row, budget_of(script))) {
-                vector_push(&script->matches, table->entities[row]);
-            }
-        }
-    }
+    const void *center = NULL;
+    wd_region desc = read_ball(script, radius, &center);
+    Region ball;
+    operation_check_core(script, region_init(script->world, &ball, &desc));
+    region_center_on(&ball, center);
+    scan_list_within(query, &ball, budget_of(script), &script->matches);
     return push_loop(script, number);
+}
+
+static int nearest(lua_State *lua) {
+    lua_Integer count = luaL_checkinteger(lua, 3);
+    luaL_argcheck(lua, count >= 0, 3, "a count cannot be negative");
+    size_t number = first_argument(lua);
+    wd_query *query = begin(lua, number);
+    Script *script = script_of(lua);
+    const void *center = NULL;
+    wd_region desc = read_ball(script, 0, &center);
+    Order order = {.limit = (size_t)count};
+    operation_check_core(script,
+                         order_add_key(script->world, &order, &(wd_order_key){.distance = &desc}));
+    region_center_on(&order.keys[0].distance, center);
+    select_page(query, &order, budget_of(script), &script->matches);
+    return push_loop(script, number);
+}
+
+// Begins an operation whose second argument is a table, and gives that as JSON.
+static wd_query *begin_with_table(lua_State *lua, const Json **table) {
+    size_t number = first_argument(lua);
+    luaL_checktype(lua, 2, LUA_TTABLE);
+    wd_query *query = begin(lua, number);
+    convert_to_json(script_of(lua), 2, false);
+    *table = operation_parse(script_of(lua));
+    return query;
+}
+
+// Lua's empty table is an object, and also stands for an empty list.
+static const Json *list_or_null(Script *script, const Json *given) {
+    if (!given || !given->size) return NULL;
+    operation_check(script, expect_type(&script->failure, given, WD_INVALID_PARAMS, IS_LIST));
+    return given;
+}
+
+static int within(lua_State *lua) {
+    const Json *clause = NULL;
+    wd_query *query = begin_with_table(lua, &clause);
+    Script *script = script_of(lua);
+    wd_region desc;
+    Region region;
+    operation_check(script, read_within(&script->call.decoder, clause, &desc));
+    operation_check_core(script, region_init(script->world, &region, &desc));
+    scan_list_within(query, &region, budget_of(script), &script->matches);
+    region_free(&region);
+    return push_loop(script, first_argument(lua));
+}
+
+static int ranked(lua_State *lua) {
+    const Json *options = NULL, *keys = NULL, *offset = NULL, *limit = NULL;
+    wd_query *query = begin_with_table(lua, &options);
+    Script *script = script_of(lua);
+    Order order;
+    operation_check(script, read_members(&script->failure, options, WD_INVALID_PARAMS,
+                                         (Member[]){{"order", IS_LIST | IS_OBJECT, &keys},
+                                                    {"offset", IS_NUMBER, &offset},
+                                                    {"limit", IS_NUMBER, &limit},
+                                                    {0}}));
+    operation_check(script, read_order(&script->call.decoder, list_or_null(script, keys), offset,
+                                       limit, UINT64_MAX, &order));
+    order_prepare(&order, query);
+    select_page(query, &order, budget_of(script), &script->matches);
+    return push_loop(script, first_argument(lua));
+}
+
+static int aggregate(lua_State *lua) {
+    const Json *options = NULL, *by = NULL, *values = NULL;
+    wd_query *query = begin_with_table(lua, &options);
+    Script *script = script_of(lua);
+    operation_check(script, read_members(&script->failure, options, WD_INVALID_PARAMS,
+                                         (Member[]){{"by", IS_LIST | IS_OBJECT, &by},
+                                                    {"values", IS_OBJECT, &values},
+                                                    {0}}));
+    operation_check(script,
+                    encode_aggregate(&script->call.decoder, query, list_or_null(script, by), values,
+                                     &(Encoder){&script->result, EXACT,
+                                                .limit_bytes = script->call.quota.reply_bytes}));
+    operation_check(script, call_check_limits(&script->call));
+    convert_push_json(script, buffer_string(&script->result));
+    return operation_end(script, 1);
 }
 
 static int count(lua_State *lua) {
@@ -206,7 +275,9 @@ static int count(lua_State *lua) {
 }
 
 void queries_open(lua_State *lua) {
-    static const luaL_Reg methods[] = {{"each", each}, {"near", near}, {"count", count}, {0}};
+    static const luaL_Reg methods[] = {
+        {"each", each},     {"near", near},   {"nearest", nearest},     {"within", within},
+        {"ranked", ranked}, {"count", count}, {"aggregate", aggregate}, {0}};
     luaL_newmetatable(lua, QUERY);
     luaL_newlib(lua, methods);
     lua_setfield(lua, -2, "__index");

@@ -4,6 +4,7 @@
 // Each line of input is a command, a number, and for `send` a message. The answer is each line that
 // a peer received, after that peer's number, and then a dot. The hub works until it has nothing to
 // do, except that after `post` (a send), `write` and `run` (that many turns) work may be left.
+// `indexes` takes an IndexPolicy.
 #include <stdio.h>
 
 #include "tests/support/rig.h"
@@ -15,11 +16,21 @@ static void restart(Rig *rig, Peer *peers) {
     if (!rig_restart(rig)) puts("0 {\"damaged\":\"the store does not open\"}");
 }
 
+// Before each command, since a restart or a replica's reset makes the world anew.
+static void set_index_policy(Rig *rig, IndexPolicy policy) {
+    wd_world *world = rig ? rig_world(rig, "main") : NULL;
+    if (world) indexes_set_policy(world, policy);
+}
+
 static void obey(Rig *rig, Peer *peers, char *line) {
     char *rest = line + strcspn(line, " ");
     *rest++ = '\0';
     size_t number = strtoul(rest, &rest, 10);
     Peer *peer = &peers[number % MAX_PEERS];
+    static IndexPolicy policy;
+    if (strcmp(line, "indexes") == 0) policy = (IndexPolicy)number;
+    set_index_policy(rig, policy);
+    set_index_policy(rig->partner, policy);
     if (strcmp(line, "open") == 0) peer_connect(peer, rig->partner ? rig->partner : rig);
     if (strcmp(line, "close") == 0) peer_disconnect(peer);
     if (strcmp(line, "send") == 0 || strcmp(line, "post") == 0) peer_send(peer, rest, strlen(rest));

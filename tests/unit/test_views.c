@@ -77,7 +77,7 @@ TEST(a_region_keeps_its_members_as_it_grows_large_and_small_again) {
             move_to(entity, (round % 2 ? entity : COUNT + 1 - entity) <= sizes[round] ? 1 : 100, 0);
         refresh(view);
         assert_int_equal(members_count(&view->members), sizes[round]);
-        assert_int_equal(view_is_small(view), sizes[round] <= MAX_LISTED_MEMBERS);
+        assert_int_equal(view->is_small, sizes[round] <= MAX_LISTED_MEMBERS);
         for (wd_entity entity = 1; entity <= COUNT; entity++) {
             const Vec2 *point = wd_entity_get(world, entity, position, sizeof *point);
             assert_int_equal(members_contain(&view->members, entity), point->x == 1);
@@ -111,7 +111,7 @@ TEST(a_refresh_that_overdraws_its_budget_answers_for_no_earlier_cursor) {
 
 // What it costs to follow 30 rows that are written in a large scope, with or without much else.
 static int64_t spent_beside(size_t hidden_writes, bool sets_marker) {
-    Scope scope = {"Position", {.radius = 100}};
+    Scope scope = {"Position", {.within.radius = 100}};
     wd_query *query = query_new(world, NULL);
     assert_ok(query_restrict(query, &(Visibility){.scope = &scope}));
     for (int term = 0; term < 9; term++)

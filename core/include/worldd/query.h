@@ -40,13 +40,16 @@ typedef enum wd_comparison {
     WD_GREATER,
     WD_GREATER_OR_EQUAL,
     WD_IN,
+    WD_NOT_IN,
+    WD_CONTAINS, // These two are for strings, and ignore case.
+    WD_STARTS_WITH,
 } wd_comparison;
 
 typedef struct wd_where {
     wd_component component;
     const char *field; // NULL for a single value.
     wd_comparison comparison;
-    const void *value; // Of the field's type; for WD_IN, an array of `count`.
+    const void *value; // Of the field's type; for WD_IN and WD_NOT_IN, an array of `count`.
     size_t count;
 } wd_where;
 
@@ -105,7 +108,8 @@ WD_API void wd_query_destroy(wd_query *query);
 // Reading by runs: the fast way.
 //
 // An open iterator locks the world against structural changes, until wd_iter_next returns false
-// or you leave early with wd_iter_close. Values may be written meanwhile.
+// or you leave early with wd_iter_close. Values may be written meanwhile; an entity that
+// begins to match by such a write may or may not be visited.
 
 typedef struct wd_iter {
     size_t count;              // Rows in this run.

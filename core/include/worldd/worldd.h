@@ -10,6 +10,8 @@
 
 #include <worldd/query.h>
 
+#include <worldd/search.h>
+
 #include <worldd/event.h>
 
 #include <worldd/system.h>

@@ -1,0 +1,240 @@
+#include "core/index/plan.h"
+
+#include "core/query/scan.h"
+
+// A candidate is fetched from anywhere in memory and sorted, so it costs as much as this many rows
+// of a scan. No other way is looked for once one has as few candidates as FEW.
+enum { ROWS_A_CANDIDATE = 4, FEW = 16 };
+
+static bool is_link(const Test *test) {
+    if (test->kind == TEST_RELATED) return true;
+    // Of all fields, only that of a relation to one is an entity and has no name.
+    const Field *field = test->kind == TEST_CONDITION ? test->condition.path.field : NULL;
+    return field && field->type == WD_ENTITY && !field->name_length;
+}
+
+bool test_is_direct(const Test *test) {
+    if (test->kind != TEST_CONDITION) return test->kind != TEST_REGION;
+    return condition_is_equality(&test->condition) && (test->component == WD_NAME || is_link(test));
+}
+
+static bool append(Entities *found, wd_targets more, size_t end) {
+    if (more.count > end - MIN(end, found->count)) return false;
+    entities_append(found, more.entities, more.count);
+    return true;
+}
+
+static wd_targets find_named(const wd_world *world, const char *name) {
+    const Map *names = &world->entities_by_name;
+    for (MapEntry *entry = map_find(names, world_hash_text(world, name)); entry;
+         entry = map_next(names, entry)) {
+        const void *own = world_value(world, world_location(world, entry->value), WD_NAME);
+        if (!strcmp(pointer_at(own, 0), name)) return (wd_targets){&entry->value, 1};
+    }
+    return (wd_targets){0};
+}
+
+bool test_list_direct(const wd_world *world, const Test *test, size_t most, Entities *found) {
+    size_t start = found->count, end = start + MIN(most, MAX_ENTITIES);
+    if (test->kind == TEST_IS)
+        return append(found, (wd_targets){&test->entity, !!world_find(world, test->entity)}, end);
+    if (test->kind == TEST_RELATED)
+        return append(found, world_sources(world, test->entity, test->component), end);
+    const Condition *condition = &test->condition;
+    ScalarOrder compare = scalar_order(condition->path.field->type);
+    vector_each (operand, &condition->operands) {
+        if (operand > condition->operands.items && !compare(operand, operand - 1)) continue;
+        if (append(found,
+                   is_link(test) ? world_sources(world, operand->natural, test->component)
+                                 : find_named(world, operand->text),
+                   end))
+            continue;
+        found->count = start;
+        return false;
+    }
+    return true;
+}
+
+typedef struct Planner {
+    const wd_query *query;
+    Budget *budget;
+    size_t rows; // That a scan would test.
+} Planner;
+
+// Some entities among which are all that pass, and how they were found.
+typedef struct Candidates {
+    Entities entities;
+    IndexInfos sources; // Only if an explanation is wanted.
+} Candidates;
+
+static void candidates_free(Candidates *candidates) {
+    vector_free(&candidates->entities);
+    vector_free(&candidates->sources);
+}
+
+static void note_source(const Planner *planner, Candidates *candidates, IndexInfo info) {
+    if (planner->budget->explanation) index_infos_add(&candidates->sources, info);
+}
+
+// Each of the plan_ functions appends at most `most` candidates, or fails.
+
+static bool plan_test(const Planner *planner, const Test *test, size_t most, Candidates *found) {
+    wd_world *world = planner->query->world;
+    if (test_is_direct(test)) {
+        const char *kind = test->kind == TEST_IS ? "id" : is_link(test) ? "link" : "name";
+        note_source(planner, found, (IndexInfo){kind, test->component});
+        if (test->kind == TEST_CONDITION) budget_note(planner->budget, test_bytes(test) / 4);
+        return test_list_direct(world, test, most, &found->entities);
+    }
+    Index *index = catalog_for_test(planner->query, test, planner->rows, planner->budget);
+    if (!index) return false;
+    Gathered gathered = test_gather(world, test, index);
+    // Those of a grid that lie outside are ruled out where they are.
+    size_t cost = gathered.region ? gathered.candidates / 2 : gathered.candidates;
+    budget_note(planner->budget, gathered.lookups + (cost <= most ? gathered.candidates / 4 : 0));
+    note_source(planner, found, shape_describe(&index->shape));
+    if (cost <= most) gathered_list(gathered, &found->entities);
+    catalog_credit(world, index,
+                   cost <= most ? (int64_t)(planner->rows - MIN(planner->rows, cost)) : 0);
+    return cost <= most;
+}
+
+static bool can_plan_test(const Test *test) {
+    return test_is_direct(test) || test_takes_index(test);
+}
+
+static bool can_plan(const wd_query *query, const FilterNode *node) {
+    if (node->kind == NODE_TEST) return can_plan_test(&query->tests.items[node->argument]);
+    if (node->kind != NODE_ALL && node->kind != NODE_ANY) return false;
+    filter_each_operand (operand, node) {
+        if (can_plan(query, operand) == (node->kind == NODE_ALL)) return node->kind == NODE_ALL;
+    }
+    return node->kind == NODE_ANY;
+}
+
+// The best so far of several ways to find the same rows.
+typedef struct Choice {
+    size_t most;
+    bool is_made;
+    Candidates best, next;
+} Choice;
+
+static bool is_settled(const Choice *choice) {
+    return choice->is_made && choice->best.entities.count <= FEW;
+}
+
+static void weigh(Choice *choice, bool is_found) {
+    if (is_found &&
+        (!choice->is_made || choice->next.entities.count < choice->best.entities.count)) {
+        Candidates beaten = choice->best;
+        choice->best = choice->next;
+        choice->next = beaten;
+        choice->most = choice->best.entities.count;
+        choice->is_made = true;
+    }
+    choice->next.entities.count = choice->next.sources.count = 0;
+}
+
+static bool plan_node(const Planner *planner, const FilterNode *node, size_t most,
+                      Candidates *found);
+
+// Of trees that must all hold.
+static void weigh_trees(const Planner *planner, const FilterNode *end, size_t count,
+                        Choice *choice) {
+    filter_each (node, end, count) {
+        if (!is_settled(choice) && can_plan(planner->query, node))
+            weigh(choice, plan_node(planner, node, choice->most, &choice->next));
+    }
+}
+
+static bool plan_node(const Planner *planner, const FilterNode *node, size_t most,
+                      Candidates *found) {
+    if (node->kind == NODE_TEST)
+        return plan_test(planner, &planner->query->tests.items[node->argument], most, found);
+    if (node->kind == NODE_ANY) {
+        // Each is asked even after one has failed, so that all of their indexes get built together.
+        size_t start = found->entities.count;
+        bool is_found = true;
+        filter_each_operand (operand, node) {
+            size_t left = most - MIN(most, found->entities.count - start);
+            is_found &= plan_node(planner, operand, left, found);
+        }
+        return is_found;
+    }
+    Choice choice = {most};
+    weigh_trees(planner, node, node->span - 1, &choice);
+    entities_append(&found->entities, choice.best.entities.items, choice.best.entities.count);
+    vector_each (source, &choice.best.sources) note_source(planner, found, *source);
+    candidates_free(&choice.best);
+    candidates_free(&choice.next);
+    return choice.is_made;
+}
+
+// Into the order in which a scan would meet them, and without repeats, so that no answer depends on
+// an index.
+static void put_in_scan_order(wd_query *query, Entities *entities, Budget *budget) {
+    const wd_world *world = query->world;
+    size_t kept = 0;
+    vector_each (entity, entities) __builtin_prefetch(world_location(world, *entity));
+    vector_each (entity, entities) {
+        const Location *location = world_location(world, *entity);
+        const Table *table = world_table(world, location);
+        if (query_accepts(query, table))
+            entities->items[kept++] = (uint64_t)table->index << 32 | location->row;
+    }
+    entities->count = kept;
+    entities_sort(entities, budget);
+    kept = 0;
+    vector_each (place, entities) {
+        wd_entity entity = world->tables.items[*place >> 32]->entities[(uint32_t)*place];
+        if (!kept || entities->items[kept - 1] != entity) entities->items[kept++] = entity;
+    }
+    entities->count = kept;
+}
+
+const Entities *plan_candidates(wd_query *query, Budget *budget) {
+    wd_world *world = query->world;
+    if (!query->tests.count || world->indexes.policy == INDEXES_NEVER) return NULL;
+    Planner planner = {query, budget, query_count_rows(query)};
+    Choice choice = {world->indexes.policy == INDEXES_ALWAYS ? SIZE_MAX
+                                                             : planner.rows / ROWS_A_CANDIDATE};
+    for (int direct = 1; direct >= 0; direct--) { // Those first, since they need nothing built.
+        vector_each (test, &query->tests) {
+            if (test->is_required && can_plan_test(test) && test_is_direct(test) == direct &&
+                !is_settled(&choice))
+                weigh(&choice, plan_test(&planner, test, choice.most, &choice.next));
+        }
+    }
+    if (query->filter_test_count)
+        weigh_trees(&planner, query->filter.items + query->filter.count, query->filter.count,
+                    &choice);
+    Entities *candidates = NULL;
+    if (choice.is_made) {
+        scan_find_list(world, (uintptr_t)query | SCAN_KEY_OF_CANDIDATES, &candidates);
+        vector_free(candidates);
+        *candidates = choice.best.entities;
+        choice.best.entities = (Entities){0};
+        put_in_scan_order(query, candidates, budget);
+        vector_each (source, &choice.best.sources)
+            index_infos_add(&budget->explanation->used, *source);
+    }
+    candidates_free(&choice.best);
+    candidates_free(&choice.next);
+    return candidates;
+}
+
+bool plan_scope(const wd_query *query, Budget *budget, Entities *known) {
+    Index *index = catalog_for_scope(query);
+    if (!index) return false;
+    index_refresh(query->world, index);
+    Gathered gathered = index_gather_region(index, query->scope);
+    gathered_list(gathered, known);
+    budget_note_roughly(budget, gathered.candidates);
+    if (region_is_plain(query->scope)) return true;
+    size_t kept = 0;
+    vector_each (entity, known) {
+        if (query_knows(query, *entity)) known->items[kept++] = *entity;
+    }
+    known->count = kept;
+    return true;
+}

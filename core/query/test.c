@@ -1,0 +1,94 @@
+#include "core/query/query.h"
+
+enum { VERTICES_A_VISIT = 3, TERMS_ON_THE_GLOBE = 12 };
+
+wd_status check_relation(wd_world *world, wd_component relation) {
+    TRY(world_check_component(world, relation));
+    const Schema *schema = world_schema(world, relation);
+    if (schema_is_relation(schema)) return WD_OK;
+    return world_fail(world, WD_INVALID_QUERY, "\"%s\" is not a relation", schema->name);
+}
+
+wd_status test_init(wd_world *world, Test *test, const wd_predicate *desc) {
+    if (desc->where) {
+        *test = (Test){TEST_CONDITION, .component = desc->where->component};
+        return condition_init(world, &test->condition, desc);
+    }
+    if (desc->within) {
+        *test = (Test){TEST_REGION, .component = desc->within->within.component};
+        return region_init(world, &test->region, desc->within);
+    }
+    *test = (Test){TEST_IS, .entity = desc->is};
+    if (desc->related) {
+        *test = (Test){TEST_RELATED, .component = desc->related->relation,
+                       .entity = desc->related->target};
+        TRY(check_relation(world, test->component));
+    }
+    return world_find(world, test->entity) ? WD_OK : world_fail_missing(world, test->entity);
+}
+
+void test_detach(Test *test) {
+    if (test->kind == TEST_CONDITION) condition_detach(&test->condition);
+    if (test->kind == TEST_REGION) region_detach(&test->region);
+}
+
+void test_free(Test *test) {
+    if (test->kind == TEST_CONDITION) condition_free(&test->condition);
+    if (test->kind == TEST_REGION) region_free(&test->region);
+}
+
+size_t test_bytes(const Test *test) {
+    if (test->kind == TEST_CONDITION) return condition_bytes(&test->condition);
+    return test->kind == TEST_REGION ? region_bytes(&test->region) : 0;
+}
+
+void test_write_key(const Test *test, Buffer *key) {
+    put_u32(key, 2 * test->kind + test->is_required);
+    put_u32(key, test->component);
+    if (test->kind == TEST_CONDITION) {
+        condition_write_key(&test->condition, key);
+    } else if (test->kind == TEST_REGION) {
+        region_write_key(&test->region, key);
+    } else {
+        put_u64(key, test->entity);
+    }
+}
+
+void test_prepare(const wd_query *query, Test *test) {
+    if (test->kind == TEST_CONDITION && test->condition.of) condition_bind(query, &test->condition);
+    if (test->kind == TEST_REGION) query_locate(query, &test->region);
+}
+
+void test_write_state(const wd_query *query, const Test *test, Buffer *state) {
+    if (test->kind == TEST_CONDITION) condition_write_state(query, &test->condition, state);
+    if (test->kind == TEST_REGION) region_write_state(&test->region, state);
+}
+
+static bool lies_in(const Region *region, Trial *trial) {
+    const Column *column = table_column(trial->table, region->component);
+    double point[3];
+    trial->terms++;
+    if (!column || !space_read(&region->space, column_at(column, trial->row), point)) return false;
+    if (region_is_plain(region)) return region_has_point(region, point, region->space.dimensions);
+    if (!region_bounds_point(region, point)) return false;
+    if (region->shape == SHAPE_BALL) trial->terms += TERMS_ON_THE_GLOBE;
+    if (region->polygon && !budget_spend(trial->budget, region->polygon->count / VERTICES_A_VISIT))
+        return false;
+    return region_shape_has_point(region, point);
+}
+
+bool test_holds(const Test *test, Trial *trial) {
+    if (test->kind == TEST_REGION) return lies_in(&test->region, trial);
+    if (test->kind == TEST_CONDITION) {
+        Scalar given;
+        trial->terms += test->condition.cost;
+        return path_read(test->condition.path, trial->table, trial->row, &given) &&
+               condition_holds(trial->query, &test->condition, given, trial->budget);
+    }
+    const wd_world *world = trial->query->world;
+    wd_entity entity = trial->table->entities[trial->row];
+    trial->terms += test->kind == TEST_IS ? 1 : 2;
+    if (test->kind == TEST_IS) return entity == test->entity;
+    return world_find(world, test->entity) &&
+           links_contain(&world->components.items[test->component].links, entity, test->entity);
+}

@@ -1,0 +1,44 @@
+// A test is a term about a row's own values or links. It stands alone, or in a filter.
+#pragma once
+
+#include "core/query/condition.h"
+#include "core/query/region.h"
+
+typedef enum TestKind { TEST_CONDITION, TEST_REGION, TEST_RELATED, TEST_IS } TestKind;
+
+typedef struct Test {
+    TestKind kind;
+    bool is_required;       // It stands alone.
+    wd_component component; // Whose value decides it. Zero for TEST_IS.
+    union {
+        Condition condition;
+        Region region;
+        wd_entity entity; // The target of TEST_RELATED, or that of TEST_IS.
+    };
+} Test;
+
+// For a predicate with `where`, `within`, `related` or `is`. Free it only if that succeeds.
+wd_status test_init(wd_world *world, Test *test, const wd_predicate *desc);
+// For one that was copied as a struct.
+void test_detach(Test *test);
+void test_free(Test *test);
+size_t test_bytes(const Test *test);
+void test_write_key(const Test *test, Buffer *key);
+
+// Looks at the entities that it follows.
+void test_prepare(const wd_query *query, Test *test);
+// As condition_write_state, for one that is prepared.
+void test_write_state(const wd_query *query, const Test *test, Buffer *state);
+
+// One row while a query tests it.
+typedef struct Trial {
+    const wd_query *query;
+    const Table *table;
+    uint32_t row;
+    Budget *budget; // Long texts and polygons are paid for before they are looked at...
+    size_t terms;   // ...and all else afterwards, by this count.
+} Trial;
+
+bool test_holds(const Test *test, Trial *trial);
+
+wd_status check_relation(wd_world *world, wd_component relation);
