@@ -171,6 +171,27 @@ func test_a_new_query_keeps_the_nodes_that_still_match():
 	check(yield(ask("world.info"), "completed").streams, [])
 
 
+func test_the_nodes_of_a_ranking_stand_in_its_order():
+	var weak = yield(spawn({"Health": 1}), "completed")
+	var strong = yield(spawn({"Health": 2}), "completed")
+	var keeper = keep_nodes("Health", Label.new())
+	keeper.options = {"order": [["Health", "desc"]], "limit": 5}
+	yield(keeper, "added")
+	yield(ask("server.ping"), "completed")
+	check(keeper.nodes[weak].get_index() - keeper.nodes[strong].get_index(), 1)
+	yield(put(weak, {"Health": 3}), "completed")
+	check(keeper.nodes[weak].get_index() - keeper.nodes[strong].get_index(), -1)
+
+
+func test_groups_come_in_parts_and_are_found_by_integers():
+	client.call_method("batch.spawn", {"count": 3000, "columns": {"Health": range(3000)}})
+	var aggregate = {"by": ["Health"], "values": {"n": ["count"]}}
+	var stream = client.subscribe("Health", {"aggregate": aggregate})
+	yield(stream, "frame")
+	check([stream.groups.size(), stream.get_group([7]), stream.get_group(["7"])],
+			[3000, {"n": 1}, null])
+
+
 func test_a_node_that_the_game_freed_is_left_alone():
 	var entity = yield(spawn({"Position": {}}), "completed")
 	var keeper = keep_nodes("Position", Node2D.new())
@@ -279,9 +300,6 @@ func test_what_cannot_be_sent_or_resumed_is_refused():
 	check([reply.error.kind, "cannot be sent" in reply.error.message], ["InvalidParams", true])
 	check(yield(client.subscribe(1), "ended").kind, Failure.INVALID_PARAMS)
 	check(yield(client.subscribe("Health", {"format": "columns"}), "ended").kind, "InvalidParams")
-	var stream = client.subscribe("Position, within(Position, 0, 0, 5)")
-	reply = yield(stream.move({"component": "Position", "min": [0, 0], "max": [1, 1]}), "completed")
-	check("subscribe with a spec" in reply.error.message, true)
 	check(yield(ask("world.info"), "completed").entities, 0)
 
 

@@ -2,6 +2,7 @@
 extends SceneTree
 
 const Client := preload("res://addons/worldd/client.gd")
+const Json := preload("res://addons/worldd/json.gd")
 const Link := preload("res://addons/worldd/link.gd")
 
 var runner := Link.new("127.0.0.1", int(OS.get_environment("RUNNER_PORT")), IP.TYPE_IPV4)
@@ -9,6 +10,9 @@ var client: Client
 var stream
 var subscribing := false
 var events := []
+# What the signals alone would have a game believe.
+var heard_order := []
+var heard_groups := {}
 
 
 func _idle(_delta):
@@ -56,6 +60,8 @@ func do_subscribe(query, options):
 	stream.connect("added", self, "on_row", ["added"])
 	stream.connect("changed", self, "on_row", ["changed"])
 	stream.connect("removed", self, "on_row", [null, "removed"])
+	stream.connect("reordered", self, "on_reordered")
+	stream.connect("group", self, "on_group")
 	stream.connect("events_lost", self, "on_events_lost")
 	stream.connect("event", self, "on_event")
 	stream.connect("frame", self, "on_frame_or_end")
@@ -80,6 +86,20 @@ func do_mirror():
 	answer(stream.mirror)
 
 
+func do_order():
+	assert(stream.order == stream.mirror.keys() and stream.order == heard_order)
+	answer(stream.order)
+
+
+func do_groups():
+	assert(heard_groups.size() == stream.groups.size())
+	var groups := []
+	for key in stream.groups:
+		assert(Json.equal(heard_groups[key], stream.get_group(key)))
+		groups.append({"key": key, "values": stream.groups[key]})
+	answer(groups)
+
+
 func on_failed(error):
 	answer(null, error)
 
@@ -91,6 +111,18 @@ func on_disconnected(_error):
 func on_row(entity, data, what):
 	assert(entity is int)
 	events.append([what, entity, data.duplicate(true) if data != null else null])
+
+
+func on_reordered(order):
+	assert(order != heard_order)
+	heard_order = order
+
+
+func on_group(key, values):
+	assert(not Json.equal(heard_groups.get(key), values))
+	heard_groups[key] = values
+	if values == null:
+		heard_groups.erase(key)
 
 
 func on_events_lost(count):

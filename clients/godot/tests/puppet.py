@@ -65,6 +65,12 @@ class Puppet:
     def mirror(self):
         return {int(entity): data for entity, data in self.do("mirror").items()}
 
+    def order(self) -> list[int]:
+        return self.do("order")
+
+    def groups(self) -> list[dict]:
+        return self.do("groups")
+
     def close(self):
         self.lines.close()
         self.godot.finish()

@@ -3,7 +3,8 @@ extends Reference
 
 const Json := preload("json.gd")
 
-var rows := {}  # From entity id to data.
+var rows := {}  # From entity id to data. A dictionary keeps its order, which is `order` if ranked.
+var order := []  # Replaced, never changed, when the sequence differs.
 var resources := {}
 
 var _null_deletes: bool
@@ -13,18 +14,21 @@ func _init(null_deletes: bool) -> void:
 	_null_deletes = null_deletes
 
 
-# Takes the parts of one frame. Returns the dictionary that a stream's `frame` signal carries.
+# Takes the parts of one frame, or of a reset and the frames after it, which then count as one.
+# Returns the dictionary that a stream's `frame` signal carries.
 func apply(parts: Array) -> Dictionary:
 	var frame := {
-		"tick": int(parts[0]["tick"]), "reset": parts[0].get("reset", false), "skipped": 0,
+		"tick": int(parts[-1]["tick"]), "reset": parts[0].get("reset", false), "skipped": 0,
 		"added": [], "changed": [], "removed": [], "despawned": [],
 	}
 	if frame["reset"]:
-		resources.clear()
 		_reset(parts, frame)
 	else:
 		_patch(parts, frame)
+	_rank(parts)
 	for part in parts:
+		if part.get("reset", false):
+			resources.clear()
 		frame["skipped"] = int(part.get("skipped", frame["skipped"]))
 		for key in part.get("resources", {}):
 			resources[key] = part["resources"][key]
@@ -52,10 +56,10 @@ func _patch(parts: Array, frame: Dictionary) -> void:
 
 func _reset(parts: Array, frame: Dictionary) -> void:
 	var before := rows.duplicate()
-	rows.clear()
 	for part in parts:
-		for group in part.get("added", []):
-			_write(group, [], [])
+		if part.get("reset", false):
+			rows.clear()
+		_patch([part], {"added": [], "changed": [], "despawned": []})
 	for entity in rows:
 		if not before.has(entity):
 			frame["added"].append(entity)
@@ -64,6 +68,26 @@ func _reset(parts: Array, frame: Dictionary) -> void:
 	for entity in before:
 		if not rows.has(entity):
 			frame["removed"].append(entity)
+
+
+func _rank(parts: Array) -> void:
+	var sent := []
+	var is_whole := false
+	for part in parts:
+		for id in part.get("order", []):
+			if is_whole:
+				sent = []
+				is_whole = false
+			sent.append(int(id))
+		is_whole = is_whole or not part.get("more", false)
+	if rows.empty():
+		order = []
+	elif not sent.empty():
+		order = sent
+		for entity in order:
+			var row: Dictionary = rows[entity]
+			var _was_there := rows.erase(entity)
+			rows[entity] = row
 
 
 # Frames come as columns, which Godot parses many times faster than rows.

@@ -87,7 +87,7 @@ func _subscribe() -> void:
 		_complain("there is no node at container_path")
 	else:
 		stream = client.subscribe(query, options)
-		for what in ["added", "changed", "removed", "frame", "ended"]:
+		for what in ["added", "changed", "removed", "reordered", "frame", "ended"]:
 			var _status := stream.connect(what, self, "_on_" + what)
 
 
@@ -134,6 +134,13 @@ func _on_removed(entity: int) -> void:
 		node.call("_entity_removed", entity)
 	else:
 		node.queue_free()
+
+
+# So that a container such as a VBoxContainer shows a ranking.
+func _on_reordered(order: Array) -> void:
+	for entity in order:
+		if _node_of(entity):
+			nodes[entity].raise()
 
 
 func _on_frame(frame: Dictionary) -> void:

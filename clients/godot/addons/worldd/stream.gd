@@ -6,6 +6,10 @@ extends Reference
 signal removed(entity)
 signal added(entity, data)
 signal changed(entity, data)
+# The sequence of a ranked stream differs.
+signal reordered(order)
+# A group of an aggregate stream is new or has other values. They are null if it has gone.
+signal group(key, values)
 # This many events will never be heard, because the daemon's backlog overflowed.
 signal events_lost(count)
 # One that the option `events` names. The dictionary has `name`, `data`, `tick` and `from`.
@@ -17,6 +21,7 @@ signal frame(frame)
 signal ended(error)
 
 const Failure := preload("error.gd")
+const Groups := preload("groups.gd")
 const Mirror := preload("mirror.gd")
 const Queries := preload("query.gd")
 const Reply := preload("reply.gd")
@@ -24,6 +29,8 @@ const Reply := preload("reply.gd")
 const _FIXED_WINDOW := 2  # For a daemon of release 0.1, which cannot size the window itself.
 
 var mirror: Dictionary  # From entity id to data, as `query.run` would have given it at `tick`.
+var order := []  # The ids of a ranked stream, by rank. Its `mirror` iterates in that order too.
+var groups: Dictionary  # Of an aggregate stream: from key, which is an array, to values.
 var resources: Dictionary  # Those that the stream asked for and that are set.
 var tick := 0
 var error: Failure = null  # Why it ended, unless it is live or was unsubscribed.
@@ -32,12 +39,18 @@ var _client: Node
 var _query
 var _options: Dictionary
 var _mirror: Mirror
+var _groups := Groups.new()
 var _live := true
 var _id := 0  # On the present connection; 0 if there is none.
 var _subscribing := false
 var _cursor = null
 var _parts := []
 var _moves := []  # Of [within, reply], made while the stream had no id.
+# A region that a text query cannot say. Each subscription then starts elsewhere and moves, and its
+# frames wait in `_parts` for the first one that was made after the move.
+var _unsaid_region := {}
+var _is_misplaced := false
+var _is_frame_held := false
 
 
 func _init(client: Node = null, query = null, options := {}) -> void:
@@ -48,7 +61,13 @@ func _init(client: Node = null, query = null, options := {}) -> void:
 		_options["window"] = "auto"
 	_mirror = Mirror.new(Queries.selects_all(query))
 	mirror = _mirror.rows
+	groups = _groups.values
 	resources = _mirror.resources
+
+
+# The values of a group, or null. Unlike `groups`, this takes integers in the key too.
+func get_group(key := []):
+	return _groups.find(key)
 
 
 # Replaces the query's region from the next tick on. Without a connection, it waits for one.
@@ -56,10 +75,6 @@ func move(within: Dictionary) -> Reply:
 	var reply := Reply.new()
 	if not _live or not is_instance_valid(_client):
 		reply._fail_soon(_error_of_ended())
-	elif not Queries.can_hold(_query, within):
-		reply._fail_soon(Failure.new(
-				"a text query's region has just a component, a center and a radius; subscribe "
-				+ "with a spec to move to other shapes", {"kind": Failure.INVALID_PARAMS}))
 	else:
 		_moves.append([within.duplicate(true), reply])
 		_send_moves()
@@ -112,19 +127,34 @@ func _on_subscribed(reply: Reply, _kept_alive: Reference) -> void:
 	else:
 		_id = int(reply.result["stream"])
 		_client._attached[_id] = self
+		_is_misplaced = not _unsaid_region.empty()
+		if _is_misplaced:
+			_send_move(_unsaid_region, "_on_placed", [])
 		_send_moves()
 
 
 func _send_moves() -> void:
 	while _id != 0 and not _moves.empty():
 		var next: Array = _moves.pop_front()
-		var sent: Reply = _client.call_method("stream.move", {"stream": _id, "within": next[0]})
-		var _status := sent.connect("completed", self, "_on_moved", next + [self])
+		_send_move(next[0], "_on_moved", next)
+
+
+func _send_move(within: Dictionary, method: String, arguments: Array) -> void:
+	var sent: Reply = _client.call_method("stream.move", {"stream": _id, "within": within})
+	var _status := sent.connect("completed", self, method, arguments + [self])
+
+
+func _on_placed(sent: Reply, _kept_alive: Reference) -> void:
+	_is_misplaced = false
+	if sent.error and sent.error.kind != Failure.DISCONNECTED and _live:
+		_client._notify("stream.unsubscribe", {"stream": _id})
+		_end(sent.error)
 
 
 func _on_moved(sent: Reply, within: Dictionary, reply: Reply, _kept_alive: Reference) -> void:
 	if not sent.error:
 		_query = Queries.with_region(_query, within)
+		_unsaid_region = {} if Queries.can_hold(_query, within) else within
 	elif sent.error.kind == Failure.DISCONNECTED and _live:
 		_moves.append([within, reply])  # The stream resumes where it was, so this is safe.
 		return
@@ -137,20 +167,36 @@ func _detach() -> void:
 
 
 func _receive(part: Dictionary) -> void:
+	var starts_frame: bool = _parts.empty() or not _parts[-1].get("more", false)
 	_parts.append(part)
+	if starts_frame:  # Without a reset, the mirror was in that very place.
+		_is_frame_held = _is_misplaced and _parts[0].get("reset", false)
 	if part.get("more", false):
 		return
+	if not _is_frame_held:
+		_finish_frame()
+	if _id != 0 and _options.get("window") != null:
+		_client._notify("stream.ack", {"stream": _id, "cursor": part["cursor"]})
+
+
+func _finish_frame() -> void:
 	var parts := _parts
 	_parts = []
 	var frame := _mirror.apply(parts)
-	_cursor = part["cursor"]
+	var keys := _groups.apply(parts)
+	var is_reordered := order != _mirror.order
+	order = _mirror.order
+	_cursor = parts[-1]["cursor"]
 	tick = frame["tick"]
 	_emit_rows(frame)
+	if _live and is_reordered:
+		emit_signal("reordered", order)
+	for key in keys:
+		if _live:
+			emit_signal("group", key, groups.get(key))
 	_emit_events(parts)
 	if _live:
 		emit_signal("frame", frame)
-	if _id != 0 and _options.get("window") != null:
-		_client._notify("stream.ack", {"stream": _id, "cursor": _cursor})
 
 
 # Any listener may unsubscribe, so each signal asks anew whether the stream is live.
