@@ -30,6 +30,17 @@ test("installed_elsewhere_it_has_types_and_runs_imported_required_or_bundled", a
        changed: (_, data) => data.Position.missing,
        added: (id, data) => console.log(id === entity, data.Position.x),
      }).ready;
+     const distance = { component: "Position", center: [0, 0] };
+     const nearest = world.subscribe(
+       { select: { at: { read: "Position", fields: ["x"] } },
+         filter: { any: [["Position.x", "not in", [1]], { is: entity }] } },
+       { order: [[{ distance }, "asc"]], limit: 1 });
+     const totals = world.subscribe<{ n: number }>("Position", {
+       aggregate: { values: { n: ["count"] } },
+     });
+     await totals.ready;
+     const { matched } = await world.call("query.explain", { query: "Position" });
+     console.log(nearest.mirror.order.length, totals.groups.get([])?.n === matched);
      await world.call("entity.get", { entity: "nobody" }).catch((error: unknown) => {
        if (error instanceof WorlddError) console.log(error.kind);
      });
@@ -37,7 +48,7 @@ test("installed_elsewhere_it_has_types_and_runs_imported_required_or_bundled", a
   );
   const tsc = join(CLIENT, "node_modules/.bin/tsc");
   await run(tsc, "--strict", "--skipDefaultLibCheck", "--module", "nodenext", "main.ts");
-  assert.equal((await run(process.execPath, "main.js")).stdout, "true 3\nMissingEntity\n");
+  assert.equal((await run(process.execPath, "main.js")).stdout, "true 3\n1 true\nMissingEntity\n");
 
   // As in Jest's jsdom: no ES modules, and few of Node's globals.
   writeFileSync(

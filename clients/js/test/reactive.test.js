@@ -37,6 +37,15 @@ for (const [name, wrap] of [
     assert.deepEqual([[...mirror], [...mirror.values()]], [[[entity, data]], [data]]);
     assert.deepEqual([mirror.get(entity), mirror.column("Position", "y")[0]], [data, 2]);
 
+    const ranked = wrap(
+      client.subscribe(query, wrap({ order: [["Position.x", "asc"]], limit: 1 })),
+    );
+    const grouped = wrap(client.subscribe(query, wrap({ aggregate: { by: ["Position.x"] } })));
+    await grouped.ready;
+    const { groups } = grouped;
+    assert.deepEqual([...ranked.mirror.order], [entity]);
+    assert.deepEqual([groups.size, groups.has(wrap([1])), [...groups]], [1, true, [[[1], {}]]]);
+
     await stream.move(far);
     await client.call("world.step");
     assert.equal(mirror.has(entity), false);

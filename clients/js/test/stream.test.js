@@ -205,6 +205,28 @@ test("a_move_works_before_the_first_frame_and_while_offline", async (t) => {
   assert.equal(stream.mirror.size, 1);
 });
 
+test("a_malformed_move_made_offline_ends_the_stream_and_never_enters_its_text", async (t) => {
+  const { address } = await startDaemon(t);
+  const relay = await startRelay(t, address);
+  const client = await openClient(t, relay.address);
+  const regions = [
+    { component: "Position, 0, 0, 1) | within(Position", center: [0, 0], radius: 1 },
+    { component: "Position", center: [0, "0, 1) | within(Position, 0, 0"], radius: 1 },
+    { component: "Position", center: [1], radius: 1 },
+  ];
+  const errors = [];
+  const ended = (error) => errors.push(error);
+  const streams = regions.map(() => client.subscribe("within(Position, 0, 0, 1)", { ended }));
+  await client.call("entity.spawn", { components: { Position: {} } });
+
+  relay.cut();
+  await until(() => client.status === "reconnecting");
+  await Promise.all(streams.map((stream, index) => stream.move(regions[index])));
+  relay.restore();
+  await until(() => errors.length === regions.length);
+  for (const { path } of errors) assert.match(path, /^within/);
+});
+
 test("a_reply_is_awaited_before_the_callbacks_of_a_later_frame", async (t) => {
   const { control } = await startDaemon(t);
   const { log } = await watch(control, "Position");
@@ -254,6 +276,8 @@ test("mistakes_in_subscribe_are_named", async (t) => {
   assert.throws(() => control.subscribe("Position", { change() {} }), /no option "change"/);
   assert.throws(() => control.subscribe(1), /text or spec/);
   assert.throws(() => control.subscribe(null, { event() {} }), /needs the option "events"/);
+  assert.throws(() => control.subscribe("Position", { group() {} }), /the option "aggregate"/);
+  assert.throws(() => control.subscribe("Position", { reordered() {} }), /the option "limit"/);
   const error = await control.subscribe("Position, )").ready.catch((cause) => cause);
   assert.deepEqual([error.kind, error.data.column], ["InvalidQuery", 11]);
 });
