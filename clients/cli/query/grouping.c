@@ -2,6 +2,7 @@
 
 #include "clients/cli/query/ranking.h"
 
+#include <float.h>
 #include <math.h>
 #include <sys/param.h>
 
@@ -26,6 +27,7 @@ static size_t find_column(const Grouping *grouping, const char *name) {
 }
 
 static bool add_column(Session *session, Grouping *grouping, GroupColumn column) {
+    if (!*column.name) return fail(session, BAD_USAGE, "a column of groups needs a name");
     if (find_column(grouping, column.name) < grouping->column_count)
         return fail(session, BAD_USAGE, "%s is given twice", column.name);
     grouping->columns[grouping->column_count++] = column;
@@ -171,10 +173,13 @@ size_t grouping_rank(const Grouping *grouping, wd_stream_group *groups, size_t c
     return count;
 }
 
-// Six digits, and at least two decimals.
-static void set_mean(Table *table, size_t line, size_t column, double mean) {
+// A sum loses the noise of binary fractions. A mean keeps six digits, and at least two decimals.
+static void set_rounded(Table *table, size_t line, size_t column, double number, bool is_mean) {
     char digits[32];
-    snprintf(digits, sizeof digits, fabs(mean) >= 1e4 && fabs(mean) < 1e15 ? "%.2f" : "%.6g", mean);
+    if (is_mean && fabs(number) >= 1e4)
+        snprintf(digits, sizeof digits, "%.2f", number);
+    else
+        snprintf(digits, sizeof digits, "%.*g", is_mean ? 6 : DBL_DIG, number);
     table_set_number(table, line, column, CYAN, digits);
 }
 
@@ -188,10 +193,12 @@ void grouping_fill(const Grouping *grouping, Table *table, const wd_stream_group
             const GroupColumn *column = &grouping->columns[i];
             const cJSON *cell = cell_of(grouping, &groups[line], i);
             bool is_mean = column->function && equal(column->function, "avg");
+            bool is_sum = column->function && equal(column->function, "sum");
             if (is_for_people && !column->function && cJSON_IsNull(cell))
                 table_set_note(table, line, first + i, "(none)");
-            else if (is_for_people && is_mean && cJSON_IsNumber(cell))
-                set_mean(table, line, first + i, cell->valuedouble);
+            else if (is_for_people && (is_mean || is_sum) &&
+                     fabs(cJSON_GetNumberValue(cell)) < 1e15)
+                set_rounded(table, line, first + i, cell->valuedouble, is_mean);
             else if (is_for_people && is_numeric(&column->type) && cJSON_IsString(cell))
                 table_set_number(table, line, first + i, CYAN, cell->valuestring);
             else

@@ -38,7 +38,7 @@ void grouping_write(const Grouping *grouping, Text *params);
 size_t grouping_rank(const Grouping *grouping, wd_stream_group *groups, size_t count);
 
 // Adds columns to `table`, after any that it has, and fills a line for each group. For people,
-// means are shortened and a missing key is named.
+// sums and means are rounded, and a missing key is named.
 void grouping_fill(const Grouping *grouping, Table *table, const wd_stream_group *groups,
                    size_t count, bool is_for_people);
 

@@ -61,6 +61,11 @@ class Asking(Case):
         self.assertEqual(json.loads(self.ctl("--json", *words)), {"tick": 0, "groups": [
             {"key": [], "values": {"avg(Stats.max_gold)": 16 / 3, "n": 3}}]})
 
+    def test_a_table_leaves_out_the_noise_in_a_sum(self) -> None:
+        self.call("batch.spawn", count=2, columns={"Position": {"x": [0.1, 0.2], "y": [123456.5, 0]}})
+        self.assertEqual(self.ctl("query", "--sum", "Position.x", "--avg", "Position.y").split()[2:],
+                         ["0.3", "61728.25"])
+
     def test_groups_are_sorted_by_the_type_of_a_column(self) -> None:
         self.spawn_crew()
         self.ctl("define", "Size", "small,large")
@@ -85,11 +90,13 @@ class Asking(Case):
             (["query", "--by", "Name", "--order", "Health"], "only Name, count"),
             (["query", "--count", "--nearest", "Position=1,2"], "groups have no place"),
             (["query", "--max", "Health", "--max", "Health"], "max(Health) is given twice"),
+            (["query", "--max", "=Health"], "needs a name"),
             (["watch", "--order", "Health"], "needs --limit"),
             (["watch", "--json", "--by", "Name", "--limit", 1], "cannot rank groups"),
         ]:
             self.assertIn(cause, self.ctl(*words, status=2))
         self.assertIn("Helth", self.ctl("watch", "--sum", "Helth", status=1))
+        self.assertIn("10000 (at --limit)", self.ctl("watch", "--limit", 10001, status=1))
 
     def test_a_pipe_gets_the_whole_ranking_with_what_moved(self) -> None:
         self.spawn_crew()
