@@ -7,18 +7,52 @@ others have a store or a replica, whose turns depend on all that is written.
 """
 
 import json
+import math
 import random
 import sys
 
-from model import DEFINITIONS
-from simulate import Simulation, run_seeds, seen
+from driver import Driver, run_seeds, seen
+from schema import DEFINITIONS, Json
 
 ADMIN, ORDINARY, GREEDY = range(3)
 ROUNDS, NEAR, FAR, PLAYER_VISITS = 40, 60, 400, 400000
-READ = ["Position", "Frozen", "ChildOf", "Likes", "Health"]
+READ = ["Position", "Frozen", "ChildOf", "Likes", "Health", "Place", "Stats"]
+REFUSALS = [None, "LimitExceeded", "IndexOutOfRange", "UnknownStream"]  # All that it sends is valid.
 
 
-def costly_query(chance):
+def costly_term(chance: random.Random) -> Json:
+    """One that takes long for each row."""
+    size = chance.choice([10, 300, 3000])
+    # A saw, so that a line through it crosses most of its edges.
+    ring = [[round(math.cos(turn) * reach, 2), round(math.sin(turn) * reach, 2)] for index in range(size)
+            for turn, reach in [(math.tau * index / size, 80 if index % 2 else 5)]]
+    needle = "SS" * chance.choice([1, 200]) + "!"
+    return chance.choice([
+        {"within": {"component": "Position", "polygon": [ring]}},
+        {"within": {"component": "Place", "geo": True, "polygon": [ring]}},
+        {"any": [{"within": {"component": "Place", "geo": True, "center": [90, 0], "radius": 1}}] * (size // 30 + 1)},
+        {"any": [["Stats.title", "contains", needle]] * (size // 30 + 1)},
+        ["Stats.gold", chance.choice(["in", "not in"]), list(range(size))]])
+
+
+def costly_order(chance: random.Random) -> Json:
+    """Every key but the last is a tie."""
+    key = chance.choice(["Stats.title", {"distance": {"component": "Place", "geo": True, "center": [1, 2]}}])
+    return {"order": [[key, "asc"]] * 15 + [["Position.y", "desc"]], "limit": chance.choice([3, 10000])}
+
+
+def costly_aggregate(chance: random.Random) -> Json:
+    """Mostly with a group for each entity."""
+    by = ["Stats.gold", "Stats.title", "Position.x", "Position.y", "Place.lon", "Place.lat", "ChildOf", "Health"]
+    functions = [["sum", "Position.y"], ["avg", "Stats.gold"], ["min", "Position.y"], ["max", "Stats.title"]]
+    return {"by": chance.choice([by, by[:1], []]),
+            "values": {f"value{index}": chance.choice(functions) for index in range(32)}}
+
+
+def costly_query(chance: random.Random) -> Json:
+    if chance.random() < 0.35:
+        query = {"filter": costly_term(chance)}
+        return chance.choice([query, query, {"select": {"all": {"cross": query, "optional": True}}}])
     size = chance.choice([1, 3, 20, 80, 240])
     conditions = {"where": [["Position.x", ">", -99]] * size + [["Position.y", "<", chance.randint(-9, 9)]]}
     inner = chance.choice([{}, {"with": ["Frozen"]}, {"select": ["Position"]}, {"where": [["Health", ">", 9]]}])
@@ -33,7 +67,19 @@ def costly_query(chance):
         {"select": {"up": {"join": "ChildOf", "query": {"select": {"down": {**reverse, "query": conditions}}}}}}])
 
 
-class Play(Simulation):
+def costly_request(chance: random.Random) -> tuple[str, Json]:
+    query = {"query": costly_query(chance)}
+    summed = chance.choice([query, {"query": {}}])
+    return chance.choice([
+        ("query.run", query), ("query.count", query), ("query.at", {**query, "index": 7}), ("query.explain", query),
+        ("query.run", {**summed, **costly_order(chance)}), ("query.aggregate", {**summed, **costly_aggregate(chance)}),
+        ("stream.subscribe", query), ("stream.subscribe", query),
+        ("stream.subscribe", {**summed, **costly_order(chance)}),
+        ("stream.subscribe", {**summed, "aggregate": costly_aggregate(chance)}),
+        *[("stream.unsubscribe", {"stream": chance.randint(1, 9)})] * 2])
+
+
+class Play(Driver):
     def __init__(self, puppet, seed, is_crowded):
         super().__init__(puppet, seed, str(PLAYER_VISITS))
         self.is_crowded, self.secrets = is_crowded, random.Random(seed)
@@ -44,9 +90,11 @@ class Play(Simulation):
             message.get("params", {}).pop("cursor", None)
             self.told.append((self.moment, message))
             self.owed -= "id" in message
+            assert message.get("error", {}).get("data", {}).get("kind") in REFUSALS, message
             text = json.dumps(message)
             seen.update({"refusals": "id" in message and "too many rows" in text, "slowed frames": "skipped" in text,
-                         "ended streams": "stream.end" in text})
+                         "ended streams": "stream.end" in text, "orders": '"order"' in text,
+                         "groups": '"groups"' in text, "explanations": '"matched"' in text})
         elif "id" in message:
             self.reply = message
         else:
@@ -60,25 +108,24 @@ class Play(Simulation):
         """Both games make as many requests, so that their turns come in the same order."""
         some = self.secrets.sample(far, 300 if self.is_crowded else 0)
         self.set_all(some, Position={"x": self.secrets.randint(1000, 1100)}, **self.secrets.choice([
-            {"Frozen": True}, {"ChildOf": near[0]}, {"Likes": near[:5]}, {"Health": 10}]))
+            {"Frozen": True}, {"ChildOf": near[0]}, {"Likes": near[:5]}, {"Health": 10}, {"Place": {}},
+            {"Stats": {"title": "ß" * 300, "gold": self.secrets.randrange(NEAR)}}]))
         self.set_all(self.secrets.sample(near, 20 if self.is_crowded else 0) + far[:1], Note="unreadable")
 
     def ask(self):
-        method = self.chance.choice(["query.run", "query.count", "query.at", "stream.subscribe", "stream.subscribe",
-                                     "stream.unsubscribe"])
-        params = {"stream": self.chance.randint(1, 9)} if method == "stream.unsubscribe" else {
-            "query": costly_query(self.chance), **({"index": 7} if method == "query.at" else {})}
         self.owed += 1
-        self.send(GREEDY, method, params, id=self.moment)
+        self.send(GREEDY, *costly_request(self.chance), id=self.moment)
 
     def play(self):
         for peer in ADMIN, ORDINARY, GREEDY:
             self.command("open", peer)
         self.call("world.load", data={"components": DEFINITIONS})
-        near = self.call("batch.spawn", count=NEAR, components={"Position": {}, "Health": 1})["entities"]
+        near = self.call("batch.spawn", count=NEAR, columns={"Stats": {"gold": list(range(NEAR))}},
+                         components={"Position": {}, "Place": {}, "Health": 1})["entities"]
         far = self.call("batch.spawn", count=FAR)["entities"]
         self.set_all(near[1:], ChildOf=near[0], Likes=near[:2])
         self.set_all(near[::7], Frozen=True)
+        self.set_all(near, Stats={"title": "ß" * 300})
         for peer in ORDINARY, GREEDY:
             token = self.call("auth.issue", entity=near[peer], read=READ,
                               scope={"component": "Position", "center": [0, 0], "radius": 20})["token"]
@@ -86,6 +133,7 @@ class Play(Simulation):
             self.send(peer, "auth.login", {"token": token}, id=0)
         self.call("stream.subscribe", ORDINARY, query="Position, ?Health")
         for self.moment in range(1, ROUNDS + 1):
+            self.choose_indexes()
             self.change_secrets(near, far)
             self.set_all(self.chance.sample(near, 10), Position={"y": self.chance.randint(-9, 9)})
             for _ in range(2 if self.owed < 4 else 0):
@@ -117,4 +165,4 @@ def game(puppet, seed):
 
 
 if __name__ == "__main__":
-    run_seeds(game, 4, *sys.argv[1:])
+    run_seeds(game, 7, *sys.argv[1:])

@@ -9,12 +9,12 @@ import json
 import sys
 from collections import Counter, deque
 
-from simulate import Simulation, run_seeds, seen
+from driver import Driver, run_seeds, seen
 
 WORLDS, PEERS, PLAYER = ["main", "b", "c"], range(5), 5
 
 
-class Ordering(Simulation):
+class Ordering(Driver):
     def __init__(self, puppet, seed):
         super().__init__(puppet, seed)
         self.waiting = {peer: deque() for peer in [*PEERS, PLAYER]}  # Ids, and what checks each reply.

@@ -1,151 +1,208 @@
 """Usage: players.py PUPPET [FIRST_SEED [COUNT]]
 
-A player makes random requests while the world changes. Every answer must be that of a world which
-holds only what the player may know: its components, of the entities in its scope.
+Two players make random requests while the world changes. Every answer and every frame must be that of
+a world which holds only what the player may know: its components, of the entities in its scope. They
+often stream the very same words, which `$self` or their rights give different meanings.
 """
 
 import json
 import re
 import sys
 
-import generate
-from model import COMPONENTS, DEFINITIONS
-from simulate import WRITER, Simulation, run_seeds, seen
-from viewer import rows_of
+import generate_regions
+import generate_values
+import generate_writes
+from answers import check_answers, question, reword
+from driver import WRITER, Driver, run_seeds, seen
+from generate_queries import LIFECYCLE, Queries
+from model import World
+from model_regions import inside
+from schema import COMPONENTS, DEFINITIONS, Json, Values
+from viewer import Viewer, viewer_for
+from wording import bind_self, can_be_asked, leaves
 
-PLAYER, ROUNDS = 1, 40
-
-
-def mentions(value, key=None):
-    """The components and the entities that a query names."""
-    if isinstance(value, dict):
-        for inner, item in value.items():
-            yield from mentions(inner)
-            yield from [item] if key == "related" or inner == "around" else mentions(item, inner)
-    elif isinstance(value, list):
-        yield from value[2:] if value[:1] == ["Aim.at"] else []
-        for item in value:
-            yield from mentions(item)
-    elif isinstance(value, str) and value.partition(".")[0] in COMPONENTS:
-        yield value.partition(".")[0]
+ROUNDS, STREAMS = 40, 6
 
 
-class Game(Simulation):
-    def known(self):
+class Player:
+    def __init__(self, game: "Game", peer: int, avatar: int, readable: set[str], scope: Json) -> None:
+        self.game, self.chance, self.peer = game, game.chance, peer
+        self.avatar, self.readable, self.scope = avatar, readable, scope
+        self.viewers: list[Viewer] = []
+        self.boundaries: dict[int, World] = {}
+        self.cursors: set[tuple[int, str]] = set()
+
+    def visible(self, world: World) -> set[int]:
+        return inside(world, self.scope) if self.scope else set(world.entities)
+
+    def known(self) -> World:
         """The world as the player may know it."""
-        world = self.world.copy()
-        world.entities = {
-            entity: {name: value for name, value in values.items() if name in self.readable}
-            for entity, values in world.entities.items() if self.world.inside(values, self.scope)}
+        world = self.game.world.copy()
+        visible, world.is_whole = self.visible(world), False
+        world.entities = {entity: {name: value for name, value in values.items() if name in self.readable}
+                          for entity, values in world.entities.items() if entity in visible}
         return world
 
-    def receive(self, peer, message, size):
-        if "id" in message:
-            self.reply = message
-            return
-        part = message["params"]
-        held = self.streams.setdefault(part["stream"], {"rows": {}})["rows"]
-        if part.get("reset"):
-            held.clear()
-        for entity in part.get("removed", []):
-            del held[entity]
-        for entity, data in rows_of(part.get("added", []) + part.get("changed", []), False):
-            held[entity] = {**held.get(entity, {}), **data}
-        for entity in part.get("despawned", []):
-            assert self.last_values[entity] and entity not in self.world.entities
-            assert self.world.inside(self.last_values[entity], self.scope), "it went out of sight"
-            seen["despawns seen"] += 1
-        if "cursor" in part:
+    def take_part(self, part: Json) -> None:
+        viewer = next(each for each in self.viewers if each.stream in (part["stream"], None))
+        viewer.stream = part["stream"]
+        if viewer.take_part(part, self.boundaries):
             digits = (part["stream"], part["cursor"][:8]), (part["stream"], part["cursor"][-8:])
             assert self.cursors.isdisjoint(digits), "cursors that look alike tell of what is hidden"
             self.cursors.update(digits)
+            seen[f"{viewer.kind} frames"] += 1
+        for entity in part.get("despawned", []):
+            assert entity not in self.game.world.entities
+            with_it = self.game.world.copy()
+            with_it.entities[entity] = self.game.last_values[entity]
+            assert entity in self.visible(with_it), "it went out of sight"
+            seen["despawns seen"] += 1
 
-    def ask(self, method, **params):
-        self.command("wait", 10)
-        return self.attempt(method, params, PLAYER)
+    def attempt(self, method: str, **params: Json) -> Json:
+        self.game.command("wait", 20)
+        return self.game.attempt(method, params, self.peer)
 
-    def expect_refusal(self, reply, *kinds):
+    def call(self, method: str, **params: Json) -> Json:
+        reply = self.attempt(method, **params)
+        assert "result" in reply, (method, params, reply)
+        return reply["result"]
+
+    def expect_refusal(self, reply: Json, *kinds: str) -> None:
         assert reply.get("error", {}).get("data", {}).get("kind") in kinds, reply
         suggested = re.findall(r'did you mean "(.*?)"', reply["error"]["message"])
         assert set(suggested) <= self.readable, reply
         seen["refusals"] += 1
 
-    def check_query(self):
-        known = self.known()
-        subscribing = len(self.streams) < 12 and self.chance.random() < 0.3
-        query = generate.query(self.chance, self.chance.choice([known, self.world]),
-                               () if subscribing else ("added", "changed", "removed"))
-        reply = self.ask("query.run", query=query)
-        if "exclusive" in json.dumps(query) or not set(mentions(query)) <= {*self.readable, *known.entities}:
-            return self.expect_refusal(reply, "UnknownComponent", "MissingEntity", "Forbidden")
-        rows = reply["result"]["rows"]
-        assert rows_of(rows, False) == sorted(known.rows(query).items()), query
-        assert self.ask("query.count", query=query)["result"] == {"count": len(rows)}
-        seen["rows"] += len(rows)
-        if subscribing:
-            self.streams[self.ask("stream.subscribe", query=query)["result"]["stream"]]["query"] = query
+    def may_ask(self, asked: Json, known: World) -> bool:
+        words = {leaf.partition(".")[0] for leaf in leaves(asked) if isinstance(leaf, str)}
+        return words.isdisjoint({"exclusive", *COMPONENTS} - self.readable) and can_be_asked(asked, known)
 
-    def check_entity(self):
-        known, entity = self.known().entities, self.chance.choice([*self.world.entities, 99999])
-        name = self.world.entities.get(entity, {}).get("Name", "nobody")
+    def check_question(self, asked: Json, worded: Json, known: World, subscribing: bool) -> None:
+        has_self, asked = "$self" in leaves(asked), bind_self(asked, self.avatar)
+        if not self.may_ask(asked, known):
+            method = "stream.subscribe" if subscribing else "query.aggregate" if "aggregate" in asked else "query.run"
+            params = {"query": worded["query"], **worded["aggregate"]} if method == "query.aggregate" else worded
+            reply = self.attempt(method, **params)
+            assert "error" in reply, (worded, reply)
+            return self.expect_refusal(reply, "UnknownComponent", "MissingEntity", "Forbidden")
+        check_answers(self.chance, self.call, known, asked, worded, self.game.indexes)
+        seen["questions with $self"] += has_self
+        if subscribing:
+            if len(self.viewers) == STREAMS:
+                self.call("stream.unsubscribe", stream=self.viewers[0].stream)
+                del self.viewers[0]
+            self.viewers.append(viewer_for(asked, worded, {}))
+            self.viewers[-1].start(known)
+            self.call("stream.subscribe", **worded)
+
+    def check_query(self) -> None:
+        known, chance = self.known(), self.chance
+        subscribing, is_shared = chance.random() < 0.3, chance.random() < 0.5
+        queries = Queries(chance, chance.choice([known, known, self.game.world]), chance.random() < 0.4, has_self=True)
+        asked = question(queries, queries.query(() if subscribing else LIFECYCLE))
+        worded = reword(chance, asked, queries.for_text, None if is_shared else known)
+        for player in self.game.players if is_shared and subscribing else [self]:
+            player.check_question(asked, worded, known if player is self else player.known(), subscribing)
+
+    def check_entity(self) -> None:
+        world = self.game.world
+        known, entity = self.known().entities, self.chance.choice([*world.entities, 99999])
+        name = world.entities.get(entity, {}).get("Name", "nobody")
         if entity in known:
-            assert self.ask("entity.get", entity=entity)["result"]["components"] == known[entity]
+            assert self.call("entity.get", entity=entity)["components"] == known[entity]
             return
         for method in "entity.get", "entity.resolve":
             for hidden, absent in (entity, 99999), (name, "nobody"):
-                told, of_nothing = self.ask(method, entity=hidden), self.ask(method, entity=absent)
+                told, of_nothing = self.attempt(method, entity=hidden), self.attempt(method, entity=absent)
                 self.expect_refusal(told, "MissingEntity", "Forbidden")
                 assert told["error"]["message"] == of_nothing["error"]["message"].replace(str(absent), str(hidden))
 
-    def try_to_write(self):
-        method, params, effect = generate.write(self.chance, self.world, self.population)
+    def try_to_write(self) -> None:
+        method, params, effect = generate_writes.write(self.chance, self.game.world, self.game.population)
         if len(json.dumps(params)) > 65000:
             return  # It would close the connection.
-        reply = self.ask(method, **params)
+        reply = self.attempt(method, **params)
         if "result" in reply:
             assert (method, params["entity"], list(params["components"])) == ("entity.set", self.avatar, ["Health"])
-            effect(self.world, None)
+            effect(self.game.world, None)
         else:
             self.expect_refusal(reply, "Forbidden", "MissingEntity")
 
-    def write(self):
-        self.last_values.update(self.world.copy().entities)
-        method, params, effect = generate.write(self.chance, self.world, self.population)
-        reply = self.attempt(method, params)
+    def come_into_sight(self) -> None:
+        """Mostly, so that `$self` means something."""
+        for _ in range(5):
+            if self.avatar in self.game.world.entities.keys() - self.visible(self.game.world):
+                name = self.scope["component"]
+                self.game.apply(generate_writes.set_one(
+                    self.avatar, {name: generate_values.component(self.chance, name, [])}))
+
+
+class Game(Driver):
+    def __init__(self, puppet: str, seed: int) -> None:
+        super().__init__(puppet, seed)
+        self.world, self.tick = World(), 0
+        self.players: list[Player] = []
+        self.last_values: dict[int, Values] = {}  # Of the despawned too.
+
+    def receive(self, peer: int, message: Json, size: int) -> None:
+        if "id" in message:
+            self.reply = message
+        else:
+            assert message.get("method") == "stream.frame", message
+            self.players[peer - 1].take_part(message["params"])
+
+    def apply(self, write: generate_writes.Write) -> None:
+        self.last_values.update(self.world.entities)
+        reply = self.attempt(write.method, write.params)
         if "result" in reply:
-            effect(self.world, reply["result"])
+            write.effect(self.world, reply["result"])
 
-    def step(self):
+    def write(self) -> None:
+        """The players' own entities are despawned only near the end."""
+        write = generate_writes.write(self.chance, self.world, self.population)
+        if write.method == "entity.despawn" and self.tick < ROUNDS - 8:
+            trial = self.world.copy()
+            write.effect(trial, None)
+            if any(player.avatar not in trial.entities for player in self.players):
+                return
+        self.apply(write)
+
+    def step(self) -> None:
+        self.tick += 1
         self.world.pass_boundary()
+        for player in self.players:
+            player.boundaries[self.tick] = player.known()
         self.call("world.step")
-        known = self.known()
-        for stream in self.streams.values():
-            rows = stream["rows"]
-            if stream["query"]["select"] == "*":
-                rows = {entity: {name: value for name, value in data.items() if value is not None}
-                        for entity, data in rows.items()}
-            assert rows == known.rows(stream["query"]), stream["query"]
+        for player in self.players:
+            for viewer in player.viewers:
+                viewer.expect_nothing_missed(self.tick, player.boundaries[self.tick])
+        self.command("validate")
 
-    def play(self):
-        self.streams, self.cursors, self.last_values = {}, set(), {}
-        for peer in WRITER, PLAYER:
-            self.command("open", peer)
+    def add_player(self, peer: int, readable: set[str], scope: Json) -> None:
+        self.apply(generate_writes.spawn({"Position": {}, "Place": {}, "Stats": {}, "Health": peer}))
+        avatar = max(self.world.entities)
+        self.players.append(Player(self, peer, avatar, readable, bind_self(scope, avatar)))
+        self.command("open", peer)
+        token = self.call("auth.issue", entity=avatar, read=sorted(readable), write=["Health"],
+                          **({"scope": self.players[-1].scope} if scope else {}))["token"]
+        self.call("auth.login", peer, token=token)
+
+    def play(self) -> None:
+        self.command("open", WRITER)
         self.call("world.load", data={"components": DEFINITIONS})
-        self.avatar = self.call("entity.spawn", components={"Position": {}})["entity"]
-        self.world.entities[self.avatar] = {}
-        self.world.set(self.avatar, "Position", {})
-        self.readable = {"Position", *self.chance.sample(COMPONENTS, 7)}
-        self.scope = {"component": "Position", "radius": 10,
-                      **self.chance.choice([{"around": self.avatar}, {"center": [0, 0]}])}
-        token = self.call("auth.issue", entity=self.avatar, read=list(self.readable), write=["Health"],
-                          scope=self.scope)["token"]
-        self.call("auth.login", PLAYER, token=token)
-        actions = [self.write] * 5 + [self.check_query] * 3 + [self.check_entity, self.try_to_write]
+        rights = [(set(self.chance.sample(COMPONENTS, len(COMPONENTS) - 2)),
+                   generate_regions.scope(self.chance, self.seed + 5 * index)) for index in range(2)]
+        self.add_player(1, *rights[0])
+        self.add_player(2, self.chance.choice(rights)[0], self.chance.choice(rights)[1])
         for _ in range(ROUNDS):
-            for action in self.chance.choices(actions, k=30):
-                action()
+            self.choose_indexes()
+            for player in self.players:
+                player.come_into_sight()
+            for player in self.chance.choices(self.players, k=30):
+                self.chance.choices([self.write, player.check_query, player.check_entity, player.try_to_write],
+                                    [10, 6, 1, 1])[0]()
             self.step()
 
 
 if __name__ == "__main__":
-    run_seeds(Game, 3, *sys.argv[1:])
+    run_seeds(Game, 17, *sys.argv[1:])

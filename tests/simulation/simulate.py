@@ -1,50 +1,45 @@
 """Usage: simulate.py PUPPET [FIRST_SEED [COUNT]]
 
 Drives a hub through random writes, transactions, events, ticks, alters, stalls, moves, lost
-connections, resumes and crashes, with streams of every option, and holds every reply and every frame
-against a naive model. A third of the seeds do it all through a replica. A failure prints its seed.
+connections, resumes and crashes, with plain, ranked and aggregate streams of every option, and holds
+every reply and every frame against a naive model. A third of the seeds do it all through a replica.
+Indexes are automatic, off, forced on, or switched in mid-run. A failure prints its seed.
 """
 
-import json
-import random
-import subprocess
 import sys
 from collections import Counter
 
-import generate
-from model import DEFINITIONS, Refused, World
-from viewer import Viewer
+import generate_values
+import generate_writes
+from answers import check_answers, question, reword
+from driver import WRITER, Driver, run_seeds, seen
+from generate_queries import LIFECYCLE, Queries
+from model import World
+from model_queries import rows
+from schema import COMPONENTS, DEFINITIONS, Json
+from transactions import FAILING, Transaction
+from viewer import Viewer, viewer_for
+from wording import can_be_asked
 
-WRITER, STEADY, PEERS = 0, 1, 5  # The steady peer never stalls, and has the lifecycle streams.
+STEADY, PEERS = 1, 5  # The steady peer never stalls, and has the lifecycle streams.
 ROUNDS = 60
-seen = Counter()
 
 
-class Simulation:
-    def __init__(self, puppet, seed, *limits):
-        self.chance = random.Random(seed)
-        self.stored, self.short_history = seed % 3 == 0, seed % 4 == 1
-        self.population = 150 if seed % 10 == 2 else 25
-        history = "1" if self.short_history else "100000"
-        self.mode = "stored" if self.stored else "replica" if seed % 3 == 1 else "plain"
-        self.process = subprocess.Popen([puppet, str(seed), history, self.mode, *limits], text=True,
-                                        stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-        self.world, self.tick, self.boundaries, self.ids = World(), 0, {}, set()
-        self.viewers = {peer: [] for peer in range(PEERS)}
-        self.stalled, self.unacknowledged, self.reply = set(), Counter(), None
-        self.emitted = 0
+class Simulation(Driver):
+    def __init__(self, puppet: str, seed: int) -> None:
+        super().__init__(puppet, seed)
+        self.world, self.tick, self.emitted = World(), 0, 0
+        self.boundaries: dict[int, World] = {}
+        self.ids: set[int] = set()
+        self.viewers: dict[int, list[Viewer]] = {peer: [] for peer in range(PEERS)}
+        self.stalled: set[int] = set()
+        self.unacknowledged: Counter[Viewer] = Counter()
 
-    def command(self, word, number=0, text=""):
-        self.process.stdin.write(f"{word} {number} {text}\n")
-        self.process.stdin.flush()
-        while (line := self.process.stdout.readline()) != ".\n":
-            peer, message = line.split(" ", 1)
-            self.receive(int(peer), json.loads(message), len(message.encode()))
-
-    def receive(self, peer, message, size):
+    def receive(self, peer: int, message: Json, size: int) -> None:
         if "id" in message:
             self.reply = message
             for viewer in self.viewers[peer]:
+                assert viewer.stream or "result" in message, (viewer.worded, message)
                 viewer.stream = viewer.stream or message["result"]["stream"]
             return
         assert message.get("method") == "stream.frame", message
@@ -54,35 +49,27 @@ class Simulation:
         if viewer.options.get("lossless") and not viewer.first and not viewer.parts and not part.get("reset"):
             viewer.expect_no_tick_merged(part["tick"], self.boundaries)
         frame = viewer.take_part(part, self.boundaries)
-        lists = [part.get(key, []) for key in ("added", "changed")]
-        assert size <= 64000 or sum(len(item.get("entities", "1")) for item in sum(lists, [])) == 1
+        items = [item for key in ("added", "changed", "groups") for item in part.get(key, [])]
+        assert size <= 64000 or sum(len(item.get("entities", "1")) for item in items) == 1
         if not frame:
             return
         self.unacknowledged[viewer] += 1
         assert self.unacknowledged[viewer] <= viewer.most_window
         if frame.get("reset") and (resumed or viewer.must_not_reset):
             was_altered = viewer.may_reset_until >= last_tick
-            assert self.short_history or was_altered or not viewer.must_not_reset, "a reset without need"
+            assert self.short_history or was_altered or not viewer.must_not_reset, ("a needless reset", viewer.worded)
             seen["resets"] += 1
         viewer.must_not_reset = True
-        seen.update({"frames": 1, "resumes": bool(resumed and not frame.get("reset")),
-                     "catch-ups": "skipped" in frame, "frames in parts": frame["parts"] > 1,
+        seen.update({f"{viewer.kind} frames": 1, f"{viewer.kind} resumes": bool(resumed and not frame.get("reset")),
+                     f"{viewer.kind} catch-ups": "skipped" in frame, "frames in parts": frame["parts"] > 1,
                      "events": len(frame["events"]), "lossless frames": "lossless" in viewer.options})
 
-    def send(self, peer, method, params, **envelope):
-        message = {"jsonrpc": "2.0", "method": method, "params": params, **envelope}
-        self.command("send", peer, json.dumps(message))
-
-    def attempt(self, method, params, peer=WRITER):
-        self.reply = None
-        self.send(peer, method, params, id=1)
-        if self.reply is None:
-            self.command("commit")
-        if self.reply is None:
+    def attempt(self, method: str, params: Json, peer: int = WRITER) -> Json:
+        if super().attempt(method, params, peer) is None:
             self.release_lossless()
         return self.reply
 
-    def release_lossless(self):
+    def release_lossless(self) -> None:
         """Gives room to the streams that may be holding the world back."""
         seen["ticks held back"] += 1
         for peer, viewers in self.viewers.items():
@@ -93,116 +80,111 @@ class Simulation:
                 self.acknowledge(peer, viewer)
         self.command("commit")
 
-    def acknowledge(self, peer, viewer):
+    def acknowledge(self, peer: int, viewer: Viewer) -> None:
         self.unacknowledged[viewer] = 0
         self.send(peer, "stream.ack", {"stream": viewer.stream, "cursor": viewer.cursor})
 
-    def call(self, method, peer=WRITER, **params):
-        reply = self.attempt(method, params, peer)
-        assert "result" in reply, (method, params, reply)
-        return reply["result"]
-
-    def write(self):
-        """One write, or a transaction of several. The model says whether it must fail."""
-        trial, ops, effects, refusal = self.world.copy(), [], [], None
-        count = 1 if self.chance.random() < 0.75 else self.chance.randint(2, 8)
-        while len(ops) < count and not refusal:
-            known = World()
-            known.entities = {entity: values for entity, values in trial.entities.items()
-                              if entity > 0}
-            method, params, effect = generate.write(self.chance, known, self.population)
-            ops.append({"method": method, "params": params})
-            effects.append(effect)
-            try:
-                effect(trial, None)
-            except Refused as refused:
-                refusal = str(refused)
-        if count > 1 and not refusal and self.chance.random() < 0.5:
-            ops.append({"method": "entity.despawn", "params": {"entity": "nobody"}})
-            refusal = "MissingEntity"
-        before = refusal and self.call("query.run", query="*")
-        reply = (self.attempt("batch.apply", {"ops": ops}) if count > 1 else
-                 self.attempt(**ops[0]))
-        if refusal:
-            assert "error" in reply and self.call("query.run", query="*") == before, (ops, reply)
-            seen["failed transactions"] += count > 1
-            return
-        assert "result" in reply, (ops, reply)
-        for effect, result in zip(effects, reply["result"].get("results", [reply["result"]])):
-            effect(self.world, result)
-            if "entity" in result:
-                assert result["entity"] not in self.ids, "an id was given twice"
-                self.ids.add(result["entity"])
-
-    def churn(self):
-        """Much that comes and goes, which uses up history and generations."""
-        made = self.call("batch.spawn", count=self.chance.choice([3, 3000]))["entities"]
-        assert self.ids.isdisjoint(made), "an id was given twice"
+    def note_ids(self, made: list[int]) -> None:
+        assert self.ids.isdisjoint(made) and len(set(made)) == len(made), "an id was given twice"
         self.ids.update(made)
+
+    def write(self) -> None:
+        """One write, or a transaction of several."""
+        transaction = Transaction(self.world)
+        count = 1 if self.chance.random() < 0.75 else self.chance.randint(2, 8)
+        for _ in range(count):
+            transaction.add(lambda known: generate_writes.write(self.chance, known, self.population))
+        if count > 1 and self.chance.random() < 0.5:
+            transaction.add(lambda _: FAILING)
+        self.note_ids(transaction.run(self))
+
+    def query_in_transaction(self) -> None:
+        """After writes to what it looks at, which are mostly rolled back. Then the same query outside."""
+        transaction, query = Transaction(self.world), Queries(self.chance, self.world).indexed()
+        name = query["within"]["component"] if "within" in query else query["where"][0][0].partition(".")[0]
+        for _ in range(self.chance.randint(1, 2)):
+            for _ in range(self.chance.randint(1, 5)):
+                transaction.add(lambda known: generate_writes.write_to(self.chance, known, name))
+            transaction.add_probe(query)
+        if self.chance.random() < 0.8:
+            transaction.add(lambda _: FAILING)
+        self.note_ids(transaction.run(self))
+        if can_be_asked(query, self.world):
+            check_answers(self.chance, self.call, self.world, {"query": query}, {"query": query}, self.indexes)
+            seen["queries after a rollback"] += bool(transaction.refusal)
+
+    def churn(self) -> None:
+        """Much that comes and goes, which uses up history and generations. An index may see it meanwhile."""
+        count, query = self.chance.choice([3, 3000]), Queries(self.chance, self.world).indexed()
+        components = {name: generate_values.component(self.chance, name, [])
+                      for name in self.chance.sample(["Position", "Place", "Health"], self.chance.randrange(4))}
+        made = self.call("batch.spawn", count=count, components=components)["entities"]
+        self.note_ids(made)
+        with_one = self.world.copy()
+        generate_writes.spawn(components).effect(with_one, {"entity": made[0]})
+        matches = rows(with_one, query)
+        expected = len(matches) + (count - 1) * (made[0] in matches)
+        assert self.call("query.count", query=query) == {"count": expected}, query
         self.call("batch.despawn", entities=made)
 
-    def check_query(self):
-        query = generate.query(self.chance, self.world, ("added", "changed", "removed"))
-        reply = self.attempt("query.run", {"query": query})
-        if self.short_history and "error" in reply:
-            assert reply["error"]["data"]["kind"] == "LimitExceeded", reply
+    def check_query(self) -> None:
+        queries = Queries(self.chance, self.world, for_text=self.chance.random() < 0.4)
+        asked = question(queries, queries.query(LIFECYCLE))
+        worded = reword(self.chance, asked, queries.for_text, self.world)
+        if self.short_history and (error := self.attempt("query.count", {"query": worded["query"]}).get("error")):
+            assert error["data"]["kind"] == "LimitExceeded", (worded, error)
             return
-        rows = reply["result"]["rows"]
-        assert {row["entity"]: row["data"] for row in rows} == self.world.rows(query), query
-        assert self.call("query.count", query=query)["count"] == len(rows)
-        seen["queries"] += 1
+        check_answers(self.chance, self.call, self.world, asked, worded, self.indexes)
 
-    def subscribe(self, peer, viewer):
+    def subscribe(self, peer: int, viewer: Viewer) -> None:
         viewer.start(self.world)
         self.unacknowledged[viewer] = 0
         cursor = {"cursor": viewer.cursor} if viewer.cursor else {}
         self.viewers[peer].append(viewer)
-        self.call("stream.subscribe", peer, query=viewer.query, **viewer.options, **cursor)
+        self.call("stream.subscribe", peer, **viewer.worded, **viewer.options, **cursor)
 
-    def add_viewer(self, peer):
+    def add_viewer(self, peer: int) -> None:
         chance = self.chance
-        twins = [viewer for viewers in self.viewers.values() for viewer in viewers
-                 if not viewer.filters and self.is_askable(viewer.query)]
+        twins = [viewer for viewers in self.viewers.values() for viewer in viewers if not viewer.filters]
         options = {key: value for key, value in [
             ("format", "columns"), ("decimals", 1), ("every", chance.randint(2, 3)), ("resources", ["Health"]),
             ("window", chance.choice([1, 2, "auto"])), ("events", ["count"]), ("lossless", True)]
             if chance.random() < 0.25}
-        query = generate.query(chance, self.world)
-        if peer == STEADY and chance.random() < 0.5:
-            query[chance.choice(["added", "changed"])] = [chance.choice(generate.COMPONENTS)]
-            options.pop("window", None)
-        elif twins and chance.random() < 0.4:
-            twin = chance.choice(twins)
-            query, options = twin.query, twin.options
-        viewer = Viewer(query, options, self.emitted)
-        viewer.must_not_reset = False
-        self.subscribe(peer, viewer)
+        queries = Queries(chance, self.world, for_text=chance.random() < 0.25)
+        asked = question(queries, queries.query())
+        if "aggregate" in asked and "decimals" in options:
+            options["decimals"] = chance.randrange(3)  # At 0, rounding a key would show.
+        if peer == STEADY and chance.random() < 0.4:
+            asked = {"query": {**asked["query"], chance.choice(["added", "changed"]): [chance.choice(COMPONENTS)]}}
+            options = {key: value for key, value in options.items() if key not in ("window", "decimals")}
+        elif twins and chance.random() < 0.4 and can_be_asked((twin := chance.choice(twins)).asked, self.world):
+            # The same stream, or another question about the same query.
+            if chance.random() < 0.7:
+                return self.subscribe(peer, viewer_for(twin.asked, twin.worded, twin.options, self.emitted))
+            asked, queries.for_text = question(queries, twin.asked["query"]), False
+            options.pop("decimals", None)
+        self.subscribe(peer, viewer_for(asked, reword(chance, asked, queries.for_text), options, self.emitted))
 
-    def is_askable(self, query):
-        reply = self.attempt("query.count", {"query": query})
-        return "result" in reply
-
-    def reconnect(self, peer, crashed=False):
+    def reconnect(self, peer: int, crashed: bool = False) -> None:
         viewers, self.viewers[peer] = self.viewers[peer], []
         seen["frames cut short"] += peer in self.stalled
         self.stalled.discard(peer)
         self.command("close", peer)
         self.command("open", peer)
         for viewer in viewers:
-            moved = bool(viewer.moves)
-            viewer.query = {**viewer.query, "within": viewer.moves[-1][1]} if moved else viewer.query
-            viewer.must_not_reset = not (crashed or moved)
+            if viewer.moves:
+                query = {**viewer.asked["query"], "within": viewer.moves[-1][1]}
+                viewer.asked = viewer.worded = {**viewer.asked, "query": query}
+            viewer.must_not_reset = not (crashed or viewer.moves)
             viewer.may_lose |= crashed
-            if not viewer.filters and self.is_askable(viewer.query):
+            if not viewer.filters and can_be_asked(viewer.asked, self.world):
                 self.subscribe(peer, viewer)
 
-    def crash(self):
+    def crash(self) -> None:
         """All that was acknowledged must survive. The last spawn's id is seen, but never stored."""
         self.command("commit")
         self.send(WRITER, "entity.spawn", {"components": {"Name": "lost"}})
-        lost = self.call("entity.resolve", STEADY, entity="lost")["entity"]
-        assert lost not in self.ids, "an id was given twice"
-        self.ids.add(lost)
+        self.note_ids([self.call("entity.resolve", STEADY, entity="lost")["entity"]])
         self.command("restart")
         self.world.window = (self.world.clock, self.world.clock)
         for peer in range(PEERS):
@@ -210,7 +192,7 @@ class Simulation:
         assert self.call("world.info")["tick"] == self.tick
         seen["crashes"] += 1
 
-    def act_as_viewer(self, peer):
+    def act_as_viewer(self, peer: int) -> None:
         roll, viewers = self.chance.random(), self.viewers[peer]
         viewer = self.chance.choice(viewers) if viewers else None
         if roll < 0.25 and peer not in self.stalled and len(viewers) < 5:
@@ -223,18 +205,18 @@ class Simulation:
         elif viewer and roll < 0.5 and peer not in self.stalled:
             self.call("stream.unsubscribe", peer, stream=viewer.stream)
             viewers.remove(viewer)
-        elif viewer and roll < 0.75 and "within" in viewer.query:
-            viewer.moves.append((self.tick + 1, generate.region(self.chance, self.world)))
+        elif viewer and roll < 0.75 and "within" in viewer.asked["query"]:
+            viewer.moves.append((self.tick + 1, Queries(self.chance, self.world).region()))
             self.send(peer, "stream.move", {"stream": viewer.stream, "within": viewer.moves[-1][1]})
-            seen["moves"] += 1
+            seen[f"{viewer.kind} moves"] += 1
         elif viewer and "window" in viewer.options:
             self.acknowledge(peer, viewer)
 
-    def emit(self):
+    def emit(self) -> None:
         self.call("event.emit", name="count", data=self.emitted)
         self.emitted += 1
 
-    def alter(self):
+    def alter(self) -> None:
         """A component that no stream names, just after a tick, while frames may be under way."""
         for viewers in self.viewers.values():
             for viewer in viewers:
@@ -244,7 +226,7 @@ class Simulation:
             self.world.window = (self.world.clock, self.world.clock)
         seen["alters"] += 1
 
-    def step(self):
+    def step(self) -> None:
         self.tick += 1
         self.world.pass_boundary()
         world = self.boundaries[self.tick] = self.world.copy()
@@ -257,40 +239,25 @@ class Simulation:
             assert "events" not in viewer.options or viewer.next_event in (self.emitted, None)
         self.command("validate")
 
-    def play(self):
+    def play(self) -> None:
+        self.choose_indexes()
         for peer in range(PEERS):
             self.command("open", peer)
         for definition in [*DEFINITIONS, {"name": "Spare", "fields": {"f": "u8"}}]:
             self.call("component.define", **definition)
         for _ in range(self.population):
             self.write()
-        actions = {self.write: 50, self.check_query: 6, self.churn: 1 + 2 * self.short_history,
-                   self.crash: 0.5 * self.stored, self.emit: 6,
+        actions = {self.write: 50, self.check_query: 14, self.query_in_transaction: 3, self.choose_indexes: 2,
+                   self.churn: 1 + 2 * self.short_history, self.crash: 0.5 * (self.mode == "stored"), self.emit: 6,
                    lambda: self.act_as_viewer(self.chance.randrange(STEADY, PEERS)): 35}
         for _ in range(ROUNDS):
             for action in self.chance.choices(list(actions), list(actions.values()),
-                                              k=self.chance.randrange(25)):
+                                              k=self.chance.randrange(28)):
                 action()
             self.step()
             if self.chance.random() < 0.05:
                 self.alter()
 
 
-def run_seeds(kind, kinds_of_event, puppet, first="0", count="24"):
-    for seed in range(int(first), int(first) + int(count)):
-        simulation = kind(puppet, seed)
-        try:
-            simulation.play()
-            simulation.process.stdin.close()
-            assert simulation.process.wait() == 0
-        except BaseException:
-            print(f"failed with the seed {seed}: {sys.argv[0]} {puppet} {seed} 1", file=sys.stderr)
-            simulation.process.kill()
-            raise
-    print(", ".join(f"{number} {what}" for what, number in sorted(seen.items())))
-    assert int(count) < 12 or len(+seen) == kinds_of_event, "something never happened"
-    print(f"{sys.argv[0]}: {count} passed, 0 failed")
-
-
 if __name__ == "__main__":
-    run_seeds(Simulation, 14, *sys.argv[1:])
+    run_seeds(Simulation, 33, *sys.argv[1:])
