@@ -50,12 +50,18 @@ static bool holds_all_of(const IndexShape *shape, const IndexShape *other) {
            is_subset(&shape->excluded, &other->excluded);
 }
 
+static bool has_few_points_a_cell(const Index *index) {
+    size_t cells = index->by_key.count - index->empty_count;
+    return index->count > cells + cells / 4 && index->count < 32 * cells;
+}
+
 static bool serves(const Index *index, const IndexShape *wanted) {
     const IndexShape *shape = &index->shape;
     if (shape->schema != wanted->schema || shape->field != wanted->field ||
         memcmp(&shape->space, &wanted->space, sizeof(Space)) != 0 || !holds_all_of(shape, wanted))
         return false;
-    if (wanted->field || !wanted->cells_per_unit) return wanted->field || index->is_fitted;
+    if (wanted->field) return true;
+    if (!wanted->cells_per_unit) return index->is_fitted || has_few_points_a_cell(index);
     double finer = shape->cells_per_unit / wanted->cells_per_unit;
     return finer >= 1.0 / 6 && finer <= (shape->space.dimensions == 3 ? 3 : 16.0 / 3);
 }

@@ -19,7 +19,7 @@ typedef struct Demand {
     const void *view;
 } Demand;
 
-// The matches of a query that tables alone decide, by id. See listing.c.
+// The entities in a query's tables, by id. See listing.c.
 typedef struct Listing {
     uint64_t pattern;
     Recency recency;

@@ -1,5 +1,5 @@
-// For paging through a large query that tables alone decide: its matches are kept in the order of
-// their ids, and caught up from the history.
+// For paging through a large query: the entities of its tables are kept in the order of their ids,
+// and caught up from the history.
 #include "core/index/catalog.h"
 #include "core/index/select.h"
 #include "core/query/scan.h"
@@ -49,12 +49,19 @@ static void catch_up(wd_query *query, Listing *listing, Budget *budget) {
     vector_free(&lost);
 }
 
-const Entities *select_listing(wd_query *query, Budget *budget) {
+static void list_anew(const wd_query *query, Entities *all, Budget *budget) {
+    all->count = 0;
+    vector_each (table, &query->cache.tables)
+        entities_append(all, (*table)->entities, (*table)->count);
+    entities_sort(all, budget);
+}
+
+// NULL if the world does not keep them.
+static const Entities *find_kept(wd_query *query, Budget *budget) {
     wd_world *world = query->world;
-    if (query_tests_rows(query) || query->is_restricted || world->journal.depth) return NULL;
-    query_find_tables(query, budget);
     size_t rows = query_count_rows(query);
-    if (rows < MANY_ROWS && world->indexes.policy != INDEXES_ALWAYS) return NULL;
+    if (world->journal.depth || (rows < MANY_ROWS && world->indexes.policy != INDEXES_ALWAYS))
+        return NULL;
     Listing *listing = catalog_for_listing(world, pattern_of(query), rows);
     if (!listing) return NULL;
     Entities *all = &listing->entities;
@@ -63,11 +70,23 @@ const Entities *select_listing(wd_query *query, Budget *budget) {
         listing->refreshed >= world->migrated) {
         catch_up(query, listing, budget);
     } else {
-        all->count = 0;
-        scan_list(query, UNLIMITED, all);
-        entities_sort(all, budget);
+        list_anew(query, all, budget);
     }
     world->indexes.bytes += all->capacity * sizeof(wd_entity);
     listing->refreshed = world->history.now;
     return all;
+}
+
+void select_by_id(wd_query *query, size_t offset, size_t limit, Budget *budget, Entities *page) {
+    Entities spare = {0};
+    const Entities *kept = find_kept(query, budget);
+    if (!kept) list_anew(query, &spare, budget);
+    const Entities all = kept ? *kept : spare; // Testing rows builds and drops no listing.
+    bool tests_rows = query_tests_rows(query);
+    size_t place = tests_rows ? 0 : offset, passed = place;
+    for (; place < all.count && page->count < limit && !budget_is_overdrawn(budget); place++) {
+        if ((!tests_rows || query_matches(query, all.items[place], budget)) && passed++ >= offset)
+            vector_push(page, all.items[place]);
+    }
+    vector_free(&spare);
 }

@@ -8,17 +8,16 @@ void select_first(wd_query *query, const Order *order, size_t wanted, Budget *bu
         select_nearest(query, order, wanted, query_count_rows(query) / 2, budget, first))
         return;
     scan_list(query, budget, first);
+    if (order->count && !query_tests_rows(query)) budget->examined += first->count;
     order_sort(order, query->world, first, wanted, budget);
 }
 
 void select_page(wd_query *query, const Order *order, Budget *budget, Entities *page) {
-    const Entities *all =
-        !order->count && order->limit < MAX_ENTITIES ? select_listing(query, budget) : NULL;
-    if (!all) {
-        select_first(query, order, order_end(order), budget, page);
-        if (page->count) vector_erase(page, 0, MIN(order->offset, page->count));
+    if (!order->count && order->limit < MAX_ENTITIES && !query->is_restricted &&
+        !scan_start(query, budget).listed) {
+        select_by_id(query, order->offset, order->limit, budget, page);
         return;
     }
-    for (size_t place = order->offset; place < MIN(order_end(order), all->count); place++)
-        vector_push(page, all->items[place]);
+    select_first(query, order, order_end(order), budget, page);
+    if (page->count) vector_erase(page, 0, MIN(order->offset, page->count));
 }

@@ -25,6 +25,8 @@ void query_write_table_key(const wd_query *query, Buffer *key) {
     put_vector(key, &query->excluded);
     put_vector(key, &query->allowed);
     put_vector(key, &query->filter);
+    put_u32(key, query->tests.count);
+    vector_each (test, &query->tests) put_u32(key, 2 * (size_t)test->component + test->is_required);
 }
 
 void query_write_key(const wd_query *query, Buffer *key) {
@@ -38,6 +40,5 @@ void query_write_key(const wd_query *query, Buffer *key) {
     put_slots(key, query);
     query_write_table_key(query, key);
     put_vector(key, &query->lifecycle);
-    put_u32(key, query->tests.count);
     vector_each (test, &query->tests) test_write_key(test, key);
 }

@@ -2,7 +2,7 @@
 
 #include "core/query/scan.h"
 
-enum { TIES_A_VISIT = 4 };
+enum { TIES_A_VISIT = 4, FEW_WANTED = 16 };
 
 wd_status order_add_key(wd_world *world, Order *order, const wd_order_key *desc) {
     if (order->count == WD_MAX_ORDER_KEYS) {
@@ -100,33 +100,51 @@ static void note_work(const Sorter *sorter) {
     budget_note(sorter->budget, sorter->comparisons + 2 * sorter->ties);
 }
 
-void order_sort(const Order *order, const wd_world *world, Entities *entities, size_t wanted,
-                Budget *budget) {
-    Sorter sorter = {order, world, budget};
-    wanted = MIN(wanted, entities->count);
-    if (!wanted || (!order->count && wanted > entities->count / 64)) {
-        if (wanted) entities_sort(entities, budget);
-        entities->count = wanted;
-        return;
+// Keeps the best so far in order, so that most others are turned away by one comparison.
+static void pick_few(Sorter *sorter, Entities *entities, size_t wanted) {
+    Sorted best[FEW_WANTED + 1];
+    size_t count = 0;
+    vector_each (entity, entities) {
+        Sorted next = sorted_of(sorter, *entity);
+        size_t place = count;
+        for (; place && compare(&next, &best[place - 1], sorter) < 0; place--)
+            best[place] = best[place - 1];
+        best[place] = next;
+        count += count < wanted;
     }
-    // For a top ten of a million: whenever the list is twice what is wanted, it is sorted and cut,
-    // and from then on only those that beat its last get in.
+    for (size_t index = 0; index < count; index++) entities->items[index] = best[index].entity;
+}
+
+// For a top hundred of a million: whenever the list is twice what is wanted, it is sorted and cut,
+// and from then on only those that beat its last get in.
+static void pick_many(Sorter *sorter, Entities *entities, size_t wanted) {
     size_t room = wanted < entities->count / 4 ? 2 * wanted : entities->count, count = 0;
     Sorted *sorted = memory_allocate(room * sizeof *sorted);
     bool cut = false;
     vector_each (entity, entities) {
         if (count == room) {
-            qsort_r(sorted, count, sizeof *sorted, compare, &sorter);
+            qsort_r(sorted, count, sizeof *sorted, compare, sorter);
             count = wanted;
             cut = true;
         }
-        Sorted next = sorted_of(&sorter, *entity);
-        if (!cut || compare(&next, &sorted[wanted - 1], &sorter) < 0) sorted[count++] = next;
+        Sorted next = sorted_of(sorter, *entity);
+        if (!cut || compare(&next, &sorted[wanted - 1], sorter) < 0) sorted[count++] = next;
     }
-    qsort_r(sorted, count, sizeof *sorted, compare, &sorter);
+    qsort_r(sorted, count, sizeof *sorted, compare, sorter);
     for (size_t index = 0; index < wanted; index++) entities->items[index] = sorted[index].entity;
-    entities->count = wanted;
     free(sorted);
+}
+
+void order_sort(const Order *order, const wd_world *world, Entities *entities, size_t wanted,
+                Budget *budget) {
+    Sorter sorter = {order, world, budget};
+    wanted = MIN(wanted, entities->count);
+    if (wanted && !order->count && wanted > entities->count / 64) {
+        entities_sort(entities, budget);
+    } else if (wanted) {
+        (wanted <= FEW_WANTED ? pick_few : pick_many)(&sorter, entities, wanted);
+    }
+    entities->count = wanted;
     note_work(&sorter);
 }
 

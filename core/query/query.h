@@ -118,7 +118,7 @@ size_t query_bytes(const wd_query *query);
 
 // Appends bytes that two queries of a world share exactly if they give the same rows.
 void query_write_key(const wd_query *query, Buffer *key);
-// Of those, the part that decides which tables it accepts, if it has no tests.
+// Of those, the part that decides which tables it accepts, if it has no scope.
 void query_write_table_key(const wd_query *query, Buffer *key);
 
 // match.c

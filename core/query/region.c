@@ -93,12 +93,14 @@ static void bound_cap(Region *region) {
     double angle = (region->radius + SLACK_METRES) / EARTH_RADIUS_METRES;
     double degrees = angle / RADIANS + SLACK_DEGREES, half_chord = sin(angle / 2);
     region->reach = angle < M_PI ? half_chord * half_chord : INFINITY;
-    region->cos_latitude = cos(region->center[1] * RADIANS);
+    sincos(region->center[1] * RADIANS, &region->sin_latitude, &region->cos_latitude);
+    if (fabs(region->center[1]) == 90) region->cos_latitude = 0; // All longitudes meet there.
     region->min[1] = region->center[1] - degrees;
     region->max[1] = region->center[1] + degrees;
-    double sine = sin(angle) / region->cos_latitude;
-    bool is_clear_of_poles = region->min[1] > -90 && region->max[1] < 90 && sine < 0.999;
-    double half = is_clear_of_poles ? asin(sine) / RADIANS : 180;
+    double reach = sin(angle);
+    bool is_clear_of_poles =
+        region->min[1] > -90 && region->max[1] < 90 && reach < 0.999 * region->cos_latitude;
+    double half = is_clear_of_poles ? asin(reach / region->cos_latitude) / RADIANS : 180;
     bound_longitudes(region, region->center[0] - half, region->center[0] + half);
 }
 
@@ -234,6 +236,15 @@ double region_width(const Region *region) {
     return width;
 }
 
+// Most angles here are small, and for those a few terms of the series are exact, and far quicker.
+static inline double sine(double angle) {
+    double square = angle * angle;
+    if (!(square < 0.01)) return sin(angle);
+    return angle +
+           angle * square *
+               (-1.0 / 6 + square * (1.0 / 120 + square * (-1.0 / 5040 + square * (1.0 / 362880))));
+}
+
 // On a plane it is the distance squared, and on the globe the haversine of the angle.
 double region_distance(const Region *region, const double *point) {
     double apart[3], squared = 0;
@@ -243,8 +254,11 @@ double region_distance(const Region *region, const double *point) {
     }
     if (!region->space.geo) return squared;
     double degrees_east = fabs(apart[0]) > 180 ? 360 - fabs(apart[0]) : apart[0];
-    double east = sin(degrees_east * (RADIANS / 2)), north = sin(apart[1] * (RADIANS / 2));
-    return north * north + region->cos_latitude * cos(point[1] * RADIANS) * east * east;
+    double east = sine(degrees_east * (RADIANS / 2)), north = sine(apart[1] * (RADIANS / 2));
+    // The cosine of the point's latitude, from the center's and the angle between.
+    double cosine = region->cos_latitude * (1 - 2 * north * north) -
+                    region->sin_latitude * sine(apart[1] * RADIANS);
+    return north * north + (fabs(point[1]) < 90 ? region->cos_latitude * cosine * east * east : 0);
 }
 
 bool region_shape_has_point(const Region *region, const double *point) {

@@ -35,8 +35,8 @@ typedef struct Region {
     double center[3]; // With `around`: as of region_locate, and NaN if it is nowhere.
     // Any shape's, a little wide. If they cross the date line, min[0] is above max[0].
     double min[3], max[3];
-    double reach;        // The region_distance of a ball's edge.
-    double cos_latitude; // Of the center.
+    double reach;                      // The region_distance of a ball's edge.
+    double sin_latitude, cos_latitude; // Of the center.
     const Polygon *polygon;
 } Region;
 

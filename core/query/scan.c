@@ -40,14 +40,23 @@ static void sort_many(wd_entity *entities, size_t count) {
     free(spare);
 }
 
+static void sort_few(wd_entity *entities, size_t count) {
+    for (size_t next = 1; next < count; next++) {
+        wd_entity entity = entities[next];
+        size_t place = next;
+        for (; place && entities[place - 1] > entity; place--)
+            entities[place] = entities[place - 1];
+        entities[place] = entity;
+    }
+}
+
 void entities_sort(Entities *entities, Budget *budget) {
     enum { FEW = 64 };
     budget_note(budget, entities->count + 2 * MIN(entities->count, FEW));
     size_t place = 1;
     while (place < entities->count && entities->items[place - 1] < entities->items[place]) place++;
     if (place >= entities->count) return;
-    entities->count > FEW ? sort_many(entities->items, entities->count)
-                          : vector_sort(entities, entity_compare);
+    (entities->count > FEW ? sort_many : sort_few)(entities->items, entities->count);
 }
 
 // However many joins a query has, the rows outside its scope are looked at only here, once.

@@ -43,8 +43,7 @@ size_t test_bytes(const Test *test) {
 }
 
 void test_write_key(const Test *test, Buffer *key) {
-    put_u32(key, 2 * test->kind + test->is_required);
-    put_u32(key, test->component);
+    put_u32(key, test->kind);
     if (test->kind == TEST_CONDITION) {
         condition_write_key(&test->condition, key);
     } else if (test->kind == TEST_REGION) {

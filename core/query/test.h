@@ -23,6 +23,7 @@ wd_status test_init(wd_world *world, Test *test, const wd_predicate *desc);
 void test_detach(Test *test);
 void test_free(Test *test);
 size_t test_bytes(const Test *test);
+// Of all but its component, and whether it is required.
 void test_write_key(const Test *test, Buffer *key);
 
 // Looks at the entities that it follows.

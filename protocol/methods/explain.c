@@ -25,10 +25,11 @@ void write_indexes(Buffer *out, const char *name, const wd_world *world, const I
     buffer_char(out, ']');
 }
 
-static const char *method_of(const wd_query *query, const Explanation *explanation) {
+static const char *method_of(const wd_query *query, const Budget *budget,
+                             const Explanation *explanation) {
     if (query->scope) return "scope";
     if (explanation->used.count) return "index";
-    return query_tests_rows(query) ? "scan" : "tables";
+    return query_tests_rows(query) || budget->examined ? "scan" : "tables";
 }
 
 wd_status query_explain(Call *call) {
@@ -41,7 +42,7 @@ wd_status query_explain(Call *call) {
     budget->explanation = NULL;
     if (status == WD_OK) {
         buffer_char(call->out, '{');
-        write_string_member(call->out, "method", method_of(query, &explanation));
+        write_string_member(call->out, "method", method_of(query, budget, &explanation));
         write_indexes(call->out, "indexes", call->world, &explanation.used);
         write_indexes(call->out, "wanted", call->world, &explanation.wanted);
         write_natural_member(call->out, "rows",

@@ -6,6 +6,7 @@ The daemon beside its peers, on loopback. docs/performance.md explains each meas
 import resource
 import sys
 
+from asking import geo, live, lookup, near, owners
 from replicas import replicas
 from scaling import scaling
 from shares import shares
@@ -15,7 +16,7 @@ from writing import lua, memory, storage, writes
 
 MEASURES = {measure.__name__: measure for measure in (
     frame, sparse, fanout, regions, stall, neighbour, cores, writes, memory, storage, lua, replicas, growth,
-    scaling, shares)}
+    scaling, shares, lookup, live, owners, near, geo)}
 
 if not set(sys.argv[1:]) <= set(MEASURES):
     sys.exit(f"{__doc__}\nMeasures: {' '.join(MEASURES)}")

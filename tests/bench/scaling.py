@@ -284,6 +284,14 @@ stream_case("a join", query="Position, ChildOf -> (Position)")
 stream_case("a reverse join", query="ChildOf <- (Position)")
 stream_case("a cross join", query={"select": {"at": {"read": "Position"},
                                               "named": {"cross": "Name", "optional": True}}})
+stream_case("a condition", query="Position, Position.x < 500")
+stream_case("alternatives", query="Position, Position.x < 100 | Velocity | within(Position, 500, 500, 100)")
+stream_case("a value", query="Position, Position.z == 1")
+stream_case("few in a large region", query="Position.z == 2, within(Position, 500, 500, 400)")
+stream_case("a top hundred", query="Position", order=[["Position.z", "asc"]], limit=100)
+stream_case("the nearest", query="Position", limit=5,
+            order=[[{"distance": {"component": "Position", "center": [500, 500]}}, "asc"]])
+stream_case("groups", query="Position", aggregate={"by": ["ChildOf"], "values": {"low": ["min", "Position.z"]}})
 stream_case("events and resources", events=["shot"], resources=["Position"])
 
 

@@ -24,17 +24,22 @@ def pipelined_ns(pid, client, messages, good):
     return best_ns(pid, work, rounds=3) / len(messages)
 
 
-def redis_ns(commands):
+def redis_message(words):
+    return b"*%d\r\n" % len(words) + "".join(f"${len(str(word))}\r\n{word}\r\n" for word in words).encode()
+
+
+def redis_ns(commands, first=()):
     port = free_port()
-    messages = [b"*%d\r\n" % len(words) + "".join(f"${len(str(word))}\r\n{word}\r\n" for word in words).encode()
-                for words in commands]
     with contextlib.ExitStack() as exits:
         redis = exits.enter_context(subprocess.Popen(
             ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", ""], stdout=subprocess.DEVNULL,
             executable="redis-check-rdb"))  # The same program, from a package that starts no service.
         exits.callback(redis.kill)
         eventually(lambda: is_open(port))
-        return pipelined_ns(redis.pid, exits.enter_context(contextlib.closing(Client(port))), messages, b":")
+        client = exits.enter_context(contextlib.closing(Client(port)))
+        if first:
+            pipelined_ns(redis.pid, client, list(map(redis_message, first)), b":")
+        return pipelined_ns(redis.pid, client, list(map(redis_message, commands)), b":")
 
 
 def writes():

@@ -23,6 +23,7 @@ Rig *stage_open(Peer *peer) {
     if (!hub_load(rig->hub, &file, &problem)) abort();
     buffer_free(&file);
     rig_commit(rig, NULL);
+    indexes_set_policy(rig_world(rig, "main"), INDEXES_ALWAYS); // Or so small a world had few.
     peer_connect(peer, rig);
     return rig;
 }
