@@ -16,7 +16,7 @@ class Docs(unittest.TestCase):
         self.folder = self.enterContext(tempfile.TemporaryDirectory())
 
     def test_the_c_examples_build_against_the_library_and_print_what_they_say(self):
-        for name in "movement", "coins", "follow":
+        for name in "movement", "coins", "follow", "scores":
             source = ROOT / f"docs/examples/c/{name}.c"
             output = shell(f"cc {source} $(pkg-config --cflags --libs worldd) && ./a.out", self.folder)
             self.assertEqual(output.splitlines(), re.findall("// prints: (.*)", source.read_text()))
@@ -26,8 +26,8 @@ class Docs(unittest.TestCase):
                                "for language in c c++; do cc -fsyntax-only -Wall -Wextra -x $language "
                                "$(pkg-config --cflags worldd) $header; done; done"), "")
 
-    def test_the_consoles_of_the_tutorial_and_the_page_on_queries(self):
-        for page in "tutorial", "queries":
+    def test_the_consoles_of_the_tutorial_and_the_pages_on_queries(self):
+        for page in "tutorial", "queries", "rankings", "aggregates", "indexes":
             daemon = self.enterContext(contextlib.closing(Daemon()))
             blocks = re.findall("```console\n(.*?)```", (ROOT / f"docs/{page}.md").read_text(), re.S)
             steps = re.findall(r"^\$ ((?:.*\\\n)*.*)\n((?:[^$].*\n)*)", "".join(blocks), re.M)
