@@ -18,3 +18,4 @@ test-installed: all
 	INSTALLED=$(abspath $(BUILD)/installed) $(PYTHON) -m unittest discover -s tests/installed
 
 include docs/examples/game/build.mk
+include docs/examples/flights/build.mk
