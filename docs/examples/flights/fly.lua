@@ -57,9 +57,18 @@ local function fly(flight, place, course, step_km)
   course.heading, course.km = aim(place, get(flight.to, "Place"))
 end
 
+-- A flight goes with either of its airports.
+local function is_cancelled(entity, flight)
+  if find(flight.from) and find(flight.to) then return false end
+  despawn(entity)
+  return true
+end
+
 function tick(dt)
-  for entity, flight in boarding:each() do board(entity, flight) end
-  for _, flight, place, course in flying:each() do
-    fly(flight, place, course, KM_PER_SECOND * dt)
+  for entity, flight in boarding:each() do
+    if not is_cancelled(entity, flight) then board(entity, flight) end
+  end
+  for entity, flight, place, course in flying:each() do
+    if not is_cancelled(entity, flight) then fly(flight, place, course, KM_PER_SECOND * dt) end
   end
 end
