@@ -205,7 +205,7 @@ test("a_move_works_before_the_first_frame_and_while_offline", async (t) => {
   assert.equal(stream.mirror.size, 1);
 });
 
-test("a_malformed_move_made_offline_ends_the_stream_and_never_enters_its_text", async (t) => {
+test("a_wrong_move_made_offline_ends_the_stream_and_never_enters_its_text", async (t) => {
   const { address } = await startDaemon(t);
   const relay = await startRelay(t, address);
   const client = await openClient(t, relay.address);
@@ -217,6 +217,8 @@ test("a_malformed_move_made_offline_ends_the_stream_and_never_enters_its_text", 
   const errors = [];
   const ended = (error) => errors.push(error);
   const streams = regions.map(() => client.subscribe("within(Position, 0, 0, 1)", { ended }));
+  streams.push(client.subscribe("within(Position, 0, 0, 1), within(Position, 1, 0, 1)", { ended }));
+  regions.push({ component: "Position", center: [0, 0], radius: 1 });
   await client.call("entity.spawn", { components: { Position: {} } });
 
   relay.cut();
@@ -224,7 +226,8 @@ test("a_malformed_move_made_offline_ends_the_stream_and_never_enters_its_text", 
   await Promise.all(streams.map((stream, index) => stream.move(regions[index])));
   relay.restore();
   await until(() => errors.length === regions.length);
-  for (const { path } of errors) assert.match(path, /^within/);
+  for (const { path } of errors.slice(0, -1)) assert.match(path, /^within/);
+  assert.match(errors.at(-1).message, /one "within"/);
 });
 
 test("a_reply_is_awaited_before_the_callbacks_of_a_later_frame", async (t) => {

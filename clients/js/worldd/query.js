@@ -20,8 +20,9 @@ export function selectsEverything(query) {
 export function withRegion(query, within) {
   if (typeof query !== "string") return { ...query, within };
   const region = spell(within);
-  if (region === undefined) return undefined;
   const terms = split(query, ",");
+  // With two regions, the daemon is left to refuse a move that was made offline.
+  if (region === undefined || terms.filter(isRegion).length > 1) return undefined;
   const place = terms.findIndex(isRegion);
   terms[place < 0 ? terms.length : place] = region;
   return terms.join(", ");
