@@ -218,8 +218,10 @@ static bool passes_joins(Trial *trial) {
 
 bool query_test_row(wd_query *query, const Table *table, uint32_t row, Budget *budget) {
     const Region *scope = query->scope;
-    if (scope && !region_contains(scope, column_at(table_column(table, scope->component), row)))
+    size_t steps = 0;
+    if (scope && !region_test(scope, column_at(table_column(table, scope->component), row), &steps))
         return false;
+    budget_note(budget, steps / TERMS_A_VISIT);
     if (!budget_spend(budget, 1)) return false;
     budget->examined++;
     Trial trial = {query, table, row, budget};

@@ -166,7 +166,7 @@ static wd_status init_polygon(wd_world *world, Region *region, const wd_region *
             TRY(take_point(world, &region->space, ring->points[index], vertex->at));
             if (!isfinite(vertex->at[0]) || !isfinite(vertex->at[1]))
                 return world_fail(world, WD_INVALID_QUERY, "a polygon's points must be finite");
-            vertex->ends_ring = index + 1 == ring->count;
+            if (!index) vertex->ring_length = (uint32_t)ring->count;
         }
     }
     polygon_finish(polygon, region->min, region->max);
@@ -261,7 +261,10 @@ double region_distance(const Region *region, const double *point) {
     return north * north + (fabs(point[1]) < 90 ? region->cos_latitude * cosine * east * east : 0);
 }
 
-bool region_shape_has_point(const Region *region, const double *point) {
-    if (region->polygon) return polygon_contains(region->polygon, point);
-    return region->shape == SHAPE_BOX || region_distance(region, point) <= region->reach;
+bool region_shape_has_point(const Region *region, const double *point, size_t *steps) {
+    enum { STEPS_A_DISTANCE = 12 };
+    if (region->polygon) return polygon_contains(region->polygon, point, steps);
+    if (region->shape == SHAPE_BOX) return true;
+    *steps += STEPS_A_DISTANCE;
+    return region_distance(region, point) <= region->reach;
 }

@@ -106,11 +106,16 @@ static inline bool region_bounds_point(const Region *region, const double *point
 double region_distance(const Region *region, const double *point);
 
 // For a point within the bounds of one that is not plain.
-bool region_shape_has_point(const Region *region, const double *point);
+bool region_shape_has_point(const Region *region, const double *point, size_t *steps);
 
-static inline bool region_contains(const Region *region, const void *value) {
+// Adds to `steps` what it took beyond looking at the bounds, in comparisons of numbers.
+static inline bool region_test(const Region *region, const void *value, size_t *steps) {
     double point[3];
     if (!space_read(&region->space, value, point)) return false;
     if (region_is_plain(region)) return region_has_point(region, point, region->space.dimensions);
-    return region_bounds_point(region, point) && region_shape_has_point(region, point);
+    return region_bounds_point(region, point) && region_shape_has_point(region, point, steps);
+}
+
+static inline bool region_contains(const Region *region, const void *value) {
+    return region_test(region, value, &(size_t){0});
 }

@@ -1,7 +1,5 @@
 #include "core/query/query.h"
 
-enum { VERTICES_A_VISIT = 3, TERMS_ON_THE_GLOBE = 12 };
-
 wd_status check_relation(wd_world *world, wd_component relation) {
     TRY(world_check_component(world, relation));
     const Schema *schema = world_schema(world, relation);
@@ -65,15 +63,8 @@ void test_write_state(const wd_query *query, const Test *test, Buffer *state) {
 
 static bool lies_in(const Region *region, Trial *trial) {
     const Column *column = table_column(trial->table, region->component);
-    double point[3];
     trial->terms++;
-    if (!column || !space_read(&region->space, column_at(column, trial->row), point)) return false;
-    if (region_is_plain(region)) return region_has_point(region, point, region->space.dimensions);
-    if (!region_bounds_point(region, point)) return false;
-    if (region->shape == SHAPE_BALL) trial->terms += TERMS_ON_THE_GLOBE;
-    if (region->polygon && !budget_spend(trial->budget, region->polygon->count / VERTICES_A_VISIT))
-        return false;
-    return region_shape_has_point(region, point);
+    return column && region_test(region, column_at(column, trial->row), &trial->terms);
 }
 
 bool test_holds(const Test *test, Trial *trial) {

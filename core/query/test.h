@@ -36,7 +36,7 @@ typedef struct Trial {
     const wd_query *query;
     const Table *table;
     uint32_t row;
-    Budget *budget; // Long texts and polygons are paid for before they are looked at...
+    Budget *budget; // Long texts are paid for before they are looked at...
     size_t terms;   // ...and all else afterwards, by this count.
 } Trial;
 

@@ -140,6 +140,30 @@ TEST(the_date_line_is_one_meridian_and_a_pole_one_point) {
     }
 }
 
+TEST(a_ring_of_many_points_holds_what_the_circle_does) {
+    static double ring[WD_MAX_POLYGON_POINTS][2];
+    for (size_t index = 0; index < COUNT_OF(ring); index++) {
+        ring[index][0] =
+            remainder(175 + 10 * cos((double)index * 2 * M_PI / WD_MAX_POLYGON_POINTS), 360);
+        ring[index][1] = 10 * sin((double)index * 2 * M_PI / WD_MAX_POLYGON_POINTS);
+    }
+    spawn_on_the_globe(NULL, 0);
+    wd_query *query = QUERY({0});
+    assert_ok(wd_query_require(
+        query, &(wd_predicate){
+                   .within = &(wd_region){
+                       {place}, true, &(wd_ring){(const double(*)[2])ring, COUNT_OF(ring)}, 1}}));
+    for (int step = 0; step < 45 * 45; step++) {
+        int column = step % 45, row = step / 45;
+        double east = column * 0.5 - 11, north = row * 0.5 - 11.03;
+        wd_entity entity = wd_entity_spawn(
+            world, 1, &(wd_value){place, (double[]){175 + east, north}, sizeof *ring});
+        assert_int_equal(wd_query_resolve(query, entity, &(wd_row){0}) == WD_OK,
+                         hypot(east, north) < 10);
+    }
+    wd_query_destroy(query);
+}
+
 TEST(a_ranking_puts_ties_by_id_and_missing_values_last) {
     const int32_t scores[] = {5, 9, 5, 7};
     for (size_t index = 0; index < COUNT_OF(scores); index++) spawn_at((float)index, scores[index]);
@@ -213,6 +237,7 @@ int main(void) {
         WITH_WORLD(numbers_of_different_types_compare_by_value),
         WITH_WORLD(case_is_ignored_by_full_folding_and_bytes_that_are_no_text_stay),
         WITH_WORLD(the_date_line_is_one_meridian_and_a_pole_one_point),
+        WITH_WORLD(a_ring_of_many_points_holds_what_the_circle_does),
         WITH_WORLD(a_ranking_puts_ties_by_id_and_missing_values_last),
         WITH_WORLD(groups_outlive_the_entities_that_they_were_made_of),
         WITH_WORLD(a_sum_is_exact_whatever_has_come_and_gone),
