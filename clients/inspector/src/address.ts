@@ -8,6 +8,9 @@ const DEFAULTS = {
   query: "*",
   entity: "",
   sort: "", // A path, after a minus sign if descending.
+  by: "", // The paths to group by, between commas.
+  values: "count", // Each a function and perhaps a path, between commas.
+  order: "", // One of those two lists, after a minus sign if descending.
   map: "", // A component and its two axes.
   color: "", // A path or a marker; empty lets the map choose.
   at: "", // The map's middle and its height, in the world's units.

@@ -34,6 +34,23 @@ export function float(value: number): string {
   return size >= 1e9 || (size > 0 && size < 1e-3) ? value.toExponential(2) : value.toFixed(3);
 }
 
+const COMPACT = new Intl.NumberFormat("en-US", {
+  notation: "compact",
+  maximumSignificantDigits: 3,
+});
+
+/** For the ticks of an axis: 0.5, 20K, 1e+30. */
+export function brief(value: number): string {
+  const size = Math.abs(value);
+  return size >= 1e15 || size < 1e-3 ? String(threeDigits(value)) : COMPACT.format(value);
+}
+
+/** The first of 1, 2, 5, 10, 20… or of their tenths that is at least `least`. */
+export function roundStep(least: number): number {
+  const power = 10 ** Math.floor(Math.log10(least));
+  return power * ([1, 2, 5].find((factor) => factor * power >= least) ?? 10);
+}
+
 /** A string may be 4 MiB long; a cell or a label shows its start. */
 export const clipped = (text: string, length = 200): string =>
   text.length > length ? `${text.slice(0, length)}…` : text;

@@ -2,20 +2,17 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { fileURLToPath } from "node:url";
-import { build } from "esbuild";
-
-async function load(path) {
-  const entryPoints = [fileURLToPath(new URL(`../src/${path}`, import.meta.url))];
-  const { outputFiles } = await build({ entryPoints, bundle: true, format: "esm", write: false });
-  return import(`data:text/javascript,${encodeURIComponent(outputFiles[0].text)}`);
-}
+import { load } from "./support.js";
 
 const { readSchema } = await load("world/schema.ts");
 const { complete } = await load("query/complete.ts");
-const { faultAt, membership, withColumns } = await load("query/tokens.ts");
+const { faultAt } = await load("query/tokens.ts");
+const { membership, regionsOf, slotsOf, withColumns } = await load("query/query.ts");
+const { keyMeasures, sorted } = await load("aggregate/aggregate.ts");
+const { scaleOf } = await load("aggregate/Bars.tsx");
 const { parseEntity, parseValue } = await load("entity/values.ts");
 const { planesOf } = await load("map/planes.ts");
+const { outlineOf } = await load("map/outline.ts");
 const { cameraText, moved, parseCamera, toWorld } = await load("map/camera.ts");
 const { bytes, range } = await load("format.ts");
 const { definitionOf } = await load("create/definition.ts");
@@ -44,13 +41,105 @@ test("completion offers what may stand at the caret", () => {
   assert.deepEqual(completed("pos^"), ["Position"]);
   assert.deepEqual(completed("!fro^zn, Stats"), ["!Frozen, Stats"]);
   assert.deepEqual(completed("Stats.m^"), ["Stats.mana", "Stats.mood"]);
-  assert.deepEqual(completed("Stats.mood == ^"), ['Stats.mood == "calm"', 'Stats.mood == "cross"']);
+  assert.deepEqual(completed("Stats.mood == ^"), [
+    'Stats.mood == "calm"',
+    'Stats.mood == "cross"',
+    "Stats.mood == @",
+  ]);
   assert.deepEqual(completed('Stats.mood != "cr^, Frozen'), ['Stats.mood != "cross", Frozen']);
   assert.deepEqual(completed("ch^"), ["ChildOf", "changed("]);
   assert.deepEqual(completed("changed(ch^"), ["changed(ChildOf"]);
   assert.deepEqual(completed("ChildOf -> (vel^"), ["ChildOf -> (Velocity"]);
-  assert.deepEqual(completed("within(Position, ^"), []);
+  assert.deepEqual(completed("within(Position, 0, ^"), []);
   assert.deepEqual(completed('ChildOf("pos^'), []);
+});
+
+/** The suggestions at the end of a query. */
+const offered = (query) =>
+  complete(query, query.length, schema).suggestions.map(({ text }) => text);
+
+test("completion knows alternatives, groups, operators and fields", () => {
+  assert.deepEqual(offered("Frozen | wi"), ["within(", "within_geo("]);
+  assert.deepEqual(offered("!(Frozen, ch"), ["ChildOf"]);
+  assert.deepEqual(offered("within_geo("), ["Place"]);
+  assert.deepEqual(offered("within("), ["Velocity", "Position"]);
+  assert.deepEqual(offered("within(Position, "), ["@"]);
+  assert.deepEqual(offered("Stats.mood "), ["== ", "!= ", "in [", "not in ["]);
+  assert.deepEqual(offered("Stats.mood not "), ["in ["]);
+  assert.deepEqual(offered('Stats.mood not in ["calm", "cr'), ['"cross"']);
+  assert.deepEqual(offered("Stats.hp < 3"), []);
+  assert.deepEqual(offered("Stats.hp < 3 "), ["| "]);
+  assert.deepEqual(offered('Stats.hp < @"a".Stats.ma'), ["Stats.mana"]);
+  assert.deepEqual(offered("?Transform."), ["Transform.translation"]);
+  assert.deepEqual(offered("Frozen | Transform."), []);
+  assert.deepEqual(offered('{"select": ['), []);
+});
+
+test("completion asks for names where an entity stands", () => {
+  const name = (query) => complete(query, query.length, schema).name;
+  assert.deepEqual(name("Frozen | @sh"), { sign: "@", prefix: "sh" });
+  assert.deepEqual(name('Stats.hp < @"a\\"b'), { sign: "@", prefix: 'a"b' });
+  assert.deepEqual(name('within(Position, "sh'), { sign: "", prefix: "sh" });
+  for (const query of ['@"ship"', "@7", 'Stats.mood == "c']) assert.equal(name(query), undefined);
+  assert.equal(complete('@"sh, Stats.mood == "calm"', 4, schema).end, 4);
+});
+
+test("a slot of some fields has those alone", () => {
+  assert.deepEqual(Object.fromEntries(slotsOf("Stats.mana, Place, Stats.hp, Position.x > 1")), {
+    Stats: { component: "Stats", fields: ["mana", "hp"] },
+    Place: { component: "Place", fields: undefined },
+  });
+  assert.equal(slotsOf("Stats.hp, *").size, 0);
+});
+
+test("regions are found wherever they stand, and known for negated", () => {
+  const found = (query) => regionsOf(query).map(({ within, negated }) => [within.radius, negated]);
+  const ball = (radius) => `within(Position, 0, 0, ${radius})`;
+  const text = `!${ball(1)} | ${ball(2)}, !(Frozen, ${ball(3)} | !${ball(4)}), Name == "${ball(9)}"`;
+  assert.deepEqual(found(text), [
+    [1, true],
+    [2, false],
+    [3, true],
+    [4, false],
+  ]);
+  const within = (radius) => ({ within: { radius } });
+  const filter = { any: [within(2), { not: { none: [within(3)] } }, { not: within(4) }] };
+  const select = { up: { join: "ChildOf", query: ball(5) } };
+  assert.deepEqual(found({ ...within(1), filter, select }), [
+    [1, false],
+    [2, false],
+    [3, false],
+    [4, true],
+    [5, false],
+  ]);
+  assert.deepEqual(regionsOf('within_geo(Place, @"a, b", 5e3)')[0].within, {
+    component: "Place",
+    around: "a, b",
+    radius: 5000,
+    geo: true,
+  });
+  for (const broken of [{ within: 1, filter: { any: 2 }, select: { a: null } }, "within", ")("])
+    assert.deepEqual(regionsOf(broken), []);
+});
+
+test("groups sort by their type's order, with none last either way", () => {
+  function order(type, keys, sign) {
+    const [key] = keyMeasures(["C"], readSchema([{ name: "C", ...type }]));
+    const groups = keys.map((part) => ({ key: [part] }));
+    return sorted(groups, [key], key, sign).map(key.of);
+  }
+  const [big, bigger] = ["9007199254740992", "9007199254740993"];
+  assert.deepEqual(order({ type: "i64" }, [null, bigger, big, "-1"], 1), ["-1", big, bigger, null]);
+  assert.deepEqual(order({ type: "f32" }, [null, 2, "Infinity"], -1), ["Infinity", 2, null]);
+  assert.deepEqual(order({ type: "enum", values: ["z", "a"] }, ["a", "z"], 1), ["z", "a"]);
+});
+
+test("a chart's axis has round ticks, and 0 among them", () => {
+  const scale = (base, ...values) => scaleOf(values, { of: (it) => it, type: { base } });
+  assert.deepEqual(scale("u32", 1, 2).ticks, [0, 1, 2]);
+  assert.deepEqual(scale("f64", -30, 120, null, "NaN", "Infinity").ticks, [-50, 0, 50, 100, 150]);
+  assert.deepEqual(scale("u32").ticks, [0, 1]);
+  assert.equal(scale("f64", -1.7e308, 1.7e308).percent(0), 50);
 });
 
 test("an error's column counts characters, not UTF-16 units", () => {
@@ -60,8 +149,20 @@ test("an error's column counts characters, not UTF-16 units", () => {
 
 test("the map's filter keeps a query's matches and drops its values", () => {
   const filter = (query) => membership(query, "Position");
-  assert.equal(filter("mut Position, Stats, ?Place, !Frozen"), "+Position, +Stats, ! Frozen");
-  assert.equal(filter('*, Name == "a, b", Stats.hp <-3'), 'Name == "a, b", Stats.hp < -3');
+  assert.equal(filter("mut Position, Stats, ?Place, !Frozen"), "+Position, +Stats, !Frozen");
+  assert.equal(filter('*, Name == "a, b", Stats.hp <-3'), 'Name == "a, b", Stats.hp <-3');
+  assert.equal(filter("Stats.hp, mut Stats.mana, ?Place.lon, @7"), "+Stats, @7");
+  assert.equal(filter('!(Stats, Place) | @"a b"'), '!(Stats, Place) | @"a b"');
+  const join = { join: "ChildOf", query: "Stats" };
+  assert.deepEqual(
+    filter({
+      select: { a: { read: "Stats" }, b: { optional: "Place" }, join },
+      without: ["Frozen"],
+    }),
+    { select: { join }, with: ["Stats"], without: ["Frozen"] },
+  );
+  for (const spec of [{}, { select: "*" }, { select: ["Position"] }, { changed: ["Stats"] }])
+    assert.equal(filter(spec), null);
   assert.equal(filter("Position, ?Stats, exclusive"), "Position, ?Stats, exclusive");
   for (const query of ["", "*", "Position, ?Stats", "changed(Stats)"])
     assert.equal(filter(query), null);
@@ -96,7 +197,17 @@ test("a query that only filters brings what it speaks of", () => {
   const shown = (query) => withColumns(query, schema);
   assert.equal(shown("Stats.hp < 3, Stats.mana > 1"), "Stats.hp < 3, Stats.mana > 1, ?Stats");
   assert.equal(shown("Frozen, !Stats, +Place"), "Frozen, !Stats, +Place, ?Place");
-  for (const query of ["Place, Stats.hp < 3", "*", "+Stats, exclusive", "ChildOf -> (Stats)"])
+  assert.equal(shown("!(Stats.hp < 3) | Place"), "!(Stats.hp < 3) | Place, ?Stats, ?Place");
+  assert.deepEqual(shown({ filter: ["Stats.hp", "<", 3], without: ["Place"] }).select, {
+    Stats: { optional: "Stats" },
+  });
+  for (const query of [
+    "Stats.hp",
+    "Place, Stats.hp < 3",
+    "*",
+    "+Stats, exclusive",
+    "ChildOf -> (Stats)",
+  ])
     assert.equal(shown(query), query);
 });
 
@@ -152,6 +263,23 @@ test("zooming keeps the place under the pointer, and a bad address gives no came
   assert.equal(cameraText(camera), "47.5,38.75,25");
   for (const text of ["", "1,2", "1,2,0", "a,b,c", "1,2,Infinity"])
     assert.equal(parseCamera(text), null);
+});
+
+test("on a globe, zooming keeps the place under the pointer, past the date line too", () => {
+  const size = { width: 800, height: 400 };
+  const before = { x: 179, y: 70, height: 10, geo: true };
+  const [lon, lat] = toWorld(before, size, [700, 50]);
+  const after = toWorld(moved(before, size, [700, 50], [700, 50], 4), size, [700, 50]);
+  assert.deepEqual(
+    after.map((it) => it.toFixed(6)),
+    [lon - 360, lat].map((it) => it.toFixed(6)),
+  );
+});
+
+test("a circle too large for doubles still has few points", () => {
+  const within = { component: "Position", center: [1e300, 0], radius: 1e308 };
+  const { rings } = outlineOf(within, planesOf(schema)[0], undefined, () => false);
+  assert(rings[0].length < 6000);
 });
 
 test("sizes round to the next unit", () => {

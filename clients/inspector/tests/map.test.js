@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import net from "node:net";
-import { enter, hash, label, scenario, text } from "./scenario.js";
+import { enter, hash, label, mapOf, scenario, text } from "./scenario.js";
 import { becomes, spawnGrid } from "./support.js";
 
 for (const rate of [0, 20]) {
@@ -11,22 +11,7 @@ for (const rate of [0, 20]) {
     async ({ daemon, open, id }) => {
       await daemon.call("world.configure", { rate });
       const page = await open({ view: "map", at: "0,0,100" });
-      const canvas = page.locator(".map canvas");
-      /** The pixel that shows a place, by the camera in the address. */
-      async function pixel(x, y) {
-        const [middleX, middleY, height] = hash(page, "at")().split(",").map(Number);
-        const box = await canvas.boundingBox();
-        const scale = box.height / height;
-        return {
-          x: box.width / 2 + (x - middleX) * scale,
-          y: box.height / 2 - (y - middleY) * scale,
-        };
-      }
-      const colorAt = (x, y) => async () =>
-        canvas.evaluate(
-          (it, at) => [...it.getContext("2d").getImageData(at.x, at.y, 1, 1).data],
-          await pixel(x, y),
-        );
+      const { canvas, pixel, colorAt } = mapOf(page);
       const BLUE = [0x6f, 0x8c, 0xff, 255];
       const MUTED = [0xdd, 0xe0, 0xea, 255];
 

@@ -54,7 +54,7 @@ scenario(
 scenario("a phone's screen holds every view", async ({ open, id }) => {
   const options = { viewport: { width: 360, height: 700 }, colorScheme: "dark" };
   const page = await open({ entity: await id("ship") }, options);
-  for (const name of ["Split", "Map", "Table", "Stats", "World"]) {
+  for (const name of ["Split", "Map", "Table", "Groups", "Stats", "World"]) {
     await page.getByRole("tab", { name }).click();
     assert.equal(await page.locator(".app").evaluate((app) => app.scrollWidth), 360, name);
   }

@@ -82,3 +82,20 @@ export async function enter(page, name, value) {
 
 export const value = (page, name) => () => label(page, name).inputValue();
 export const button = (page, name) => page.getByRole("button", { name, exact: true });
+
+/** Reads the map by the camera in the address. On a globe, that must be on the equator. */
+export function mapOf(page) {
+  const canvas = page.locator(".map canvas");
+  async function pixel(x, y) {
+    const [middleX, middleY, height] = hash(page, "at")().split(",").map(Number);
+    const box = await canvas.boundingBox();
+    const scale = box.height / height;
+    return { x: box.width / 2 + (x - middleX) * scale, y: box.height / 2 - (y - middleY) * scale };
+  }
+  const colorAt = (x, y) => async () =>
+    canvas.evaluate(
+      (it, at) => [...it.getContext("2d").getImageData(at.x, at.y, 1, 1).data],
+      await pixel(x, y),
+    );
+  return { canvas, pixel, colorAt };
+}

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import net from "node:net";
 import { button, enter, label, MARKUP, scenario, text } from "./scenario.js";
-import { becomes } from "./support.js";
+import { becomes, spawnGrid } from "./support.js";
 
 scenario("pausing keeps the time step, and resuming the rate", async ({ daemon, open }) => {
   await daemon.call("world.configure", { rate: 8 });
@@ -113,4 +113,17 @@ scenario("Stats tells what a stalled client holds", async ({ t, address, daemon,
   }, undefined);
   stalled.destroy();
   await becomes(() => figure.textContent(), "0 B");
+});
+
+scenario("a query that recurs gets an index, and the page tells", async ({ daemon, open }) => {
+  await spawnGrid(daemon, 20_000);
+  const page = await open({ view: "table", query: "Health == 7" });
+  const explanation = text(page, "How it was answered");
+  await becomes(async () => {
+    await daemon.call("query.count", { query: "Health == 8" });
+    return explanation();
+  }, "value index on Health: tested 1 of 20,003");
+  await page.getByRole("tab", { name: "Stats" }).click();
+  const row = label(page, "Indexes").getByRole("row").filter({ hasText: "Health" });
+  assert.match(await row.innerText(), /^Health\s+value\s+[\d.]+ [kM]B$/);
 });

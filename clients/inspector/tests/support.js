@@ -1,7 +1,16 @@
 import assert from "node:assert/strict";
+import { fileURLToPath } from "node:url";
+import { build } from "esbuild";
 import { until } from "../../js/test/harness.js";
 
 const DAEMON_AWAY = /^WebSocket connection|net::ERR_CONNECTION_/;
+
+/** Imports a module of the page that needs no page. */
+export async function load(path) {
+  const entryPoints = [fileURLToPath(new URL(`../src/${path}`, import.meta.url))];
+  const { outputFiles } = await build({ entryPoints, bundle: true, format: "esm", write: false });
+  return import(`data:text/javascript,${encodeURIComponent(outputFiles[0].text)}`);
+}
 
 /** Opens the inspector at a view. `page.faults` gathers errors, and requests outside `url`. */
 export async function openPage(t, browser, url, view = {}, options = {}) {

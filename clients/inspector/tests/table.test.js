@@ -1,7 +1,7 @@
 // The query and its table.
 
 import assert from "node:assert/strict";
-import { cells, label, MARKUP, scenario, sortedCells, text } from "./scenario.js";
+import { cells, enter, label, MARKUP, scenario, sortedCells, text, WORLD } from "./scenario.js";
 import { becomes, spawnGrid } from "./support.js";
 
 scenario("a query is completed, checked in place, and shown live", async ({ daemon, open }) => {
@@ -36,10 +36,47 @@ scenario("a query is completed, checked in place, and shown live", async ({ daem
   ]);
 });
 
+scenario("the table shows some fields, alternatives and specs", async ({ daemon, open }) => {
+  await daemon.call("entity.set", {
+    entity: "ship",
+    components: { Kit: { level: 3, note: "hi" } },
+  });
+  const page = await open({ query: "Kit.note, Kit.level" });
+  const query = label(page, "Query");
+  await becomes(cells(page), [["hi", "3"]]);
+  await page.getByRole("gridcell", { name: "hi" }).click();
+  await enter(page, "Kit.level", "4");
+  await becomes(cells(page), [["hi", "4"]]);
+  await becomes(text(page, "How it was answered"), "by components alone");
+
+  await query.fill("Name sta");
+  await query.press("Tab");
+  await query.pressSequentially('"BAR" | Health > @ro');
+  await page.getByRole("option", { name: '@"rock"' }).click();
+  await query.pressSequentially(".hea");
+  await query.press("Tab");
+  assert.equal(await query.inputValue(), 'Name starts_with "BAR" | Health > @"rock".Health');
+  assert.deepEqual(await page.locator(".query-copy :is(.keyword, .reference)").allTextContents(), [
+    "starts_with",
+    '@"rock"',
+  ]);
+  await becomes(cells(page), [
+    ["ship", "30"],
+    ["barrel", ""],
+  ]);
+  await becomes(text(page, "How it was answered"), /^scan: tested \d$/);
+
+  await query.fill('{"select": {"at": {"read": "Position", "fields": ["x"]}}, "without": ["Kit"]');
+  assert.match(await page.getByRole("alert").textContent(), /JSON/);
+  await query.pressSequentially("}");
+  await becomes(cells(page), [["20.000"], ["500.000"]]);
+  await label(page, "Sort by Position.x").dblclick();
+  await becomes(cells(page), [["500.000"], ["20.000"]]);
+});
+
 scenario(
   "the table reaches and sorts 400,000 rows, and draws a screenful",
   async ({ daemon, open }) => {
-    await daemon.call("batch.despawn", { query: "*" });
     await spawnGrid(daemon, 400_000);
     const page = await open({ view: "table", query: "Health" });
     await becomes(() => page.locator("footer output").textContent(), "400,000 rows");
@@ -68,6 +105,7 @@ scenario(
     };
     await becomes(() => page.locator(".map canvas").evaluate(shape), "2.5");
   },
+  { world: { ...WORLD, entities: [] } },
 );
 
 scenario("the table widens for a long id", async ({ daemon, open }) => {

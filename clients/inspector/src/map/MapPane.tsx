@@ -3,6 +3,7 @@ import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { address, amend, go, select, selected } from "../address";
 import { EntityLink } from "../entity/EntityLink";
 import { clipped, count } from "../format";
+import { currentQuery, regionsOf } from "../query/query";
 import { IconButton } from "../shell/Icon";
 import { useSize, type Size } from "../shell/size";
 import { dark } from "../shell/theme";
@@ -21,8 +22,10 @@ import {
 } from "./camera";
 import { useFeed, useMatches } from "./feed";
 import { gestureHandlers, ZOOM_STEP } from "./gestures";
+import { placesOn } from "./outline";
 import { Painter } from "./painter";
 import { planesOf, type Plane } from "./planes";
+import { boundsOf, useRegions } from "./regions";
 import { readBounds } from "./sample";
 import { shadesOf, type Shade, type Shading } from "./shading";
 
@@ -35,7 +38,7 @@ const look = (camera: Camera): void => amend({ at: cameraText(camera) });
 
 /** The address's camera. While that has none, this looks for entities and fits them into view. */
 function useCamera(plane: Plane, size: Size): Camera | null {
-  const camera = useMemo(() => parseCamera(address.at.value), [address.at.value]);
+  const camera = useMemo(() => parseCamera(address.at.value, plane.geo), [address.at.value]);
   const last = useRef(camera);
   const wanted = camera === null;
   const { value: bounds } = usePoll(async () => (wanted ? readBounds(plane) : null), {
@@ -43,7 +46,7 @@ function useCamera(plane: Plane, size: Size): Camera | null {
     subject: String(wanted),
   });
   useEffect(() => {
-    if (bounds && size.height > 0) look(fitted(bounds, size));
+    if (bounds && size.height > 0) look(fitted(bounds, size, plane.geo));
   }, [bounds, size.height > 0]);
   last.current = camera ?? last.current;
   return last.current;
@@ -74,6 +77,20 @@ function Legend({ shading }: { shading: Shading | undefined }): JSX.Element | nu
   );
 }
 
+/** Leads to the plane on which the query has a region. */
+function RegionsElsewhere(): JSX.Element | null {
+  const plane = useMemo(() => {
+    const regions = regionsOf(currentQuery.value);
+    return planesOf(schema.value).find((it) => regions.some(({ within }) => placesOn(it, within)));
+  }, [currentQuery.value, schema.value]);
+  if (!plane) return null;
+  return (
+    <button type="button" class="link" onClick={() => go({ map: plane.id, at: "" })}>
+      Show the region on {plane.id}
+    </button>
+  );
+}
+
 interface MapProps {
   plane: Plane;
   shade: Shade | undefined;
@@ -93,29 +110,30 @@ function LiveMap({ plane, shade, menus }: MapProps): JSX.Element {
 
   const box = camera && size.height > 0 ? visibleBox(camera, size, MARGIN_PX) : null;
   const { inView, sampled, problem } = useFeed(plane, shade, box, (source) => painter.feed(source));
-  const matches = useMatches(address.query.value, plane, sampled === undefined, () =>
+  const matches = useMatches(currentQuery.value, plane, sampled === undefined, () =>
     painter.request(),
   );
+  const regions = useRegions(plane);
 
   useEffect(() => {
     if (!canvas.current || !camera || size.height === 0) return;
-    const view = { camera, size, shade, matches, selected: entity, hovered, followed };
+    const view = { camera, size, shade, matches, regions, selected: entity, hovered, followed };
     painter.show(canvas.current, view);
-  }, [camera, size, shade, matches, entity, hovered, followed, dark.value]);
+  }, [camera, size, shade, matches, regions, entity, hovered, followed, dark.value]);
 
   // The painter keeps the followed dot in the middle; this brings the region along.
   async function follow(): Promise<void> {
     if (followed === null) return;
     const value = member(await readEntity(followed, [plane.component]), plane.component);
     const [x, y] = [plane.read(value, 0), plane.read(value, 1)];
-    const now = parseCamera(address.at.peek());
+    const now = parseCamera(address.at.peek(), plane.geo);
     if (now && Number.isFinite(x + y)) look({ ...now, x, y });
   }
   usePoll(follow, { intervalMs: 200, part: followed ?? 0 });
 
   const gestures = useMemo(() => {
     function move(from: Point, to: Point, factor: number): void {
-      const now = parseCamera(address.at.peek());
+      const now = parseCamera(address.at.peek(), plane.geo);
       if (factor === 1) setFollowing(false);
       if (now) look(moved(now, size, from, to, factor));
     }
@@ -129,6 +147,12 @@ function LiveMap({ plane, shade, menus }: MapProps): JSX.Element {
   function fit(): void {
     setFollowing(false);
     go({ at: "" });
+  }
+
+  function fitRegions(): void {
+    const bounds = boundsOf(regions, plane);
+    setFollowing(false);
+    if (bounds) go({ at: cameraText(fitted(bounds, size, plane.geo)) });
   }
 
   return (
@@ -146,6 +170,9 @@ function LiveMap({ plane, shade, menus }: MapProps): JSX.Element {
         <IconButton icon="minus" label="Zoom out" onClick={() => gestures.zoom(1 / ZOOM_STEP)} />
         <IconButton icon="plus" label="Zoom in" onClick={() => gestures.zoom(ZOOM_STEP)} />
         <IconButton icon="fit" label="Fit all" onClick={fit} />
+        {regions.length > 0 && (
+          <IconButton icon="region" label="Fit the query’s regions" onClick={fitRegions} />
+        )}
         <IconButton
           icon="follow"
           label="Follow the selected entity"
@@ -162,6 +189,7 @@ function LiveMap({ plane, shade, menus }: MapProps): JSX.Element {
               : `${count(inView)} in view`)}
         </output>
         <Legend shading={shading} />
+        {regions.length === 0 && <RegionsElsewhere />}
       </div>
     </section>
   );

@@ -1,75 +1,61 @@
-// Paints the map: a grid, then a dot for each entity.
+// Paints the map: a grid, a dot for each entity, the query's regions, and names.
 
 import { clamp, clipped } from "../format";
 import type { Size } from "../shell/size";
 import { themeColor } from "../shell/theme";
 import { visibleBox, type Camera, type Point } from "./camera";
 import { MOST_DETAILED, type Cloud } from "./cloud";
+import { drawRegions } from "./drawRegions";
 import type { Matches } from "./feed";
+import { gridOf, type GridLine } from "./grid";
+import type { Plane } from "./planes";
+import { Projection } from "./projection";
 import { pixelOf, Raster } from "./raster";
+import type { MapRegion } from "./regions";
 import type { Shading } from "./shading";
 
 const MOST_LABELS = 40;
-const GRID_PX = 70;
 const TAIL_STEPS = 8;
 const TAIL_PX = 16;
 const PICK_PX = 12;
 
 export interface Scene {
+  plane: Plane;
   camera: Camera;
   size: Size;
   cloud: Cloud;
   shading: Shading;
   matches: Matches;
+  regions: MapRegion[];
   selected: number | null;
   hovered: number | null;
 }
 
 type Context = CanvasRenderingContext2D;
 
-/** From the world's units to pixels. */
-class Projection {
-  readonly scale: number;
-  readonly #left: number;
-  readonly #top: number;
-
-  constructor({ camera, size }: Scene, pixelRatio = 1) {
-    this.scale = (size.height * pixelRatio) / camera.height;
-    this.#left = (size.width * pixelRatio) / 2 - camera.x * this.scale;
-    this.#top = (size.height * pixelRatio) / 2 + camera.y * this.scale;
-  }
-
-  x(x: number | undefined): number {
-    return this.#left + (x ?? NaN) * this.scale;
-  }
-
-  y(y: number | undefined): number {
-    return this.#top - (y ?? NaN) * this.scale;
-  }
-}
-
 /** The entity nearest to a pixel, if any is near. */
 export function pick(scene: Scene, [x, y]: Point): number | null {
-  const { cloud } = scene;
-  const to = new Projection(scene);
+  const { camera, size, cloud } = scene;
+  const to = new Projection(camera, size);
   let nearest = -1;
   let least = PICK_PX ** 2;
   for (let row = 0; row < cloud.entities.length; row++) {
-    const distance = (to.x(cloud.x[row]) - x) ** 2 + (to.y(cloud.y[row]) - y) ** 2;
+    const distance = (to.entityX(cloud.x[row]) - x) ** 2 + (to.y(cloud.y[row]) - y) ** 2;
     if (distance < least) [nearest, least] = [row, distance];
   }
   return cloud.entities[nearest] ?? null;
 }
 
-/** Round coordinates across the visible area, for each axis. */
-function gridOf({ camera, size }: Scene): [number[], number[]] {
-  const least = (GRID_PX * camera.height) / size.height;
-  const power = 10 ** Math.floor(Math.log10(least));
-  const step = power * ([1, 2, 5].find((factor) => factor * power >= least) ?? 10);
-  const lines = (low: number, high: number): number[] =>
-    Array.from({ length: (high - low) / step + 1 }, (_, at) => (Math.ceil(low / step) + at) * step);
-  const { min, max } = visibleBox(camera, size);
-  return [lines(min[0], max[0]), lines(min[1], max[1])];
+/** A globe ends at its poles, and after a whole turn. */
+function drawGround(raster: Raster, scene: Scene, to: Projection, grid: GridLine[][]): void {
+  const { min, max, geo } = visibleBox(scene.camera, scene.size, 1);
+  const [left, top, right, bottom] = [to.x(min[0]), to.y(max[1]), to.x(max[0]), to.y(min[1])];
+  const [columns = [], rows = []] = grid;
+  const line = pixelOf(themeColor("grid"));
+  if (geo) raster.fill(0, 0, raster.width, raster.height, line);
+  raster.fill(left, top, right, bottom, pixelOf(themeColor("map")));
+  for (const { at } of columns) raster.fill(to.x(at), top, to.x(at) + 1, bottom, line);
+  for (const { at } of rows) raster.fill(left, to.y(at), right, to.y(at) + 1, line);
 }
 
 function drawDots(raster: Raster, scene: Scene, to: Projection, radius: number): void {
@@ -77,7 +63,7 @@ function drawDots(raster: Raster, scene: Scene, to: Projection, radius: number):
   const { entities, shades, steps } = cloud;
   const tailPx = TAIL_PX * devicePixelRatio;
   function drawDot(row: number, pixel: number): void {
-    const x = to.x(cloud.x[row]);
+    const x = to.entityX(cloud.x[row]);
     const y = to.y(cloud.y[row]);
     const dx = steps?.x[row] ?? 0;
     const dy = steps?.y[row] ?? 0;
@@ -121,7 +107,7 @@ function drawLabels(context: Context, scene: Scene, to: Projection, radius: numb
   const taken: { left: number; right: number; y: number }[] = [];
   for (const row of new Set([...marked, ...(named.length <= MOST_LABELS ? named : [])])) {
     if (row < 0) continue;
-    const [x, y] = [to.x(cloud.x[row]), to.y(cloud.y[row])];
+    const [x, y] = [to.entityX(cloud.x[row]), to.y(cloud.y[row])];
     const ringed = marked.includes(row);
     context.fillStyle = context.strokeStyle = ringed ? text : soft;
     if (ringed) {
@@ -150,34 +136,33 @@ let raster: Raster | undefined;
 
 export function draw(context: Context, scene: Scene): void {
   const { canvas } = context;
-  const { size, cloud } = scene;
+  const { camera, size, cloud } = scene;
   const width = Math.max(1, Math.round(size.width * devicePixelRatio));
   const height = Math.max(1, Math.round(size.height * devicePixelRatio));
   if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
   if (raster?.width !== width || raster.height !== height) raster = new Raster(width, height);
 
-  const [columns, rows] = gridOf(scene);
+  const [columns, rows] = gridOf(camera, size);
   const radius = clamp(
     Math.sqrt((size.width * size.height) / (cloud.entities.length + 1)) / 7,
     0.6,
     4.5,
   );
-  const toDevice = new Projection(scene, devicePixelRatio);
-  const line = pixelOf(themeColor("grid"));
-  raster.clear(pixelOf(themeColor("map")));
-  for (const x of columns) raster.vertical(toDevice.x(x), line);
-  for (const y of rows) raster.horizontal(toDevice.y(y), line);
+  const toDevice = new Projection(camera, size, devicePixelRatio);
+  drawGround(raster, scene, toDevice, [columns, rows]);
   drawDots(raster, scene, toDevice, radius * devicePixelRatio);
   context.putImageData(raster.image, 0, 0);
 
-  const to = new Projection(scene);
+  const to = new Projection(camera, size);
   const { fontFamily } = getComputedStyle(canvas);
-  const label = (value: number): string => String(Number(value.toPrecision(12)));
   context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
+  drawRegions(context, scene, to);
   context.font = `10px ${fontFamily}`;
   context.fillStyle = themeColor("faint");
-  for (const x of columns) context.fillText(label(x), to.x(x) + 4, size.height - 5);
-  for (const y of rows) if (to.y(y) < size.height - 20) context.fillText(label(y), 5, to.y(y) - 4);
+  for (const { at, label } of columns) context.fillText(label, to.x(at) + 4, size.height - 5);
+  for (const { at, label } of rows) {
+    if (to.y(at) < size.height - 20) context.fillText(label, 5, to.y(at) - 4);
+  }
   context.font = `500 11px ${fontFamily}`;
   drawLabels(context, scene, to, radius);
 }

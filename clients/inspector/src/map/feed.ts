@@ -1,17 +1,17 @@
 // Feeds the map with what lies in the visible area.
 
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useMemo, useState } from "preact/hooks";
 import type { Region, Slot } from "../../../js/worldd.js";
-import { membership } from "../query/tokens";
+import { membership, type Query } from "../query/query";
 import { countOf } from "../world/connection";
+import { ticksBetweenFrames, useMirror } from "../world/live";
 import { usePoll } from "../world/poll";
 import { isFloat, type Row } from "../world/schema";
-import { rate, schema } from "../world/state";
+import { schema } from "../world/state";
 import { holds } from "./camera";
 import { NO_SOURCE, sourceOf, type Source } from "./cloud";
-import { useMirror } from "./mirror";
 import type { Box, Plane } from "./planes";
-import { placeOf, readSample } from "./sample";
+import { placeOf, readSample, regionOf } from "./sample";
 import type { Shade } from "./shading";
 
 /** With more in view, the map reads a sample now and then in place of a stream. */
@@ -21,12 +21,6 @@ const SAMPLE = 20_000;
 /** What a stream may bring. Beyond either, it skips ticks. */
 const MOST_ROWS_A_SECOND = 800_000;
 const MOST_FRAMES_A_SECOND = 60;
-
-/** A power of two, so that small changes of `rows` keep the stream. */
-function ticksBetweenFrames(rows: number): number {
-  const frames = Math.min(MOST_FRAMES_A_SECOND, MOST_ROWS_A_SECOND / rows);
-  return 2 ** Math.max(0, Math.ceil(Math.log2(rate.value / frames)));
-}
 
 /** Enough to place a dot within a small part of a pixel. */
 function decimalsFor({ min, max }: Box): number | undefined {
@@ -47,7 +41,7 @@ export function useFeed(
   box: Box | null,
   onSource: (source: Source) => void,
 ): Census {
-  const { component, axes } = plane;
+  const { component } = plane;
   const select: Record<string, Slot> = { [component]: { read: component } };
   for (const name of [shade?.component, "Name"]) {
     if (name && name !== component && schema.value.has(name)) select[name] = { optional: name };
@@ -62,7 +56,7 @@ export function useFeed(
     sample?: Row[];
   } | null> {
     if (!box) return null;
-    const within = axes ? { component, axes, ...box } : undefined;
+    const within = regionOf(plane, box);
     const inView = await countOf({ with: [component], within });
     if (inView <= MOST_STREAMED) return { box, within, inView };
     const rows = await readSample(query, await countOf(query), SAMPLE);
@@ -80,7 +74,9 @@ export function useFeed(
     area && !area.sample ? query : null,
     {
       within: area?.within,
-      every: ticksBetweenFrames(area?.inView ?? 0),
+      every: ticksBetweenFrames(
+        Math.min(MOST_FRAMES_A_SECOND, MOST_ROWS_A_SECOND / (area?.inView ?? 0)),
+      ),
       decimals: area && !exact ? decimalsFor(area.box) : undefined,
     },
     onSource,
@@ -98,16 +94,24 @@ export type Matches = { has(entity: number): boolean } | null;
 
 /** Which entities the query matches, or null if the map cannot or need not tell them apart. */
 export function useMatches(
-  query: string,
+  query: Query,
   plane: Plane,
   wanted: boolean,
   onChange: () => void,
 ): Matches {
-  const filter = wanted ? membership(query, plane.component) : null;
-  const [known, setKnown] = useState<{ filter: string | null; matches: Matches }>();
-  const refusal = useMirror(filter, { every: ticksBetweenFrames(0) }, (mirror) => {
-    setKnown((before) => (before?.matches === mirror ? before : { filter, matches: mirror }));
-    onChange();
-  });
-  return known?.filter === filter && !refusal ? known.matches : null;
+  const filter = useMemo(
+    () => (wanted ? membership(query, plane.component) : null),
+    [query, wanted],
+  );
+  const subject = useMemo(() => JSON.stringify(filter), [filter]);
+  const [known, setKnown] = useState<{ subject: string; matches: Matches }>();
+  const refusal = useMirror(
+    filter,
+    { every: ticksBetweenFrames(MOST_FRAMES_A_SECOND) },
+    (mirror) => {
+      setKnown((before) => (before?.matches === mirror ? before : { subject, matches: mirror }));
+      onChange();
+    },
+  );
+  return known?.subject === subject && !refusal ? known.matches : null;
 }

@@ -7,7 +7,7 @@ import { draw, pick, type Scene } from "./draw";
 import type { Plane } from "./planes";
 import { shadingOf, type Shade, type Shading } from "./shading";
 
-export interface View extends Omit<Scene, "cloud" | "shading"> {
+export interface View extends Omit<Scene, "plane" | "cloud" | "shading"> {
   shade: Shade | undefined;
   /** This entity stays in the middle. */
   followed: number | null;
@@ -76,7 +76,8 @@ export class Painter {
     const row = view.followed === null ? -1 : cloud.entities.indexOf(view.followed);
     const [x = NaN, y = NaN] = [cloud.x[row], cloud.y[row]];
     const camera = Number.isFinite(x + y) ? { ...view.camera, x, y } : view.camera;
-    this.#drawn = { ...view, camera, cloud, shading: this.#shading(cloud, camera, view) };
+    const shading = this.#shading(cloud, camera, view);
+    this.#drawn = { ...view, plane: this.plane, camera, cloud, shading };
     const context = canvas.getContext("2d", { alpha: false });
     if (context) draw(context, this.#drawn);
   }

@@ -1,10 +1,13 @@
 // Which components have coordinates, and how to read them.
 
-import { isNumber, member, type Component, type Schema, type Value } from "../world/schema";
+import { isFloat, isNumber, member } from "../world/schema";
+import type { Component, Field, Schema, Value } from "../world/schema";
 
 export interface Box {
   min: [number, number];
   max: [number, number];
+  /** Of longitudes, which may go on past the date line, and latitudes. */
+  geo?: boolean;
 }
 
 export interface Plane {
@@ -15,21 +18,15 @@ export interface Plane {
   axes: [string, string] | null;
   /** The two fields, if the coordinates are fields. */
   fields?: [string, string];
+  /** The coordinates are degrees of longitude and latitude. */
+  geo?: boolean;
   /** NaN where the value is no number. */
   read(value: Value | undefined, axis: 0 | 1): number;
 }
 
 const ITEMS = ["x", "y", "z"];
-const USUAL_PAIRS = [
-  "x y",
-  "lon lat",
-  "lng lat",
-  "longitude latitude",
-  "x z",
-  "z y",
-  "col row",
-  "column row",
-];
+const GEO_PAIRS = ["lon lat", "lng lat", "longitude latitude"];
+const USUAL_PAIRS = ["x y", ...GEO_PAIRS, "x z", "z y", "col row", "column row"];
 
 function listPlanes(component: string, length: number, field?: string): Plane[] {
   const pairs: [number, number][] =
@@ -55,7 +52,8 @@ function listPlanes(component: string, length: number, field?: string): Plane[] 
 }
 
 /** Pairs of fields with the usual names; failing those, the first two numbers. */
-function fieldPlanes(component: string, fields: string[]): Plane[] {
+function fieldPlanes(component: string, numbers: Field[]): Plane[] {
+  const fields = numbers.map((field) => field.name);
   const spelled = (usual: string): string | undefined =>
     fields.find((f) => f.toLowerCase() === usual);
   const usual = USUAL_PAIRS.map((pair) => pair.split(" ").map(spelled)).filter(([x, y]) => x && y);
@@ -63,7 +61,11 @@ function fieldPlanes(component: string, fields: string[]): Plane[] {
     if (!x || !y) return [];
     const axes: [string, string] = [x, y];
     const read: Plane["read"] = (value, axis) => Number(member(value, axes[axis]));
-    return [{ id: `${component} ${x} ${y}`, component, axes, fields: axes, read }];
+    // Whole numbers are in some finer unit than degrees.
+    const geo =
+      GEO_PAIRS.includes(`${x} ${y}`.toLowerCase()) &&
+      numbers.every(({ name, type }) => !axes.includes(name) || isFloat(type));
+    return [{ id: `${component} ${x} ${y}`, component, axes, fields: axes, geo, read }];
   });
 }
 
@@ -75,7 +77,7 @@ function planesIn(component: Component): Plane[] {
   }
   if (component.kind !== "record") return [];
   const numbers = component.fields.filter(({ type }) => isNumber(type));
-  const scalars = numbers.filter(({ type }) => !type.length).map((field) => field.name);
+  const scalars = numbers.filter(({ type }) => !type.length);
   return [
     ...fieldPlanes(name, scalars),
     ...numbers.flatMap(({ name: field, type: { length = 1 } }) =>
@@ -84,9 +86,9 @@ function planesIn(component: Component): Plane[] {
   ];
 }
 
-function likelihood({ id }: Plane): number {
+function likelihood({ id, geo }: Plane): number {
   const [path = "", ...axes] = id.toLowerCase().split(" ");
-  const place = /(^|\.)(pos|loc|transl|coord|place)/.test(path);
+  const place = geo || /(^|\.)(pos|loc|transl|coord|place)/.test(path);
   return 2 * Number(place) + Number(USUAL_PAIRS.includes(axes.join(" ")));
 }
 

@@ -1,6 +1,8 @@
 // Dots and lines, written straight into pixels. A canvas path for each of thousands of dots takes
 // several times as long, and far longer without a GPU.
 
+import { clamp } from "../format";
+
 /** `#rrggbb` as an opaque pixel, in this machine's byte order. */
 export function pixelOf(color: string): number {
   const channels = [1, 3, 5].map((at) => parseInt(color.slice(at, at + 2), 16));
@@ -22,16 +24,12 @@ export class Raster {
     this.#pixels = new Uint32Array(this.image.data.buffer);
   }
 
-  clear(pixel: number): void {
-    this.#pixels.fill(pixel);
-  }
-
-  vertical(x: number, pixel: number): void {
-    for (let y = 0; y < this.height; y++) this.#mix(Math.round(x), y, pixel, 1);
-  }
-
-  horizontal(y: number, pixel: number): void {
-    for (let x = 0; x < this.width; x++) this.#mix(x, Math.round(y), pixel, 1);
+  fill(left: number, top: number, right: number, bottom: number, pixel: number): void {
+    const column = (x: number): number => clamp(Math.round(x), 0, this.width);
+    const row = (y: number): number => clamp(Math.round(y), 0, this.height);
+    for (let y = row(top); y < row(bottom); y++) {
+      this.#pixels.fill(pixel, y * this.width + column(left), y * this.width + column(right));
+    }
   }
 
   /** A disc with a smooth edge; the smallest are one pixel. */

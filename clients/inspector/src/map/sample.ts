@@ -1,9 +1,10 @@
 // Learning the shape of a world that is too large to read whole.
 
-import type { QuerySpec } from "../../../js/worldd.js";
+import type { QuerySpec, Region } from "../../../js/worldd.js";
 import { call, countOf } from "../world/connection";
 import { member, type Row } from "../world/schema";
-import { FARTHEST, type Point } from "./camera";
+import { FARTHEST, holds, widened, type Point } from "./camera";
+import { wrapped } from "./globe";
 import type { Box, Plane } from "./planes";
 
 const RUN_ROWS = 20;
@@ -32,29 +33,40 @@ export const placeOf = (plane: Plane, { data }: Row): Point => {
   return [plane.read(value, 0), plane.read(value, 1)];
 };
 
-function widened(box: Box | null, places: Point[]): Box | null {
-  for (const [x, y] of places) {
-    if (!(Math.abs(x) <= FARTHEST && Math.abs(y) <= FARTHEST)) continue;
-    const { min, max } = box ?? { min: [x, y], max: [x, y] };
-    box = {
-      min: [Math.min(min[0], x), Math.min(min[1], y)],
-      max: [Math.max(max[0], x), Math.max(max[1], y)],
-    };
-  }
-  return box;
+/** A box as the daemon takes it. Undefined if the plane cannot be a region. */
+export function regionOf({ component, axes, geo }: Plane, { min, max }: Box): Region | undefined {
+  if (!axes) return undefined;
+  if (!geo) return { component, axes, min, max };
+  // Rounding must not turn a whole turn into none.
+  const [west, east] = max[0] - min[0] > 359.999 ? [-180, 180] : [wrapped(min[0]), wrapped(max[0])];
+  return { component, axes, geo, min: [west, min[1]], max: [east, max[1]] };
 }
 
-/** The four sides of a box, past a gap that the margin of a fitted view covers. */
-function beyond({ min, max }: Box): Box[] {
+/** The four sides of a box within `all`, past a gap that the margin of a fitted view covers. */
+function beyond({ min, max }: Box, all: Box): Box[] {
   const gap = (axis: 0 | 1): number => (max[axis] - min[axis] || 1) / 100;
-  const all: Box = { min: [-FARTHEST, -FARTHEST], max: [FARTHEST, FARTHEST] };
   const sides: Box[] = [
-    { ...all, max: [min[0] - gap(0), FARTHEST] },
-    { ...all, max: [FARTHEST, min[1] - gap(1)] },
-    { ...all, min: [max[0] + gap(0), -FARTHEST] },
-    { ...all, min: [-FARTHEST, max[1] + gap(1)] },
+    { ...all, max: [min[0] - gap(0), all.max[1]] },
+    { ...all, max: [all.max[0], min[1] - gap(1)] },
+    { ...all, min: [max[0] + gap(0), all.min[1]] },
+    { ...all, min: [all.min[0], max[1] + gap(1)] },
   ];
   return sides.filter(({ min, max }) => min[0] <= max[0] && min[1] <= max[1]);
+}
+
+/** The box around those of `places` that lie in `all`. */
+function boundsIn(all: Box, places: Point[], box: Box | null = null): Box | null {
+  const inside = places.filter((place) => holds(all, ...place));
+  return widened(box, all.geo ? inside.map(([x, y]) => [wrapped(x, all.min[0] + 180), y]) : inside);
+}
+
+/** The whole plane. A globe is cut open at the date line, unless the places gather around that. */
+function wholeOf({ geo }: Plane, places: Point[]): Box {
+  if (!geo) return { min: [-FARTHEST, -FARTHEST], max: [FARTHEST, FARTHEST] };
+  const from = (west: number): Box => ({ min: [west, -90], max: [west + 360, 90], geo });
+  const width = (box: Box | null): number => (box ? box.max[0] - box.min[0] : 0);
+  const pacific = width(boundsIn(from(0), places)) < 0.75 * width(boundsIn(from(-180), places));
+  return from(pacific ? 0 : -180);
 }
 
 const BOUNDS_ROWS = 5000;
@@ -70,14 +82,16 @@ export async function readBounds(plane: Plane): Promise<Box | null> {
   const total = await countOf(query);
   const wanted = !axes && total <= MOST_READ_WHOLE ? total : BOUNDS_ROWS;
   const places = (rows: Row[]): Point[] => rows.map((row) => placeOf(plane, row));
-  let box = widened(null, places(await readSample(query, total, wanted)));
+  const sample = places(await readSample(query, total, wanted));
+  const all = wholeOf(plane, sample);
+  let box = boundsIn(all, sample);
   for (let round = 0; axes && box && total > wanted && round < MOST_ROUNDS; round++) {
     const sides = await Promise.all(
-      beyond(box).map((side) =>
-        readRows({ ...query, within: { component, axes, ...side } }, 0, BOUNDS_ROWS),
+      beyond(box, all).map((side) =>
+        readRows({ ...query, within: regionOf(plane, side) }, 0, BOUNDS_ROWS),
       ),
     );
-    box = widened(box, places(sides.flat()));
+    box = boundsIn(all, places(sides.flat()), box);
     if (sides.every((rows) => rows.length < BOUNDS_ROWS)) break;
   }
   return box;

@@ -3,16 +3,25 @@ import { IconButton } from "../shell/Icon";
 
 const TERMS = [
   ["Position", "has it; show it"],
+  ["Stats.hp, Stats.mana", "has it; show only those fields"],
   ["?Sprite", "show it if it is there"],
   ["*", "show every component"],
   ["+Movable, !Frozen", "has one, lacks the other"],
-  ["Enemy | Boss", "has either"],
   ["Stats.hp < 10", "compare a field"],
+  ["Team not in [1, 2]", "is none of them; also in"],
+  ['Name contains "port"', "in any case; also starts_with"],
+  ['Team == @"ship".Team', "compare with another entity’s value"],
+  ["Boss | Stats.hp < 10", "either"],
+  ["!(Boss, Frozen)", "not both; parentheses group"],
+  ['@"ship", @7', "that very entity"],
   ['ChildOf("ship")', "links to that entity"],
   ["ChildOf -> (Name)", "join the target; <- joins the sources"],
   ["within(Position, 0, 0, 10)", "in a circle: center, then radius"],
+  ['within(Position, @"ship", 10)', "in a circle around an entity"],
+  ["within_geo(Place, 4.9, 52.4, 500)", "on the globe: lon, lat, metres"],
   ["changed(Health)", "in the last tick; also added, removed"],
   ["exclusive", "has no other component"],
+  ['{"within": {…}}', "or a whole spec, for boxes and polygons"],
 ];
 
 export function Examples({ close }: { close: () => void }): JSX.Element {

@@ -3,14 +3,20 @@
 import type { JSX } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { address, amend, go } from "../address";
+import { clipped } from "../format";
 import { Icon, IconButton } from "../shell/Icon";
 import { call, online, problemOf, type Problem } from "../world/connection";
 import { schema } from "../world/state";
 import { complete, type Completion, type Suggestion } from "./complete";
 import { Examples } from "./Examples";
+import { useNameSuggestions } from "./names";
+import { isSpec, parseQuery } from "./query";
 import { faultAt, KEYWORDS, tokenize, type Token } from "./tokens";
 
 const TYPING_PAUSE_MS = 200;
+
+/** A pasted polygon may have tens of thousands of tokens, too many to colour on each key. */
+const MOST_COLORED_CHARACTERS = 10_000;
 
 function tokenClass({ kind, text }: Token): string {
   if (kind !== "word") return kind;
@@ -19,6 +25,7 @@ function tokenClass({ kind, text }: Token): string {
 }
 
 function Colored({ text, column }: { text: string; column?: number }): JSX.Element {
+  if (text.length > MOST_COLORED_CHARACTERS) return <>{text}</>;
   const [start, end] = column ? faultAt(text, column) : [0, 0];
   return (
     <>
@@ -39,7 +46,7 @@ function useChecked(draft: string, apply: (query: string) => void): Problem | nu
     let current = true;
     const timer = setTimeout(async () => {
       try {
-        await call("query.run", { query: draft.trim() ? draft : "*", limit: 1 });
+        await call("query.run", { query: parseQuery(draft), limit: 1 });
         if (!current) return;
         setVerdict(null);
         apply(draft);
@@ -70,7 +77,8 @@ export function QueryBar(): JSX.Element {
     (typed.current === address.query.peek() ? amend : go)({ query });
     typed.current = query;
   });
-  const suggestions = completion?.suggestions ?? [];
+  const names = useNameSuggestions(completion?.name);
+  const suggestions = [...(completion?.suggestions ?? []), ...names];
 
   const alignCopy = (): void => copy.current?.scrollTo(input.current?.scrollLeft ?? 0, 0);
   useLayoutEffect(alignCopy);
@@ -101,7 +109,7 @@ export function QueryBar(): JSX.Element {
     if (!field || !completion) return;
     field.setRangeText(text, completion.start, completion.end, "end");
     suggest(field);
-    if (!/[( ]$/.test(text)) setCompletion(null);
+    if (!/[([@ ]$/.test(text)) setCompletion(null);
   }
 
   function onKeyDown(event: JSX.TargetedKeyboardEvent<HTMLInputElement>): void {
@@ -128,7 +136,7 @@ export function QueryBar(): JSX.Element {
         <Icon name="search" />
         <div class="query-text">
           <div class="query-copy code" ref={copy} aria-hidden="true">
-            <Colored text={draft} column={problem?.column} />
+            <Colored text={draft} column={isSpec(draft) ? undefined : problem?.column} />
           </div>
           <input
             id="query"
@@ -171,7 +179,7 @@ export function QueryBar(): JSX.Element {
               aria-selected={index === active}
               onClick={() => accept(suggestion)}
             >
-              <span class="code">{suggestion.text}</span>
+              <span class="code">{clipped(suggestion.text, 32)}</span>
               <span class="faint">{suggestion.detail}</span>
             </li>
           ))}

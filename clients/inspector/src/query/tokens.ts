@@ -1,71 +1,47 @@
 // Cuts a text query into tokens for colouring and completion. The daemon alone judges the query.
 
-import type { Schema } from "../world/schema";
-
 export interface Token {
-  kind: "word" | "number" | "string" | "symbol" | "space";
+  /** A reference is `@"ship"`, `@7` or `$self`. */
+  kind: (typeof KINDS)[number] | "symbol";
   text: string;
   start: number;
 }
 
-const TOKEN =
-  /([A-Za-z_][\w.]*)|(-?\d[\d.]*(?:[eE][-+]?\d+)?)|("(?:[^"\\]|\\.)*"?)|(\s+)|->|<-(?![\d.])|[=!<>]=|./gsu;
+/** In the order of the groups of TOKEN. */
+const KINDS = ["word", "number", "string", "reference", "space"] as const;
+const STRING = /"(?:[^"\\]|\\.)*"?/.source;
+const TOKEN = new RegExp(
+  String.raw`([A-Za-z_][\w.]*)|(-?\d[\d.]*(?:[eE][-+]?\d+)?)|(${STRING})|(@(?:${STRING}|\w*)|\$\w*)|(\s+)|->|<-(?![\d.])|[=!<>]=|.`,
+  "gsu",
+);
 
 export const LIFECYCLE = ["added", "changed", "removed"];
-export const KEYWORDS = ["mut", "exclusive", "within", "in", "true", "false", "null", ...LIFECYCLE];
+export const REGIONS = ["within", "within_geo"];
+export const KEYWORDS = [
+  ...["mut", "exclusive", "in", "not", "contains", "starts_with", "true", "false", "null"],
+  ...LIFECYCLE,
+  ...REGIONS,
+];
 
 export function tokenize(query: string): Token[] {
-  return Array.from(query.matchAll(TOKEN), (match) => {
-    const [text, word, number, string, space] = match;
-    const kind = word ? "word" : number ? "number" : string ? "string" : space ? "space" : "symbol";
-    return { kind, text, start: match.index };
-  });
+  return Array.from(query.matchAll(TOKEN), (match) => ({
+    kind: KINDS.find((_, group) => match[group + 1]) ?? "symbol",
+    text: match[0],
+    start: match.index,
+  }));
 }
 
-/** The terms between the outermost commas, without their spaces. */
-export function terms(query: string): Token[][] {
-  const all: Token[][] = [[]];
-  let depth = 0;
-  for (const token of tokenize(query)) {
-    if (token.text === "(" || token.text === "[") depth++;
-    if (token.text === ")" || token.text === "]") depth--;
-    if (token.text === "," && depth === 0) all.push([]);
-    else if (token.kind !== "space") all.at(-1)?.push(token);
+export const withoutSpaces = (query: string): Token[] =>
+  tokenize(query).filter((token) => token.kind !== "space");
+
+/** The text of a string or of a quoted reference, which may still lack its closing quote. */
+export function unquoted(text: string): string {
+  const inside = /"((?:[^"\\]|\\.)*)/s.exec(text)?.[1] ?? "";
+  try {
+    return JSON.parse(`"${inside}"`) as string;
+  } catch {
+    return inside;
   }
-  return all.filter((term) => term.length > 0);
-}
-
-/**
- * A query with the same matches as a valid `query` and, joins apart, no values: its stream speaks
- * only when an entity enters or leaves. Null if every entity with `component` matches, or if the
- * matches last only a tick, which a stream cannot tell.
- */
-export function membership(query: string, component: string): string | null {
-  const all = terms(query).map((term) => term.map((token) => token.text));
-  if (all.some(([first = "", second]) => LIFECYCLE.includes(first) && second === "(")) return null;
-  // Here even an optional slot decides what matches.
-  if (all.some((term) => term.join() === "exclusive")) return query;
-  const filters = all.flatMap((term) => {
-    const [first, second] = term;
-    if (first === "?" || first === "*") return [];
-    if (term.length === 1) return [`+${first}`];
-    if (term.length === 2 && (first === "mut" || first === "+")) return [`+${second}`];
-    return [term.join(" ")];
-  });
-  return filters.every((filter) => filter === `+${component}`) ? null : filters.join(", ");
-}
-
-/** A query that only filters would show bare ids. This makes it bring what it speaks of. */
-export function withColumns(query: string, schema: Schema): string {
-  const all = terms(query).map((term) => term.map((token) => token.text));
-  const hasValue = (name: string): boolean => (schema.get(name)?.kind ?? "marker") !== "marker";
-  const isSlot = ([first = "", ...rest]: string[]): boolean =>
-    ["*", "?", "mut", "exclusive"].includes(first) ||
-    (rest.length === 0 ? hasValue(first) : rest[0] === "->" || rest[0] === "<-");
-  if (all.length === 0 || all.some(isSlot)) return query;
-  const words = all.filter(([first]) => first !== "!").flat();
-  const names = new Set(["Name", ...words.map((word) => word.split(".")[0] ?? "")]);
-  return [query, ...[...names].filter(hasValue).map((name) => `?${name}`)].join(", ");
 }
 
 /** The stretch of `query` to underline for an error at `column`, which counts characters from 1. */

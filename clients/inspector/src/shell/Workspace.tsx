@@ -2,6 +2,7 @@
 
 import type { JSX } from "preact";
 import { address, go, selected } from "../address";
+import { Groups } from "../aggregate/Groups";
 import { Dialogs } from "../create/Dialog";
 import { FirstSteps } from "../create/FirstSteps";
 import { EntityPanel } from "../entity/EntityPanel";
@@ -51,7 +52,7 @@ function Splitter({ share }: { share: number }): JSX.Element {
 
 export function Workspace(): JSX.Element {
   // A narrow window has no room for the sidebar, which becomes a view of its own.
-  const views = ["split", "map", "table", "stats", ...(narrow.value ? ["world"] : [])];
+  const views = ["split", "map", "table", "groups", "stats", ...(narrow.value ? ["world"] : [])];
   const view = views.includes(address.view.value) ? address.view.value : "split";
   const empty = isEmpty.value && view !== "stats" && view !== "world";
   const split = !empty && view === "split" && planesOf(schema.value).length > 0;
@@ -73,6 +74,7 @@ export function Workspace(): JSX.Element {
           {!empty && (split || view === "map") && <MapPane />}
           {split && <Splitter share={share} />}
           {!empty && (view === "split" || view === "table") && <Table />}
+          {!empty && view === "groups" && <Groups />}
           {view === "stats" && <Stats />}
           {view === "world" && <Sidebar plots={false} />}
         </div>

@@ -2,6 +2,7 @@ import type { JSX } from "preact";
 import { EntityLink } from "../entity/EntityLink";
 import { bytes, clipped, count, counted, milliseconds } from "../format";
 import { daemon, info, type StreamInfo } from "../world/state";
+import { Indexes } from "./Indexes";
 import { Plots } from "./Plot";
 import { Systems } from "./Systems";
 
@@ -85,6 +86,7 @@ export function Stats(): JSX.Element | null {
       </dl>
       <Plots detailed />
       <Systems />
+      {world.components > 0 && <Indexes world={world} />}
       <Streams streams={streams} />
     </div>
   );

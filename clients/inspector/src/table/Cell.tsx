@@ -2,18 +2,12 @@ import type { ComponentChildren, JSX } from "preact";
 import { EntityLink } from "../entity/EntityLink";
 import { clipped, count, float } from "../format";
 import { Icon } from "../shell/Icon";
-import {
-  isFloat,
-  leafValue,
-  member,
-  type Row,
-  type Type,
-  type Value,
-  type Values,
-} from "../world/schema";
+import { isFloat, member, type Row, type Type, type Value } from "../world/schema";
 import type { Column } from "./columns";
 
 const MOST_ITEMS = 4;
+
+type Look = Pick<Column, "type" | "numeric" | "links">;
 
 function plain(value: Value, type?: Type): string {
   if (typeof value === "number" && (type ? isFloat(type) : !Number.isInteger(value))) {
@@ -43,7 +37,7 @@ function Target({ target }: { target: Value }): JSX.Element {
   );
 }
 
-function content(value: Value, { type, links }: Column): ComponentChildren {
+function content(value: Value, { type, links }: Look): ComponentChildren {
   if (type?.base === "json") return <span class="code">{clipped(JSON.stringify(value))}</span>;
   if (type?.values) return <span class="pill">{plain(value)}</span>;
   if (value === true && !type) return <Icon name="check" />;
@@ -64,8 +58,7 @@ function fullText(value: Value): string | undefined {
   return clipped(typeof value === "string" ? value : JSON.stringify(value), 2000);
 }
 
-export function Cell({ data, column }: { data: Values; column: Column }): JSX.Element {
-  const value = leafValue(data, column) ?? null;
+export function Cell({ value, column }: { value: Value; column: Look }): JSX.Element {
   return (
     <div
       role="gridcell"

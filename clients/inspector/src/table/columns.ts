@@ -1,9 +1,11 @@
 // The table's columns: one for each field of each slot that the rows have shown so far.
 
+import type { Slot } from "../query/query";
 import { isComparable, isNumber, leaves, member, typeName } from "../world/schema";
-import type { Component, Row, Schema, Type } from "../world/schema";
+import type { Row, Schema, Type } from "../world/schema";
 
 export interface Column {
+  /** The slot's name, which in a spec may differ from its component's. */
   component: string;
   field?: string;
   /** Missing for markers, relations and joins. */
@@ -26,7 +28,8 @@ const CHARACTER_PX = 7.5;
 const DIGIT_PX = 8.5;
 const PADDING_PX = 34;
 
-const fitting = (label: string): number => Math.ceil(label.length * CHARACTER_PX + PADDING_PX);
+export const fitting = (label: string): number =>
+  Math.ceil(label.length * CHARACTER_PX + PADDING_PX);
 
 /** A reused id may have 15 digits. */
 export function entityWidth(rows: Row[]): number {
@@ -34,7 +37,7 @@ export function entityWidth(rows: Row[]): number {
   return Math.ceil(Math.max(digits, 7) * DIGIT_PX + PADDING_PX);
 }
 
-function valueWidth({ base, length, values }: Type): number {
+export function valueWidth({ base, length, values }: Type): number {
   if (length) return Math.min(length, 4) * 64 + 16;
   if (values) return Math.min(200, Math.max(...values.map(fitting)));
   if (base === "json") return 240;
@@ -44,8 +47,11 @@ function valueWidth({ base, length, values }: Type): number {
   return base === "bool" ? 56 : 92;
 }
 
-function columnsOf(name: string, component: Component | undefined, joined: boolean): Column[] {
-  const typed = component ? leaves(component) : [];
+function columnsOf(name: string, slot: Slot, joined: boolean, schema: Schema): Column[] {
+  const component = schema.get(slot.component ?? "");
+  const all = component ? leaves(component) : [];
+  const named = slot.fields?.flatMap((field) => all.filter((leaf) => leaf.field === field));
+  const typed = [...new Set(named ?? all)];
   if (typed.length === 0) {
     const links = joined || component?.kind === "relation";
     const width = joined ? 340 : links ? 130 : 0;
@@ -83,8 +89,11 @@ export function noteSlots(slots: Slots, rows: Row[]): void {
   }
 }
 
-export function groupsOf(slots: Slots, schema: Schema): Group[] {
+export function groupsOf(slots: Slots, named: Map<string, Slot>, schema: Schema): Group[] {
   return [...slots]
     .sort(([a], [b]) => Number(b === "Name") - Number(a === "Name"))
-    .map(([name, joined]) => ({ name, columns: columnsOf(name, schema.get(name), joined) }));
+    .map(([name, joined]) => ({
+      name,
+      columns: columnsOf(name, named.get(name) ?? { component: name }, joined, schema),
+    }));
 }

@@ -33,6 +33,8 @@ interface Options {
   part?: string | number;
   /** It feeds editors, so a write is not done until this has read what came of it. */
   edited?: boolean;
+  /** It tells nothing of the world's values, so the page is live however old it is. */
+  seldom?: boolean;
 }
 
 const polls = new Set<Poll>();
@@ -48,7 +50,7 @@ class Poll {
   constructor(
     /** Reads, and gives a function that shows the result. */
     private readonly ask: () => Promise<() => void>,
-    private readonly options: () => Options,
+    readonly options: () => Options,
   ) {
     polls.add(this);
   }
@@ -64,7 +66,9 @@ class Poll {
       if (this.#state === "ended") return;
       const tookMs = performance.now() - startedMs;
       this.#recentMs = [...this.#recentMs.slice(-2), tookMs];
-      const workMs = Math.min(...this.#recentMs) - FREE_TRIPS * roundTripMs();
+      // The first may have waited for the page to start.
+      const leastMs = this.#recentMs.length > 1 ? Math.min(...this.#recentMs) : 0;
+      const workMs = leastMs - FREE_TRIPS * roundTripMs();
       const restMs = Math.max(this.options().intervalMs - tookMs, workMs * REST_FACTOR);
       this.#timer = setTimeout(() => this.wake(), this.#state === "outdated" ? 0 : restMs);
       this.#state = "resting";
@@ -98,7 +102,8 @@ export async function followWrite(): Promise<void> {
 }
 
 function measureDelay(): void {
-  const ageMs = performance.now() - Math.min(...[...polls].map((poll) => poll.askedMs));
+  const promised = [...polls].filter((poll) => !poll.options().seldom);
+  const ageMs = performance.now() - Math.min(...promised.map((poll) => poll.askedMs));
   delaySeconds.value = ageMs > MOST_AGE_MS ? Math.floor(ageMs / 1000) : 0;
 }
 

@@ -113,6 +113,13 @@ export function leaves(component: Component): Leaf[] {
   }));
 }
 
+export const allLeaves = (schema: Schema): Leaf[] => [...schema.values()].flatMap(leaves);
+
+export const isObject = (value: Value | undefined): value is Values =>
+  typeof value === "object" && value !== null && !Array.isArray(value);
+
+export const itemsOf = (value: Value | undefined): Value[] => (Array.isArray(value) ? value : []);
+
 /** An object's own member. Users may well name a component or a field `constructor`. */
 export function member(value: Value | undefined, key: string): Value | undefined {
   if (typeof value !== "object" || value === null || !Object.hasOwn(value, key)) return undefined;

@@ -2,6 +2,7 @@
 
 import { batch, computed, signal } from "@preact/signals";
 import { useEffect } from "preact/hooks";
+import type { Index } from "../../../js/worldd.js";
 import { record } from "../stats/history";
 import { call, callServer, problemOf, role } from "./connection";
 import { MOST_AGE_MS, usePoll } from "./poll";
@@ -29,6 +30,10 @@ export interface SystemInfo {
   total_ms: number;
 }
 
+/** What an index is on: `Position x y`. */
+export const indexSubject = ({ component = "entities", fields = [] }: Index): string =>
+  [component, ...fields].join(" ");
+
 export interface WorldInfo {
   name: string;
   tick: number;
@@ -39,6 +44,8 @@ export interface WorldInfo {
   components: number;
   tables: number;
   bytes: number;
+  index_bytes: number;
+  indexes?: (Index & { bytes: number })[];
   queries: number;
   tick_ms: number;
   sent_bytes: number;
@@ -86,6 +93,7 @@ export const info = computed(() =>
 );
 export const rate = computed(() => info.value?.rate ?? 0);
 export const ticksBriskly = computed(() => rate.value >= LEAST_BRISK_RATE && !heldUp.value);
+export const indexNames = computed(() => info.value?.indexes?.map(indexSubject).join());
 export const isEmpty = computed(() => info.value?.entities === 0);
 export const ready = computed(() => loaded.value !== null && loaded.value.world === world.value);
 export const schema = computed(() => (ready.value && loaded.value?.schema) || NO_COMPONENTS);

@@ -1,0 +1,51 @@
+// How the daemon answers the current query, in a few words.
+
+import type { JSX } from "preact";
+import type { Explanation as Explained, Index } from "../../../js/worldd.js";
+import { address } from "../address";
+import { count } from "../format";
+import { call } from "../world/connection";
+import { usePoll } from "../world/poll";
+import { indexNames, indexSubject } from "../world/state";
+import { currentQuery } from "./query";
+
+/** Explaining runs the query, so it is done seldom, and when the world's indexes change. */
+const INTERVAL_MS = 5000;
+
+const named = (index: Index): string =>
+  index.component ? `${index.kind} index on ${indexSubject(index)}` : `by ${index.kind}`;
+
+const listed = (indexes: Index[]): string => indexes.map(named).join("; ");
+
+function summary({ method, indexes, rows, examined }: Explained): string {
+  if (method === "tables") return "by components alone";
+  const way = method === "index" ? listed(indexes) : method;
+  return `${way}: tested ${count(examined)}${examined < rows ? ` of ${count(rows)}` : ""}`;
+}
+
+function details({ method, wanted }: Explained): string {
+  const meanings: Record<string, string> = {
+    tables: "No row is tested: it is enough to know which components an entity has.",
+    scan: "Every entity that has the components is tested.",
+    index: "Only the entities that an index finds are tested.",
+  };
+  const hope =
+    wanted.length > 0 ? ` If such queries recur, the daemon builds: ${listed(wanted)}.` : "";
+  return `How the daemon answers this query. ${meanings[method] ?? ""}${hope}`;
+}
+
+export function Explanation(): JSX.Element | null {
+  const query = currentQuery.value;
+  const { value } = usePoll(() => call<Explained>("query.explain", { query }), {
+    intervalMs: INTERVAL_MS,
+    seldom: true,
+    subject: address.query.value,
+    part: indexNames.value,
+  });
+  if (!value) return null;
+  return (
+    <span class="explanation" role="note" aria-label="How it was answered" title={details(value)}>
+      {summary(value)}
+    </span>
+  );
+}

@@ -1,0 +1,96 @@
+// Keeps a whole result current, whatever the world's pace: by a stream where that works, and by
+// reading it again and again where it does not.
+
+import { useEffect, useRef, useState } from "preact/hooks";
+import type { Mirror, Query, Region, Stream, SubscribeOptions } from "../../../js/worldd.js";
+import { client, connection } from "./connection";
+import { usePoll, visible } from "./poll";
+import type { Values } from "./schema";
+import { rate, ticksBriskly } from "./state";
+import { world } from "./worlds";
+
+/** A stream that the daemon has ended is replaced by reads for this long. */
+const RETRY_MS = 3000;
+
+interface LiveOptions extends Pick<SubscribeOptions, "every" | "decimals" | "aggregate"> {
+  /** Takes the place of a spec's own. When it changes, the stream moves. */
+  within?: Region;
+}
+
+/** The two ways to a result. */
+interface Ways<Result> {
+  fromStream: (stream: Stream<Values>) => Result;
+  read: (query: Query) => Promise<Result>;
+}
+
+/** A stream's `every`. A power of two, so that small changes of the wish keep the stream. */
+export const ticksBetweenFrames = (framesASecond: number): number =>
+  2 ** Math.max(0, Math.ceil(Math.log2(rate.value / framesASecond)));
+
+/** Reports the result whenever it may have changed. Gives the reason if it cannot be had. */
+export function useLive<Result>(
+  query: Query | null,
+  { within, ...options }: LiveOptions,
+  { fromStream, read }: Ways<Result>,
+  onResult: (result: Result) => void,
+): string | undefined {
+  const stream = useRef<Stream<Values>>();
+  const [ended, setEnded] = useState(false);
+  // Frames come only with ticks, so a world without many is read again and again.
+  const streamed = ticksBriskly.value && !ended;
+  const placed = within && query && typeof query !== "string" ? { ...query, within } : query;
+  const subject = JSON.stringify([query, options.aggregate, streamed]);
+  const region = JSON.stringify(within);
+
+  useEffect(() => {
+    if (placed === null || !streamed || !connection.value || !visible.value) return;
+    const opened: Stream<Values> = connection.value.subscribe<Values>(placed, {
+      ...{ world: world.peek() ?? undefined, ...options },
+      frame: () => onResult(fromStream(opened)),
+      // As when a component is altered, the world dropped and made again, or a limit passed.
+      ended: () => setEnded(true),
+    });
+    stream.current = opened;
+    return () => {
+      opened.unsubscribe();
+      stream.current = undefined;
+    };
+  }, [subject, options.every, options.decimals, connection.value, visible.value]);
+
+  useEffect(() => {
+    if (within) stream.current?.move(within).catch(() => setEnded(true));
+  }, [region]);
+
+  const { value, problem } = usePoll(
+    async () => (placed === null || streamed ? null : read(placed)),
+    { intervalMs: 500, subject, part: region },
+  );
+  useEffect(() => void (value && onResult(value)), [value]);
+
+  // What cannot be read cannot be streamed either.
+  useEffect(() => {
+    const retry = ended && !problem ? setTimeout(() => setEnded(false), RETRY_MS) : undefined;
+    return () => clearTimeout(retry);
+  }, [ended, !problem]);
+  return problem?.message;
+}
+
+/** A query's rows. */
+export function useMirror(
+  query: Query | null,
+  options: LiveOptions,
+  onRows: (mirror: Mirror<Values>) => void,
+): string | undefined {
+  // A stream's first frame is the cheapest way to many rows: it has columns, and comes in parts.
+  async function read(query: Query): Promise<Mirror<Values>> {
+    const once = { world: world.peek() ?? undefined, decimals: options.decimals };
+    const stream = client().subscribe<Values>(query, once);
+    try {
+      await stream.ready;
+      return stream.mirror;
+    } finally {
+      stream.unsubscribe();
+    }
+  }
+  return useLive(query, options, { fromStream: ({ mirror }) => mirror, read }, onRows);
+}
