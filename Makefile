@@ -73,8 +73,10 @@ lint-deps: deps
 
 all: $(PRODUCTS)
 
+ifneq ($(abspath $(BUILD)),$(BUILD))
 $(abspath $(BUILD)/worldd): $(BUILD)/worldd ;
 $(abspath $(BUILD)/worldctl): $(BUILD)/worldctl ;
+endif
 
 # `make deps` comes before whatever is asked for with it, under -j too.
 AFTER_DEPS := $(filter deps,$(MAKECMDGOALS))

@@ -4,15 +4,6 @@
 #include "core/query/aggregate.h"
 #include "core/query/scan.h"
 
-// Takes the list over.
-static wd_snapshot snapshot_of(wd_query *query, Entities *entities) {
-    wd_snapshot snapshot = {memory_allocate(entities->count * sizeof(wd_row)), entities->count};
-    for (size_t index = 0; index < entities->count; index++)
-        snapshot.rows[index] = (wd_row){query, entities->items[index]};
-    vector_free(entities);
-    return snapshot;
-}
-
 wd_status wd_query_within(wd_query *query, const wd_region *region, wd_snapshot *snapshot) {
     Region compiled;
     Entities matches = {0};
@@ -61,9 +52,9 @@ static wd_scalar export_scalar(wd_type type, Nullable nullable) {
     return scalar;
 }
 
-// One block: the groups, and then all of their scalars, which end in one of the type WD_JSON.
+// One block: the groups, and then all of their scalars.
 static wd_groups export_groups(const Aggregate *aggregate, const GroupList *list) {
-    size_t scalars = list->count * (aggregate->key_count + aggregate->value_count) + 1;
+    size_t scalars = list->count * (aggregate->key_count + aggregate->value_count);
     wd_group *groups = memory_allocate(list->count * sizeof *groups + scalars * sizeof(wd_scalar));
     wd_scalar *next = (wd_scalar *)(groups + list->count);
     for (size_t place = 0; place < list->count; place++) {
@@ -77,8 +68,7 @@ static wd_groups export_groups(const Aggregate *aggregate, const GroupList *list
                 export_scalar(aggregate_type(value), tally_result(value, &group->tallies[index]));
         }
     }
-    *next = (wd_scalar){WD_JSON};
-    return (wd_groups){groups, list->count};
+    return (wd_groups){groups, list->count, aggregate->key_count, aggregate->value_count};
 }
 
 wd_status wd_query_aggregate(wd_query *query, const wd_aggregate_desc *desc, wd_groups *result) {
@@ -97,9 +87,9 @@ wd_status wd_query_aggregate(wd_query *query, const wd_aggregate_desc *desc, wd_
 }
 
 void wd_groups_destroy(wd_groups *groups) {
-    if (!groups->groups) return;
-    for (wd_scalar *scalar = (wd_scalar *)(groups->groups + groups->count); scalar->type != WD_JSON;
-         scalar++) {
+    for (size_t index = 0; index < groups->count * (groups->key_count + groups->value_count);
+         index++) {
+        const wd_scalar *scalar = groups->groups->key + index;
         if (scalar->type == WD_STRING) shared_release(scalar->text);
     }
     free(groups->groups);

@@ -3,15 +3,12 @@
 #include "core/index/fit.h"
 
 // Each index costs its world something for every row that changes, whoever asked for it. So there
-// are few, and the last places are kept for scopes, whose sizes only an admin chooses. The first
-// two limits hold for grids and for values, each on its own.
-enum {
-    MAX_NARROW = 4,
-    MAX_WIDE = 6,
-    MAX_WIDE_WITH_SCOPES = 10,
-    MAX_LISTINGS = 4,
-    MAX_DEMANDS = 32
-};
+// are few. Each kind of asker has places of its own, for grids and for values, so that players can
+// take none from scripts, or from scopes, whose sizes only an admin chooses.
+static const struct {
+    size_t wide, narrow;
+} PLACES[] = {[ASKER_TRUSTED] = {6, 4}, [ASKER_RESTRICTED] = {3, 2}, [ASKER_SCOPE] = {8, 4}};
+enum { MAX_LISTINGS = 8, MAX_DEMANDS = 32, VISITS_A_ROW_BUILT = 8 };
 // One that is not in use is kept this long, or each new query could have one built.
 enum { IDLE_TICKS = 512 };
 // In rows tested by a scan.
@@ -50,18 +47,13 @@ static bool holds_all_of(const IndexShape *shape, const IndexShape *other) {
            is_subset(&shape->excluded, &other->excluded);
 }
 
-static bool has_few_points_a_cell(const Index *index) {
-    size_t cells = index->by_key.count - index->empty_count;
-    return index->count > cells + cells / 4 && index->count < 32 * cells;
-}
-
 static bool serves(const Index *index, const IndexShape *wanted) {
     const IndexShape *shape = &index->shape;
     if (shape->schema != wanted->schema || shape->field != wanted->field ||
         memcmp(&shape->space, &wanted->space, sizeof(Space)) != 0 || !holds_all_of(shape, wanted))
         return false;
     if (wanted->field) return true;
-    if (!wanted->cells_per_unit) return index->is_fitted || has_few_points_a_cell(index);
+    if (!wanted->cells_per_unit) return index->is_fitted || index_has_few_a_cell(index);
     double finer = shape->cells_per_unit / wanted->cells_per_unit;
     return finer >= 1.0 / 6 && finer <= (shape->space.dimensions == 3 ? 3 : 16.0 / 3);
 }
@@ -75,9 +67,9 @@ static bool shape_for_region(const wd_world *world, const Region *region, IndexS
     double width = region_width(region);
     *shape = shape_of(world, region->component);
     shape->space = region->space;
-    if (!(width > 1e-30 && width < 1e30)) return false;
-    shape->cells_per_unit = (region->space.dimensions == 3 ? 2 : 3) / width;
-    return true;
+    // For a mere point, they are fitted.
+    if (width > 1e-30) shape->cells_per_unit = (region->space.dimensions == 3 ? 2 : 3) / width;
+    return width < 1e30;
 }
 
 static bool shape_for_test(const wd_world *world, const Test *test, IndexShape *shape) {
@@ -130,19 +122,21 @@ static void drop_listing(wd_world *world, size_t place) {
     vector_erase(&catalog->listings, place, 1);
 }
 
-static bool has_room_for(wd_world *world, const IndexShape *wanted, size_t rows, bool is_scope) {
+static bool has_room_for(wd_world *world, const IndexShape *wanted, size_t rows, AskerKind asker) {
     size_t count = 0, narrow_rows = rows;
     vector_each (index, &catalog_of(world)->indexes) {
         const IndexShape *shape = &(*index)->shape;
-        if (!shape->field != !wanted->field || is_narrow(shape) != is_narrow(wanted)) continue;
+        if ((*index)->asker != asker || !shape->field != !wanted->field ||
+            is_narrow(shape) != is_narrow(wanted))
+            continue;
         count++;
         narrow_rows += (*index)->count;
     }
     if (!has_memory_for(world,
                         rows * MOST_BYTES_A_ROW + world_index_end(world) * sizeof(IndexPlace)))
         return false;
-    if (!is_narrow(wanted)) return count < (is_scope ? MAX_WIDE_WITH_SCOPES : MAX_WIDE);
-    return count < MAX_NARROW && narrow_rows <= world->entity_count * 3 / 2;
+    if (!is_narrow(wanted)) return count < PLACES[asker].wide;
+    return count < PLACES[asker].narrow && narrow_rows <= world->entity_count * 3 / 2;
 }
 
 // One that holds just these tables; and in `*larger`, one that holds more.
@@ -157,22 +151,37 @@ static Index *find(wd_world *world, const IndexShape *wanted, Index **larger) {
 
 // Who asks for an index.
 typedef struct Asker {
+    AskerKind kind;
     const wd_query *query; // Whose tables will do. NULL if it needs them all.
-    bool is_scope;
     const void *view;
-    size_t rows; // That a one-off query would scan.
+    size_t rows;    // That a one-off query would scan.
+    Budget *budget; // Pays for building.
 } Asker;
 
-// `rows` is how many it would hold.
-static bool has_earned(const Asker *asker, const Demand *demand, size_t rows) {
-    return !asker->rows || demand->rows >= demand->patience * rows;
+static AskerKind kind_of(const wd_query *query) {
+    return query->scope ? ASKER_SCOPE : query->is_restricted ? ASKER_RESTRICTED : ASKER_TRUSTED;
 }
 
-static Index *build(wd_world *world, const IndexShape *wanted, size_t rows) {
+// `rows` is how many the index would hold.
+static bool has_earned(const wd_world *world, const Asker *asker, const Demand *demand,
+                       size_t rows) {
+    return is_forced(world) || !asker->rows || demand->rows >= demand->patience * rows;
+}
+
+// NULL unless there is room for it, and it is earned.
+static Index *build(wd_world *world, const Asker *asker, Demand *demand, const IndexShape *wanted) {
+    size_t rows = shape_count_rows(world, wanted);
+    if (!has_room_for(world, wanted, rows, asker->kind) || !has_earned(world, asker, demand, rows))
+        return NULL;
     Index *index = index_create(world, wanted);
+    index->pattern = demand->pattern;
+    index->asker = asker->kind;
     index->is_fitted = !wanted->field && !wanted->cells_per_unit;
     if (index->is_fitted) index->shape.cells_per_unit = fit_cells(world, wanted, rows);
     index->credit = (int64_t)(ROWS_A_CHANGE * rows);
+    demand->rows = 0;
+    // What lies outside a scope is hidden.
+    if (asker->kind != ASKER_SCOPE) budget_note(asker->budget, VISITS_A_ROW_BUILT * rows);
     vector_push(&catalog_of(world)->indexes, index);
     world->indexes.version++;
     return index;
@@ -188,24 +197,15 @@ static Index *find_or_build(wd_world *world, const Asker *asker, const IndexShap
     bool is_only_view = asker->view && (!demand->view || demand->view == asker->view);
     if (asker->view) demand->view = asker->view;
     demand->rows += asker->rows;
-    if (!is_forced(world) &&
-        ((is_only_view && narrow->field) || !has_earned(asker, demand, asker->rows)))
+    if ((is_only_view && narrow->field && !is_forced(world)) ||
+        !has_earned(world, asker, demand, asker->rows))
         return larger;
-    const IndexShape *shape = narrow;
-    size_t rows = shape_count_rows(world, narrow);
-    if (!has_room_for(world, narrow, rows, asker->is_scope)) {
-        if (larger) return larger;
-        shape = wide;
-        rows = shape_count_rows(world, wide);
-        while (is_forced(world) && catalog_of(world)->indexes.count &&
-               !has_room_for(world, wide, rows, asker->is_scope))
-            drop(world, 0);
-        if (!has_room_for(world, wide, rows, asker->is_scope)) return NULL;
+    index = build(world, asker, demand, narrow);
+    if (!index) index = larger ? larger : build(world, asker, demand, wide);
+    while (!index && is_forced(world) && catalog_of(world)->indexes.count) {
+        drop(world, 0);
+        index = build(world, asker, demand, wide);
     }
-    if (!is_forced(world) && !has_earned(asker, demand, rows)) return larger;
-    demand->rows = 0;
-    index = build(world, shape, rows);
-    index->pattern = demand->pattern;
     return index;
 }
 
@@ -226,13 +226,13 @@ static Index *acquire(wd_world *world, const Asker *asker, const IndexShape *wid
     return index;
 }
 
-Index *catalog_for_view(const wd_query *query, const Test *test, const void *view) {
+Index *catalog_for_view(const wd_query *query, const Test *test, const void *view, Budget *budget) {
     wd_world *world = query->world;
     IndexShape shape;
     if (test ? !shape_for_test(world, test, &shape)
              : !shape_for_region(world, query->scope, &shape))
         return NULL;
-    Index *index = acquire(world, &(Asker){query, !test, view}, &shape);
+    Index *index = acquire(world, &(Asker){kind_of(query), query, view, .budget = budget}, &shape);
     if (index && !index->has_views) index->forgotten = world->history.now + 1;
     if (index) index->has_views = true;
     return index;
@@ -241,14 +241,15 @@ Index *catalog_for_view(const wd_query *query, const Test *test, const void *vie
 Index *catalog_for_scope(const wd_query *query) {
     IndexShape shape;
     if (!shape_for_region(query->world, query->scope, &shape)) return NULL;
-    return acquire(query->world, &(Asker){.is_scope = true}, &shape);
+    return acquire(query->world, &(Asker){ASKER_SCOPE}, &shape);
 }
 
 static Index *for_one_off(const wd_query *query, const IndexShape *shape, size_t rows,
                           Budget *budget) {
     wd_world *world = query->world;
     if (rows < FEW_ROWS && !is_forced(world)) return NULL;
-    Index *index = acquire(world, &(Asker){query, .rows = MAX(rows, 1)}, shape);
+    Index *index = acquire(
+        world, &(Asker){kind_of(query), query, .rows = MAX(rows, 1), .budget = budget}, shape);
     if (!index && budget->explanation && world->indexes.policy != INDEXES_NEVER)
         index_infos_add(&budget->explanation->wanted, shape_describe(shape));
     if (!index) return NULL;
@@ -292,9 +293,11 @@ Listing *catalog_for_listing(wd_world *world, uint64_t pattern, size_t rows) {
         Demand *demand = demand_for(world, pattern);
         demand->rows += rows;
         if (!is_forced(world) && demand->rows < demand->patience * rows) return NULL;
-        if (!has_memory_for(world, 2 * rows * sizeof(wd_entity))) return NULL;
+        if (catalog->listings.count == MAX_LISTINGS && is_forced(world)) drop_listing(world, 0);
+        if (catalog->listings.count == MAX_LISTINGS ||
+            !has_memory_for(world, 2 * rows * sizeof(wd_entity)))
+            return NULL;
         demand->rows = 0;
-        if (catalog->listings.count == MAX_LISTINGS) drop_listing(world, 0);
         vector_push(&catalog->listings, (Listing){pattern});
         found = &vector_last(&catalog->listings);
     }

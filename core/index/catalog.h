@@ -37,7 +37,7 @@ struct Catalog {
 
 // For a region or an equality of a query, and with `test` NULL for its scope. `view` tells views
 // apart: one equality alone is cheaper to follow without an index.
-Index *catalog_for_view(const wd_query *query, const Test *test, const void *view);
+Index *catalog_for_view(const wd_query *query, const Test *test, const void *view, Budget *budget);
 // For all that the scope holds, whatever the query.
 Index *catalog_for_scope(const wd_query *query);
 

@@ -43,6 +43,8 @@ typedef struct Recency {
     bool since_sweep;
 } Recency;
 
+typedef enum AskerKind { ASKER_TRUSTED, ASKER_RESTRICTED, ASKER_SCOPE } AskerKind;
+
 typedef struct Index {
     IndexShape shape;
     uint64_t strides[3];    // A cell's key is the sum of its coordinates times these.
@@ -61,6 +63,7 @@ typedef struct Index {
     // These are the catalog's.
     Recency recency;
     uint64_t pattern; // Of the demand that it was built for.
+    AskerKind asker;
     bool is_fitted;
     int64_t credit; // The rows that it has saved from being tested, less what it has cost.
 } Index;
@@ -80,6 +83,12 @@ void index_roll_back(wd_world *world, Index *index, const Entities *undone);
 
 static inline size_t index_item_words(const Index *index) {
     return 1 + index->shape.space.dimensions;
+}
+
+// Whether a grid's cells suit a search for the nearest.
+static inline bool index_has_few_a_cell(const Index *index) {
+    size_t cells = index->by_key.count - index->empty_count;
+    return index->count > cells + cells / 4 && index->count < 32 * cells;
 }
 
 // Never decreases as `at` grows, which is all that exactness needs. NaN lands with the lowest.

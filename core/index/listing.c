@@ -5,7 +5,7 @@
 #include "core/query/scan.h"
 #include "core/storage/changes.h"
 
-enum { MANY_ROWS = 4096 };
+enum { MANY_ROWS = 4096, FIRST_BATCH = 256, BATCH_GROWTH = 32 };
 
 // Queries with the same tables are of one pattern.
 static uint64_t pattern_of(const wd_query *query) {
@@ -41,6 +41,8 @@ static void catch_up(wd_query *query, Listing *listing, Budget *budget) {
         Entities *list = is_in ? &gained : &lost;
         if (is_in != was_in) vector_push(list, entry->entity);
     }
+    budget_note_roughly(budget, world->history.now - listing->refreshed);
+    if (gained.count || lost.count) budget_note(budget, listing->entities.count / 16);
     entities_sort(&gained, budget);
     entities_sort(&lost, budget);
     subtract(&listing->entities, &lost);
@@ -49,11 +51,25 @@ static void catch_up(wd_query *query, Listing *listing, Budget *budget) {
     vector_free(&lost);
 }
 
-static void list_anew(const wd_query *query, Entities *all, Budget *budget) {
-    all->count = 0;
-    vector_each (table, &query->cache.tables)
-        entities_append(all, (*table)->entities, (*table)->count);
-    entities_sort(all, budget);
+// Lists the `wanted` lowest ids above `after` in the query's tables.
+static void list_lowest(const wd_query *query, wd_entity after, size_t wanted, Budget *budget,
+                        Entities *lowest) {
+    wd_entity bound = UINT64_MAX;
+    lowest->count = 0;
+    vector_each (table, &query->cache.tables) {
+        for (uint32_t row = 0; row < (*table)->count; row++) {
+            wd_entity entity = (*table)->entities[row];
+            if (entity <= after || entity > bound) continue;
+            vector_push(lowest, entity);
+            if (lowest->count < 2 * wanted) continue;
+            entities_sort(lowest, UNLIMITED); // How often depends on tables, which may be hidden.
+            lowest->count = wanted;
+            bound = vector_last(lowest);
+        }
+    }
+    entities_sort(lowest, UNLIMITED);
+    lowest->count = MIN(lowest->count, wanted);
+    budget_note(budget, query_count_rows(query) / 4 + 2 * lowest->count);
 }
 
 // NULL if the world does not keep them.
@@ -70,23 +86,39 @@ static const Entities *find_kept(wd_query *query, Budget *budget) {
         listing->refreshed >= world->migrated) {
         catch_up(query, listing, budget);
     } else {
-        list_anew(query, all, budget);
+        list_lowest(query, 0, MAX_ENTITIES, budget, all);
     }
     world->indexes.bytes += all->capacity * sizeof(wd_entity);
     listing->refreshed = world->history.now;
     return all;
 }
 
-void select_by_id(wd_query *query, size_t offset, size_t limit, Budget *budget, Entities *page) {
-    Entities spare = {0};
-    const Entities *kept = find_kept(query, budget);
-    if (!kept) list_anew(query, &spare, budget);
-    const Entities all = kept ? *kept : spare; // Testing rows builds and drops no listing.
+// Adds the matches among these to the page, once `*offset` have been passed over. Testing rows
+// builds and drops no listing.
+static void fill_page(wd_query *query, const Entities ids, size_t *offset, size_t limit,
+                      Budget *budget, Entities *page) {
     bool tests_rows = query_tests_rows(query);
-    size_t place = tests_rows ? 0 : offset, passed = place;
-    for (; place < all.count && page->count < limit && !budget_is_overdrawn(budget); place++) {
-        if ((!tests_rows || query_matches(query, all.items[place], budget)) && passed++ >= offset)
-            vector_push(page, all.items[place]);
+    size_t place = tests_rows ? 0 : MIN(*offset, ids.count);
+    *offset -= place;
+    for (; place < ids.count && page->count < limit && !budget_is_overdrawn(budget); place++) {
+        if (tests_rows && !query_matches(query, ids.items[place], budget)) continue;
+        *offset ? (void)--*offset : vector_push(page, ids.items[place]);
     }
-    vector_free(&spare);
+}
+
+void select_by_id(wd_query *query, size_t offset, size_t limit, Budget *budget, Entities *page) {
+    const Entities *kept = find_kept(query, budget);
+    if (kept) {
+        fill_page(query, *kept, &offset, limit, budget, page);
+        return;
+    }
+    Entities batch = {0};
+    size_t wanted = MAX(MIN(offset, MAX_ENTITIES) + limit, FIRST_BATCH);
+    for (bool has_more = true; has_more && page->count < limit && !budget_is_overdrawn(budget);
+         wanted *= BATCH_GROWTH) {
+        list_lowest(query, batch.count ? vector_last(&batch) : 0, wanted, budget, &batch);
+        fill_page(query, batch, &offset, limit, budget, page);
+        has_more = batch.count == wanted;
+    }
+    vector_free(&batch);
 }

@@ -46,8 +46,13 @@ bool select_nearest(wd_query *query, const Order *order, size_t wanted, size_t m
     }
     budget_note(budget, looks / 2);
     // One that no longer fits its points soon runs out of credit, and is then made anew.
-    int64_t credit = looks <= FAIR_LOOKS * (wanted + FAIR_LOOKS) ? (int64_t)rows : -(int64_t)looks;
-    if (version == world->indexes.version) catalog_credit(world, index, credit);
+    if (version == world->indexes.version) {
+        bool is_fair = looks <= FAIR_LOOKS * (wanted + FAIR_LOOKS);
+        catalog_credit(world, index,
+                       is_fair                       ? (int64_t)rows
+                       : index_has_few_a_cell(index) ? 0
+                                                     : -(int64_t)rows);
+    }
     if (!is_done) return false;
     if (budget->explanation) index_infos_add(&budget->explanation->used, info);
     order_sort(order, world, first, wanted, budget);

@@ -5,7 +5,7 @@
 void select_first(wd_query *query, const Order *order, size_t wanted, Budget *budget,
                   Entities *first) {
     if (!scan_start(query, budget).listed &&
-        select_nearest(query, order, wanted, query_count_rows(query) / 2, budget, first))
+        select_nearest(query, order, wanted, query_count_rows(query) / 8, budget, first))
         return;
     scan_list(query, budget, first);
     if (order->count && !query_tests_rows(query)) budget->examined += first->count;
@@ -13,7 +13,7 @@ void select_first(wd_query *query, const Order *order, size_t wanted, Budget *bu
 }
 
 void select_page(wd_query *query, const Order *order, Budget *budget, Entities *page) {
-    if (!order->count && order->limit < MAX_ENTITIES && !query->is_restricted &&
+    if (!order->count && order->limit < MAX_ENTITIES && !query->scope &&
         !scan_start(query, budget).listed) {
         select_by_id(query, order->offset, order->limit, budget, page);
         return;

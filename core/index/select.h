@@ -16,6 +16,6 @@ void select_page(wd_query *query, const Order *order, Budget *budget, Entities *
 bool select_nearest(wd_query *query, const Order *order, size_t wanted, size_t most, Budget *budget,
                     Entities *first);
 
-// listing.c: a page by id, for a reader from whom nothing is hidden. It tests no row beyond the
+// listing.c: a page by id, for a query without a scope. It tests no row beyond the
 // page's last.
 void select_by_id(wd_query *query, size_t offset, size_t limit, Budget *budget, Entities *page);

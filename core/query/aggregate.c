@@ -2,7 +2,7 @@
 
 #include "core/query/scan.h"
 
-enum { TEXT_BYTES_A_VISIT = 64, PATHS_A_VISIT = 4, VISITS_A_GROUP = 20 };
+enum { PATHS_A_VISIT = 4, VISITS_A_GROUP = 20 };
 
 wd_status aggregate_add_key(wd_world *world, Aggregate *aggregate, wd_path path) {
     if (aggregate->key_count == WD_MAX_GROUP_KEYS) {
@@ -61,9 +61,10 @@ bool aggregate_prefers(const AggregateValue *value, Scalar first, Scalar second)
     return value->function == WD_MIN ? order < 0 : order > 0;
 }
 
-wd_type aggregate_type(const AggregateValue *value) {
-    if (function_picks(value->function)) return value->path.field->type;
-    return value->function == WD_COUNT ? WD_I64 : WD_F64;
+const Field *aggregate_field(const AggregateValue *value) {
+    static const Field whole = {.type = WD_I64}, real = {.type = WD_F64};
+    if (function_picks(value->function)) return value->path.field;
+    return value->function == WD_COUNT ? &whole : &real;
 }
 
 Nullable tally_result(const AggregateValue *value, const Tally *tally) {
@@ -91,13 +92,17 @@ static Group *add_group(Groups *groups, uint64_t hash, const Nullable *key) {
     for (size_t index = 0; index < aggregate->key_count; index++) {
         group->key[index] = key[index];
         if (is_text(aggregate->by[index], key[index])) shared_retain(key[index].value.text);
+        groups->bytes += nullable_text_bytes(aggregate->by[index].field->type, key[index]);
     }
     groups->bytes += group_bytes(aggregate);
     return map_add(&groups->by_hash, hash, 0)->pointer = group;
 }
 
 static void destroy_group(Groups *groups, Group *group) {
+    groups->bytes -= group_bytes(groups->aggregate);
     for (size_t index = 0; index < groups->aggregate->key_count; index++) {
+        groups->bytes -=
+            nullable_text_bytes(groups->aggregate->by[index].field->type, group->key[index]);
         if (is_text(groups->aggregate->by[index], group->key[index]))
             shared_release(group->key[index].value.text);
     }
@@ -121,7 +126,6 @@ void groups_free(Groups *groups) {
 
 void groups_remove(Groups *groups, Group *group) {
     map_remove_pair(&groups->by_hash, group->hash, (uintptr_t)group);
-    groups->bytes -= group_bytes(groups->aggregate);
     destroy_group(groups, group);
 }
 
@@ -156,7 +160,7 @@ Group *groups_of_row(Groups *groups, const Table *table, uint32_t row, Budget *b
     for (size_t index = 0; index < aggregate->key_count; index++) {
         Path path = aggregate->by[index];
         key[index] = aggregate_read(path, table, row);
-        if (is_text(path, key[index])) text_bytes += shared_size(key[index].value.text);
+        text_bytes += nullable_text_bytes(path.field->type, key[index]);
         hash = nullable_hash(groups->world, hash, path.field->type, key[index]);
     }
     budget_spend(budget, 1 + paths / PATHS_A_VISIT + text_bytes / TEXT_BYTES_A_VISIT);
@@ -191,6 +195,8 @@ static void add_row(Groups *groups, const Table *table, uint32_t row, Budget *bu
         Tally *tally = &group->tallies[index];
         Nullable given = aggregate_read(value->path, table, row);
         if (!given.is_set) continue;
+        budget_spend(budget,
+                     nullable_text_bytes(aggregate_type(value), given) / TEXT_BYTES_A_VISIT);
         if (function_sums(value->function))
             sum_add(&tally->sum, value->path.field->type, given.value, 1);
         if (function_picks(value->function) &&

@@ -4,7 +4,7 @@
 #include "core/query/query.h"
 #include "core/query/sum.h"
 
-enum { MAX_VALUE_NAME_BYTES = 64 };
+enum { MAX_VALUE_NAME_BYTES = 64, TEXT_BYTES_A_VISIT = 64 };
 
 typedef struct AggregateValue {
     wd_function function;
@@ -29,6 +29,10 @@ typedef struct Nullable {
     Scalar value;
     bool is_set;
 } Nullable;
+
+static inline size_t nullable_text_bytes(wd_type type, Nullable nullable) {
+    return nullable.is_set && type == WD_STRING ? shared_size(nullable.value.text) : 0;
+}
 
 // Mixes it into `hash`. Never zero.
 static inline uint64_t nullable_hash(const wd_world *world, uint64_t hash, wd_type type,
@@ -62,7 +66,13 @@ static inline bool function_picks(wd_function function) {
 
 // For WD_MIN and WD_MAX: whether the first is the better of the two.
 bool aggregate_prefers(const AggregateValue *value, Scalar first, Scalar second);
-wd_type aggregate_type(const AggregateValue *value);
+// A field of the type of its result.
+const Field *aggregate_field(const AggregateValue *value);
+
+static inline wd_type aggregate_type(const AggregateValue *value) {
+    return aggregate_field(value)->type;
+}
+
 Nullable tally_result(const AggregateValue *value, const Tally *tally);
 
 // What a group view knows of a group's past.
@@ -87,7 +97,7 @@ typedef struct Groups {
     wd_world *world;
     const Aggregate *aggregate; // Which outlives it.
     Map by_hash;
-    size_t bytes; // Of the groups themselves.
+    size_t bytes; // Of the groups themselves, with the text of their keys.
 } Groups;
 
 // Without keys it has its one group from the start.

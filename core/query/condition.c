@@ -6,8 +6,8 @@
 enum { FOLDED_BYTES_A_VISIT = 8, TEXT_BYTES_A_TERM = 128 };
 enum { SHORT_TEXT_BYTES = 256, KEEP_FOLDED_BYTES = 64 << 10 };
 
-static bool ignores_case(const Condition *condition) {
-    return condition->comparison == WD_CONTAINS || condition->comparison == WD_STARTS_WITH;
+static bool ignores_case(wd_comparison comparison) {
+    return comparison == WD_CONTAINS || comparison == WD_STARTS_WITH;
 }
 
 static bool takes_list(const Condition *condition) {
@@ -22,7 +22,7 @@ static Buffer *fold(Buffer *folded, const char *text, size_t size) {
 }
 
 static const char *text_operand(wd_world *world, const Condition *condition, const char *text) {
-    if (ignores_case(condition)) text = fold(world->folded, text, strlen(text))->bytes;
+    if (ignores_case(condition->comparison)) text = fold(world->folded, text, strlen(text))->bytes;
     return shared_text(text, strlen(text));
 }
 
@@ -93,7 +93,7 @@ wd_status condition_init(wd_world *world, Condition *condition, const wd_predica
 }
 
 wd_status condition_check_path(wd_world *world, Path path, wd_comparison comparison) {
-    if (comparison < WD_CONTAINS || path.field->type == WD_STRING) return WD_OK;
+    if (!ignores_case(comparison) || path.field->type == WD_STRING) return WD_OK;
     return world_fail(world, WD_INVALID_QUERY, "\"%s\" is for strings, and %s is not one",
                       comparison == WD_CONTAINS ? "contains" : "starts_with",
                       path_name(world, path).text);
@@ -150,7 +150,7 @@ static bool is_bound_to(const Condition *condition, Scalar operand) {
             !strcmp(old->text, operand.text));
 }
 
-void condition_bind(const wd_query *query, Condition *condition) {
+static void bind(const wd_query *query, Condition *condition) {
     const wd_world *world = query->world;
     wd_type type = condition->path.field->type;
     const Location *location =
@@ -181,6 +181,20 @@ void condition_bind(const wd_query *query, Condition *condition) {
     condition->version++;
 }
 
+// An entity that a query names equals nothing once it has gone.
+static bool has_gone(const wd_query *query, const Condition *condition, const Scalar *operand) {
+    return condition->path.field->type == WD_ENTITY && !condition->of && operand->natural &&
+           !query_knows(query, operand->natural);
+}
+
+void condition_prepare(const wd_query *query, Condition *condition) {
+    if (condition->of) bind(query, condition);
+    if (condition->comparison != WD_NOT_IN || condition->path.field->type != WD_ENTITY) return;
+    condition->has_lost_operand = false;
+    vector_each (operand, &condition->operands)
+        condition->has_lost_operand |= has_gone(query, condition, operand);
+}
+
 void condition_write_state(const wd_query *query, const Condition *condition, Buffer *state) {
     if (condition->of) {
         put_u64(state, condition->version);
@@ -207,12 +221,6 @@ static bool has_part(wd_world *world, const Condition *condition, const char *te
     return memmem(folded->bytes, folded->size, part, part_size) != NULL;
 }
 
-// An entity that a query names equals nothing once it has gone.
-static bool has_gone(const wd_query *query, const Condition *condition, const Scalar *operand) {
-    return condition->path.field->type == WD_ENTITY && !condition->of && operand->natural &&
-           !query_knows(query, operand->natural);
-}
-
 static bool is_listed(const wd_query *query, const Condition *condition, Scalar given) {
     wd_type type = condition->path.field->type;
     if (!condition->operands.count || (type_is_real(type) && isnan(given.real))) return false;
@@ -224,10 +232,12 @@ static bool is_listed(const wd_query *query, const Condition *condition, Scalar 
 bool condition_holds(const wd_query *query, const Condition *condition, Scalar given,
                      Budget *budget) {
     if (takes_list(condition))
-        return is_listed(query, condition, given) == (condition->comparison == WD_IN);
+        return !condition->has_lost_operand &&
+               is_listed(query, condition, given) == (condition->comparison == WD_IN);
     const Scalar *operand = condition->operands.items;
     if (!condition->operands.count || has_gone(query, condition, operand)) return false;
-    if (ignores_case(condition)) return has_part(query->world, condition, given.text, budget);
+    if (ignores_case(condition->comparison))
+        return has_part(query->world, condition, given.text, budget);
     wd_type type = condition->path.field->type;
     if (condition->rounding == ROUNDED_NAN ||
         (type_is_real(type) && (isnan(given.real) || isnan(operand->real))))

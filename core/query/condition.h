@@ -10,15 +10,16 @@ typedef enum Rounding { ROUNDED_DOWN = -1, ROUNDED_NOT, ROUNDED_UP, ROUNDED_NAN 
 typedef struct Condition {
     Path path;
     wd_comparison comparison;
-    wd_entity of; // Whose value at `of_path` is the operand, as of condition_bind; or zero.
+    wd_entity of; // Whose value at `of_path` is the operand, as of condition_prepare; or zero.
     Path of_path;
     uint64_t version; // Moves when that operand changes.
     // Sorted, and of the field's type. Text is in shared blocks; if it was given, and case is
     // ignored, it is folded.
     VECTOR(Scalar) operands;
     Rounding rounding;
-    bool has_text; // The field is a string.
-    size_t cost;   // Of one test, in comparisons of numbers.
+    bool has_lost_operand; // An entity in the list of WD_NOT_IN has gone, so nothing matches.
+    bool has_text;         // The field is a string.
+    size_t cost;           // Of one test, in comparisons of numbers.
 } Condition;
 
 // Two checks of condition_init, for a caller to make before it reads the operands.
@@ -33,8 +34,8 @@ void condition_free(Condition *condition);
 size_t condition_bytes(const Condition *condition);
 void condition_write_key(const Condition *condition, Buffer *key);
 
-// Takes the operand from its entity as that is now.
-void condition_bind(const wd_query *query, Condition *condition);
+// Looks at the entities that it names as they are now.
+void condition_prepare(const wd_query *query, Condition *condition);
 // Appends a fixed number of bytes, which differ whenever an entity that it names may have changed
 // what it matches.
 void condition_write_state(const wd_query *query, const Condition *condition, Buffer *state);

@@ -29,7 +29,9 @@ wd_status filter_push(wd_query *query, const wd_predicate *leaf) {
 }
 
 wd_status filter_combine(wd_query *query, wd_logic logic, size_t count) {
-    if (logic == WD_HAS || (unsigned)logic > WD_XOR || (logic == WD_XOR && count != 2))
+    if (logic == WD_HAS || (unsigned)logic > WD_XOR)
+        return world_fail(query->world, WD_INVALID_QUERY, "%d is no wd_logic", (int)logic);
+    if (logic == WD_XOR && count != 2)
         return world_fail(query->world, WD_INVALID_QUERY, "\"xor\" takes two filters");
     uint32_t span = 1;
     while (count--) span += query->filter.items[query->filter.count - span].span;

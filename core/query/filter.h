@@ -8,8 +8,14 @@
 
 enum { MAX_FILTER_DEPTH = 64, MAX_FILTER_NODES = 2 * WD_MAX_TERMS };
 
-// The first five are wd_logic's.
-typedef enum NodeKind { NODE_HAS, NODE_ALL, NODE_ANY, NODE_NONE, NODE_XOR, NODE_TEST } NodeKind;
+typedef enum NodeKind {
+    NODE_HAS = WD_HAS,
+    NODE_ALL = WD_ALL,
+    NODE_ANY = WD_ANY,
+    NODE_NONE = WD_NONE,
+    NODE_XOR = WD_XOR,
+    NODE_TEST,
+} NodeKind;
 
 typedef struct FilterNode {
     NodeKind kind;

@@ -1,8 +1,8 @@
-// Reading a query by runs of rows.
+// Reading a query by runs of rows. It takes no index, since a write on the way may make a later row
+// match.
 //
-// `position` counts through the query's tables, or up to `end` through a join's entities. If an
-// index has offered candidates, `next_row` counts through those. An iterator holds a lock for as
-// long as its `query` is set.
+// `position` counts through the query's tables, or up to `end` through a join's entities. An
+// iterator holds a lock for as long as its `query` is set.
 #include "core/query/scan.h"
 #include "core/storage/cell.h"
 
@@ -13,11 +13,8 @@ static wd_iter open_iterator(wd_query *query, size_t end) {
 
 wd_iter wd_query_iter(wd_query *query) {
     if (!query || query_prepare(query) != WD_OK) return (wd_iter){0};
-    const Entities *listed = scan_start(query, UNLIMITED).listed;
-    wd_iter it = open_iterator(query, listed ? listed->count : 0);
-    if (listed)
-        it.state.listed = memory_duplicate(listed->items, listed->count * sizeof(wd_entity));
-    return it;
+    query_find_tables(query, UNLIMITED);
+    return open_iterator(query, 0);
 }
 
 wd_iter wd_query_once(wd_world *world, const wd_query_desc *desc) {
@@ -40,18 +37,17 @@ void wd_iter_close(wd_iter *it) {
 static bool yield_run(wd_iter *it, const Table *table, uint32_t row, uint32_t count) {
     it->state.table = (Table *)table;
     it->state.row = row;
+    it->state.next_row = row + count;
     it->entities = table->entities + row;
     it->count = count;
     return true;
 }
 
 static bool next_in_tables(wd_iter *it) {
-    Scan scan = {it->state.query, UNLIMITED, it->state.position, it->state.next_row,
-                 it->state.listed ? &(Entities){it->state.listed, it->state.end} : NULL};
+    Scan scan = {it->state.query, UNLIMITED, it->state.position, it->state.next_row};
     Run run;
     if (!scan_next(&scan, &run)) return false;
     it->state.position = scan.table;
-    it->state.next_row = scan.listed ? scan.row : run.row + run.count;
     return yield_run(it, run.table, run.row, run.count);
 }
 

@@ -36,6 +36,7 @@ void order_write_key(const Order *order, Buffer *key) {
 }
 
 void order_prepare(Order *order, const wd_query *query) {
+    order->is_restricted = query->is_restricted;
     for (size_t index = 0; index < order->count; index++)
         query_locate(query, &order->keys[index].distance);
 }
@@ -139,11 +140,10 @@ void order_sort(const Order *order, const wd_world *world, Entities *entities, s
                 Budget *budget) {
     Sorter sorter = {order, world, budget};
     wanted = MIN(wanted, entities->count);
-    if (wanted && !order->count && wanted > entities->count / 64) {
-        entities_sort(entities, budget);
-    } else if (wanted) {
+    bool sorts_by_id = order->is_restricted || (!order->count && wanted > entities->count / 64);
+    if (wanted && sorts_by_id) entities_sort(entities, budget);
+    if (wanted && (order->count || !sorts_by_id))
         (wanted <= FEW_WANTED ? pick_few : pick_many)(&sorter, entities, wanted);
-    }
     entities->count = wanted;
     note_work(&sorter);
 }

@@ -13,7 +13,8 @@ typedef struct OrderKey {
 // Which of a query's matches are wanted, and in what order. It owns nothing.
 struct Order {
     size_t offset, limit;
-    size_t count; // Of keys. With none it is by id.
+    size_t count;       // Of keys. With none it is by id.
+    bool is_restricted; // Its query is, so what it costs must not tell how the entities lay.
     OrderKey keys[WD_MAX_ORDER_KEYS];
 };
 

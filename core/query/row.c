@@ -40,16 +40,20 @@ wd_status wd_query_each(wd_query *query, void (*visit)(wd_row row, void *user), 
     return WD_OK;
 }
 
+wd_snapshot snapshot_of(wd_query *query, Entities *entities) {
+    wd_snapshot snapshot = {memory_allocate(entities->count * sizeof(wd_row)), entities->count};
+    for (size_t index = 0; index < entities->count; index++)
+        snapshot.rows[index] = (wd_row){query, entities->items[index]};
+    vector_free(entities);
+    return snapshot;
+}
+
 wd_status wd_query_collect(wd_query *query, wd_snapshot *snapshot) {
     *snapshot = (wd_snapshot){0};
     TRY(query_prepare(query));
-    VECTOR(wd_row) rows = {0};
-    for (wd_iter it = wd_query_iter(query); wd_iter_next(&it);) {
-        for (size_t row = 0; row < it.count; row++) {
-            vector_push(&rows, (wd_row){query, it.entities[row]});
-        }
-    }
-    *snapshot = (wd_snapshot){rows.items, rows.count};
+    Entities matches = {0};
+    scan_list(query, UNLIMITED, &matches);
+    *snapshot = snapshot_of(query, &matches);
     return WD_OK;
 }
 

@@ -201,6 +201,8 @@ void scan_list_within(wd_query *query, const Region *region, Budget *budget, Ent
     vector_push(&query->tests, (Test){TEST_REGION, true, region->component, .region = *region});
     query_locate(query, &vector_last(&query->tests).region);
     query->cache.planned_scan = 0;
+    // Rows outside the region count towards no limit.
+    budget->limit += MIN(INT64_MAX - budget->limit, (int64_t)query_count_rows(query));
     scan_list(query, budget, matches);
     query->cache.planned_scan = 0;
     query->tests.count--;

@@ -53,6 +53,9 @@ void entities_sort(Entities *entities, Budget *budget);
 // False if the list is new, and so for the caller to fill.
 bool scan_find_list(wd_world *world, uint64_t key, Entities **list);
 
+// row.c: takes the list over.
+wd_snapshot snapshot_of(wd_query *query, Entities *entities);
+
 wd_status scan_fail_index(wd_world *world, size_t index, size_t count);
 
 // These are the wd_query_ functions of the same names, for a prepared query and with a budget.

@@ -52,7 +52,7 @@ void test_write_key(const Test *test, Buffer *key) {
 }
 
 void test_prepare(const wd_query *query, Test *test) {
-    if (test->kind == TEST_CONDITION && test->condition.of) condition_bind(query, &test->condition);
+    if (test->kind == TEST_CONDITION) condition_prepare(query, &test->condition);
     if (test->kind == TEST_REGION) query_locate(query, &test->region);
 }
 

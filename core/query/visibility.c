@@ -26,6 +26,13 @@ wd_status scope_compile(const Scope *scope, wd_world *world, Region *region) {
     return WD_OK;
 }
 
+size_t scope_compile_visits(const Scope *scope) {
+    size_t points = 0;
+    for (size_t ring = 0; scope && ring < scope->region.ring_count; ring++)
+        points += scope->region.rings[ring].count;
+    return points;
+}
+
 void scope_want_tombstones(const Scope *scope, wd_world *world) {
     wd_component component = wd_component_find(world, scope->component);
     if (component) tombstones_want(&world->tombstones, component);

@@ -23,6 +23,8 @@ Scope *scope_create(const char *component, const wd_region *region);
 // Compiles it for the world as it is now. The entity that it lies around need not be alive.
 // Free the region if that succeeds.
 wd_status scope_compile(const Scope *scope, wd_world *world, Region *region);
+// What that takes.
+size_t scope_compile_visits(const Scope *scope);
 // Has the world keep what a reader with this scope needs to be told of despawns.
 void scope_want_tombstones(const Scope *scope, wd_world *world);
 

@@ -1,22 +1,22 @@
 #include "core/sync/group_members.h"
 
-typedef struct Share {
+typedef struct Contribution {
     Scalar value; // It holds a reference to its text.
     uint32_t heap_place;
     bool is_set;
-} Share;
+} Contribution;
 
-typedef struct Record {
+typedef struct Member {
     Group *group;
-    Share shares[]; // By value.
-} Record;
+    Contribution contributions[]; // By value.
+} Member;
 
-static size_t record_size(const GroupMembers *members) {
-    return sizeof(Record) + members->groups->aggregate->value_count * sizeof(Share);
+static size_t member_size(const GroupMembers *members) {
+    return sizeof(Member) + members->groups->aggregate->value_count * sizeof(Contribution);
 }
 
-static Record *record_at(const GroupMembers *members, size_t number) {
-    return (Record *)(members->records.bytes + number * record_size(members));
+static Member *member_at(const GroupMembers *members, size_t number) {
+    return (Member *)(members->rows.bytes + number * member_size(members));
 }
 
 // A tally's heap: the numbers of its members, with the best at the root.
@@ -26,18 +26,19 @@ typedef struct Heap {
     Tally *tally;
 } Heap;
 
-static Share *share_of(Heap heap, uint32_t number) {
-    return &record_at(heap.members, number)->shares[heap.value];
+static Contribution *contribution_of(Heap heap, uint32_t number) {
+    return &member_at(heap.members, number)->contributions[heap.value];
 }
 
 static bool is_better(Heap heap, uint32_t first, uint32_t second) {
     return aggregate_prefers(&heap.members->groups->aggregate->values[heap.value],
-                             share_of(heap, first)->value, share_of(heap, second)->value);
+                             contribution_of(heap, first)->value,
+                             contribution_of(heap, second)->value);
 }
 
 static void put(Heap heap, size_t place, uint32_t number) {
     heap.tally->heap[place] = number;
-    share_of(heap, number)->heap_place = (uint32_t)place;
+    contribution_of(heap, number)->heap_place = (uint32_t)place;
 }
 
 // Puts a member into the hole at `place`, and moves it up or down to where it belongs.
@@ -66,34 +67,36 @@ static void resize_heap(Tally *tally) {
     tally->heap = memory_resize(tally->heap, MAX(tally->heap_capacity, 1) * sizeof *tally->heap);
 }
 
-// Adds a member's share to its tally; or with a `sign` of -1, takes it out.
-static void count_share(GroupMembers *members, uint32_t number, size_t index, int sign) {
+// Adds a member's contribution to its tally; or with a `sign` of -1, takes it out.
+static void contribute(GroupMembers *members, uint32_t number, size_t index, int sign) {
     const AggregateValue *value = &members->groups->aggregate->values[index];
-    Record *record = record_at(members, number);
-    const Share *share = &record->shares[index];
-    Tally *tally = &record->group->tallies[index];
-    if (!share->is_set) return;
+    Member *member = member_at(members, number);
+    const Contribution *contribution = &member->contributions[index];
+    Tally *tally = &member->group->tallies[index];
+    if (!contribution->is_set) return;
     members->tally_bytes -= tally_bytes(value, tally);
     tally->count += (size_t)sign;
     if (function_sums(value->function))
-        sum_add(&tally->sum, value->path.field->type, share->value, sign);
+        sum_add(&tally->sum, value->path.field->type, contribution->value, sign);
     if (function_picks(value->function)) {
         Heap heap = {members, index, tally};
-        if (sign < 0 && share->heap_place < tally->count)
-            settle(heap, share->heap_place, tally->heap[tally->count]);
+        if (sign < 0 && contribution->heap_place < tally->count)
+            settle(heap, contribution->heap_place, tally->heap[tally->count]);
         resize_heap(tally);
         if (sign > 0) settle(heap, tally->count - 1, number);
-        if (tally->count) tally->extreme = share_of(heap, tally->heap[0])->value;
-        if (value->path.field->type == WD_STRING)
-            (sign > 0 ? shared_retain : shared_release)(share->value.text);
+        if (tally->count) tally->extreme = contribution_of(heap, tally->heap[0])->value;
+        size_t text_bytes =
+            nullable_text_bytes(value->path.field->type, (Nullable){contribution->value, true});
+        members->tally_bytes += (size_t)sign * text_bytes;
+        if (text_bytes) (sign > 0 ? shared_retain : shared_release)(contribution->value.text);
     }
     members->tally_bytes += tally_bytes(value, tally);
 }
 
 static uint32_t take_number(GroupMembers *members) {
     if (members->free_numbers.count) return vector_pop(&members->free_numbers);
-    buffer_reserve(&members->records, record_size(members));
-    members->records.size += record_size(members);
+    buffer_reserve(&members->rows, member_size(members));
+    members->rows.size += member_size(members);
     return (uint32_t)members->numbers.count;
 }
 
@@ -102,16 +105,18 @@ Group *group_members_add(GroupMembers *members, wd_entity entity, Budget *budget
     const Location *location = world_location(members->groups->world, entity);
     const Table *table = world_table(members->groups->world, location);
     uint32_t number = take_number(members);
-    Record *record = record_at(members, number);
+    Member *member = member_at(members, number);
     map_add(&members->numbers, entity, number);
-    record->group = groups_of_row(members->groups, table, location->row, budget);
-    record->group->size++;
+    member->group = groups_of_row(members->groups, table, location->row, budget);
+    member->group->size++;
     for (size_t index = 0; index < aggregate->value_count; index++) {
         Nullable given = aggregate_read(aggregate->values[index].path, table, location->row);
-        record->shares[index] = (Share){given.value, .is_set = given.is_set};
-        count_share(members, number, index, 1);
+        budget_spend(budget, nullable_text_bytes(aggregate_type(&aggregate->values[index]), given) /
+                                 TEXT_BYTES_A_VISIT);
+        member->contributions[index] = (Contribution){given.value, .is_set = given.is_set};
+        contribute(members, number, index, 1);
     }
-    return record->group;
+    return member->group;
 }
 
 Group *group_members_remove(GroupMembers *members, wd_entity entity) {
@@ -121,8 +126,8 @@ Group *group_members_remove(GroupMembers *members, wd_entity entity) {
     map_erase(&members->numbers, entry);
     vector_push(&members->free_numbers, number);
     for (size_t index = 0; index < members->groups->aggregate->value_count; index++)
-        count_share(members, number, index, -1);
-    Group *group = record_at(members, number)->group;
+        contribute(members, number, index, -1);
+    Group *group = member_at(members, number)->group;
     group->size--;
     return group;
 }
@@ -134,7 +139,7 @@ void group_members_forget(GroupMembers *members, const Group *group) {
 }
 
 size_t group_members_bytes(const GroupMembers *members) {
-    return members->numbers.capacity * sizeof(MapEntry) + members->records.capacity +
+    return members->numbers.capacity * sizeof(MapEntry) + members->rows.capacity +
            members->free_numbers.capacity * sizeof(uint32_t) + members->tally_bytes;
 }
 
@@ -144,11 +149,12 @@ void group_members_free(GroupMembers *members) {
         const AggregateValue *value = &aggregate->values[index];
         if (aggregate_type(value) != WD_STRING) continue;
         map_each (entry, &members->numbers) {
-            const Share *share = &record_at(members, entry->value)->shares[index];
-            if (share->is_set) shared_release(share->value.text);
+            const Contribution *contribution =
+                &member_at(members, entry->value)->contributions[index];
+            if (contribution->is_set) shared_release(contribution->value.text);
         }
     }
     map_free(&members->numbers);
-    buffer_free(&members->records);
+    buffer_free(&members->rows);
     vector_free(&members->free_numbers);
 }

@@ -7,10 +7,10 @@
 // Start with only `groups` set.
 typedef struct GroupMembers {
     Groups *groups;
-    Map numbers;    // From an entity to its place in `records`.
-    Buffer records; // Each is its group, and what it brought to each value.
+    Map numbers; // From an entity to its place in `rows`.
+    Buffer rows; // Each is its group, and what it brought to each value.
     VECTOR(uint32_t) free_numbers;
-    size_t tally_bytes; // That sums and heaps take.
+    size_t tally_bytes; // That sums and heaps take, with the text in those.
 } GroupMembers;
 
 // Each returns the entity's group.

@@ -40,14 +40,15 @@ Nullable group_view_value(const GroupView *view, const Group *group, size_t inde
     return result;
 }
 
-static uint64_t digest_of(const GroupView *view, const Group *group) {
+static uint64_t digest_of(const GroupView *view, const Group *group, Budget *budget) {
     const Aggregate *aggregate = view->query->aggregate;
     if (!group->size && aggregate->key_count) return 0;
     uint64_t digest = 1;
     for (size_t index = 0; index < aggregate->value_count; index++) {
-        digest =
-            nullable_hash(view->query->world, digest, aggregate_type(&aggregate->values[index]),
-                          group_view_value(view, group, index));
+        wd_type type = aggregate_type(&aggregate->values[index]);
+        Nullable value = group_view_value(view, group, index);
+        budget_note(budget, VISITS_A_VALUE + nullable_text_bytes(type, value) / TEXT_BYTES_A_VISIT);
+        digest = nullable_hash(view->query->world, digest, type, value);
     }
     return digest;
 }
@@ -65,11 +66,10 @@ static void remove_if_unknown(GroupView *view, Group *group) {
 }
 
 static void log_touched(GroupView *view, Stamp now, Budget *budget) {
-    budget_note(budget,
-                view->touched.count * VISITS_A_VALUE * (1 + view->query->aggregate->value_count));
+    budget_note(budget, view->touched.count * VISITS_A_VALUE);
     vector_each (each, &view->touched) {
         GroupPast *past = &(*each)->past;
-        uint64_t digest = digest_of(view, *each);
+        uint64_t digest = digest_of(view, *each, budget);
         past->is_touched = false;
         if (digest != past->digest) {
             view->count += (size_t)(!!digest - !!past->digest);

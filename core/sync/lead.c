@@ -20,7 +20,7 @@ static const Test *choose_test(const wd_query *query) {
     return best;
 }
 
-void lead_update(Lead *lead, const wd_query *query) {
+void lead_update(Lead *lead, const wd_query *query, Budget *budget) {
     wd_world *world = query->world;
     if (lead->version == world->indexes.version &&
         (lead->is_usable || world->tick - lead->tick < RETRY_TICKS)) {
@@ -31,7 +31,7 @@ void lead_update(Lead *lead, const wd_query *query) {
     if (lead->test && test_is_direct(lead->test)) {
         lead->is_usable = world->indexes.policy != INDEXES_NEVER;
     } else if (lead->test || query->scope) {
-        lead->index = catalog_for_view(query, lead->test, lead);
+        lead->index = catalog_for_view(query, lead->test, lead, budget);
         lead->is_usable = lead->index != NULL;
     }
     lead->version = world->indexes.version;

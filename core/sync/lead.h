@@ -14,7 +14,7 @@ typedef struct Lead {
 
 // Looks again if need be, and keeps its index from expiring. The rest is for a usable lead, and for
 // right after this.
-void lead_update(Lead *lead, const wd_query *query);
+void lead_update(Lead *lead, const wd_query *query, Budget *budget);
 
 // How many changes its index has caught up with in all, once it is up to date.
 uint64_t lead_count_changes(const Lead *lead, const wd_query *query);

@@ -341,7 +341,7 @@ static bool world_is_busy(View *view) {
 
 static void find_members(Refresh *refresh) {
     View *view = refresh->view;
-    if (!view->ranking) lead_update(&view->lead, view->query);
+    if (!view->ranking) lead_update(&view->lead, view->query, refresh->budget);
     refresh->search_needed |= view->ranking || (view->is_small && !view->lead.is_usable);
     view->is_searched = world_is_busy(view) || view->is_small || view->ranking;
     if (!refresh->search_needed && !view->is_small) {
@@ -391,10 +391,10 @@ static void refresh_members(View *view, Stamp now, Budget *budget) {
 }
 
 // A quiet world must not lose the indexes that its next change will need.
-static void keep_leads(View *view) {
-    if (view->lead.index) lead_update(&view->lead, view->query);
-    if (view->ranking) keep_leads(view->ranking->inputs.view);
-    vector_each (join, &view->joins) keep_leads(join->view);
+static void keep_leads(View *view, Budget *budget) {
+    if (view->lead.index) lead_update(&view->lead, view->query, budget);
+    if (view->ranking) keep_leads(view->ranking->inputs.view, budget);
+    vector_each (join, &view->joins) keep_leads(join->view, budget);
 }
 
 static void invalidate(View *view) {
@@ -408,7 +408,7 @@ wd_status view_refresh(View *view, Budget *budget) {
     TRY(query_prepare(view->query));
     query_find_tables(view->query, budget);
     if (view->refreshed == now) {
-        keep_leads(view);
+        keep_leads(view, budget);
     } else if (view_keeps_members(view)) {
         refresh_members(view, now, budget);
     }

@@ -43,6 +43,9 @@ static inline wd_status decoder_check_budget(Decoder *decoder) {
     return decoder_check(decoder, NULL, budget_check(&decoder->budget, decoder->world));
 }
 
+// For compiling its reader's scope once, if that has one.
+wd_status decoder_pay_for_scope(Decoder *decoder);
+
 // A component that the reader may see. `at` is the node to blame.
 wd_status find_component(Decoder *decoder, const Json *at, const char *name,
                          wd_component *component);

@@ -66,8 +66,16 @@ wd_status read_path(Decoder *decoder, const Json *text, wd_status status, wd_pat
 
 wd_status read_comparison_start(Decoder *decoder, const Json *at, const char *text,
                                 const char *sign, Comparison *comparison) {
-    static const char *const signs[] = {"==", "!=", "<",      "<=",       ">",
-                                        ">=", "in", "not in", "contains", "starts_with"};
+    static const char *const signs[] = {[WD_EQUAL] = "==",
+                                        [WD_NOT_EQUAL] = "!=",
+                                        [WD_LESS] = "<",
+                                        [WD_LESS_OR_EQUAL] = "<=",
+                                        [WD_GREATER] = ">",
+                                        [WD_GREATER_OR_EQUAL] = ">=",
+                                        [WD_IN] = "in",
+                                        [WD_NOT_IN] = "not in",
+                                        [WD_CONTAINS] = "contains",
+                                        [WD_STARTS_WITH] = "starts_with"};
     wd_path named;
     Path path;
     wd_comparison kind = WD_EQUAL;
@@ -132,6 +140,7 @@ wd_status builder_set_star(QueryBuilder *builder, const Json *at, wd_query *quer
 }
 
 static wd_status restrict_query(Decoder *decoder, wd_query *query) {
+    TRY(decoder_pay_for_scope(decoder));
     if (query_restrict(query, decoder->visibility) == WD_OK) return WD_OK;
     return fail(decoder->failure, NULL, WD_FORBIDDEN,
                 "the component of this token's scope was altered or dropped");

@@ -32,6 +32,7 @@ wd_status read_order(Decoder *decoder, const Json *keys, const Json *offset, con
     order->offset = first;
     order->limit = count;
     order->count = 0;
+    order->is_restricted = false;
     if (!keys) return WD_OK;
     json_each (item, keys) TRY(read_order_key(decoder, item, order));
     return WD_OK;
@@ -85,6 +86,30 @@ wd_status read_aggregate(Decoder *decoder, const Json *by, const Json *values,
     return WD_OK;
 }
 
+wd_status find_groups(Decoder *decoder, wd_query *query, const Json *by, const Json *values,
+                      GroupTable *table) {
+    const Aggregate *aggregate = &table->aggregate;
+    Groups groups;
+    GroupList list = {0};
+    TRY(read_aggregate(decoder, by, values, &table->aggregate));
+    groups_init(&groups, decoder->world, aggregate);
+    wd_status status = groups_gather(&groups, query, &decoder->budget, &list);
+    size_t cells = list.count * (aggregate->key_count + aggregate->value_count);
+    Nullable *cell = arena_allocate(decoder->arena, cells * sizeof *cell);
+    table->count = list.count;
+    table->cells = cell;
+    vector_each (group, &list) {
+        for (size_t index = 0; index < aggregate->key_count; index++)
+            *cell++ = (*group)->key[index];
+        for (size_t index = 0; index < aggregate->value_count; index++)
+            *cell++ = tally_result(&aggregate->values[index], &(*group)->tallies[index]);
+    }
+    budget_note(&decoder->budget, 8 * cells);
+    vector_free(&list);
+    groups_free(&groups);
+    return decoder_check(decoder, NULL, status);
+}
+
 static void encode_nullable(const Encoder *encoder, const Field *field, Nullable nullable) {
     union {
         Scalar wide;
@@ -96,14 +121,13 @@ static void encode_nullable(const Encoder *encoder, const Field *field, Nullable
     nullable.is_set ? encode_field(encoder, field, &stored) : buffer_text(encoder->out, "null");
 }
 
-void encode_group(const Encoder *encoder, const Aggregate *aggregate, const Group *group,
+void encode_group(const Encoder *encoder, const Aggregate *aggregate, const Nullable *key,
                   const Nullable *values) {
-    static const Field real = {.type = WD_F64};
     Buffer *out = encoder->out;
     buffer_text(out, "{\"key\":[");
     for (size_t index = 0; index < aggregate->key_count; index++) {
         write_separator(out);
-        encode_nullable(&(Encoder){out, EXACT}, aggregate->by[index].field, group->key[index]);
+        encode_nullable(&(Encoder){out, EXACT}, aggregate->by[index].field, key[index]);
     }
     buffer_text(out, values ? "],\"values\":{" : "],\"values\":null");
     for (size_t index = 0; values && index < aggregate->value_count; index++) {
@@ -112,34 +136,8 @@ void encode_group(const Encoder *encoder, const Aggregate *aggregate, const Grou
         if (value->function == WD_COUNT) {
             write_natural(out, values[index].value.natural);
         } else {
-            encode_nullable(encoder, function_picks(value->function) ? value->path.field : &real,
-                            values[index]);
+            encode_nullable(encoder, aggregate_field(value), values[index]);
         }
     }
     buffer_text(out, values ? "}}" : "}");
-}
-
-wd_status encode_aggregate(Decoder *decoder, wd_query *query, const Json *by, const Json *values,
-                           const Encoder *encoder) {
-    Aggregate aggregate;
-    Groups groups;
-    GroupList list = {0};
-    TRY(read_aggregate(decoder, by, values, &aggregate));
-    groups_init(&groups, decoder->world, &aggregate);
-    wd_status status =
-        decoder_check(decoder, NULL, groups_gather(&groups, query, &decoder->budget, &list));
-    buffer_char(encoder->out, '[');
-    vector_each (group, &list) {
-        if (status != WD_OK || encoder->out->size > encoder->limit_bytes) break;
-        Nullable results[WD_MAX_AGGREGATES];
-        for (size_t index = 0; index < aggregate.value_count; index++)
-            results[index] = tally_result(&aggregate.values[index], &(*group)->tallies[index]);
-        write_separator(encoder->out);
-        encode_group(encoder, &aggregate, *group, results);
-        budget_note(&decoder->budget, 8 * (aggregate.key_count + aggregate.value_count));
-    }
-    buffer_char(encoder->out, ']');
-    vector_free(&list);
-    groups_free(&groups);
-    return status;
 }

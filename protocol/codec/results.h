@@ -13,11 +13,21 @@ wd_status read_order(Decoder *decoder, const Json *keys, const Json *offset, con
 wd_status read_aggregate(Decoder *decoder, const Json *by, const Json *values,
                          Aggregate *aggregate);
 
-// `values` is NULL for a group that has gone. Its key is exact, whatever the encoder's decimals.
-void encode_group(const Encoder *encoder, const Aggregate *aggregate, const Group *group,
-                  const Nullable *values);
+// What query.aggregate finds. It lies in the decoder's arena, and borrows the world's text.
+typedef struct GroupTable {
+    Aggregate aggregate;
+    size_t count;
+    const Nullable *cells; // For each group its key, and then its values.
+} GroupTable;
 
-// Groups the matches of a prepared query, and writes the list. It stops early past the encoder's
-// limit, which the caller checks for.
-wd_status encode_aggregate(Decoder *decoder, wd_query *query, const Json *by, const Json *values,
-                           const Encoder *encoder);
+// For a prepared query. Either of the two members may be NULL.
+wd_status find_groups(Decoder *decoder, wd_query *query, const Json *by, const Json *values,
+                      GroupTable *table);
+
+static inline const Nullable *group_table_key(const GroupTable *table, size_t group) {
+    return table->cells + group * (table->aggregate.key_count + table->aggregate.value_count);
+}
+
+// `values` is NULL for a group that has gone. Its key is exact, whatever the encoder's decimals.
+void encode_group(const Encoder *encoder, const Aggregate *aggregate, const Nullable *key,
+                  const Nullable *values);

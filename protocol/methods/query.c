@@ -87,12 +87,20 @@ wd_status query_run(Call *call) {
 
 wd_status query_aggregate(Call *call) {
     wd_query *query = NULL;
+    GroupTable table;
     TRY(named_query(call, &query));
+    TRY(find_groups(&call->decoder, query, call->args[PARAM_BY], call->args[PARAM_VALUES], &table));
     open_result(call, "groups");
-    TRY(encode_aggregate(&call->decoder, query, call->args[PARAM_BY], call->args[PARAM_VALUES],
-                         &(Encoder){call->out, EXACT, .limit_bytes = call->quota.reply_bytes}));
-    buffer_char(call->out, '}');
-    return call_check_limits(call);
+    buffer_char(call->out, '[');
+    for (size_t group = 0; group < table.count; group++) {
+        const Nullable *key = group_table_key(&table, group);
+        write_separator(call->out);
+        encode_group(&(Encoder){call->out, EXACT}, &table.aggregate, key,
+                     key + table.aggregate.key_count);
+        TRY(call_check_limits(call));
+    }
+    buffer_text(call->out, "]}");
+    return WD_OK;
 }
 
 wd_status query_count(Call *call) {
@@ -108,7 +116,9 @@ static wd_status find_row(Call *call, wd_query *query, size_t index, wd_entity *
     Budget *budget = &call->decoder.budget;
     Entities page = {0};
     size_t count = 0;
-    select_page(query, &(Order){.offset = index, .limit = 1}, budget, &page);
+    Order order = {.offset = index, .limit = 1};
+    order_prepare(&order, query);
+    select_page(query, &order, budget, &page);
     *entity = page.count ? page.items[0] : 0;
     vector_free(&page);
     if (*entity) return budget_check(budget, call->world);
@@ -147,12 +157,23 @@ wd_status query_single(Call *call) {
     return status;
 }
 
+static wd_status check_fields(Call *call, const QuerySlot *slot, const Json *value) {
+    if (!slot->fields || value->type != JSON_OBJECT) return WD_OK;
+    json_each_key (key, value) {
+        if (schema_field(slot->fields, key->text) || !schema_field(slot->fields->whole, key->text))
+            continue;
+        return fail(call->failure, key, WD_READ_ONLY_SLOT,
+                    "the slot \"%s\" has no field \"%s\" to write", slot->name, key->text);
+    }
+    return WD_OK;
+}
+
 static wd_status find_write_slot(Call *call, const wd_query *query, const Json *key,
                                  wd_component *component) {
     vector_each (slot, &query->slots) {
         if (strcmp(slot->name, key->text) != 0) continue;
         *component = slot->component;
-        if (slot->access == ACCESS_WRITE) return WD_OK;
+        if (slot->access == ACCESS_WRITE) return check_fields(call, slot, key + 1);
         return fail(call->failure, key, WD_READ_ONLY_SLOT,
                     "the slot \"%s\" is not declared to write", slot->name);
     }

@@ -24,7 +24,7 @@ void frame_drop_copy(Frame *frame) {
     vector_each (event, &frame->events) shared_release(*event);
     vector_free(&frame->events);
     vector_free(&frame->groups);
-    vector_free(&frame->order);
+    vector_free(&frame->by_id);
     vector_free(&frame->resources);
     vector_free(&frame->removed);
     vector_free(&frame->despawned);

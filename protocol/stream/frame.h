@@ -68,7 +68,7 @@ typedef struct Frame {
     char cursor[MAX_CURSOR_LENGTH + 1];
 
     VECTOR(RowGroup) groups;
-    VECTOR(RowPlace) order; // Of all rows, if they go by id and not by group.
+    VECTOR(RowPlace) by_id; // All rows, if they go by id and not by group.
     Buffer keys;
     Entities removed, despawned;
     Entities ranking;              // A ranked stream's `order`.

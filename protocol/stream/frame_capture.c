@@ -139,10 +139,10 @@ static void order_by_id(Frame *frame) {
     for (uint32_t group = 0; group < frame->groups.count; group++) {
         const RowGroup *rows = &frame->groups.items[group];
         for (uint32_t row = 0; row < rows->count; row++)
-            vector_push(&frame->order, (RowPlace){rows->entities[row], group, row});
+            vector_push(&frame->by_id, (RowPlace){rows->entities[row], group, row});
     }
-    vector_sort(&frame->order, entity_compare);
-    frame->bytes += frame->order.count * sizeof(RowPlace);
+    vector_sort(&frame->by_id, entity_compare);
+    frame->bytes += frame->by_id.count * sizeof(RowPlace);
 }
 
 static void capture_rows(Capture *capture) {
@@ -194,7 +194,7 @@ static void capture_aggregate(Capture *capture, const Group *group, bool has_gon
     if (!may_go_on(capture)) return;
     for (size_t index = 0; !has_gone && index < aggregate->value_count; index++)
         values[index] = group_view_value(capture->order->subscription->groups, group, index);
-    encode_group(&(Encoder){&frame->aggregates, frame->decimals}, aggregate, group,
+    encode_group(&(Encoder){&frame->aggregates, frame->decimals}, aggregate, group->key,
                  has_gone ? NULL : values);
     vector_push(&frame->aggregate_ends, frame->aggregates.size);
     size_t size = frame->aggregates.size - start;

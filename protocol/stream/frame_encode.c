@@ -68,8 +68,8 @@ static size_t write_rows(PartWriter *writer, const RowGroup *group, size_t row, 
 
 static size_t write_rows_in_order(PartWriter *writer, bool added, size_t item) {
     const Frame *frame = writer->frame;
-    for (; item < frame->order.count; item++) {
-        RowPlace place = frame->order.items[item];
+    for (; item < frame->by_id.count; item++) {
+        RowPlace place = frame->by_id.items[item];
         const RowGroup *group = &frame->groups.items[place.group];
         if (group->added == added &&
             write_rows(writer, group, place.row, place.row + 1) == place.row)
@@ -250,9 +250,9 @@ static bool write_section_items(PartWriter *writer) {
                                                          : &frame->despawned;
         return (*item = write_ids(writer, ids, *item)) == ids->count;
     }
-    if (frame->order.count) {
+    if (frame->by_id.count) {
         *item = write_rows_in_order(writer, section == SECTION_ADDED, *item);
-        return *item == frame->order.count;
+        return *item == frame->by_id.count;
     }
     for (; frame->next.group < frame->groups.count; frame->next.group++, *item = 0) {
         const RowGroup *group = &frame->groups.items[frame->next.group];

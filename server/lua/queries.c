@@ -162,7 +162,8 @@ static int each(lua_State *lua) {
 static wd_region read_ball(Script *script, double radius, const void **center) {
     wd_region ball = {.within.radius = radius};
     *center = reference_value(script, 2, &ball.within.component);
-    if (!*center) operation_raise(script, "near takes a component's value, such as a position");
+    if (!*center)
+        operation_raise(script, "near and nearest take a component's value, such as a position");
     const Schema *schema = world_schema(script->world, ball.within.component);
     ball.geo = !schema_field(schema, "x") && schema_field(schema, "lon");
     bool deep = schema->kind == SCHEMA_SINGLE ? schema->fields.items[0].length >= 3
@@ -248,6 +249,26 @@ static int ranked(lua_State *lua) {
     return push_loop(script, first_argument(lua));
 }
 
+// `cell` is its key, and then its values.
+static void push_group(Script *script, const Aggregate *aggregate, const Nullable *cell) {
+    lua_State *lua = script->sandbox.lua;
+    lua_createtable(lua, 0, 2);
+    lua_createtable(lua, (int)aggregate->key_count, 0);
+    for (size_t index = 0; index < aggregate->key_count; index++, cell++) {
+        if (!cell->is_set) continue;
+        reference_push_scalar(script, aggregate->by[index].field, cell->value);
+        lua_rawseti(lua, -2, (lua_Integer)index + 1);
+    }
+    lua_setfield(lua, -2, "key");
+    lua_createtable(lua, 0, (int)aggregate->value_count);
+    for (size_t index = 0; index < aggregate->value_count; index++, cell++) {
+        if (!cell->is_set) continue;
+        reference_push_scalar(script, aggregate_field(&aggregate->values[index]), cell->value);
+        lua_setfield(lua, -2, aggregate->values[index].name);
+    }
+    lua_setfield(lua, -2, "values");
+}
+
 static int aggregate(lua_State *lua) {
     const Json *options = NULL, *by = NULL, *values = NULL;
     wd_query *query = begin_with_table(lua, &options);
@@ -256,12 +277,14 @@ static int aggregate(lua_State *lua) {
                                          (Member[]){{"by", IS_LIST | IS_OBJECT, &by},
                                                     {"values", IS_OBJECT, &values},
                                                     {0}}));
-    operation_check(script,
-                    encode_aggregate(&script->call.decoder, query, list_or_null(script, by), values,
-                                     &(Encoder){&script->result, EXACT,
-                                                .limit_bytes = script->call.quota.reply_bytes}));
-    operation_check(script, call_check_limits(&script->call));
-    convert_push_json(script, buffer_string(&script->result));
+    GroupTable table;
+    operation_check(script, find_groups(&script->call.decoder, query, list_or_null(script, by),
+                                        values, &table));
+    lua_createtable(lua, (int)table.count, 0);
+    for (size_t group = 0; group < table.count; group++) {
+        push_group(script, &table.aggregate, group_table_key(&table, group));
+        lua_rawseti(lua, -2, (lua_Integer)group + 1);
+    }
     return operation_end(script, 1);
 }
 

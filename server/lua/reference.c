@@ -80,9 +80,8 @@ static inline const Field *field_named(Script *script, const Schema *schema, con
 
 // Reading.
 
-static void push_item(Script *script, const Field *field, const void *at) {
+static inline void push_scalar(Script *script, const Field *field, Scalar value) {
     lua_State *lua = script->sandbox.lua;
-    Scalar value = scalar_read(field->type, at);
     char digits[NUMBER_ROOM];
     if (type_is_real(field->type)) {
         lua_pushnumber(lua, value.real);
@@ -102,6 +101,14 @@ static void push_item(Script *script, const Field *field, const void *at) {
     } else {
         lua_pushinteger(lua, value.whole);
     }
+}
+
+static void push_item(Script *script, const Field *field, const void *at) {
+    push_scalar(script, field, scalar_read(field->type, at));
+}
+
+void reference_push_scalar(Script *script, const Field *field, Scalar value) {
+    push_scalar(script, field, value);
 }
 
 static void push_targets(lua_State *lua, const wd_targets *targets) {

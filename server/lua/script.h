@@ -78,6 +78,9 @@ static inline void reference_push(lua_State *lua, wd_entity entity, wd_component
     lua_pushlightuserdata(lua, (void *)bits); // NOLINT(performance-no-int-to-ptr)
 }
 
+// A value of a field, as a script would read it there.
+void reference_push_scalar(Script *script, const Field *field, Scalar value);
+
 // For a reference, or an array within one; inside an operation. False if it is neither.
 bool reference_write_json(Script *script, int index);
 

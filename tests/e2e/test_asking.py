@@ -177,6 +177,50 @@ class Asking(Case):
             set(1, { Note = table.concat(told, "|") })""")
         self.assertEqual(self.w.get(1)["Note"], "west east|east west|far|far|4=2/1")
 
+    def test_a_script_gets_aggregates_as_it_would_read_the_fields(self):
+        self.w.call("component.define", name="Gold", type="i64")
+        self.w.spawn(Gold=5, Position=at(0.1, "Infinity"))
+        self.w.call("system.load", name="asking", source="""
+            local group = query("Gold"):aggregate { by = { "Gold", "Note" }, values = {
+              x = { "max", "Position.x" }, y = { "sum", "Position.y" }, none = { "min", "Health" } } }[1]
+            set(1, { Frozen = group.key[1] == 5 and group.key[2] == nil and group.values.y == math.huge
+                              and group.values.x == get(1, "Position").x and group.values.none == nil })""")
+        self.assertTrue(self.w.get(1)["Frozen"])
+
+    def test_an_update_writes_only_the_fields_of_its_slot(self):
+        entity = self.w.spawn(Position=at(1, 2))
+        with self.refused("ReadOnlySlot", 'no field "y" to write'):
+            self.w.call("query.update", query="mut Position.x", rows=[{"entity": entity, "data": {"Position": at(5)}}])
+
+    def test_not_in_matches_nothing_once_an_entity_of_its_list_has_gone(self):
+        self.w.call("component.define", name="Aim", fields={"at": "entity"})
+        target, other = self.w.spawn(), self.w.spawn()
+        self.w.spawn(Aim={"at": target})
+        mirror = Mirror(self.connect(), f"Aim.at not in [{target}]")
+        self.w.spawn(Aim={"at": other})
+        self.w.call("entity.despawn", entity=target)
+        self.w.step()
+        self.assertEqual(mirror.drain(), [])
+
+    def test_a_low_limit_of_visits_stops_no_page_and_no_search_for_neighbours(self):
+        self.w = self.world("--max-visits", "10000")
+        for _ in range(3):
+            self.crowd(9000)
+        self.assertEqual(list(self.w.rows("Health >= 1", limit=2)), [2, 3])
+        self.w.call("system.load", name="seek", source="""
+            for entity in query("Position"):near(get(1, "Position"), 0.5) do set(entity, { Frozen = true }) end""")
+        self.assertEqual(len(self.w.rows("Frozen")), 3)
+
+    def test_the_keys_of_groups_that_have_gone_count_as_memory(self):
+        self.w = self.world("--max-unsent", "16M")
+        entity = self.w.spawn(Note="")
+        mirror = Mirror(self.connect(), "Note", aggregate={"by": ["Note"]})
+        with self.refused("LimitExceeded", "would take over"):
+            for number in range(40):
+                self.w.set(entity, Note=f"{number:500000}")
+                self.w.step()
+                mirror.next()
+
     def test_a_script_finds_what_it_has_just_moved_and_a_failed_tick_leaves_the_index_right(self):
         self.crowd(2000)
         self.w.call("system.load", name="herd", source="""

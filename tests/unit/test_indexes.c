@@ -152,6 +152,35 @@ TEST(a_write_through_a_pointer_that_was_lent_earlier_is_seen) {
     wd_query_destroy(zero);
 }
 
+TEST(an_iterator_meets_rows_that_begin_to_match_on_its_way) {
+    fill();
+    wd_query *query = with_health(7);
+    ask_until_indexed(query);
+    size_t count = 0;
+    for (wd_iter it = wd_query_iter(query); wd_iter_next(&it); count += it.count)
+        set_health(CROWD, 7);
+    assert_int_equal(count, 11);
+    wd_query_destroy(query);
+}
+
+TEST(readers_with_fewer_rights_leave_room_for_the_others) {
+    fill();
+    Visibility sees = {&(Names){0}};
+    size_t granted = 0;
+    for (int size = 0; size <= 20; size++) {
+        wd_query *query = query_new(world, NULL);
+        if (size < 20) assert_ok(query_restrict(query, &sees));
+        assert_ok(query_add(
+            query, &(wd_term){.within = &(wd_within){position, .radius = pow(10, size)}}, NULL));
+        Budget budget = {INT64_MAX};
+        Index *index = catalog_for_view(query, query->tests.items, query, &budget);
+        assert_true(!index == !budget_work(&budget) && (index || size < 20));
+        granted += index != NULL;
+        wd_query_destroy(query);
+    }
+    assert_int_equal(granted, 3 + 1);
+}
+
 TEST(searching_between_writes_hardly_adds_to_the_history) {
     fill();
     wd_query *query = ball(0, 0, 5);
@@ -169,7 +198,7 @@ TEST(a_region_is_quiet_until_something_happens_in_it) {
     wd_entity near = spawn_at(0, 0), far = spawn_at(50, 0);
     wd_query *query = ball(0, 0, 3);
     const Test *test = query->tests.items;
-    Index *index = catalog_for_view(query, test, query);
+    Index *index = catalog_for_view(query, test, query, UNLIMITED);
     Stamp cursor = world_cursor(world);
     index_refresh(world, index);
     move_to(far, 60, 0);
@@ -185,7 +214,7 @@ TEST(regions_of_like_size_share_a_grid) {
     wd_query *queries[] = {ball(0, 0, 10), ball(70, 0, 20), ball(0, 0, 1000)};
     Index *grids[COUNT_OF(queries)];
     for (size_t each = 0; each < COUNT_OF(queries); each++) {
-        grids[each] = catalog_for_view(queries[each], queries[each]->tests.items, grids);
+        grids[each] = catalog_for_view(queries[each], queries[each]->tests.items, grids, UNLIMITED);
         wd_query_destroy(queries[each]);
     }
     assert_true(grids[0] == grids[1] && grids[0] != grids[2]);
@@ -233,17 +262,17 @@ TEST(the_grid_for_the_nearest_is_fitted_again_once_its_points_have_spread) {
 }
 
 TEST(pages_by_id_follow_entities_that_come_and_go) {
-    indexes_set_policy(world, INDEXES_ALWAYS);
-    wd_entity entities[300] = {0};
+    static wd_entity entities[3000];
     wd_query *query = QUERY({.read = position}, {.without = frozen});
-    for (int round = 0; round < 50; round++) {
+    for (int round = 0; round < 300; round++) {
+        indexes_set_policy(world, round / 50 % 2 ? INDEXES_ALWAYS : INDEXES_NEVER);
         Entities all = {0};
         wd_snapshot page;
         stir(entities, COUNT_OF(entities));
-        assert_ok(wd_query_rank(query, NULL, 5, 1000, &page));
+        assert_ok(wd_query_rank(query, NULL, 5, round % 2 ? 10000 : 20, &page));
         scan_list(query, UNLIMITED, &all);
         vector_sort(&all, entity_compare);
-        assert_int_equal(page.count, all.count - 5);
+        assert_int_equal(page.count, MIN(all.count - 5, round % 2 ? 10000 : 20));
         for (size_t row = 0; row < page.count; row++)
             assert_int_equal(page.rows[row].entity, all.items[5 + row]);
         wd_snapshot_destroy(&page);
@@ -261,6 +290,8 @@ int main(void) {
         WITH_WORLD(one_that_costs_more_than_it_saves_is_built_ever_more_seldom),
         WITH_WORLD(they_give_way_to_entities_when_memory_runs_short),
         WITH_WORLD(a_write_through_a_pointer_that_was_lent_earlier_is_seen),
+        WITH_WORLD(an_iterator_meets_rows_that_begin_to_match_on_its_way),
+        WITH_WORLD(readers_with_fewer_rights_leave_room_for_the_others),
         WITH_WORLD(searching_between_writes_hardly_adds_to_the_history),
         WITH_WORLD(a_region_is_quiet_until_something_happens_in_it),
         WITH_WORLD(regions_of_like_size_share_a_grid),

@@ -108,8 +108,7 @@ WD_API void wd_query_destroy(wd_query *query);
 // Reading by runs: the fast way.
 //
 // An open iterator locks the world against structural changes, until wd_iter_next returns false
-// or you leave early with wd_iter_close. Values may be written meanwhile; an entity that
-// begins to match by such a write may or may not be visited.
+// or you leave early with wd_iter_close. Values may be written meanwhile.
 
 typedef struct wd_iter {
     size_t count;              // Rows in this run.

@@ -1,17 +1,18 @@
 // Asking more of a query: logic over values, regions on a plane or the globe, order and aggregates.
 //
 //     // Health < 10 | Frozen
-//     wd_query_require(query, &(wd_predicate){.logic = WD_ANY, .count = 2, .operands =
-//         (wd_predicate[]){{.where = &(wd_where){health, NULL, WD_LESS, &(int32_t){10}}},
-//                          {.has = frozen}}});
+//     wd_where is_low = {health, NULL, WD_LESS, &(int32_t){10}};
+//     wd_predicate either[] = {{.where = &is_low}, {.has = frozen}};
+//     wd_query_require(query, &(wd_predicate){.logic = WD_ANY, .operands = either, .count = 2});
 //
-//     wd_snapshot top;
-//     wd_query_rank(query, &(wd_order){.keys = {{.path = {score}, .descending = true}}}, 0, 10,
-//     &top);
+//     wd_order by_score = {.keys = {{.path = {score}, .descending = true}}};
+//     wd_snapshot top_ten;
+//     wd_query_rank(query, &by_score, 0, 10, &top_ten);
 //
 // The world builds indexes for regions and for equality when such questions recur, and drops them
-// when they stop. No answer depends on them. From wd_iter_write or wd_row_write until that system
-// or tick ends, the component may change unseen, so it is searched without an index.
+// when they stop. No answer depends on them. Iterators and wd_query_each take none, since they see
+// what is written on the way. From wd_iter_write or wd_row_write until that system or tick ends,
+// the component may change unseen, so it is searched without one.
 #ifndef WORLDD_SEARCH_H
 #define WORLDD_SEARCH_H
 
@@ -114,6 +115,7 @@ typedef struct wd_group {
 typedef struct wd_groups {
     wd_group *groups;
     size_t count;
+    size_t key_count, value_count; // Of each group.
 } wd_groups;
 
 WD_API wd_status wd_query_aggregate(wd_query *query, const wd_aggregate_desc *desc,
