@@ -229,27 +229,20 @@ static bool is_listed(const wd_query *query, const Condition *condition, Scalar 
     return found && !has_gone(query, condition, found);
 }
 
-bool condition_holds(const wd_query *query, const Condition *condition, Scalar given,
-                     Budget *budget) {
-    if (takes_list(condition))
+bool condition_holds_slowly(const wd_query *query, const Condition *condition, Scalar given,
+                            Budget *budget) {
+    if (takes_list(condition)) {
         return !condition->has_lost_operand &&
                is_listed(query, condition, given) == (condition->comparison == WD_IN);
+    }
     const Scalar *operand = condition->operands.items;
     if (!condition->operands.count || has_gone(query, condition, operand)) return false;
     if (ignores_case(condition->comparison))
         return has_part(query->world, condition, given.text, budget);
-    wd_type type = condition->path.field->type;
     if (condition->rounding == ROUNDED_NAN ||
-        (type_is_real(type) && (isnan(given.real) || isnan(operand->real))))
+        (type_is_real(condition->path.field->type) && isnan(given.real)))
         return condition->comparison == WD_NOT_EQUAL;
-    int order = scalar_order(type)(&given, operand);
+    int order = scalar_order(condition->path.field->type)(&given, operand);
     if (!order) order = condition->rounding;
-    switch (condition->comparison) {
-    case WD_NOT_EQUAL: return order != 0;
-    case WD_LESS: return order < 0;
-    case WD_LESS_OR_EQUAL: return order <= 0;
-    case WD_GREATER: return order > 0;
-    case WD_GREATER_OR_EQUAL: return order >= 0;
-    default: return order == 0;
-    }
+    return comparison_holds(condition->comparison, order<0, order == 0, order> 0);
 }

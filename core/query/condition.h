@@ -45,5 +45,39 @@ static inline bool condition_is_equality(const Condition *condition) {
     return condition->comparison == WD_EQUAL || condition->comparison == WD_IN;
 }
 
-bool condition_holds(const wd_query *query, const Condition *condition, Scalar given,
-                     Budget *budget);
+// Of the first six. With NaN, none of the three is true.
+static inline bool comparison_holds(wd_comparison comparison, bool less, bool equal, bool greater) {
+    switch (comparison) {
+    case WD_NOT_EQUAL: return !equal;
+    case WD_LESS: return less;
+    case WD_LESS_OR_EQUAL: return less || equal;
+    case WD_GREATER: return greater;
+    case WD_GREATER_OR_EQUAL: return greater || equal;
+    default: return equal;
+    }
+}
+
+// Whether it compares with one number, which the field's type holds.
+static inline bool condition_is_numeric(const Condition *condition) {
+    wd_type type = condition->path.field->type;
+    return condition->comparison < WD_IN && condition->operands.count && !condition->rounding &&
+           type_is_number(type) && type != WD_U64;
+}
+
+// For one that is not.
+bool condition_holds_slowly(const wd_query *query, const Condition *condition, Scalar given,
+                            Budget *budget);
+
+static inline bool condition_holds(const wd_query *query, const Condition *condition, Scalar given,
+                                   Budget *budget) {
+    if (!condition_is_numeric(condition))
+        return condition_holds_slowly(query, condition, given, budget);
+    Scalar operand = condition->operands.items[0];
+    if (type_is_real(condition->path.field->type))
+        return comparison_holds(
+            condition->comparison,
+            given.real<operand.real, given.real == operand.real, given.real> operand.real);
+    return comparison_holds(
+        condition->comparison,
+        given.whole<operand.whole, given.whole == operand.whole, given.whole> operand.whole);
+}

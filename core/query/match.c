@@ -221,7 +221,7 @@ bool query_test_row(wd_query *query, const Table *table, uint32_t row, Budget *b
     size_t steps = 0;
     if (scope && !region_test(scope, column_at(table_column(table, scope->component), row), &steps))
         return false;
-    budget_note(budget, steps / TERMS_A_VISIT);
+    budget_note(budget, 2 * steps / TERMS_A_VISIT); // It was tested once before, to be found.
     if (!budget_spend(budget, 1)) return false;
     budget->examined++;
     Trial trial = {query, table, row, budget};

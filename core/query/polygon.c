@@ -4,7 +4,7 @@
 
 #include "core/base/shared.h"
 
-enum { STRETCH_EDGES = 32 };
+enum { STRETCH_EDGES = 32, STEPS_A_SIDE = 2 };
 
 typedef struct Stretch {
     double west, east;
@@ -94,18 +94,25 @@ static Side side_of_edge(const Polygon *polygon, const Vertex *from, const Verte
 static Side side_of_ring(const Polygon *polygon, const Vertex *ring, const double point[2],
                          size_t *steps) {
     const Vertex *end = ring + ring->ring_length;
-    bool is_inside = ring->has_north_pole;
-    for (const Vertex *from = ring; from < end; from++, ++*steps) {
+    bool is_inside = ring->has_north_pole, is_on_edge = false;
+    size_t taken = 0;
+    for (const Vertex *from = ring; from < end; from++, taken++) {
         const Stretch *stretch = stretch_at(polygon, from, end);
         if (stretch && (point[0] < stretch->west || point[0] > stretch->east)) {
             from += STRETCH_EDGES - 1;
             continue;
         }
-        Side side = side_of_edge(polygon, from, from + 1 < end ? from + 1 : ring, point);
-        if (side == ON_EDGE) return ON_EDGE;
+        const Vertex *to = from + 1 < end ? from + 1 : ring;
+        bool is_aside = (from->at[0] - point[0]) * (to->at[0] - point[0]) > 0;
+        if (is_aside && !(polygon->geo && (point[0] == -180 || crossing(polygon, from, to))))
+            continue;
+        Side side = side_of_edge(polygon, from, to, point);
+        taken += STEPS_A_SIDE;
+        is_on_edge |= side == ON_EDGE;
         is_inside ^= side == INSIDE;
     }
-    return is_inside ? INSIDE : OUTSIDE;
+    *steps += taken;
+    return is_on_edge ? ON_EDGE : is_inside ? INSIDE : OUTSIDE;
 }
 
 bool polygon_contains(const Polygon *polygon, const double point[2], size_t *steps) {

@@ -59,11 +59,7 @@ void entities_sort(Entities *entities, Budget *budget) {
     (entities->count > FEW ? sort_many : sort_few)(entities->items, entities->count);
 }
 
-// However many joins a query has, the rows outside its scope are looked at only here, once.
-static const Entities *list_scope(const wd_query *query, Budget *budget) {
-    Entities *known = NULL;
-    if (scan_find_list(query->world, SCAN_KEY_OF_SCOPE, &known)) return known;
-    if (plan_scope(query, budget, known)) return known;
+static void scan_scope(const wd_query *query, Budget *budget, Entities *known) {
     vector_each (table, &query->world->tables) {
         const Column *column = table_column(*table, query->scope->component);
         for (uint32_t row = 0; column && row < (*table)->count; row++) {
@@ -72,6 +68,15 @@ static const Entities *list_scope(const wd_query *query, Budget *budget) {
         }
     }
     budget_note_roughly(budget, world_index_end(query->world));
+}
+
+// However many joins a query has, the rows outside its scope are looked at only here, once. They go
+// by id, since where a budget runs out must not depend on how they lie.
+static const Entities *list_scope(const wd_query *query, Budget *budget) {
+    Entities *known = NULL;
+    if (scan_find_list(query->world, SCAN_KEY_OF_SCOPE, &known)) return known;
+    if (!plan_scope(query, budget, known)) scan_scope(query, budget, known);
+    entities_sort(known, budget);
     return known;
 }
 
@@ -139,28 +144,62 @@ static bool next_listed(Scan *scan, Run *run) {
     return false;
 }
 
-// One coordinate rules most rows out, far more cheaply than a whole test.
-static uint32_t skip_outside(const Scan *scan, const Region *region, const Table *table,
-                             uint32_t row) {
-    const Column *column = table_column(table, region->component);
-    size_t along = region->space.geo; // Longitudes wrap.
-    Axis axis = region->space.axes[along];
-    double min = region->min[along], max = region->max[along];
+// A number that every match has within these bounds.
+typedef struct Range {
+    wd_component component;
+    Axis axis;
+    double min, max;
+} Range;
+
+// Without a component if it has none.
+static Range range_of(const Test *test) {
+    if (test->kind == TEST_REGION) {
+        const Region *region = &test->region;
+        size_t along = region->space.geo; // Longitudes wrap.
+        return (Range){test->component, region->space.axes[along], region->min[along],
+                       region->max[along]};
+    }
+    const Condition *condition = &test->condition;
+    if (test->kind != TEST_CONDITION || !condition_is_numeric(condition) ||
+        condition->comparison == WD_NOT_EQUAL)
+        return (Range){0};
+    const Field *field = condition->path.field;
+    Scalar operand = condition->operands.items[0];
+    double bound = type_is_real(field->type) ? operand.real : (double)operand.whole;
+    return (Range){test->component,
+                   {field->offset, field->type},
+                   comparison_holds(condition->comparison, true, false, false) ? -INFINITY : bound,
+                   comparison_holds(condition->comparison, false, false, true) ? INFINITY : bound};
+}
+
+// For a restricted reader only the first test will do: a row then costs the same whether it is
+// skipped or tested, which depends on hidden tables.
+static Range find_range(const wd_query *query) {
+    vector_each (test, &query->tests) {
+        Range range = test->is_required ? range_of(test) : (Range){0};
+        if (range.component || query->is_restricted) return range;
+    }
+    return (Range){0};
+}
+
+// That rules most rows out, far more cheaply than a whole test.
+static uint32_t skip_outside(Budget *budget, Range range, const Table *table, uint32_t row) {
+    const Column *column = table_column(table, range.component);
     uint32_t first = row;
     for (row = column ? row : table->count; row < table->count; row++) {
-        double at = axis_read(axis, column_at(column, row));
-        if ((at >= min) & (at <= max)) break;
+        double at = axis_read(range.axis, column_at(column, row));
+        if ((at >= range.min) & (at <= range.max)) break;
     }
-    budget_spend(scan->budget, row - first);
-    scan->budget->examined += row - first;
+    budget_spend(budget, row - first);
+    budget->examined += row - first;
     return row;
 }
 
 // The first match from `row` on; else the table's end.
 static uint32_t find_match(const Scan *scan, const Table *table, uint32_t row) {
-    const Test *test = query_next_region(scan->query, NULL);
+    Range range = find_range(scan->query);
     for (; row < table->count && !budget_is_overdrawn(scan->budget); row++) {
-        if (test) row = skip_outside(scan, &test->region, table, row);
+        if (range.component) row = skip_outside(scan->budget, range, table, row);
         if (row < table->count && query_test_row(scan->query, table, row, scan->budget)) return row;
     }
     return table->count;

@@ -47,7 +47,7 @@ void entities_sort(Entities *entities, Budget *budget);
 // What joins ask for again and again is kept in lists, until the next query is prepared. A key is
 // one of these, or a number below them for the sources of one target.
 #define SCAN_KEY_OF_RELINKS (UINT64_C(1) << 61)    // And those after it, for views.
-#define SCAN_KEY_OF_SCOPE (UINT64_C(1) << 62)      // The entities in the scope, in any order.
+#define SCAN_KEY_OF_SCOPE (UINT64_C(1) << 62)      // The entities in the scope, by id.
 #define SCAN_KEY_OF_QUERY (UINT64_C(1) << 63)      // With a query's address: its matches.
 #define SCAN_KEY_OF_CANDIDATES (UINT64_C(3) << 62) // Likewise, what an index offers it.
 // False if the list is new, and so for the caller to fill.

@@ -61,24 +61,9 @@ void test_write_state(const wd_query *query, const Test *test, Buffer *state) {
     if (test->kind == TEST_REGION) region_write_state(&test->region, state);
 }
 
-static bool lies_in(const Region *region, Trial *trial) {
-    const Column *column = table_column(trial->table, region->component);
-    trial->terms++;
-    return column && region_test(region, column_at(column, trial->row), &trial->terms);
-}
-
-bool test_holds(const Test *test, Trial *trial) {
-    if (test->kind == TEST_REGION) return lies_in(&test->region, trial);
-    if (test->kind == TEST_CONDITION) {
-        Scalar given;
-        trial->terms += test->condition.cost;
-        return path_read(test->condition.path, trial->table, trial->row, &given) &&
-               condition_holds(trial->query, &test->condition, given, trial->budget);
-    }
+bool test_links_to(const Test *test, const Trial *trial) {
     const wd_world *world = trial->query->world;
-    wd_entity entity = trial->table->entities[trial->row];
-    trial->terms += test->kind == TEST_IS ? 1 : 2;
-    if (test->kind == TEST_IS) return entity == test->entity;
     return world_find(world, test->entity) &&
-           links_contain(&world->components.items[test->component].links, entity, test->entity);
+           links_contain(&world->components.items[test->component].links,
+                         trial->table->entities[trial->row], test->entity);
 }

@@ -40,6 +40,21 @@ typedef struct Trial {
     size_t terms;   // ...and all else afterwards, by this count.
 } Trial;
 
-bool test_holds(const Test *test, Trial *trial);
+// For TEST_RELATED.
+bool test_links_to(const Test *test, const Trial *trial);
+
+static inline __attribute__((always_inline)) bool test_holds(const Test *test, Trial *trial) {
+    if (test->kind == TEST_CONDITION) {
+        Scalar given;
+        trial->terms += test->condition.cost;
+        return path_read(test->condition.path, trial->table, trial->row, &given) &&
+               condition_holds(trial->query, &test->condition, given, trial->budget);
+    }
+    trial->terms += test->kind == TEST_RELATED ? 2 : 1;
+    if (test->kind == TEST_IS) return trial->table->entities[trial->row] == test->entity;
+    if (test->kind == TEST_RELATED) return test_links_to(test, trial);
+    const Column *column = table_column(trial->table, test->component);
+    return column && region_test(&test->region, column_at(column, trial->row), &trial->terms);
+}
 
 wd_status check_relation(wd_world *world, wd_component relation);

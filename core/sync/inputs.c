@@ -32,6 +32,8 @@ wd_status inputs_refresh(Inputs *inputs, Budget *budget, InputChanges *changes) 
         vector_each (run, &group->runs)
             entities_append(&changes->fresh, run_entities(*run), run->count);
     }
+    // Where a budget runs out must not depend on hidden tables.
+    if (inputs->query->is_restricted) entities_sort(&changes->fresh, budget);
     changes->lost = diff.removed;
     diff.removed = (Entities){0};
     diff_free(&diff);

@@ -150,6 +150,7 @@ static void search_lead(Refresh *refresh, Entities *found) {
     if (lead_decides(&view->lead, query)) { // Then no row need be fetched.
         budget_spend(refresh->budget, found->count);
     } else {
+        if (query->scope) entities_sort(found, UNLIMITED); // As a scan of the scope goes.
         kept = 0;
         vector_each (entity, found) {
             if (query_matches(query, *entity, refresh->budget)) found->items[kept++] = *entity;
