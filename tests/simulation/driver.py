@@ -11,7 +11,8 @@ from schema import Json
 
 WRITER = 0
 AUTOMATIC, NEVER, ALWAYS = range(3)  # When the puppet's worlds have indexes.
-INDEXES = [ALWAYS, NEVER, ALWAYS, None, AUTOMATIC, AUTOMATIC, None]  # By seed. None switches now and then.
+EVERY_WAY = [AUTOMATIC, NEVER, ALWAYS]
+INDEXES = [[ALWAYS], [NEVER], [ALWAYS], EVERY_WAY, [AUTOMATIC], [AUTOMATIC], EVERY_WAY]  # What each seed may use.
 seen: Counter[str] = Counter()  # How often each thing that should be tested has happened.
 
 
@@ -26,7 +27,7 @@ class Driver:
         self.process = subprocess.Popen([puppet, str(seed), history, self.mode, *limits], encoding="utf-8",
                                         stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self.reply: Json = None
-        self.indexes = AUTOMATIC
+        self.indexes, self.index_choices = AUTOMATIC, INDEXES[seed % len(INDEXES)]
 
     def play(self) -> None:
         raise NotImplementedError
@@ -62,9 +63,7 @@ class Driver:
 
     def choose_indexes(self) -> None:
         """To be called at the start, and now and then."""
-        indexes = INDEXES[self.seed % len(INDEXES)]
-        if indexes is None:
-            indexes = self.chance.choice([AUTOMATIC, NEVER, ALWAYS])
+        indexes = self.chance.choice(self.index_choices)
         if indexes != self.indexes:
             self.indexes = indexes
             self.command("indexes", indexes)

@@ -64,6 +64,11 @@ class Queries:
         text = chance.choice([text, text.upper(), text.lower(), text.casefold()])
         return [path, sign, text[chance.choice([0, 0, 1, 4]):][:chance.randrange(7)]]
 
+    def aim(self) -> Json:
+        sign = self.chance.choice(["==", "!=", "in", "not in"])
+        aimed_at = [target for target in self.world.wire_column("Aim.at").values() if target in self.world.entities]
+        return ["Aim.at", sign, self.entity(aimed_at) if sign in SIGNS else [self.entity(aimed_at), self.entity()]]
+
     def condition(self) -> Json:
         roll, path = self.chance.random(), self.chance.choice(SORTABLE)
         if roll < 0.35:
@@ -72,8 +77,8 @@ class Queries:
             return self.search()
         if roll < 0.65:
             return self.membership(path, "not in")
-        if roll < 0.72 and self.alive:
-            return ["Aim.at", self.chance.choice(SIGNS[:2]), self.entity()]
+        if roll < 0.75 and self.alive:
+            return self.aim()
         return self.comparison(path, self.chance.choice(SIGNS[:2] if TYPES[path] == "bool" else SIGNS))
 
     def test(self) -> Json:

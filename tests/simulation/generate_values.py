@@ -57,8 +57,8 @@ def component(chance: Random, name: str, alive: list[int]) -> Json:
     if name == "Place" and chance.random() < 0.8:
         lon, lat = place(chance)
         return {"lon": lon + chance.choice([0] * 8 + [360, -720]), "lat": lat}
-    if name == "Note" and chance.random() < 0.1:
-        return "é\n" * 9000  # Long enough for a frame to need several parts.
+    if name == "Note" and chance.random() < 0.15:
+        return "é\n" * chance.choice([6000, 9000])  # Long enough for a frame to need several parts.
     match name:
         case "Cell":
             return [chance.randint(-SIDE, SIDE) for _ in range(3)]

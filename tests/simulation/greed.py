@@ -6,12 +6,13 @@ greedy player cannot see, and it must be told the very same in both, at the very
 others have a store or a replica, whose turns depend on all that is written.
 """
 
+import cmath
 import json
-import math
 import random
 import sys
+from functools import cache
 
-from driver import Driver, run_seeds, seen
+from driver import ALWAYS, AUTOMATIC, Driver, run_seeds, seen
 from schema import DEFINITIONS, Json
 
 ADMIN, ORDINARY, GREEDY = range(3)
@@ -20,16 +21,20 @@ READ = ["Position", "Frozen", "ChildOf", "Likes", "Health", "Place", "Stats"]
 REFUSALS = [None, "LimitExceeded", "IndexOutOfRange", "UnknownStream"]  # All that it sends is valid.
 
 
+@cache
+def saw(size: int) -> Json:
+    """A ring about the origin whose edges are all long."""
+    corners = [cmath.rect(80 if index % 2 else 5, cmath.tau * index / size) for index in range(size)]
+    return [[round(corner.real, 2), round(corner.imag, 2)] for corner in corners]
+
+
 def costly_term(chance: random.Random) -> Json:
     """One that takes long for each row."""
     size = chance.choice([10, 300, 3000])
-    # A saw, so that a line through it crosses most of its edges.
-    ring = [[round(math.cos(turn) * reach, 2), round(math.sin(turn) * reach, 2)] for index in range(size)
-            for turn, reach in [(math.tau * index / size, 80 if index % 2 else 5)]]
     needle = "SS" * chance.choice([1, 200]) + "!"
     return chance.choice([
-        {"within": {"component": "Position", "polygon": [ring]}},
-        {"within": {"component": "Place", "geo": True, "polygon": [ring]}},
+        {"within": {"component": "Position", "polygon": [saw(size)]}},
+        {"within": {"component": "Place", "geo": True, "polygon": [saw(size)]}},
         {"any": [{"within": {"component": "Place", "geo": True, "center": [90, 0], "radius": 1}}] * (size // 30 + 1)},
         {"any": [["Stats.title", "contains", needle]] * (size // 30 + 1)},
         ["Stats.gold", chance.choice(["in", "not in"]), list(range(size))]])
@@ -151,6 +156,8 @@ class Twins(Play):
         plain = 12 * seed + 2  # With the whole history, too: a reset may tell that much has changed.
         super().__init__(puppet, plain, True)
         self.twin = Play(puppet, plain, False)
+        # A scope's index is what keeps hidden changes from costing its joins anything.
+        self.index_choices = self.twin.index_choices = [[AUTOMATIC], [ALWAYS], [AUTOMATIC, ALWAYS]][seed % 3]
 
     def play(self):
         with self.twin.process:

@@ -22,10 +22,12 @@ OPERATORS: dict[str, Callable[[Any, Any], bool]] = {
 def compare(world: World, path: str, sign: str, given: Json) -> set[int]:
     if isinstance(given, dict):
         operand = world.column(given["path"]).get(given["of"])
+    elif TYPES[path] == "entity" and sign == "in":
+        operand = [entity for entity in given if entity in world.entities]
+    elif TYPES[path] == "entity":
+        operand = given if world.entities.keys() >= set(given if sign == "not in" else [given]) else None
     elif isinstance(given, list):
         operand = [decode(path, item) for item in given]
-    elif TYPES[path] == "entity":
-        operand = given if given in world.entities else None
     else:
         operand = decode(path, given)
     return {entity for entity, value in world.column(path).items()

@@ -21,7 +21,8 @@ from schema import COMPONENTS, DEFINITIONS, Json, Values
 from viewer import Viewer, viewer_for
 from wording import bind_self, can_be_asked, leaves
 
-ROUNDS, STREAMS = 40, 6
+ROUNDS, STREAMS = 28, 6
+HIDDEN = "UnknownComponent", "MissingEntity", "Forbidden"  # The answers to naming what it may not know.
 
 
 class Player:
@@ -84,7 +85,7 @@ class Player:
             params = {"query": worded["query"], **worded["aggregate"]} if method == "query.aggregate" else worded
             reply = self.attempt(method, **params)
             assert "error" in reply, (worded, reply)
-            return self.expect_refusal(reply, "UnknownComponent", "MissingEntity", "Forbidden")
+            return self.expect_refusal(reply, *HIDDEN)
         check_answers(self.chance, self.call, known, asked, worded, self.game.indexes)
         seen["questions with $self"] += has_self
         if subscribing:
@@ -103,6 +104,18 @@ class Player:
         worded = reword(chance, asked, queries.for_text, None if is_shared else known)
         for player in self.game.players if is_shared and subscribing else [self]:
             player.check_question(asked, worded, known if player is self else player.known(), subscribing)
+
+    def move(self) -> None:
+        known = self.known()
+        for viewer in [each for each in self.viewers if "within" in each.asked["query"]][:1]:
+            worded = Queries(self.chance, self.game.world, has_self=True).region()
+            region = bind_self(worded, self.avatar)
+            if self.may_ask(region, known):
+                self.call("stream.move", stream=viewer.stream, within=worded)
+                viewer.moves.append((self.game.tick + 1, region))
+                seen["moves"] += 1
+            else:
+                self.expect_refusal(self.attempt("stream.move", stream=viewer.stream, within=worded), *HIDDEN)
 
     def check_entity(self) -> None:
         world = self.game.world
@@ -160,7 +173,7 @@ class Game(Driver):
     def write(self) -> None:
         """The players' own entities are despawned only near the end."""
         write = generate_writes.write(self.chance, self.world, self.population)
-        if write.method == "entity.despawn" and self.tick < ROUNDS - 8:
+        if write.method == "entity.despawn" and self.tick < ROUNDS - 6:
             trial = self.world.copy()
             write.effect(trial, None)
             if any(player.avatar not in trial.entities for player in self.players):
@@ -199,10 +212,10 @@ class Game(Driver):
             for player in self.players:
                 player.come_into_sight()
             for player in self.chance.choices(self.players, k=30):
-                self.chance.choices([self.write, player.check_query, player.check_entity, player.try_to_write],
-                                    [10, 6, 1, 1])[0]()
+                self.chance.choice([*[self.write] * 10, *[player.check_query] * 6, player.move, player.check_entity,
+                                    player.try_to_write])()
             self.step()
 
 
 if __name__ == "__main__":
-    run_seeds(Game, 17, *sys.argv[1:])
+    run_seeds(Game, 18, *sys.argv[1:])

@@ -22,16 +22,17 @@ from viewer import Viewer, viewer_for
 from wording import can_be_asked
 
 STEADY, PEERS = 1, 5  # The steady peer never stalls, and has the lifecycle streams.
-ROUNDS = 60
 
 
 class Simulation(Driver):
     def __init__(self, puppet: str, seed: int) -> None:
         super().__init__(puppet, seed)
         self.world, self.tick, self.emitted = World(), 0, 0
+        self.rounds = 20 if self.population > 100 else 55  # The model is slow in a large world.
         self.boundaries: dict[int, World] = {}
         self.ids: set[int] = set()
         self.viewers: dict[int, list[Viewer]] = {peer: [] for peer in range(PEERS)}
+        self.registered: list[tuple[Json, int]] = []  # The writer's queries, with their ids.
         self.stalled: set[int] = set()
         self.unacknowledged: Counter[Viewer] = Counter()
 
@@ -131,6 +132,13 @@ class Simulation(Driver):
         queries = Queries(self.chance, self.world, for_text=self.chance.random() < 0.4)
         asked = question(queries, queries.query(LIFECYCLE))
         worded = reword(self.chance, asked, queries.for_text, self.world)
+        if self.chance.random() < 0.1:
+            self.registered.append((asked["query"], self.call("query.register", query=worded["query"])["query"]))
+        elif self.registered and self.chance.random() < 0.15:
+            # The values and the entities that it names have changed since, or gone.
+            query, number = self.chance.choice(self.registered[-5:])
+            asked, worded = {**asked, "query": query}, {**worded, "query": number}
+            seen["registered queries"] += 1
         if self.short_history and (error := self.attempt("query.count", {"query": worded["query"]}).get("error")):
             assert error["data"]["kind"] == "LimitExceeded", (worded, error)
             return
@@ -186,6 +194,7 @@ class Simulation(Driver):
         self.send(WRITER, "entity.spawn", {"components": {"Name": "lost"}})
         self.note_ids([self.call("entity.resolve", STEADY, entity="lost")["entity"]])
         self.command("restart")
+        self.registered = []
         self.world.window = (self.world.clock, self.world.clock)
         for peer in range(PEERS):
             self.reconnect(peer, crashed=True)
@@ -245,12 +254,12 @@ class Simulation(Driver):
             self.command("open", peer)
         for definition in [*DEFINITIONS, {"name": "Spare", "fields": {"f": "u8"}}]:
             self.call("component.define", **definition)
-        for _ in range(self.population):
+        while len(self.world.entities) < self.population * 0.8:
             self.write()
         actions = {self.write: 50, self.check_query: 14, self.query_in_transaction: 3, self.choose_indexes: 2,
                    self.churn: 1 + 2 * self.short_history, self.crash: 0.5 * (self.mode == "stored"), self.emit: 6,
                    lambda: self.act_as_viewer(self.chance.randrange(STEADY, PEERS)): 35}
-        for _ in range(ROUNDS):
+        for _ in range(self.rounds):
             for action in self.chance.choices(list(actions), list(actions.values()),
                                               k=self.chance.randrange(28)):
                 action()
@@ -260,4 +269,4 @@ class Simulation(Driver):
 
 
 if __name__ == "__main__":
-    run_seeds(Simulation, 33, *sys.argv[1:])
+    run_seeds(Simulation, 34, *sys.argv[1:])

@@ -57,7 +57,8 @@ class Text:
     def condition(self, path: str, sign: str, value: Json) -> str:
         if isinstance(value, dict):
             return f"{path} {sign} {self.entity(value['of'], needs_sign=True)}.{value['path']}"
-        return f"{path} {sign} {self.entity(value) if path == 'Aim.at' else self.literal(value)}"
+        is_entity = path == "Aim.at" and not isinstance(value, list)  # A list is plain JSON.
+        return f"{path} {sign} {self.entity(value) if is_entity else self.literal(value)}"
 
     def region(self, ball: Json) -> str:
         center = self.entity(ball["around"]) if "around" in ball else ", ".join(map(str, ball["center"]))
