@@ -17,6 +17,18 @@ INDEXED = ["Health", "Health", "Stats.team", "Stats.team", "Stats.title", "Stats
            "Stats.serial", "Stats.awake", "Position.x", "Name", "Note"]
 
 
+def trimmed(chance: Random, part: Json, key: str = "") -> Json:
+    """Nearly the same question: some of its lists lose their last item."""
+    if isinstance(part, dict):
+        return {inner: trimmed(chance, item, inner) for inner, item in part.items()}
+    if not isinstance(part, list):
+        return part
+    may_lose = key in ("polygon", "in", "not in", "any", "all", "none", "where", "fields", "order", "by")
+    items = part[:-1] if may_lose and len(part) > 1 and chance.random() < 0.7 else part
+    sign = part[1] if len(part) == 3 and isinstance(part[1], str) else ""
+    return [trimmed(chance, item, sign) for item in items]
+
+
 class Queries:
     """Makes one query and what goes with it. With `for_text`, it keeps to what the text form can say."""
 

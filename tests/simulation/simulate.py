@@ -13,8 +13,9 @@ import generate_values
 import generate_writes
 from answers import check_answers, question, reword
 from driver import WRITER, Driver, run_seeds, seen
-from generate_queries import LIFECYCLE, Queries
+from generate_queries import LIFECYCLE, Queries, trimmed
 from model import World
+from model_order import sort_keys
 from model_queries import rows
 from schema import COMPONENTS, DEFINITIONS, Json
 from transactions import FAILING, Transaction
@@ -28,7 +29,7 @@ class Simulation(Driver):
     def __init__(self, puppet: str, seed: int) -> None:
         super().__init__(puppet, seed)
         self.world, self.tick, self.emitted = World(), 0, 0
-        self.rounds = 20 if self.population > 100 else 55  # The model is slow in a large world.
+        self.is_large = self.population > 100
         self.boundaries: dict[int, World] = {}
         self.ids: set[int] = set()
         self.viewers: dict[int, list[Viewer]] = {peer: [] for peer in range(PEERS)}
@@ -114,6 +115,26 @@ class Simulation(Driver):
             check_answers(self.chance, self.call, self.world, {"query": query}, {"query": query}, self.indexes)
             seen["queries after a rollback"] += bool(transaction.refusal)
 
+    def unseat_leaders(self) -> None:
+        """The first of a ranking of all take the value of one far behind, so that others must be found."""
+        ranked = [viewer for viewer in self.viewers[STEADY]
+                  if "order" in viewer.asked and viewer.asked["query"] == {"select": {}}]
+        if not ranked:
+            asked = {"query": {"select": {}}, "limit": 5, "order": [[self.chance.choice(
+                ["Position.x", "Stats.title", {"distance": {"component": "Position", "center": [0, 0]}}]), "asc"]]}
+            return self.subscribe(STEADY, viewer_for(asked, asked, {}, self.emitted))
+        asked = self.chance.choice(ranked).asked
+        key = asked["order"][0][0]
+        name = key.partition(".")[0] if isinstance(key, str) else key["distance"]["component"]
+        values = self.world.wire_column(name)
+        keys = sort_keys(self.world, values, asked["order"])
+        sequence, transaction = sorted(keys, key=keys.__getitem__), Transaction(self.world)
+        for entity in sequence[:self.chance.choice([30, 65, 67])]:
+            behind = values[self.chance.choice(sequence[-3:])]
+            transaction.add(lambda _: generate_writes.set_one(entity, {name: behind}))
+        if sequence:
+            transaction.run(self)
+
     def churn(self) -> None:
         """Much that comes and goes, which uses up history and generations. An index may see it meanwhile."""
         count, query = self.chance.choice([3, 3000]), Queries(self.chance, self.world).indexed()
@@ -160,17 +181,17 @@ class Simulation(Driver):
             if chance.random() < 0.25}
         queries = Queries(chance, self.world, for_text=chance.random() < 0.25)
         asked = question(queries, queries.query())
-        if "aggregate" in asked and "decimals" in options:
-            options["decimals"] = chance.randrange(3)  # At 0, rounding a key would show.
         if peer == STEADY and chance.random() < 0.4:
             asked = {"query": {**asked["query"], chance.choice(["added", "changed"]): [chance.choice(COMPONENTS)]}}
-            options = {key: value for key, value in options.items() if key not in ("window", "decimals")}
+            options.pop("window", None)
         elif twins and chance.random() < 0.4 and can_be_asked((twin := chance.choice(twins)).asked, self.world):
-            # The same stream, or another question about the same query.
-            if chance.random() < 0.7:
+            # The same stream, or one that is nearly the same and must not get its frames.
+            if chance.random() < 0.5:
                 return self.subscribe(peer, viewer_for(twin.asked, twin.worded, twin.options, self.emitted))
-            asked, queries.for_text = question(queries, twin.asked["query"]), False
-            options.pop("decimals", None)
+            asked = chance.choice([question(queries, twin.asked["query"]), *[trimmed(chance, twin.asked)] * 3])
+            queries.for_text, options = False, twin.options
+        if "decimals" in options:  # 0 would show a key that was rounded, and 1 leaves every row as it is.
+            options = {**options, "decimals": chance.randrange(2) if "aggregate" in asked else 1}
         self.subscribe(peer, viewer_for(asked, reword(chance, asked, queries.for_text), options, self.emitted))
 
     def reconnect(self, peer: int, crashed: bool = False) -> None:
@@ -258,8 +279,9 @@ class Simulation(Driver):
             self.write()
         actions = {self.write: 50, self.check_query: 14, self.query_in_transaction: 3, self.choose_indexes: 2,
                    self.churn: 1 + 2 * self.short_history, self.crash: 0.5 * (self.mode == "stored"), self.emit: 6,
+                   self.unseat_leaders: 6 if self.is_large else 0.3,
                    lambda: self.act_as_viewer(self.chance.randrange(STEADY, PEERS)): 35}
-        for _ in range(self.rounds):
+        for _ in range(20 if self.is_large else 55):  # The model is slow in a large world.
             for action in self.chance.choices(list(actions), list(actions.values()),
                                               k=self.chance.randrange(28)):
                 action()
