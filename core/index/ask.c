@@ -100,7 +100,7 @@ wd_status wd_query_explain(wd_query *query, wd_explanation *explanation) {
     Budget budget = {INT64_MAX};
     *explanation = (wd_explanation){0};
     TRY(query_prepare(query));
-    explanation->indexed = scan_start(query, &budget).listed != NULL;
+    explanation->indexed = scan_candidates(query, &budget) != NULL;
     TRY(scan_count(query, &budget, &explanation->matched));
     explanation->rows = query_count_rows(query);
     explanation->examined = budget.examined;

@@ -170,29 +170,7 @@ static bool plan_node(const Planner *planner, const FilterNode *node, size_t mos
     return choice.is_made;
 }
 
-// Into the order in which a scan would meet them, and without repeats, so that no answer depends on
-// an index.
-static void put_in_scan_order(wd_query *query, Entities *entities, Budget *budget) {
-    const wd_world *world = query->world;
-    size_t kept = 0;
-    vector_each (entity, entities) __builtin_prefetch(world_location(world, *entity));
-    vector_each (entity, entities) {
-        const Location *location = world_location(world, *entity);
-        const Table *table = world_table(world, location);
-        if (query_accepts(query, table))
-            entities->items[kept++] = (uint64_t)table->index << 32 | location->row;
-    }
-    entities->count = kept;
-    entities_sort(entities, budget);
-    kept = 0;
-    vector_each (place, entities) {
-        wd_entity entity = world->tables.items[*place >> 32]->entities[(uint32_t)*place];
-        if (!kept || entities->items[kept - 1] != entity) entities->items[kept++] = entity;
-    }
-    entities->count = kept;
-}
-
-const Entities *plan_candidates(wd_query *query, Budget *budget) {
+Entities *plan_candidates(wd_query *query, Budget *budget) {
     wd_world *world = query->world;
     if (!query->tests.count || world->indexes.policy == INDEXES_NEVER) return NULL;
     Planner planner = {query, budget, query_count_rows(query)};
@@ -214,7 +192,6 @@ const Entities *plan_candidates(wd_query *query, Budget *budget) {
         vector_free(candidates);
         *candidates = choice.best.entities;
         choice.best.entities = (Entities){0};
-        put_in_scan_order(query, candidates, budget);
         vector_each (source, &choice.best.sources)
             index_infos_add(&budget->explanation->used, *source);
     }

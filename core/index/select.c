@@ -4,9 +4,15 @@
 
 void select_first(wd_query *query, const Order *order, size_t wanted, Budget *budget,
                   Entities *first) {
-    if (!scan_start(query, budget).listed &&
-        select_nearest(query, order, wanted, query_count_rows(query) / 8, budget, first))
+    const Entities *listed = scan_candidates(query, budget);
+    if (!listed && select_nearest(query, order, wanted, query_count_rows(query) / 8, budget, first))
         return;
+    // How many that tests depends on the order of tables, which a restricted reader may not learn.
+    if (listed && wanted <= FEW_WANTED && !query->filter_test_count && !query->is_restricted) {
+        entities_append(first, listed->items, listed->count);
+        order_pick_matches(order, query, first, wanted, budget);
+        return;
+    }
     scan_list(query, budget, first);
     if (order->count && !query_tests_rows(query)) budget->examined += first->count;
     order_sort(order, query->world, first, wanted, budget);
@@ -14,7 +20,7 @@ void select_first(wd_query *query, const Order *order, size_t wanted, Budget *bu
 
 void select_page(wd_query *query, const Order *order, Budget *budget, Entities *page) {
     if (!order->count && order->limit < MAX_ENTITIES && !query->scope &&
-        !scan_start(query, budget).listed) {
+        !scan_candidates(query, budget)) {
         select_by_id(query, order->offset, order->limit, budget, page);
         return;
     }

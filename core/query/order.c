@@ -2,7 +2,7 @@
 
 #include "core/query/scan.h"
 
-enum { TIES_A_VISIT = 4, FEW_WANTED = 16 };
+enum { TIES_A_VISIT = 4 };
 
 wd_status order_add_key(wd_world *world, Order *order, const wd_order_key *desc) {
     if (order->count == WD_MAX_ORDER_KEYS) {
@@ -101,19 +101,31 @@ static void note_work(const Sorter *sorter) {
     budget_note(sorter->budget, sorter->comparisons + 2 * sorter->ties);
 }
 
-// Keeps the best so far in order, so that most others are turned away by one comparison.
-static void pick_few(Sorter *sorter, Entities *entities, size_t wanted) {
+// Keeps the best so far in order, so that most others are turned away by one comparison. With a
+// query, only its matches count.
+static void pick_few(Sorter *sorter, wd_query *query, Entities *entities, size_t wanted) {
     Sorted best[FEW_WANTED + 1];
     size_t count = 0;
     vector_each (entity, entities) {
         Sorted next = sorted_of(sorter, *entity);
         size_t place = count;
-        for (; place && compare(&next, &best[place - 1], sorter) < 0; place--)
-            best[place] = best[place - 1];
+        while (place && compare(&next, &best[place - 1], sorter) < 0) place--;
+        if (place == wanted || (query && !query_matches(query, *entity, sorter->budget))) continue;
+        for (size_t later = count; later > place; later--) best[later] = best[later - 1];
         best[place] = next;
         count += count < wanted;
     }
     for (size_t index = 0; index < count; index++) entities->items[index] = best[index].entity;
+    entities->count = count;
+}
+
+void order_pick_matches(const Order *order, wd_query *query, Entities *entities, size_t wanted,
+                        Budget *budget) {
+    Sorter sorter = {order, query->world, budget};
+    size_t examined = budget->examined + entities->count;
+    pick_few(&sorter, query, entities, wanted);
+    budget->examined = MAX(budget->examined, examined);
+    note_work(&sorter);
 }
 
 // For a top hundred of a million: whenever the list is twice what is wanted, it is sorted and cut,
@@ -143,7 +155,8 @@ void order_sort(const Order *order, const wd_world *world, Entities *entities, s
     bool sorts_by_id = order->is_restricted || (!order->count && wanted > entities->count / 64);
     if (wanted && sorts_by_id) entities_sort(entities, budget);
     if (wanted && (order->count || !sorts_by_id))
-        (wanted <= FEW_WANTED ? pick_few : pick_many)(&sorter, entities, wanted);
+        wanted <= FEW_WANTED ? pick_few(&sorter, NULL, entities, wanted)
+                             : pick_many(&sorter, entities, wanted);
     entities->count = wanted;
     note_work(&sorter);
 }

@@ -3,6 +3,8 @@
 
 #include "core/query/query.h"
 
+enum { FEW_WANTED = 16 };
+
 typedef struct OrderKey {
     Path path;       // For a distance, only the component.
     Region distance; // A ball, of which only the center counts.
@@ -34,6 +36,9 @@ void order_prepare(Order *order, const wd_query *query);
 // Leaves the first `wanted` of them, in order.
 void order_sort(const Order *order, const wd_world *world, Entities *entities, size_t wanted,
                 Budget *budget);
+// The same for at most FEW_WANTED of the query's matches. It tests only those that could get in.
+void order_pick_matches(const Order *order, wd_query *query, Entities *entities, size_t wanted,
+                        Budget *budget);
 // Leaves those that come before `bound`.
 void order_keep_before(const Order *order, const wd_world *world, Entities *entities,
                        wd_entity bound, Budget *budget);

@@ -80,7 +80,8 @@ struct wd_query {
         bool any;
         // What an index offered in that scan, or NULL.
         uint64_t planned_scan;
-        const Entities *candidates;
+        Entities *candidates;
+        bool is_in_order;
     } cache;
 };
 

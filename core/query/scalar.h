@@ -36,10 +36,9 @@ static inline bool type_is_real(wd_type type) {
 // Of a field whose type is a number.
 static inline double number_read(wd_type type, const void *at) {
     if (type == WD_F32) return *(const float *)at;
+    if (type == WD_F64) return *(const double *)at;
     Scalar value = scalar_read(type, at);
-    return type == WD_F64   ? value.real
-           : type == WD_U64 ? (double)value.natural
-                            : (double)value.whole;
+    return type == WD_U64 ? (double)value.natural : (double)value.whole;
 }
 
 // Orders two Scalars as qsort wants. NaN comes after every number.

@@ -114,6 +114,40 @@ wd_targets scan_sources(const wd_query *query, wd_component relation, wd_entity 
         map_get_pointer(&world->scan_lists, key_of_sources(relation, target)));
 }
 
+// Into the order in which a scan would meet them, and without repeats, so that no answer depends on
+// an index.
+static void put_in_scan_order(wd_query *query, Entities *entities, Budget *budget) {
+    const wd_world *world = query->world;
+    size_t kept = 0;
+    vector_each (entity, entities) __builtin_prefetch(world_location(world, *entity));
+    vector_each (entity, entities) {
+        const Location *location = world_location(world, *entity);
+        const Table *table = world_table(world, location);
+        if (query_accepts(query, table))
+            entities->items[kept++] = (uint64_t)table->index << 32 | location->row;
+    }
+    entities->count = kept;
+    entities_sort(entities, budget);
+    kept = 0;
+    vector_each (place, entities) {
+        wd_entity entity = world->tables.items[*place >> 32]->entities[(uint32_t)*place];
+        if (!kept || entities->items[kept - 1] != entity) entities->items[kept++] = entity;
+    }
+    entities->count = kept;
+}
+
+const Entities *scan_candidates(wd_query *query, Budget *budget) {
+    if (query->scope) return NULL;
+    query_find_tables(query, budget);
+    if (!query->tests.count) return NULL;
+    if (query->cache.planned_scan != query->world->scan_count) {
+        query->cache.candidates = plan_candidates(query, budget);
+        query->cache.planned_scan = query->world->scan_count;
+        query->cache.is_in_order = false;
+    }
+    return query->cache.candidates;
+}
+
 Scan scan_start(wd_query *query, Budget *budget) {
     Scan scan = {query, budget};
     if (query->scope) {
@@ -121,13 +155,10 @@ Scan scan_start(wd_query *query, Budget *budget) {
         budget_allow(budget, scan.listed->count);
         return scan;
     }
-    query_find_tables(query, budget);
-    if (!query->tests.count) return scan;
-    if (query->cache.planned_scan != query->world->scan_count) {
-        query->cache.candidates = plan_candidates(query, budget);
-        query->cache.planned_scan = query->world->scan_count;
-    }
-    scan.listed = query->cache.candidates;
+    scan.listed = scan_candidates(query, budget);
+    if (scan.listed && !query->cache.is_in_order)
+        put_in_scan_order(query, query->cache.candidates, budget);
+    query->cache.is_in_order = true;
     return scan;
 }
 

@@ -14,6 +14,10 @@ typedef struct Scan {
     bool is_row_by_row; // It tests no row beyond the next match.
 } Scan;
 
+// What indexes offer a prepared query: entities among which are all matches, in no order, and with
+// repeats only if its filters have tests. NULL if it has a scope, or every row must be tested.
+const Entities *scan_candidates(wd_query *query, Budget *budget);
+
 // For a prepared query.
 Scan scan_start(wd_query *query, Budget *budget);
 // The next rows that match; false at the end.
@@ -35,9 +39,8 @@ wd_targets scan_sources(const wd_query *query, wd_component relation, wd_entity 
 
 // These two are from core/index.
 
-// Entities among which are all matches, in the order of a scan, as one of the lists below; NULL if
-// every row must be tested. For a query without a scope, whose tables have been found.
-const Entities *plan_candidates(wd_query *query, Budget *budget);
+// For scan_candidates. It is one of the lists below.
+Entities *plan_candidates(wd_query *query, Budget *budget);
 // Appends the entities in the query's scope; false if no grid can tell.
 bool plan_scope(const wd_query *query, Budget *budget, Entities *known);
 

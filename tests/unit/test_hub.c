@@ -196,6 +196,18 @@ TEST(a_snapshot_that_took_several_ticks_to_gather_takes_no_replica_back) {
     assert_int_equal(wd_world_entity_count(rig_world(rig->partner, "main")), 4);
 }
 
+TEST(a_world_that_does_not_tick_drops_its_unused_index_by_the_clock) {
+    call(&peer, "component.define", "{\"name\":\"Owner\",\"type\":\"i32\"}");
+    call(&peer, "batch.spawn", "{\"count\":1000,\"components\":{\"Owner\":1}}");
+    for (int times = 0; times < 10; times++) {
+        rig_pass_time(rig, 40000);
+        call(&peer, "query.count", "{\"query\":\"Owner == 2\"}");
+        assert_int_equal(world_index_bytes(rig_world(rig, "main")) > 0, times >= 2);
+    }
+    for (int minute = 0; minute < 2; minute++) rig_pass_time(rig, 60000);
+    assert_false(world_has_catalog(rig_world(rig, "main")));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         WITH_RIG(ticks_do_not_drift_and_a_long_pause_is_not_made_up),
@@ -211,6 +223,7 @@ int main(void) {
         WITH_RIG(a_replica_that_falls_silent_loses_its_ephemeral_entities),
         WITH_RIG(a_damaged_update_is_mended_by_a_snapshot),
         WITH_RIG(a_snapshot_that_took_several_ticks_to_gather_takes_no_replica_back),
+        WITH_RIG(a_world_that_does_not_tick_drops_its_unused_index_by_the_clock),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

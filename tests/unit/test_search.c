@@ -2,8 +2,8 @@
 #include <float.h>
 #include <math.h>
 
+#include "core/query/query.h"
 #include "core/query/sum.h"
-#include "core/storage/world.h"
 #include "tests/unit/fixture.h"
 
 // Takes the snapshot over, and gives its ids, as "1 3".
@@ -164,6 +164,29 @@ TEST(a_ring_of_many_points_holds_what_the_circle_does) {
     wd_query_destroy(query);
 }
 
+static bool have_one_key(wd_predicate one, wd_predicate other) {
+    Buffer keys[2] = {0};
+    for (size_t index = 0; index < 2; index++) {
+        wd_query *query = QUERY({0});
+        assert_ok(wd_query_require(query, index ? &one : &other));
+        query_write_key(query, &keys[index]);
+        wd_query_destroy(query);
+    }
+    bool is_same =
+        keys[0].size == keys[1].size && !memcmp(keys[0].bytes, keys[1].bytes, keys[0].size);
+    buffer_free(&keys[0]);
+    buffer_free(&keys[1]);
+    return is_same;
+}
+
+TEST(polygons_with_the_same_bounds_do_not_share_a_stream) {
+    const double lower[][2] = {{0, 0}, {4, 0}, {4, 4}}, upper[][2] = {{0, 0}, {0, 4}, {4, 4}};
+    wd_predicate one = {.within = &(wd_region){{position}, .rings = &(wd_ring){lower, 3}, 1}};
+    wd_predicate other = {.within = &(wd_region){{position}, .rings = &(wd_ring){upper, 3}, 1}};
+    assert_true(have_one_key(one, one));
+    assert_false(have_one_key(one, other));
+}
+
 TEST(a_ranking_puts_ties_by_id_and_missing_values_last) {
     const int32_t scores[] = {5, 9, 5, 7};
     for (size_t index = 0; index < COUNT_OF(scores); index++) spawn_at((float)index, scores[index]);
@@ -238,6 +261,7 @@ int main(void) {
         WITH_WORLD(case_is_ignored_by_full_folding_and_bytes_that_are_no_text_stay),
         WITH_WORLD(the_date_line_is_one_meridian_and_a_pole_one_point),
         WITH_WORLD(a_ring_of_many_points_holds_what_the_circle_does),
+        WITH_WORLD(polygons_with_the_same_bounds_do_not_share_a_stream),
         WITH_WORLD(a_ranking_puts_ties_by_id_and_missing_values_last),
         WITH_WORLD(groups_outlive_the_entities_that_they_were_made_of),
         WITH_WORLD(a_sum_is_exact_whatever_has_come_and_gone),
