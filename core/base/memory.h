@@ -14,6 +14,7 @@
 #define CONTAINER_OF(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 #define NEVER_NULL __attribute__((returns_nonnull))
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
 
 _Noreturn void memory_exhausted(size_t size);
 

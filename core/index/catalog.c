@@ -1,6 +1,6 @@
 #include "core/index/catalog.h"
 
-#include "core/index/fit.h"
+#include "core/index/shape.h"
 
 // Each index costs its world something for every row that changes, whoever asked for it. So there
 // are few. Each kind of asker has places of its own, for grids and for values, so that players can
@@ -29,67 +29,6 @@ static bool has_memory_for(const wd_world *world, size_t bytes) {
     return world_counted_bytes(world) + bytes <= world->limits.max_bytes;
 }
 
-// Shapes.
-
-static bool is_narrow(const IndexShape *shape) {
-    return shape->required.count || shape->excluded.count;
-}
-
-static bool is_subset(const Components *some, const Components *all) {
-    vector_each (component, some) {
-        if (!components_contain(all, *component)) return false;
-    }
-    return true;
-}
-
-static bool holds_all_of(const IndexShape *shape, const IndexShape *other) {
-    return is_subset(&shape->required, &other->required) &&
-           is_subset(&shape->excluded, &other->excluded);
-}
-
-static bool serves(const Index *index, const IndexShape *wanted) {
-    const IndexShape *shape = &index->shape;
-    if (shape->schema != wanted->schema || shape->field != wanted->field ||
-        memcmp(&shape->space, &wanted->space, sizeof(Space)) != 0 || !holds_all_of(shape, wanted))
-        return false;
-    if (wanted->field) return true;
-    if (!wanted->cells_per_unit) return index->is_fitted || index_has_few_a_cell(index);
-    double finer = shape->cells_per_unit / wanted->cells_per_unit;
-    return finer >= 1.0 / 6 && finer <= (shape->space.dimensions == 3 ? 3 : 16.0 / 3);
-}
-
-static IndexShape shape_of(const wd_world *world, wd_component component) {
-    return (IndexShape){component, world->components.items[component].schema};
-}
-
-// False if no grid can help.
-static bool shape_for_region(const wd_world *world, const Region *region, IndexShape *shape) {
-    double width = region_width(region);
-    *shape = shape_of(world, region->component);
-    shape->space = region->space;
-    // For a mere point, they are fitted.
-    if (width > 1e-30) shape->cells_per_unit = (region->space.dimensions == 3 ? 2 : 3) / width;
-    return width < 1e30;
-}
-
-static bool shape_for_test(const wd_world *world, const Test *test, IndexShape *shape) {
-    if (test->kind == TEST_REGION) return shape_for_region(world, &test->region, shape);
-    *shape = shape_of(world, test->component);
-    shape->field = test->condition.path.field;
-    return true;
-}
-
-// Regions of about the same size are of one pattern.
-static uint64_t pattern_of(const IndexShape *shape) {
-    int64_t size = shape->cells_per_unit ? lround(log2(shape->cells_per_unit) / 3) : INT64_MAX;
-    uint64_t hash = hash_mix(shape->component, (uint64_t)size + (uintptr_t)shape->field);
-    vector_each (component, &shape->required) hash += hash_mix(*component, 1);
-    vector_each (component, &shape->excluded) hash += hash_mix(*component, 2);
-    return hash_bytes(hash, &shape->space, sizeof(Space));
-}
-
-// Demands.
-
 static Demand *demand_for(wd_world *world, uint64_t pattern) {
     Catalog *catalog = catalog_of(world);
     Demand demand = {pattern, .patience = FIRST_PATIENCE};
@@ -104,8 +43,6 @@ static Demand *demand_for(wd_world *world, uint64_t pattern) {
     vector_push(&catalog->demands, demand);
     return &vector_last(&catalog->demands);
 }
-
-// Building and dropping.
 
 static void drop(wd_world *world, size_t place) {
     Catalog *catalog = world->indexes.catalog;
@@ -127,7 +64,7 @@ static bool has_room_for(wd_world *world, const IndexShape *wanted, size_t rows,
     vector_each (index, &catalog_of(world)->indexes) {
         const IndexShape *shape = &(*index)->shape;
         if ((*index)->asker != asker || !shape->field != !wanted->field ||
-            is_narrow(shape) != is_narrow(wanted))
+            shape_is_narrow(shape) != shape_is_narrow(wanted))
             continue;
         count++;
         narrow_rows += (*index)->count;
@@ -135,15 +72,15 @@ static bool has_room_for(wd_world *world, const IndexShape *wanted, size_t rows,
     if (!has_memory_for(world,
                         rows * MOST_BYTES_A_ROW + world_index_end(world) * sizeof(IndexPlace)))
         return false;
-    if (!is_narrow(wanted)) return count < PLACES[asker].wide;
+    if (!shape_is_narrow(wanted)) return count < PLACES[asker].wide;
     return count < PLACES[asker].narrow && narrow_rows <= world->entity_count * 3 / 2;
 }
 
 // One that holds just these tables; and in `*larger`, one that holds more.
 static Index *find(wd_world *world, const IndexShape *wanted, Index **larger) {
     vector_each (index, &catalog_of(world)->indexes) {
-        if (!serves(*index, wanted)) continue;
-        if (holds_all_of(wanted, &(*index)->shape)) return *index;
+        if (!index_serves(*index, wanted)) continue;
+        if (shape_holds_all_of(wanted, &(*index)->shape)) return *index;
         if (!*larger) *larger = *index;
     }
     return NULL;
@@ -177,7 +114,7 @@ static Index *build(wd_world *world, const Asker *asker, Demand *demand, const I
     index->pattern = demand->pattern;
     index->asker = asker->kind;
     index->is_fitted = !wanted->field && !wanted->cells_per_unit;
-    if (index->is_fitted) index->shape.cells_per_unit = fit_cells(world, wanted, rows);
+    if (index->is_fitted) index->shape.cells_per_unit = shape_fit_cells(world, wanted, rows);
     index->credit = (int64_t)(ROWS_A_CHANGE * rows);
     demand->rows = 0;
     // What lies outside a scope is hidden.
@@ -193,7 +130,7 @@ static Index *find_or_build(wd_world *world, const Asker *asker, const IndexShap
                             const IndexShape *wide) {
     Index *larger = NULL, *index = find(world, narrow, &larger);
     if (index) return index;
-    Demand *demand = demand_for(world, pattern_of(narrow));
+    Demand *demand = demand_for(world, shape_pattern(narrow));
     bool is_only_view = asker->view && (!demand->view || demand->view == asker->view);
     if (asker->view) demand->view = asker->view;
     demand->rows += asker->rows;

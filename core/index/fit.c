@@ -1,4 +1,5 @@
-#include "core/index/fit.h"
+// Choosing the size of a grid's cells from where its points are.
+#include "core/index/shape.h"
 
 enum { SAMPLES = 256, POINTS_A_CELL = 4 };
 
@@ -31,7 +32,7 @@ static double spread(Scalar *values, size_t count) {
     return 2 * (values[count * 3 / 4].real - values[count / 4].real);
 }
 
-double fit_cells(const wd_world *world, const IndexShape *shape, size_t rows) {
+double shape_fit_cells(const wd_world *world, const IndexShape *shape, size_t rows) {
     Sample sample = {0};
     Scalar spreads[3];
     take_sample(world, shape, rows, &sample);

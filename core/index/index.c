@@ -97,7 +97,7 @@ static uint32_t bucket_for(Index *index, uint64_t key) {
 }
 
 // Zero if the value is at no point.
-static uint64_t key_of(const Follower *follower, const void *value, double point[3]) {
+ALWAYS_INLINE uint64_t key_of(const Follower *follower, const void *value, double point[3]) {
     const Index *index = follower->index;
     const Field *field = index->shape.field;
     if (field) {
@@ -105,32 +105,39 @@ static uint64_t key_of(const Follower *follower, const void *value, double point
                            scalar_read(field->type, (const char *)value + field->offset));
     }
     if (!space_read(&index->shape.space, value, point)) return 0;
-    int64_t cell[3] = {0};
-    for (size_t axis = 0; axis < index->shape.space.dimensions; axis++)
-        cell[axis] = index_cell_along(index, point[axis]);
+    // The stride of an axis that it lacks is zero.
+    int64_t cell[3] = {index_cell_along(index, point[0]), index_cell_along(index, point[1]),
+                       index->strides[2] ? index_cell_along(index, point[2]) : 0};
     return index_cell_key(index, cell);
 }
 
-static void put(const Follower *follower, wd_entity entity, const void *value) {
+static void move_to_bucket(const Follower *follower, IndexPlace *place, uint64_t key) {
+    Index *index = follower->index;
+    take_out(follower, place);
+    if (!key) return;
+    place->bucket = bucket_for(index, key);
+    Bucket *bucket = &index->buckets.items[place->bucket - 1];
+    if (bucket->count == bucket->capacity) resize_bucket(index, bucket, MAX(2 * bucket->count, 1));
+    index->empty_count -= !bucket->count;
+    index->count++;
+    place->item = bucket->count++;
+}
+
+// Inline, since most of catching up is a loop around it.
+ALWAYS_INLINE void put(const Follower *follower, wd_entity entity, const void *value) {
     Index *index = follower->index;
     IndexPlace *place = &index->places.items[entity_index(entity)];
     double point[3] = {0};
     uint64_t key = key_of(follower, value, point);
-    if (!place->bucket || index->buckets.items[place->bucket - 1].key != key) {
-        take_out(follower, place);
-        if (!key) return;
-        place->bucket = bucket_for(index, key);
-        Bucket *bucket = &index->buckets.items[place->bucket - 1];
-        if (bucket->count == bucket->capacity)
-            resize_bucket(index, bucket, MAX(2 * bucket->count, 1));
-        index->empty_count -= !bucket->count;
-        index->count++;
-        place->item = bucket->count++;
-    }
+    if (!place->bucket || index->buckets.items[place->bucket - 1].key != key)
+        move_to_bucket(follower, place, key);
+    if (!key) return;
     Word *item = touch(follower, place->bucket)->items + place->item * index_item_words(index);
     item->entity = entity;
-    for (size_t axis = 0; axis < index->shape.space.dimensions; axis++)
-        item[1 + axis].coordinate = point[axis];
+    // Not a loop, which would become a call of memcpy.
+    if (index->shape.space.dimensions > 0) item[1].coordinate = point[0];
+    if (index->shape.space.dimensions > 1) item[2].coordinate = point[1];
+    if (index->shape.space.dimensions > 2) item[3].coordinate = point[2];
 }
 
 // Puts in, or takes out, whoever has that index now.

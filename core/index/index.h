@@ -99,8 +99,9 @@ static inline int64_t index_cell_along(const Index *index, double at) {
 }
 
 static inline uint64_t index_cell_key(const Index *index, const int64_t cell[3]) {
-    uint64_t key = 0;
-    for (size_t axis = 0; axis < 3; axis++) key += (uint64_t)cell[axis] * index->strides[axis];
+    const uint64_t *strides = index->strides;
+    uint64_t key = (uint64_t)cell[0] * strides[0] + (uint64_t)cell[1] * strides[1] +
+                   (uint64_t)cell[2] * strides[2];
     return key ? key : 1;
 }
 

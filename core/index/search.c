@@ -7,16 +7,21 @@ typedef struct Span {
     int64_t first[3], last[3];
 } Span;
 
-static void gather_bucket(Index *index, Gathered *gathered, const Bucket *bucket) {
-    __builtin_prefetch(bucket->items);
-    vector_push(&index->gathered, bucket);
-    gathered->candidates += bucket->count;
-}
-
-static void gather_key(Index *index, Gathered *gathered, uint64_t key) {
+static inline void gather_key(Index *index, Gathered *gathered, uint64_t key) {
     uint64_t number = map_get(&index->by_key, key);
     gathered->lookups++;
-    if (number) gather_bucket(index, gathered, &index->buckets.items[number - 1]);
+    if (!number) return;
+    __builtin_prefetch(&index->buckets.items[number - 1]);
+    vector_push(&index->gathered, &index->buckets.items[number - 1]);
+}
+
+// Apart from finding the buckets, so that they are all fetched at once.
+static Gathered count_candidates(Gathered gathered) {
+    vector_each (bucket, &gathered.index->gathered) {
+        __builtin_prefetch((*bucket)->items);
+        gathered.candidates += (*bucket)->count;
+    }
+    return gathered;
 }
 
 static void gather_span(Index *index, Gathered *gathered, const Span *span) {
@@ -53,11 +58,11 @@ Gathered index_gather_region(Index *index, const Region *region) {
     if (count_cells(&east) + count_cells(&west) <= (double)index->buckets.count + 256) {
         gather_span(index, &gathered, &east);
         gather_span(index, &gathered, &west);
-        return gathered;
+        return count_candidates(gathered);
     }
-    vector_each (bucket, &index->buckets) gather_bucket(index, &gathered, bucket);
+    vector_each (bucket, &index->buckets) vector_push(&index->gathered, bucket);
     gathered.lookups = index->buckets.count;
-    return gathered;
+    return count_candidates(gathered);
 }
 
 Gathered index_gather_values(const wd_world *world, Index *index, const Condition *condition) {
@@ -66,7 +71,7 @@ Gathered index_gather_values(const wd_world *world, Index *index, const Conditio
     index->gathered.count = 0;
     if (condition->operands.count == 1) {
         gather_key(index, &gathered, scalar_hash(world, type, condition->operands.items[0]));
-        return gathered;
+        return count_candidates(gathered);
     }
     Entities keys = {0};
     vector_each (operand, &condition->operands)
@@ -76,7 +81,7 @@ Gathered index_gather_values(const wd_world *world, Index *index, const Conditio
         if (key == keys.items || *key != key[-1]) gather_key(index, &gathered, *key);
     }
     vector_free(&keys);
-    return gathered;
+    return count_candidates(gathered);
 }
 
 // Writes each candidate, and moves on only past those inside.

@@ -66,13 +66,11 @@ static inline double axis_read(Axis axis, const void *value) {
 }
 
 // False if the value is at no point. A longitude comes out at least -180 and below 180.
-static inline bool space_read(const Space *space, const void *value, double point[3]) {
-    bool is_finite = true;
-    point[0] = point[1] = point[2] = 0;
-    for (size_t axis = 0; axis < space->dimensions; axis++) {
-        point[axis] = axis_read(space->axes[axis], value);
-        is_finite &= isfinite(point[axis]);
-    }
+ALWAYS_INLINE bool space_read(const Space *space, const void *value, double point[3]) {
+    point[0] = axis_read(space->axes[0], value);
+    point[1] = space->dimensions > 1 ? axis_read(space->axes[1], value) : 0;
+    point[2] = space->dimensions > 2 ? axis_read(space->axes[2], value) : 0;
+    bool is_finite = isfinite(point[0]) && isfinite(point[1]) && isfinite(point[2]);
     if (!space->geo || !is_finite) return is_finite;
     if (fabs(point[0]) > 180) point[0] = remainder(point[0], 360);
     if (point[0] == 180) point[0] = -180;

@@ -43,7 +43,7 @@ typedef struct Trial {
 // For TEST_RELATED.
 bool test_links_to(const Test *test, const Trial *trial);
 
-static inline __attribute__((always_inline)) bool test_holds(const Test *test, Trial *trial) {
+ALWAYS_INLINE bool test_holds(const Test *test, Trial *trial) {
     if (test->kind == TEST_CONDITION) {
         Scalar given;
         trial->terms += test->condition.cost;

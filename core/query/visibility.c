@@ -28,7 +28,7 @@ wd_status scope_compile(const Scope *scope, wd_world *world, Region *region) {
 
 size_t scope_compile_visits(const Scope *scope) {
     size_t points = 0;
-    for (size_t ring = 0; scope && ring < scope->region.ring_count; ring++)
+    for (size_t ring = 0; ring < scope->region.ring_count; ring++)
         points += scope->region.rings[ring].count;
     return points;
 }

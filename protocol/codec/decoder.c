@@ -83,12 +83,6 @@ static wd_status read_named_entity(Decoder *decoder, const Json *name, wd_entity
                 decoder->world_name);
 }
 
-wd_status decoder_pay_for_scope(Decoder *decoder) {
-    if (!decoder->visibility->scope) return WD_OK;
-    budget_spend(&decoder->budget, scope_compile_visits(decoder->visibility->scope) / 4);
-    return decoder_check_budget(decoder);
-}
-
 wd_status read_entity(Decoder *decoder, const Json *value, wd_status status, wd_entity *entity) {
     TRY(decoder_pay_for_scope(decoder));
     if (value->type == JSON_STRING) return read_named_entity(decoder, value, entity);

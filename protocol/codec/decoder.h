@@ -44,7 +44,11 @@ static inline wd_status decoder_check_budget(Decoder *decoder) {
 }
 
 // For compiling its reader's scope once, if that has one.
-wd_status decoder_pay_for_scope(Decoder *decoder);
+static inline wd_status decoder_pay_for_scope(Decoder *decoder) {
+    if (!decoder->visibility->scope) return WD_OK;
+    budget_spend(&decoder->budget, scope_compile_visits(decoder->visibility->scope) / 4);
+    return decoder_check_budget(decoder);
+}
 
 // A component that the reader may see. `at` is the node to blame.
 wd_status find_component(Decoder *decoder, const Json *at, const char *name,
