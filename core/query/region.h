@@ -110,7 +110,8 @@ bool region_shape_has_point(const Region *region, const double *point, size_t *s
 static inline bool region_test(const Region *region, const void *value, size_t *steps) {
     double point[3];
     if (!space_read(&region->space, value, point)) return false;
-    if (region_is_plain(region)) return region_has_point(region, point, region->space.dimensions);
+    if (region_is_plain(region))
+        return region_has_point(region, point, MIN(region->space.dimensions, 3));
     return region_bounds_point(region, point) && region_shape_has_point(region, point, steps);
 }
 
