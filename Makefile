@@ -53,6 +53,7 @@ include core/build.mk protocol/build.mk $(sort $(wildcard clients/*/build.mk)) s
 	$(wildcard tests/build.mk docs/build.mk)
 
 .PHONY: all deps build-deps lint-deps test native-test sanitize races install lint format clean
+.PHONY: side-tests main-tests
 .PHONY: $(INSTALLS) $(NATIVE_TESTS) $(OTHER_TESTS) $(LINTS)
 .PHONY: lint-format lint-tidy lint-python lint-shell lint-includes
 
@@ -97,7 +98,17 @@ install: $(INSTALLS)
 
 native-test: $(NATIVE_TESTS)
 
-test: native-test $(OTHER_TESTS)
+# Most suites leave a core idle, so two that build nothing of their own run beside the others.
+SIDE_TESTS := test-simulation test-godot
+
+test: all $(BUILD)/tests/puppet
+	$(MAKE) --no-print-directory -j2 side-tests main-tests
+
+side-tests:
+	MAKEFLAGS= $(MAKE) --no-print-directory --assume-old=$(WORLDD) $(SIDE_TESTS)
+
+main-tests:
+	MAKEFLAGS= $(MAKE) --no-print-directory $(filter-out $(SIDE_TESTS),$(NATIVE_TESTS) $(OTHER_TESTS))
 
 sanitize:
 	env -u WORLDD -u WORLDCTL $(MAKE) native-test BUILD=$(BUILD)/sanitize \

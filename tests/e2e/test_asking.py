@@ -3,7 +3,7 @@ errors, limits, large frames, scripts and replicas."""
 
 from case import Case, at
 from replicated import Replicated
-from wire import Mirror, eventually
+from wire import Mirror
 
 PLACE = {"name": "Place", "fields": {"lon": "f64", "lat": "f64", "title": "string"}}
 TOP = {"order": [["Health", "desc"]], "limit": 2}
@@ -246,11 +246,11 @@ class AtAReplica(Replicated):
         self.start_nats()
         writer = self.start_writer()
         writer.call("component.define", **PLACE)
-        self.start_replica()
+        replica = self.start_replica()
         me, inside, _ = (writer.spawn(Place=place(lon, 0), Health=5, Position=at(0)) for lon in (179, -179, 0))
         scope = on_globe(polygon=[[[170, -5], [-170, -5], [-170, 5], [170, 5]]])
         token = writer.call("auth.issue", entity=me, read=["Health"], scope=scope)["token"]
-        eventually(lambda: len(self.connect().rows("Place")) == 3)
+        self.catch_up(replica, writer)
         ranked = Mirror(self.connect(token), "Health >= $self.Health", **TOP)
         grouped = Mirror(self.connect(token), "Health", aggregate=COUNTS)
         self.assertEqual(ranked.first["order"], [me, inside])
