@@ -59,7 +59,8 @@ test("aircraft_fly_great_circles_over_poles_and_the_date_line_and_turn_at_dead_e
 });
 
 test("flights_go_with_their_airport_and_the_others_fly_on", async (t) => {
-  const airports = "1,One,,A,ONE,,0,0\n2,Two,,A,TWO,,0,50\n3,Three,,A,THR,,50,0\n4,Four,,A,FOU,,9,9";
+  const airports =
+    "1,One,,A,ONE,,0,0\n2,Two,,A,TWO,,0,50\n3,Three,,A,THR,,50,0\n4,Four,,A,FOU,,9,9";
   const twin = await startTwin(t, saveFiles(t, airports, "W,,ONE,,TWO,\nW,,THR,,FOU,"));
   await twin.world.call("batch.despawn", { query: 'Airport.code == "TWO"' });
   await twin.step(1);
