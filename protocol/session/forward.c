@@ -126,7 +126,12 @@ wd_status forward_call(Call *call, const char *method) {
 }
 
 static wd_status await_tokens(Call *call) {
-    return is_settled(call) ? call->session->method->run(call) : call_wait(call, await_tokens);
+    if (!is_settled(call)) return call_wait(call, await_tokens);
+    wd_status status = call->session->method->run(call);
+    if (status != WD_UNAUTHORIZED || !call->forwarded.has_failed) return status;
+    // Clients give up on a token that is refused, and this one may be good.
+    return fail(call->failure, NULL, WD_UNAVAILABLE,
+                "this replica does not have the token, and could not ask the writer; try again");
 }
 
 wd_status forward_catch_up(Call *call) {

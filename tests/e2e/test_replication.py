@@ -190,6 +190,18 @@ class Replication(Replicated):
         self.catch_up(replica, writer)
         self.assertEqual(self.start_replica().rows(), {1: {}, 2: {}})
 
+    def test_a_replica_refuses_a_players_token_only_if_the_writer_was_asked(self):
+        writer = self.start_writer()
+        token = writer.call("auth.issue", entity=writer.spawn())["token"]
+        unknown = token[:-1] + ("1" if token.endswith("0") else "0")
+        self.catch_up(self.start_replica(), writer)
+        with self.refused("Unauthorized"):
+            self.connect(unknown)
+        self.writer.kill()
+        with self.refused("Unavailable"):
+            self.connect(unknown)
+        self.connect(token)
+
     def test_a_token_ends_on_time_whatever_the_clock_of_a_replica_says(self):
         def start_replica(offset):
             library, = glob.glob("/usr/lib/*/faketime/libfaketimeMT.so.1")
