@@ -18,6 +18,10 @@ static inline void put_u64(Buffer *out, uint64_t number) {
     buffer_append(out, &number, sizeof number);
 }
 
+static inline void put_f64(Buffer *out, double number) {
+    buffer_append(out, &number, sizeof number);
+}
+
 static inline void put_list(Buffer *out, const void *items, size_t count, size_t item_size) {
     put_u32(out, count);
     buffer_append(out, items, count * item_size);
@@ -77,6 +81,12 @@ static inline uint32_t take_u32(Reader *in) {
 
 static inline uint64_t take_u64(Reader *in) {
     uint64_t number;
+    take_into(in, &number, sizeof number);
+    return number;
+}
+
+static inline double take_f64(Reader *in) {
+    double number;
     take_into(in, &number, sizeof number);
     return number;
 }

@@ -19,6 +19,10 @@ static inline void names_add(Names *names, const char *name) {
     if (!names_contain(names, name)) vector_push(names, memory_duplicate_text(name));
 }
 
+static inline int names_compare(const void *a, const void *b) {
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
 static inline void names_free(Names *names) {
     vector_each (name, names) free(*name);
     vector_free(names);

@@ -78,7 +78,7 @@ wd_status wd_query_aggregate(wd_query *query, const wd_aggregate_desc *desc, wd_
     *result = (wd_groups){0};
     TRY(query_prepare(query));
     TRY(compile_aggregate(query->world, desc, &aggregate));
-    groups_init(&groups, query->world, &aggregate);
+    groups_init(&groups, query, &aggregate);
     wd_status status = groups_gather(&groups, query, UNLIMITED, &list);
     if (status == WD_OK) *result = export_groups(&aggregate, &list);
     vector_free(&list);

@@ -4,7 +4,7 @@
 
 // Each index costs its world something for every row that changes, whoever asked for it. So there
 // are few. Each kind of asker has places of its own, for grids and for values, so that players can
-// take none from scripts, or from scopes, whose sizes only an admin chooses.
+// take none from scripts, or from scopes and rules, which only an admin chooses.
 static const struct {
     size_t wide, narrow;
 } PLACES[] = {[ASKER_TRUSTED] = {6, 4}, [ASKER_RESTRICTED] = {3, 2}, [ASKER_SCOPE] = {8, 4}};
@@ -96,7 +96,9 @@ typedef struct Asker {
 } Asker;
 
 static AskerKind kind_of(const wd_query *query) {
-    return query->scope ? ASKER_SCOPE : query->is_restricted ? ASKER_RESTRICTED : ASKER_TRUSTED;
+    return query->scope || query->is_rule ? ASKER_SCOPE
+           : query->is_restricted         ? ASKER_RESTRICTED
+                                          : ASKER_TRUSTED;
 }
 
 // `rows` is how many the index would hold.

@@ -21,7 +21,9 @@ bool select_nearest(wd_query *query, const Order *order, size_t wanted, size_t m
                     Entities *first) {
     wd_world *world = query->world;
     const OrderKey *key = order->keys;
-    if (!order->count || key->path.field || key->descending || query->scope) return false;
+    if (!order->count || key->path.field || key->descending || query->scope ||
+        query_has_rules(query) || sight_guard(query->sight, key->path.component))
+        return false;
     size_t rows = query_count_rows(query), looks = 0;
     bool is_forced = world->indexes.policy == INDEXES_ALWAYS, is_done = false;
     if (isnan(key->distance.center[0]) || (!is_forced && wanted > rows / FAIR_LOOKS)) return false;

@@ -99,12 +99,14 @@ static bool plan_test(const Planner *planner, const Test *test, size_t most, Can
     return cost <= most;
 }
 
-static bool can_plan_test(const Test *test) {
-    return test_is_direct(test) || test_takes_index(test);
+bool test_can_be_planned(const wd_query *query, const Test *test) {
+    return !sight_guard(query->sight, test->component) &&
+           (test_is_direct(test) || test_takes_index(test));
 }
 
 static bool can_plan(const wd_query *query, const FilterNode *node) {
-    if (node->kind == NODE_TEST) return can_plan_test(&query->tests.items[node->argument]);
+    if (node->kind == NODE_TEST)
+        return test_can_be_planned(query, &query->tests.items[node->argument]);
     if (node->kind != NODE_ALL && node->kind != NODE_ANY) return false;
     filter_each_operand (operand, node) {
         if (can_plan(query, operand) == (node->kind == NODE_ALL)) return node->kind == NODE_ALL;
@@ -170,16 +172,29 @@ static bool plan_node(const Planner *planner, const FilterNode *node, size_t mos
     return choice.is_made;
 }
 
+// A row that must show a component is among the candidates of that one's guard.
+static void weigh_guards(const wd_query *query, Choice *choice) {
+    vector_each (component, &query->required) {
+        GuardSet guard = sight_guard(query->sight, *component);
+        wd_query *rule = guard ? sight_rule(query->sight, guard)->query : NULL;
+        const Entities *found = rule ? scan_candidates(rule, &query->sight->budget) : NULL;
+        if (!found || found->count > choice->most) continue;
+        entities_append(&choice->next.entities, found->items, found->count);
+        weigh(choice, true);
+    }
+}
+
 Entities *plan_candidates(wd_query *query, Budget *budget) {
     wd_world *world = query->world;
-    if (!query->tests.count || world->indexes.policy == INDEXES_NEVER) return NULL;
+    if (world->indexes.policy == INDEXES_NEVER) return NULL;
     Planner planner = {query, budget, query_count_rows(query)};
     Choice choice = {world->indexes.policy == INDEXES_ALWAYS ? SIZE_MAX
                                                              : planner.rows / ROWS_A_CANDIDATE};
+    if (query->guards) weigh_guards(query, &choice);
     for (int direct = 1; direct >= 0; direct--) { // Those first, since they need nothing built.
         vector_each (test, &query->tests) {
-            if (test->is_required && can_plan_test(test) && test_is_direct(test) == direct &&
-                !is_settled(&choice))
+            if (test->is_required && test_can_be_planned(query, test) &&
+                test_is_direct(test) == direct && !is_settled(&choice))
                 weigh(&choice, plan_test(&planner, test, choice.most, &choice.next));
         }
     }

@@ -18,3 +18,7 @@ static inline Gathered test_gather(const wd_world *world, const Test *test, Inde
     return test->kind == TEST_REGION ? index_gather_region(index, &test->region)
                                      : index_gather_values(world, index, &test->condition);
 }
+
+// Whether the world or an index may answer it. For a guarded component, what that costs would tell
+// of hidden values.
+bool test_can_be_planned(const wd_query *query, const Test *test);

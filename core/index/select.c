@@ -19,7 +19,7 @@ void select_first(wd_query *query, const Order *order, size_t wanted, Budget *bu
 }
 
 void select_page(wd_query *query, const Order *order, Budget *budget, Entities *page) {
-    if (!order->count && order->limit < MAX_ENTITIES && !query->scope &&
+    if (!order->count && order->limit < MAX_ENTITIES && !query->scope && !query_has_rules(query) &&
         !scan_candidates(query, budget)) {
         select_by_id(query, order->offset, order->limit, budget, page);
         return;

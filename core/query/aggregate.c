@@ -48,10 +48,12 @@ void aggregate_write_key(const Aggregate *aggregate, Buffer *key) {
     }
 }
 
-Nullable aggregate_read(Path path, const Table *table, uint32_t row) {
+Nullable aggregate_read(Sight *sight, Path path, const Table *table, uint32_t row) {
     Scalar value;
     if (!path.field) return (Nullable){.is_set = true};
-    if (!path_read_present(path, table, row, &value)) return (Nullable){0};
+    if (!path_read_present(path, table, row, &value) ||
+        !sight_allows(sight, table, row, path.component))
+        return (Nullable){0};
     if (type_is_real(path.field->type)) value.real += 0.0; // Which makes -0 into 0.
     return (Nullable){value, path.field->type != WD_ENTITY || value.natural};
 }
@@ -114,8 +116,8 @@ static void destroy_group(Groups *groups, Group *group) {
     free(group);
 }
 
-void groups_init(Groups *groups, wd_world *world, const Aggregate *aggregate) {
-    *groups = (Groups){world, aggregate};
+void groups_init(Groups *groups, const wd_query *query, const Aggregate *aggregate) {
+    *groups = (Groups){query->world, aggregate, query->sight};
     if (!aggregate->key_count) add_group(groups, 1, NULL);
 }
 
@@ -159,7 +161,7 @@ Group *groups_of_row(Groups *groups, const Table *table, uint32_t row, Budget *b
     size_t paths = aggregate->key_count + aggregate->value_count, text_bytes = 0;
     for (size_t index = 0; index < aggregate->key_count; index++) {
         Path path = aggregate->by[index];
-        key[index] = aggregate_read(path, table, row);
+        key[index] = aggregate_read(groups->sight, path, table, row);
         text_bytes += nullable_text_bytes(path.field->type, key[index]);
         hash = nullable_hash(groups->world, hash, path.field->type, key[index]);
     }
@@ -193,7 +195,7 @@ static void add_row(Groups *groups, const Table *table, uint32_t row, Budget *bu
     for (size_t index = 0; index < groups->aggregate->value_count; index++) {
         const AggregateValue *value = &groups->aggregate->values[index];
         Tally *tally = &group->tallies[index];
-        Nullable given = aggregate_read(value->path, table, row);
+        Nullable given = aggregate_read(groups->sight, value->path, table, row);
         if (!given.is_set) continue;
         budget_spend(budget,
                      nullable_text_bytes(aggregate_type(value), given) / TEXT_BYTES_A_VISIT);

@@ -41,7 +41,7 @@ static inline uint64_t nullable_hash(const wd_world *world, uint64_t hash, wd_ty
 }
 
 // What one row brings to a value. Text is the world's own shared block.
-Nullable aggregate_read(Path path, const Table *table, uint32_t row);
+Nullable aggregate_read(Sight *sight, Path path, const Table *table, uint32_t row);
 
 // One value of one group, so far.
 typedef struct Tally {
@@ -96,12 +96,13 @@ typedef VECTOR(Group *) GroupList;
 typedef struct Groups {
     wd_world *world;
     const Aggregate *aggregate; // Which outlives it.
+    Sight *sight;
     Map by_hash;
     size_t bytes; // Of the groups themselves, with the text of their keys.
 } Groups;
 
 // Without keys it has its one group from the start.
-void groups_init(Groups *groups, wd_world *world, const Aggregate *aggregate);
+void groups_init(Groups *groups, const wd_query *query, const Aggregate *aggregate);
 void groups_free(Groups *groups);
 
 // The group with the key of one from another set; or NULL.

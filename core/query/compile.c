@@ -17,6 +17,7 @@ wd_status query_refer_to(wd_query *query, wd_component component) {
     }
     Schema *schema = query->world->components.items[component].schema;
     vector_push(&query->schemas, (SchemaRef){component, schema_retain(schema)});
+    query->guards |= sight_guard_named(query->sight, schema->name);
     return WD_OK;
 }
 
@@ -29,6 +30,18 @@ static wd_status add_to(wd_query *query, Components *list, wd_component componen
 static wd_status add_with(wd_query *query, wd_component component) {
     TRY(add_to(query, &query->required, component));
     return add_to(query, &query->allowed, component);
+}
+
+static bool is_guarded(const wd_query *query, wd_component component) {
+    const char *name = wd_component_name(query->world, component);
+    return name && sight_guard_named(query->sight, name);
+}
+
+// A row with a guarded component may still pass, so that is for a filter to judge.
+static wd_status add_without(wd_query *query, wd_component component) {
+    if (!is_guarded(query, component)) return add_to(query, &query->excluded, component);
+    TRY(filter_push(query, &(wd_predicate){.has = component}));
+    return filter_combine(query, WD_NONE, 1);
 }
 
 static void push_slot(wd_query *query, const char *name, QuerySlot slot) {
@@ -50,8 +63,7 @@ static wd_status add_slot(wd_query *query, const char *name, Access access,
 }
 
 static wd_status add_lifecycle(wd_query *query, Change change, wd_component component) {
-    TRY(change == CHANGE_REMOVED ? add_to(query, &query->excluded, component)
-                                 : add_with(query, component));
+    TRY(change == CHANGE_REMOVED ? add_without(query, component) : add_with(query, component));
     vector_push(&query->lifecycle, (Lifecycle){change, component});
     return WD_OK;
 }
@@ -74,16 +86,18 @@ wd_status query_select_field(wd_query *query, QuerySlot *slot, const char *name)
 wd_status query_restrict(wd_query *query, const Visibility *visibility) {
     assert(!query->schemas.count);
     query->is_restricted = visibility->components || visibility->scope;
+    query->sight = sight_retain(visibility->sight);
     if (!visibility->scope) return WD_OK;
     Region region;
     TRY(scope_compile(visibility->scope, query->world, &region));
     query->scope = memory_duplicate(&region, sizeof region);
-    scope_want_tombstones(visibility->scope, query->world);
+    tombstones_want(&query->world->tombstones, region.component);
     return query_refer_to(query, region.component);
 }
 
 void query_select_all(wd_query *query, const Visibility *visibility) {
     query->star = true;
+    query->guards = sight_all_guards(query->sight);
     if (!query->visible) query->visible = names_copy(visibility->components);
 }
 
@@ -128,6 +142,8 @@ static wd_status add_join(wd_query *query, const char *name, const wd_join *join
                           .reverse = join->relation && join->reverse,
                           .optional = join->optional});
     query->join_count++;
+    // A source that hides its link then leaves the joined query, which views notice.
+    if (join->reverse && is_guarded(joined, join->relation)) TRY(add_with(joined, join->relation));
     if (!join->relation || join->reverse) return WD_OK;
     return join->optional ? add_to(query, &query->allowed, join->relation)
                           : add_with(query, join->relation);
@@ -145,7 +161,7 @@ wd_status query_add(wd_query *query, const wd_term *term, wd_query *joined) {
     if (term->write) return add_slot(query, term->name, ACCESS_WRITE, term->write);
     if (term->optional) return add_slot(query, term->name, ACCESS_OPTIONAL, term->optional);
     if (term->with) return add_with(query, term->with);
-    if (term->without) return add_to(query, &query->excluded, term->without);
+    if (term->without) return add_without(query, term->without);
     if (term->added) return add_lifecycle(query, CHANGE_ADDED, term->added);
     if (term->changed) return add_lifecycle(query, CHANGE_WRITTEN, term->changed);
     if (term->removed) return add_lifecycle(query, CHANGE_REMOVED, term->removed);

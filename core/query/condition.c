@@ -41,9 +41,10 @@ static wd_status init_operands(wd_world *world, Condition *condition, const wd_w
     TRY(condition_check_count(world, count));
     for (size_t index = 0; index < count; index++) {
         Scalar operand = scalar_read(field->type, (const char *)where->value + index * field->size);
-        if (field->type == WD_ENTITY && operand.natural && !world_find(world, operand.natural)) {
+        if (field->type == WD_ENTITY && operand.natural &&
+            world_check_named(world, operand.natural)) {
             condition_free(condition);
-            return world_fail_missing(world, operand.natural);
+            return WD_MISSING_ENTITY;
         }
         if (condition->has_text) {
             operand.text = text_operand(world, condition, operand.text ? operand.text : "");
@@ -71,7 +72,7 @@ static wd_status init_reference(wd_world *world, Condition *condition, const wd_
     }
     condition->of = desc->of;
     condition->cost = 1;
-    return world_find(world, desc->of) ? WD_OK : world_fail_missing(world, desc->of);
+    return world_check_named(world, desc->of);
 }
 
 wd_status condition_check_count(wd_world *world, size_t count) {
@@ -153,8 +154,9 @@ static bool is_bound_to(const Condition *condition, Scalar operand) {
 static void bind(const wd_query *query, Condition *condition) {
     const wd_world *world = query->world;
     wd_type type = condition->path.field->type;
-    const Location *location =
-        query_knows(query, condition->of) ? world_location(world, condition->of) : NULL;
+    const Location *location = query_knows_value(query, condition->of, condition->of_path.component)
+                                   ? world_location(world, condition->of)
+                                   : NULL;
     Scalar operand = {0};
     Rounding rounding = ROUNDED_NOT;
     if (!location ||

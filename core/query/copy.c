@@ -10,6 +10,7 @@ wd_query *query_copy(const wd_query *query) {
     copy->visible = names_copy(query->visible);
     if (query->scope) copy->scope = memory_duplicate(query->scope, sizeof *query->scope);
     if (query->scope) region_detach(copy->scope);
+    sight_retain(query->sight);
     if (query->order) copy->order = memory_duplicate(query->order, sizeof(Order));
     if (query->aggregate) copy->aggregate = memory_duplicate(query->aggregate, sizeof(Aggregate));
     vector_detach(&copy->slots);
@@ -104,6 +105,7 @@ void wd_query_destroy(wd_query *query) {
     names_destroy(query->visible);
     if (query->scope) region_free(query->scope);
     free(query->scope);
+    sight_release(query->sight);
     free(query->order);
     free(query->aggregate);
     free(query->name);

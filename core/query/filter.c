@@ -85,10 +85,13 @@ wd_status filter_add_predicate(wd_query *query, const wd_predicate *predicate) {
 typedef enum Verdict { FAILS, DEPENDS, PASSES } Verdict;
 
 static Verdict judge_leaf(const FilterNode *node, Trial *trial, bool by_row) {
-    if (node->kind == NODE_HAS) return table_has(trial->table, node->argument) ? PASSES : FAILS;
+    if (node->kind == NODE_HAS) {
+        if (!trial_has(trial, node->argument)) return FAILS;
+        return trial->unsure & sight_guard(trial->sight, node->argument) ? DEPENDS : PASSES;
+    }
     const Test *test = &trial->query->tests.items[node->argument];
     if (by_row) return test_holds(test, trial) ? PASSES : FAILS;
-    return !test->component || table_has(trial->table, test->component) ? DEPENDS : FAILS;
+    return !test->component || trial_has(trial, test->component) ? DEPENDS : FAILS;
 }
 
 // Of the trial's row, or without `by_row` of all in its table.
@@ -117,8 +120,8 @@ static bool none_fails(Trial *trial, bool by_row) {
     return true;
 }
 
-bool filters_allow_table(const wd_query *query, const Table *table) {
-    return none_fails(&(Trial){query, table}, false);
+bool filters_allow_table(Trial trial) {
+    return none_fails(&trial, false);
 }
 
 bool filters_hold(Trial *trial) {

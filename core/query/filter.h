@@ -41,6 +41,6 @@ wd_status filter_check_room(wd_query *query, size_t nodes);
 wd_status filter_add(wd_query *query, const wd_filter *filter);
 wd_status filter_add_predicate(wd_query *query, const wd_predicate *predicate);
 
-// False only if no row of the table can pass.
-bool filters_allow_table(const wd_query *query, const Table *table);
+// False only if no row of the trial's table can pass.
+bool filters_allow_table(Trial trial);
 bool filters_hold(Trial *trial);

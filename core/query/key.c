@@ -27,6 +27,10 @@ void query_write_table_key(const wd_query *query, Buffer *key) {
     put_vector(key, &query->filter);
     put_u32(key, query->tests.count);
     vector_each (test, &query->tests) put_u32(key, 2 * (size_t)test->component + test->is_required);
+    vector_each (known, &query->schemas) {
+        if (sight_guard_named(query->sight, known->schema->name)) put_u32(key, known->component);
+    }
+    put_u32(key, 0);
 }
 
 void query_write_key(const wd_query *query, Buffer *key) {
@@ -35,6 +39,7 @@ void query_write_key(const wd_query *query, Buffer *key) {
     buffer_append(key, flags, sizeof flags);
     if (query->star && query->visible) put_names(key, query->visible);
     if (query->scope) region_write_key(query->scope, key);
+    sight_write_key(query->sight, query->guards, key);
     if (query->order) order_write_key(query->order, key);
     if (query->aggregate) aggregate_write_key(query->aggregate, key);
     put_slots(key, query);

@@ -32,7 +32,7 @@ static wd_status check_window(wd_query *query) {
     return WD_OK;
 }
 
-wd_status query_prepare(wd_query *query) {
+static wd_status prepare(wd_query *query) {
     wd_world *world = query->world;
     if (query->cache.layout_version != world->layout_version) {
         const char *stale = query_stale_component(query);
@@ -49,9 +49,14 @@ wd_status query_prepare(wd_query *query) {
     if (query->scope && query->scope->around) region_locate(world, query->scope, true);
     vector_each (test, &query->tests) test_prepare(query, test);
     vector_each (slot, &query->slots) {
-        if (slot->joined) TRY(query_prepare(slot->joined));
+        if (slot->joined) TRY(prepare(slot->joined));
     }
     return check_window(query);
+}
+
+wd_status query_prepare(wd_query *query) {
+    if (query->sight) sight_prepare(query->sight, query->world); // Its joins have the same.
+    return prepare(query);
 }
 
 Test *query_next_region(const wd_query *query, const Test *previous) {
@@ -69,24 +74,40 @@ static bool has_only_allowed(const wd_query *query, const Table *table) {
     return true;
 }
 
-static bool passes_table_terms(const wd_query *query, const Table *table) {
+static bool passes_table_terms(const Trial *trial) {
+    const wd_query *query = trial->query;
+    const Table *table = trial->table;
     vector_each (component, &query->required) {
-        if (!table_has(table, *component)) return false;
+        if (!trial_has(trial, *component)) return false;
     }
     vector_each (component, &query->excluded) {
         if (table_has(table, *component)) return false;
     }
     if (query->scope && !table_has(table, query->scope->component)) return false;
     vector_each (test, &query->tests) {
-        if (test->is_required && test->component && !table_has(table, test->component))
+        if (test->is_required && test->component && !trial_has(trial, test->component))
             return false;
     }
-    return filters_allow_table(query, table) &&
+    return filters_allow_table(*trial) &&
            (!query->exclusive || query->star || has_only_allowed(query, table));
 }
 
+// Sets the trial's `hidden`.
+static bool passes_guards(Trial *trial) {
+    const wd_query *query = trial->query;
+    trial->sight = query->sight;
+    GuardSet shown =
+        sight_shown(query->sight, query->guards, trial->table, trial->row, &trial->hidden);
+    return !(shown | trial->hidden) || passes_table_terms(trial);
+}
+
+bool query_admits(const wd_query *query, const Table *table, uint32_t row) {
+    return !query->guards || passes_guards(&(Trial){query, table, row});
+}
+
 bool query_judge_table(wd_query *query, const Table *table) {
-    bool accepted = passes_table_terms(query, table);
+    bool accepted =
+        passes_table_terms(&(Trial){query, table, .sight = query->sight, .unsure = query->guards});
     if (table->index == NO_TABLE) return accepted;
     size_t count = query->cache.verdicts.count;
     if (count <= table->index) {
@@ -152,10 +173,14 @@ static bool happened_in_window(const wd_world *world, const Table *table, uint32
                                   term.component, history->boundary_before, history->boundary);
 }
 
-// The entities that a join by relation chooses from.
-static wd_targets candidates(const QuerySlot *slot, wd_entity entity, Budget *budget) {
-    if (slot->reverse) return scan_sources(slot->joined, slot->component, entity, budget);
-    return world_targets(slot->joined->world, entity, slot->component);
+// The entities that a row's join by relation chooses from.
+static wd_targets candidates(const QuerySlot *slot, const Table *table, uint32_t row,
+                             Budget *budget) {
+    if (slot->reverse)
+        return scan_sources(slot->joined, slot->component, table->entities[row], budget);
+    return sight_allows(slot->joined->sight, table, row, slot->component)
+               ? table_targets(table, row, slot->component)
+               : (wd_targets){0};
 }
 
 // All that the inside of a cross join matches, by id.
@@ -178,15 +203,17 @@ static bool matches_anything(wd_query *query, Budget *budget) {
     return query->cache.any = any;
 }
 
-// A target that is out of scope costs a visit like any other, since the link shows it.
+// A target that is out of sight costs a visit like any other, since the link shows it.
 static bool candidate_matches(const QuerySlot *slot, wd_entity candidate, Budget *budget) {
-    if (slot->joined->scope && !query_knows(slot->joined, candidate)) budget_spend(budget, 1);
+    if (query_hides_entities(slot->joined) && !query_knows(slot->joined, candidate))
+        budget_spend(budget, 1);
     return query_matches(slot->joined, candidate, budget);
 }
 
-static bool join_has_rows(const QuerySlot *slot, wd_entity entity, Budget *budget) {
+static bool join_has_rows(const QuerySlot *slot, const Trial *trial) {
+    Budget *budget = trial->budget;
     if (!slot->component) return matches_anything(slot->joined, budget);
-    wd_targets others = candidates(slot, entity, budget);
+    wd_targets others = candidates(slot, trial->table, trial->row, budget);
     for (size_t index = 0; index < others.count && !budget_is_overdrawn(budget); index++) {
         if (candidate_matches(slot, others.entities[index], budget)) return true;
     }
@@ -200,6 +227,9 @@ static bool passes_own_terms(Trial *trial) {
     }
     vector_each (term, &query->lifecycle) {
         trial->terms++;
+        if (term->change == CHANGE_REMOVED &&
+            !sight_allows(query->sight, trial->table, trial->row, term->component))
+            return false;
         if (!query->streamed && !happened_in_window(query->world, trial->table, trial->row, *term))
             return false;
     }
@@ -211,7 +241,7 @@ static bool passes_joins(Trial *trial) {
     vector_each (slot, &trial->query->slots) {
         if (!slot->joined || slot->optional) continue;
         trial->terms += 2;
-        if (!join_has_rows(slot, trial->table->entities[trial->row], trial->budget)) return false;
+        if (!join_has_rows(slot, trial)) return false;
     }
     return true;
 }
@@ -221,10 +251,17 @@ bool query_test_row(wd_query *query, const Table *table, uint32_t row, Budget *b
     size_t steps = 0;
     if (scope && !region_test(scope, column_at(table_column(table, scope->component), row), &steps))
         return false;
+    if (!sight_sees(query->sight, table, row)) return false;
     budget_note(budget, 2 * steps / TERMS_A_VISIT); // It was tested once before, to be found.
+    return query_test_known_row(query, table, row, budget);
+}
+
+bool query_test_known_row(wd_query *query, const Table *table, uint32_t row, Budget *budget) {
+    Trial trial = {query, table, row, budget};
+    // It costs nothing, as a row of a table that is not accepted does.
+    if (query->guards && !passes_guards(&trial)) return false;
     if (!budget_spend(budget, 1)) return false;
     budget->examined++;
-    Trial trial = {query, table, row, budget};
     bool passes = passes_own_terms(&trial) && (!query->join_count || passes_joins(&trial));
     if (trial.terms <= TERMS_A_VISIT) return passes;
     // Limits are lenient, but in a long list each term takes about as long as a visit.
@@ -237,9 +274,9 @@ bool query_test_row(wd_query *query, const Table *table, uint32_t row, Budget *b
 bool query_matches(wd_query *query, wd_entity entity, Budget *budget) {
     const Location *location = world_find(query->world, entity);
     const Table *table = location ? world_table(query->world, location) : NULL;
-    if (table && query_accepts(query, table))
+    if (table && query_accepts(query, table) && query_admits(query, table, location->row))
         return query_test_row(query, table, location->row, budget);
-    if (!query->scope || query_knows(query, entity)) budget_spend(budget, 1);
+    if (!query_hides_entities(query) || query_knows(query, entity)) budget_spend(budget, 1);
     return false;
 }
 
@@ -252,27 +289,34 @@ void query_join(const QuerySlot *slot, wd_entity entity, Budget *budget, Entitie
         return;
     }
     size_t first = matches->count;
-    wd_targets others = candidates(slot, entity, budget);
+    const wd_world *world = slot->joined->world;
+    const Location *location = world_location(world, entity);
+    wd_targets others = candidates(slot, world_table(world, location), location->row, budget);
     for (size_t index = 0; index < others.count && !budget_is_overdrawn(budget); index++) {
         wd_entity other = others.entities[index];
         if (candidate_matches(slot, other, budget)) vector_push(matches, other);
     }
-    if (slot->reverse && !slot->joined->scope && matches->count > first)
+    if (slot->reverse && !query_hides_entities(slot->joined) && matches->count > first)
         entities_sort(&(Entities){matches->items + first, matches->count - first}, budget);
 }
 
 bool query_knows(const wd_query *query, wd_entity entity) {
     const Location *location = world_find(query->world, entity);
-    if (!location || !query->scope) return location != NULL;
-    const void *value = world_value(query->world, location, query->scope->component);
-    return value && region_contains(query->scope, value);
+    if (!location || !query_hides_entities(query)) return location != NULL;
+    const Region *scope = query->scope;
+    const void *value = scope ? world_value(query->world, location, scope->component) : NULL;
+    return (!scope || (value && region_contains(scope, value))) &&
+           sight_sees(query->sight, world_table(query->world, location), location->row);
 }
 
 bool query_knows_despawn(const wd_query *query, wd_entity entity) {
-    if (world_find(query->world, entity)) return false;
-    if (!query->scope) return true;
-    const void *value = tombstones_find(&query->world->tombstones, entity, query->scope->component);
-    return value && region_contains(query->scope, value);
+    const wd_world *world = query->world;
+    const Region *scope = query->scope;
+    if (world_find(world, entity)) return false;
+    const void *value =
+        scope ? tombstones_find(&world->tombstones, entity, scope->component, &(size_t){0}) : NULL;
+    return (!scope || (value && region_contains(scope, value))) &&
+           (!sight_hides_entities(query->sight) || sight_saw_despawn(query->sight, world, entity));
 }
 
 bool query_shows(const wd_query *query, wd_component component) {

@@ -37,6 +37,7 @@ void order_write_key(const Order *order, Buffer *key) {
 
 void order_prepare(Order *order, const wd_query *query) {
     order->is_restricted = query->is_restricted;
+    order->sight = query->sight;
     for (size_t index = 0; index < order->count; index++)
         query_locate(query, &order->keys[index].distance);
 }
@@ -57,10 +58,10 @@ typedef struct Sorted {
 // False if the entity has no value to be sorted by.
 static bool read_key(const Sorter *sorter, const OrderKey *key, wd_entity entity, Scalar *scalar) {
     const Location *location = world_location(sorter->world, entity);
-    if (key->path.field) {
-        return path_read_present(key->path, world_table(sorter->world, location), location->row,
-                                 scalar);
-    }
+    const Table *table = world_table(sorter->world, location);
+    if (!sight_allows(sorter->order->sight, table, location->row, key->path.component))
+        return false;
+    if (key->path.field) return path_read_present(key->path, table, location->row, scalar);
     const void *value = world_value(sorter->world, location, key->path.component);
     double point[3];
     if (!value || !space_read(&key->distance.space, value, point)) return false;

@@ -17,6 +17,7 @@ struct Order {
     size_t offset, limit;
     size_t count;       // Of keys. With none it is by id.
     bool is_restricted; // Its query is, so what it costs must not tell how the entities lay.
+    Sight *sight;       // Its query's.
     OrderKey keys[WD_MAX_ORDER_KEYS];
 };
 

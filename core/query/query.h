@@ -57,6 +57,9 @@ struct wd_query {
     bool star;          // Rows bring every component, in place of the slots.
     Names *visible;     // If not NULL, all that `star` may bring.
     Region *scope;      // If not NULL, the reader knows of nothing outside it.
+    Sight *sight;       // If not NULL, the reader's rules...
+    GuardSet guards;    // ...and those of its guards whose components the query names or brings.
+    bool is_rule;       // Of some sight.
     bool is_restricted; // Some components or entities are hidden from its reader.
     bool streamed;      // Lifecycle terms only need their component; the stream does the rest.
     VECTOR(QuerySlot) slots;
@@ -101,7 +104,7 @@ wd_status query_replace_region(wd_query *query, const wd_region *region);
 void query_set_order(wd_query *query, const Order *order);
 void query_set_aggregate(wd_query *query, const Aggregate *aggregate);
 
-// Holds it to the reader's scope, if that has one. Call it before adding any term.
+// Holds it to the reader's scope and sight, if that has them. Call it before adding any term.
 wd_status query_restrict(wd_query *query, const Visibility *visibility);
 // Has its rows bring every component that the reader may see.
 void query_select_all(wd_query *query, const Visibility *visibility);
@@ -140,8 +143,17 @@ size_t query_count_rows(const wd_query *query);
 // forget theirs, since that memory could not be counted without telling how many there are.
 void query_trim(wd_query *query);
 
+static inline bool query_hides_entities(const wd_query *query) {
+    return query->scope || sight_hides_entities(query->sight);
+}
+
+// Whether any of its reader's rules bears on it.
+static inline bool query_has_rules(const wd_query *query) {
+    return query->guards || sight_hides_entities(query->sight);
+}
+
 static inline bool query_tests_rows(const wd_query *query) {
-    return query->tests.count || query->scope || query->join_count ||
+    return query->tests.count || query->scope || query->join_count || query_has_rules(query) ||
            (query->lifecycle.count && !query->streamed);
 }
 
@@ -155,6 +167,7 @@ static inline Schema *query_slot_schema(const wd_query *query, const QuerySlot *
 
 bool query_judge_table(wd_query *query, const Table *table);
 
+// With guards, that is whether some of its rows may pass, by which components they show.
 static inline bool query_accepts(wd_query *query, const Table *table) {
     int8_t verdict =
         table->index < query->cache.verdicts.count ? query->cache.verdicts.items[table->index] : 0;
@@ -171,8 +184,13 @@ static inline void query_forget_tables(wd_query *query) {
     query->cache.tables.count = query->cache.table_count = query->cache.verdicts.count = 0;
 }
 
-// For a row of a table that the query accepts.
+// These three are for a row of a table that the query accepts.
+
+// Whether it would also accept a table of just the components that the row shows.
+bool query_admits(const wd_query *query, const Table *table, uint32_t row);
 bool query_test_row(wd_query *query, const Table *table, uint32_t row, Budget *budget);
+// For one that its reader is known to know.
+bool query_test_known_row(wd_query *query, const Table *table, uint32_t row, Budget *budget);
 
 // False for an entity that is not alive.
 bool query_matches(wd_query *query, wd_entity entity, Budget *budget);
@@ -183,15 +201,25 @@ void query_join(const QuerySlot *slot, wd_entity entity, Budget *budget, Entitie
 // Whether `star` brings this component.
 bool query_shows(const wd_query *query, wd_component component);
 
-// Whether the entity is alive, and within the scope of a prepared query that has one.
+// Whether the entity is alive, and known to the reader of a prepared query.
 bool query_knows(const wd_query *query, wd_entity entity);
-// Moves a region to its entity, if it has one. It must not follow that out of the scope, or it
-// would tell where that went.
-static inline void query_locate(const wd_query *query, Region *region) {
-    if (region->around) region_locate(query->world, region, query_knows(query, region->around));
+
+// Likewise, and whether it has the component as far as that reader can tell.
+static inline bool query_knows_value(const wd_query *query, wd_entity entity,
+                                     wd_component component) {
+    return query_knows(query, entity) && sight_shows(query->sight, query->world, entity, component);
 }
-// Whether the entity has been despawned, and its reader may be told so: with a scope, only if it
-// went within that since the last boundary.
+
+// Moves a region to its entity, if it has one. It must not follow that out of sight, or it would
+// tell where that went.
+static inline void query_locate(const wd_query *query, Region *region) {
+    if (!region->around) return;
+    region_locate(query->world, region,
+                  query_knows_value(query, region->around, region->component));
+}
+
+// Whether the entity has been despawned, and its reader may be told so: one that does not know
+// every entity, only if it saw that go since the last boundary.
 bool query_knows_despawn(const wd_query *query, wd_entity entity);
 
 // slot.c: checking how a caller uses a slot. NULL, with the world's error set, for a misuse.

@@ -179,8 +179,7 @@ wd_status region_init(wd_world *world, Region *region, const wd_region *desc) {
     *region = (Region){within->component};
     TRY(world_check_component(world, within->component));
     TRY(find_space(world, desc, &region->space));
-    if (within->around && !world_find(world, within->around))
-        return world_fail_missing(world, within->around);
+    if (within->around) TRY(world_check_named(world, within->around));
     if (!desc->rings) return (within->box ? init_box : init_ball)(world, region, within);
     wd_status status = init_polygon(world, region, desc);
     if (status != WD_OK) region_free(region);

@@ -70,13 +70,29 @@ static void scan_scope(const wd_query *query, Budget *budget, Entities *known) {
     budget_note_roughly(budget, world_index_end(query->world));
 }
 
-// However many joins a query has, the rows outside its scope are looked at only here, once. They go
-// by id, since where a budget runs out must not depend on how they lie.
-static const Entities *list_scope(const wd_query *query, Budget *budget) {
+static void list_scope(const wd_query *query, Budget *budget, Entities *known) {
+    if (!plan_scope(query, budget, known)) scan_scope(query, budget, known);
+    size_t kept = 0;
+    if (sight_hides_entities(query->sight)) {
+        vector_each (entity, known) {
+            if (query_knows(query, *entity)) known->items[kept++] = *entity;
+        }
+        known->count = kept;
+    }
+    entities_sort(known, budget);
+}
+
+// However many joins a query has, the rows that its reader does not know are looked at only here,
+// once. The rest go by id, since where a budget runs out must not depend on how they lie.
+static const Entities *list_known(const wd_query *query, Budget *budget) {
     Entities *known = NULL;
     if (scan_find_list(query->world, SCAN_KEY_OF_SCOPE, &known)) return known;
-    if (!plan_scope(query, budget, known)) scan_scope(query, budget, known);
-    entities_sort(known, budget);
+    if (query->scope) {
+        list_scope(query, budget, known);
+    } else {
+        sight_list(query->sight, query->world, known);
+        budget_note(budget, known->count);
+    }
     return known;
 }
 
@@ -84,14 +100,14 @@ static uint64_t key_of_sources(wd_component relation, wd_entity target) {
     return target * (MAX_COMPONENTS + 1) + relation;
 }
 
-// The relation's reverse index, of just the sources in the scope.
+// The relation's reverse index, of just the links that the reader knows.
 static void list_sources(const wd_query *query, wd_component relation, Budget *budget) {
     wd_world *world = query->world;
     Entities *linked = NULL, *sources = NULL;
     if (scan_find_list(world, key_of_sources(relation, 0), &linked)) return;
-    const Entities *known = list_scope(query, budget);
+    const Entities *known = list_known(query, budget);
     vector_each (entity, known) {
-        if (wd_entity_has(world, *entity, relation)) vector_push(linked, *entity);
+        if (sight_shows(query->sight, world, *entity, relation)) vector_push(linked, *entity);
     }
     budget_note(budget, known->count / 2);
     entities_sort(linked, budget);
@@ -105,10 +121,27 @@ static void list_sources(const wd_query *query, wd_component relation, Budget *b
     }
 }
 
+// For a reader that knows every entity, but not all of their links.
+static wd_targets list_shown_sources(const wd_query *query, wd_component relation,
+                                     wd_entity target) {
+    wd_targets all = world_sources(query->world, target, relation);
+    Entities *shown = NULL;
+    if (!all.count || scan_find_list(query->world, key_of_sources(relation, target), &shown))
+        return entities_as_targets(shown);
+    for (const wd_entity *source = all.entities; source < all.entities + all.count; source++) {
+        if (sight_shows(query->sight, query->world, *source, relation)) vector_push(shown, *source);
+    }
+    entities_sort(shown, UNLIMITED); // The index's own order tells of hidden links.
+    return entities_as_targets(shown);
+}
+
 wd_targets scan_sources(const wd_query *query, wd_component relation, wd_entity target,
                         Budget *budget) {
     wd_world *world = query->world;
-    if (!query->scope) return world_sources(world, target, relation);
+    if (!query_hides_entities(query)) {
+        return sight_guard(query->sight, relation) ? list_shown_sources(query, relation, target)
+                                                   : world_sources(world, target, relation);
+    }
     list_sources(query, relation, budget);
     return entities_as_targets(
         map_get_pointer(&world->scan_lists, key_of_sources(relation, target)));
@@ -137,9 +170,9 @@ static void put_in_scan_order(wd_query *query, Entities *entities, Budget *budge
 }
 
 const Entities *scan_candidates(wd_query *query, Budget *budget) {
-    if (query->scope) return NULL;
+    if (query_hides_entities(query)) return NULL;
     query_find_tables(query, budget);
-    if (!query->tests.count) return NULL;
+    if (!query->tests.count && !query->guards) return NULL;
     if (query->cache.planned_scan != query->world->scan_count) {
         query->cache.candidates = plan_candidates(query, budget);
         query->cache.planned_scan = query->world->scan_count;
@@ -150,8 +183,8 @@ const Entities *scan_candidates(wd_query *query, Budget *budget) {
 
 Scan scan_start(wd_query *query, Budget *budget) {
     Scan scan = {query, budget};
-    if (query->scope) {
-        scan.listed = list_scope(query, budget);
+    if (query_hides_entities(query)) {
+        scan.listed = list_known(query, budget);
         budget_allow(budget, scan.listed->count);
         return scan;
     }
@@ -164,12 +197,15 @@ Scan scan_start(wd_query *query, Budget *budget) {
 
 static bool next_listed(Scan *scan, Run *run) {
     wd_query *query = scan->query;
-    if (query->scope && !scan->row) budget_spend(scan->budget, scan->listed->count / 4);
+    if (query_hides_entities(query) && !scan->row)
+        budget_spend(scan->budget, scan->listed->count / 4);
     while (scan->row < scan->listed->count && !budget_is_overdrawn(scan->budget)) {
         const Location *location = world_location(query->world, scan->listed->items[scan->row++]);
         *run = (Run){world_table(query->world, location), location->row, 1};
+        // A scope is tested again, since that is what pays for a polygon.
         if (query_accepts(query, run->table) &&
-            query_test_row(query, run->table, run->row, scan->budget))
+            (query->scope ? query_test_row : query_test_known_row)(query, run->table, run->row,
+                                                                   scan->budget))
             return true;
     }
     return false;
@@ -204,8 +240,9 @@ static Range range_of(const Test *test) {
 }
 
 // For a restricted reader only the first test will do: a row then costs the same whether it is
-// skipped or tested, which depends on hidden tables.
+// skipped or tested, which depends on hidden tables. With guards, none will.
 static Range find_range(const wd_query *query) {
+    if (query->guards) return (Range){0};
     vector_each (test, &query->tests) {
         Range range = test->is_required ? range_of(test) : (Range){0};
         if (range.component || query->is_restricted) return range;
@@ -268,7 +305,8 @@ void scan_list(wd_query *query, Budget *budget, Entities *matches) {
 // The region is a term for this one scan. It must not be held against tables, whose verdicts last.
 void scan_list_within(wd_query *query, const Region *region, Budget *budget, Entities *matches) {
     query_find_tables(query, budget);
-    vector_push(&query->tests, (Test){TEST_REGION, true, region->component, .region = *region});
+    vector_push(&query->tests,
+                (Test){TEST_REGION, true, .component = region->component, .region = *region});
     query_locate(query, &vector_last(&query->tests).region);
     query->cache.planned_scan = 0;
     // Rows outside the region count towards no limit.

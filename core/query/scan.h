@@ -9,13 +9,14 @@ typedef struct Scan {
     Budget *budget;
     size_t table; // Among the query's.
     uint32_t row;
-    // What a scope holds or an index offers. It then goes over these, and `row` counts them.
+    // What its reader knows or an index offers. It then goes over these, and `row` counts them.
     const Entities *listed;
     bool is_row_by_row; // It tests no row beyond the next match.
 } Scan;
 
 // What indexes offer a prepared query: entities among which are all matches, in no order, and with
-// repeats only if its filters have tests. NULL if it has a scope, or every row must be tested.
+// repeats only if it has guards or its filters have tests. NULL if it hides entities, or every row
+// must be tested.
 const Entities *scan_candidates(wd_query *query, Budget *budget);
 
 // For a prepared query.
@@ -50,7 +51,7 @@ void entities_sort(Entities *entities, Budget *budget);
 // What joins ask for again and again is kept in lists, until the next query is prepared. A key is
 // one of these, or a number below them for the sources of one target.
 #define SCAN_KEY_OF_RELINKS (UINT64_C(1) << 61)    // And those after it, for views.
-#define SCAN_KEY_OF_SCOPE (UINT64_C(1) << 62)      // The entities in the scope, by id.
+#define SCAN_KEY_OF_SCOPE (UINT64_C(1) << 62)      // The entities that it knows, by id.
 #define SCAN_KEY_OF_QUERY (UINT64_C(1) << 63)      // With a query's address: its matches.
 #define SCAN_KEY_OF_CANDIDATES (UINT64_C(3) << 62) // Likewise, what an index offers it.
 // False if the list is new, and so for the caller to fill.

@@ -22,7 +22,7 @@ wd_status test_init(wd_world *world, Test *test, const wd_predicate *desc) {
                        .entity = desc->related->target};
         TRY(check_relation(world, test->component));
     }
-    return world_find(world, test->entity) ? WD_OK : world_fail_missing(world, test->entity);
+    return world_check_named(world, test->entity);
 }
 
 void test_detach(Test *test) {
@@ -54,16 +54,26 @@ void test_write_key(const Test *test, Buffer *key) {
 void test_prepare(const wd_query *query, Test *test) {
     if (test->kind == TEST_CONDITION) condition_prepare(query, &test->condition);
     if (test->kind == TEST_REGION) query_locate(query, &test->region);
+    if (test->kind == TEST_RELATED)
+        test->is_hidden = query_hides_entities(query) && !query_knows(query, test->entity);
 }
 
 void test_write_state(const wd_query *query, const Test *test, Buffer *state) {
     if (test->kind == TEST_CONDITION) condition_write_state(query, &test->condition, state);
     if (test->kind == TEST_REGION) region_write_state(&test->region, state);
+    if (test->kind == TEST_RELATED) buffer_char(state, (char)test->is_hidden);
 }
 
 bool test_links_to(const Test *test, const Trial *trial) {
     const wd_world *world = trial->query->world;
-    return world_find(world, test->entity) &&
-           links_contain(&world->components.items[test->component].links,
-                         trial->table->entities[trial->row], test->entity);
+    const Table *table = trial->table;
+    if (test->is_hidden) return false;
+    if (table->id != NO_TABLE) {
+        return world_find(world, test->entity) &&
+               links_contain(&world->components.items[test->component].links,
+                             table->entities[trial->row], test->entity);
+    }
+    wd_targets targets = table_targets(table, trial->row, test->component); // Of a tombstone.
+    while (targets.count && targets.entities[targets.count - 1] != test->entity) targets.count--;
+    return targets.count > 0;
 }

@@ -33,14 +33,17 @@ size_t scope_compile_visits(const Scope *scope) {
     return points;
 }
 
-void scope_want_tombstones(const Scope *scope, wd_world *world) {
-    wd_component component = wd_component_find(world, scope->component);
+void visibility_want_tombstones(const Visibility *visibility, wd_world *world) {
+    const Scope *scope = visibility->scope;
+    wd_component component = scope ? wd_component_find(world, scope->component) : 0;
     if (component) tombstones_want(&world->tombstones, component);
+    sight_prepare(visibility->sight, world);
 }
 
 void visibility_free(Visibility *visibility) {
     Scope *scope = visibility->scope;
     names_destroy(visibility->components);
+    sight_release(visibility->sight);
     if (!scope) return;
     for (size_t axis = 0; axis < COUNT_OF(scope->region.within.axes); axis++)
         free((char *)scope->region.within.axes[axis]);
@@ -53,7 +56,10 @@ void visibility_free(Visibility *visibility) {
 
 bool visibility_has_entity(const Visibility *visibility, wd_world *world, wd_entity entity) {
     const Location *location = world_find(world, entity);
-    if (!location || !visibility->scope) return location != NULL;
+    if (visibility->sight) sight_prepare(visibility->sight, world);
+    if (!location || !sight_sees(visibility->sight, world_table(world, location), location->row))
+        return false;
+    if (!visibility->scope) return true;
     Region region;
     if (scope_compile(visibility->scope, world, &region) != WD_OK) return false;
     if (region.around) region_locate(world, &region, true);

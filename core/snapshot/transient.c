@@ -5,11 +5,13 @@ void tombstones_write(Buffer *out, const wd_world *world, size_t *position) {
     size_t list = open_list(out), count = 0;
     map_each (entry, &tombstones->offsets) {
         wd_component component = entry->key % (1 << TOMBSTONE_COMPONENT_BITS);
-        const Schema *schema = world_schema(world, component);
-        if (!schema || entry->value < *position) continue;
-        put_u64(out, entry->key >> TOMBSTONE_COMPONENT_BITS);
+        wd_entity entity = entry->key >> TOMBSTONE_COMPONENT_BITS;
+        size_t size = 0;
+        if (entry->value < *position) continue;
+        const void *bytes = tombstones_find(tombstones, entity, component, &size);
+        put_u64(out, entity);
         put_u32(out, component);
-        put_list(out, tombstones->values.bytes + entry->value, schema->size, 1);
+        put_list(out, bytes, size, 1);
         count++;
     }
     close_list(out, list, count);
@@ -24,9 +26,8 @@ void tombstones_read(Reader *in, wd_world *world) {
         const char *value = take_list(in, 1, &size);
         if (!world) continue;
         const Schema *schema = world_schema(world, component);
-        if (require(in, schema && size && size == schema->size)) {
+        if (entity && (component == TOMBSTONE_OF_TABLE || (schema && size >= schema->size)))
             tombstones_put(&world->tombstones, entity, component, value, size);
-        }
     }
 }
 

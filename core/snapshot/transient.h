@@ -1,7 +1,7 @@
 // What a live copy of a world needs besides its changesets, and a store does not: tombstones and
 // events. The forms are those of core/base/bytes.h, and are part of the feed's format.
 //
-//   tombstones  a list of: u64 entity, u32 component, and its value as a list of bytes
+//   tombstones  a list of: u64 entity, u32 component, and its tombstone as a list of bytes
 //   an event    text of the name, text of the data, u64 from, u64 tick, a u32 whether it has an
 //               audience, and that as a list of u64
 #pragma once

@@ -23,6 +23,7 @@ static wd_component add(wd_world *world, Schema *schema) {
     world->components.items[component] =
         (Component){.schema = schema_retain(schema), .defined = world->history.now + 1};
     world->history.written = true;
+    world->schema_version++;
     map_add(&world->components_by_name, world_hash_text(world, schema->name), component);
     if (schema_is_relation(schema)) vector_push(&world->relations, component);
     journal_note(world, (Undo){.kind = UNDO_DEFINE, .component = (uint16_t)component});
@@ -57,6 +58,7 @@ wd_component wd_component_define(wd_world *world, const wd_component_desc *desc)
     Schema *schema = schema_create(world, desc);
     // A caller that gives a size has a struct in mind, so for it the order of fields counts.
     wd_component component = schema ? define(world, schema, desc->size != 0) : 0;
+    if (component && world->defines_natively) world->components.items[component].is_native = true;
     schema_release(schema);
     return component;
 }
@@ -72,4 +74,5 @@ void component_forget(wd_world *world, wd_component component) {
     schema_release(entry->schema);
     *entry = (Component){0};
     world->layout_version++;
+    world->schema_version++;
 }

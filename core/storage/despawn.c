@@ -92,6 +92,7 @@ static wd_status thin_out_lists(wd_world *world, wd_component relation, const En
 }
 
 static void discard(wd_world *world, wd_entity entity) {
+    if (world->ledgers[LEDGER_TTLS].heap.count) ledger_remove(world, LEDGER_TTLS, entity);
     entity_move(world, entity, NULL);
     entity_release(world, entity);
 }

@@ -35,6 +35,9 @@ const char *wd_status_name(wd_status status) {
         [WD_STORAGE_FAILED] = "StorageFailed",
         [WD_UNAVAILABLE] = "Unavailable",
         [WD_WORLD_LOCKED] = "WorldLocked",
+        [WD_UNKNOWN_PROCEDURE] = "UnknownProcedure",
+        [WD_REFUSED] = "Refused",
+        [WD_SCRIPT_FAILED] = "ScriptFailed",
     };
     return (size_t)status < COUNT_OF(names) ? names[status] : "Unknown";
 }
@@ -84,6 +87,11 @@ wd_status world_check_idle(wd_world *world, const char *action) {
     if (!world->journal.depth && !world->ticking) return WD_OK;
     return world_fail(world, WD_WORLD_LOCKED, "cannot %s inside a %s", action,
                       world->ticking ? "tick" : "transaction");
+}
+
+wd_status world_check_named(wd_world *world, wd_entity entity) {
+    return world->may_name_gone || world_find(world, entity) ? WD_OK
+                                                             : world_fail_missing(world, entity);
 }
 
 wd_status world_check_room(wd_world *world, size_t extra_bytes) {

@@ -1,12 +1,14 @@
 #include "core/storage/world.h"
 
-enum { MAX_TICK_EVENTS = 1 << 18, MAX_TICK_EVENT_BYTES = 64 << 20 };
-
-wd_status event_check_name(wd_world *world, const char *name) {
+bool event_name_valid(const char *name) {
     static const char allowed[] =
         "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_.:-";
     size_t length = name ? strspn(name, allowed) : 0;
-    if (length >= 1 && length <= 64 && !name[length]) return WD_OK;
+    return length >= 1 && length <= 64 && !name[length];
+}
+
+wd_status event_check_name(wd_world *world, const char *name) {
+    if (event_name_valid(name)) return WD_OK;
     return world_fail(world, WD_INVALID_PARAMS,
                       "an event's name is 1 to 64 letters, digits, _ . : and -");
 }

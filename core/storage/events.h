@@ -6,6 +6,8 @@
 
 #include "core/base/vector.h"
 
+enum { MAX_TICK_EVENTS = 1 << 18, MAX_TICK_EVENT_BYTES = 64 << 20 };
+
 typedef struct Events {
     VECTOR(wd_event *) list; // Each is one block, with its text and its audience.
     uint64_t first;          // The number of the list's first.
@@ -23,6 +25,7 @@ static inline const wd_event *events_next(const Events *events, uint64_t *next) 
     return *next < events_end(events) ? events->list.items[(*next)++ - events->first] : NULL;
 }
 
+bool event_name_valid(const char *name);
 wd_status event_check_name(wd_world *world, const char *name);
 
 // Takes back those from this number on.

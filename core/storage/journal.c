@@ -1,5 +1,6 @@
 #include "core/storage/journal.h"
 
+#include "core/storage/alter.h"
 #include "core/storage/cell.h"
 #include "core/storage/value.h"
 #include "core/storage/world.h"
@@ -26,17 +27,17 @@ void journal_save(wd_world *world, Undo entry, const Schema *schema, const void 
     if (schema->shared_offsets.count) journal->pinned_bytes += 1 + value_extra_bytes(schema, value);
 }
 
-// Takes the latest entry's value off the stack; NULL if that kind saves none.
-static const void *pop_saved(wd_world *world, const Undo *entry) {
+// Takes the latest entry's value off the stack; NULL if that kind saves none. `schema` is that of
+// its component when it was noted.
+static const void *pop_saved(wd_world *world, const Undo *entry, const Schema *schema) {
     Buffer *saved = &world->journal.saved;
     if (entry->kind == UNDO_UNLINK) {
         saved->size -= sizeof(wd_entity);
     } else if (entry->kind == UNDO_OVERWRITE_RUN) {
-        size_t size = world_schema(world, entry->component)->size;
-        saved->size -= round_up(entry->row * (sizeof(Mark) + size), 8);
+        saved->size -= round_up(entry->row * (sizeof(Mark) + schema->size), 8);
     } else if (entry->kind == UNDO_OVERWRITE || entry->kind == UNDO_DISCARD ||
                (entry->kind == UNDO_RESOURCE && entry->flag)) {
-        saved->size -= round_up(world_schema(world, entry->component)->size, 8);
+        saved->size -= round_up(schema->size, 8);
     } else {
         return NULL;
     }
@@ -70,7 +71,7 @@ static void undo_on_run(wd_world *world, const Undo *entry, const Mark *marks) {
 }
 
 static void undo(wd_world *world, const Undo *entry) {
-    const void *saved = pop_saved(world, entry);
+    const void *saved = pop_saved(world, entry, world_schema(world, entry->component));
     switch ((UndoKind)entry->kind) {
     case UNDO_RESERVE: ids_unreserve(&world->ids, entry->entity, entry->flag); break;
     case UNDO_RELEASE:
@@ -86,6 +87,8 @@ static void undo(wd_world *world, const Undo *entry) {
     case UNDO_RESOURCE: resource_restore(world, entry->component, saved, entry->stamp); break;
     case UNDO_DEFINE: component_forget(world, entry->component); break;
     case UNDO_TABLE: table_destroy(world, vector_pop(&world->tables)); break;
+    case UNDO_ALTER: alter_undo(world, entry->component, entry->layout); break;
+    case UNDO_LEDGER: ledger_undo(world, entry->row, entry->key, entry->replaced); break;
     }
 }
 
@@ -94,7 +97,7 @@ static void list_entities(const wd_world *world, const Undo *entry, Entities *un
     if (entry->kind == UNDO_OVERWRITE_RUN) {
         const Location *location = world_location(world, entry->entity);
         entities_append(undone, world_table(world, location)->entities + location->row, entry->row);
-    } else if (entry->entity) {
+    } else if (entry->kind != UNDO_LEDGER && entry->entity) {
         vector_push(undone, entry->entity);
     }
 }
@@ -121,15 +124,33 @@ static void roll_back(wd_world *world, Savepoint savepoint) {
     vector_free(&undone);
 }
 
-static void commit(wd_world *world) {
+// Frees what the entries hold, and completes the alters among them.
+static void release_entries(wd_world *world) {
     Journal *journal = &world->journal;
-    while (journal->pinned_bytes && journal->entries.count) {
+    VECTOR(Undo) alters = {0};
+    Map schemas = {0}; // Of altered components, as they were at the entry that is next.
+    while (journal->entries.count) {
         const Undo *entry = &vector_pop(&journal->entries);
-        const void *saved = pop_saved(world, entry);
-        if (saved && entry->kind != UNDO_UNLINK && entry->kind != UNDO_OVERWRITE_RUN) {
-            values_release(world_schema(world, entry->component), saved, 1);
+        const Schema *schema = map_get_pointer(&schemas, entry->component);
+        if (!schema) schema = world_schema(world, entry->component);
+        const void *saved = pop_saved(world, entry, schema);
+        if (entry->kind == UNDO_LEDGER) {
+            free(entry->replaced);
+        } else if (entry->kind == UNDO_ALTER) {
+            map_ensure(&schemas, entry->component)->pointer = entry->layout->schema;
+            vector_push(&alters, *entry);
+        } else if (saved && entry->kind != UNDO_UNLINK && entry->kind != UNDO_OVERWRITE_RUN) {
+            values_release(schema, saved, 1);
         }
     }
+    vector_each (entry, &alters) alter_commit(world, entry->component, entry->layout);
+    vector_free(&alters);
+    map_free(&schemas);
+}
+
+static void commit(wd_world *world) {
+    Journal *journal = &world->journal;
+    if (journal->pinned_bytes) release_entries(world);
     world->indexes.saw_transaction = false;
     journal->entries.count = journal->saved.size = journal->pinned_bytes = 0;
     if (journal->entries.capacity * sizeof(Undo) + journal->saved.capacity > KEEP_BYTES) {

@@ -17,18 +17,28 @@ typedef enum UndoKind {
     UNDO_RESOURCE,      // A resource was replaced; `flag` if there was one, which is saved.
     UNDO_DEFINE,
     UNDO_TABLE,
+    UNDO_ALTER,  // The component had that `layout`.
+    UNDO_LEDGER, // In the ledger `row`, the `key` had the entry `replaced`, or none.
 } UndoKind;
+
+typedef struct Layout Layout;
+typedef struct LedgerEntry LedgerEntry;
 
 typedef struct Undo {
     uint8_t kind;
     bool flag;
     uint16_t component;
     uint32_t row;
-    wd_entity entity;
+    union {
+        wd_entity entity;
+        uint64_t key;
+    };
     union {
         uint32_t table;
         Mark mark;   // For the cell of UNDO_OVERWRITE, UNDO_DISCARD, UNDO_LINK and UNDO_UNLINK.
         Stamp stamp; // For UNDO_RESOURCE.
+        Layout *layout;
+        LedgerEntry *replaced;
     };
 } Undo;
 
@@ -36,7 +46,7 @@ typedef struct Journal {
     size_t depth; // Of open transactions.
     VECTOR(Undo) entries;
     Buffer saved;        // The entries' values, each padded to 8 bytes.
-    size_t pinned_bytes; // In shared blocks that only `saved` still holds.
+    size_t pinned_bytes; // In what only the journal still holds, and must free at the end.
 } Journal;
 
 typedef struct Savepoint {

@@ -41,6 +41,7 @@ wd_world *wd_world_create(const wd_world_desc *desc) {
 void wd_world_destroy(wd_world *world) {
     if (!world) return;
     systems_free(world);
+    procedures_free(world);
     scan_forget_lists(world);
     indexes_expire(world, EXPIRE_ALL);
     vector_each (table, &world->tables) table_destroy(world, *table);
@@ -64,6 +65,7 @@ void wd_world_destroy(wd_world *world) {
     history_free(&world->history);
     journal_free(&world->journal);
     events_free(&world->events);
+    for (size_t id = 0; id < LEDGER_COUNT; id++) ledger_free(&world->ledgers[id]);
     tombstones_clear(&world->tombstones);
     vector_free(&world->tombstones.wanted);
     arena_free(&world->scratch);
@@ -111,6 +113,7 @@ static void trim_history(wd_world *world) {
 void world_run_tick(wd_world *world, Tick tick) {
     assert(!world->ticking && !world->journal.depth && !world->locks.count);
     world->ticking = true;
+    timers_advance(world, tick.delta_seconds);
     if (tick.run_systems) tick.run_systems(tick.user);
     world->ticking = false;
     world->loan_period++;

@@ -13,6 +13,7 @@
 #include "core/storage/events.h"
 #include "core/storage/ids.h"
 #include "core/storage/journal.h"
+#include "core/storage/ledger.h"
 #include "core/storage/links.h"
 #include "core/storage/table.h"
 #include "core/storage/tombstones.h"
@@ -34,9 +35,17 @@ typedef struct Component {
     Stamp resource_written; // Set or removed.
     Stamp defined;          // No cursor before this one knows the component as it is now.
     uint64_t lent;          // The last `loan_period` in which it was lent.
+    bool is_native;         // A module has defined it, and counts on its layout.
 } Component;
 
+typedef struct WorldClock {
+    double time;
+    double excess; // By how much rounding has made that too large.
+    uint64_t last_timer;
+} WorldClock;
+
 typedef struct System System;
+typedef struct Procedure Procedure;
 typedef struct Catalog Catalog;
 
 // The last two are for tests.
@@ -56,6 +65,9 @@ struct wd_world {
     VECTOR(Component) components; // By id.
     Map components_by_name;
     wd_component least_new_component; // Lets a world that is read back keep its components' ids.
+    bool defines_natively;            // What is defined meanwhile `is_native`.
+    bool may_name_gone;               // See world_check_named.
+    uint64_t schema_version;          // Moves when a component comes, goes or is altered.
     VECTOR(wd_component) relations;
     Map entities_by_name;
     struct {
@@ -67,6 +79,8 @@ struct wd_world {
     Journal journal;
     Events events;
     Tombstones tombstones;
+    Ledger ledgers[LEDGER_COUNT];
+    WorldClock clock;
     uint64_t tick;
     // The cursors of the last two ticks. Systems may add boundaries in between.
     Stamp ticked, ticked_before;
@@ -80,6 +94,7 @@ struct wd_world {
     uint64_t scan_count;        // Moves whenever a query is prepared.
     Map scan_lists;             // What has been found since; see core/query/scan.h.
     VECTOR(System *) systems;
+    VECTOR(Procedure *) procedures;
     bool ticking;
     struct {
         Catalog *catalog; // NULL while none is wanted.
@@ -123,11 +138,17 @@ static inline void *world_value(const wd_world *world, const Location *location,
     return column ? column_at(column, location->row) : NULL;
 }
 
-// What a live entity links to by the relation.
+// What a row links to by the relation.
+static inline wd_targets table_targets(const Table *table, uint32_t row, wd_component relation) {
+    const Column *column = table_column(table, relation);
+    return column ? value_targets(column->schema, column_at(column, row)) : (wd_targets){0};
+}
+
+// The same for a live entity.
 static inline wd_targets world_targets(const wd_world *world, wd_entity entity,
                                        wd_component relation) {
-    const void *value = world_value(world, world_location(world, entity), relation);
-    return value ? value_targets(world->components.items[relation].schema, value) : (wd_targets){0};
+    const Location *location = world_location(world, entity);
+    return table_targets(world_table(world, location), location->row, relation);
 }
 
 // What links to it, in no order.
@@ -223,6 +244,31 @@ static inline const Events *world_events(const wd_world *world) {
     return &world->events;
 }
 
+static inline const Ledger *world_ledger(const wd_world *world, LedgerId id) {
+    return &world->ledgers[id];
+}
+
+// For a host that keeps things by `schema_version`, and may make a world again at the same address.
+static inline void world_seed_schema_version(wd_world *world, uint64_t random) {
+    world->schema_version = random;
+}
+
+static inline uint64_t world_schema_version(const wd_world *world) {
+    return world->schema_version;
+}
+
+static inline void world_define_natively(wd_world *world, bool natively) {
+    world->defines_natively = natively;
+}
+
+static inline void world_allow_naming_gone(wd_world *world, bool may) {
+    world->may_name_gone = may;
+}
+
+static inline bool world_in_transaction(const wd_world *world) {
+    return world->journal.depth > 0;
+}
+
 static inline uint64_t world_layout_version(const wd_world *world) {
     return world->layout_version;
 }
@@ -257,6 +303,8 @@ wd_status world_check_resource(wd_world *world, wd_component component); // That
 wd_status world_check_unlocked(wd_world *world, const char *action);
 wd_status world_check_idle(wd_world *world, const char *action); // Nor in a tick or transaction.
 wd_status world_check_room(wd_world *world, size_t extra_bytes);
+// An entity that a query names must be alive, except when the query is only being compiled again.
+wd_status world_check_named(wd_world *world, wd_entity entity);
 
 void world_pass_boundary(wd_world *world);
 
@@ -267,6 +315,7 @@ typedef struct Tick {
     // Just after the boundary, while the tombstones of this tick are still there.
     void (*at_boundary)(void *user);
     void *user;
+    double delta_seconds;
 } Tick;
 
 // Every tick goes through here: the library's, the daemon's and a replica's.
@@ -282,6 +331,14 @@ static inline bool world_written_since(const wd_world *world, Stamp cursor) {
 static inline bool world_written_since_boundary(const wd_world *world) {
     return world_written_since(world, world->history.boundary);
 }
+
+// timer.c
+
+wd_status timer_check_delay(wd_world *world, double seconds);
+// For one that was read from a store.
+bool timer_is_sound(const LedgerEntry *timer);
+// As a tick begins.
+void timers_advance(wd_world *world, double delta_seconds);
 
 // handle.c
 // Offers the names of the world's entities, if that is cheap enough now.
@@ -346,3 +403,4 @@ void indexes_set_policy(wd_world *world, IndexPolicy policy);
 // After a rollback that has changed these entities.
 void indexes_roll_back(wd_world *world, const Entities *undone);
 void systems_free(wd_world *world);
+void procedures_free(wd_world *world);

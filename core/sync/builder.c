@@ -11,6 +11,30 @@ void builder_start(Builder *builder, Diff *diff, const View *view, Stamp cursor)
     builder->query = view->query;
     builder->world = view->query->world;
     builder->cursor = cursor;
+    builder->shown = &view->shown;
+}
+
+static GuardSet guard_of(const Builder *builder, wd_component component) {
+    return builder->query->guards ? sight_guard(builder->query->sight, component) : 0;
+}
+
+// These two are as the reader sees it: now, and in its table at the cursor.
+
+static bool has(const Builder *builder, const Table *table, wd_component component) {
+    GuardSet guard = guard_of(builder, component);
+    return guard ? builder->shows & guard : table_has(table, component);
+}
+
+static bool had(const Builder *builder, const Table *old, wd_component component) {
+    GuardSet guard = guard_of(builder, component);
+    return old && (guard ? builder->showed & guard : table_has(old, component));
+}
+
+static void look_up_guards(Builder *builder, wd_entity entity) {
+    uint64_t flips = map_get(&builder->flips, entity);
+    builder->shows = (GuardSet)map_get(builder->shown, entity);
+    builder->flipped = (GuardSet)flips;
+    builder->showed = (builder->shows & ~builder->flipped) | (GuardSet)(flips >> MAX_GUARDS);
 }
 
 static void bring(Builder *builder, size_t id, bool absent) {
@@ -62,10 +86,11 @@ static void add_run(Builder *builder, bool added, Run run) {
 }
 
 static void bring_lost_components(Builder *builder, const Table *table, const Table *old) {
-    if (!old || old == table) return;
+    if (!old || (old == table && !builder->flipped)) return;
     vector_each (component, &old->components) {
-        if (table_has(table, *component) || !query_shows(builder->query, *component)) continue;
-        bring(builder, *component, true);
+        if (had(builder, old, *component) && !has(builder, table, *component) &&
+            query_shows(builder->query, *component))
+            bring(builder, *component, true);
     }
 }
 
@@ -75,14 +100,15 @@ static void bring_everything(Builder *builder, const Table *table, const Table *
     builder->slot_count = 0;
     if (query->star) {
         vector_each (component, &table->components) {
-            if (query_shows(query, *component)) bring(builder, *component, false);
+            if (has(builder, table, *component) && query_shows(query, *component))
+                bring(builder, *component, false);
         }
         bring_lost_components(builder, table, old);
         return;
     }
     for (size_t index = 0; index < query->slots.count; index++) {
         const QuerySlot *slot = &query->slots.items[index];
-        bring(builder, index, !slot->joined && !table_has(table, slot->component));
+        bring(builder, index, !slot->joined && !has(builder, table, slot->component));
     }
 }
 
@@ -90,6 +116,7 @@ static void bring_everything(Builder *builder, const Table *table, const Table *
 static bool written(const Builder *builder, const Table *table, const Location *location,
                     wd_component component) {
     const Column *column = table_column(table, component);
+    if (builder->flipped & guard_of(builder, component)) return true;
     if (column) return column_written_since(column, location->row, builder->cursor);
     return entity_events(builder->world, location, component, builder->cursor, UINT64_MAX) &
            (COMPONENT_GAINED | COMPONENT_SET_AGAIN);
@@ -101,7 +128,8 @@ static void bring_changes(Builder *builder, const Table *table, const Table *old
     builder->slot_count = 0;
     if (query->star) {
         vector_each (component, &table->components) {
-            if (written(builder, table, location, *component) && query_shows(query, *component)) {
+            if (has(builder, table, *component) && written(builder, table, location, *component) &&
+                query_shows(query, *component)) {
                 bring(builder, *component, false);
             }
         }
@@ -110,13 +138,13 @@ static void bring_changes(Builder *builder, const Table *table, const Table *old
     }
     for (size_t index = 0, join = 0; index < query->slots.count; index++) {
         const QuerySlot *slot = &query->slots.items[index];
-        bool has = table_has(table, slot->component);
+        bool is_there = has(builder, table, slot->component);
         bool changed = slot->joined && joins & join_bit(join++);
         if (!changed && !slot->reverse) {
-            changed = has ? written(builder, table, location, slot->component)
-                          : old && table_has(old, slot->component);
+            changed = is_there ? written(builder, table, location, slot->component)
+                               : had(builder, old, slot->component);
         }
-        if (changed) bring(builder, index, !has && !slot->joined);
+        if (changed) bring(builder, index, !is_there && !slot->joined);
     }
 }
 
@@ -127,7 +155,7 @@ static bool passes_lifecycle(const Builder *builder, const Table *table, const L
                           : entity_events(builder->world, location, term->component,
                                           builder->cursor, UINT64_MAX) &
                                 COMPONENT_GAINED;
-        if (!passes) return false;
+        if (!passes && !(builder->flipped & guard_of(builder, term->component))) return false;
     }
     return true;
 }
@@ -137,6 +165,7 @@ void builder_add_entity(Builder *builder, wd_entity entity, bool was_member, uin
     const Table *table = world_table(builder->world, location), *old = NULL;
     Diff *diff = builder->diff;
     if (diff->most_slots && diff->slot_count > diff->most_slots) return;
+    if (builder->query->guards) look_up_guards(builder, entity);
     // A member may be here only for a component that the reader cannot see.
     if (was_member) diff->slot_looks += builder->query->slots.count / MANY_SLOTS * MANY_SLOTS;
     if (!was_member) diff->visits += builder->query->slots.count / 2;
@@ -198,6 +227,7 @@ static void watch_shown_columns(const wd_query *query, WrittenBlocks *blocks, ui
 
 void builder_add_written_rows(Builder *builder, bool any_moved, const Map *members,
                               const Map *told) {
+    bool one_by_one = builder->query->lifecycle.count || builder->query->guards;
     vector_each (each, &builder->query->cache.tables) {
         const Table *table = *each;
         WrittenBlocks blocks;
@@ -205,7 +235,7 @@ void builder_add_written_rows(Builder *builder, bool any_moved, const Map *membe
         written_blocks_start(&blocks, table, builder->cursor);
         watch_shown_columns(builder->query, &blocks, ids);
         while (written_blocks_next(&blocks)) {
-            bool by_row = any_moved || members || builder->query->lifecycle.count;
+            bool by_row = any_moved || members || one_by_one;
             builder->diff->looks +=
                 blocks.column_count + 3 * by_row * __builtin_popcountll(blocks.rows);
             for (uint64_t rows = by_row ? blocks.rows : 0; rows;) {
@@ -214,7 +244,7 @@ void builder_add_written_rows(Builder *builder, bool any_moved, const Map *membe
                 bool skipped = (any_moved &&
                                 world_location(builder->world, entity)->moved >= builder->cursor) ||
                                (members && (!map_find(members, entity) || map_find(told, entity)));
-                if (!skipped && !builder->query->lifecycle.count) continue;
+                if (!skipped && !one_by_one) continue;
                 if (!skipped) builder_add_entity(builder, entity, true, 0);
                 blocks.rows &= ~((uint64_t)1 << bit);
             }

@@ -18,7 +18,13 @@ typedef struct Builder {
     Stamp cursor;      // Zero for the whole.
     uint64_t joins;    // Touched for everyone.
     DiffGroup *recent; // That the last row went to.
-    size_t slot_count; // These two are of the row that is being added.
+    const Map *shown;  // The view's.
+    // From an entity to the guards that have flipped since the cursor, and above those the ones of
+    // them that it showed then.
+    Map flips;
+    // The rest is of the row that is being added.
+    GuardSet shows, showed, flipped;
+    size_t slot_count;
     DiffSlot slots[MAX_COMPONENTS];
 } Builder;
 

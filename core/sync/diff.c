@@ -22,12 +22,21 @@ static void diff_by_tables(Builder *builder) {
     builder_add_written_rows(builder, any_moved, NULL, NULL);
 }
 
-static void gather_crossings(const View *view, Stamp cursor, Map *crossings) {
+static void note_flip(Builder *builder, ViewEvent event) {
+    uint64_t *flips = &map_ensure(&builder->flips, event.entity)->value;
+    uint64_t guard = UINT64_C(1) << event.detail / 2;
+    if (!(*flips & guard)) *flips |= guard | (event.detail % 2 ? guard << MAX_GUARDS : 0);
+}
+
+static void gather_crossings(Builder *builder, const View *view, Map *crossings) {
+    Stamp cursor = builder->cursor;
     for (size_t index = view_events_after(view, cursor); index < view->events.count; index++) {
         ViewEvent event = view->events.items[index];
         uint64_t *flags = &map_ensure(crossings, event.entity)->value;
         if (event.kind == VIEW_JOIN_TOUCHED) {
-            *flags |= join_bit(event.join);
+            *flags |= join_bit(event.detail);
+        } else if (event.kind == VIEW_FLIPPED) {
+            note_flip(builder, event);
         } else if (!(*flags & CROSSED)) {
             // Its joins went unwatched while it was outside.
             *flags |= CROSSED | ALL_JOINS | (event.kind == VIEW_LEFT ? WAS_MEMBER : 0);
@@ -45,7 +54,8 @@ static void add_all_members(Builder *builder, const View *before, const View *vi
                             const Map *crossings) {
     const wd_world *world = builder->world;
     Stamp cursor = builder->cursor;
-    bool is_plain = !builder->query->join_count && !builder->query->lifecycle.count;
+    bool is_plain =
+        !builder->query->join_count && !builder->query->lifecycle.count && !builder->query->guards;
     Stayers stayers = {0};
     Entities spare = {0};
     const Entities members = *members_all(&view->members, &spare);
@@ -75,12 +85,15 @@ static void add_all_members(Builder *builder, const View *before, const View *vi
 
 static void diff_by_members(Builder *builder, const View *before, const View *view) {
     Map crossings = {0};
-    gather_crossings(before, builder->cursor, &crossings);
+    gather_crossings(builder, before, &crossings);
     for (size_t join = 0; join < before->joins.count; join++) {
         if (before->joins.items[join].touched > builder->cursor) builder->joins |= join_bit(join);
     }
     bool same_view = before == view;
     bool everyone = !same_view || builder->joins || view->is_searched || view->is_small;
+    // What a rule leaves of a large world may be less than the rows that were written in it.
+    everyone |= query_has_rules(view->query) &&
+                16 * members_count(&view->members) < query_count_rows(view->query);
     map_each (item, &crossings) {
         bool has_left_once = item->value & CROSSED && item->value & WAS_MEMBER;
         if (everyone && !has_left_once) continue;
@@ -117,6 +130,7 @@ static void diff_by_members(Builder *builder, const View *before, const View *vi
         vector_free(&spare);
     }
     map_free(&crossings);
+    map_free(&builder->flips);
 }
 
 void diff_since(Diff *diff, View *before, View *view, Stamp cursor) {

@@ -110,7 +110,8 @@ Group *group_members_add(GroupMembers *members, wd_entity entity, Budget *budget
     member->group = groups_of_row(members->groups, table, location->row, budget);
     member->group->size++;
     for (size_t index = 0; index < aggregate->value_count; index++) {
-        Nullable given = aggregate_read(aggregate->values[index].path, table, location->row);
+        Nullable given = aggregate_read(members->groups->sight, aggregate->values[index].path,
+                                        table, location->row);
         budget_spend(budget, nullable_text_bytes(aggregate_type(&aggregate->values[index]), given) /
                                  TEXT_BYTES_A_VISIT);
         member->contributions[index] = (Contribution){given.value, .is_set = given.is_set};

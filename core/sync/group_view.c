@@ -8,7 +8,7 @@ GroupView *group_view_create(wd_query *query, int decimals) {
     GroupView *view = memory_allocate(sizeof *view);
     *view = (GroupView){query, decimals < 0 ? 0 : pow(10, decimals), .members = {&view->groups}};
     inputs_init(&view->inputs, query);
-    groups_init(&view->groups, query->world, query->aggregate);
+    groups_init(&view->groups, query, query->aggregate);
     return view;
 }
 

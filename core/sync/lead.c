@@ -5,8 +5,8 @@
 enum { RETRY_TICKS = 64, MOST_OPERANDS = 64 };
 
 // The lowest is the most likely to have few candidates. Zero if it cannot lead.
-static int rank_of(const Test *test) {
-    if (!test->is_required || (!test_is_direct(test) && !test_takes_index(test))) return 0;
+static int rank_of(const wd_query *query, const Test *test) {
+    if (!test->is_required || !test_can_be_planned(query, test)) return 0;
     if (test->kind == TEST_CONDITION && test->condition.operands.count > MOST_OPERANDS) return 0;
     if (test->kind == TEST_IS || (test_is_direct(test) && test->component == WD_NAME)) return 1;
     return test->kind == TEST_REGION ? 2 : test_is_direct(test) ? 3 : 4;
@@ -15,7 +15,8 @@ static int rank_of(const Test *test) {
 static const Test *choose_test(const wd_query *query) {
     const Test *best = NULL;
     vector_each (test, &query->tests) {
-        if (rank_of(test) && (!best || rank_of(test) < rank_of(best))) best = test;
+        int rank = rank_of(query, test);
+        if (rank && (!best || rank < rank_of(query, best))) best = test;
     }
     return best;
 }
@@ -27,7 +28,8 @@ void lead_update(Lead *lead, const wd_query *query, Budget *budget) {
         if (lead->index) recency_renew(world, &lead->index->recency);
         return;
     }
-    *lead = (Lead){.test = query->scope ? NULL : choose_test(query), .tick = world->tick};
+    *lead = (Lead){.test = query_hides_entities(query) ? NULL : choose_test(query),
+                   .tick = world->tick};
     if (lead->test && test_is_direct(lead->test)) {
         lead->is_usable = world->indexes.policy != INDEXES_NEVER;
     } else if (lead->test || query->scope) {
@@ -69,7 +71,8 @@ static bool is_exact(const Lead *lead, const wd_query *query) {
 }
 
 bool lead_knows_tables(const Lead *lead, const wd_query *query) {
-    if (!lead->index || query->exclusive || query->filter.count) return false;
+    if (!lead->index || query->exclusive || query->filter.count || query_has_rules(query))
+        return false;
     const IndexShape *shape = &lead->index->shape;
     vector_each (component, &query->required) {
         if (*component != shape->component && !components_contain(&shape->required, *component))
@@ -86,5 +89,5 @@ bool lead_knows_tables(const Lead *lead, const wd_query *query) {
 
 bool lead_decides(const Lead *lead, const wd_query *query) {
     return is_exact(lead, query) && query->tests.count == (lead->test != NULL) &&
-           !query->join_count;
+           !query->join_count && !query_has_rules(query);
 }

@@ -18,9 +18,28 @@ typedef struct Refresh {
 
 enum { JOIN_BITS = 12 };
 
-static void log_event(Refresh *refresh, wd_entity entity, ViewEventKind kind, size_t join) {
+static void log_event(Refresh *refresh, wd_entity entity, ViewEventKind kind, size_t detail) {
     if (refresh->from_scratch) return;
-    vector_push(&refresh->view->events, (ViewEvent){entity, kind, join, refresh->now});
+    vector_push(&refresh->view->events, (ViewEvent){entity, kind, detail, refresh->now});
+}
+
+// For a view with guards: notes which of their components an entity shows now.
+static void update_shown(Refresh *refresh, wd_entity entity, bool is_member) {
+    View *view = refresh->view;
+    const wd_query *query = view->query;
+    const Location *location = is_member ? world_location(query->world, entity) : NULL;
+    GuardSet before = (GuardSet)map_get(&view->shown, entity);
+    GuardSet shown =
+        location ? sight_shown(query->sight, query->guards, world_table(query->world, location),
+                               location->row, &(GuardSet){0})
+                 : 0;
+    if (shown == before) return;
+    shown ? (void)(map_ensure(&view->shown, entity)->value = shown)
+          : (void)map_remove(&view->shown, entity);
+    for (uint64_t flipped = shown ^ before; flipped;) {
+        uint32_t guard = take_row(&flipped);
+        log_event(refresh, entity, VIEW_FLIPPED, 2 * guard + (before >> guard & 1));
+    }
 }
 
 static void touch_all(Refresh *refresh, const ViewJoin *join, const wd_entity *entities,
@@ -127,7 +146,24 @@ static bool named_entities_moved(View *view) {
     size_t old_size = view->anchors.size;
     if (query->scope) region_write_state(query->scope, &view->anchors);
     vector_each (test, &query->tests) test_write_state(query, test, &view->anchors);
+    if (query_has_rules(query)) put_u64(&view->anchors, sight_state(query->sight, query->guards));
     return buffer_replace_state(&view->anchors, old_size);
+}
+
+// The next of the rules that bear on the query and are valid; NULL past the last.
+static const wd_query *next_rule(const wd_query *query, uint64_t *rules) {
+    const wd_query *rule = NULL;
+    while (*rules && !rule) rule = query->sight->rules.items[take_row(rules)].query;
+    return rule;
+}
+
+// Then a write to any entity may change what it sees of another.
+static bool rules_have_joins(const wd_query *query) {
+    uint64_t rules = sight_rules_in_use(query->sight, query->guards);
+    for (const wd_query *rule = NULL; (rule = next_rule(query, &rules));) {
+        if (rule->join_count) return true;
+    }
+    return false;
 }
 
 // Appends the matches among the lead's candidates.
@@ -137,15 +173,19 @@ static void search_lead(Refresh *refresh, Entities *found) {
     budget_note_roughly(refresh->budget, lead_search(&view->lead, query, found));
     size_t candidates = found->count, kept = 0;
     if (!lead_knows_tables(&view->lead, query)) {
-        bool is_known = !query->scope || region_is_plain(query->scope);
+        bool is_known =
+            (!query->scope || region_is_plain(query->scope)) && !sight_hides_entities(query->sight);
         vector_each (entity, found) {
-            const Table *table = world_table(query->world, world_location(query->world, *entity));
-            if (query_accepts(query, table) && (is_known || query_knows(query, *entity)))
+            const Location *location = world_location(query->world, *entity);
+            const Table *table = world_table(query->world, location);
+            if (query_accepts(query, table) && (is_known || query_knows(query, *entity)) &&
+                query_admits(query, table, location->row))
                 found->items[kept++] = *entity;
         }
         found->count = kept;
     }
-    if (query->scope) candidates = found->count; // The others may be hidden.
+    // The others may be hidden. But a scope may hold many more than `sees` leaves of it.
+    if (query->scope && !sight_hides_entities(query->sight)) candidates = found->count;
     budget_allow(refresh->budget, found->count);
     if (lead_decides(&view->lead, query)) { // Then no row need be fetched.
         budget_spend(refresh->budget, found->count);
@@ -162,7 +202,8 @@ static void search_lead(Refresh *refresh, Entities *found) {
 
 // Whether searching at each refresh would cost about as much as a list of members does.
 static bool may_be_small(const View *view) {
-    return view->ranking || (view->lead.is_usable && view->passed_over <= MAX_LISTED_MEMBERS);
+    return view->ranking || view->sees_few ||
+           (view->lead.is_usable && view->passed_over <= MAX_LISTED_MEMBERS);
 }
 
 // Finds the members anew.
@@ -177,7 +218,10 @@ static void search(Refresh *refresh) {
     } else if (view->lead.is_usable) {
         search_lead(refresh, &found);
     } else {
+        const Sight *sight = view->query->sight;
         scan_list(view->query, refresh->budget, &found);
+        view->sees_few = !view->query->scope && sight_hides_entities(sight) &&
+                         sight->looked_at <= (size_t)2 * MAX_LISTED_MEMBERS;
     }
     members_replace(&view->members, view->query->world, may_be_small(view), &found, &lost);
     view->is_small = may_be_small(view) && !view->members.set.count;
@@ -187,6 +231,11 @@ static void search(Refresh *refresh) {
     budget_note(refresh->budget, members_count(&view->members) + 6 * (found.count + lost.count));
     vector_each (entity, &found) log_event(refresh, *entity, VIEW_ENTERED, 0);
     vector_each (entity, &lost) log_event(refresh, *entity, VIEW_LEFT, 0);
+    if (view->query->guards) {
+        const Entities *members = members_all(&view->members, &found);
+        vector_each (entity, &lost) update_shown(refresh, *entity, false);
+        vector_each (entity, members) update_shown(refresh, *entity, true);
+    }
     vector_free(&found);
     vector_free(&lost);
 }
@@ -197,8 +246,10 @@ static void reconsider(Refresh *refresh, wd_entity entity) {
     Map *members = &refresh->view->members.set;
     const Location *location = world_find(query->world, entity);
     const Table *table = location ? world_table(query->world, location) : NULL;
-    if (!table || !query_accepts(query, table) ||
-        !query_test_row(query, table, location->row, refresh->budget)) {
+    bool is_member = table && query_accepts(query, table) &&
+                     query_test_row(query, table, location->row, refresh->budget);
+    if (query->guards) update_shown(refresh, entity, is_member);
+    if (!is_member) {
         if (map_remove(members, entity)) log_event(refresh, entity, VIEW_LEFT, 0);
     } else if (!map_find(members, entity)) {
         map_add(members, entity, 0);
@@ -218,6 +269,10 @@ static Components list_watched(const wd_query *query) {
     Components watched = {0};
     if (query->scope) watch(&watched, query->scope->component);
     vector_each (test, &query->tests) watch(&watched, test->component);
+    uint64_t rules = sight_rules_in_use(query->sight, query->guards);
+    for (const wd_query *rule = NULL; (rule = next_rule(query, &rules));) {
+        vector_each (test, &rule->tests) watch(&watched, test->component);
+    }
     vector_each (slot, &query->slots) {
         if (slot->joined && slot->component && !slot->reverse && !slot->optional)
             watch(&watched, slot->component);
@@ -246,7 +301,7 @@ static bool has_crossed_tables(const Refresh *refresh, wd_entity entity) {
     if (!location || !query_accepts(query, world_table(query->world, location))) return true;
     if (location->moved < refresh->view->refreshed) return false;
     const Table *old = entity_table_at(query->world, location, refresh->view->refreshed);
-    return !old || !query_accepts(query, old) ||
+    return !old || !query_accepts(query, old) || query_has_rules(query) ||
            filters_tell_apart(query, old, world_table(query->world, location));
 }
 
@@ -372,7 +427,8 @@ static void refresh_members(View *view, Stamp now, Budget *budget) {
         refresh.from_scratch |= !view_reaches(join->view, view->refreshed);
     }
     if (budget_is_overdrawn(budget)) return;
-    refresh.search_needed = named_entities_moved(view) || refresh.from_scratch;
+    refresh.search_needed =
+        named_entities_moved(view) || refresh.from_scratch || rules_have_joins(view->query);
     if (refresh.from_scratch) {
         view->events.count = 0;
         view->oldest = now;

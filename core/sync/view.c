@@ -35,6 +35,7 @@ void view_destroy(View *view) {
     vector_free(&view->joins);
     vector_free(&view->events);
     members_free(&view->members);
+    map_free(&view->shown);
     buffer_free(&view->anchors);
     free(view);
 }
@@ -58,8 +59,9 @@ size_t view_events_after(const View *view, Stamp cursor) {
 }
 
 size_t view_bytes(const View *view) {
-    size_t bytes =
-        sizeof *view + members_bytes(&view->members) + view->events.capacity * sizeof(ViewEvent);
+    size_t bytes = sizeof *view + members_bytes(&view->members) +
+                   view->events.capacity * sizeof(ViewEvent) +
+                   view->shown.capacity * sizeof(MapEntry);
     if (view->ranking) bytes += ranking_bytes(view->ranking);
     vector_each (join, &view->joins) bytes += view_bytes(join->view);
     return bytes;

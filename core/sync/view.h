@@ -1,17 +1,23 @@
 // A view is a query's membership over time: what a difference needs to know of the past.
 //
 // If tables alone decide the query, the world's history says it all and the view keeps nothing.
-// Otherwise the view keeps its members, and a bounded log of who entered, who left and whose join
-// was touched. It does no work between refreshes, so a view that nobody reads costs only memory.
+// Otherwise the view keeps its members, and a bounded log of who entered, who left, whose join
+// was touched and whose guarded component came into sight or went out of it. It does no work
+// between refreshes, so a view that nobody reads costs only memory.
 #pragma once
 
 #include "core/sync/lead.h"
 #include "core/sync/members.h"
 
-typedef enum ViewEventKind { VIEW_ENTERED, VIEW_LEFT, VIEW_JOIN_TOUCHED } ViewEventKind;
+typedef enum ViewEventKind {
+    VIEW_ENTERED,
+    VIEW_LEFT,
+    VIEW_JOIN_TOUCHED, // Its `detail` is the join's place.
+    VIEW_FLIPPED,      // Its `detail` is twice a guard's place, plus one if that was shown before.
+} ViewEventKind;
 
 typedef struct ViewEvent {
-    uint64_t entity : 50, kind : 2, join : 12;
+    uint64_t entity : 50, kind : 2, detail : 12;
     Stamp cursor; // Of the refresh that saw it.
 } ViewEvent;
 
@@ -31,6 +37,8 @@ struct View {
     Stamp last_changed; // No member was written, came or went after this cursor.
     bool is_joined;     // It is of a join's query.
     Members members;
+    Map shown; // From a member to the GuardSet of the components that it shows, unless that is
+               // none.
     VECTOR(ViewEvent) events;
     VECTOR(ViewJoin) joins;
     Ranking *ranking; // Chooses the members, if the query has an order.
@@ -39,6 +47,7 @@ struct View {
     size_t search_visits;  // That searching again would cost, if nothing has changed.
     uint64_t change_count; // The lead's, at the last refresh.
     bool is_small;         // Its members are a list, which is made anew at each refresh.
+    bool sees_few;         // Its reader's `sees` had few candidates at the last search.
     bool is_searched; // That one went over all members, which was cheaper than looking for changes.
     Buffer anchors;   // Where the entities that the query names were at the last refresh.
 };

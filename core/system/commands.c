@@ -1,8 +1,6 @@
 // Command buffers: structural changes kept for later.
-#include <worldd/system.h>
-
 #include "core/storage/value.h"
-#include "core/storage/world.h"
+#include "core/system/system.h"
 
 typedef enum CommandKind {
     COMMAND_SPAWN,
@@ -31,7 +29,7 @@ wd_commands *wd_commands_create(wd_world *world) {
     return commands;
 }
 
-static void clear(wd_commands *commands) {
+void commands_clear(wd_commands *commands) {
     wd_world *world = commands->world;
     vector_each (command, &commands->list) {
         for (size_t index = 0; index < command->count; index++) {
@@ -49,7 +47,7 @@ static void clear(wd_commands *commands) {
 
 void wd_commands_destroy(wd_commands *commands) {
     if (!commands) return;
-    clear(commands);
+    commands_clear(commands);
     vector_free(&commands->list);
     arena_free(&commands->arena);
     free(commands);
@@ -132,6 +130,6 @@ wd_status wd_commands_apply(wd_commands *commands) {
         wd_status status = perform(commands->world, command);
         if (status != WD_OK) result = status;
     }
-    clear(commands);
+    commands_clear(commands);
     return result;
 }

@@ -49,15 +49,20 @@ static wd_status declare_resource(wd_world *world, System *system, wd_resource_a
     return WD_OK;
 }
 
-static wd_status declare(wd_world *world, System *system, const wd_system_desc *desc) {
-    for (size_t index = 0; index < WD_MAX_SYSTEM_QUERIES && desc->queries[index]; index++) {
-        wd_query *query = wd_query_create(world, desc->queries[index]);
+wd_status queries_declare(wd_world *world, const char *name, const wd_query_desc *const *descs,
+                          wd_query **queries) {
+    for (size_t index = 0; index < WD_MAX_SYSTEM_QUERIES && descs[index]; index++) {
+        wd_query *query = queries[index] = wd_query_create(world, descs[index]);
         if (!query) return world->error.status;
-        system->context.queries[index] = query;
-        if (desc->queries[index]->name) continue;
+        if (descs[index]->name) continue;
         free(query->name);
-        query->name = memory_duplicate_text(system->name);
+        query->name = memory_duplicate_text(name);
     }
+    return WD_OK;
+}
+
+static wd_status declare(wd_world *world, System *system, const wd_system_desc *desc) {
+    TRY(queries_declare(world, system->name, desc->queries, system->context.queries));
     for (size_t index = 0; index < WD_MAX_SYSTEM_RESOURCES; index++) {
         if (!desc->resources[index].read && !desc->resources[index].write) break;
         TRY(declare_resource(world, system, desc->resources[index]));
@@ -126,6 +131,16 @@ static void gather_events(const wd_world *world, System *system) {
     }
 }
 
+wd_status world_close_iterators(wd_world *world) {
+    world->loan_period++;
+    if (!world->locks.count) return WD_OK;
+    world_fail(world, WD_WORLD_LOCKED,
+               "it left an iterator of the query \"%s\" open; call wd_iter_close",
+               vector_last(&world->locks));
+    world->locks.count = 0;
+    return WD_WORLD_LOCKED;
+}
+
 static void run(wd_world *world, System *system, double delta_seconds) {
     if (system->boundary_before) world_pass_boundary(world);
     if (!copy_resources(world, system)) return;
@@ -135,13 +150,7 @@ static void run(wd_world *world, System *system, double delta_seconds) {
     context.event_count = system->events.count;
     context.delta_seconds = delta_seconds;
     system->run(&context);
-    world->loan_period++;
-    if (world->locks.count) {
-        world_fail(world, WD_WORLD_LOCKED,
-                   "it left an iterator of the query \"%s\" open; call wd_iter_close",
-                   vector_last(&world->locks));
-        world->locks.count = 0;
-    }
+    world_close_iterators(world);
     vector_each (use, &system->resources) {
         if (use->writes) wd_resource_set(world, use->component, use->copy, use->schema->size);
         values_release(use->schema, use->copy, 1);
@@ -177,7 +186,7 @@ static void run_all(void *user) {
 wd_status wd_world_tick(wd_world *world, double delta_seconds) {
     TRY(world_check_idle(world, "tick"));
     SystemsRun systems = {world, delta_seconds};
-    world_run_tick(world, (Tick){world->tick + 1, run_all, .user = &systems});
+    world_run_tick(world, (Tick){world->tick + 1, run_all, NULL, &systems, delta_seconds});
     if (systems.first_failure.status != WD_OK) world->error = systems.first_failure;
     return systems.first_failure.status;
 }

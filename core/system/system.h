@@ -32,3 +32,13 @@ static inline System *world_system(const wd_world *world, size_t place) {
 
 // During a tick. Fails, with the world's error, if any call within the system did.
 wd_status system_run(wd_world *world, System *system, double delta_seconds);
+
+// These three are for procedures too.
+
+// Makes up to WD_MAX_SYSTEM_QUERIES. Those without a name get this one.
+wd_status queries_declare(wd_world *world, const char *name, const wd_query_desc *const *descs,
+                          wd_query **queries);
+// When a caller's function has returned. Fails if it has left one open.
+wd_status world_close_iterators(wd_world *world);
+// Drops the commands.
+void commands_clear(wd_commands *commands);

@@ -12,6 +12,7 @@ const Limits DEFAULT_LIMITS = {
     .visits = 100000000,
     .player_visits = 5000000,
     .worlds = 1024,
+    .once_bytes = 512 << 20,
     .script_ms = 1000,
     .script_bytes = 256 << 20,
     .world = {.max_entities = MAX_ENTITIES,

@@ -18,7 +18,8 @@ Policy policy_of_player(const char *world, wd_entity entity) {
                      .entity = entity,
                      .writes = names_copy(&nothing),
                      .emits = names_copy(&nothing),
-                     .hears = names_copy(&nothing)};
+                     .hears = names_copy(&nothing),
+                     .calls = names_copy(&nothing)};
     names_add(policy.worlds, world);
     return policy;
 }
@@ -29,6 +30,7 @@ void policy_free(Policy *policy) {
     names_destroy(policy->writes);
     names_destroy(policy->emits);
     names_destroy(policy->hears);
+    names_destroy(policy->calls);
 }
 
 const char *role_name(Role role) {
@@ -68,6 +70,16 @@ wd_status policy_check_hear(const Policy *policy, Failure *failure, const Json *
     return WD_OK;
 }
 
+wd_status policy_check_call(const Policy *policy, Failure *failure, const Json *name) {
+    if (policy_allows_call(policy, name->text)) return WD_OK;
+    return fail(failure, name, WD_FORBIDDEN, "this player may not call \"%.80s\"", name->text);
+}
+
+wd_status policy_check_from(const Policy *policy, Failure *failure, const Json *from) {
+    if (!from || policy->role == ROLE_ADMIN) return WD_OK;
+    return fail(failure, from, WD_FORBIDDEN, "only an admin may act as a player");
+}
+
 // A player may write its own entity wherever that is, within its scope or not.
 static wd_status check_own_entity(const Policy *policy, Decoder *decoder, const Json *given) {
     int64_t id = 0;
@@ -80,13 +92,21 @@ static wd_status check_own_entity(const Policy *policy, Decoder *decoder, const 
     return fail(decoder->failure, given, WD_FORBIDDEN, "a player writes only its own entity");
 }
 
-static wd_status read_own_patch(const Policy *policy, Decoder *decoder, const Json *components,
-                                Patch *patch) {
-    json_each_key (key, components) {
+wd_status policy_check_write(const Policy *policy, Decoder *decoder, const EntityWrite *write) {
+    Failure *failure = decoder->failure;
+    if (!is_player(policy)) return WD_OK;
+    if (json_is_true(write->create))
+        return fail(failure, write->create, WD_FORBIDDEN, "a player spawns nothing");
+    if (write->ttl) return fail(failure, write->ttl, WD_FORBIDDEN, "a player sets no ttl");
+    TRY(check_own_entity(policy, decoder, write->entity));
+    json_each_key (key, write->components) {
         if (names_contain(policy->writes, key->text)) continue;
-        return fail(decoder->failure, key, WD_FORBIDDEN, "this player may not write \"%.80s\"",
-                    key->text);
+        return fail(failure, key, WD_FORBIDDEN, "this player may not write \"%.80s\"", key->text);
     }
+    return WD_OK;
+}
+
+static wd_status read_own_patch(Decoder *decoder, const Json *components, Patch *patch) {
     patch_init(patch, decoder, components->size);
     json_each_key (key, components) {
         wd_component component = wd_component_find(decoder->world, key->text);
@@ -97,19 +117,17 @@ static wd_status read_own_patch(const Policy *policy, Decoder *decoder, const Js
     return WD_OK;
 }
 
-wd_status policy_set_entity(const Policy *policy, Decoder *decoder, const Json *entity,
-                            const Json *components, const Json *create, bool skip_equal) {
+wd_status policy_set_entity(const Policy *policy, Decoder *decoder, const EntityWrite *write) {
     Patch patch;
     Failure *failure = decoder->failure;
     if (!is_player(policy)) {
-        TRY(patch_read(&patch, decoder, components, NULL, 0));
-        patch.skip_equal = skip_equal;
-        return patch_write(&patch, entity, json_is_true(create));
+        TRY(patch_read(&patch, decoder, write->components, NULL, 0));
+        TRY(patch_set_ttl(&patch, write->ttl));
+        patch.skip_equal = json_is_true(write->skip_equal);
+        return patch_write(&patch, write->entity, json_is_true(write->create));
     }
-    if (json_is_true(create)) return fail(failure, create, WD_FORBIDDEN, "a player spawns nothing");
-    TRY(check_own_entity(policy, decoder, entity));
-    TRY(read_own_patch(policy, decoder, components, &patch));
-    patch.skip_equal = skip_equal;
+    TRY(read_own_patch(decoder, write->components, &patch));
+    patch.skip_equal = json_is_true(write->skip_equal);
     wd_status status = patch_apply(&patch, policy->entity);
     if (status != WD_NAME_TAKEN) return status;
     return fail(failure, failure->at, status, "that name is taken"); // But not by whom.
@@ -130,6 +148,7 @@ Quota policy_quota(const Policy *policy, const Limits *limits) {
                        .join_bytes = 4 * MIB,
                        .row_bytes = LEAST_SHARE_BYTES,
                        .queries = MIN(limits->queries, 64),
+                       .once_bytes = limits->once_bytes / 128,
                        .visits_a_second = limits->player_visits,
                        .memory_bytes = MAX(limits->unsent_bytes / 16, LEAST_SHARE_BYTES),
                        .rows_by_id = true};
@@ -140,6 +159,7 @@ Quota policy_quota(const Policy *policy, const Limits *limits) {
                    .join_bytes = limits->unsent_bytes / 4,
                    .row_bytes = SIZE_MAX,
                    .queries = limits->queries,
+                   .once_bytes = limits->once_bytes,
                    .visits_a_second = MAX(limits->visits / 2, limits->player_visits),
                    .memory_bytes = MAX(limits->unsent_bytes / 4, LEAST_SHARE_BYTES),
                    .is_trusted = true};
@@ -150,7 +170,8 @@ Budget policy_budget(const Policy *policy, const Limits *limits, const wd_world 
     int64_t most = (int64_t)limits->visits;
     if (!is_player(policy)) return (Budget){most};
     Budget budget = {.passes = 4, .base = (int64_t)limits->player_visits / 20, .most = most};
-    budget_allow(&budget, policy->sees.scope ? 0 : wd_world_entity_count(world));
+    budget_allow(&budget,
+                 visibility_hides_entities(&policy->sees) ? 0 : wd_world_entity_count(world));
     return budget;
 }
 

@@ -16,6 +16,7 @@ typedef struct Policy {
     wd_entity entity;     // A player's own, the only one that it may write. Zero for others.
     Names *writes;        // A player's components, whether it sees them or not.
     Names *emits, *hears; // Events.
+    Names *calls;         // Procedures.
 } Policy;
 
 extern const Policy FULL_POLICY;     // Of an admin, and of scripts.
@@ -28,6 +29,10 @@ const char *role_name(Role role);
 
 static inline bool policy_allows_world(const Policy *policy, const char *name) {
     return !policy->worlds || names_contain(policy->worlds, name);
+}
+
+static inline bool policy_allows_call(const Policy *policy, const char *procedure) {
+    return !policy->calls || names_contain(policy->calls, procedure);
 }
 
 // Neither a player nor a stranger.
@@ -51,9 +56,18 @@ wd_status policy_check_emit(const Policy *policy, Failure *failure, const Json *
 wd_status policy_check_hear(const Policy *policy, Failure *failure, const Json *at,
                             const Names *names);
 
-// Does an entity.set, as far as the policy allows. `create` may be NULL.
-wd_status policy_set_entity(const Policy *policy, Decoder *decoder, const Json *entity,
-                            const Json *components, const Json *create, bool skip_equal);
+wd_status policy_check_call(const Policy *policy, Failure *failure, const Json *name);
+// For acting as the player `from`, which may be NULL.
+wd_status policy_check_from(const Policy *policy, Failure *failure, const Json *from);
+
+// The params of an entity.set. All but the first two may be NULL.
+typedef struct EntityWrite {
+    const Json *entity, *components, *create, *ttl, *skip_equal;
+} EntityWrite;
+
+wd_status policy_check_write(const Policy *policy, Decoder *decoder, const EntityWrite *write);
+// Does one that has passed that check.
+wd_status policy_set_entity(const Policy *policy, Decoder *decoder, const EntityWrite *write);
 
 // The daemon's limits as they apply to one caller.
 typedef struct Quota {
@@ -62,6 +76,7 @@ typedef struct Quota {
     size_t join_bytes;         // Of the joins in one frame.
     size_t row_bytes;          // Of one row of a frame, which cannot be sent in parts.
     size_t queries;            // Of a connection.
+    size_t once_bytes;         // Of its keys and their results, in one world.
     // Its share, which its account is held to: work, and this much in frames and again in views.
     size_t visits_a_second, memory_bytes;
     // Its requests take turns with others' but are not charged, and one frame or view may be as

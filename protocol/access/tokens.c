@@ -5,12 +5,17 @@
 
 #include "core/base/mutex.h"
 
+#define KEEP_REVOKED_NS (600 * SECOND_NS)
+
 struct Tokens {
     void (*on_revoked)(void *self, uint64_t key);
     void *self;
     atomic_bool is_guarded;  // It has had a token, and so is not open.
     Mutex mutex;             // Guards the rest.
     Map configured, players; // By key.
+    Map by_player;           // The players' again, by key_of_player.
+    Map revoked[2];          // Stored ones, by key: since `swapped_ns`, and in the period before.
+    uint64_t swapped_ns;
     uint64_t next_expiry_ns; // No later than any of theirs.
 };
 
@@ -52,11 +57,17 @@ Tokens *tokens_create(void (*on_revoked)(void *self, uint64_t key), void *self) 
     return memory_duplicate(&(Tokens){on_revoked, self, .next_expiry_ns = NEVER}, sizeof(Tokens));
 }
 
+static void release_all(Map *tokens) {
+    map_each (entry, tokens) token_release(entry->pointer);
+    map_free(tokens);
+}
+
 void tokens_destroy(Tokens *tokens) {
-    map_each (entry, &tokens->configured) token_release(entry->pointer);
-    map_each (entry, &tokens->players) token_release(entry->pointer);
-    map_free(&tokens->configured);
-    map_free(&tokens->players);
+    release_all(&tokens->configured);
+    release_all(&tokens->players);
+    release_all(&tokens->revoked[0]);
+    release_all(&tokens->revoked[1]);
+    map_free(&tokens->by_player);
     free(tokens);
 }
 
@@ -105,6 +116,10 @@ void tokens_replace_file(Tokens *tokens, Map listed) {
     mutex_unlock(&tokens->mutex);
 }
 
+static uint64_t key_of_player(const char *world, wd_entity entity) {
+    return hash_text(entity, world);
+}
+
 bool tokens_add_player(Tokens *tokens, Token *token) {
     mutex_lock(&tokens->mutex);
     bool fits =
@@ -112,10 +127,11 @@ bool tokens_add_player(Tokens *tokens, Token *token) {
     if (fits) {
         token->references++;
         map_add(&tokens->players, token_key(token), 0)->pointer = token;
+        map_add(&tokens->by_player, key_of_player(token_world(token), token->policy.entity), 0)
+            ->pointer = token;
         tokens->next_expiry_ns = MIN(tokens->next_expiry_ns, token->expires_ns);
     }
     mutex_unlock(&tokens->mutex);
-
     return fits;
 }
 
@@ -131,14 +147,34 @@ Token *tokens_find_player(Tokens *tokens, uint64_t key) {
     return find_in(tokens, &tokens->players, key);
 }
 
-Token *tokens_find(Tokens *tokens, const char *secret) {
+static Token *find_in_either(Tokens *tokens, const Map *first, const Map *second,
+                             const char *secret) {
     unsigned char digest[DIGEST_BYTES];
     token_digest(secret, digest);
-    Token *found = find_in(tokens, &tokens->configured, key_of(digest));
-    if (!found) found = tokens_find_player(tokens, key_of(digest));
+    Token *found = find_in(tokens, first, key_of(digest));
+    if (!found) found = find_in(tokens, second, key_of(digest));
     if (!found || CRYPTO_memcmp(found->digest, digest, sizeof digest) == 0) return found;
     token_release(found);
     return NULL;
+}
+
+Token *tokens_find(Tokens *tokens, const char *secret) {
+    return find_in_either(tokens, &tokens->configured, &tokens->players, secret);
+}
+
+Token *tokens_find_revoked(Tokens *tokens, const char *secret) {
+    return find_in_either(tokens, &tokens->revoked[0], &tokens->revoked[1], secret);
+}
+
+void tokens_list_of(Tokens *tokens, const char *world, wd_entity entity, TokenKeys *keys) {
+    mutex_lock(&tokens->mutex);
+    for (MapEntry *entry = map_find(&tokens->by_player, key_of_player(world, entity)); entry;
+         entry = map_next(&tokens->by_player, entry)) {
+        const Token *token = entry->pointer;
+        if (token->policy.entity == entity && strcmp(token_world(token), world) == 0)
+            vector_push(keys, token_key(token));
+    }
+    mutex_unlock(&tokens->mutex);
 }
 
 void tokens_list_players(Tokens *tokens, TokenKeys *keys) {
@@ -147,13 +183,28 @@ void tokens_list_players(Tokens *tokens, TokenKeys *keys) {
     mutex_unlock(&tokens->mutex);
 }
 
+static const char *check_login(const Token *token, size_t most) {
+    if (token->revoked) return "this token is not known";
+    return token->logins.count >= most ? "this player has all the connections that it may have"
+                                       : NULL;
+}
+
+const char *tokens_renew(Tokens *tokens, Token *old, Token *token, Login *login, size_t most) {
+    mutex_lock(&tokens->mutex);
+    const char *refusal =
+        old->revoked ? "this connection's token has ended" : check_login(token, most);
+    if (!refusal) {
+        vector_remove(&old->logins, login);
+        vector_push(&token->logins, login);
+    }
+    mutex_unlock(&tokens->mutex);
+    return refusal;
+}
+
 const char *tokens_log_in(Tokens *tokens, Token *token, Login *login, size_t most) {
     if (token->policy.role != ROLE_PLAYER) return NULL;
     mutex_lock(&tokens->mutex);
-    const char *refusal = token->revoked ? "this token is not known"
-                          : token->logins.count >= most
-                              ? "this player has all the connections that it may have"
-                              : NULL;
+    const char *refusal = check_login(token, most);
     if (!refusal) {
         vector_push(&token->logins, login);
         login->on_change(login, token, LOGGED_IN);
@@ -172,14 +223,20 @@ void tokens_log_out(Tokens *tokens, Token *token, Login *login) {
     mutex_unlock(&tokens->mutex);
 }
 
-void tokens_revoke(Tokens *tokens, uint64_t key) {
+void tokens_revoke(Tokens *tokens, uint64_t key, LoginChange why) {
     mutex_lock(&tokens->mutex);
     Token *token = map_get_pointer(&tokens->players, key);
     if (token) {
         map_remove(&tokens->players, key);
+        map_remove_pair(&tokens->by_player, key_of_player(token_world(token), token->policy.entity),
+                        (uintptr_t)token);
         token->revoked = true;
-        vector_each (login, &token->logins) (*login)->on_change(*login, token, LOGIN_REVOKED);
+        vector_each (login, &token->logins) (*login)->on_change(*login, token, why);
         token->logins.count = 0;
+    }
+    if (token && token->is_stored && why == LOGIN_REVOKED) {
+        token->references++;
+        map_add(&tokens->revoked[0], key, 0)->pointer = token;
     }
     mutex_unlock(&tokens->mutex);
     if (token) tokens->on_revoked(tokens->self, key);
@@ -202,7 +259,8 @@ static void revoke_some(Tokens *tokens, const char *world, uint64_t by_ns) {
         }
     }
     mutex_unlock(&tokens->mutex);
-    vector_each (key, &ending) tokens_revoke(tokens, *key);
+    vector_each (key, &ending)
+        tokens_revoke(tokens, *key, world ? LOGIN_WORLD_DROPPED : LOGIN_EXPIRED);
     vector_free(&ending);
 }
 
@@ -212,4 +270,12 @@ void tokens_revoke_world(Tokens *tokens, const char *world) {
 
 void tokens_expire(Tokens *tokens, uint64_t now_ns) {
     revoke_some(tokens, NULL, now_ns);
+    mutex_lock(&tokens->mutex);
+    if (now_ns - tokens->swapped_ns >= KEEP_REVOKED_NS) {
+        release_all(&tokens->revoked[1]);
+        tokens->revoked[1] = tokens->revoked[0];
+        tokens->revoked[0] = (Map){0};
+        tokens->swapped_ns = now_ns;
+    }
+    mutex_unlock(&tokens->mutex);
 }

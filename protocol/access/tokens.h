@@ -15,7 +15,14 @@ enum { DIGEST_BYTES = 32, MAX_PLAYER_TOKENS = 1000000 };
 typedef struct Tokens Tokens;
 typedef struct Token Token;
 
-typedef enum LoginChange { LOGGED_IN, LOGGED_OUT, LOGIN_REVOKED } LoginChange;
+typedef enum LoginChange {
+    LOGGED_IN,
+    LOGGED_OUT,
+    // The ways in which its token may end.
+    LOGIN_REVOKED,
+    LOGIN_EXPIRED,
+    LOGIN_WORLD_DROPPED,
+} LoginChange;
 
 // One connection's use of a player's token.
 typedef struct Login {
@@ -33,11 +40,18 @@ struct Token {
     Policy policy;
     uint64_t expires_ns;
     bool is_from_file;
+    bool is_stored; // With its world, at the writer.
 };
 
 // Takes over the policy.
 Token *token_create(Policy policy);
 void token_release(Token *token);
+
+static inline Token *token_retain(Token *token) {
+    token->references++;
+    return token;
+}
+
 void token_digest(const char *secret, unsigned char digest[DIGEST_BYTES]);
 // Part of its digest, and never zero. A player's token goes by this, on every replica too.
 uint64_t token_key(const Token *token);
@@ -46,6 +60,11 @@ bool secret_is_players(const char *secret);
 // The one world of a player's token.
 static inline const char *token_world(const Token *token) {
     return token->policy.worlds->items[0];
+}
+
+static inline bool tokens_are_one_players(const Token *first, const Token *second) {
+    return first->policy.entity && first->policy.entity == second->policy.entity &&
+           strcmp(token_world(first), token_world(second)) == 0;
 }
 
 // `on_revoked` is told the key of each player's token that ends, with no lock held.
@@ -69,16 +88,22 @@ bool tokens_add_player(Tokens *tokens, Token *token);
 // Each gives a reference, or NULL.
 Token *tokens_find(Tokens *tokens, const char *secret);
 Token *tokens_find_player(Tokens *tokens, uint64_t key);
+// A stored token that was revoked in the last ten minutes or so, which the disk may not know yet.
+Token *tokens_find_revoked(Tokens *tokens, const char *secret);
 
 typedef VECTOR(uint64_t) TokenKeys;
 // Appends those of all players' tokens.
 void tokens_list_players(Tokens *tokens, TokenKeys *keys);
+// The same for one player.
+void tokens_list_of(Tokens *tokens, const char *world, wd_entity entity, TokenKeys *keys);
 
 // NULL, or why the login is refused. `most` is how many the token may have.
 const char *tokens_log_in(Tokens *tokens, Token *token, Login *login, size_t most);
 void tokens_log_out(Tokens *tokens, Token *token, Login *login);
+// As tokens_log_in, for one that has `old` for the same player. That is no change to the login.
+const char *tokens_renew(Tokens *tokens, Token *old, Token *token, Login *login, size_t most);
 
 // These end players' tokens, and so their logins.
-void tokens_revoke(Tokens *tokens, uint64_t key);
+void tokens_revoke(Tokens *tokens, uint64_t key, LoginChange why);
 void tokens_revoke_world(Tokens *tokens, const char *world);
 void tokens_expire(Tokens *tokens, uint64_t now_ns);

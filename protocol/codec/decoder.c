@@ -30,6 +30,14 @@ wd_status read_component(Decoder *decoder, const Json *name, wd_status status,
     return find_component(decoder, name, name->text, component);
 }
 
+wd_status read_resource(Decoder *decoder, const Json *name, wd_component *component) {
+    TRY(read_component(decoder, name, WD_INVALID_PARAMS, component));
+    if (visibility_has_resource(decoder->visibility, name->text)) return WD_OK;
+    return fail(decoder->failure, name, WD_FORBIDDEN,
+                "this player reads \"%s\" on some entities only, and not as a resource",
+                name->text);
+}
+
 uint64_t label_key(const Json *number) {
     double label = json_double(number) + 0.0; // Which makes -0 into 0.
     uint64_t bits = 0;
@@ -76,16 +84,33 @@ static wd_status read_named_entity(Decoder *decoder, const Json *name, wd_entity
         return fail(decoder->failure, name, WD_FORBIDDEN, "this token may not use names");
     }
     *entity = wd_entity_find(decoder->world, name->text);
-    if (visibility_has_entity(decoder->visibility, decoder->world, *entity)) return WD_OK;
+    if (visibility_has_entity(decoder->visibility, decoder->world, *entity) &&
+        (handle || sight_shows(decoder->visibility->sight, decoder->world, *entity, WD_NAME)))
+        return WD_OK;
     if (!handle) return fail_unknown_name(decoder, name);
     return fail(decoder->failure, name, WD_MISSING_ENTITY,
                 "the handle \"%.80s\" is of no live entity in world \"%s\"", name->text,
                 decoder->world_name);
 }
 
+// Stored tokens hold these, so it is FNV-1a, and not the hash of maps, which may change.
+static uint64_t binding_key(const char *name) {
+    uint64_t hash = 0xcbf29ce484222325;
+    for (; *name; name++) hash = (hash ^ (unsigned char)*name) * 0x100000001b3;
+    return hash ? hash : 1;
+}
+
+static wd_status bind_name(Decoder *decoder, const Json *name, wd_entity *entity) {
+    const Map *earlier = decoder->earlier_bindings;
+    if (earlier && (*entity = map_get(earlier, binding_key(name->text)))) return WD_OK;
+    TRY(read_named_entity(decoder, name, entity));
+    if (decoder->bindings) map_ensure(decoder->bindings, binding_key(name->text))->value = *entity;
+    return WD_OK;
+}
+
 wd_status read_entity(Decoder *decoder, const Json *value, wd_status status, wd_entity *entity) {
     TRY(decoder_pay_for_scope(decoder));
-    if (value->type == JSON_STRING) return read_named_entity(decoder, value, entity);
+    if (value->type == JSON_STRING) return bind_name(decoder, value, entity);
     TRY(expect_type(decoder->failure, value, status, IS_ENTITY));
     int length = (int)MIN(value->size, 40);
     if (decoder->labels) {
@@ -100,6 +125,7 @@ wd_status read_entity(Decoder *decoder, const Json *value, wd_status status, wd_
                     value->text);
     }
     *entity = (wd_entity)id;
+    if (decoder->earlier_bindings && id > 0) return WD_OK;
     if (visibility_has_entity(decoder->visibility, decoder->world, *entity)) return WD_OK;
     return fail(decoder->failure, value, WD_MISSING_ENTITY, "no entity %" PRId64 " in world \"%s\"",
                 id, decoder->world_name);

@@ -23,6 +23,9 @@ typedef struct Decoder {
     wd_entity self;         // What "$self" means: a player's own entity.
     const Map *aliases;     // In batch.apply: from the hash of a name to its Alias.
     const Map *labels;      // In a world file: numbers are these labels, and not ids.
+    // *Bindings* lead from a digest of a name, a handle or "$self" to the entity that it stood for.
+    Map *bindings;               // If not NULL, each is noted here.
+    const Map *earlier_bindings; // If not NULL they hold, and an id need not be alive.
 } Decoder;
 
 // One that sees everything and has no limit.
@@ -55,6 +58,9 @@ wd_status find_component(Decoder *decoder, const Json *at, const char *name,
                          wd_component *component);
 wd_status read_component(Decoder *decoder, const Json *name, wd_status status,
                          wd_component *component);
+
+// One whose resource the reader may see.
+wd_status read_resource(Decoder *decoder, const Json *name, wd_component *component);
 
 // A live entity, from an id, a name, a handle, an alias or a label.
 wd_status read_entity(Decoder *decoder, const Json *value, wd_status status, wd_entity *entity);

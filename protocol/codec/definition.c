@@ -1,6 +1,7 @@
 #include "protocol/codec/definition.h"
 
 #include "core/base/text.h"
+#include "core/storage/alter.h"
 #include "protocol/codec/decode.h"
 #include "protocol/codec/encode.h"
 
@@ -112,7 +113,7 @@ static wd_status read_relation(Decoder *decoder, const Json *relation, wd_compon
 
 wd_status define_component(Decoder *decoder, const Json *definition, bool is_params) {
     const Json *name = NULL, *fields = NULL, *type = NULL, *values = NULL, *initial = NULL;
-    const Json *relation = NULL, *world = NULL;
+    const Json *relation = NULL, *world = NULL, *extend = NULL;
     TRY(read_members(decoder->failure, definition, WD_INVALID_PARAMS,
                      (Member[]){{"name", IS_STRING, &name, true},
                                 {"fields", IS_OBJECT, &fields},
@@ -121,6 +122,7 @@ wd_status define_component(Decoder *decoder, const Json *definition, bool is_par
                                 {"default", IS_ANY, &initial},
                                 {"relation", IS_OBJECT, &relation},
                                 {is_params ? "world" : NULL, IS_STRING, &world},
+                                {"extend", IS_BOOL, &extend},
                                 {0}}));
     if (!visibility_has_component(decoder->visibility, name->text)) {
         return fail(decoder->failure, name, WD_FORBIDDEN, "this token is not for that component");
@@ -135,6 +137,8 @@ wd_status define_component(Decoder *decoder, const Json *definition, bool is_par
     if (type && type->type == JSON_STRING)
         TRY(read_typed(decoder, type, values, initial, &desc.value));
     if (relation) TRY(read_relation(decoder, relation, &desc));
+    if (json_is_true(extend))
+        return decoder_check(decoder, definition, component_extend(decoder->world, &desc));
     return wd_component_define(decoder->world, &desc) ? WD_OK : decoder_fail(decoder, definition);
 }
 
@@ -144,7 +148,8 @@ static void write_type_name(Buffer *out, const Field *field) {
     buffer_char(out, '"');
 }
 
-static void write_type_members(Buffer *out, const Schema *schema, const Field *field) {
+static void write_type_members(Buffer *out, const Schema *schema, const Field *field,
+                               bool has_default) {
     write_key(out, "type");
     write_type_name(out, field);
     if (field->values) {
@@ -155,21 +160,23 @@ static void write_type_members(Buffer *out, const Schema *schema, const Field *f
         }
         buffer_char(out, ']');
     }
-    if (!field->has_default) return;
+    if (!has_default) return;
     write_key(out, "default");
     encode_field(&(Encoder){out, EXACT}, field, (char *)schema->defaults + field->offset);
 }
 
-static void write_fields(Buffer *out, const Schema *schema) {
-    buffer_text(out, ",\"fields\":{");
+void write_fields(Buffer *out, const Schema *schema, const bool *is_optional) {
+    buffer_char(out, '{');
     vector_each (field, &schema->fields) {
+        bool has_default =
+            is_optional ? is_optional[field - schema->fields.items] : field->has_default;
         write_key(out, field->name);
-        if (!field->values && !field->has_default) {
+        if (!field->values && !has_default) {
             write_type_name(out, field);
             continue;
         }
         buffer_char(out, '{');
-        write_type_members(out, schema, field);
+        write_type_members(out, schema, field, has_default);
         buffer_char(out, '}');
     }
     buffer_char(out, '}');
@@ -184,8 +191,12 @@ static void write_flag(Buffer *out, const char *name, bool set) {
 void write_definition(Buffer *out, const Schema *schema) {
     buffer_char(out, '{');
     write_string_member(out, "name", schema->name);
-    if (schema->kind == SCHEMA_RECORD) write_fields(out, schema);
-    if (schema->kind == SCHEMA_SINGLE) write_type_members(out, schema, schema->fields.items);
+    if (schema->kind == SCHEMA_RECORD) {
+        write_key(out, "fields");
+        write_fields(out, schema, NULL);
+    }
+    if (schema->kind == SCHEMA_SINGLE)
+        write_type_members(out, schema, schema->fields.items, schema->fields.items->has_default);
     if (schema_is_relation(schema)) {
         buffer_text(out, ",\"relation\":{");
         write_flag(out, "many", schema->kind == SCHEMA_TO_MANY);

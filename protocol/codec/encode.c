@@ -118,23 +118,24 @@ void encode_value(const Encoder *encoder, const Schema *schema, const void *valu
 }
 
 void encode_components(const Encoder *encoder, const wd_world *world, wd_entity entity,
-                       const Names *visible) {
+                       const Names *visible, Sight *sight) {
     const Location *location = world_location(world, entity);
     buffer_char(encoder->out, '{');
     vector_each (component, &world_table(world, location)->components) {
         const Schema *schema = world_schema(world, *component);
         if (visible && !names_contain(visible, schema->name)) continue;
+        if (!sight_shows(sight, world, entity, *component)) continue;
         write_key(encoder->out, schema->name);
         encode_value(encoder, schema, world_value(world, location, *component));
     }
     buffer_char(encoder->out, '}');
 }
 
-void encode_resources(const Encoder *encoder, const wd_world *world, const Names *visible) {
+void encode_resources(const Encoder *encoder, const wd_world *world, const Visibility *visibility) {
     buffer_char(encoder->out, '{');
     for (wd_component id = WD_NAME; id < world_component_end(world); id++) {
         const Schema *schema = world_schema(world, id);
-        if (!world_resource(world, id) || (visible && !names_contain(visible, schema->name)))
+        if (!world_resource(world, id) || !visibility_has_resource(visibility, schema->name))
             continue;
         write_key(encoder->out, schema->name);
         encode_value(encoder, schema, world_resource(world, id));
@@ -159,7 +160,7 @@ void encode_join(const Encoder *encoder, const QuerySlot *slot, wd_entity entity
 void encode_data(const Encoder *encoder, const wd_query *query, wd_entity entity) {
     const wd_world *world = query->world;
     if (query->star) {
-        encode_components(encoder, world, entity, query->visible);
+        encode_components(encoder, world, entity, query->visible, query->sight);
         return;
     }
     const Location *location = world_location(world, entity);
@@ -169,7 +170,7 @@ void encode_data(const Encoder *encoder, const wd_query *query, wd_entity entity
         write_key(encoder->out, slot->name);
         if (slot->joined) {
             encode_join(encoder, slot, entity);
-        } else if (table_has(world_table(world, location), slot->component)) {
+        } else if (sight_shows(query->sight, world, entity, slot->component)) {
             encode_value(encoder, query_slot_schema(query, slot),
                          world_value(world, location, slot->component));
         } else {

@@ -22,9 +22,10 @@ void encode_field_run(const Encoder *encoder, const Field *field, const char *at
 
 void encode_value(const Encoder *encoder, const Schema *schema, const void *value);
 
-// An object of the components that a live entity has, of those in `visible` unless that is NULL.
+// An object of the components that a live entity shows to a prepared sight, and of those the ones
+// in `visible`. Either may be NULL.
 void encode_components(const Encoder *encoder, const wd_world *world, wd_entity entity,
-                       const Names *visible);
+                       const Names *visible, Sight *sight);
 
 // For an entity that matches a prepared query: its `data`, its whole row, and one join's slot.
 void encode_data(const Encoder *encoder, const wd_query *query, wd_entity entity);
@@ -32,7 +33,7 @@ void encode_row(const Encoder *encoder, const wd_query *query, wd_entity entity)
 void encode_join(const Encoder *encoder, const QuerySlot *slot, wd_entity entity);
 
 // An object of the world's resources.
-void encode_resources(const Encoder *encoder, const wd_world *world, const Names *visible);
+void encode_resources(const Encoder *encoder, const wd_world *world, const Visibility *visibility);
 
 // Each followed by a comma.
 void encode_entity_run(Buffer *out, const wd_entity *entities, size_t count);

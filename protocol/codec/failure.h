@@ -7,10 +7,12 @@
 
 typedef struct Failure {
     wd_error error;
-    const Json *at;  // The node at fault. Its path is only worked out for the reply.
-    const char *key; // Further down from there: what is missing, or a whole path.
-    TextPlace place; // In a text query or a file. Zeros if none.
-    size_t count;    // Of MultipleEntities.
+    const Json *at;     // The node at fault. Its path is only worked out for the reply.
+    const char *key;    // Further down from there: what is missing, or a whole path.
+    TextPlace place;    // In a text query or a file. Zeros if none.
+    size_t count;       // Of MultipleEntities.
+    const char *detail; // Of Refused, as JSON.
+    const char *reason; // Of connection.end.
 } Failure;
 
 // Each of these fills the failure in, and returns its status. `at` may be NULL.

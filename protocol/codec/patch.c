@@ -1,5 +1,7 @@
 #include "protocol/codec/patch.h"
 
+#include <worldd/timer.h>
+
 #include "core/storage/cell.h"
 #include "core/storage/value.h"
 #include "protocol/codec/decode.h"
@@ -102,6 +104,22 @@ wd_status patch_read(Patch *patch, Decoder *decoder, const Json *components, con
     return WD_OK;
 }
 
+wd_status patch_set_ttl(Patch *patch, const Json *ttl) {
+    patch->ttl = ttl;
+    if (!ttl || ttl->type == JSON_NULL) return WD_OK;
+    return decoder_check(patch->decoder, ttl,
+                         timer_check_delay(patch->decoder->world, json_double(ttl)));
+}
+
+static wd_status apply_ttl(const Patch *patch, wd_entity entity) {
+    wd_world *world = patch->decoder->world;
+    if (!patch->ttl) return WD_OK;
+    return decoder_check(patch->decoder, NULL,
+                         patch->ttl->type == JSON_NULL
+                             ? wd_entity_clear_ttl(world, entity)
+                             : wd_entity_set_ttl(world, entity, json_double(patch->ttl)));
+}
+
 wd_status patch_check_room(const Patch *patch, size_t count, bool spawning) {
     wd_world *world = patch->decoder->world;
     size_t bytes = spawning ? sizeof(wd_entity) + sizeof(Location) : 0;
@@ -187,7 +205,7 @@ wd_status patch_apply(Patch *patch, wd_entity entity) {
         TRY(decoder_check(patch->decoder, NULL,
                           wd_entity_remove(world, entity, patch->removals[index])));
     }
-    return WD_OK;
+    return apply_ttl(patch, entity);
 }
 
 // Whether it does no more to this table's rows than put the same plain bytes in each.
@@ -198,7 +216,7 @@ static bool only_overwrites(const Patch *patch, const Table *table) {
             return false;
         }
     }
-    return !patch->skip_equal && !patch->removal_count;
+    return !patch->skip_equal && !patch->removal_count && !patch->ttl;
 }
 
 static void fill(char *to, size_t stride, size_t count, const void *bytes, size_t size) {
@@ -244,7 +262,7 @@ wd_status patch_spawn(Patch *patch, const Json *name, wd_entity *entity) {
         patch->values[count++] = (wd_value){WD_NAME, &name->text, sizeof name->text};
     }
     *entity = wd_entity_spawn(patch->decoder->world, count, patch->values);
-    return *entity ? WD_OK : fail_write(patch, name);
+    return *entity ? apply_ttl(patch, *entity) : fail_write(patch, name);
 }
 
 wd_status patch_write(Patch *patch, const Json *which, bool create) {

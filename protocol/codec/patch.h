@@ -31,6 +31,7 @@ typedef struct Patch {
     wd_component *removals;
     size_t removal_count;
     bool skip_equal;
+    const Json *ttl; // Seconds, or null to clear it. NULL leaves it as it is.
 } Patch;
 
 // All of it lives in the decoder's arena. `capacity` is the most components that will be added.
@@ -40,6 +41,9 @@ wd_status patch_add(Patch *patch, wd_component component, const Json *value);
 // Both in one, from params. Either may be NULL; each column must have `row_count` items.
 wd_status patch_read(Patch *patch, Decoder *decoder, const Json *components, const Json *columns,
                      size_t row_count);
+
+// `ttl` may be NULL.
+wd_status patch_set_ttl(Patch *patch, const Json *ttl);
 
 // Refuses at once what `count` entities would not have room for. With `spawning` they are new.
 wd_status patch_check_room(const Patch *patch, size_t count, bool spawning);

@@ -155,9 +155,13 @@ wd_status builder_open_join(QueryBuilder *builder, const Json *at, wd_query *que
                     MAX_JOIN_DEPTH);
     }
     *joined = query_new(query->world, name);
+    wd_status status = restrict_query(builder->decoder, *joined);
+    if (status != WD_OK) {
+        wd_query_destroy(*joined);
+        return status;
+    }
     TRY(decoder_check(builder->decoder, at,
                       query_add(query, &(wd_term){.join = &join, .name = name}, *joined)));
-    TRY(restrict_query(builder->decoder, *joined));
     return check_star_alone(builder, at, query);
 }
 
@@ -183,36 +187,40 @@ wd_status compile_query(Decoder *decoder, const Json *json, wd_query **query) {
 }
 
 wd_status saved_query_compile(Decoder *decoder, const Json *json, SavedQuery *saved) {
-    Buffer source = {0};
-    TRY(compile_query(decoder, json, &saved->query));
-    write_json(&source, json);
-    saved->source = buffer_string(&source);
-    return WD_OK;
+    Map bindings = {0};
+    decoder->bindings = &bindings;
+    wd_status status = compile_query(decoder, json, &saved->query);
+    decoder->bindings = NULL;
+    status == WD_OK ? (void)(saved->source = kept_json_of(json, bindings)) : map_free(&bindings);
+    return status;
 }
 
-wd_status saved_query_recompile(Decoder *decoder, const Json *at, const SavedQuery *saved,
-                                wd_query **query) {
+wd_status compile_kept_query(Decoder *decoder, const Json *at, const KeptJson *source,
+                             wd_query **query) {
     JsonDocument document = {0};
-    size_t size = strlen(saved->source);
-    const Json *json = json_parse(&document, arena_text(decoder->arena, saved->source, size), size);
-    wd_status status = compile_query(decoder, json, query);
-    json_free(&document);
+    const Json *json = kept_json_open(source, decoder, &document);
+    wd_status status = json ? compile_query(decoder, json, query)
+                            : fail(decoder->failure, at, WD_INVALID_QUERY, "this query is damaged");
+    kept_json_close(decoder, &document);
     decoder->failure->at = at;
     return status;
 }
 
-wd_status saved_query_refresh(Decoder *decoder, const Json *at, SavedQuery *saved) {
-    if (!query_stale_component(saved->query)) return WD_OK;
+wd_status saved_query_recompile(Decoder *decoder, const Json *at, SavedQuery *saved) {
     wd_query *query = NULL;
-    TRY(saved_query_recompile(decoder, at, saved, &query));
+    TRY(compile_kept_query(decoder, at, &saved->source, &query));
     wd_query_destroy(saved->query);
     saved->query = query;
     return WD_OK;
 }
 
+wd_status saved_query_refresh(Decoder *decoder, const Json *at, SavedQuery *saved) {
+    return query_stale_component(saved->query) ? saved_query_recompile(decoder, at, saved) : WD_OK;
+}
+
 void saved_query_free(SavedQuery *saved) {
     wd_query_destroy(saved->query);
-    free(saved->source);
+    kept_json_free(&saved->source);
 }
 
 wd_status check_kept_query(Failure *failure, const Json *json) {

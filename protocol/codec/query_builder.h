@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/query/query.h"
-#include "protocol/codec/decoder.h"
+#include "protocol/codec/kept.h"
 
 // A spec or a text, as a query that the caller owns.
 wd_status compile_query(Decoder *decoder, const Json *json, wd_query **query);
@@ -11,14 +11,16 @@ wd_status compile_query(Decoder *decoder, const Json *json, wd_query **query);
 // A query that is kept with its source, so that it can outlive a migration.
 typedef struct SavedQuery {
     wd_query *query;
-    char *source; // As JSON.
+    KeptJson source;
 } SavedQuery;
 
 wd_status saved_query_compile(Decoder *decoder, const Json *json, SavedQuery *saved);
-// Compiles the source afresh, as a query that the caller owns. `at` is the node to blame.
-wd_status saved_query_recompile(Decoder *decoder, const Json *at, const SavedQuery *saved,
-                                wd_query **query);
-// Replaces the query in that way, if a component that it names was altered or dropped.
+// Compiles a source again, as a query that the caller owns. `at` is the node to blame.
+wd_status compile_kept_query(Decoder *decoder, const Json *at, const KeptJson *source,
+                             wd_query **query);
+// Replaces the query in that way.
+wd_status saved_query_recompile(Decoder *decoder, const Json *at, SavedQuery *saved);
+// The same, if a component that it names was altered or dropped.
 wd_status saved_query_refresh(Decoder *decoder, const Json *at, SavedQuery *saved);
 void saved_query_free(SavedQuery *saved);
 // A connection may keep thousands of queries, so each must be small.

@@ -33,6 +33,7 @@ wd_status read_order(Decoder *decoder, const Json *keys, const Json *offset, con
     order->limit = count;
     order->count = 0;
     order->is_restricted = false;
+    order->sight = NULL;
     if (!keys) return WD_OK;
     json_each (item, keys) TRY(read_order_key(decoder, item, order));
     return WD_OK;
@@ -92,7 +93,7 @@ wd_status find_groups(Decoder *decoder, wd_query *query, const Json *by, const J
     Groups groups;
     GroupList list = {0};
     TRY(read_aggregate(decoder, by, values, &table->aggregate));
-    groups_init(&groups, decoder->world, aggregate);
+    groups_init(&groups, query, aggregate);
     wd_status status = groups_gather(&groups, query, &decoder->budget, &list);
     size_t cells = list.count * (aggregate->key_count + aggregate->value_count);
     Nullable *cell = arena_allocate(decoder->arena, cells * sizeof *cell);

@@ -23,7 +23,7 @@ bool write_world_file(Buffer *out, const wd_world *world, const Visibility *visi
         write_definition(out, schema);
     }
     buffer_text(out, lines ? "\n],\n\"resources\":" : "],\"resources\":");
-    encode_resources(&encoder, world, visible);
+    encode_resources(&encoder, world, visibility);
     buffer_text(out, lines ? ",\n\"entities\":[" : ",\"entities\":[");
     // By index, which unlike the order of rows is the same after a restart and on a replica.
     for (uint32_t index = 1; index < world_index_end(world) && out->size <= limit_bytes; index++) {
@@ -33,7 +33,7 @@ bool write_world_file(Buffer *out, const wd_world *world, const Visibility *visi
         buffer_text(out, "{\"entity\":");
         write_natural(out, entity);
         buffer_text(out, ",\"components\":");
-        encode_components(&encoder, world, entity, visible);
+        encode_components(&encoder, world, entity, visible, NULL);
         buffer_char(out, '}');
     }
     buffer_text(out, lines ? "\n]}\n" : "]}");

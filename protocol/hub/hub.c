@@ -6,6 +6,7 @@
 #include "protocol/methods/methods.h"
 #include "protocol/replication/feed.h"
 #include "protocol/session/proxy.h"
+#include "protocol/world/players.h"
 #include "protocol/world/scratch.h"
 
 #define UPKEEP_NS (SECOND_NS / 2)
@@ -24,6 +25,7 @@ struct Hub {
 
 static void add_observers(void *self, HostedWorld *hosted) {
     const Services *services = self;
+    players_attach(hosted);
     if (services->storage) world_store_attach(hosted, services->storage);
     if (services->publisher) feed_attach(hosted, services->publisher);
     streams_attach(hosted);
@@ -57,6 +59,7 @@ Hub *hub_create(const HubOptions *options) {
                            .methods = method_table_create(METHODS, METHOD_COUNT),
                            .scheduler = scheduler_create(platform),
                            .tokens = tokens_create(note_revoked, services)};
+    hub->settings.tokens = services->tokens;
     services->worlds = worlds_create(services->scheduler, &hub->settings);
     services->transfers = transfers_create(&hub->settings);
     hub->sessions.services = services;
@@ -101,6 +104,10 @@ bool hub_load(Hub *hub, Buffer *file, Buffer *problem) {
     arena_reset(&scratch.arena);
     hosted_release(hosted);
     return loaded;
+}
+
+void hub_resume_players(Hub *hub) {
+    for_each_world(hub, players_resume);
 }
 
 void hub_become_writer(Hub *hub, ReplicationTransport transport, uint64_t id,

@@ -34,6 +34,8 @@ void hub_use_storage(Hub *hub, void (*on_commit)(void *self), void *self);
 bool hub_ensure_main(Hub *hub);
 // Loads a world file, in UTF-8, into "main". On failure, appends the reason to `problem`.
 bool hub_load(Hub *hub, Buffer *file, Buffer *problem);
+// Once the worlds have their systems: see players_resume.
+void hub_resume_players(Hub *hub);
 // `id` is random, and is this run's address for peer messages. A replica has no worlds of its own.
 void hub_become_writer(Hub *hub, ReplicationTransport transport, uint64_t id, size_t history_bytes);
 void hub_become_replica(Hub *hub, ReplicationTransport transport, uint64_t id);

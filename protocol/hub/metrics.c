@@ -178,7 +178,8 @@ void write_metrics(const Services *services, const Policy *policy, Buffer *out) 
     write_one(out, "view_bytes", "gauge", "Memory in the members of streamed queries.",
               usage->view_bytes);
     declare(out, "errors_total", "counter", "Error replies.");
-    for (wd_status status = WD_PARSE_ERROR; status < WD_WORLD_LOCKED; status++) {
+    for (wd_status status = WD_PARSE_ERROR; status < COUNT_OF(usage->errors); status++) {
+        if (status == WD_WORLD_LOCKED) continue; // Only the library gives it.
         buffer_format(out, "worldd_errors_total{kind=\"%s\"} %" PRIu64 "\n", wd_status_name(status),
                       usage->errors[status]);
     }

@@ -3,19 +3,38 @@
 #include <stdio.h>
 
 #include "protocol/codec/region.h"
+#include "protocol/codec/rules.h"
 #include "protocol/methods/methods.h"
 #include "protocol/replication/feed.h"
+#include "protocol/world/players.h"
+#include "protocol/world/procedures.h"
 
 enum { DEFAULT_TTL_SECONDS = 24 * 60 * 60, MAX_TTL_SECONDS = 366 * DEFAULT_TTL_SECONDS };
+
+static void open_identity(Buffer *out, const Policy *policy) {
+    buffer_char(out, '{');
+    write_string_member(out, "role", role_name(policy->role));
+    if (policy->entity) write_natural_member(out, "entity", policy->entity);
+}
 
 wd_status auth_login(Call *call) {
     const Json *secret = call->args[PARAM_TOKEN];
     const char *refusal = session_login(call->session, secret->text);
     if (refusal) return fail(call->failure, secret, WD_UNAUTHORIZED, "%s", refusal);
-    const Policy *policy = session_policy(call->session);
-    buffer_char(call->out, '{');
-    write_string_member(call->out, "role", role_name(policy->role));
-    if (policy->entity) write_natural_member(call->out, "entity", policy->entity);
+    open_identity(call->out, session_policy(call->session));
+    buffer_char(call->out, '}');
+    return WD_OK;
+}
+
+wd_status auth_info(Call *call) {
+    uint64_t expires_ns = session_expires_ns(call->session);
+    uint64_t now_ns = platform_now_ns(call->services->platform);
+    open_identity(call->out, call->policy);
+    if (call->policy->entity) {
+        write_string_member(call->out, "world", call->policy->worlds->items[0]);
+        write_double_member(call->out, "ttl",
+                            (double)((expires_ns - MIN(expires_ns, now_ns)) / 1000000) / 1000);
+    }
     buffer_char(call->out, '}');
     return WD_OK;
 }
@@ -25,6 +44,24 @@ static wd_status read_components(Decoder *decoder, const Json *list, Names *name
     json_each (name, list) {
         wd_component component = 0;
         TRY(read_component(decoder, name, WD_INVALID_PARAMS, &component));
+        names_add(names, name->text);
+    }
+    return WD_OK;
+}
+
+// They need not exist yet, so a token can be issued ahead of a deploy.
+static wd_status read_procedures(Failure *failure, const Json *list, Names *names) {
+    if (!list) return WD_OK;
+    if (list->size > MAX_PROCEDURES) {
+        return fail(failure, list, WD_LIMIT_EXCEEDED, "a world has at most %d procedures",
+                    MAX_PROCEDURES);
+    }
+    json_each (name, list) {
+        TRY(expect_type(failure, name, WD_INVALID_PARAMS, IS_STRING));
+        if (!event_name_valid(name->text)) {
+            return fail(failure, name, WD_INVALID_PARAMS,
+                        "a procedure's name is 1 to 64 letters, digits, _ . : and -");
+        }
         names_add(names, name->text);
     }
     return WD_OK;
@@ -41,9 +78,26 @@ static wd_status read_scope(Decoder *decoder, const Json *given, Scope **scope) 
     return WD_OK;
 }
 
-static wd_status read_player(Call *call, Token *token) {
+static wd_status read_rights(Call *call, Policy *policy) {
     Decoder *decoder = &call->decoder;
-    Policy *policy = &token->policy;
+    TRY(read_entity(decoder, call->args[PARAM_ENTITY], WD_INVALID_PARAMS, &policy->entity));
+    TRY(read_components(decoder, call->args[PARAM_READ], policy->sees.components));
+    TRY(read_components(decoder, call->args[PARAM_WRITE], policy->writes));
+    TRY(read_event_names(decoder, call->args[PARAM_EMIT], policy->emits));
+    TRY(read_event_names(decoder, call->args[PARAM_LISTEN], policy->hears));
+    TRY(read_procedures(call->failure, call->args[PARAM_CALL], policy->calls));
+    decoder->self = policy->entity;
+    TRY(read_scope(decoder, call->args[PARAM_SCOPE], &policy->sees.scope));
+    TRY(read_sight(decoder, call->args[PARAM_SEES], call->args[PARAM_READ_WHERE], &policy->sees));
+    // So that the same rights compare as equal, in whatever order they were listed.
+    Names *lists[] = {policy->sees.components, policy->writes, policy->emits, policy->hears,
+                      policy->calls};
+    for (size_t index = 0; index < COUNT_OF(lists); index++)
+        vector_sort(lists[index], names_compare);
+    return WD_OK;
+}
+
+static wd_status add_player(Call *call, Token *token) {
     const Json *ttl = call->args[PARAM_TTL];
     double seconds = ttl ? json_double(ttl) : DEFAULT_TTL_SECONDS;
     if (!(seconds > 0 && seconds <= MAX_TTL_SECONDS)) {
@@ -51,22 +105,20 @@ static wd_status read_player(Call *call, Token *token) {
                     "a ttl is above 0 and at most %d seconds", MAX_TTL_SECONDS);
     }
     token->expires_ns = hosted_now_ns(call->hosted) + (uint64_t)(seconds * (double)SECOND_NS);
-    TRY(read_entity(decoder, call->args[PARAM_ENTITY], WD_INVALID_PARAMS, &policy->entity));
-    TRY(read_components(decoder, call->args[PARAM_READ], policy->sees.components));
-    TRY(read_components(decoder, call->args[PARAM_WRITE], policy->writes));
-    TRY(read_event_names(decoder, call->args[PARAM_EMIT], policy->emits));
-    TRY(read_event_names(decoder, call->args[PARAM_LISTEN], policy->hears));
-    decoder->self = policy->entity;
-    return read_scope(decoder, call->args[PARAM_SCOPE], &policy->sees.scope);
-}
-
-static wd_status add_player(Call *call, Token *token) {
-    TRY(read_player(call, token));
+    token->is_stored = json_is_true(call->args[PARAM_STORED]);
+    TRY(read_rights(call, &token->policy));
+    wd_error trouble;
+    if (token->is_stored && storage_has_failed(call->services->storage, &trouble))
+        return fail_with(call->failure, NULL, &trouble);
+    if (token->is_stored) TRY(call_check(call, NULL, players_store_token(call->hosted, token)));
+    visibility_want_tombstones(&token->policy.sees, call->world);
     if (!tokens_add_player(call->services->tokens, token)) {
+        ledger_remove(call->world, LEDGER_TOKENS, token_key(token));
         return fail(call->failure, NULL, WD_LIMIT_EXCEEDED,
                     "there are %d players' tokens; revoke some, or issue them with a shorter ttl",
                     MAX_PLAYER_TOKENS);
     }
+    if (token->is_stored) call->stored = world_store_await(call->hosted);
     feed_note_issued(call->hosted, token);
     return WD_OK;
 }
@@ -84,18 +136,58 @@ wd_status auth_issue(Call *call) {
     return status;
 }
 
+// These two run in the world's turn, which is where its tokens are stored.
+
+static wd_status revoke_stored(Call *call) {
+    Token *token = tokens_find(call->services->tokens, call->args[PARAM_TOKEN]->text);
+    if (token && call->world) players_revoke_token(call->hosted, token_key(token));
+    token_release(token);
+    call->stored = world_store_await(call->hosted);
+    return WD_OK;
+}
+
+static wd_status revoke_player(Call *call) {
+    const Json *given = call->args[PARAM_ENTITY];
+    wd_entity entity = json_id(given); // Its tokens outlive it.
+    TRY(call_check_world(call));
+    if (!entity) TRY(read_entity(&call->decoder, given, WD_INVALID_PARAMS, &entity));
+    players_revoke(call->hosted, entity);
+    call->stored = world_store_await(call->hosted);
+    return WD_OK;
+}
+
+static wd_status revoke_token(Call *call, const Token *token) {
+    if (!policy_allows_world(call->policy, token_world(token))) {
+        return fail(call->failure, call->args[PARAM_TOKEN], WD_FORBIDDEN,
+                    "that player is in another token's world");
+    }
+    HostedWorld *hosted =
+        token->is_stored ? worlds_find(call->services->worlds, token_world(token)) : NULL;
+    if (hosted) return call_enter_later(call, hosted, revoke_stored);
+    tokens_revoke(call->services->tokens, token_key(token), LOGIN_REVOKED);
+    return WD_OK;
+}
+
 wd_status auth_revoke(Call *call) {
     const Json *secret = call->args[PARAM_TOKEN];
+    if (!secret == !call->args[PARAM_ENTITY]) {
+        return fail(call->failure, NULL, WD_INVALID_PARAMS,
+                    "give \"token\" or \"entity\", but not both");
+    }
+    if (!secret) {
+        const char *name = call_world_name(call);
+        HostedWorld *hosted = policy_allows_world(call->policy, name)
+                                  ? worlds_find(call->services->worlds, name)
+                                  : NULL;
+        return hosted ? call_enter_later(call, hosted, revoke_player) : call_check_world(call);
+    }
     if (!secret_is_players(secret->text)) {
         return fail(call->failure, secret, WD_INVALID_PARAMS,
                     "only a token from auth.issue can be revoked");
     }
     Token *token = tokens_find(call->services->tokens, secret->text);
-    bool is_players = token && token->policy.entity;
-    bool is_allowed = !is_players || policy_allows_world(call->policy, token_world(token));
-    if (is_players && is_allowed) tokens_revoke(call->services->tokens, token_key(token));
+    if (!token) token = tokens_find_revoked(call->services->tokens, secret->text);
+    wd_status status = token && token->policy.entity ? revoke_token(call, token) : WD_OK;
     token_release(token);
-    return is_allowed ? WD_OK
-                      : fail(call->failure, secret, WD_FORBIDDEN,
-                             "that player is in another token's world");
+    return status;
 }

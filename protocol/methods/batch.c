@@ -23,6 +23,7 @@ wd_status batch_spawn(Call *call) {
     TRY(read_natural(call->failure, given, 0, UINT64_MAX, &count));
     TRY(patch_read(&patch, &call->decoder, call->args[PARAM_COMPONENTS], call->args[PARAM_COLUMNS],
                    count));
+    TRY(patch_set_ttl(&patch, call->args[PARAM_TTL]));
     TRY(patch_check_room(&patch, count, true));
     buffer_text(call->out, "{\"entities\":[");
     for (size_t index = 0; index < count; index++) {
@@ -77,6 +78,7 @@ wd_status batch_set(Call *call) {
     TRY(patch_read(&patch, &call->decoder, call->args[PARAM_COMPONENTS], columns,
                    entities ? entities->size : 0));
     if (call->args[PARAM_REMOVE]) TRY(patch_add_removals(&patch, call->args[PARAM_REMOVE]));
+    TRY(patch_set_ttl(&patch, call->args[PARAM_TTL]));
     patch.skip_equal = json_is_true(call->args[PARAM_SKIP_EQUAL]);
     if (!entities) {
         Entities matches = {0};
@@ -139,7 +141,7 @@ static wd_status run_op(Call *call, const Json *op, Map *aliases, Alias *alias) 
     TRY(bind_op(call, op, &method, &name));
     write_separator(call->out);
     size_t size_before = call->out->size;
-    TRY(method->run(call));
+    TRY(method_run(call, method));
     if (call->out->size == size_before) buffer_text(call->out, "{}");
     if (name) {
         *alias = (Alias){name->text, call->spawned};

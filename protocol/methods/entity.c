@@ -22,6 +22,7 @@ wd_status entity_spawn(Call *call) {
     }
     Patch patch;
     TRY(patch_read(&patch, &call->decoder, call->args[PARAM_COMPONENTS], NULL, 0));
+    TRY(patch_set_ttl(&patch, call->args[PARAM_TTL]));
     TRY(patch_spawn(&patch, NULL, &call->spawned));
     if (json_is_true(ephemeral)) vector_push(&call->ephemeral, call->spawned);
     open_result(call, call->spawned);
@@ -45,15 +46,25 @@ wd_status entity_get(Call *call) {
     open_result(call, entity);
     buffer_text(call->out, ",\"components\":");
     encode_components(&(Encoder){call->out, EXACT}, call->world, entity,
-                      wanted ? &names : call->policy->sees.components);
+                      wanted ? &names : call->policy->sees.components, call->policy->sees.sight);
     buffer_char(call->out, '}');
     return WD_OK;
 }
 
+static EntityWrite write_of(const Call *call) {
+    return (EntityWrite){call->args[PARAM_ENTITY], call->args[PARAM_COMPONENTS],
+                         call->args[PARAM_CREATE], call->args[PARAM_TTL],
+                         call->args[PARAM_SKIP_EQUAL]};
+}
+
+wd_status entity_check_set(Call *call) {
+    EntityWrite write = write_of(call);
+    return policy_check_write(call->policy, &call->decoder, &write);
+}
+
 wd_status entity_set(Call *call) {
-    return policy_set_entity(call->policy, &call->decoder, call->args[PARAM_ENTITY],
-                             call->args[PARAM_COMPONENTS], call->args[PARAM_CREATE],
-                             json_is_true(call->args[PARAM_SKIP_EQUAL]));
+    EntityWrite write = write_of(call);
+    return policy_set_entity(call->policy, &call->decoder, &write);
 }
 
 wd_status entity_remove(Call *call) {

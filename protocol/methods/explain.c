@@ -27,9 +27,21 @@ void write_indexes(Buffer *out, const char *name, const wd_world *world, const I
 
 static const char *method_of(const wd_query *query, const Budget *budget,
                              const Explanation *explanation) {
-    if (query->scope) return "scope";
     if (explanation->used.count) return "index";
     return query_tests_rows(query) || budget->examined ? "scan" : "tables";
+}
+
+// How the rows were found would tell of what is hidden, so it says that all that the player knows
+// were looked at.
+static void explain_hidden(Call *call, wd_query *query, size_t matched) {
+    Budget *budget = &call->decoder.budget;
+    size_t known = query_hides_entities(query) ? scan_start(query, budget).listed->count
+                                               : wd_world_entity_count(call->world);
+    buffer_text(call->out, "{\"method\":\"scope\",\"indexes\":[],\"wanted\":[]");
+    write_natural_member(call->out, "rows", known);
+    write_natural_member(call->out, "examined", query->sight ? known : budget->examined);
+    write_natural_member(call->out, "matched", matched);
+    buffer_char(call->out, '}');
 }
 
 wd_status query_explain(Call *call) {
@@ -40,14 +52,14 @@ wd_status query_explain(Call *call) {
     budget->explanation = &explanation;
     wd_status status = read_page(call, &query, &page);
     budget->explanation = NULL;
-    if (status == WD_OK) {
+    if (status == WD_OK && (query->scope || query->sight)) {
+        explain_hidden(call, query, page.count);
+    } else if (status == WD_OK) {
         buffer_char(call->out, '{');
         write_string_member(call->out, "method", method_of(query, budget, &explanation));
         write_indexes(call->out, "indexes", call->world, &explanation.used);
         write_indexes(call->out, "wanted", call->world, &explanation.wanted);
-        write_natural_member(call->out, "rows",
-                             query->scope ? scan_start(query, budget).listed->count
-                                          : query_count_rows(query));
+        write_natural_member(call->out, "rows", query_count_rows(query));
         write_natural_member(call->out, "examined", budget->examined);
         write_natural_member(call->out, "matched", page.count);
         buffer_char(call->out, '}');

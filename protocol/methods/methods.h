@@ -21,6 +21,7 @@ wd_status rpc_discover(Call *call);
 
 // auth.c
 wd_status auth_login(Call *call);
+wd_status auth_info(Call *call);
 wd_status auth_issue(Call *call);
 wd_status auth_revoke(Call *call);
 
@@ -51,6 +52,7 @@ wd_status resource_list(Call *call);
 wd_status entity_spawn(Call *call);
 wd_status entity_get(Call *call);
 wd_status entity_set(Call *call);
+wd_status entity_check_set(Call *call);
 wd_status entity_remove(Call *call);
 wd_status entity_despawn(Call *call);
 wd_status entity_link(Call *call);
@@ -86,6 +88,13 @@ wd_status stream_move_region(Call *call);
 
 // event.c
 wd_status event_emit(Call *call);
+
+// procedure.c
+wd_status procedure_call(Call *call);
+wd_status procedure_check_rights(Call *call);
+wd_status procedure_list(Call *call);
+// The player that a call comes from, or that an admin acts as; or zero.
+wd_status read_sender(Call *call, wd_entity *from);
 
 // system.c
 wd_status system_load(Call *call);

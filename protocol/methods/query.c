@@ -28,7 +28,7 @@ wd_status query_register(Call *call) {
     TRY(saved_query_compile(&call->decoder, call->args[PARAM_QUERY], &saved));
     RegisteredQuery query = {call->hosted, call->hosted->epoch, saved,
                              call_subscriber(call).account,
-                             query_bytes(saved.query) + strlen(saved.source)};
+                             query_bytes(saved.query) + strlen(saved.source.text)};
     if (!call->quota.is_trusted &&
         query.account->kept_bytes + query.bytes > call->quota.memory_bytes) {
         saved_query_free(&saved);

@@ -1,6 +1,9 @@
 // Methods about whole worlds.
+#include <worldd/timer.h>
+
 #include "protocol/methods/explain.h"
 #include "protocol/methods/methods.h"
+#include "protocol/world/systems.h"
 
 enum { MAX_STEP_TICKS = 1000000 };
 
@@ -54,8 +57,8 @@ wd_status world_drop(Call *call) {
     if (!policy_sees_all(call->policy))
         return fail(call->failure, NULL, WD_FORBIDDEN, "this token is for some components only");
     call->stored = world_store_await(call->hosted);
+    hosted_close(call->hosted, WORLD_DROPPED); // First, so that replicas too hear of that first.
     tokens_revoke_world(call->services->tokens, call->hosted->name);
-    hosted_close(call->hosted, WORLD_DROPPED);
     call->world = NULL;
     return WD_OK;
 }
@@ -105,6 +108,7 @@ wd_status world_info(Call *call) {
     bool sees_all = policy_sees_all(call->policy);
     hosted_update_status(hosted);
     open_summary(out, hosted->name, hosted_status(hosted));
+    write_double_member(out, "time", wd_world_time(call->world));
     write_double_member(out, "dt", hosted_dt(hosted));
     buffer_format(out, ",\"fixed_dt\":%s", hosted->dt > 0 ? "true" : "false");
     write_natural_member(out, "components", sees_all ? world_component_count(call->world) : 0);
@@ -143,6 +147,21 @@ static bool own_frames_are_sent(Call *call) {
     return outbox_await(call_outbox(call), OUTBOX_FRAMES_SENT, call_waiter(call));
 }
 
+static void gather_tick_errors(Call *call) {
+    Buffer *out = &call->tick_errors;
+    const TickError *error = NULL;
+    // A system's message may tell of any component.
+    bool tells = policy_sees_all(call->policy);
+    for (size_t place = 0; call->tick_error_count < MAX_TICK_ERRORS &&
+                           (error = systems_tick_error(call->hosted, place));
+         place++) {
+        buffer_text(out, call->tick_error_count++ ? ",{" : "{");
+        write_string_member(out, "system", error->system);
+        write_string_member(out, "message", tells ? error->message : "it failed");
+        buffer_char(out, '}');
+    }
+}
+
 // One tick a turn, so that others are served in between. The session's own frames go first, so that
 // it misses none and the reply comes after them.
 static wd_status go_on_stepping(Call *call) {
@@ -156,14 +175,17 @@ static wd_status go_on_stepping(Call *call) {
             hosted_add_waiter(hosted, call_waiter(call));
             return call_wait(call, go_on_stepping);
         }
-        hosted_tick(hosted, wd_world_tick_count(call->world) + 1,
-                    !systems || json_is_true(systems));
+        bool with_systems = !systems || json_is_true(systems);
+        hosted_tick(hosted, wd_world_tick_count(call->world) + 1, with_systems);
+        if (with_systems) gather_tick_errors(call);
         call_spend_time(call, hosted->last_tick_ns);
         if (--call->ticks_left) return call_yield(call, go_on_stepping);
     }
     if (!own_frames_are_sent(call)) return call_wait(call, go_on_stepping);
     buffer_char(call->out, '{');
     write_natural_member(call->out, "tick", wd_world_tick_count(call->world));
+    if (call->tick_error_count)
+        buffer_format(call->out, ",\"errors\":[%s]", buffer_string(&call->tick_errors));
     buffer_char(call->out, '}');
     return WD_OK;
 }

@@ -123,7 +123,6 @@ void feed_attach(HostedWorld *hosted, Publisher *publisher) {
 void feed_note_issued(HostedWorld *hosted, const Token *token) {
     WorldFeed *feed = feed_of(hosted);
     if (!feed) return;
-    if (token->policy.sees.scope) scope_want_tombstones(token->policy.sees.scope, hosted->world);
     vector_push(&feed->issued, token_key(token));
     publisher_has_room(feed->publisher) ? publish(feed)
                                         : publisher_note_issued(feed->publisher, &feed->member);

@@ -161,6 +161,21 @@ static void add_the_rest(Follower *self, Contents *contents) {
     map_free(&named);
 }
 
+// The feed does not say why a token has ended. One that a snapshot lacks may only have been lost in
+// a restart, so its player should ask for another, as after an expiry.
+static void end_tokens(Follower *self, const Contents *contents, bool is_snapshot) {
+    vector_each (change, &contents->changes) {
+        if (change->kind == FEED_DROP) tokens_revoke_world(self->tokens, change->hosted->name);
+    }
+    uint64_t soon_ns = platform_now_ns(self->platform) + SECOND_NS;
+    vector_each (key, &contents->revoked) {
+        Token *token = tokens_find_player(self->tokens, *key);
+        bool has_expired = is_snapshot || (token && token->expires_ns <= soon_ns);
+        tokens_revoke(self->tokens, *key, has_expired ? LOGIN_EXPIRED : LOGIN_REVOKED);
+        token_release(token);
+    }
+}
+
 // The tokens come last, so that a player's first request finds its entity queued before it.
 static void hand_out(Follower *self, Contents *contents, Buffer *bytes, FeedPosition position,
                      bool is_snapshot) {
@@ -169,7 +184,7 @@ static void hand_out(Follower *self, Contents *contents, Buffer *bytes, FeedPosi
                                            .bytes = *bytes,
                                            .changes_left = contents->changes.count});
     *bytes = (Buffer){0};
-    vector_each (key, &contents->revoked) tokens_revoke(self->tokens, *key);
+    end_tokens(self, contents, is_snapshot);
     vector_each (change, &contents->changes) {
         change->number = position.number;
         change->is_in_snapshot = is_snapshot;

@@ -157,8 +157,7 @@ void forwarder_forget(Forwarder *self, uint64_t id) {
 static void cut_owners(const Forwarder *self) {
     map_each (each, &self->roster) {
         const RosterEntry *entry = each->pointer;
-        if (entry->has_ephemeral)
-            outbox_cut(entry->caller.outbox, "its ephemeral entities are gone");
+        if (entry->has_ephemeral) outbox_cut(entry->caller.outbox, END_EPHEMERAL_LOST);
     }
 }
 
@@ -190,6 +189,7 @@ bool forwarder_send(Forwarder *self, Caller caller, const Policy *policy, const 
     put_caller(&out, caller);
     put_u32(&out, policy->role);
     put_u32(&out, caller.lasting);
+    put_u64(&out, caller.token_key);
     put_optional_names(&out, policy->worlds);
     put_optional_names(&out, policy->sees.components);
     put_list(&out, request->bytes, request->size, 1);

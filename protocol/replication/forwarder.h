@@ -35,6 +35,7 @@ typedef struct Caller {
     bool lasting;
     Outbox *outbox;
     Waiter *waiter;
+    uint64_t token_key; // Of any kind of token, or zero. Its `once` keys go by that.
 } Caller;
 
 // The writer is to know of this connection for as long as it lasts.

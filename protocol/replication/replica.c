@@ -76,12 +76,12 @@ static bool apply_sections(FeedChange *change) {
     ChangesetHead head;
     if (!apply_changeset(hosted, in, &head)) return false;
     bool is_whole = head.flags & CHANGESET_IS_SNAPSHOT;
-    if (is_whole) streams_end_stale(streams_of(hosted));
+    if (is_whole) streams_follow_schema(streams_of(hosted));
     read_transients(in, change->more_sections ? NULL : hosted, is_whole && change->is_in_snapshot);
     for (size_t left = change->more_sections; left--; read_transients(in, NULL, false)) {
         take_list(in, 1, &(size_t){0}); // The name.
         if (!apply_changeset(hosted, in, &head)) return false;
-        if (head.flags & CHANGESET_IS_SNAPSHOT) streams_end_stale(streams_of(hosted));
+        if (head.flags & CHANGESET_IS_SNAPSHOT) streams_follow_schema(streams_of(hosted));
     }
     if (change->more_sections) backlogs_lose(&streams_of(hosted)->backlogs);
     if (is_whole || head.tick != tick_before) hosted_tick(hosted, head.tick, false);

@@ -15,6 +15,7 @@ void call_free(Call *call) {
     }
     if (call->ephemeral.items) vector_free(&call->ephemeral);
     if (call->forwarded.reply.bytes) buffer_free(&call->forwarded.reply);
+    if (call->tick_errors.bytes) buffer_free(&call->tick_errors);
     if (call->stored) confirmation_release(call->stored);
     call->stored = NULL;
 }
@@ -29,6 +30,12 @@ wd_status call_yield(Call *call, MethodFunction resume) {
     call->resume = resume;
     call->yields = true;
     return WD_OK;
+}
+
+wd_status call_enter_later(Call *call, HostedWorld *hosted, MethodFunction resume) {
+    hosted_release(call->session->last_world);
+    call->hosted = call->session->last_world = hosted;
+    return call_yield(call, resume);
 }
 
 Waiter *call_waiter(const Call *call) {
@@ -67,6 +74,33 @@ void call_serve_streams(Call *call, HostedWorld *hosted) {
     vector_push(worlds, hosted);
 }
 
+const char *call_world_name(const Call *call) {
+    return call->args[PARAM_WORLD] ? call->args[PARAM_WORLD]->text : DEFAULT_WORLD;
+}
+
+static wd_status fail_unknown_world(Call *call) {
+    Suggestion nearest = {.typed = call_world_name(call)};
+    WorldList worlds = worlds_list(call->services->worlds);
+    vector_each (hosted, &worlds) {
+        if (policy_allows_world(call->policy, (*hosted)->name))
+            suggestion_offer(&nearest, (*hosted)->name);
+    }
+    fail(call->failure, call->args[PARAM_WORLD], WD_UNKNOWN_WORLD, "no world \"%.80s\"%s",
+         nearest.typed, suggestion_text(&nearest));
+    world_list_free(&worlds);
+    return WD_UNKNOWN_WORLD;
+}
+
+wd_status call_check_world(Call *call) {
+    const Follower *follower = call->services->follower;
+    TRY(policy_check_world(call->policy, call->failure, call->args[PARAM_WORLD],
+                           call_world_name(call)));
+    if (follower && !follower_is_ready(follower)) {
+        return fail(call->failure, NULL, WD_UNAVAILABLE, "this replica has not read its feed yet");
+    }
+    return call->world ? WD_OK : fail_unknown_world(call);
+}
+
 wd_status call_check_limits(Call *call) {
     if (call->out->size > call->quota.reply_bytes) {
         return fail(call->failure, NULL, WD_LIMIT_EXCEEDED,
@@ -76,7 +110,7 @@ wd_status call_check_limits(Call *call) {
     return call->world ? decoder_check_budget(&call->decoder) : WD_OK;
 }
 
-static wd_status find_registered(Call *call, const Json *id, wd_query **query) {
+wd_status find_registered(Call *call, const Json *id, const SavedQuery **saved) {
     const MapEntry *entry = find_by_id(&call_owned(call)->queries, id);
     RegisteredQuery *registered = entry ? entry->pointer : NULL;
     if (!registered || registered->epoch != call->hosted->epoch) {
@@ -84,13 +118,21 @@ static wd_status find_registered(Call *call, const Json *id, wd_query **query) {
                     "this connection has no query %.*s in world \"%s\"", (int)MIN(id->size, 40),
                     id->text, call->hosted->name);
     }
+    if (registered->rights_version != call_owned(call)->rights_version)
+        TRY(saved_query_recompile(&call->decoder, id, &registered->saved));
+    registered->rights_version = call_owned(call)->rights_version;
     TRY(saved_query_refresh(&call->decoder, id, &registered->saved));
-    *query = call->registered = registered->saved.query;
+    call->registered = registered->saved.query;
+    *saved = &registered->saved;
     return WD_OK;
 }
 
 wd_status find_query(Call *call, const Json *json, wd_query **query) {
-    if (json->type == JSON_NUMBER) return find_registered(call, json, query);
+    if (json->type == JSON_NUMBER) {
+        TRY(find_registered(call, json, &(const SavedQuery *){NULL}));
+        *query = call->registered;
+        return WD_OK;
+    }
     TRY(compile_query(&call->decoder, json, query));
     vector_push(&call->queries, *query);
     return WD_OK;

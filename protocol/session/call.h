@@ -37,7 +37,9 @@ struct Call {
     MethodFunction resume; // Set by call_wait and call_yield.
     bool yields;
     uint64_t ticks_left; // What world.step keeps meanwhile...
-    Outcome forwarded;   // ...and a call at a replica.
+    Buffer tick_errors;
+    size_t tick_error_count;
+    Outcome forwarded; // ...and a call at a replica.
 };
 
 // Readies the call to act on this world, which is open, with a full budget.
@@ -48,6 +50,9 @@ void call_free(Call *call);
 // waiter is woken, which may be for no reason; or once others have had a turn.
 wd_status call_wait(Call *call, MethodFunction resume);
 wd_status call_yield(Call *call, MethodFunction resume);
+// For a method that had no world: `resume` is called in the turn of this one, which may be closed.
+// It takes over the reference.
+wd_status call_enter_later(Call *call, HostedWorld *hosted, MethodFunction resume);
 
 // Of its session.
 Waiter *call_waiter(const Call *call);
@@ -66,9 +71,15 @@ static inline wd_status call_check(Call *call, const Json *at, wd_status status)
     return decoder_check(&call->decoder, at, status);
 }
 
+const char *call_world_name(const Call *call);
+// Fails unless the caller may use that world, and the call has entered it.
+wd_status call_check_world(Call *call);
+
 // Fails once the result is larger than a reply may be, or too many rows were visited.
 wd_status call_check_limits(Call *call);
 
+// The query of this id, compiled for the world and the rights as they are now.
+wd_status find_registered(Call *call, const Json *id, const SavedQuery **saved);
 // A spec, a text, or the id of a registered query. The result lasts for the call.
 wd_status find_query(Call *call, const Json *json, wd_query **query);
 // The same, prepared for matching.

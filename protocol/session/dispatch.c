@@ -3,7 +3,9 @@
 #include "core/base/encoding.h"
 #include "protocol/replication/feed.h"
 #include "protocol/session/internal.h"
+#include "protocol/world/players.h"
 #include "protocol/world/scratch.h"
+#include "protocol/world/systems.h"
 
 // How much work the sessions of one turn may do together before others run, in about nanoseconds.
 // Each may do as much as on the loop, which must stay quick for all.
@@ -61,44 +63,19 @@ static void send_result(Session *session) {
 
 // Running a call.
 
-static const char *world_name(const Call *call) {
-    return call->args[PARAM_WORLD] ? call->args[PARAM_WORLD]->text : DEFAULT_WORLD;
-}
-
-static wd_status fail_unknown_world(Call *call) {
-    Suggestion nearest = {.typed = world_name(call)};
-    WorldList worlds = worlds_list(call->services->worlds);
-    vector_each (hosted, &worlds) {
-        if (policy_allows_world(call->policy, (*hosted)->name))
-            suggestion_offer(&nearest, (*hosted)->name);
-    }
-    fail(call->failure, call->args[PARAM_WORLD], WD_UNKNOWN_WORLD, "no world \"%.80s\"%s",
-         nearest.typed, suggestion_text(&nearest));
-    world_list_free(&worlds);
-    return WD_UNKNOWN_WORLD;
-}
-
-static wd_status check_world(Call *call) {
-    const Follower *follower = call->services->follower;
-    TRY(policy_check_world(call->policy, call->failure, call->args[PARAM_WORLD], world_name(call)));
-    if (follower && !follower_is_ready(follower)) {
-        return fail(call->failure, NULL, WD_UNAVAILABLE, "this replica has not read its feed yet");
-    }
-    return call->world ? WD_OK : fail_unknown_world(call);
-}
-
 static wd_status run_here(Call *call, const Method *method) {
     wd_error trouble;
-    if (method->flags & ON_WORLD) TRY(check_world(call));
+    if (method->flags & ON_WORLD) TRY(call_check_world(call));
     if (method->flags & WRITES && storage_has_failed(call->services->storage, &trouble))
         return fail_with(call->failure, NULL, &trouble);
 
     Savepoint savepoint = method->flags & ATOMIC ? journal_begin(call->world) : (Savepoint){0};
-    wd_status status = method->run(call);
+    wd_status status = method_run(call, method);
     // A write that no transaction covers has happened, and its short reply must say so.
     if (status == WD_OK && (method->flags & ATOMIC || !(method->flags & WRITES)))
         status = call_check_limits(call);
     if (method->flags & ATOMIC) journal_end(call->world, savepoint, status);
+    if (status == WD_SCRIPT_FAILED) systems_recover(call->hosted);
     if (status != WD_OK) return status;
     vector_each (entity, &call->ephemeral)
         owned_add_ephemeral(call_owned(call), call->hosted, *entity);
@@ -131,7 +108,8 @@ static void answer(Session *session, wd_status status) {
     if (session->request.id && status == WD_OK) send_result(session);
     if (session->request.id && status != WD_OK)
         send_failure(session, session->request.id, call->failure, session->request.params);
-    Confirmation *published = hosted && session->is_proxy ? feed_await(hosted) : NULL;
+    if (hosted && hosted->world) players_settle(hosted);
+    Confirmation *published = hosted && session->endpoint.is_proxy ? feed_await(hosted) : NULL;
     if (published) outbox_hold(session->outbox, published);
     confirmation_release(published);
 }
@@ -163,6 +141,7 @@ static Progress run_call(Session *session) {
     if (hosted && !resume) call->epoch = hosted->epoch;
     wd_status status = resume ? resume(call) : start(call, session->method);
 
+    if (call->world) sight_charge(call->policy->sees.sight, &call->decoder.budget);
     int64_t visits = budget_work(&call->decoder.budget);
     call->decoder.budget = (Budget){0};
     session->work_done += visits * WORK_PER_VISIT;
@@ -189,8 +168,8 @@ static HostedWorld *find_world_of(Session *session, const Method *method) {
     if (method->flags & ON_STREAM) {
         hosted = outbox_find_world(session->outbox, json_id(call->args[PARAM_STREAM]));
     } else if (method->flags & (ON_WORLD | OPENS_WORLD) &&
-               policy_allows_world(call->policy, world_name(call))) {
-        const char *name = world_name(call);
+               policy_allows_world(call->policy, call_world_name(call))) {
+        const char *name = call_world_name(call);
         if (session->last_world && strcmp(session->last_world->name, name) == 0)
             return session->last_world;
         // At a replica the feed may bring the world while the call is with the writer.
@@ -268,6 +247,7 @@ static void refuse_oversized(Session *session) {
          session_message_limit(session),
          session_policy(session)->role == ROLE_NONE ? " before auth.login" : "");
     send_failure(session, NULL, &failure, NULL);
+    outbox_say_farewell(session->outbox, END_OVERSIZED);
 }
 
 static void begin_message(Session *session, char *text, size_t size) {
@@ -308,7 +288,7 @@ static Progress take_message(Session *session) {
     if (session->is_over_limit) {
         if (session_is_closed(session)) return ENDS;
         if (outbox_await(session->outbox, OUTBOX_EMPTY, &session->waiter))
-            outbox_cut(session->outbox, "a message was too large");
+            outbox_cut(session->outbox, END_OVERSIZED);
         return WAITS;
     }
     if (session->outbox_is_full) {
@@ -328,7 +308,8 @@ static Progress take_message(Session *session) {
     if (head.size > SMALL_MESSAGE_BYTES) sort_documents(&scratch.document, &session->document);
     session->chunk_offset += sizeof head + head.size + 1;
     // A login that came just before it may have lowered the limit.
-    if (head.is_oversized || (!session->is_proxy && head.size > session_message_limit(session))) {
+    if (head.is_oversized ||
+        (!session->endpoint.is_proxy && head.size > session_message_limit(session))) {
         refuse_oversized(session);
         session->is_over_limit = !head.is_oversized; // Otherwise the transport closes it.
     } else {

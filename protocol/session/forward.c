@@ -4,13 +4,23 @@
 
 // The writer has none of the session's registered queries, so their sources go instead.
 
+// As the writer will, without the bindings.
+static wd_status compile_afresh(Call *call, const char *source, wd_query **query) {
+    JsonDocument document = {0};
+    size_t size = strlen(source);
+    const Json *json = json_parse(&document, arena_text(call->decoder.arena, source, size), size);
+    wd_status status = compile_query(&call->decoder, json, query);
+    json_free(&document);
+    return status;
+}
+
 // A source names entities as they were named then. If it means others now, it must not be sent.
 static wd_status check_meaning(Call *call, const Json *id, const RegisteredQuery *registered) {
     wd_query *kept = NULL, *fresh = NULL;
     TRY(find_query(call, id, &kept));
     Buffer keys[2] = {0};
     query_write_key(kept, &keys[0]);
-    if (saved_query_recompile(&call->decoder, id, &registered->saved, &fresh) == WD_OK)
+    if (compile_afresh(call, registered->saved.source.text, &fresh) == WD_OK)
         query_write_key(fresh, &keys[1]);
     bool same = fresh && keys[0].size == keys[1].size &&
                 !memcmp(keys[0].bytes, keys[1].bytes, keys[0].size);
@@ -29,7 +39,7 @@ static wd_status write_query(Buffer *out, Call *call, const Json *query) {
         return WD_OK;
     }
     const RegisteredQuery *registered = entry->pointer;
-    buffer_text(out, registered->saved.source);
+    buffer_text(out, registered->saved.source.text);
     // A short batch can name a long query many times.
     if (out->size > 2 * call->quota.message_bytes) {
         return fail(call->failure, query, WD_LIMIT_EXCEEDED,

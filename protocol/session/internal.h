@@ -33,10 +33,11 @@ struct Session {
     _Atomic(Token *) token; // NULL before a login. Set by the runner, or while there is none.
 
     Account account; // Unless it is a player's, whose token has one.
+    // The first token of a player that has renewed it. Its streams and queries count in that one's
+    // account, so it goes on using that.
+    Token *paying_token;
 
-    // These two change only in session_act_for.
-    Endpoint endpoint;
-    bool is_proxy;
+    Endpoint endpoint; // It changes only in session_act_for.
 
     // Guarded by the mutex of `sessions`. None of these pointers is a reference.
     char key[KEY_LENGTH + 1]; // Empty until it is asked for, and constant then.

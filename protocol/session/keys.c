@@ -35,7 +35,7 @@ void session_replace(Session *session, const char *key) {
     if (old && old != session && CRYPTO_memcmp(old->key, key, KEY_LENGTH) == 0) {
         session->predecessor = old;
         vector_push(&old->successors, session);
-        outbox_cut(old->outbox, "a newer connection replaces it");
+        outbox_cut(old->outbox, END_REPLACED);
     }
     mutex_unlock(&sessions->mutex);
 }

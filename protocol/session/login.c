@@ -1,54 +1,135 @@
 // Whose rights a session has, and telling a player's world when it comes and goes.
+#include "protocol/access/token_format.h"
 #include "protocol/session/internal.h"
+#include "protocol/world/players.h"
 
 enum { PLAYER_CONNECTIONS = 16 };
 
 const Policy *session_policy(const Session *session) {
     const Token *token = session->token;
     if (token) return token->revoked ? &STRANGER_POLICY : &token->policy;
-    return tokens_is_open(session->services->tokens) && !session->is_proxy ? &FULL_POLICY
-                                                                           : &STRANGER_POLICY;
+    return tokens_is_open(session->services->tokens) && !session->endpoint.is_proxy
+               ? &FULL_POLICY
+               : &STRANGER_POLICY;
+}
+
+uint64_t session_expires_ns(const Session *session) {
+    const Token *token = session->token;
+    return token ? token->expires_ns : NEVER;
 }
 
 Caller session_caller(Session *session) {
     const Token *token = session->token;
-    return (Caller){session->id, token && token->policy.entity ? token_key(token) : 0,
-                    session->endpoint.lasting, session->outbox, &session->waiter};
+    uint64_t key = token ? token_key(token) : 0;
+    return (Caller){session->id,
+                    token && token->policy.entity ? key : 0,
+                    session->endpoint.lasting,
+                    session->outbox,
+                    &session->waiter,
+                    key};
 }
 
-// If the tick is full of events this one is lost, and there is nobody to tell.
-static void emit(HostedWorld *hosted, const void *event) {
-    wd_event_emit(hosted->world, event);
+static void note_arrival(HostedWorld *hosted, const void *player) {
+    players_note_connection(hosted, *(const wd_entity *)player, true);
+}
+
+static void note_departure(HostedWorld *hosted, const void *player) {
+    players_note_connection(hosted, *(const wd_entity *)player, false);
 }
 
 // The event is queued, so a login waits for no world, and yet every later request there sees it.
 void session_on_login_change(Login *login, const Token *token, LoginChange change) {
+    static const EndReason reasons[] = {[LOGIN_REVOKED] = END_REVOKED,
+                                        [LOGIN_EXPIRED] = END_EXPIRED,
+                                        [LOGIN_WORLD_DROPPED] = END_WORLD_DROPPED};
     Session *session = CONTAINER_OF(login, Session, login);
     const Services *services = session->services;
-    wd_event event = {.name = change == LOGGED_IN ? "_connected" : "_disconnected",
-                      .from = token->policy.entity};
     // A replica's roster tells the writer instead.
-    if (session->endpoint.lasting && !services->forwarder)
-        worlds_post(services->worlds, token_world(token), emit, &event, sizeof event);
-    if (change == LOGIN_REVOKED)
-        outbox_cut(session->outbox, "its token was revoked, or has expired");
+    if (session->endpoint.lasting && !services->forwarder && change != LOGIN_WORLD_DROPPED) {
+        worlds_post(services->worlds, token_world(token),
+                    change == LOGGED_IN ? note_arrival : note_departure, &token->policy.entity,
+                    sizeof token->policy.entity);
+    }
+    // A replica hears of it from the feed, and its next roster ends the proxy.
+    if (change > LOGGED_OUT && !session->endpoint.is_proxy)
+        outbox_cut(session->outbox, reasons[change]);
 }
 
 void sessions_cut_revoked(Sessions *sessions) {
     map_each (entry, &sessions->by_id) {
         Session *session = entry->pointer;
         const Token *token = session->token;
-        if (token && token->revoked) outbox_cut(session->outbox, "its token was revoked");
+        if (token && token->revoked) outbox_cut(session->outbox, END_REVOKED);
     }
 }
 
-static const char *check_change(Session *session, const Token *token) {
+// A renewal, on its way to the player's world and then to the loop. Both may be using the old
+// token's policy until then.
+typedef struct Renewal {
+    Task task;
+    HostedWorld *hosted;
+    Session *session;
+    Token *old, *token;
+    bool rights_differ;
+} Renewal;
+
+static void finish_renewal(Task *task) {
+    Renewal *renewal = CONTAINER_OF(task, Renewal, task);
+    token_release(renewal->old);
+    token_release(renewal->token);
+    session_release(renewal->session);
+    free(renewal);
+}
+
+static void renew_streams(Task *task) {
+    Renewal *renewal = CONTAINER_OF(task, Renewal, task);
+    Session *session = renewal->session;
+    if (renewal->hosted && renewal->hosted->world) {
+        streams_change_policy(streams_of(renewal->hosted), session->outbox, &renewal->token->policy,
+                              renewal->rights_differ);
+    }
+    task->run = finish_renewal;
+    scheduler_post_to_loop(session->services->scheduler, task);
+}
+
+// For another token of the same player. Takes over the reference, unless it is refused.
+static const char *renew(Session *session, Token *token, size_t most) {
+    Token *old = session->token;
+    const char *refusal =
+        tokens_renew(session->services->tokens, old, token, &session->login, most);
+    if (refusal) return refusal;
+    if (!session->paying_token) session->paying_token = token_retain(old);
+    session->token = token;
+    session_retain(session);
+    HostedWorld *hosted = worlds_find(session->services->worlds, token_world(token));
+    Renewal *renewal = memory_allocate(sizeof *renewal);
+    *renewal = (Renewal){{renew_streams},
+                         hosted,
+                         session,
+                         old,
+                         token_retain(token),
+                         !tokens_have_same_rights(old, token)};
+    session->owned.rights_version += renewal->rights_differ;
+    // As urgent as a login's event: it comes before that world's next request or tick.
+    hosted ? actor_post_urgent(&hosted->actor, &renewal->task) : renew_streams(&renewal->task);
+    hosted_release(hosted);
+    return NULL;
+}
+
+// Takes over the reference, unless it is refused.
+static const char *change_token(Session *session, Token *token) {
     if (!token || platform_now_ns(session->services->platform) >= token->expires_ns)
         return "this token is not known";
+    if (session->token && tokens_are_one_players(session->token, token))
+        return renew(session, token, PLAYER_CONNECTIONS);
     // Its queries and streams were made with the rights that it has, so those must not change.
-    if (session->token || outbox_stream_count(session->outbox) || session->owned.queries.count) {
+    if (session->token || outbox_stream_count(session->outbox) || session->owned.queries.count)
         return "this connection has other rights already; log in on a new one";
-    }
+    const char *refusal =
+        tokens_log_in(session->services->tokens, token, &session->login, PLAYER_CONNECTIONS);
+    if (refusal) return refusal;
+    session->token = token;
+    session_apply_quota(session);
     return NULL;
 }
 
@@ -58,15 +139,11 @@ const char *session_login(Session *session, const char *secret) {
     if (session_policy(session) == &FULL_POLICY && !secret_is_players(secret)) return NULL;
     Token *token = tokens_find(services->tokens, secret);
     bool is_same = token && token == session->token;
-    const char *refusal = is_same ? NULL : check_change(session, token);
-    if (!is_same && !refusal)
-        refusal = tokens_log_in(services->tokens, token, &session->login, PLAYER_CONNECTIONS);
+    const char *refusal = is_same ? NULL : change_token(session, token);
     if (is_same || refusal) {
         token_release(token);
         return refusal;
     }
-    session->token = token;
-    session_apply_quota(session);
     Caller caller = session_caller(session);
     if (services->forwarder && caller.player_key && caller.lasting)
         forwarder_enlist(services->forwarder, caller);
@@ -78,11 +155,13 @@ void session_log_out(Session *session) {
 }
 
 void session_act_for(Session *session, Token *token, bool lasting) {
-    session->is_proxy = true;
     if (token && token == session->token) {
         token_release(token);
         return;
     }
+    if (token && session->token && tokens_are_one_players(session->token, token) &&
+        !renew(session, token, SIZE_MAX))
+        return;
     session_log_out(session);
     token_release(session->token);
     session->endpoint.lasting = lasting;

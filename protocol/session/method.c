@@ -1,6 +1,8 @@
 // Finding a method, and checking its params.
 #include "protocol/session/method.h"
 
+#include "protocol/session/once.h"
+
 const Param WORLD_PARAM = {PARAM_WORLD, IS_STRING, false, "The world; \"main\" by default."};
 
 struct MethodTable {
@@ -92,4 +94,9 @@ wd_status method_bind(Call *call, const Method *method, const Json *params) {
         }
     }
     return WD_OK;
+}
+
+wd_status method_run(Call *call, const Method *method) {
+    if (method->check_rights) TRY(method->check_rights(call));
+    return call->args[PARAM_ONCE] ? once_run(call, method) : method->run(call);
 }

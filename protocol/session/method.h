@@ -20,7 +20,7 @@ enum {
     ON_LOOP = 1 << 10,  // Runs on the loop, so it may call the host.
 };
 
-enum { MAX_PARAMS = 14 };
+enum { MAX_PARAMS = 16 };
 
 typedef struct Param {
     ParamId id;
@@ -37,6 +37,8 @@ typedef struct Method {
     const char *summary;
     const char *result;
     Param params[MAX_PARAMS]; // Ending in a zero item; `world` is implied by the flags.
+    // Checks the rights that depend on its params, which a replay of `once` needs too. May be NULL.
+    MethodFunction check_rights;
 } Method;
 
 extern const Param WORLD_PARAM;
@@ -51,3 +53,5 @@ wd_status method_find(Call *call, const Json *name, const Method **method);
 
 // Checks `params`, which may be NULL, against the method's, and sets the call's `args` from them.
 wd_status method_bind(Call *call, const Method *method, const Json *params);
+// Runs one that is bound, with its `check_rights` and its `once`.
+wd_status method_run(Call *call, const Method *method);

@@ -5,6 +5,7 @@
 uint64_t owned_add_query(Owned *owned, RegisteredQuery query) {
     hosted_retain(query.hosted);
     query.account->kept_bytes += query.bytes;
+    query.rights_version = owned->rights_version;
     map_add(&owned->queries, ++owned->last_query_id, 0)->pointer =
         memory_duplicate(&query, sizeof query);
     hosted_count_queries(query.hosted, query.epoch, 1);

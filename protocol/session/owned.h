@@ -11,7 +11,8 @@ typedef struct RegisteredQuery {
     uint64_t epoch;
     SavedQuery saved;
     Account *account;
-    size_t bytes; // As counted there.
+    size_t bytes;            // As counted there.
+    uint64_t rights_version; // That it was compiled with.
 } RegisteredQuery;
 
 typedef struct EphemeralEntities {
@@ -24,6 +25,7 @@ typedef struct EphemeralEntities {
 typedef struct Owned {
     Map queries; // By id.
     uint64_t last_query_id;
+    uint64_t rights_version; // Moves when a renewed token has other rights.
     VECTOR(EphemeralEntities) ephemeral;
     Transfer download, upload;
     VECTOR(Confirmation *) writes; // Those of its writes that may not be on disk yet.

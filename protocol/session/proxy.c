@@ -48,7 +48,7 @@ static void note_answered(void *self) {
     vector_push(&proxy->owner->answered, proxy);
 }
 
-// A revoked player's replica hears of it from the feed, and its next roster ends the proxy.
+// Only its replica's roster ends a proxy.
 static void ignore_cut(void *self, const char *reason) {
     (void)self;
     (void)reason;
@@ -61,16 +61,17 @@ static void destroy_proxy(Proxy *proxy) {
     free(proxy);
 }
 
-// A session can become a player once, and keeps what it owns then.
+// A session can become a player once, and keeps what it owns then. Its token may be renewed.
 static Proxy *find_proxy(Proxies *self, Peer *peer, uint64_t session, uint64_t player_key) {
     MapEntry *entry = map_ensure(&peer->proxies, session);
     Proxy *proxy = entry->pointer;
     if (!proxy) {
         proxy = entry->pointer = memory_duplicate(&(Proxy){self, peer}, sizeof *proxy);
-        proxy->session = session_create(
-            self->sessions, (Endpoint){proxy, take_reply, note_answered, ignore_cut, true});
+        proxy->session =
+            session_create(self->sessions, (Endpoint){proxy, take_reply, note_answered, ignore_cut,
+                                                      true, .is_proxy = true});
     }
-    if (!proxy->player_key) proxy->player_key = player_key;
+    if (player_key) proxy->player_key = player_key;
     return proxy;
 }
 
@@ -151,6 +152,7 @@ static void read_roster(Proxies *self, Peer *peer, Reader *in) {
 static void read_call(Proxies *self, Peer *peer, Reader *in) {
     uint64_t serial = take_u64(in), session = take_u64(in), player_key = take_u64(in);
     uint32_t role = take_u32(in), lasting = take_u32(in);
+    uint64_t key = take_u64(in);
     if (!require(in, serial && session && role <= ROLE_ADMIN && role != ROLE_PLAYER)) return;
     Proxy *proxy = find_proxy(self, peer, session, player_key);
     if (proxy->serial) return; // The replica gave up on the one before, which is still under way.
@@ -164,8 +166,9 @@ static void read_call(Proxies *self, Peer *peer, Reader *in) {
     if (!text || proxy->player_key) policy_free(&policy);
     if (!text) return;
     proxy->serial = serial;
-    session_act_for(proxy->session, proxy->player_key ? find_player(proxy) : token_create(policy),
-                    lasting);
+    Token *token = proxy->player_key ? find_player(proxy) : token_create(policy);
+    if (!proxy->player_key) memcpy(token->digest, &key, sizeof key);
+    session_act_for(proxy->session, token, lasting);
     session_receive(proxy->session, text, size);
     session_await(proxy->session, AWAIT_DONE);
 }

@@ -15,6 +15,7 @@ void session_release(Session *session) {
     owned_free(&session->owned, session->services->transfers);
     account_free(&session->account);
     token_release(session->token);
+    token_release(session->paying_token);
     actor_release(outbox_actor(session->outbox));
     free(session);
 }
@@ -197,17 +198,19 @@ Session *session_create(Sessions *sessions, Endpoint endpoint) {
     const Services *services = sessions->services;
     Session *session = aligned_alloc(CACHE_LINE_BYTES, sizeof *session);
     if (!session) memory_exhausted(sizeof *session);
-    *session = (Session){.services = services,
-                         .id = ++sessions->last_id,
-                         .outbox = outbox_create(services->scheduler, services->settings,
-                                                 (OutboxHost){session, send_lines, note_cut}),
-                         .waiter = {wake},
-                         .login = {session_on_login_change},
-                         .references = 1,
-                         .sessions = sessions,
-                         .endpoint = endpoint,
-                         .report = {report},
-                         .task = {run}};
+    *session =
+        (Session){.services = services,
+                  .id = ++sessions->last_id,
+                  .outbox = outbox_create(services->scheduler, services->settings,
+                                          (OutboxHost){session, send_lines, note_cut,
+                                                       endpoint.lasting && !endpoint.is_proxy}),
+                  .waiter = {wake},
+                  .login = {session_on_login_change},
+                  .references = 1,
+                  .sessions = sessions,
+                  .endpoint = endpoint,
+                  .report = {report},
+                  .task = {run}};
     map_add(&sessions->by_id, session->id, 0)->pointer = session;
     services->usage->connections++;
     session_apply_quota(session);
@@ -238,8 +241,7 @@ void session_close(Session *session) {
 void sessions_cut_stalled(Sessions *sessions, uint64_t since_ns) {
     map_each (entry, &sessions->by_id) {
         Outbox *outbox = ((Session *)entry->pointer)->outbox;
-        if (outbox_stalled_since_ns(outbox) < since_ns)
-            outbox_cut(outbox, "it reads nothing, and frames are piling up");
+        if (outbox_stalled_since_ns(outbox) < since_ns) outbox_cut(outbox, END_SLOW);
     }
 }
 
@@ -301,6 +303,10 @@ void session_note_progress(Session *session) {
 
 void session_drained(Session *session) {
     outbox_drained(session->outbox);
+}
+
+void session_say_farewell(Session *session, EndReason reason) {
+    outbox_abandon(session->outbox, reason);
 }
 
 void session_keep_alive(Session *session, Keepalive asked) {

@@ -33,6 +33,7 @@ typedef struct Endpoint {
     // On the loop, and may be NULL. The host is to keep the time, and call session_send_heartbeat.
     void (*keep_alive)(void *self, Keepalive asked);
     char peer[PEER_SIZE]; // The client's address, such as "127.0.0.1:50312" or "unix"; or empty.
+    bool is_proxy;        // See proxy.h.
 } Endpoint;
 
 // The open sessions. Start with only `services` set.
@@ -47,6 +48,8 @@ typedef struct Sessions {
 Session *session_create(Sessions *sessions, Endpoint endpoint);
 // Messages already received are served until one has to wait or yield. The rest are dropped.
 void session_close(Session *session);
+// For a host that is about to close it: tells the client why. Nothing is sent after that.
+void session_say_farewell(Session *session, EndReason reason);
 // Cuts off those that hold frames, and have read nothing since before then.
 void sessions_cut_stalled(Sessions *sessions, uint64_t since_ns);
 // Cuts off those whose tokens are revoked. A player's does that by itself.
@@ -58,9 +61,11 @@ const char *session_login(Session *session, const char *secret);
 // proxy, whose replies also wait until the publisher has what they did. It takes over the
 // reference, which may be NULL.
 void session_act_for(Session *session, Token *token, bool lasting);
-// From any thread. A stranger's, once its token is revoked.
+// On the loop, or from its call. A stranger's, once its token is revoked.
 const Policy *session_policy(const Session *session);
 size_t session_message_limit(const Session *session);
+// Likewise. NEVER unless it is a player.
+uint64_t session_expires_ns(const Session *session);
 // From any thread. Its endpoint's `peer`, which lasts as long as the session.
 const char *session_peer(const Session *session);
 

@@ -7,7 +7,7 @@
 #define REST_NS (SECOND_NS / 50)
 
 Account *session_account(Session *session) {
-    Token *token = session->token;
+    Token *token = session->paying_token ? session->paying_token : session->token;
     return token && token->policy.entity ? &token->account : &session->account;
 }
 

@@ -3,6 +3,8 @@
 #include "protocol/codec/definition.h"
 #include "protocol/world/systems.h"
 
+enum { HAS_SCRIPTS = 1, HAS_CLOCK = 2, HAS_LEDGERS = 4 };
+
 void recorder_init(Recorder *recorder, const HostedWorld *hosted, RecorderUse use) {
     *recorder = (Recorder){hosted, use};
     changeset_writer_init(&recorder->writer, hosted->world, &JSON_DEFINITIONS);
@@ -15,7 +17,8 @@ void recorder_free(Recorder *recorder) {
 bool recorder_is_behind(const Recorder *recorder) {
     const HostedWorld *hosted = recorder->hosted;
     return changeset_writer_is_behind(&recorder->writer) || hosted->rate != recorder->rate ||
-           hosted->dt != recorder->dt || systems_version(hosted) != recorder->systems_version;
+           hosted->dt != recorder->dt || systems_version(hosted) != recorder->systems_version ||
+           (recorder->use == FOR_THE_STORE && ledgers_have_changes(hosted->world));
 }
 
 void recorder_skip(Recorder *recorder) {
@@ -23,6 +26,7 @@ void recorder_skip(Recorder *recorder) {
     recorder->systems_version = systems_version(recorder->hosted);
     recorder->rate = recorder->hosted->rate;
     recorder->dt = recorder->hosted->dt;
+    if (recorder->use == FOR_THE_STORE) ledgers_forget_changes(recorder->hosted->world);
 }
 
 static void put_scripts(Buffer *out, const HostedWorld *hosted) {
@@ -45,8 +49,12 @@ bool recorder_write(Recorder *recorder, Buffer *out, ChangesetOptions options) {
     bool is_snapshot = changeset_write(&recorder->writer, out, options);
     bool with_scripts = recorder->use == FOR_THE_STORE &&
                         (is_snapshot || systems_version(hosted) != recorder->systems_version);
-    put_u32(out, with_scripts);
+    bool with_ledgers =
+        recorder->use == FOR_THE_STORE && (is_snapshot || ledgers_have_changes(hosted->world));
+    put_u32(out, with_scripts * HAS_SCRIPTS | HAS_CLOCK | with_ledgers * HAS_LEDGERS);
     if (with_scripts) put_scripts(out, hosted);
+    clock_write(out, hosted->world);
+    if (with_ledgers) ledgers_write(out, hosted->world, is_snapshot);
     recorder_skip(recorder);
     return is_snapshot;
 }
@@ -72,6 +80,10 @@ bool recording_apply(HostedWorld *hosted, Restorer *restorer, const void *bytes,
     hosted->dt = head.dt;
     hosted_set_rate(hosted, head.rate);
     restorer_apply(restorer, &in);
-    if (take_u32(&in)) read_scripts(&in, hosted);
-    return require(&in, in.at == in.end);
+    uint32_t flags = take_u32(&in);
+    if (flags & HAS_SCRIPTS) read_scripts(&in, hosted);
+    flags &HAS_CLOCK ? clock_read(&in, hosted->world)
+                     : clock_assume(hosted->world, (double)head.tick * hosted_dt(hosted));
+    if (flags & HAS_LEDGERS) ledgers_read(&in, hosted->world);
+    return require(&in, flags < 2 * HAS_LEDGERS && in.at == in.end);
 }

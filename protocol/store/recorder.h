@@ -1,17 +1,23 @@
 // Writing a hosted world as changesets (core/snapshot/changeset.h), and reading them back.
 //
 // The daemon puts the world's pace in each head, with a `dt` of zero while that follows the rate.
-// After each changeset it adds a u32, whether scripts follow; and if so a list of (text of the
-// name, text of the source) of all that were loaded over the wire, in order.
+// After each changeset it adds a u32 of flags, and for each that is set, in this order:
+//
+//   1  a list of (text of the name, text of the source) of all scripts from the wire, in order
+//   2  the clock (core/snapshot/ledgers.h)
+//   4  the ledgers, likewise
+//
+// Format 1 of the store has only the first. Its worlds' time is taken to be their ticks times `dt`.
 #pragma once
 
 #include "core/snapshot/changeset.h"
+#include "core/snapshot/ledgers.h"
 #include "protocol/world/hosted.h"
 
-#define EMPTY_RECORDING_BYTES (EMPTY_CHANGESET_BYTES + sizeof(uint32_t))
+#define EMPTY_RECORDING_BYTES (EMPTY_CHANGESET_BYTES + sizeof(uint32_t) + CLOCK_BYTES)
 
 typedef enum RecorderUse {
-    FOR_THE_STORE, // With scripts, and without the values of ephemeral entities.
+    FOR_THE_STORE, // With scripts and ledgers, and without the values of ephemeral entities.
     FOR_REPLICAS,  // The other way round.
 } RecorderUse;
 

@@ -80,6 +80,7 @@ void streams_pass_boundary(WorldObserver *observer) {
     HostedWorld *hosted = streams->hosted;
     uint64_t tick = wd_world_tick_count(hosted->world);
     Round round = round_begin(hosted);
+    streams_follow_schema(streams);
     backlogs_deliver(&streams->backlogs);
     hosted->stream_lag = 0;
     line_up(streams);
@@ -128,6 +129,7 @@ static int64_t start_announced(Streams *streams) {
 }
 
 int64_t streams_announce(Streams *streams, const Outbox *outbox) {
+    streams_follow_schema(streams);
     vector_each (stream, &streams->unstarted) {
         if ((*stream)->subscriber.outbox == outbox) (*stream)->state = STREAM_ANNOUNCED;
     }
@@ -156,6 +158,7 @@ void streams_catch_up(Streams *streams) {
 
 uint64_t streams_work(WorldObserver *observer, uint64_t now_ns) {
     Streams *streams = streams_from(observer);
+    streams_follow_schema(streams);
     start_announced(streams);
     streams_catch_up(streams);
     subscriptions_expire(&streams->subscriptions, now_ns);

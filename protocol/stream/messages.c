@@ -62,13 +62,14 @@ void messages_add_text(Messages *queue, const char *text, size_t size) {
 
 void messages_add_reply(Messages *queue, const Reply *reply) {
     Buffer id = {0};
-    write_id(&id, reply->id);
+    bool is_number = reply->id && reply->id->type == JSON_NUMBER; // Which needs no writing.
+    if (!is_number) write_id(&id, reply->id);
     add(queue,
         &(Message){.awaits = reply->awaits,
                    .kind = reply->is_error ? MESSAGE_ERROR : MESSAGE_RESULT,
-                   .id_size = id.size,
+                   .id_size = is_number ? reply->id->size : id.size,
                    .body_size = reply->size},
-        id.bytes, reply->body);
+        is_number ? reply->id->text : id.bytes, reply->body);
     buffer_free(&id);
 }
 

@@ -72,13 +72,6 @@ void outbox_close(Outbox *outbox) {
     mutex_unlock(&outbox->mutex);
 }
 
-void outbox_cut(Outbox *outbox, const char *reason) {
-    mutex_lock(&outbox->mutex);
-    if (!outbox->is_closed) outbox->host.cut(outbox->host.self, reason);
-    close_locked(outbox);
-    mutex_unlock(&outbox->mutex);
-}
-
 void outbox_set_reply_room(Outbox *outbox, size_t bytes) {
     mutex_lock(&outbox->mutex);
     outbox->reply_room_bytes = bytes;
@@ -126,7 +119,7 @@ static void return_buffer(Outbox *outbox) {
 // Locks it, and returns whether it is still open.
 static bool begin_adding(Outbox *outbox) {
     mutex_lock(&outbox->mutex);
-    if (outbox->is_closed) return false;
+    if (outbox->is_closed || outbox->cut_reason) return false;
     borrow_buffer(outbox);
     if (outbox->starting.count) deliveries_start(outbox);
     return true;
@@ -182,6 +175,59 @@ void outbox_end_batch(Outbox *outbox) {
     mutex_unlock(&outbox->mutex);
 }
 
+static void add_farewell(Outbox *outbox, EndReason reason) {
+    if (!outbox->host.hears_farewell || outbox->has_said_farewell) return;
+    outbox->has_said_farewell = true;
+    Buffer lines = {0};
+    if (reason == END_WORLD_DROPPED) { // A replica hears of that before the world does.
+        Failure failure = end_reason_failure(reason);
+        map_each (entry, &outbox->deliveries) write_stream_end(&lines, entry->key, &failure);
+    }
+    write_connection_end(&lines, reason);
+    add_lines(outbox, &lines);
+    buffer_free(&lines);
+}
+
+void outbox_say_farewell(Outbox *outbox, EndReason reason) {
+    if (begin_adding(outbox)) add_farewell(outbox, reason);
+    mutex_unlock(&outbox->mutex);
+}
+
+// Whether the socket has room or not.
+static void send_rest_and_close(Outbox *outbox) {
+    outbox->queued_bytes = 0;
+    send_ready(outbox);
+    close_locked(outbox);
+}
+
+static void cut_unless_held(Outbox *outbox) {
+    messages_release(&outbox->held, &outbox->ready, &outbox->actor, outbox->settings->usage);
+    if (outbox->held.first) return;
+    send_rest_and_close(outbox);
+    outbox->host.cut(outbox->host.self, outbox->cut_reason);
+}
+
+void outbox_cut(Outbox *outbox, EndReason reason) {
+    if (begin_adding(outbox)) {
+        // Neither of these two will read what is held, and its memory or its place is wanted.
+        if (reason == END_SLOW || reason == END_REPLACED) messages_free(&outbox->held);
+        add_farewell(outbox, reason);
+        outbox->cut_reason = end_reason_text(reason);
+        cut_unless_held(outbox);
+    }
+    mutex_unlock(&outbox->mutex);
+}
+
+void outbox_abandon(Outbox *outbox, EndReason reason) {
+    if (begin_adding(outbox)) {
+        messages_release(&outbox->held, &outbox->ready, &outbox->actor, outbox->settings->usage);
+        messages_free(&outbox->held);
+        add_farewell(outbox, reason);
+        send_rest_and_close(outbox);
+    }
+    mutex_unlock(&outbox->mutex);
+}
+
 static bool takes_a_part(const Outbox *outbox) {
     return outbox->sending.count && !outbox->queued_bytes && unsent_bytes(outbox) < SEND_BYTES;
 }
@@ -198,6 +244,8 @@ static void flush(Outbox *outbox, size_t share_bytes) {
         if (takes_a_part(outbox)) actor_wake(&outbox->actor);
         deliveries_offer_room(outbox);
         wake_waiter(outbox);
+    } else if (!outbox->is_closed) {
+        cut_unless_held(outbox);
     }
     mutex_unlock(&outbox->mutex);
 }

@@ -6,6 +6,7 @@
 
 #include "protocol/access/account.h"
 #include "protocol/stream/ack_window.h"
+#include "protocol/stream/farewell.h"
 #include "protocol/stream/frame.h"
 #include "protocol/stream/messages.h"
 #include "protocol/world/worlds.h"
@@ -18,6 +19,7 @@ typedef struct OutboxHost {
     // Takes whole lines. False if some had to be queued; nothing more is sent until outbox_drained.
     bool (*send)(void *self, const char *bytes, size_t size);
     void (*cut)(void *self, const char *reason);
+    bool hears_farewell; // It is a client that takes notifications.
 } OutboxHost;
 
 Outbox *outbox_create(Scheduler *scheduler, const WorldSettings *settings, OutboxHost host);
@@ -25,8 +27,13 @@ Outbox *outbox_create(Scheduler *scheduler, const WorldSettings *settings, Outbo
 Actor *outbox_actor(Outbox *outbox);
 // From here on it drops all that it is given, and every condition holds.
 void outbox_close(Outbox *outbox);
-// Closes it, and has the host close the connection. `reason` is a literal.
-void outbox_cut(Outbox *outbox, const char *reason);
+// Takes nothing more but connection.end. Once the replies that it holds back are sent with that, it
+// closes, and has the host close the connection.
+void outbox_cut(Outbox *outbox, EndReason reason);
+// For a host that is about to close the connection: sends what is ready, and connection.end, now.
+void outbox_abandon(Outbox *outbox, EndReason reason);
+// Only adds connection.end, for a connection that is closed once it has been sent everything.
+void outbox_say_farewell(Outbox *outbox, EndReason reason);
 
 // How many unsent bytes it may hold and still take replies.
 void outbox_set_reply_room(Outbox *outbox, size_t bytes);

@@ -25,6 +25,7 @@ static wd_status make(Round *round, Stream *stream, FrameOrder order, MadeFrame 
         policy_budget(stream->subscriber.policy, hosted->settings->limits, hosted->world);
     *made = (MadeFrame){order.subscription, order.since};
     wd_status status = refresh_and_create(stream, &order, &budget, &made->frame);
+    if (order.subscription->query) sight_charge(order.subscription->query->sight, &budget);
     made->now = order.now;
     made->visits = budget_work(&budget);
     if (order.subscription->query) query_trim(order.subscription->query);

@@ -1,8 +1,6 @@
 // How streams begin and end.
 #include "protocol/stream/stream.h"
 
-#include "protocol/json/write.h"
-
 static void destroy_all(WorldObserver *observer, CloseReason reason) {
     Streams *streams = CONTAINER_OF(observer, Streams, observer);
     HostedWorld *hosted = streams->hosted;
@@ -10,8 +8,7 @@ static void destroy_all(WorldObserver *observer, CloseReason reason) {
     while (streams->list.count) {
         Stream *stream = vector_last(&streams->list);
         // As it would have been at the writer, so that it comes back and subscribes again.
-        if (reason == WORLD_REPLACED)
-            outbox_cut(stream->subscriber.outbox, "its world was replaced");
+        if (reason == WORLD_REPLACED) outbox_cut(stream->subscriber.outbox, END_WORLD_REPLACED);
         stream_end(stream, wd_world_error(hosted->world));
     }
     subscriptions_free(&streams->subscriptions);
@@ -77,6 +74,7 @@ void stream_destroy(Stream *stream, bool linger) {
     subscription_release(stream->moving_to, false);
     subscription_release(stream->moved_to, false);
     subscription_release(stream->subscription, linger);
+    stream_request_free(&stream->request);
     free(stream->source);
     free(stream);
 }
@@ -84,11 +82,7 @@ void stream_destroy(Stream *stream, bool linger) {
 void stream_end(Stream *stream, const wd_error *error) {
     Outbox *outbox = stream->subscriber.outbox;
     Buffer line = {0};
-    buffer_text(&line, "{\"jsonrpc\":\"2.0\",\"method\":\"stream.end\",\"params\":{");
-    write_natural_member(&line, "stream", stream->delivery.id);
-    write_key(&line, "error");
-    write_failure(&line, &(Failure){.error = *error}, NULL);
-    buffer_text(&line, "}}\n");
+    write_stream_end(&line, stream->delivery.id, &(Failure){.error = *error});
 
     // No part may follow the end, so the stream goes first. Its connection may go with it.
     bool is_new = stream->state == STREAM_NEW;
@@ -103,22 +97,6 @@ void stream_end(Stream *stream, const wd_error *error) {
 void stream_move(Stream *stream, SharedSubscription *subscription) {
     subscription_release(stream->moving_to, false);
     stream->moving_to = subscription;
-}
-
-void streams_end_stale(Streams *streams) {
-    wd_world *world = streams->hosted->world;
-    for (size_t place = streams->list.count; place--;) {
-        Stream *stream = streams->list.items[place];
-        const char *stale = subscription_stale_component(stream->subscription);
-        if (!stale && stream->moved_to) stale = subscription_stale_component(stream->moved_to);
-        if (!stale && stream->moving_to) stale = subscription_stale_component(stream->moving_to);
-        if (!stale) continue;
-        bool altered = wd_component_find(world, stale);
-        world_fail(world, altered ? WD_SCHEMA_CONFLICT : WD_UNKNOWN_COMPONENT,
-                   "the component \"%s\" was %s", stale, altered ? "altered" : "dropped");
-        stream_end(stream, wd_world_error(world));
-    }
-    subscriptions_forget_stale(&streams->subscriptions);
 }
 
 void streams_disconnect(Streams *streams, Outbox *outbox) {

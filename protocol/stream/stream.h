@@ -7,8 +7,9 @@
 #pragma once
 
 #include "protocol/stream/outbox.h"
+#include "protocol/stream/request.h"
 
-// Whose stream it is. All of it outlives the stream.
+// Whose stream it is. All of it outlives the stream, but see streams_change_policy.
 typedef struct Subscriber {
     uint64_t connection;
     const char *peer;
@@ -28,8 +29,10 @@ typedef struct Stream {
     Delivery delivery;
     Subscriber subscriber;
     SharedSubscription *subscription;
-    char *source; // Its query, for people.
-    size_t place; // In its world's list.
+    char *source;          // Its query, for people.
+    size_t place;          // In its world's list.
+    StreamRequest request; // Kept if it is a player's, or if it adapts...
+    bool adapts;           // ...to an alter.
 
     StreamState state;
     Cursor cursor;    // What the client holds once it has all that was sent.
@@ -52,8 +55,9 @@ typedef struct Streams {
     VECTOR(Stream *) list;
     VECTOR(Stream *) unstarted; // Oldest first.
     size_t lossless_count;
-    bool has_lost_streams; // Since the world's stream_lag was worked out.
-    bool has_slowed;       // At the last boundary, its share kept one from a frame.
+    bool has_lost_streams;   // Since the world's stream_lag was worked out.
+    bool has_slowed;         // At the last boundary, its share kept one from a frame.
+    uint64_t schema_version; // The world's, when they last followed it.
     Subscriptions subscriptions;
     Backlogs backlogs;
 } Streams;
@@ -76,10 +80,15 @@ void stream_end(Stream *stream, const wd_error *error);
 // Takes over a reference to the subscription.
 void stream_move(Stream *stream, SharedSubscription *subscription);
 
-// Ends those that name a component which was just altered or dropped.
-void streams_end_stale(Streams *streams);
 // Destroys those of a connection that has closed.
 void streams_disconnect(Streams *streams, Outbox *outbox);
+
+// adapt.c
+
+// Those that name a component which has been altered or dropped since the last call adapt, or end.
+void streams_follow_schema(Streams *streams);
+// For a connection that has renewed its token. If its rights differ, its streams start afresh.
+void streams_change_policy(Streams *streams, Outbox *outbox, const Policy *policy, bool differs);
 
 // share.c: how much of the daemon a stream may use.
 

@@ -38,7 +38,8 @@ static SharedSubscription *find(const Subscriptions *all, uint64_t hash, const B
          entry = map_next(&all->by_hash, entry)) {
         SharedSubscription *subscription = entry->pointer;
         if (subscription->key.size == key->size &&
-            memcmp(subscription->key.bytes, key->bytes, key->size) == 0) {
+            memcmp(subscription->key.bytes, key->bytes, key->size) == 0 &&
+            !subscription_stale_component(subscription)) {
             return subscription;
         }
     }

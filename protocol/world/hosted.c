@@ -16,6 +16,7 @@ bool hosted_open(HostedWorld *hosted, uint64_t identity, size_t most) {
     desc.identity = identity ? identity : platform_random(settings->platform) | 1;
     hosted->world = wd_world_create(&desc);
     hosted->epoch = platform_random(settings->platform) | 1;
+    world_seed_schema_version(hosted->world, hosted->epoch);
     hosted->rate = hosted->dt = 0;
     hosted->last_tick_ns = hosted->stream_count = hosted->stream_lag = 0;
     hosted->sent_bytes = 0;
@@ -85,6 +86,13 @@ size_t hosted_count_queries(HostedWorld *hosted, uint64_t epoch, int change) {
     size_t count = hosted->query_count;
     mutex_unlock(&hosted->mutex);
     return count;
+}
+
+bool hosted_may_warn(HostedWorld *hosted) {
+    uint64_t now_ns = hosted_now_ns(hosted);
+    if (hosted->warned_ns && now_ns - hosted->warned_ns < SECOND_NS) return false;
+    hosted->warned_ns = now_ns;
+    return true;
 }
 
 void hosted_add_waiter(HostedWorld *hosted, Waiter *waiter) {

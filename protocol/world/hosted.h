@@ -18,6 +18,8 @@ enum { WORLD_NAME_SIZE = 65 };
 
 typedef struct Worlds Worlds;
 typedef struct Systems Systems;
+typedef struct Procedures Procedures;
+typedef struct Tokens Tokens;
 typedef struct ScriptEngine ScriptEngine;
 typedef struct HostedWorld HostedWorld;
 
@@ -41,6 +43,7 @@ typedef struct WorldObserver {
 
 // In the order in which they are called.
 typedef enum ObserverId {
+    OBSERVER_PLAYERS,
     OBSERVER_STORE,
     OBSERVER_FEED,
     OBSERVER_REPLICA,
@@ -53,6 +56,7 @@ typedef struct WorldSettings {
     const Platform *platform;
     const Limits *limits;
     Usage *usage;
+    Tokens *tokens;
     const ScriptEngine *engine; // NULL if there are no scripts.
     double rate;                // Of a world that is not given one.
     bool ticks_by_itself;       // Not on a replica, nor once the daemon is stopping.
@@ -88,6 +92,9 @@ struct HostedWorld {
     uint64_t schedule_start_ns, scheduled_ticks;
     bool tick_was_held;
     ModuleLock *module_lock; // NULL unless its systems need it, or once did.
+    Procedures *procedures;  // NULL while it has none.
+    double wall_time;        // At the start of the tick, call or load that is under way.
+    uint64_t warned_ns;      // See hosted_may_warn.
     uint64_t last_tick_ns;
     uint64_t sweep_ns;   // When its unused indexes are next dropped.
     size_t peak_bytes;   // Since memory was last given back to the system.
@@ -137,6 +144,9 @@ bool hosted_open(HostedWorld *hosted, uint64_t identity, size_t most);
 void hosted_close(HostedWorld *hosted, CloseReason reason);
 // Call before anything is answered that the status should show.
 void hosted_update_status(HostedWorld *hosted);
+
+// For failures that a client can repeat at will: true once a second at most.
+bool hosted_may_warn(HostedWorld *hosted);
 
 // A waiter is woken once: when no tick is held back, when the world closes, or by
 // hosted_wake_waiters.

@@ -6,6 +6,7 @@
 typedef struct Platform {
     void *self;
     uint64_t (*clock_ns)(void *self); // Monotonic.
+    double (*wall_time)(void *self);  // Seconds since 1970.
     uint64_t (*random)(void *self);
     // These two may be NULL.
     void (*warn)(void *self, const char *message);
@@ -14,6 +15,10 @@ typedef struct Platform {
 
 static inline uint64_t platform_now_ns(const Platform *platform) {
     return platform->clock_ns(platform->self);
+}
+
+static inline double platform_wall_time(const Platform *platform) {
+    return platform->wall_time(platform->self);
 }
 
 static inline uint64_t platform_random(const Platform *platform) {

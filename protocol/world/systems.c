@@ -1,11 +1,29 @@
 #include "protocol/world/systems.h"
 
+#include "protocol/world/procedures.h"
+
 enum { MAX_SYSTEMS = 256 };
 
 struct Systems {
     VECTOR(HostedSystem *) list; // Changes only with the world's mutex held.
     uint64_t version;
+    HostedSystem *spent; // Its script waits for systems_recover.
+    VECTOR(TickError) tick_errors;
 };
+
+static void forget_tick_errors(Systems *systems) {
+    vector_each (error, &systems->tick_errors) {
+        free(error->system);
+        free(error->message);
+    }
+    vector_free(&systems->tick_errors);
+}
+
+static void replace_text(char **text, const char *other) {
+    char *old = *text;
+    *text = other ? memory_duplicate_text(other) : NULL;
+    free(old);
+}
 
 void systems_create(HostedWorld *hosted) {
     mutex_lock(&hosted->mutex);
@@ -15,6 +33,8 @@ void systems_create(HostedWorld *hosted) {
 
 void systems_destroy(HostedWorld *hosted) {
     systems_remove_all(hosted, ORIGIN_MODULE);
+    procedures_free_all(hosted);
+    forget_tick_errors(hosted->systems);
     mutex_lock(&hosted->mutex);
     vector_free(&hosted->systems->list);
     free(hosted->systems);
@@ -74,8 +94,7 @@ static void set_script(const HostedWorld *hosted, HostedSystem *system, Script *
 }
 
 void systems_show_error(HostedSystem *system, const char *message) {
-    free(system->error);
-    system->error = message ? memory_duplicate_text(message) : NULL;
+    replace_text(&system->error, message);
     system->has_error = message != NULL;
 }
 
@@ -107,10 +126,12 @@ static wd_status check_place(const HostedWorld *hosted, const HostedSystem *old,
     return world_fail(hosted->world, WD_UNAVAILABLE, "this daemon runs no scripts");
 }
 
-static Script *load_script(HostedWorld *hosted, const char *name, const char *source, bool has_run,
-                           wd_error *error) {
+static Script *load_script(HostedWorld *hosted, ScriptLoad *load) {
     const ScriptEngine *engine = hosted->settings->engine;
-    return engine->load(engine->context, hosted, name, source, has_run, error);
+    hosted->wall_time = platform_wall_time(hosted->settings->platform);
+    Script *script = engine->load(engine->context, hosted, load);
+    if (!script) signatures_free(&load->procedures);
+    return script;
 }
 
 wd_status systems_load(HostedWorld *hosted, Origin origin, const char *name, const char *source,
@@ -120,16 +141,33 @@ wd_status systems_load(HostedWorld *hosted, Origin origin, const char *name, con
         *error = *wd_world_error(hosted->world);
         return error->status;
     }
-    Script *script = load_script(hosted, name, source, false, error);
-    if (!script) return error->status;
+    ScriptLoad load = {name, source};
+    Script *script = load_script(hosted, &load);
+    if (!script) {
+        *error = load.error;
+        return error->status;
+    }
     if (!system) system = add(hosted, origin, name);
+    if (origin == ORIGIN_SCRIPT && system->script && !system->fallback)
+        replace_text(&system->fallback, system->source);
     set_script(hosted, system, script);
     set_error(hosted, system, NULL);
-    if (origin != ORIGIN_WIRE) return WD_OK;
-    free(system->source);
-    system->source = memory_duplicate_text(source);
-    hosted->systems->version++;
+    procedures_replace(hosted, system, load.procedures);
+    replace_text(&system->source, source);
+    replace_text(&system->call_error, NULL);
+    system->error_count = system->failed_calls = system->next_handler = 0;
+    hosted->systems->version += origin == ORIGIN_WIRE;
     return WD_OK;
+}
+
+// Runs its source anew, as one that has run before. If that fails, it stops.
+static bool load_afresh(HostedWorld *hosted, HostedSystem *system) {
+    ScriptLoad load = {system->name, system->source, .has_run = true};
+    set_script(hosted, system, NULL);
+    system->script = load_script(hosted, &load);
+    system->script ? procedures_replace(hosted, system, load.procedures)
+                   : set_error(hosted, system, load.error.message);
+    return system->script != NULL;
 }
 
 void systems_remove(HostedWorld *hosted, HostedSystem *system) {
@@ -138,8 +176,11 @@ void systems_remove(HostedWorld *hosted, HostedSystem *system) {
     mutex_unlock(&hosted->mutex);
     hosted->systems->version += system->origin == ORIGIN_WIRE;
     set_script(hosted, system, NULL);
+    procedures_replace(hosted, system, (Signatures){0});
     free(system->name);
     free(system->source);
+    free(system->fallback);
+    free(system->call_error);
     free(system->error);
     free(system);
 }
@@ -155,29 +196,103 @@ void systems_remove_all(HostedWorld *hosted, Origin least) {
 }
 
 void systems_start_restored(HostedWorld *hosted) {
-    vector_each (each, &hosted->systems->list) {
-        HostedSystem *system = *each;
-        wd_error error;
-        if (!system->source || system->script) continue;
-        system->script = load_script(hosted, system->name, system->source, true, &error);
-        set_error(hosted, system, system->script ? NULL : error.message);
+    vector_each (system, &hosted->systems->list) {
+        if ((*system)->source && !(*system)->script) load_afresh(hosted, *system);
     }
 }
 
-static void run(HostedWorld *hosted, HostedSystem *system, double dt) {
-    wd_error error;
-    if (system->native) {
-        bool failed = system_run(hosted->world, system->native, dt) != WD_OK;
+static void note_tick_error(HostedWorld *hosted, const HostedSystem *system, const char *message) {
+    if (hosted->systems->tick_errors.count == MAX_TICK_ERRORS) return;
+    vector_push(&hosted->systems->tick_errors,
+                (TickError){memory_duplicate_text(system->name), memory_duplicate_text(message)});
+}
 
-        set_error(hosted, system, failed ? wd_world_error(hosted->world)->message : NULL);
-    } else if (!hosted->settings->engine->run(system->script, dt, &system->next_event, &error)) {
-        set_script(hosted, system, NULL);
-        set_error(hosted, system, error.message);
+const TickError *systems_tick_error(const HostedWorld *hosted, size_t place) {
+    const Systems *systems = hosted->systems;
+    return place < systems->tick_errors.count ? &systems->tick_errors.items[place] : NULL;
+}
+
+static void warn_of_call(HostedWorld *hosted, const HostedSystem *system, const char *what,
+                         const char *message) {
+    if (!hosted_may_warn(hosted)) return;
+    platform_warn(hosted->settings->platform, "%s of the system \"%s\" in world \"%s\" failed: %s",
+                  what, system->name, hosted->name, message);
+}
+
+void systems_note_isolated_error(HostedWorld *hosted, HostedSystem *system, const char *message) {
+    system->error_count++;
+    replace_text(&system->error, message);
+    note_tick_error(hosted, system, message);
+    warn_of_call(hosted, system, "a handler", message);
+}
+
+void systems_note_failed_call(HostedWorld *hosted, HostedSystem *system, const char *message,
+                              bool is_spent) {
+    system->failed_calls++;
+    replace_text(&system->call_error, message);
+    warn_of_call(hosted, system, "a procedure", message);
+    if (is_spent) hosted->systems->spent = system;
+}
+
+void systems_recover(HostedWorld *hosted) {
+    HostedSystem *system = hosted->systems->spent;
+    hosted->systems->spent = NULL;
+    if (system) load_afresh(hosted, system);
+}
+
+// For a version that has failed in its first tick. False if the one before does not load either.
+static bool fall_back(HostedWorld *hosted, HostedSystem *system, const char *cause) {
+    free(system->source);
+    system->source = system->fallback;
+    system->fallback = NULL;
+    if (!load_afresh(hosted, system)) return false;
+    Buffer message = {0};
+    buffer_format(&message, "%s; the version before runs again", cause);
+    systems_show_error(system, buffer_string(&message));
+    platform_warn(hosted->settings->platform, "the system \"%s\" in world \"%s\" failed: %s",
+                  system->name, hosted->name, message.bytes);
+    buffer_free(&message);
+    return true;
+}
+
+// Whether it should go on with this tick, now that it has been loaded anew.
+static bool run_script(HostedWorld *hosted, HostedSystem *system, double dt) {
+    wd_error error;
+    uint64_t first_event = system->next_event;
+    size_t first_handler = system->next_handler;
+    ScriptOutcome outcome = hosted->settings->engine->run(system->script, system, dt, &error);
+    if (outcome == SCRIPT_DONE) {
+        replace_text(&system->fallback, NULL);
+        return false;
     }
+    if (outcome == SCRIPT_SPENT) {
+        systems_note_isolated_error(hosted, system, error.message);
+        return load_afresh(hosted, system);
+    }
+    note_tick_error(hosted, system, error.message);
+    if (system->fallback && fall_back(hosted, system, error.message)) {
+        system->next_event = first_event;
+        system->next_handler = first_handler;
+        return true;
+    }
+    set_script(hosted, system, NULL);
+    set_error(hosted, system, error.message);
+    return false;
+}
+
+static void run(HostedWorld *hosted, HostedSystem *system, double dt) {
+    // Once more at most, or a few bad events could hold a tick up for a budget each.
+    if (system->script && run_script(hosted, system, dt)) run_script(hosted, system, dt);
+    if (!system->native) return;
+    bool failed = system_run(hosted->world, system->native, dt) != WD_OK;
+    set_error(hosted, system, failed ? wd_world_error(hosted->world)->message : NULL);
+    if (failed) note_tick_error(hosted, system, system->error);
 }
 
 void systems_run(HostedWorld *hosted) {
     bool is_locked = false; // It is kept from one system to the next.
+    forget_tick_errors(hosted->systems);
+    hosted->wall_time = platform_wall_time(hosted->settings->platform);
     vector_each (each, &hosted->systems->list) {
         HostedSystem *system = *each;
         if (system->needs_lock && !is_locked) module_lock_take(hosted->module_lock);

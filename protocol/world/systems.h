@@ -6,38 +6,38 @@
 
 #include "core/system/system.h"
 #include "protocol/world/hosted.h"
-
-typedef struct Script Script;
-
-// Runs scripts. Loading and running are each a transaction, so a failure leaves no trace in the
-// world. Scripts of different worlds run at once, and each on any thread.
-struct ScriptEngine {
-    // Compiles a script and runs its top level. NULL if either fails. One that `has_run` in this
-    // world before takes the components as it finds them, since they may have been altered since.
-    Script *(*load)(const void *context, HostedWorld *hosted, const char *name, const char *source,
-                    bool has_run, wd_error *error);
-    // One tick, with the world's events from `*next_event` on. After a failure, destroy it.
-    bool (*run)(Script *script, double dt, uint64_t *next_event, wd_error *error);
-    void (*destroy)(Script *script);
-    const void *context; // The hub sets this to its Services.
-};
+#include "protocol/world/script_engine.h"
 
 typedef enum Origin { ORIGIN_MODULE, ORIGIN_SCRIPT, ORIGIN_WIRE } Origin;
 
-typedef struct HostedSystem {
+struct HostedSystem {
     char *name;
     Origin origin;
     System *native;
     bool needs_lock; // Its module is not thread-safe.
     Script *script;  // NULL while it is stopped.
-    char *source;    // Of one from the wire, which is stored.
+    char *source;    // Of a script. One from the wire is stored.
+    char *fallback;  // What its file held before, until this version has got through a tick.
+    Signatures procedures;
     uint64_t next_event;
-    char *error; // Why a script stopped, or what failed in a module's latest run.
+    size_t next_handler; // Of that event.
+    // Why a script stopped or fell back, or its last isolated error; or what failed in a module's
+    // latest run.
+    char *error;
+    char *call_error;                   // Of the last of its procedures to fail.
+    uint64_t error_count, failed_calls; // Since it was loaded.
     uint64_t last_ns;
     // These two, with the name, are its status.
     _Atomic uint64_t total_ns;
-    atomic_bool has_error;
-} HostedSystem;
+    atomic_bool has_error; // Other than an isolated one.
+};
+
+// Something that went wrong in the last tick.
+typedef struct TickError {
+    char *system, *message;
+} TickError;
+
+enum { MAX_TICK_ERRORS = 100 };
 
 // For hosted_open and hosted_close.
 void systems_create(HostedWorld *hosted);
@@ -67,6 +67,17 @@ void systems_show_error(HostedSystem *system, const char *message);
 void systems_restore(HostedWorld *hosted, const char *name, const char *source);
 // Loads those scripts. One that fails stays listed, with its error.
 void systems_start_restored(HostedWorld *hosted);
+
+// For an error that has undone one call, and no more. A script that `is_spent` waits for
+// systems_recover.
+void systems_note_isolated_error(HostedWorld *hosted, HostedSystem *system, const char *message);
+void systems_note_failed_call(HostedWorld *hosted, HostedSystem *system, const char *message,
+                              bool is_spent);
+// Outside a transaction: loads that script afresh, if there is one.
+void systems_recover(HostedWorld *hosted);
+
+// The first MAX_TICK_ERRORS of the last tick that ran the systems; NULL past the last.
+const TickError *systems_tick_error(const HostedWorld *hosted, size_t place);
 
 // During a tick.
 void systems_run(HostedWorld *hosted);

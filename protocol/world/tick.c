@@ -55,8 +55,10 @@ static void at_boundary(void *self) {
 void hosted_tick(HostedWorld *hosted, uint64_t number, bool with_systems) {
     assert(actor_is_mine(&hosted->actor));
     uint64_t start_ns = hosted_now_ns(hosted);
+    double dt =
+        hosted->observers[OBSERVER_REPLICA] ? 0 : hosted_dt(hosted); // The feed has its time.
     world_run_tick(hosted->world,
-                   (Tick){number, with_systems ? run_systems : NULL, at_boundary, hosted});
+                   (Tick){number, with_systems ? run_systems : NULL, at_boundary, hosted, dt});
     hosted->last_tick_ns = hosted_now_ns(hosted) - start_ns;
     mutex_lock(&hosted->mutex);
     histogram_add(&hosted->tick_times, hosted->last_tick_ns);
@@ -116,6 +118,17 @@ static uint64_t sweep_indexes(HostedWorld *hosted, uint64_t now_ns) {
     return hosted->sweep_ns;
 }
 
+// Drops the entries of a ledger whose time by the clock has come. Returns when to look again.
+static uint64_t sweep_ledger(HostedWorld *hosted, LedgerId id, uint64_t now_ns) {
+    enum { MOST_AT_ONCE = 8192 };
+    const Ledger *ledger = hosted->world ? world_ledger(hosted->world, id) : NULL;
+    if (!ledger || !ledger->heap.count) return NEVER;
+    double now = platform_wall_time(hosted->settings->platform);
+    for (size_t left = MOST_AT_ONCE; left && ledger_due(ledger, now); left--)
+        ledger_remove(hosted->world, id, ledger_due(ledger, now)->key);
+    return ledger_due(ledger, now) ? now_ns : now_ns + SWEEP_NS;
+}
+
 uint64_t hosted_work(Actor *actor) {
     HostedWorld *hosted = CONTAINER_OF(actor, HostedWorld, actor);
     uint64_t now_ns = hosted_now_ns(hosted);
@@ -132,6 +145,10 @@ uint64_t hosted_work(Actor *actor) {
         due_ns = has_ticked ? next_tick_ns(hosted) : NEVER;
     }
     uint64_t sweep_ns = sweep_indexes(hosted, now_ns);
+    for (LedgerId id = LEDGER_ONCE; id <= LEDGER_TOKENS; id++) {
+        uint64_t ledger_ns = sweep_ledger(hosted, id, now_ns);
+        sweep_ns = MIN(sweep_ns, ledger_ns);
+    }
     give_memory_back(hosted);
     hosted_update_status(hosted);
     // A step that was woken runs in the next turn, and the lock is kept for it until then.

@@ -40,6 +40,13 @@ static uint64_t read_clock(void *self) {
     return uv_hrtime();
 }
 
+static double read_wall_time(void *self) {
+    (void)self;
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
 static uint64_t draw_random(void *self) {
     (void)self;
     uint64_t number = 0;
@@ -163,7 +170,9 @@ static bool open_worlds(Daemon *daemon) {
     } else if (options->load) {
         log_line(LOG_INFO, "the world \"main\" is stored, so %s is not loaded", options->load);
     }
-    return install_in_each_world(daemon, install_scripts);
+    if (!install_in_each_world(daemon, install_scripts)) return false;
+    hub_resume_players(daemon->hub);
+    return true;
 }
 
 static bool start_replication(Daemon *daemon) {
@@ -265,12 +274,12 @@ int daemon_run(const Options *options) {
     loop->data = daemon;
     daemon->options = options;
     uv_async_init(loop, &daemon->wakeup, NULL);
-    daemon->hub =
-        hub_create(&(HubOptions){.platform = {daemon, read_clock, draw_random, warn, wake_loop},
-                                 .host = {daemon, back_up, install_systems},
-                                 .engine = &LUA_ENGINE,
-                                 .limits = options->limits,
-                                 .rate = options->rate});
+    daemon->hub = hub_create(&(HubOptions){
+        .platform = {daemon, read_clock, read_wall_time, draw_random, warn, wake_loop},
+        .host = {daemon, back_up, install_systems},
+        .engine = &LUA_ENGINE,
+        .limits = options->limits,
+        .rate = options->rate});
     daemon->site = (Site){daemon->hub, &options->origins};
     daemon->connections.handler = &TRANSPORT_HANDLER;
     daemon->connections.context = &daemon->site;

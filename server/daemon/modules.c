@@ -3,7 +3,7 @@
 #include <dlfcn.h>
 #include <stdio.h>
 
-#include "protocol/world/systems.h"
+#include "protocol/world/procedures.h"
 #include "server/base/log.h"
 
 #define FIRST_RELEASE "0.1.0"
@@ -54,12 +54,19 @@ static bool set_up(const Module *module, HostedWorld *hosted, wd_error *error) {
     wd_world *world = hosted->world;
     uint64_t failures = world_failure_count(world);
     module_lock_take(module->lock);
+    world_define_natively(world, true);
     error->status = module->entry->set_up(world);
+    world_define_natively(world, false);
     module_lock_release(module->lock, &hosted->actor);
 
     System *system = NULL;
     for (size_t place = 0; (system = world_system(world, place)); place++) {
         if (!system->owner) system->owner = module;
+    }
+    Procedure *procedure = NULL;
+    for (size_t place = 0; (procedure = world_procedure(world, place)); place++) {
+        if (!procedure->is_hosted) procedures_add_native(hosted, procedure, module->lock);
+        procedure->is_hosted = true;
     }
     if (error->status == WD_OK) return true;
     snprintf(error->message, sizeof error->message,

@@ -61,6 +61,8 @@ static const Flag FLAGS[] = {
     {"max-queries", "N", COUNT, AT(limits.queries), "of a connection"},
     {"max-visits", "N", COUNT, AT(limits.visits), "rows, for one request or frame"},
     {"max-player-visits", "N", COUNT, AT(limits.player_visits), "rows a second, for one player"},
+    {"max-once", "SIZE", SIZE, AT(limits.once_bytes), "of one caller's \"once\" keys in a world",
+     UINT32_MAX},
     {"max-world-memory", "SIZE", SIZE, AT(limits.world.max_bytes), "of one world"},
     {"max-entities", "N", COUNT, AT(limits.world.max_entities), "of a world", MAX_ENTITIES},
     {"max-components", "N", COUNT, AT(limits.world.max_components), "of a world", MAX_COMPONENTS},

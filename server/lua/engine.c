@@ -1,4 +1,4 @@
-// A script's life: loading it, and running it for a tick.
+// A script's life: loading it, and running it for a tick or a procedure.
 #include "server/lua/engine.h"
 
 #include "core/base/encoding.h"
@@ -6,7 +6,7 @@
 
 typedef struct ScriptTick {
     double dt;
-    uint64_t *next_event;
+    HostedSystem *system;
 } ScriptTick;
 
 static void destroy(Script *script) {
@@ -26,15 +26,28 @@ static void destroy(Script *script) {
     free(script);
 }
 
-static bool transact(Script *script, lua_CFunction body, void *argument, wd_error *error) {
-    wd_world *world = script->world;
+// What it wrote before must be saved again before it is written over.
+static Savepoint begin_call(Script *script) {
+    script->last_saved = 0;
+    script->call_count++;
+    return journal_begin(script->world);
+}
 
-    script->printed_lines = script->last_saved = 0;
-    Savepoint savepoint = journal_begin(world);
+static void end_call(Script *script, Savepoint savepoint, bool succeeded) {
+    journal_end(script->world, savepoint, succeeded ? WD_OK : WD_SCRIPT_FAILED);
+    script->last_saved = 0;
+}
+
+static ScriptOutcome transact(Script *script, lua_CFunction body, void *argument, wd_error *error) {
+    script->printed_lines = 0;
+    Savepoint savepoint = begin_call(script);
     bool succeeded = sandbox_call(&script->sandbox, body, argument, error);
-    journal_end(world, savepoint, succeeded ? WD_OK : error->status);
-
-    return succeeded;
+    // An isolated handler is still under way only if it has spent a budget.
+    if (script->is_isolated) end_call(script, script->isolation, false);
+    end_call(script, savepoint, succeeded || script->is_isolated);
+    if (succeeded) return SCRIPT_DONE;
+    bool is_alone = script->is_isolated || script->procedure;
+    return is_alone && sandbox_has_halted(&script->sandbox) ? SCRIPT_SPENT : SCRIPT_FAILED;
 }
 
 // The same steps then give the same world, and a reload does not repeat the last run's numbers.
@@ -46,14 +59,26 @@ static void seed_random(lua_State *lua, uint64_t tick) {
     lua_call(lua, 2, 0);
 }
 
+// A new global could break a script that takes it to start as nil, so new names are only in
+// `worldd`.
+static void open_functions(lua_State *lua) {
+    lua_newtable(lua);
+    queries_open(lua);
+    globals_open(lua);
+    for (lua_pushnil(lua); lua_next(lua, -2);) lua_setglobal(lua, lua_tostring(lua, -2));
+    players_open(lua);
+    procedures_open(lua);
+    time_open(lua);
+    lua_setglobal(lua, "worldd");
+}
+
 static int run_top_level(lua_State *lua) {
     Script *script = script_of(lua);
     const char *source = lua_touserdata(lua, 1);
     source += utf8_mark_size(source, strlen(source));
     sandbox_open_libraries(lua);
     references_open(lua);
-    queries_open(lua);
-    globals_open(lua);
+    open_functions(lua);
     seed_random(lua, wd_world_tick_count(script->world));
     const char *label = lua_pushfstring(lua, "=%s", script->name);
     if (luaL_loadbufferx(lua, source, strlen(source), label, "t") != LUA_OK) return lua_error(lua);
@@ -61,42 +86,60 @@ static int run_top_level(lua_State *lua) {
     return 0;
 }
 
-static Script *load(const void *services, HostedWorld *hosted, const char *name, const char *source,
-                    bool has_run, wd_error *error) {
+static Script *load(const void *services, HostedWorld *hosted, ScriptLoad *given) {
     const Limits *limits = hosted->settings->limits;
     Script *script = memory_allocate(sizeof *script);
-    *script = (Script){.services = services,
-                       .hosted = hosted,
-                       .world = hosted->world,
-                       .loading = true,
-                       .has_run = has_run};
-    snprintf(script->name, sizeof script->name, "%s", name);
+    *script =
+        (Script){.services = services, .hosted = hosted, .world = hosted->world, .load = given};
+    snprintf(script->name, sizeof script->name, "%s", given->name);
     sandbox_init(&script->sandbox, script->name, limits->script_ms, limits->script_bytes);
-    if (!transact(script, run_top_level, (void *)source, error)) {
+    if (transact(script, run_top_level, (void *)given->source, &given->error) != SCRIPT_DONE) {
         destroy(script);
         return NULL;
     }
-    script->loading = false;
+    script->load = NULL;
     return script;
 }
 
-static void call_handlers(lua_State *lua, const wd_event *event) {
-    int top = lua_gettop(lua);
+// The handler and its two arguments are at the top of the stack, and the sandbox's message handler
+// is below them.
+static void call_isolated(Script *script, HostedSystem *system) {
+    lua_State *lua = script->sandbox.lua;
+    script->sandbox.in_daemon = true;
+    script->isolation = begin_call(script);
+    script->is_isolated = true;
+    script->sandbox.in_daemon = false;
+    bool succeeded = lua_pcall(lua, 2, 0, -4) == LUA_OK;
+    if (sandbox_has_halted(&script->sandbox)) sandbox_halt(&script->sandbox);
+    script->sandbox.in_daemon = true;
+    script->is_isolated = false;
+    end_call(script, script->isolation, succeeded);
+    if (!succeeded) systems_note_isolated_error(script->hosted, system, sandbox_error_text(lua));
+    script->sandbox.in_daemon = false;
+}
+
+static void call_handlers(lua_State *lua, HostedSystem *system, const wd_event *event) {
+    int top = lua_gettop(lua), handlers = top + 2;
     lua_getfield(lua, LUA_REGISTRYINDEX, HANDLERS);
     lua_getfield(lua, -1, event->name);
-    for (lua_Integer number = 1; lua_rawgeti(lua, top + 2, number) != LUA_TNIL; number++) {
+    while (2 * system->next_handler < lua_rawlen(lua, handlers)) {
+        lua_Integer place = 2 * (lua_Integer)system->next_handler++;
+        lua_rawgeti(lua, handlers, place + 2);
+        bool isolates = lua_toboolean(lua, -1);
+        lua_pushcfunction(lua, sandbox_place_error);
+        lua_rawgeti(lua, handlers, place + 1);
         Script *script = operation_begin(lua);
         convert_push_json(script, event->data);
         operation_end(script, 1);
         event->from ? lua_pushinteger(lua, (lua_Integer)event->from) : lua_pushnil(lua);
-        lua_call(lua, 2, 0);
+        isolates ? call_isolated(script, system) : lua_call(lua, 2, 0);
+        lua_settop(lua, handlers);
     }
     lua_settop(lua, top);
 }
 
-static void check_referenced(Script *script) {
-    if (script->layout_version == world_layout_version(script->world)) return;
-    script->layout_version = world_layout_version(script->world);
+void script_check_referenced(Script *script) {
+    if (script->schema_version == world_schema_version(script->world)) return;
     for (wd_component id = 0; id < COUNT_OF(script->referenced); id++) {
         const Schema *known = script->referenced[id];
         if (known && wd_component_find(script->world, known->name) != id) {
@@ -104,17 +147,24 @@ static void check_referenced(Script *script) {
                             known->name);
         }
     }
+    script->schema_version = world_schema_version(script->world);
 }
 
 static int run_tick(lua_State *lua) {
     Script *script = script_of(lua);
-    check_referenced(script);
+    script_check_referenced(script);
     const ScriptTick *tick = lua_touserdata(lua, 1);
+    HostedSystem *system = tick->system;
     const Events *events = world_events(script->world);
+    if (system->next_event < events->first) system->next_handler = 0;
     // What the handlers emit waits for the next tick, or they could answer each other for ever.
-    for (uint64_t end = events_end(events); MAX(*tick->next_event, events->first) < end;) {
-        const wd_event *event = events_next(events, tick->next_event);
-        if (names_contain(&script->event_names, event->name)) call_handlers(lua, event);
+    for (uint64_t end = events_end(events); MAX(system->next_event, events->first) < end;) {
+        uint64_t after = system->next_event;
+        const wd_event *event = events_next(events, &after);
+        system->next_event = after - 1;
+        if (names_contain(&script->event_names, event->name)) call_handlers(lua, system, event);
+        system->next_event = after;
+        system->next_handler = 0;
     }
     if (lua_getglobal(lua, "tick") == LUA_TNIL) return 0;
     lua_pushnumber(lua, tick->dt);
@@ -123,8 +173,22 @@ static int run_tick(lua_State *lua) {
     return 0;
 }
 
-static bool run(Script *script, double dt, uint64_t *next_event, wd_error *error) {
-    return transact(script, run_tick, &(ScriptTick){dt, next_event}, error);
+static ScriptOutcome run(Script *script, HostedSystem *system, double dt, wd_error *error) {
+    ScriptOutcome outcome = transact(script, run_tick, &(ScriptTick){dt, system}, error);
+    // The event that stopped it must not stop it again once it is loaded anew.
+    if (outcome == SCRIPT_FAILED && system->next_handler) {
+        system->next_event++;
+        system->next_handler = 0;
+    }
+    return outcome;
 }
 
-const ScriptEngine LUA_ENGINE = {load, run, destroy};
+static ScriptOutcome call_procedure(Script *script, size_t number, ProcedureCall *call) {
+    script->procedure = call;
+    ScriptOutcome outcome = transact(script, procedure_body, &number, &call->error);
+    if (outcome == SCRIPT_FAILED) procedure_take_refusal(script, call);
+    script->procedure = NULL;
+    return outcome;
+}
+
+const ScriptEngine LUA_ENGINE = {load, run, call_procedure, destroy};

@@ -1,4 +1,5 @@
 // The functions that a script changes its world with.
+#include "protocol/world/players.h"
 #include "server/base/log.h"
 #include "server/lua/script.h"
 
@@ -18,13 +19,32 @@ static Script *call(lua_State *lua, const char *method, const char *const params
     return script;
 }
 
+const char *check_text(lua_State *lua, int index) {
+    size_t size = 0;
+    const char *text = luaL_checklstring(lua, index, &size);
+    luaL_argcheck(lua, strlen(text) == size, index, "it holds a zero byte");
+    return text;
+}
+
+// One that has run before leaves a component as it finds it.
+static bool is_left_alone(lua_State *lua) {
+    const Script *script = script_of(lua);
+    if (!script->load || !script->load->has_run) return false;
+    lua_pushliteral(lua, "name");
+    return lua_rawget(lua, 1) == LUA_TSTRING &&
+           wd_component_find(script->world, lua_tostring(lua, -1));
+}
+
 static int define(lua_State *lua) {
     luaL_checktype(lua, 1, LUA_TTABLE);
+    if (is_left_alone(lua)) return 0;
     Script *script = operation_begin(lua);
+    // Undoing it alone would leave the script with references to nothing.
+    if (script->procedure || script->is_isolated)
+        operation_raise(script, "a procedure or an isolated handler cannot define a component");
     convert_to_json(script, 1, false);
-    wd_status status = operation_try(script, "component.define");
-    if (status != WD_SCHEMA_CONFLICT || !script->has_run || !script->loading)
-        operation_check(script, status);
+    script->last_saved = 0; // It may be extended.
+    operation_check(script, operation_try(script, "component.define"));
     return operation_end(script, 0);
 }
 
@@ -61,22 +81,28 @@ static int emit(lua_State *lua) {
     return operation_end(call(lua, "event.emit", (const char *[3]){"name", "data", "to"}), 0);
 }
 
-// The live entity that the first argument names, or zero.
-static wd_entity live_entity(lua_State *lua) {
+// The live entity that an argument names, or zero.
+static wd_entity live_entity(lua_State *lua, int index) {
     const wd_world *world = script_of(lua)->world;
-    if (lua_type(lua, 1) == LUA_TSTRING) return wd_entity_find(world, lua_tostring(lua, 1));
-    wd_entity entity = (wd_entity)luaL_checkinteger(lua, 1);
+    if (lua_type(lua, index) == LUA_TSTRING) return wd_entity_find(world, lua_tostring(lua, index));
+    wd_entity entity = (wd_entity)luaL_checkinteger(lua, index);
     return world_find(world, entity) ? entity : 0;
 }
 
+wd_entity check_live_entity(lua_State *lua, int index) {
+    wd_entity entity = live_entity(lua, index);
+    if (!entity) luaL_error(lua, "no entity %s", lua_tostring(lua, index));
+    return entity;
+}
+
 static int find(lua_State *lua) {
-    wd_entity entity = lua_isnoneornil(lua, 1) ? 0 : live_entity(lua);
+    wd_entity entity = lua_isnoneornil(lua, 1) ? 0 : live_entity(lua, 1);
     entity ? lua_pushinteger(lua, (lua_Integer)entity) : lua_pushnil(lua);
     return 1;
 }
 
 static int despawn(lua_State *lua) {
-    wd_entity entity = live_entity(lua);
+    wd_entity entity = live_entity(lua, 1);
     Script *script = operation_begin(lua);
     if (entity) {
         wd_status status = wd_entity_despawn(script->world, entity);
@@ -99,7 +125,7 @@ static wd_component check_component(lua_State *lua, int index) {
 
 static int get(lua_State *lua) {
     const wd_world *world = script_of(lua)->world;
-    wd_entity entity = live_entity(lua);
+    wd_entity entity = live_entity(lua, 1);
     wd_component component = check_component(lua, 2);
     if (!wd_entity_has(world, entity, component)) {
         lua_pushnil(lua);
@@ -122,19 +148,42 @@ static int resource(lua_State *lua) {
     return operation_end(script, 1);
 }
 
+static bool read_isolate(lua_State *lua) {
+    const Json *isolate = NULL;
+    Script *script = script_of(lua);
+    convert_to_json(script, 3, false);
+    operation_check(script,
+                    read_members(&script->failure, operation_parse(script), WD_INVALID_PARAMS,
+                                 (Member[]){{"isolate", IS_BOOL, &isolate}, {0}}));
+    return json_is_true(isolate);
+}
+
 static int on(lua_State *lua) {
     const char *name = luaL_checkstring(lua, 1);
     luaL_checktype(lua, 2, LUA_TFUNCTION);
     Script *script = operation_begin(lua);
-    if (!script->loading) operation_raise(script, "a script declares its events as it loads");
+    if (!script->load) operation_raise(script, "a script declares its events as it loads");
     operation_check_core(script, event_check_name(script->world, name));
+    bool isolates = lua_istable(lua, 3) && read_isolate(lua);
     names_add(&script->event_names, name);
     operation_end(script, 0);
     luaL_getsubtable(lua, LUA_REGISTRYINDEX, HANDLERS);
     luaL_getsubtable(lua, -1, name);
     lua_pushvalue(lua, 2);
     lua_rawseti(lua, -2, (lua_Integer)lua_rawlen(lua, -2) + 1);
+    lua_pushboolean(lua, isolates);
+    lua_rawseti(lua, -2, (lua_Integer)lua_rawlen(lua, -2) + 1);
     return 0;
+}
+
+static int kick(lua_State *lua) {
+    // An id need not be alive, since a player's tokens outlive its entity.
+    lua_Integer entity = lua_type(lua, 1) == LUA_TSTRING ? (lua_Integer)check_live_entity(lua, 1)
+                                                         : luaL_checkinteger(lua, 1);
+    luaL_argcheck(lua, entity > 0, 1, "this is no entity's id");
+    Script *script = operation_begin(lua);
+    operation_check_core(script, players_kick(script->hosted, (wd_entity)entity));
+    return operation_end(script, 0);
 }
 
 static int print(lua_State *lua) {
@@ -182,7 +231,11 @@ void globals_open(lua_State *lua) {
     luaL_newmetatable(lua, LIST);
     lua_pushboolean(lua, false);
     lua_setfield(lua, -2, "__metatable");
-    lua_pushglobaltable(lua);
+    lua_pop(lua, 1);
     luaL_setfuncs(lua, functions, 0);
-    lua_pop(lua, 2);
+}
+
+void players_open(lua_State *lua) {
+    lua_pushcfunction(lua, kick);
+    lua_setfield(lua, -2, "kick");
 }

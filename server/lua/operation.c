@@ -75,5 +75,5 @@ wd_status operation_try(Script *script, const char *name) {
     operation_check(script, method_bind(call, method, operation_parse(script)));
     if (call->args[PARAM_WORLD]) operation_raise(script, "a script acts on its own world only");
     Savepoint savepoint = journal_begin(script->world);
-    return journal_end(script->world, savepoint, method->run(call));
+    return journal_end(script->world, savepoint, method_run(call, method));
 }

@@ -31,7 +31,7 @@ static int declare(lua_State *lua) {
     size_t *number = lua_newuserdatauv(lua, sizeof *number, 0);
     luaL_setmetatable(lua, QUERY);
     Script *script = operation_begin(lua);
-    if (!script->loading || script->queries.count == MAX_QUERIES) {
+    if (!script->load || script->queries.count == MAX_QUERIES) {
         operation_raise(script, "a script declares its queries as it loads, and at most %d",
                         MAX_QUERIES);
     }
@@ -306,5 +306,7 @@ void queries_open(lua_State *lua) {
     lua_setfield(lua, -2, "__index");
     lua_pushboolean(lua, false);
     lua_setfield(lua, -2, "__metatable");
-    lua_register(lua, "query", declare);
+    lua_pop(lua, 1);
+    lua_pushcfunction(lua, declare);
+    lua_setfield(lua, -2, "query");
 }

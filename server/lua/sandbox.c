@@ -10,10 +10,13 @@
 #include <stdio.h>
 #include <time.h>
 #include <unistd.h>
+#include <uv.h>
 
 #include "core/base/memory.h"
+#include "protocol/access/limits.h"
 
-enum { GRACE_MS = 50, EVERY_EVENT = LUA_MASKCALL | LUA_MASKRET | LUA_MASKCOUNT };
+enum { GRACE_NS = 50000000, SLACK_NS = 500000 };
+enum { EVERY_EVENT = LUA_MASKCALL | LUA_MASKRET | LUA_MASKCOUNT };
 
 // ThreadSanitizer holds most signals back until the thread next calls into libc, which a loop in
 // Lua never does. It delivers this one at once.
@@ -77,6 +80,22 @@ static void on_hook(lua_State *lua, lua_Debug *event) {
     }
 }
 
+// Setting the timer takes longer than a short procedure does. So it is left running after a call,
+// and those that begin within SLACK_NS go by the same one: the thread cannot have used more of the
+// CPU than that since.
+static _Thread_local struct {
+    timer_t id;
+    bool is_made;
+    uint64_t set_ns; // By the monotonic clock. Zero if it must be set anew.
+    size_t budget_ms;
+} timer;
+
+static void set_timer(uint64_t after_ns) {
+    struct itimerspec when = {
+        .it_value = {(time_t)(after_ns / SECOND_NS), (long)(after_ns % SECOND_NS)}};
+    timer_settime(timer.id, 0, &when, NULL);
+}
+
 static void on_timer(int number) {
     (void)number;
     Sandbox *sandbox = running;
@@ -84,23 +103,23 @@ static void on_timer(int number) {
     if (sandbox->overdue && !sandbox->in_daemon) siglongjmp(sandbox->escape, 1);
     sandbox->overdue = true;
     lua_sethook(sandbox->lua, on_hook, EVERY_EVENT, 1);
+    set_timer(GRACE_NS);
 }
 
-// Zero stops it.
-static void set_timer(size_t after_ms) {
-    static _Thread_local timer_t timer;
-    static _Thread_local bool made;
-    if (!made) {
+static void start_timer(size_t budget_ms) {
+    if (!timer.is_made) {
         struct sigaction action = {.sa_handler = on_timer, .sa_flags = SA_RESTART | SA_NODEFER};
         struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = TIMER_SIGNAL};
         event._sigev_un._tid = gettid();
-        made = sigaction(TIMER_SIGNAL, &action, NULL) == 0 &&
-               timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &timer) == 0;
-        if (!made) memory_exhausted(sizeof timer);
+        timer.is_made = sigaction(TIMER_SIGNAL, &action, NULL) == 0 &&
+                        timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &timer.id) == 0;
+        if (!timer.is_made) memory_exhausted(sizeof timer);
     }
-    struct itimerspec when = {{0, GRACE_MS * 1000000L},
-                              {(time_t)(after_ms / 1000), (long)(after_ms % 1000) * 1000000}};
-    timer_settime(timer, 0, &when, NULL);
+    uint64_t now_ns = uv_hrtime();
+    if (timer.set_ns && timer.budget_ms == budget_ms && now_ns - timer.set_ns < SLACK_NS) return;
+    timer.set_ns = now_ns;
+    timer.budget_ms = budget_ms;
+    set_timer(budget_ms * (SECOND_NS / 1000) + SLACK_NS);
 }
 
 static void enlist(Block *list, Block *block) {
@@ -197,10 +216,9 @@ void sandbox_open_libraries(lua_State *lua) {
     lua_setglobal(lua, "setmetatable");
 }
 
-// Makes sure that an error is text which starts with the script's name, and its line if it has one.
-static int place_error(lua_State *lua) {
+int sandbox_place_error(lua_State *lua) {
     const Sandbox *sandbox = sandbox_of(lua);
-    if (sandbox->halt.status != WD_OK) return 1;
+    if (sandbox->halt.status != WD_OK || luaL_testudata(lua, 1, REFUSAL)) return 1;
     const char *message = lua_isstring(lua, 1)
                               ? lua_tostring(lua, 1)
                               : lua_pushfstring(lua, "an error of type %s", luaL_typename(lua, 1));
@@ -210,6 +228,10 @@ static int place_error(lua_State *lua) {
     describe_place(sandbox, place, sizeof place);
     lua_pushfstring(lua, "%s: %s", place, message);
     return 1;
+}
+
+const char *sandbox_error_text(lua_State *lua) {
+    return lua_type(lua, -1) == LUA_TSTRING ? lua_tostring(lua, -1) : sandbox_of(lua)->name;
 }
 
 // LUA_OK, or else the message is on the stack, or the state has halted.
@@ -223,8 +245,8 @@ static int call_timed(Sandbox *sandbox) {
         halt(sandbox, true);
         return LUA_ERRRUN;
     }
+    start_timer(sandbox->budget_ms);
     running = sandbox;
-    set_timer(sandbox->budget_ms);
     int status = lua_pcall(sandbox->lua, 1, 0, 1);
     running = NULL;
     return status;
@@ -233,18 +255,16 @@ static int call_timed(Sandbox *sandbox) {
 bool sandbox_call(Sandbox *sandbox, lua_CFunction body, void *argument, wd_error *error) {
     lua_State *lua = sandbox->lua;
     lua_settop(lua, 0);
-    lua_pushcfunction(lua, place_error);
+    lua_pushcfunction(lua, sandbox_place_error);
     lua_pushcfunction(lua, body);
     lua_pushlightuserdata(lua, argument);
     int status = call_timed(sandbox);
-    set_timer(0);
     if (sandbox->overdue) halt(sandbox, false);
     if (sandbox->halt.status != WD_OK) {
         *error = sandbox->halt;
     } else if (status != LUA_OK) {
         error->status = WD_INVALID_PARAMS;
-        snprintf(error->message, sizeof error->message, "%s",
-                 lua_type(lua, -1) == LUA_TSTRING ? lua_tostring(lua, -1) : sandbox->name);
+        snprintf(error->message, sizeof error->message, "%s", sandbox_error_text(lua));
     }
     return status == LUA_OK && sandbox->halt.status == WD_OK;
 }

@@ -42,5 +42,16 @@ void sandbox_open_libraries(lua_State *lua);
 // Any thread may, but a sandbox runs on one at a time.
 bool sandbox_call(Sandbox *sandbox, lua_CFunction body, void *argument, wd_error *error);
 
+// The message handler of that call, for a lua_pcall inside it. It makes an error text that starts
+// with the script's name, and its line if it has one; but userdata with this metatable stays.
+#define REFUSAL "worldd.refusal"
+int sandbox_place_error(lua_State *lua);
+// Of the error at the top of the stack.
+const char *sandbox_error_text(lua_State *lua);
+
+static inline bool sandbox_has_halted(const Sandbox *sandbox) {
+    return sandbox->halt.status != WD_OK;
+}
+
 // For want of time if it is overdue, and otherwise of memory.
 _Noreturn void sandbox_halt(Sandbox *sandbox);

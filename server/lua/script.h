@@ -17,13 +17,16 @@ struct Script {
     const Services *services;
     HostedWorld *hosted;
     wd_world *world;
-    bool loading;
-    bool has_run; // In this world, before a restart.
+    ScriptLoad *load;         // NULL once its top level has run.
+    ProcedureCall *procedure; // That is under way, or NULL.
+    bool is_isolated;         // An isolated handler is under way...
+    Savepoint isolation;      // ...since this.
+    uint64_t call_count;      // Of loads, ticks, procedures and isolated handlers.
     VECTOR(SavedQuery) queries;
     Names event_names;
     // What each id stood for when a reference was first made to it. An id may be given out again.
     Schema *referenced[MAX_COMPONENTS + 1];
-    uint64_t layout_version; // As of which those were checked.
+    uint64_t schema_version; // As of which those were checked.
     size_t printed_lines;    // In this run.
     uint64_t last_saved;     // The reference whose old value the journal took last.
 
@@ -41,6 +44,9 @@ struct Script {
 static inline Script *script_of(lua_State *lua) {
     return (Script *)sandbox_of(lua);
 }
+
+// engine.c: raises an error if a component that the script has references to was dropped.
+void script_check_referenced(Script *script);
 
 // operation.c
 
@@ -89,12 +95,29 @@ const void *reference_value(Script *script, int index, wd_component *component);
 
 void references_open(lua_State *lua);
 
-// queries.c and globals.c
+// globals.c: checking arguments.
 
+const char *check_text(lua_State *lua, int index); // A string without a zero byte.
+wd_entity check_live_entity(lua_State *lua, int index);
+
+// procedures.c
+
+// Runs the script's `procedure`. Its argument points to that one's number.
+int procedure_body(lua_State *lua);
+// After that has failed, and not halted: if it refused, says so in the call.
+void procedure_take_refusal(Script *script, ProcedureCall *call);
+
+// Each adds its functions to the table at the top of the stack. The first two add those that are
+// globals too.
 void queries_open(lua_State *lua);
 void globals_open(lua_State *lua);
+void players_open(lua_State *lua);
+void procedures_open(lua_State *lua);
+void time_open(lua_State *lua);
 
-// Keys in the registry: of the metatable that keeps an empty list from being taken for an object,
-// and of a table that lists the handlers of each event.
+// Keys in the registry: of the metatable that keeps an empty list from being taken for an object;
+// of a table that lists for each event its handlers, each followed by whether it is isolated; and
+// of the list of procedures.
 #define LIST "worldd.list"
 #define HANDLERS "worldd.handlers"
+#define PROCEDURES "worldd.procedures"

@@ -149,7 +149,7 @@ bool committer_flush(Committer *self) {
         if (!take_commits(self)) break;
         if (!write_some(self)) return false;
     }
-    // Release 0.1 cannot open a store that has rows left to delete.
+    // What was dropped or replaced should not stay in a file that is at rest.
     while (self && store_sweep(self->store)) {
     }
     return true;

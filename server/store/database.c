@@ -4,7 +4,7 @@
 
 #include "protocol/world/hosted.h"
 
-#define FORMAT_VERSION 1
+#define FORMAT_VERSION 2
 #define APPLICATION_ID 2003987556 // "wrld"
 #define QUOTED(number) #number
 #define SET_PRAGMA(name, number) "PRAGMA " #name " = " QUOTED(number) ";"
@@ -67,6 +67,10 @@ bool format_create(sqlite3 *database, Buffer *problem) {
         "more INTEGER NOT NULL, digest BLOB NOT NULL, data BLOB NOT NULL);" SET_PRAGMA(
             application_id, APPLICATION_ID) SET_PRAGMA(user_version, FORMAT_VERSION) "COMMIT";
     return database_execute(database, schema, problem);
+}
+
+bool format_migrate(sqlite3 *database, Buffer *problem) {
+    return database_execute(database, SET_PRAGMA(user_version, FORMAT_VERSION), problem);
 }
 
 bool format_check(sqlite3 *database, bool *is_empty, Buffer *problem) {

@@ -20,6 +20,8 @@ bool database_ask(sqlite3 *database, const char *sql, int64_t *number, Buffer *p
 
 // Makes an empty database a store.
 bool format_create(sqlite3 *database, Buffer *problem);
+// Inside a transaction: makes a store of an earlier format one of this.
+bool format_migrate(sqlite3 *database, Buffer *problem);
 // False unless it is a sound store that this daemon can read, or has nothing in it yet.
 bool format_check(sqlite3 *database, bool *is_empty, Buffer *problem);
 

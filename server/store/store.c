@@ -1,4 +1,4 @@
-// The stored format, version 1.
+// The stored format, version 2.
 //
 // DIR/worldd.db is a SQLite database whose application_id is "wrld" and whose user_version is the
 // format's version. It has one table:
@@ -18,10 +18,12 @@
 //
 // Opening passes over those rows, and the first transaction deletes them. When many rows are
 // replaced or dropped at once, they are listed there too, and then deleted a few at a time.
-// Release 0.1 does not know that table, so a clean stop leaves none.
 //
 // The file has auto_vacuum=INCREMENTAL, so that it can shrink a little at a time. Those of release
-// 0.1 lack that until they are rewritten, which does not change their format.
+// 0.1 lack that until they are rewritten.
+//
+// A changeset of version 1 is also one of version 2, which only adds optional parts. So migrating
+// is setting the user_version, in the transaction that writes the first new changeset.
 #include "server/store/store.h"
 
 #include <errno.h>
@@ -263,7 +265,8 @@ static bool end_transaction(const Store *store, bool went_well, Buffer *problem)
 bool store_write(Store *store, CommitProgress *const *commits, size_t count, Buffer *problem) {
     size_t unfinished_count = store->unfinished_count;
     bool written = database_execute(store->database, "BEGIN IMMEDIATE", problem) &&
-                   (store->has_written || pieces_delete_unfinished(store->database, problem));
+                   (store->has_written || (format_migrate(store->database, problem) &&
+                                           pieces_delete_unfinished(store->database, problem)));
     for (size_t index = 0; written && index < count; index++)
         written = write_step(store, commits[index], &unfinished_count, problem);
     if (!end_transaction(store, written, problem)) return false;

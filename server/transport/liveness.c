@@ -40,7 +40,7 @@ void liveness_check(Transport *transport) {
 
     uint64_t silent_ns = now_ns - liveness->heard_ns, step_ns = timeout / CHECKS_PER_TIMEOUT;
     if (timeout && silent_ns >= timeout) {
-        transport_cut(transport, "nothing has arrived for its timeout");
+        transport_give_up(transport, END_SILENT);
         return;
     }
     if (timeout) delay_ns = MIN(step_ns - silent_ns % step_ns, timeout - silent_ns);

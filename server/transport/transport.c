@@ -50,15 +50,22 @@ static void finish(Transport *transport) {
     transport->socket.finish(transport->socket.self, "it is done");
 }
 
-void transport_cut(Transport *transport, const char *reason) {
+// Once the peer has been sent all that was written, which may say why.
+static void close_gently(Transport *transport, const char *reason) {
     transport->closing = true;
-    if (transport->websocket) {
-        transport_close_session(transport);
-        websocket_close(transport, CLOSE_POLICY, reason);
-        transport->socket.finish(transport->socket.self, reason);
-    } else {
-        transport->socket.cut(transport->socket.self, reason);
-    }
+    transport_close_session(transport);
+    if (transport->websocket) websocket_close(transport, CLOSE_POLICY, reason);
+    transport->socket.finish(transport->socket.self, reason);
+}
+
+static void close_at_once(Transport *transport, const char *reason) {
+    transport->closing = true;
+    transport->socket.cut(transport->socket.self, reason);
+}
+
+void transport_give_up(Transport *transport, EndReason reason) {
+    if (transport->session) session_say_farewell(transport->session, reason);
+    (transport->websocket ? close_gently : close_at_once)(transport, end_reason_text(reason));
 }
 
 static void turn_away_lines(Transport *transport) {
@@ -234,7 +241,7 @@ static bool send_messages(void *self, const char *bytes, size_t size) {
 }
 
 static void cut(void *self, const char *reason) {
-    transport_cut(self, reason);
+    (((Transport *)self)->kind == TRANSPORT_HTTP ? close_at_once : close_gently)(self, reason);
 }
 
 void transport_open_session(Transport *transport, bool lasting) {
@@ -270,9 +277,10 @@ static void pass_second(void *self, bool is_draining) {
     if (transport->waited_seconds <= patience) return;
     if (transport->kind == TRANSPORT_UNKNOWN && transport->socket.is_one_too_many) {
         turn_away_lines(transport);
+    } else if (transport->http) {
+        close_at_once(transport, "its request or its response has stalled");
     } else {
-        transport_cut(transport, transport->http ? "its request or its response has stalled"
-                                                 : "it did not log in in time");
+        transport_give_up(transport, END_NO_LOGIN);
     }
 }
 
@@ -287,6 +295,7 @@ static void ring_alarm(void *self) {
 
 static void say_goodbye(void *self) {
     Transport *transport = self;
+    if (transport->session) session_say_farewell(transport->session, END_STOPPING);
     if (transport->websocket)
         websocket_close(transport, CLOSE_GOING_AWAY, "the daemon is stopping");
 }

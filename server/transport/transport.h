@@ -71,8 +71,8 @@ void transport_wait(Transport *transport, Awaited awaited);
 // Takes nothing more, and closes once the session has sent all it has.
 void transport_close_when_done(Transport *transport);
 void transport_refuse_oversized(Transport *transport);
-// Closes without waiting for the session. A WebSocket is told the reason, which is a literal.
-void transport_cut(Transport *transport, const char *reason);
+// Tells the client why, and closes without waiting for the session.
+void transport_give_up(Transport *transport, EndReason reason);
 uint64_t transport_now_ns(const Transport *transport);
 
 // The error, as a line, for a connection beyond the limit.

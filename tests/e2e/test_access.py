@@ -87,7 +87,7 @@ class Access(Case):
         self.hang_up(json.dumps({"tokens": [
             {"token": "viewer", "role": "read"}, {"token": "new", "role": "admin"},
             {**TOKENS["tokens"][2], "components": ["Health"]}]}))
-        self.assertEqual((editor.lines.read(), narrow.lines.read()), (b"", b""))
+        self.assertEqual((editor.farewell(), narrow.farewell()), ("revoked", "revoked"))
         with self.refused("Unauthorized"):
             self.connect().call("auth.login", token="editor")
         self.assertEqual(self.connect("narrow").rows(), {self.entity: {"Health": 7}})
@@ -120,7 +120,7 @@ class Access(Case):
         token = self.player()
         player = self.connect(token)
         self.admin.call("auth.revoke", token=token)
-        self.assertEqual(player.lines.read(), b"")
+        self.assertEqual(player.farewell(), "revoked")
         with self.refused("Unauthorized"):
             self.connect().call("auth.login", token=self.player(ttl=1e-9))
 

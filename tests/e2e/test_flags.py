@@ -51,7 +51,7 @@ class Flags(Case):
             client = self.connect()
             client.call("server.ping")
             self.daemon.process.send_signal(number)
-            self.assertEqual((client.lines.read(), self.daemon.process.wait()), (b"", 0))
+            self.assertEqual((client.farewell(), self.daemon.process.wait()), ("stopping", 0))
 
     def test_a_world_ticks_by_itself_until_it_is_paused(self):
         world = self.world("--rate", 1000)

@@ -44,7 +44,7 @@ class Keepalive(Case):
         world, client = self.world(), self.connect()
         client.call("entity.spawn", ephemeral=True)
         client.call("server.keepalive", interval=3600, timeout=0.2)
-        self.assertEqual(client.lines.read(), b"")
+        self.assertEqual(client.farewell(), "timeout")
         eventually(lambda: not world.rows())
 
     def test_a_long_message_comes_in_pieces_and_a_short_one_as_text(self):
@@ -68,7 +68,7 @@ class Keepalive(Case):
             new.call("entity.spawn", components={"Name": "me"}, ephemeral=True)
             new.send(ENDLESS_STEP)
             if old:
-                self.assertEqual(old.lines.read(), b"")
+                self.assertEqual(old.farewell(), "replaced")
             old = new
 
     def test_a_wrong_key_and_ones_own_close_nothing(self):

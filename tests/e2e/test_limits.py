@@ -82,7 +82,7 @@ class Limits(Case):
     def test_an_oversized_message_is_answered_and_then_cut_off(self):
         world = self.capped("--max-message", "1K")
         reply = world.send(request("entity.spawn", components={"Note": "n" * 2000})).reply()
-        self.assertEqual((Refused(reply["error"]).kind, world.lines.read()), ("LimitExceeded", b""))
+        self.assertEqual((Refused(reply["error"]).kind, world.farewell()), ("LimitExceeded", "oversized"))
         reply = json.loads(self.daemon.http("/rpc", b" " * 2000)[1])
         self.assertEqual(Refused(reply["error"]).kind, "LimitExceeded")
 
@@ -131,6 +131,7 @@ class Limits(Case):
     def test_those_that_never_log_in_or_finish_a_request_are_closed(self):
         member = self.world(token="secret")
         idlers = [self.connect().send(start) for start in (b"", b"GET /ws HT", b'{"jsonrpc"')]
+        self.assertEqual(idlers.pop().farewell(), "timeout")
         for idler in idlers:
-            self.assertEqual(idler.socket.recv(1, socket.MSG_WAITALL), b"")
+            self.assertEqual(idler.lines.read(), b"", "it has not begun to speak JSON-RPC")
         self.assertEqual(member.step(), 1)

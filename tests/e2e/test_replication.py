@@ -102,7 +102,7 @@ class Replication(Replicated):
         with self.refused("Forbidden"):
             player.set(avatar, Health=99)
         writer.call("auth.revoke", token=token)
-        self.assertEqual(player.lines.read(), b"")
+        self.assertEqual(player.farewell(), "revoked")
         writer.step()
         self.assertEqual([(event["name"], event["from"]) for event in heard.next()["events"]],
                          [("_connected", avatar), ("fire", avatar), ("_disconnected", avatar)])
@@ -123,7 +123,7 @@ class Replication(Replicated):
         with self.assertRaises(Refused, msg="it expired while the writer was missed"):
             self.connect(token)
         self.start_writer("--data", "data")
-        self.assertEqual(owner.lines.read(), b"", "its ephemeral entity went with the writer")
+        self.assertEqual(owner.farewell(), "restarted", "its ephemeral entity went with the writer")
         self.assertTrue(mirror.next()["reset"])
         replica.set(entity, Health=2)
         self.assertEqual(replica.get(entity), {"Health": 2})
@@ -134,7 +134,7 @@ class Replication(Replicated):
         mirror = Mirror(self.connect(), "*")
         self.writer.stop()
         self.start_writer()
-        self.assertEqual(mirror.client.lines.read(), b"")
+        self.assertEqual(mirror.client.farewell(), "restarted")
 
     def test_a_second_writer_is_refused_unless_it_has_a_feed_of_its_own(self):
         self.start_writer()

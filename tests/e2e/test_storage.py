@@ -248,7 +248,7 @@ class Storage(StoreCase):
                 database.execute(sql)
 
         for damage, saying in [
-                (lambda: execute("PRAGMA user_version = 2"), "a newer worldd"),
+                (lambda: execute("PRAGMA user_version = 1000"), "a newer worldd"),
                 (lambda: execute("PRAGMA application_id = 1"), "some other program"),
                 (lambda: execute("DELETE FROM pieces WHERE id = 1"), "damaged"),
                 (lambda: execute("DELETE FROM pieces WHERE id = 3"), "damaged"),

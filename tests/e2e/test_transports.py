@@ -72,6 +72,7 @@ class Transports(Case):
         self.assertEqual(read_frame(client), (PONG_FRAME, b"hi"))
         self.assertEqual(json.loads(read_frame(client)[1]), PONG)
         self.daemon.stop()
+        self.assertEqual(json.loads(read_frame(client)[1])["method"], "connection.end")
         self.assertEqual(read_frame(client), (CLOSE, b"\x03\xe9the daemon is stopping"))
 
     def test_a_websocket_gets_a_large_reply_as_one_frame(self):
@@ -112,7 +113,9 @@ class Transports(Case):
         world.call("server.keepalive", interval=3600, replaces=call(replaced, "server.keepalive", interval=3600)["key"])
         self.assertIn(b"LimitExceeded", read_frame(wordy.send(frame(FINAL | TEXT, b" " * 1025)))[1])
         broken.send(frame(FINAL | MORE, b""))
-        for client, code, reason in [(revoked, 1008, b"its token was revoked, or has expired"),
+        for client, reason in (revoked, "revoked"), (replaced, "replaced"), (wordy, "oversized"):
+            self.assertEqual(json.loads(read_frame(client)[1])["params"]["error"]["data"]["reason"], reason)
+        for client, code, reason in [(revoked, 1008, b"its token was revoked"),
                                      (replaced, 1008, b"a newer connection replaces it"),
                                      (wordy, 1009, b"a message was too large"), (broken, 1002, b"")]:
             self.assertEqual((read_frame(client), client.lines.read()),

@@ -9,6 +9,10 @@ static uint64_t read_clock(void *self) {
     return ((Rig *)self)->now_ns;
 }
 
+static double read_wall_time(void *self) {
+    return 1.8e9 + (double)((Rig *)self)->now_ns / SECOND_NS;
+}
+
 static uint64_t draw(void *self) {
     return hash_mix(++((Rig *)self)->draws, 1);
 }
@@ -22,8 +26,9 @@ static void back_up(void *self, Backup *backup) {
 }
 
 static void start(Rig *rig) {
-    rig->hub = hub_create(&(HubOptions){
-        .platform = {rig, read_clock, draw}, .host = {rig, back_up}, .limits = rig->limits});
+    rig->hub = hub_create(&(HubOptions){.platform = {rig, read_clock, read_wall_time, draw},
+                                        .host = {rig, back_up},
+                                        .limits = rig->limits});
 }
 
 static void stop(Rig *rig) {
@@ -51,6 +56,7 @@ bool rig_restart(Rig *rig) {
     start(rig);
     if (rig->stored && !restore(rig)) return false;
     hub_ensure_main(rig->hub);
+    hub_resume_players(rig->hub);
     rig_commit(rig, NULL);
     return true;
 }

@@ -134,6 +134,12 @@ class Client:
     def notice(self):
         return self.notices.popleft() if self.notices else self.read()
 
+    def farewell(self):
+        """The reason in `connection.end`, which is the last thing that comes."""
+        notice = self.notice()
+        assert (notice["method"], self.lines.read()) == ("connection.end", b""), notice
+        return notice["params"]["error"]["data"]["reason"]
+
     def spawn(self, **components):
         return self.call("entity.spawn", components=components)["entity"]
 

@@ -58,9 +58,9 @@ static Buffer describe(const wd_world *which) {
         wd_entity entity = world_entity_at(which, index);
         if (!entity) continue;
         buffer_format(&text, "%llu", (unsigned long long)entity);
-        encode_components(&encoder, which, entity, NULL);
+        encode_components(&encoder, which, entity, NULL, NULL);
     }
-    encode_resources(&encoder, which, NULL);
+    encode_resources(&encoder, which, &(Visibility){0});
     buffer_format(&text, "%d", (int)wd_world_tick_count(which));
     return text;
 }

@@ -104,7 +104,7 @@ TEST(a_message_that_the_login_before_it_made_too_large_closes_the_connection) {
     session_receive(other.session, message.bytes, message.size);
     buffer_free(&message);
     const char *lines = call(&other, "server.ping", "{}");
-    assert_holds(lines, "LimitExceeded\"}}}\n{\"closed\"");
+    assert_holds(lines, "\"oversized\"}}}}\n{\"closed\"");
     assert_null(strstr(lines, "result"));
 }
 

@@ -61,6 +61,9 @@ typedef enum wd_status {
     WD_STORAGE_FAILED,
     WD_UNAVAILABLE,
     WD_WORLD_LOCKED, // A structural change while an iterator is open.
+    WD_UNKNOWN_PROCEDURE,
+    WD_REFUSED,
+    WD_SCRIPT_FAILED,
 } wd_status;
 
 // The kind's name on the wire, such as "MissingEntity".
@@ -99,8 +102,8 @@ WD_API wd_status wd_world_tick(wd_world *world, double delta_seconds);
 WD_API uint64_t wd_world_tick_count(const wd_world *world);
 WD_API size_t wd_world_entity_count(const wd_world *world);
 
-// Calls `body`. Unless that returns WD_OK, all it did to entities, resources, definitions and
-// events is undone: values, row order, links, ids and change marks. Transactions nest. Ticking,
+// Calls `body`. Unless that returns WD_OK, all it did to entities, resources, definitions, timers
+// and events is undone: values, row order, links, ids and change marks. Transactions nest. Ticking,
 // altering a component and dropping one are refused inside.
 WD_API wd_status wd_world_transact(wd_world *world, wd_status (*body)(wd_world *, void *user),
                                    void *user);

@@ -14,6 +14,10 @@
 
 #include <worldd/event.h>
 
+#include <worldd/timer.h>
+
 #include <worldd/system.h>
+
+#include <worldd/procedure.h>
 
 #endif

@@ -1,0 +1,69 @@
+// A ledger holds what a world must remember besides its entities: entries of bytes, each with a key
+// and a time at which it is due. They count as the world's memory, are undone with a transaction,
+// and are stored in the same commit as the writes beside them.
+#pragma once
+
+#include <worldd/world.h>
+
+#include "core/base/map.h"
+#include "core/base/vector.h"
+
+// The store's format has these numbers.
+typedef enum LedgerId {
+    LEDGER_TIMERS, // By id, and due by the world's time. See timer.c.
+    LEDGER_TTLS,   // By entity, likewise.
+    // The rest are the daemon's. These two are due by the clock.
+    LEDGER_ONCE,
+    LEDGER_TOKENS,
+    LEDGER_CONNECTED,
+    STORED_LEDGER_COUNT,
+    LEDGER_KICKS = STORED_LEDGER_COUNT,
+    LEDGER_COUNT,
+} LedgerId;
+
+typedef struct LedgerEntry {
+    uint64_t key;   // Not zero.
+    uint64_t owner; // Whose bytes it counts as; or zero.
+    double due;     // Not NaN.
+    uint32_t size;
+    uint32_t place; // In the heap.
+    char bytes[];
+} LedgerEntry;
+
+// All zeros is an empty one.
+typedef struct Ledger {
+    Map by_key;
+    VECTOR(LedgerEntry *) heap; // No entry is due before its parent. Ties go by key.
+    Map bytes_by_owner;
+    // While `lists_changes`, the keys that were put or removed since ledger_forget_changes. It
+    // stops listing them when they outnumber the entries.
+    VECTOR(uint64_t) changed;
+    bool lists_changes;
+} Ledger;
+
+static inline const LedgerEntry *ledger_find(const Ledger *ledger, uint64_t key) {
+    return map_get_pointer(&ledger->by_key, key);
+}
+
+// The entry that is due first, if that is by then; else NULL.
+static inline const LedgerEntry *ledger_due(const Ledger *ledger, double time) {
+    return ledger->heap.count && ledger->heap.items[0]->due <= time ? ledger->heap.items[0] : NULL;
+}
+
+// About the memory of an entry with this many bytes.
+size_t ledger_entry_bytes(size_t size);
+
+// Adds an entry with the head's key, owner, time and size, in place of any with that key.
+void ledger_put(wd_world *world, LedgerId id, const LedgerEntry *head, const void *bytes);
+// The same, unless the world has no room for it.
+wd_status ledger_try_put(wd_world *world, LedgerId id, const LedgerEntry *head, const void *bytes);
+// False if there was none.
+bool ledger_remove(wd_world *world, LedgerId id, uint64_t key);
+void ledger_clear(wd_world *world, LedgerId id);
+
+// Outside a transaction.
+void ledger_forget_changes(Ledger *ledger);
+
+// For the journal: `replaced` is what the key had before, or NULL.
+void ledger_undo(wd_world *world, LedgerId id, uint64_t key, LedgerEntry *replaced);
+void ledger_free(Ledger *ledger);

@@ -1,0 +1,132 @@
+// An entry of LEDGER_TOKENS holds what token_write gives, and is due when the token expires. One of
+// LEDGER_CONNECTED holds a u32: the player's connections whose end no tick has seen.
+#include "protocol/world/players.h"
+
+#include "protocol/access/token_format.h"
+
+typedef struct Players {
+    WorldObserver observer;
+    HostedWorld *hosted;
+    Entities departed; // Since the last boundary.
+} Players;
+
+static Players *players_of(const HostedWorld *hosted) {
+    return CONTAINER_OF(hosted->observers[OBSERVER_PLAYERS], Players, observer);
+}
+
+static uint32_t connection_count(const LedgerEntry *entry) {
+    Reader in = entry ? reader_of(entry->bytes, entry->size) : reader_of("", 0);
+    return take_u32(&in);
+}
+
+static void count_connection(wd_world *world, wd_entity player, int change) {
+    uint32_t count = connection_count(ledger_find(world_ledger(world, LEDGER_CONNECTED), player));
+    if (change < 0 && count <= 1) {
+        ledger_remove(world, LEDGER_CONNECTED, player);
+        return;
+    }
+    count += (uint32_t)change;
+    ledger_put(world, LEDGER_CONNECTED, &(LedgerEntry){player, .size = sizeof count}, &count);
+}
+
+// If the tick is full of events this one is lost, and there is nobody to tell.
+void players_note_connection(HostedWorld *hosted, wd_entity player, bool has_come) {
+    wd_event event = {has_come ? "_connected" : "_disconnected", .from = player};
+    wd_event_emit(hosted->world, &event);
+    if (!hosted->observers[OBSERVER_STORE]) return;
+    if (has_come) {
+        count_connection(hosted->world, player, 1);
+    } else {
+        vector_push(&players_of(hosted)->departed, player);
+    }
+}
+
+// Only now, or a crash before the tick would lose the event.
+static void at_boundary(WorldObserver *observer) {
+    Players *players = CONTAINER_OF(observer, Players, observer);
+    vector_each (player, &players->departed) count_connection(players->hosted->world, *player, -1);
+    vector_free(&players->departed);
+}
+
+wd_status players_store_token(HostedWorld *hosted, const Token *token) {
+    if (!hosted->observers[OBSERVER_STORE]) return WD_OK;
+    Buffer bytes = {0};
+    uint64_t now_ns = hosted_now_ns(hosted);
+    token_write(&bytes, token, now_ns);
+    double expiry = platform_wall_time(hosted->settings->platform) +
+                    (double)(token->expires_ns - MIN(token->expires_ns, now_ns)) / SECOND_NS;
+    wd_status status = ledger_try_put(
+        hosted->world, LEDGER_TOKENS,
+        &(LedgerEntry){token_key(token), 0, expiry, (uint32_t)bytes.size}, bytes.bytes);
+    buffer_free(&bytes);
+    return status;
+}
+
+static void restore_token(HostedWorld *hosted, const LedgerEntry *entry) {
+    double left = entry->due - platform_wall_time(hosted->settings->platform);
+    if (left <= 0) return;
+    Reader in = reader_of(entry->bytes, entry->size);
+    Token *token = token_read(&in, 0, 0);
+    // Should the clock have gone back, it still lasts no longer than it was issued for.
+    token->expires_ns =
+        hosted_now_ns(hosted) + (uint64_t)MIN(left * SECOND_NS, (double)token->expires_ns);
+    token->is_stored = true;
+    if (!in.damaged && token->policy.entity && tokens_add_player(hosted->settings->tokens, token))
+        visibility_want_tombstones(&token->policy.sees, hosted->world);
+    token_release(token);
+}
+
+void players_resume(HostedWorld *hosted) {
+    vector_each (entry, &world_ledger(hosted->world, LEDGER_TOKENS)->heap)
+        restore_token(hosted, *entry);
+    vector_each (entry, &world_ledger(hosted->world, LEDGER_CONNECTED)->heap) {
+        for (size_t left = MIN(connection_count(*entry), UINT16_MAX); left--;)
+            players_note_connection(hosted, (*entry)->key, false);
+    }
+}
+
+void players_revoke_token(HostedWorld *hosted, uint64_t key) {
+    ledger_remove(hosted->world, LEDGER_TOKENS, key);
+    tokens_revoke(hosted->settings->tokens, key, LOGIN_REVOKED);
+}
+
+void players_revoke(HostedWorld *hosted, wd_entity player) {
+    TokenKeys keys = {0};
+    tokens_list_of(hosted->settings->tokens, hosted->name, player, &keys);
+    vector_each (key, &keys) players_revoke_token(hosted, *key);
+    vector_free(&keys);
+}
+
+wd_status players_kick(HostedWorld *hosted, wd_entity player) {
+    return ledger_try_put(hosted->world, LEDGER_KICKS, &(LedgerEntry){player}, NULL);
+}
+
+void players_settle(HostedWorld *hosted) {
+    wd_world *world = hosted->world;
+    assert(!world_in_transaction(world));
+    for (const LedgerEntry *kick = NULL;
+         (kick = ledger_due(world_ledger(world, LEDGER_KICKS), 0));) {
+        players_revoke(hosted, kick->key);
+        ledger_remove(world, LEDGER_KICKS, kick->key);
+    }
+}
+
+// A player that is kicked in a tick still gets that tick's frames.
+static uint64_t work(WorldObserver *observer, uint64_t now_ns) {
+    (void)now_ns;
+    players_settle(CONTAINER_OF(observer, Players, observer)->hosted);
+    return NEVER;
+}
+
+static void destroy(WorldObserver *observer, CloseReason reason) {
+    (void)reason;
+    Players *players = CONTAINER_OF(observer, Players, observer);
+    vector_free(&players->departed);
+    free(players);
+}
+
+void players_attach(HostedWorld *hosted) {
+    Players *players = memory_allocate(sizeof *players);
+    *players = (Players){{NULL, at_boundary, work, destroy}, hosted};
+    hosted->observers[OBSERVER_PLAYERS] = &players->observer;
+}
