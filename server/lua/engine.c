@@ -29,7 +29,6 @@ static void destroy(Script *script) {
 // What it wrote before must be saved again before it is written over.
 static Savepoint begin_call(Script *script) {
     script->last_saved = 0;
-    script->call_count++;
     return journal_begin(script->world);
 }
 
@@ -78,6 +77,7 @@ static int run_top_level(lua_State *lua) {
     source += utf8_mark_size(source, strlen(source));
     sandbox_open_libraries(lua);
     references_open(lua);
+    chunks_open(lua);
     open_functions(lua);
     seed_random(lua, wd_world_tick_count(script->world));
     const char *label = lua_pushfstring(lua, "=%s", script->name);

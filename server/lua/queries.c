@@ -11,13 +11,6 @@
 #define QUERY "worldd.query"
 enum { MAX_QUERIES = 256 };
 
-typedef struct Loop {
-    size_t query_number;
-    uint64_t layout_version; // While that stands, the query need not be prepared again.
-    size_t next, count;
-    wd_entity entities[];
-} Loop;
-
 static bool selects_all(const wd_query *query) {
     vector_each (slot, &query->slots) {
         if (slot->joined && selects_all(slot->joined)) return true;
@@ -110,16 +103,20 @@ static void push_join(Script *script, const QuerySlot *slot, wd_entity entity) {
     matches->count = first;
 }
 
+wd_query *loop_query(Script *script, Loop *loop) {
+    if (loop->layout_version != world_layout_version(script->world)) {
+        begin(script->sandbox.lua, loop->query_number);
+        operation_end(script, 0);
+        loop->layout_version = world_layout_version(script->world);
+    }
+    return script->queries.items[loop->query_number].query;
+}
+
 static int next_row(lua_State *lua) {
     Script *script = script_of(lua);
     const wd_world *world = script->world;
     Loop *loop = lua_touserdata(lua, lua_upvalueindex(1));
-    if (loop->layout_version != world_layout_version(world)) {
-        begin(lua, loop->query_number);
-        operation_end(script, 0);
-        loop->layout_version = world_layout_version(world);
-    }
-    wd_query *query = script->queries.items[loop->query_number].query;
+    wd_query *query = loop_query(script, loop);
     int value_count = 1 + (int)query->slots.count;
     if (value_count > LUA_MINSTACK) luaL_checkstack(lua, value_count, NULL);
     while (loop->next < loop->count) {
@@ -139,15 +136,19 @@ static int next_row(lua_State *lua) {
     return 0;
 }
 
-// Ends the operation with an iterator over the script's `matches`.
-static int push_loop(Script *script, size_t query_number) {
+// Pushes a Loop over the script's `matches`.
+static void push_matches(Script *script, size_t query_number, int user_value_count) {
     check_visits(script);
-    lua_State *lua = script->sandbox.lua;
     size_t size = script->matches.count * sizeof(wd_entity);
-    Loop *loop = lua_newuserdatauv(lua, sizeof *loop + size, 0);
+    Loop *loop = lua_newuserdatauv(script->sandbox.lua, sizeof *loop + size, user_value_count);
     *loop = (Loop){query_number, world_layout_version(script->world), 0, script->matches.count};
     if (size) memcpy(loop->entities, script->matches.items, size);
-    lua_pushcclosure(lua, next_row, 1);
+}
+
+// Ends the operation with an iterator over them.
+static int push_loop(Script *script, size_t query_number) {
+    push_matches(script, query_number, 0);
+    lua_pushcclosure(script->sandbox.lua, next_row, 1);
     return operation_end(script, 1);
 }
 
@@ -156,6 +157,18 @@ static int each(lua_State *lua) {
     wd_query *query = begin(lua, number);
     scan_list(query, budget_of(script_of(lua)), &script_of(lua)->matches);
     return push_loop(script_of(lua), number);
+}
+
+static int chunks(lua_State *lua) {
+    size_t number = first_argument(lua);
+    wd_query *query = begin(lua, number);
+    Script *script = script_of(lua);
+    vector_each (slot, &query->slots) {
+        if (slot->joined) operation_raise(script, "a chunk has no room for a join: use each");
+    }
+    scan_list(query, budget_of(script), &script->matches);
+    push_matches(script, number, 1);
+    return operation_end(script, chunks_push_loop(lua));
 }
 
 // A ball about the component's value that is the second argument.
@@ -299,8 +312,9 @@ static int count(lua_State *lua) {
 
 void queries_open(lua_State *lua) {
     static const luaL_Reg methods[] = {
-        {"each", each},     {"near", near},   {"nearest", nearest},     {"within", within},
-        {"ranked", ranked}, {"count", count}, {"aggregate", aggregate}, {0}};
+        {"each", each},       {"chunks", chunks},       {"near", near},
+        {"nearest", nearest}, {"within", within},       {"ranked", ranked},
+        {"count", count},     {"aggregate", aggregate}, {0}};
     luaL_newmetatable(lua, QUERY);
     luaL_newlib(lua, methods);
     lua_setfield(lua, -2, "__index");

@@ -3,13 +3,12 @@
 // A reference is a light userdata that holds an entity, a component and whether it may write, so
 // making one allocates nothing. Its metamethods read and write the world's own column, which is how
 // only what a script really writes counts as changed.
-#include <float.h>
 #include <inttypes.h>
 
-#include "core/query/scalar.h"
 #include "core/storage/cell.h"
 #include "protocol/codec/decode.h"
 #include "protocol/codec/encode.h"
+#include "server/lua/number.h"
 #include "server/lua/script.h"
 
 _Static_assert(sizeof(void *) == 8 && MAX_COMPONENTS < 1 << 11, "a reference fits a pointer");
@@ -65,7 +64,6 @@ static _Noreturn void raise_unknown_field(Script *script, const Schema *schema, 
     operation_raise(script, "%s", wd_world_error(script->world)->message);
 }
 
-// NULL for the value of a relation to many. `name` may be NULL, which is an error.
 static inline const Field *field_named(Script *script, const Schema *schema, const char *name) {
     if (name && schema->kind == SCHEMA_RECORD) {
         vector_each (field, &schema->fields) {
@@ -76,6 +74,10 @@ static inline const Field *field_named(Script *script, const Schema *schema, con
         return schema->fields.count ? schema->fields.items : NULL;
     }
     raise_unknown_field(script, schema, name);
+}
+
+const Field *reference_field(Script *script, const Schema *schema, const char *name) {
+    return field_named(script, schema, name);
 }
 
 // Reading.
@@ -140,21 +142,6 @@ static int read_field(lua_State *lua) {
 }
 
 // Writing. The new value is at the top of the stack.
-
-// Whether it is a number that the type takes; if so, `bits` starts with it.
-static inline bool number_fits(lua_State *lua, wd_type type, void *bits) {
-    if (!type_is_number(type) || lua_type(lua, -1) != LUA_TNUMBER) return false;
-    if (type_is_real(type)) {
-        double real = lua_tonumber(lua, -1);
-        if (type == WD_F64) return memcpy(bits, &real, sizeof real);
-        return fabs(real) <= FLT_MAX && memcpy(bits, &(float){(float)real}, sizeof(float));
-    }
-    int exact = 0, width = 8 * (int)type_size(type) - (type < WD_U8);
-    int64_t whole = lua_tointegerx(lua, -1, &exact);
-    memcpy(bits, &whole, sizeof whole);
-    if (!exact || (whole < 0 && type >= WD_U8)) return false;
-    return width >= 63 || !((whole < 0 ? ~whole : whole) >> width);
-}
 
 static void write_checked(lua_State *lua, const Place *place, const Field *field) {
     Script *script = operation_begin(lua);

@@ -21,7 +21,6 @@ struct Script {
     ProcedureCall *procedure; // That is under way, or NULL.
     bool is_isolated;         // An isolated handler is under way...
     Savepoint isolation;      // ...since this.
-    uint64_t call_count;      // Of loads, ticks, procedures and isolated handlers.
     VECTOR(SavedQuery) queries;
     Names event_names;
     // What each id stood for when a reference was first made to it. An id may be given out again.
@@ -43,6 +42,12 @@ struct Script {
 
 static inline Script *script_of(lua_State *lua) {
     return (Script *)sandbox_of(lua);
+}
+
+static inline void script_note_referenced(Script *script, wd_component component) {
+    if (!script->referenced[component]) {
+        script->referenced[component] = world_retain_schema(script->world, component);
+    }
 }
 
 // engine.c: raises an error if a component that the script has references to was dropped.
@@ -76,13 +81,13 @@ void convert_push_json(Script *script, const char *json);
 // Entity 0 is the world. A reference looks its value up on each use, so it is safe to keep.
 static inline void reference_push(lua_State *lua, wd_entity entity, wd_component component,
                                   bool writable) {
-    Script *script = script_of(lua);
-    if (!script->referenced[component]) {
-        script->referenced[component] = world_retain_schema(script->world, component);
-    }
+    script_note_referenced(script_of(lua), component);
     uintptr_t bits = entity << 12 | component << 1 | writable;
     lua_pushlightuserdata(lua, (void *)bits); // NOLINT(performance-no-int-to-ptr)
 }
+
+// NULL for the value of a relation to many. An unknown name, or NULL, raises an error.
+const Field *reference_field(Script *script, const Schema *schema, const char *name);
 
 // A value of a field, as a script would read it there.
 void reference_push_scalar(Script *script, const Field *field, Scalar value);
@@ -94,6 +99,25 @@ bool reference_write_json(Script *script, int index);
 const void *reference_value(Script *script, int index, wd_component *component);
 
 void references_open(lua_State *lua);
+
+// queries.c
+
+// The ids that matched when a loop began.
+typedef struct Loop {
+    size_t query_number;
+    uint64_t layout_version; // While that stands, the query need not be prepared again.
+    size_t next, count;
+    wd_entity entities[];
+} Loop;
+
+// As the world's layout is now.
+wd_query *loop_query(Script *script, Loop *loop);
+
+// chunks.c
+
+// Makes the four values of a `for` of the Loop at the top of the stack, which has a user value.
+int chunks_push_loop(lua_State *lua);
+void chunks_open(lua_State *lua);
 
 // globals.c: checking arguments.
 

@@ -65,10 +65,18 @@ static void assert_output(const char *bytes, size_t size) {
 
 #define ASSERT_OUTPUT(literal) assert_output(literal, sizeof(literal) - 1)
 
+// A text frame, whose size is given as one escaped byte.
+#define FAREWELL(size, kind, why)                                                                  \
+    "\x81\x7e\0" size "{\"jsonrpc\":\"2.0\",\"method\":\"connection.end\",\"params\":{\"error\":"  \
+    "{\"code\":-32000,\"message\":\"the connection ends: " why "\",\"data\":{\"kind\":\"" kind     \
+    "\",\"reason\":\"timeout\"}}}}"
+
 TEST(a_silent_websocket_is_pinged_twice_and_closed_after_a_minute) {
     open_websocket(UPGRADE LOGIN "\r\n");
     assert_int_equal(lifetime("", false), 60);
-    ASSERT_OUTPUT("\x89\0\x89\0\x88\x25\x03\xf0nothing has arrived for its timeout");
+    ASSERT_OUTPUT("\x89\0\x89\0" FAREWELL(
+        "\xc4", "Unavailable", "nothing has arrived for its timeout") "\x88\x25\x03\xf0nothing has "
+                                                                      "arrived for its timeout");
 }
 
 TEST(a_websocket_that_only_answers_pings_stays) {
@@ -124,7 +132,9 @@ TEST(a_close_frame_is_answered_at_once_and_what_came_before_it_is_still_served) 
 TEST(a_websocket_that_does_not_log_in_is_told_so) {
     open_websocket(UPGRADE "\r\n");
     assert_int_equal(lifetime("", true), 11);
-    ASSERT_OUTPUT("\x88\x1b\x03\xf0it did not log in in time");
+    ASSERT_OUTPUT(
+        FAREWELL("\xbb", "Unauthorized",
+                 "it did not log in in time") "\x88\x1b\x03\xf0it did not log in in time");
 }
 
 TEST(a_program_on_tcp_may_sleep_unless_it_sets_a_timeout) {
