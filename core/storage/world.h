@@ -127,6 +127,12 @@ static inline Location *world_find(const wd_world *world, wd_entity entity) {
     return ids_find(&world->ids, entity, ID_ALIVE);
 }
 
+// Ahead of world_find. Any number will do.
+static inline void world_prefetch(const wd_world *world, wd_entity entity) {
+    if (entity_index(entity) < world->ids.locations.count)
+        __builtin_prefetch(world_location(world, entity));
+}
+
 static inline Table *world_table(const wd_world *world, const Location *location) {
     return world->tables_by_id.items[location->table];
 }

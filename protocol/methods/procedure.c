@@ -52,6 +52,8 @@ static wd_status read_arguments(Call *call, const Signature *signature, const vo
     char *value = arena_duplicate(call->decoder.arena, schema->defaults, schema->size);
     *args = value;
     if (!given) return check_required(call, signature, NULL);
+    // Looking several entities up then takes one wait for memory.
+    json_each_key (key, given) world_prefetch(call->world, json_id(key + 1));
     json_each_key (key, given) {
         const Field *field = schema_field(schema, key->text);
         if (!field) return fail_unknown_argument(call, signature, key);

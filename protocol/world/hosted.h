@@ -93,7 +93,7 @@ struct HostedWorld {
     bool tick_was_held;
     ModuleLock *module_lock; // NULL unless its systems need it, or once did.
     Procedures *procedures;  // NULL while it has none.
-    double wall_time;        // At the start of the tick, call or load that is under way.
+    double wall_time;        // Of the tick, load or call under way. A call's is zero until asked.
     uint64_t warned_ns;      // See hosted_may_warn.
     uint64_t last_tick_ns;
     uint64_t sweep_ns;   // When its unused indexes are next dropped.

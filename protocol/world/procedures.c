@@ -128,7 +128,7 @@ wd_status procedures_call(HostedWorld *hosted, const HostedProcedure *procedure,
                  system->error ? system->error : "");
         return WD_SCRIPT_FAILED;
     }
-    hosted->wall_time = platform_wall_time(hosted->settings->platform);
+    hosted->wall_time = 0;
     ScriptOutcome outcome = hosted->settings->engine->call(system->script, procedure->number, call);
     if (outcome == SCRIPT_DONE) return WD_OK;
     if (call->error.status == WD_REFUSED) return WD_REFUSED;

@@ -127,12 +127,17 @@ static int get(lua_State *lua) {
     const wd_world *world = script_of(lua)->world;
     wd_entity entity = live_entity(lua, 1);
     wd_component component = check_component(lua, 2);
-    if (!wd_entity_has(world, entity, component)) {
-        lua_pushnil(lua);
-    } else if (world_schema(world, component)->kind == SCHEMA_MARKER) {
-        lua_pushboolean(lua, true);
-    } else {
+    const Location *location = world_find(world, entity);
+    const Table *table = location ? world_table(world, location) : NULL;
+    const Column *column = table ? table_column(table, component) : NULL;
+    if (column) {
+        // The script is about to read it, and often to write it.
+        __builtin_prefetch(column_at(column, location->row));
+        __builtin_prefetch(&column->row_marks[location->row]);
+        __builtin_prefetch(&table->entities[location->row]);
         reference_push(lua, entity, component, true);
+    } else {
+        table &&table_has(table, component) ? lua_pushboolean(lua, true) : lua_pushnil(lua);
     }
     return 1;
 }

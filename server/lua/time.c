@@ -9,7 +9,9 @@ static int world_time(lua_State *lua) {
 }
 
 static int wall_time(lua_State *lua) {
-    lua_pushnumber(lua, script_of(lua)->hosted->wall_time);
+    HostedWorld *hosted = script_of(lua)->hosted;
+    if (!hosted->wall_time) hosted->wall_time = platform_wall_time(hosted->settings->platform);
+    lua_pushnumber(lua, hosted->wall_time);
     return 1;
 }
 

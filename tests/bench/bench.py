@@ -8,6 +8,7 @@ import sys
 
 from asking import geo, live, lookup, near, owners
 from replicas import replicas
+from rules import teams, timers, transfers
 from scaling import scaling
 from shares import shares
 from streaming import fanout, frame, growth, regions, sparse, stall
@@ -16,7 +17,7 @@ from writing import lua, memory, storage, writes
 
 MEASURES = {measure.__name__: measure for measure in (
     frame, sparse, fanout, regions, stall, neighbour, cores, writes, memory, storage, lua, replicas, growth,
-    scaling, shares, lookup, live, owners, near, geo)}
+    scaling, shares, lookup, live, owners, near, geo, transfers, timers, teams)}
 
 if not set(sys.argv[1:]) <= set(MEASURES):
     sys.exit(f"{__doc__}\nMeasures: {' '.join(MEASURES)}")

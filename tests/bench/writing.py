@@ -14,26 +14,26 @@ from wire import Client, eventually, free_port, request
 COUNT = 100000
 
 
-def pipelined_ns(pid, client, messages, good):
+def pipelined_ns(pid, client, messages, good, rounds=3):
     def work():
         sender = threading.Thread(target=client.send, args=[b"".join(messages)])
         sender.start()
         assert all(good in client.lines.readline() for _ in messages)
         sender.join()
 
-    return best_ns(pid, work, rounds=3) / len(messages)
+    return best_ns(pid, work, rounds=rounds) / len(messages)
 
 
 def redis_message(words):
     return b"*%d\r\n" % len(words) + "".join(f"${len(str(word))}\r\n{word}\r\n" for word in words).encode()
 
 
-def redis_ns(commands, first=()):
+def redis_ns(commands, first=(), flags=()):
     port = free_port()
     with contextlib.ExitStack() as exits:
         redis = exits.enter_context(subprocess.Popen(
-            ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", ""], stdout=subprocess.DEVNULL,
-            executable="redis-check-rdb"))  # The same program, from a package that starts no service.
+            ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", "", *flags],
+            stdout=subprocess.DEVNULL, executable="redis-check-rdb"))  # The same program, from a package that starts no service.
         exits.callback(redis.kill)
         eventually(lambda: is_open(port))
         client = exits.enter_context(contextlib.closing(Client(port)))
