@@ -24,6 +24,7 @@ $(BUILD)/tests/puppet: $(call objects,tests/simulation/puppet.c) $(RIG_OBJECTS)
 test-simulation: $(BUILD)/tests/puppet
 	$(PYTHON) tests/simulation/simulate.py $< $(SEEDS)
 	$(PYTHON) tests/simulation/players.py $< $(SEEDS)
+	$(PYTHON) tests/simulation/twins.py $< $(or $(SEEDS),0 12)
 	$(PYTHON) tests/simulation/greed.py $< $(SEEDS)
 	$(PYTHON) tests/simulation/ordering.py $< $(SEEDS)
 

@@ -48,7 +48,8 @@ def passing(world: World, test: Json) -> set[int]:
             return world.entities.keys() & {operand}
         case "related":
             return {entity for entity in world.entities
-                    if all(target in world.targets(entity, relation) for relation, target in operand.items())}
+                    if all(target in world.entities and target in world.targets(entity, relation)
+                           for relation, target in operand.items())}
         case "not":
             return world.entities.keys() - passing(world, operand)
     passed = Counter(entity for inner in operand for entity in passing(world, inner))

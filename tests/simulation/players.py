@@ -1,7 +1,7 @@
 """Usage: players.py PUPPET [FIRST_SEED [COUNT]]
 
 Two players make random requests while the world changes. Every answer and every frame must be that of
-a world which holds only what the player may know: its components, of the entities in its scope. They
+a world which holds only what the player may know, by its scope and its rules of sight. They
 often stream the very same words, which `$self` or their rights give different meanings.
 """
 
@@ -9,14 +9,13 @@ import json
 import re
 import sys
 
-import generate_regions
 import generate_values
 import generate_writes
 from answers import check_answers, question, reword
 from driver import WRITER, Driver, run_seeds, seen
 from generate_queries import LIFECYCLE, Queries
 from model import World
-from model_regions import inside
+from rights import Rights, choose_rights
 from schema import COMPONENTS, DEFINITIONS, Json, Values
 from viewer import Viewer, viewer_for
 from wording import bind_self, can_be_asked, leaves
@@ -26,23 +25,18 @@ HIDDEN = "UnknownComponent", "MissingEntity", "Forbidden"  # The answers to nami
 
 
 class Player:
-    def __init__(self, game: "Game", peer: int, avatar: int, readable: set[str], scope: Json) -> None:
+    def __init__(self, game: "Game", peer: int, avatar: int, rights: Rights) -> None:
         self.game, self.chance, self.peer = game, game.chance, peer
-        self.avatar, self.readable, self.scope = avatar, readable, scope
+        self.avatar, self.rights, self.readable = avatar, rights, rights.readable
         self.viewers: list[Viewer] = []
         self.boundaries: dict[int, World] = {}
         self.cursors: set[tuple[int, str]] = set()
 
     def visible(self, world: World) -> set[int]:
-        return inside(world, self.scope) if self.scope else set(world.entities)
+        return self.rights.visible(world, self.avatar)
 
     def known(self) -> World:
-        """The world as the player may know it."""
-        world = self.game.world.copy()
-        visible, world.is_whole = self.visible(world), False
-        world.entities = {entity: {name: value for name, value in values.items() if name in self.readable}
-                          for entity, values in world.entities.items() if entity in visible}
-        return world
+        return self.rights.known(self.game.world, self.avatar)
 
     def take_part(self, part: Json) -> None:
         viewer = next(each for each in self.viewers if each.stream in (part["stream"], None))
@@ -94,6 +88,7 @@ class Player:
                 del self.viewers[0]
             self.viewers.append(viewer_for(asked, worded, {}))
             self.viewers[-1].start(known)
+            self.viewers[-1].guarded = set(self.rights.read_where)
             self.call("stream.subscribe", **worded)
 
     def check_query(self) -> None:
@@ -145,7 +140,7 @@ class Player:
         """Mostly, so that `$self` means something."""
         for _ in range(5):
             if self.avatar in self.game.world.entities.keys() - self.visible(self.game.world):
-                name = self.scope["component"]
+                name = self.rights.scope["component"]
                 self.game.apply(generate_writes.set_one(
                     self.avatar, {name: generate_values.component(self.chance, name, [])}))
 
@@ -191,22 +186,21 @@ class Game(Driver):
                 viewer.expect_nothing_missed(self.tick, player.boundaries[self.tick])
         self.command("validate")
 
-    def add_player(self, peer: int, readable: set[str], scope: Json) -> None:
-        self.apply(generate_writes.spawn({"Position": {}, "Place": {}, "Stats": {}, "Health": peer}))
-        avatar = max(self.world.entities)
-        self.players.append(Player(self, peer, avatar, readable, bind_self(scope, avatar)))
+    def add_player(self, peer: int, rights: Rights) -> None:
+        self.players.append(Player(self, peer, peer, rights))
         self.command("open", peer)
-        token = self.call("auth.issue", entity=avatar, read=sorted(readable), write=["Health"],
-                          **({"scope": self.players[-1].scope} if scope else {}))["token"]
+        token = self.call("auth.issue", entity=peer, write=["Health"], **rights.params())["token"]
         self.call("auth.login", peer, token=token)
 
     def play(self) -> None:
         self.command("open", WRITER)
         self.call("world.load", data={"components": DEFINITIONS})
-        rights = [(set(self.chance.sample(COMPONENTS, len(COMPONENTS) - 2)),
-                   generate_regions.scope(self.chance, self.seed + 5 * index)) for index in range(2)]
-        self.add_player(1, *rights[0])
-        self.add_player(2, self.chance.choice(rights)[0], self.chance.choice(rights)[1])
+        for avatar in 1, 2:
+            self.apply(generate_writes.spawn({"Position": {}, "Place": {}, "Stats": {}, "Health": avatar}))
+        first, second = (choose_rights(self.chance, self.world, self.seed + 5 * index) for index in range(2))
+        self.add_player(1, first)
+        self.add_player(2, self.chance.choice([first, first, second, first._replace(scope=second.scope),
+                                               first._replace(sees=second.sees)]))
         for _ in range(ROUNDS):
             self.choose_indexes()
             for player in self.players:
