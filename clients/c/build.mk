@@ -35,6 +35,7 @@ $(BUILD)/c-client/window: $(call objects,docs/examples/sdl2/window.c) $(BUILD)/l
 	@mkdir -p $(@D)
 	$(CC) $(LDFLAGS) $^ -lcjson -lSDL2 -o $@
 
-test-c-client: $(BUILD)/c-client/test-client $(BUILD)/c-client/test-scenarios $(WORLDD)
+test-c-client: $(addprefix $(BUILD)/c-client/test-,client sessions scenarios) $(WORLDD)
 	$(BUILD)/c-client/test-client
+	$(BUILD)/c-client/test-sessions
 	$(BUILD)/c-client/test-scenarios tests/scenarios/scenarios.json

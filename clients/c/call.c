@@ -1,59 +1,14 @@
-// Requests, their replies and errors.
+// Requests and their replies.
 #include "clients/c/internal.h"
 
-#include <limits.h>
-#include <stdio.h>
-#include <sys/param.h>
-
 enum { MAX_UNSENT_BYTES = 64 << 20 };
-
-static void copy_cut(char *target, size_t capacity, const char *string) {
-    Text text = {0};
-    text_add_spelling_nuls(&text, string);
-    snprintf(target, capacity, "%.*s", (int)utf8_cut(text.bytes, capacity - 1), text.bytes);
-    text_free(&text);
-}
-
-bool error_set(wd_client_error *error, const char *kind, const char *format, ...) {
-    if (!error) return false;
-    Text message = {0};
-    va_list arguments;
-    va_start(arguments, format);
-    text_format_list(&message, format, arguments);
-    va_end(arguments);
-    *error = (wd_client_error){0};
-    copy_cut(error->kind, sizeof error->kind, kind);
-    copy_cut(error->message, sizeof error->message, message.bytes);
-    text_free(&message);
-    return false;
-}
-
-void error_read(wd_client_error *error, const cJSON *object) {
-    const cJSON *data = json_get(object, "data");
-    const char *kind = json_get_string(data, "kind");
-    error_set(error, *kind ? kind : "Unknown", "%s", json_get_string(object, "message"));
-    copy_cut(error->path, sizeof error->path, json_get_string(data, "path"));
-    error->line = (int)MIN(json_get_whole(data, "line"), INT_MAX);
-    error->column = (int)MIN(json_get_whole(data, "column"), INT_MAX);
-}
-
-static void queue_push(CallQueue *queue, Call *call) {
-    call->next = NULL;
-    *(queue->first ? &queue->last->next : &queue->first) = call;
-    queue->last = call;
-}
-
-static Call *queue_pop(CallQueue *queue) {
-    Call *call = queue->first;
-    if (call) queue->first = call->next;
-    return call;
-}
 
 // The daemon refuses `world` where it means nothing, and no world is made or dropped by default.
 static bool takes_the_clients_world(const char *method) {
     static const char *const others[] = {
-        "server.",    "rpc.",       "auth.login",  "world.list",         "world.create",
-        "world.drop", "stream.ack", "stream.move", "stream.unsubscribe", "query.unregister",
+        "server.",          "rpc.",       "auth.login", "auth.info",   "world.list",
+        "world.create",     "world.drop", "stream.ack", "stream.move", "stream.unsubscribe",
+        "query.unregister",
     };
     for (size_t i = 0; i < COUNT_OF(others); i++)
         if (starts_with(method, others[i])) return false;
@@ -88,12 +43,23 @@ static Call *call_create(wd_client *client, const char *method, const char *para
 
 static void call_launch(wd_client *client, Call *call) {
     text_append(&client->outbox, call->line.bytes, call->line.size);
-    text_free(&call->line);
+    if (!call->has_once) text_free(&call->line);
     queue_push(&client->flying, call);
     connection_flush(client);
 }
 
-static void call_finish(Call *call, Span result, const wd_client_error *error) {
+void call_set_detail(wd_client *client, cJSON *detail) {
+    cJSON_Delete(client->detail);
+    client->detail = detail;
+}
+
+const cJSON *wd_client_detail(const wd_client *client) {
+    return client->detail;
+}
+
+void call_finish(wd_client *client, Call *call, Span result, const wd_client_error *error,
+                 cJSON *detail) {
+    call_set_detail(client, detail);
     if (call->done) call->done(call, result, error);
     text_free(&call->line);
     free(call);
@@ -105,26 +71,37 @@ void call_now(wd_client *client, const char *method, const char *params, CallDon
 }
 
 void calls_release(wd_client *client) {
-    for (Call *call; (call = queue_pop(&client->held));) call_launch(client, call);
-    client->held_bytes = 0;
+    retries_expire(client);
+    connection_notice_fork(client); // A callback may have forked.
+    if (client->state != READY) return;
+    for (Call *call; (call = queue_pop_older(&client->held, &client->retries.calls));)
+        call_launch(client, call);
 }
 
 void calls_disown(wd_client *client) {
-    for (Call *call; (call = queue_pop(&client->held));) queue_push(&client->flying, call);
-    client->held_bytes = 0;
+    for (Call *call; (call = queue_pop_older(&client->held, &client->retries.calls));)
+        queue_push(&client->flying, call);
 }
 
 void calls_fail_flying(wd_client *client, const wd_client_error *error) {
-    for (Call *call; (call = queue_pop(&client->flying));) call_finish(call, (Span){0}, error);
+    for (Call *call; (call = queue_pop(&client->flying));)
+        call_finish(client, call, (Span){0}, error, NULL);
 }
 
 void calls_fail(wd_client *client, const wd_client_error *error) {
+    bool is_final = client->state == ENDED || client->state == CLOSED;
+    if (is_final) calls_disown(client);
+    client->retries.cause = *error;
     // Calls that the callbacks make now are for the next attempt.
-    CallQueue queues[] = {client->flying, client->held};
-    client->flying = client->held = (CallQueue){0};
-    client->held_bytes = 0;
-    for (size_t i = 0; i < COUNT_OF(queues); i++)
-        for (Call *call; (call = queue_pop(&queues[i]));) call_finish(call, (Span){0}, error);
+    CallQueue failed = {0};
+    for (Call *call; (call = queue_pop(client->flying.first ? &client->flying : &client->held));) {
+        if (call->has_once && !is_final)
+            queue_insert(&client->retries.calls, call);
+        else
+            queue_push(&failed, call);
+    }
+    for (Call *call; (call = queue_pop(&failed));)
+        call_finish(client, call, (Span){0}, error, NULL);
 }
 
 bool calls_receive(wd_client *client, const char *message) {
@@ -132,70 +109,98 @@ bool calls_receive(wd_client *client, const char *message) {
     if (!id.start || !client->flying.first) return false;
     // A request that could not be read is answered with a null id.
     if (*id.start != 'n' && strtoull(id.start, NULL, 10) != client->flying.first->id) return false;
-    if (result.start) {
-        call_finish(queue_pop(&client->flying), result, NULL);
-        return true;
-    }
-    Span failure = json_member(message, "error");
-    cJSON *object = json_parse(failure);
-    if (!object) return false;
+    cJSON *failure = result.start ? NULL : json_parse(json_member(message, "error"));
+    if (!result.start && !failure) return false;
     wd_client_error error;
-    error_read(&error, object);
-    cJSON_Delete(object);
-    call_finish(queue_pop(&client->flying), result, &error);
+    if (failure) error_read(&error, failure);
+    Call *call = queue_pop(&client->flying);
+    if (call->has_once && failure && equal(error.kind, "Unavailable")) {
+        retry_later(client, call, &error);
+    } else {
+        if (call->has_once) client->retries.backoff_ms = 0;
+        cJSON *detail =
+            cJSON_DetachItemFromObjectCaseSensitive(json_get(failure, "data"), "detail");
+        call_finish(client, call, result, failure ? &error : NULL, detail);
+    }
+    cJSON_Delete(failure);
     return true;
 }
 
-static bool call_start(wd_client *client, const char *method, const char *params, Call how,
-                       wd_client_error *error) {
+// Writes `params` with a random key in place of `once`, which is the value true.
+static bool write_keyed(Text *out, const char *params, Span once, wd_client_error *error) {
+    text_append(out, params, (size_t)(once.start - params));
+    if (!retry_write_key(out, error)) return false;
+    text_add(out, once.start + once.size);
+    return true;
+}
+
+static void call_submit(wd_client *client, Call *call) {
+    CallQueue *retries = &client->retries.calls;
+    if (call->has_once && (client->state != READY || retries->first))
+        queue_push(retries, call);
+    else if (client->state != READY)
+        queue_push(&client->held, call);
+    else
+        call_launch(client, call);
+}
+
+bool call_start(wd_client *client, const char *method, const char *params, Call how,
+                wd_client_error *error) {
     if (client->state == CLOSED) return error_set(error, "Disconnected", "the client was closed");
     if (params && !json_is_object(params))
         return error_set(error, "ParseError", "the params of %s are not a JSON object", method);
-    if (client->held_bytes + client->outbox.size - client->outbox_sent > MAX_UNSENT_BYTES)
+    size_t waiting_bytes = client->held.bytes + client->retries.calls.bytes;
+    if (waiting_bytes + client->outbox.size - client->outbox_sent > MAX_UNSENT_BYTES)
         return error_set(error, "LimitExceeded", "64 MiB of calls are still unsent");
     connection_notice_fork(client);
-    Call *call = call_create(client, method, params, how);
-    if (client->state == READY) {
-        call_launch(client, call);
-    } else {
-        client->held_bytes += call->line.size;
-        queue_push(&client->held, call);
-    }
-    return true;
+    Span once = params ? json_member(params, "once") : (Span){0};
+    bool wants_key = once.start && once.size == strlen("true") && starts_with(once.start, "true");
+    how.has_once = wants_key || (once.start && *once.start == '"');
+    how.started_ms = now_ms();
+    Text keyed = {0};
+    bool is_ready = !wants_key || write_keyed(&keyed, params, once, error);
+    if (is_ready)
+        call_submit(client, call_create(client, method, wants_key ? keyed.bytes : params, how));
+    text_free(&keyed);
+    return is_ready;
 }
 
-static cJSON *parse_result(Span result, wd_client_error *error) {
+cJSON *call_parse_result(Span result, wd_client_error *error) {
     cJSON *value = json_parse(result);
     if (!value) error_set(error, "ParseError", "the daemon's reply cannot be read");
     return value;
 }
 
-static void tell_sender(const Call *call, Span result, const wd_client_error *error) {
+void call_tell_sender(const Call *call, Span result, const wd_client_error *error) {
     wd_client_error unreadable;
-    cJSON *value = error ? NULL : parse_result(result, &unreadable);
+    cJSON *value = error ? NULL : call_parse_result(result, &unreadable);
     call->reply(value, error || value ? error : &unreadable, call->user);
     cJSON_Delete(value);
 }
 
 bool wd_client_send(wd_client *client, const char *method, const char *params,
                     wd_client_reply *reply, void *user, wd_client_error *error) {
-    Call how = {.done = reply ? tell_sender : NULL, .reply = reply, .user = user};
+    Call how = {.done = reply ? call_tell_sender : NULL, .reply = reply, .user = user};
     return call_start(client, method, params, how, error);
 }
 
 typedef struct Waiter {
+    wd_client *client;
     bool is_done;
     char *result;
-    wd_client_error *error;
+    wd_client_error failure;
+    cJSON *detail; // Kept from the replies that come in the same poll.
 } Waiter;
 
 static void wake_waiter(const Call *call, Span result, const wd_client_error *error) {
     Waiter *waiter = call->user;
     waiter->is_done = true;
-    if (!error)
+    waiter->detail = waiter->client->detail;
+    waiter->client->detail = NULL;
+    if (error)
+        waiter->failure = *error;
+    else
         waiter->result = allocated(strndup(result.start, result.size));
-    else if (waiter->error)
-        *waiter->error = *error;
 }
 
 char *wd_client_call_text(wd_client *client, const char *method, const char *params,
@@ -207,17 +212,20 @@ char *wd_client_call_text(wd_client *client, const char *method, const char *par
     }
     wd_client_poll(client, 0); // The connection may have ended since the program last looked.
     if (client->state == WAITING) client->deadline_ms = 0;
-    Waiter waiter = {.error = error};
+    call_set_detail(client, NULL);
+    Waiter waiter = {client};
     if (!call_start(client, method, params, (Call){.done = wake_waiter, .user = &waiter}, error))
         return NULL;
     while (!waiter.is_done) wd_client_poll(client, client->timeout_ms);
+    call_set_detail(client, waiter.detail);
+    if (!waiter.result && error) *error = waiter.failure;
     return waiter.result;
 }
 
 cJSON *wd_client_call(wd_client *client, const char *method, const char *params,
                       wd_client_error *error) {
     char *text = wd_client_call_text(client, method, params, error);
-    cJSON *result = text ? parse_result((Span){text, strlen(text)}, error) : NULL;
+    cJSON *result = text ? call_parse_result((Span){text, strlen(text)}, error) : NULL;
     free(text);
     return result;
 }

@@ -1,10 +1,11 @@
-// The life of a connection: WAITING, CONNECTING, GREETING, READY, and on any failure WAITING again.
+// The life of a connection: WAITING, ASKING if it needs a token, CONNECTING, GREETING, READY, and
+// on any failure WAITING again, or ENDED if there is no way back.
 #include "clients/c/internal.h"
 
 #include <errno.h>
 #include <poll.h>
+#include <stdio.h>
 #include <sys/param.h>
-#include <time.h>
 #include <unistd.h>
 
 #define DEFAULT_ADDRESS "127.0.0.1:7373"
@@ -14,22 +15,10 @@ enum {
     MAX_CONNECT_MS = 10000,
     MIN_HEARTBEAT_MS = 100, // The range that server.keepalive takes.
     MAX_HEARTBEAT_MS = 3600000,
-    MIN_BACKOFF_MS = 50,
-    MAX_BACKOFF_MS = 2000,
     READ_BYTES = 256 << 10,
     MAX_READS_PER_POLL = 16, // So that a flood of frames cannot keep a poll from returning.
     MAX_MESSAGE_BYTES = 1 << 30,
 };
-
-static int64_t now_us(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (int64_t)time.tv_sec * 1000000 + time.tv_nsec / 1000;
-}
-
-static int64_t now_ms(void) {
-    return now_us() / 1000;
-}
 
 static void hang_up(wd_client *client) {
     // Closing alone would leave the connection open while a forked child has the socket too.
@@ -44,7 +33,7 @@ void connection_notice_fork(wd_client *client) {
     if (client->process == getpid()) return;
     hang_up(client);
     client->process = getpid();
-    client->state = FORKED;
+    if (client->state != ENDED) client->state = FORKED;
     client->deadline_ms = 0;
     text_free(&client->key);
     calls_disown(client);
@@ -58,22 +47,60 @@ static void leave_parent(wd_client *client) {
     calls_fail_flying(client, &error);
 }
 
-// Ends the connection or the attempt for the reason in `client->failure`.
-static void back_off(wd_client *client) {
+// Ends the connection or the attempt for the cause in `client->failure`. `reason` is the daemon's
+// word for it, and `lost` is what the calls hear. `next` is WAITING or ENDED.
+static void disconnect(wd_client *client, State next, const char *reason,
+                       const wd_client_error *lost) {
     hang_up(client);
-    client->state = WAITING;
-    client->backoff_ms = MIN(MAX(client->backoff_ms * 2, MIN_BACKOFF_MS), MAX_BACKOFF_MS);
-    // The clock's last digits keep the clients of one daemon from all coming back at once.
-    client->deadline_ms = now_ms() + client->backoff_ms / 2 + now_us() % (client->backoff_ms / 2);
+    client->state = next;
+    client->deadline_ms = next == ENDED ? NEVER : next_attempt_ms(&client->backoff_ms);
+    client->token.fresh_until_ms = 0;
+    snprintf(client->end_reason, sizeof client->end_reason, "%s", reason);
     streams_suspend(client);
-    calls_fail(client, &client->failure);
+    calls_fail(client, lost);
+    if (next == ENDED) streams_end(client, &client->failure);
     if (client->connection) client->connection(&client->failure, client->user);
 }
 
-static void fail(wd_client *client, const char *cause) {
+static void back_off(wd_client *client) {
+    disconnect(client, WAITING, "", &client->failure);
+}
+
+static wd_client_error describe_loss(const wd_client *client, const char *cause) {
+    wd_client_error error;
     const char *what = client->state == READY ? "lost the connection" : "cannot connect";
-    error_set(&client->failure, "Disconnected", "%s to %s: %s", what, client->address, cause);
+    error_set(&error, "Disconnected", "%s to %s: %s", what, client->address, cause);
+    return error;
+}
+
+static void fail(wd_client *client, const char *cause) {
+    client->failure = describe_loss(client, cause);
     back_off(client);
+}
+
+static void end_for_good(wd_client *client, const wd_client_error *error) {
+    wd_client_error lost = describe_loss(client, error->message);
+    client->failure = *error;
+    disconnect(client, ENDED, "", &lost);
+}
+
+// The params of connection.end. Returns false if they are not JSON.
+static bool hear_farewell(wd_client *client, Span params) {
+    static const char preamble[] = "the connection ends: ";
+    cJSON *error = params.start ? json_parse(json_member(params.start, "error")) : NULL;
+    if (!error) return false;
+    error_read(&client->failure, error);
+    const char *reason = json_get_string(json_get(error, "data"), "reason");
+    const char *cause = client->failure.message;
+    if (starts_with(cause, preamble)) cause += strlen(preamble);
+    wd_client_error lost = describe_loss(client, cause);
+    bool is_expired = equal(reason, "expired");
+    bool is_final = equal(reason, "revoked") || equal(reason, "dropped") ||
+                    (is_expired && !client->token.function);
+    if (is_expired) token_forget(client);
+    disconnect(client, is_final ? ENDED : WAITING, reason, &lost);
+    cJSON_Delete(error);
+    return true;
 }
 
 static void try_endpoints(wd_client *client, size_t first, int last_errno) {
@@ -127,19 +154,35 @@ static void ask_for_heartbeats(wd_client *client) {
     text_free(&params);
 }
 
+static void hear_refusal(wd_client *client, const wd_client_error *error) {
+    bool is_about_token = equal(error->kind, "Unauthorized");
+    if (!is_about_token || !client->token.function) {
+        client->failure = *error;
+        if (is_about_token) streams_end(client, error);
+        back_off(client);
+    } else if (client->token.is_fresh) {
+        end_for_good(client, error);
+    } else { // The same attempt goes on with a new token, so the held calls stay.
+        token_forget(client);
+        hang_up(client);
+        client->state = WAITING;
+        client->deadline_ms = 0;
+    }
+}
+
 static void greeted(const Call *call, Span result, const wd_client_error *error) {
     (void)result;
     wd_client *client = call->user;
     if (client->state != GREETING) return;
     if (error) {
-        client->failure = *error;
-        if (equal(error->kind, "Unauthorized")) streams_end(client, error);
-        back_off(client);
+        hear_refusal(client, error);
         return;
     }
     client->state = READY;
     client->backoff_ms = 0;
+    *client->end_reason = '\0';
     note_life(client);
+    token_plan_renewal(client);
     streams_resume(client);
     calls_release(client);
     if (client->connection) client->connection(NULL, client->user);
@@ -151,16 +194,7 @@ static void greet(wd_client *client) {
     text_free(&client->inbox);
     client->inbox_scanned = 0;
     ask_for_heartbeats(client);
-    if (!client->token) {
-        call_now(client, "server.ping", NULL, greeted, client);
-        return;
-    }
-    Text params = {0};
-    text_add(&params, "{\"token\":");
-    json_write_string(&params, client->token);
-    text_add(&params, "}");
-    call_now(client, "auth.login", params.bytes, greeted, client);
-    text_free(&params);
+    token_log_in(client, greeted);
 }
 
 void connection_flush(wd_client *client) {
@@ -180,7 +214,9 @@ static bool dispatch(wd_client *client, const char *message) {
     if (!*json_skip_space(message)) return true;
     Span method = json_member(message, "method");
     if (!method.start) return calls_receive(client, message);
-    return streams_receive(client, method, json_member(message, "params"));
+    Span params = json_member(message, "params");
+    if (starts_with(method.start, "\"connection.end\"")) return hear_farewell(client, params);
+    return streams_receive(client, method, params);
 }
 
 static void dispatch_lines(wd_client *client) {
@@ -214,7 +250,13 @@ static void receive(wd_client *client) {
 }
 
 static void pass_deadline(wd_client *client) {
-    if (client->state == WAITING) {
+    if (client->state == WAITING && token_is_missing(client)) {
+        client->state = ASKING;
+        client->deadline_ms = now_ms() + client->timeout_ms;
+        client->token.function(client, client->user);
+    } else if (client->state == ASKING && token_is_missing(client)) {
+        fail(client, "the token function gave no token");
+    } else if (client->state == WAITING || client->state == ASKING) {
         try_endpoints(client, 0, 0);
     } else if (client->state == CONNECTING) {
         try_endpoints(client, client->endpoint + 1, ETIMEDOUT);
@@ -246,12 +288,9 @@ static bool is_socket_ready(const wd_client *client, int64_t wait_ms) {
     return poll(&socket, 1, (int)MAX(wait_ms, 0)) > 0;
 }
 
-bool wd_client_poll(wd_client *client, int wait_ms) {
-    connection_notice_fork(client);
-    if (client->is_in_callback) return client->state == READY;
-    client->is_in_callback = true;
-    if (client->state == FORKED) leave_parent(client);
-    int64_t left_ms = client->deadline_ms - now_ms();
+static void serve(wd_client *client, int wait_ms) {
+    int64_t timers_ms = MIN(retries_deadline_ms(client), token_deadline_ms(client));
+    int64_t left_ms = MIN(client->deadline_ms, timers_ms) - now_ms();
     bool is_ready = is_socket_ready(client, MIN(wait_ms, left_ms));
     bool is_due = now_ms() >= client->deadline_ms;
     // Only a look after the deadline proves silence, since the program itself may have paused.
@@ -259,22 +298,60 @@ bool wd_client_poll(wd_client *client, int wait_ms) {
         serve_socket(client);
     else if (is_due)
         pass_deadline(client);
+    if (client->state == ENDED || *client->verdict.kind) return;
+    retries_serve(client);
+    token_serve(client);
+}
+
+// Refuses what the program has started since the end. With nothing to tell it waits, so that a loop
+// around wd_client_poll does not spin.
+static void serve_ended(wd_client *client, int wait_ms) {
+    bool has_calls = client->flying.first || client->held.first || client->retries.calls.first;
+    calls_fail(client, &client->failure);
+    if (!streams_end(client, &client->failure) && !has_calls) is_socket_ready(client, wait_ms);
+}
+
+bool wd_client_poll(wd_client *client, int wait_ms) {
+    connection_notice_fork(client);
+    if (client->is_in_callback) return client->state == READY;
+    client->is_in_callback = true;
+    if (client->state == FORKED) leave_parent(client);
+    if (client->state == ENDED)
+        serve_ended(client, wait_ms);
+    else if (!*client->verdict.kind)
+        serve(client, wait_ms);
+    if (*client->verdict.kind && client->state != ENDED) end_for_good(client, &client->verdict);
     streams_sweep(client);
     client->is_in_callback = false;
     return client->state == READY;
+}
+
+void wd_client_give_up(wd_client *client, const char *kind, const char *message) {
+    error_set(&client->verdict, kind && *kind ? kind : "Disconnected", "%s",
+              message ? message : "the program gave up");
+}
+
+const wd_client_error *wd_client_ended(const wd_client *client) {
+    return client->state == ENDED ? &client->failure : NULL;
+}
+
+const char *wd_client_end_reason(const wd_client *client) {
+    return client->end_reason;
 }
 
 static char *copy_unless_empty(const char *string) {
     return string && *string ? allocated(strdup(string)) : NULL;
 }
 
-wd_client *wd_client_connect(const wd_client_desc *desc, wd_client_error *error) {
+wd_client *wd_client_connect_with(const wd_client_desc *desc, wd_client_token_function *function,
+                                  wd_client_error *error) {
     static const wd_client_desc defaults;
     if (!desc) desc = &defaults;
+    const char *token = desc->token ? desc->token : getenv("WORLDD_TOKEN");
     wd_client *client = allocated(malloc(sizeof *client));
     *client = (wd_client){
         .address = allocated(strdup(desc->address ? desc->address : DEFAULT_ADDRESS)),
-        .token = copy_unless_empty(desc->token ? desc->token : getenv("WORLDD_TOKEN")),
+        .token = {function, function ? NULL : copy_unless_empty(token)},
         .world = copy_unless_empty(desc->world),
         .timeout_ms = desc->timeout_ms > 0 ? desc->timeout_ms : DEFAULT_TIMEOUT_MS,
         .connection = desc->connection,
@@ -282,6 +359,7 @@ wd_client *wd_client_connect(const wd_client_desc *desc, wd_client_error *error)
         .fd = -1,
         .process = getpid(),
     };
+    wd_client_set_retry_ms(client, 0);
     const char *problem =
         endpoints_find(client->address, &client->endpoints, &client->endpoint_count);
     if (problem) {
@@ -293,6 +371,10 @@ wd_client *wd_client_connect(const wd_client_desc *desc, wd_client_error *error)
     if (error) *error = client->failure;
     wd_client_close(client);
     return NULL;
+}
+
+wd_client *wd_client_connect(const wd_client_desc *desc, wd_client_error *error) {
+    return wd_client_connect_with(desc, NULL, error);
 }
 
 void wd_client_close(wd_client *client) {
@@ -308,7 +390,9 @@ void wd_client_close(wd_client *client) {
     text_free(&client->key);
     free(client->endpoints);
     free(client->address);
-    free(client->token);
+    cJSON_Delete(client->detail);
+    free(client->token.current);
+    free(client->token.next);
     free(client->world);
     free(client);
 }

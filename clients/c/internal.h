@@ -1,40 +1,44 @@
-// What connection.c, call.c and stream.c know of each other.
+// What the parts of a client know of each other.
 #pragma once
 
-#include "clients/c/json.h"
+#include "clients/c/clock.h"
+#include "clients/c/queue.h"
 #include "clients/c/socket.h"
-
-#include <worldd/client.h>
-
-typedef struct Call Call;
-
-// Gets the result's text, or an error.
-typedef void CallDone(const Call *call, Span result, const wd_client_error *error);
-
-struct Call {
-    Call *next;
-    uint64_t id;
-    Text line; // The request, until it is moved to the outbox.
-    CallDone *done;
-    wd_client_reply *reply; // Of wd_client_send.
-    void *user;
-};
-
-typedef struct CallQueue {
-    Call *first, *last;
-} CallQueue;
 
 typedef enum State {
     WAITING,    // For the next attempt to connect.
+    ASKING,     // For the token function's answer.
     CONNECTING, // For the socket.
     GREETING,   // For the reply to the login, or to a first ping.
     READY,
     FORKED, // This is a child process, which has yet to fail its parent's calls.
+    ENDED,  // It never connects again, and waits to be closed.
     CLOSED,
 } State;
 
+typedef struct Token {
+    wd_client_token_function *function; // NULL if `current` is fixed.
+    char *current;                      // Of the last login, or NULL.
+    char *next;                         // From the function and not yet tried, or NULL.
+    // A refusal is final only if the token was fresh: a restart or time may have ended any other.
+    int64_t fresh_until_ms; // Of `next`.
+    bool is_fresh;          // Of `current`, when it was sent.
+    // These three are about a connection that is READY.
+    int64_t renew_ms;
+    int backoff_ms;
+    bool is_busy; // A renewal, or the question of when one is due, waits for its reply.
+} Token;
+
+typedef struct Retries {
+    CallQueue calls; // Those with `once` that are not in flight, by id.
+    int limit_ms, backoff_ms;
+    int64_t due_ms; // When to send them on a connection that is READY.
+    wd_client_error cause;
+} Retries;
+
 struct wd_client {
-    char *address, *token, *world; // `token` and `world` may be NULL.
+    char *address, *world; // `world` may be NULL.
+    Token token;
     int timeout_ms;
     void (*connection)(const wd_client_error *error, void *user);
     void *user;
@@ -50,6 +54,9 @@ struct wd_client {
     Text key;            // The JSON with which the next connection replaces the last one.
     int backoff_ms;
     wd_client_error failure; // Why the last attempt or connection ended.
+    char end_reason[32];     // The daemon's word for that, or "".
+    wd_client_error verdict; // Of wd_client_give_up, for the next poll to act on.
+    cJSON *detail;           // Of the call whose outcome the program last heard.
     bool is_in_callback;
 
     Text inbox, outbox;
@@ -58,7 +65,7 @@ struct wd_client {
 
     // The daemon replies in order, so a reply belongs to the first call in `flying`.
     CallQueue held, flying;
-    size_t held_bytes;
+    Retries retries;
     uint64_t last_id;
 
     wd_stream *streams;
@@ -71,7 +78,7 @@ void connection_flush(wd_client *client);
 // In a forked child, lets go of the parent's connection. It runs no callback.
 void connection_notice_fork(wd_client *client);
 
-// call.c
+// error.c
 
 // Returns false.
 PRINTF_LIKE(3)
@@ -79,11 +86,24 @@ bool error_set(wd_client_error *error, const char *kind, const char *format, ...
 // From the protocol's error object.
 void error_read(wd_client_error *error, const cJSON *object);
 
+// call.c
+
 // Sends one of the library's own calls, ahead of any that are held. `done` may be NULL.
 void call_now(wd_client *client, const char *method, const char *params, CallDone *done,
               void *user);
-// Sends the calls that were held while there was no connection.
+// Sends or holds one of the program's calls. `how` has its callbacks.
+bool call_start(wd_client *client, const char *method, const char *params, Call how,
+                wd_client_error *error);
+// Tells the outcome and frees the call. It takes `detail`, which may be NULL.
+void call_finish(wd_client *client, Call *call, Span result, const wd_client_error *error,
+                 cJSON *detail);
+void call_set_detail(wd_client *client, cJSON *detail);
+cJSON *call_parse_result(Span result, wd_client_error *error);
+// Gives the outcome to `call->reply`.
+CallDone call_tell_sender;
+// Sends the calls that were held while there was no connection, and those that are to be retried.
 void calls_release(wd_client *client);
+// Those with `once` are kept for a retry, unless the client has ended or is closed.
 void calls_fail(wd_client *client, const wd_client_error *error);
 // Counts the held calls as sent, since the parent process will send them.
 void calls_disown(wd_client *client);
@@ -92,12 +112,37 @@ void calls_fail_flying(wd_client *client, const wd_client_error *error);
 // Returns false if the message is not the reply that is due.
 bool calls_receive(wd_client *client, const char *message);
 
+// retry.c
+
+// Writes a random key as a JSON string.
+bool retry_write_key(Text *out, wd_client_error *error);
+void retry_later(wd_client *client, Call *call, const wd_client_error *cause);
+// Fails the calls whose time is up.
+void retries_expire(wd_client *client);
+// When retries_serve next has something to do.
+int64_t retries_deadline_ms(const wd_client *client);
+void retries_serve(wd_client *client);
+
+// token.c
+
+// Whether the token function must be asked before the client connects.
+bool token_is_missing(const wd_client *client);
+void token_forget(wd_client *client);
+// Sends the newest token, or a ping if there is none. `done` gets the client as its user.
+void token_log_in(wd_client *client, CallDone *done);
+// After a login: asks how long the token lasts.
+void token_plan_renewal(wd_client *client);
+// When token_serve next has something to do.
+int64_t token_deadline_ms(const wd_client *client);
+void token_serve(wd_client *client);
+
 // stream.c
 
 void streams_resume(wd_client *client);
 // Forgets what belonged to the lost connection.
 void streams_suspend(wd_client *client);
-void streams_end(wd_client *client, const wd_client_error *error);
+// Returns whether any was live.
+bool streams_end(wd_client *client, const wd_client_error *error);
 // Returns false if the params are not JSON.
 bool streams_receive(wd_client *client, Span method, Span params);
 // Frees the closed streams that no call points to; all of them if the client is closed.

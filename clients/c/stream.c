@@ -244,9 +244,14 @@ void streams_suspend(wd_client *client) {
     }
 }
 
-void streams_end(wd_client *client, const wd_client_error *error) {
+bool streams_end(wd_client *client, const wd_client_error *error) {
+    bool was_any_live = false;
     // New streams go to the front, so those that the callbacks make are spared.
-    for (wd_stream *stream = client->streams; stream; stream = stream->next) end(stream, error);
+    for (wd_stream *stream = client->streams; stream; stream = stream->next) {
+        was_any_live |= is_live(stream);
+        end(stream, error);
+    }
+    return was_any_live;
 }
 
 void streams_sweep(wd_client *client) {

@@ -2,6 +2,7 @@
 
 #include <arpa/inet.h>
 #include <fcntl.h>
+#include <ftw.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
@@ -14,7 +15,7 @@ static struct sockaddr_in loopback(int port) {
 }
 
 // Returns false when the connection is over.
-static bool pass_on(const Rig *rig, int from, int to, atomic_long *bytes_left) {
+static bool pass_on(Rig *rig, int from, int to, atomic_long *bytes_left) {
     char bytes[65536];
     if (rig->is_slow) usleep(20000);
     ssize_t size = read(from, bytes, rig->is_slow ? 4096 : sizeof bytes);
@@ -22,6 +23,8 @@ static bool pass_on(const Rig *rig, int from, int to, atomic_long *bytes_left) {
     long left = bytes_left ? *bytes_left : -1;
     if (left >= 0 && size > left) size = left;
     if (size <= 0) return false;
+    bool is_reply = bytes_left && memmem(bytes, (size_t)size, "\"id\":", strlen("\"id\":"));
+    if (is_reply && atomic_exchange(&rig->loses_reply, false)) return false;
     if (left > 0) *bytes_left -= size;
     return send(to, bytes, (size_t)size, MSG_NOSIGNAL) == size;
 }
@@ -68,7 +71,13 @@ static void start_relay(Rig *rig) {
     assert_int_equal(pthread_create(&rig->relay, NULL, relay, rig), 0);
 }
 
-static void start_daemon(Rig *rig, const char *tokens_path) {
+static void start_daemon(Rig *rig) {
+    char tokens_path[64], data_path[64];
+    snprintf(tokens_path, sizeof tokens_path, "%s/tokens.json", rig->folder);
+    snprintf(data_path, sizeof data_path, "%s/data", rig->folder);
+    const char *flags[4] = {0}, **flag = flags;
+    if (rig->has_tokens) *flag++ = "--tokens", *flag++ = tokens_path;
+    if (rig->is_stored) *flag++ = "--data", *flag++ = data_path;
     const char *program = getenv("WORLDD");
     if (!program) program = "build/worldd";
     int output[2];
@@ -78,7 +87,7 @@ static void start_daemon(Rig *rig, const char *tokens_path) {
         prctl(PR_SET_PDEATHSIG, SIGKILL);
         dup2(output[1], STDOUT_FILENO);
         execl(program, program, "--listen", "127.0.0.1:0", "--rate", "0", "--log-level", "error",
-              "--socket", rig->socket_path, tokens_path ? "--tokens" : NULL, tokens_path, NULL);
+              "--socket", rig->socket_path, flags[0], flags[1], flags[2], flags[3], NULL);
         _exit(127);
     }
     close(output[1]);
@@ -88,6 +97,8 @@ static void start_daemon(Rig *rig, const char *tokens_path) {
     fclose(file);
     rig->daemon_port = colon ? (int)strtol(colon + 1, NULL, 10) : 0;
     assert_true(rig->daemon_port > 0);
+    rig->control = wd_client_connect(&(wd_client_desc){rig->socket_path, rig->admin_token}, NULL);
+    assert_non_null(rig->control);
 }
 
 void rig_start(Rig *rig, const cJSON *tokens) {
@@ -105,13 +116,24 @@ void rig_start(Rig *rig, const cJSON *tokens) {
         fclose(file);
         text_free(&text);
     }
-    start_daemon(rig, tokens ? tokens_path : NULL);
-    unlink(tokens_path);
+    rig->has_tokens = tokens;
+    snprintf(rig->admin_token, sizeof rig->admin_token, "%s",
+             json_get_string(tokens ? tokens->child : NULL, "token"));
+    start_daemon(rig);
     start_relay(rig);
-    wd_client_desc desc = {rig->socket_path,
-                           json_get_string(tokens ? tokens->child : NULL, "token")};
-    rig->control = wd_client_connect(&desc, NULL);
-    assert_non_null(rig->control);
+}
+
+void rig_restart(Rig *rig, int signal) {
+    wd_client_close(rig->control);
+    rig->control = NULL;
+    kill(rig->daemon, signal);
+    waitpid(rig->daemon, NULL, 0);
+    start_daemon(rig);
+}
+
+static int remove_file(const char *path, const struct stat *status, int type, struct FTW *place) {
+    (void)status, (void)type, (void)place;
+    return remove(path);
 }
 
 void rig_stop(Rig *rig) {
@@ -127,8 +149,7 @@ void rig_stop(Rig *rig) {
         close(rig->listener);
         if (rig->muted_socket) close(rig->muted_socket);
     }
-    unlink(rig->socket_path);
-    rmdir(rig->folder);
+    nftw(rig->folder, remove_file, 4, FTW_DEPTH | FTW_PHYS);
 }
 
 void rig_wait(Rig *rig, int *rounds) {
@@ -152,4 +173,12 @@ void rig_call(Rig *rig, const char *method, const char *params) {
     char *result = wd_client_call_text(rig->control, method, params, &error);
     if (!result) fail_msg("%s: %s", method, error.message);
     free(result);
+}
+
+void rig_give_token(Rig *rig, wd_client *client, const char *params) {
+    wd_client_error error;
+    cJSON *result = wd_client_call(rig->control, "auth.issue", params, &error);
+    if (!result) fail_msg("auth.issue: %s", error.message);
+    wd_client_give_token(client, json_get_string(result, "token"));
+    cJSON_Delete(result);
 }

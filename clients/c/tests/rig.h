@@ -14,8 +14,10 @@
 
 typedef struct Rig {
     char folder[32], socket_path[48];
+    bool has_tokens, is_stored;
+    char admin_token[64];
     pid_t daemon;
-    int daemon_port;
+    atomic_int daemon_port;
     wd_client *control;
 
     char address[32]; // The relay's.
@@ -23,10 +25,11 @@ typedef struct Rig {
     pthread_t relay;
     atomic_long bytes_left; // From the daemon, until the cut: negative for no cut, zero once cut.
     atomic_bool is_relaying, is_stopping;
-    atomic_bool is_muted;   // This connection swallows all, and the daemon never sees its end.
-    atomic_bool is_slow;    // About 200 kB a second.
-    atomic_int connections; // How many it has passed on.
-    int muted_socket;       // The relay's, to the daemon.
+    atomic_bool is_muted;    // This connection swallows all, and the daemon never sees its end.
+    atomic_bool loses_reply; // The connection is closed in place of the next reply.
+    atomic_bool is_slow;     // About 200 kB a second.
+    atomic_int connections;  // How many it has passed on.
+    int muted_socket;        // The relay's, to the daemon.
 
     wd_client *client; // The test's, if it sets it: closed with the rig.
 } Rig;
@@ -34,6 +37,8 @@ typedef struct Rig {
 // `tokens` is the list of a tokens file, or NULL.
 void rig_start(Rig *rig, const cJSON *tokens);
 void rig_stop(Rig *rig);
+// Ends the daemon with a signal, and starts another, which has --data if `is_stored` is set.
+void rig_restart(Rig *rig, int signal);
 
 // Cuts now, or once `after_bytes` more have come from the daemon.
 void rig_cut(Rig *rig, long after_bytes);
@@ -42,6 +47,9 @@ void rig_restore(Rig *rig);
 
 // A call of the control connection, which must succeed.
 void rig_call(Rig *rig, const char *method, const char *params);
+
+// Answers a token function with what auth.issue gives for these params.
+void rig_give_token(Rig *rig, wd_client *client, const char *params);
 
 // Polls `rig->client` once, and fails the test if this has gone on for far too long.
 void rig_wait(Rig *rig, int *rounds);

@@ -1,4 +1,5 @@
 // Runs the scenarios that all clients share. tests/scenarios/README.md explains their steps.
+#include "clients/c/clock.h"
 #include "clients/c/tests/rig.h"
 
 #include <stdio.h>
@@ -18,6 +19,9 @@ static struct {
     cJSON *labels;
     cJSON *heard_order, *heard_groups; // What the callbacks alone would have a program believe.
     Text text;
+    const cJSON *player; // What the token function gives to auth.issue.
+    int tokens_given;
+    int64_t first_token_ms;
 } run;
 
 static void tell(int kind, uint64_t entity) {
@@ -101,6 +105,8 @@ static void assert_outcome(const cJSON *step, bool succeeded, const wd_client_er
     assert_string_equal(error->kind, json_get_string(expected, "kind"));
     if (json_get(expected, "path"))
         assert_string_equal(error->path, json_get_string(expected, "path"));
+    if (json_get(expected, "detail"))
+        assert_same(wd_client_detail(run.rig.client), json_get(expected, "detail"));
 }
 
 static void ping(void) {
@@ -112,8 +118,10 @@ static void ping(void) {
 
 static void do_call(const cJSON *step, wd_client *client) {
     wd_client_error error;
-    cJSON *result = wd_client_call(client, json_get_string(step, "method"),
-                                   text_of(json_get(step, "params")), &error);
+    cJSON *params = json_get(step, "params");
+    if (json_get(step, "once")) cJSON_AddTrueToObject(params, "once");
+    cJSON *result =
+        wd_client_call(client, json_get_string(step, "method"), text_of(params), &error);
     assert_outcome(step, result, &error);
     const cJSON *expected = json_get(step, "result"), *member;
     cJSON_ArrayForEach(member, expected) {
@@ -125,11 +133,42 @@ static void do_call(const cJSON *step, wd_client *client) {
     cJSON_Delete(result);
 }
 
+static void do_procedure(const cJSON *step) {
+    wd_client_error error;
+    cJSON *value = wd_client_procedure(run.rig.client, json_get_string(step, "name"),
+                                       text_of(json_get(step, "args")),
+                                       json_get(step, "once") ? "{\"once\": true}" : NULL, &error);
+    assert_outcome(step, value, &error);
+    if (json_get(step, "value")) assert_same(value, json_get(step, "value"));
+    cJSON_Delete(value);
+}
+
+static void give_token(wd_client *client, void *user) {
+    (void)user;
+    rig_give_token(&run.rig, client, text_of(run.player));
+    if (!run.tokens_given++) run.first_token_ms = now_ms();
+}
+
+static void do_expect_renewal(void) {
+    int64_t end_ms = run.first_token_ms + (int64_t)(json_get_number(run.player, "ttl") * 1000);
+    WAIT_UNTIL(&run.rig, run.tokens_given > 1 && now_ms() > end_ms);
+    ping();
+    assert_int_equal(run.rig.connections, 1);
+}
+
+static void do_expect_closed(const cJSON *step) {
+    WAIT_UNTIL(&run.rig, wd_client_ended(run.rig.client));
+    assert_outcome(step, false, wd_client_ended(run.rig.client));
+    assert_null(wd_client_call(run.rig.client, "server.ping", NULL, NULL));
+    assert_int_equal(run.tokens_given, 1);
+}
+
 static void do_connect(const cJSON *step) {
     wd_client_error error;
     wd_client_desc desc = {run.rig.address, json_get_string(step, "token"),
                            json_get_string(step, "world")};
-    run.rig.client = wd_client_connect(&desc, &error);
+    run.player = json_get(step, "player");
+    run.rig.client = wd_client_connect_with(&desc, run.player ? give_token : NULL, &error);
     assert_outcome(step, run.rig.client, &error);
 }
 
@@ -247,6 +286,14 @@ static void do_step(const cJSON *step) {
         do_call(step, equal(action, "call") ? run.rig.control : run.rig.client);
     } else if (equal(action, "connect")) {
         do_connect(step);
+    } else if (equal(action, "procedure")) {
+        do_procedure(step);
+    } else if (equal(action, "lose_reply")) {
+        run.rig.loses_reply = true;
+    } else if (equal(action, "expect_renewal")) {
+        do_expect_renewal();
+    } else if (equal(action, "expect_closed")) {
+        do_expect_closed(step);
     } else if (equal(action, "subscribe")) {
         do_subscribe(step);
     } else if (equal(action, "move")) {
@@ -281,6 +328,7 @@ static void run_scenario(void **state) {
     cJSON_ArrayForEach(item, steps) {
         do_step(item);
     }
+    assert_false(run.rig.loses_reply);
 }
 
 static int clean_up(void **state) {

@@ -1,12 +1,13 @@
 // A client of the worldd daemon: calls, and streams that keep a mirror of a query's rows.
 //
 // A client starts no thread and belongs to one thread at a time. Its callbacks run only inside
-// wd_client_connect, wd_client_poll, wd_client_call, wd_client_call_text and wd_client_close, and
-// must not use those five. Every other function is safe in a callback, and never blocks.
+// wd_client_connect, wd_client_connect_with, wd_client_poll, wd_client_call, wd_client_call_text,
+// wd_client_procedure and wd_client_close, and must not use those on it. Every other function is
+// safe in a callback, and never blocks.
 //
 // When the connection is lost, the client connects and logs in again by itself, and its streams
-// resume. A call is never sent twice. In a forked child the client does the same on a connection of
-// its own, and never touches the parent's.
+// resume. Only a call with `once` is ever sent twice. In a forked child the client does the same on
+// a connection of its own, and never touches the parent's.
 //
 // A cJSON string ends at a zero byte, so U+0000 in a `json` value, or in a key of one, is given as
 // the two bytes "\xC0\x80". Params may hold those in turn.
@@ -66,10 +67,47 @@ WD_CLIENT_API void wd_client_close(wd_client *client);
 // `wait_ms`, or until a signal comes; a game's loop passes 0. Returns whether it is connected.
 WD_CLIENT_API bool wd_client_poll(wd_client *client, int wait_ms);
 
+// Sessions
+
+// Asks the program for a token: for the first login, before a player's token ends, and after one
+// has expired or been refused. The answer is wd_client_give_token or wd_client_give_up, at once or
+// later. With none after `timeout_ms`, it is asked again. `user` is that of the client's desc.
+typedef void wd_client_token_function(wd_client *client, void *user);
+
+// As wd_client_connect, with a function in place of `desc->token`. If the function answers later,
+// set `desc->background`.
+WD_CLIENT_API wd_client *wd_client_connect_with(const wd_client_desc *desc,
+                                                wd_client_token_function *function,
+                                                wd_client_error *error);
+
+// Answers the token function. NULL means that there is no token now, so it is asked again after a
+// pause. If the daemon refuses a fresh token on a new connection, the client ends.
+WD_CLIENT_API void wd_client_give_token(wd_client *client, const char *token);
+
+// Ends the client with this error, in the poll that is running or else in the next.
+WD_CLIENT_API void wd_client_give_up(wd_client *client, const char *kind, const char *message);
+
+// NULL while the client may still connect. Otherwise why it has ended for good: "Unauthorized" for
+// its token, "UnknownWorld" for a player whose world was dropped, or what wd_client_give_up said.
+// Its streams, later calls and `connection` hear the same. It must still be closed.
+WD_CLIENT_API const wd_client_error *wd_client_ended(const wd_client *client);
+
+// The daemon's word for why it closed the connection, such as "stopping" or "revoked", or "". It
+// belongs to the error that `connection` last heard.
+WD_CLIENT_API const char *wd_client_end_reason(const wd_client *client);
+
 // Calls
 //
 // `params` is the text of a JSON object, or NULL. A call made while the connection is down goes
 // with the next attempt to connect, or fails with it.
+//
+// A write whose params have `once`, which is a key or true for a random one, happens at most once.
+// It waits for a connection, and is sent again after a lost one or "Unavailable". Such calls keep
+// their order, but others may overtake them.
+
+// A call with `once` that has to wait fails with "Disconnected" this long after it was made:
+// 60,000 by default or for 0, and at most 1,800,000.
+WD_CLIENT_API void wd_client_set_retry_ms(wd_client *client, int retry_ms);
 
 // Waits for the result, which the caller frees with cJSON_Delete. NULL on failure.
 WD_CLIENT_API cJSON *wd_client_call(wd_client *client, const char *method, const char *params,
@@ -86,6 +124,25 @@ typedef void wd_client_reply(const cJSON *result, const wd_client_error *error, 
 // once, later, in the order of the calls. False means bad params, or 64 MiB still unsent.
 WD_CLIENT_API bool wd_client_send(wd_client *client, const char *method, const char *params,
                                   wd_client_reply *reply, void *user, wd_client_error *error);
+
+// Procedures
+//
+// `args` is the text of a JSON object, or NULL. So is `options`, which holds more params of
+// procedure.call: {"once": true, "from": "ann", "world": "arena"}
+
+// Waits for the procedure's value, which the caller frees with cJSON_Delete. It is JSON's null if
+// nothing was returned, and NULL on failure. A refusal has the kind "Refused".
+WD_CLIENT_API cJSON *wd_client_procedure(wd_client *client, const char *name, const char *args,
+                                         const char *options, wd_client_error *error);
+
+// As wd_client_send, and `reply` gets the procedure's value.
+WD_CLIENT_API bool wd_client_send_procedure(wd_client *client, const char *name, const char *args,
+                                            const char *options, wd_client_reply *reply, void *user,
+                                            wd_client_error *error);
+
+// A refusal's detail, or NULL if there is none. Ask in the call's `reply`, or right after waiting
+// for it. It lasts until that `reply` returns, or the client next runs callbacks.
+WD_CLIENT_API const cJSON *wd_client_detail(const wd_client *client);
 
 // Streams
 
