@@ -17,6 +17,8 @@ typedef enum Word {
     QUERY,
     METHOD,
     SYSTEM,
+    PROCEDURE,
+    ARGUMENT, // Of the procedure that was named, with "=VALUE".
     COMMAND,
 } Word;
 
@@ -69,6 +71,7 @@ bool run_explain(Session *session);
 bool run_watch(Session *session), run_emit(Session *session), run_top(Session *session);
 bool run_system_list(Session *session), run_system_load(Session *session);
 bool run_system_remove(Session *session);
+bool run_procedure_list(Session *session), run_procedure_call(Session *session);
 bool run_load(Session *session), run_dump(Session *session), run_backup(Session *session);
 bool run_import(Session *session);
 bool run_help(Session *session), run_complete(Session *session), run_prompt(Session *session);

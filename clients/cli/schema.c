@@ -31,6 +31,21 @@ Schema schema_read(Pool *pool, const cJSON *result) {
     return schema;
 }
 
+Schema schema_read_arguments(Pool *pool, const cJSON *result, const char *name) {
+    Schema schema = {0};
+    const cJSON *procedures = json_get(result, "procedures"), *procedure, *spec;
+    cJSON_ArrayForEach(procedure, procedures) {
+        if (!equal(json_get_string(procedure, "name"), name)) continue;
+        const cJSON *arguments = json_get(procedure, "args");
+        cJSON_ArrayForEach(spec, arguments) {
+            Field field = {spec->string, NULL, spec->string, type_of(spec), spec};
+            ARRAY_PUSH(schema.fields, schema.count, field);
+        }
+    }
+    pool_keep(pool, schema.fields, free);
+    return schema;
+}
+
 bool schema_fetch(Session *session, Schema *schema) {
     const cJSON *result = request(session, "component.list", NULL);
     *schema = schema_read(&session->pool, result);
@@ -55,6 +70,22 @@ bool field_is_integer(const Field *field) {
 
 bool field_is_float(const Field *field) {
     return field_is(field, "f32") || field_is(field, "f64");
+}
+
+void field_write_type(Text *out, const Field *field) {
+    const cJSON *values = json_get(field->spec, "values"), *value;
+    if (!values) text_add(out, field->type);
+    cJSON_ArrayForEach(value, values) {
+        const char *name = cJSON_GetStringValue(value);
+        text_format(out, "%s%s", value == values->child ? "" : ",", name ? name : "");
+    }
+    value = json_get(field->spec, "default");
+    if (!value) return;
+    text_add(out, "=");
+    if (cJSON_IsString(value) && *value->valuestring)
+        text_add(out, value->valuestring);
+    else
+        json_write(out, value);
 }
 
 // Any word that is not JSON goes as a string, so that the daemon says what it wanted instead.
@@ -124,4 +155,14 @@ void assignments_write(Text *out, const Assignment *assignments, size_t count) {
         text_add(out, "}");
     }
     text_add(out, "}");
+}
+
+bool assignments_write_words(Session *session, const Schema *schema, Text *out, char **words,
+                             size_t count) {
+    Assignment *assignments = pool_zeroed(&session->pool, count, sizeof *assignments);
+    for (size_t i = 0; i < count; i++)
+        if (!assignment_read(session, schema, words[i], &assignments[i])) return false;
+    if (!assignments_check(session, assignments, count)) return false;
+    assignments_write(out, assignments, count);
+    return true;
 }

@@ -23,6 +23,8 @@ typedef struct Schema {
 // From the result of component.list.
 Schema schema_read(Pool *pool, const cJSON *result);
 bool schema_fetch(Session *session, Schema *schema);
+// From the result of procedure.list: one procedure's arguments, each as a single value.
+Schema schema_read_arguments(Pool *pool, const cJSON *result, const char *name);
 
 // A path that the world does not know gives a field without a type, for the daemon to refuse.
 Field schema_find(Session *session, const Schema *schema, const char *path);
@@ -30,6 +32,8 @@ Field schema_find(Session *session, const Schema *schema, const char *path);
 bool field_is(const Field *field, const char *type);
 bool field_is_integer(const Field *field);
 bool field_is_float(const Field *field);
+// With its default, in the form that `define` takes.
+void field_write_type(Text *out, const Field *field);
 
 typedef struct Assignment {
     Field field;
@@ -45,3 +49,7 @@ bool assignments_check(Session *session, const Assignment *assignments, size_t c
 
 // Writes the `components` object of a request, with the fields of each record gathered.
 void assignments_write(Text *out, const Assignment *assignments, size_t count);
+
+// Reads, checks and writes the assignments that a user typed.
+bool assignments_write_words(Session *session, const Schema *schema, Text *out, char **words,
+                             size_t count);

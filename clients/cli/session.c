@@ -4,6 +4,9 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <sys/param.h>
+
+enum { MAX_RETRY_MS = 60000 };
 
 bool fail(Session *session, Status status, const char *format, ...) {
     Text *message = pool_text(&session->pool);
@@ -36,6 +39,14 @@ static void print_caret(Pool *pool, const char *text, size_t column) {
     fputc('\n', stderr);
 }
 
+static void print_detail(Pool *pool, const cJSON *detail) {
+    Text *text = pool_text(pool);
+    json_write(text, detail);
+    print(stderr, DIM, "detail: ");
+    print_json(stderr, text->bytes);
+    fputc('\n', stderr);
+}
+
 bool fail_request(Session *session) {
     const wd_client_error *error = &session->error;
     bool has_caret = session->query && error->column && starts_with(error->path, "query");
@@ -49,6 +60,8 @@ bool fail_request(Session *session) {
     fail(session, equal(error->kind, "Disconnected") ? UNREACHABLE : FAILURE, "%s%s",
          error->message, addition);
     if (has_caret) print_caret(&session->pool, session->query, (size_t)error->column);
+    if (equal(error->kind, "Refused") && session->client && wd_client_detail(session->client))
+        print_detail(&session->pool, wd_client_detail(session->client));
     return false;
 }
 
@@ -58,7 +71,11 @@ const char *world_name(const Session *session) {
 
 static void note_connection(const wd_client_error *error, void *user) {
     Session *session = user;
-    if (error) session->error = *error;
+    if (!error) return;
+    session->error = *error;
+    // Whatever kind the daemon gave its farewell, to a command it is a lost connection.
+    if (session->client && *wd_client_end_reason(session->client))
+        strcpy(session->error.kind, "Disconnected");
 }
 
 bool session_connect(Session *session) {
@@ -70,7 +87,11 @@ bool session_connect(Session *session) {
         .connection = note_connection,
         .user = session,
     };
-    if (!session->client) session->client = wd_client_connect(&desc, &session->error);
+    if (session->client && !wd_client_ended(session->client)) return true;
+    session_disconnect(session);
+    session->client = wd_client_connect(&desc, &session->error);
+    if (session->client)
+        wd_client_set_retry_ms(session->client, MIN(session->timeout_ms, MAX_RETRY_MS));
     return session->client;
 }
 

@@ -21,8 +21,14 @@ static const Option define_options[] = {
     {0},
 };
 
+static const Option spawn_options[] = {
+    {"ttl", "SECONDS", "despawn it after this much of the world's time", OTHER},
+    {0},
+};
+
 static const Option set_options[] = {
     {"create", NULL, "spawn the entity if none has this name"},
+    {"ttl", "SECONDS", "despawn it after this much of the world's time, or \"never\"", OTHER},
     {0},
 };
 
@@ -108,26 +114,46 @@ static const Option import_options[] = {
     {0},
 };
 
+static const Option system_load_options[] = {
+    {"alter", "JSON", "first do this component.alter, all or nothing; may be repeated", OTHER},
+    {"encoding", "NAME", "of a file that is not Unicode, such as windows-1252", OTHER},
+    {0},
+};
+
+static const Option procedure_call_options[] = {
+    {"from", "ENTITY", "act as this player; for an admin", ENTITY},
+    {"once", "KEY", "a repeat with this key within an hour only gives the first result", OTHER},
+    {0},
+};
+
+static const Command procedure_actions[] = {
+    {"procedure list", "", "list the procedures and their arguments", run_procedure_list},
+    {"procedure call", "NAME [ARG=VALUE...]", "call a procedure and print its value",
+     run_procedure_call, 1, ANY, PROCEDURE, ARGUMENT, procedure_call_options,
+     "procedure call buy item=sword count=2 --from ann"},
+    {0},
+};
+
 static const Command system_actions[] = {
     {"system list", "", "list the systems, with their time and errors", run_system_list},
     {"system load", "FILE [NAME]", "run a Lua script as a system, or replace it", run_system_load,
-     1, 2, FILE_NAME, SYSTEM, encoding_options, "system load rules.lua"},
+     1, 2, FILE_NAME, SYSTEM, system_load_options, "system load rules.lua"},
     {"system remove", "NAME", "remove a system", run_system_remove, 1, 1, SYSTEM},
     {0},
 };
 
 const Command commands[] = {
     {"worlds", "", "list the worlds", run_worlds},
-    {"info", "", "show the world's tick, size, indexes and streams", run_info},
+    {"info", "", "show the world's tick, time, size, indexes and streams", run_info},
     {"top", "", "show the world live", run_top, .options = top_options},
     {"components", "", "list the definitions of components", run_components},
     {"define", "NAME [TYPE | FIELD:TYPE...]", "define a component", run_define, 1, ANY, OTHER,
      OTHER, define_options, "define Stats hp:i32=100 speed:f32 mood:idle,run"},
     {"spawn", "[FIELD=VALUE...]", "spawn an entity and print its id", run_spawn, 0, ANY, ASSIGNMENT,
-     ASSIGNMENT, .example = "spawn Name=hero Position.x=1.5 Frozen"},
+     ASSIGNMENT, spawn_options, "spawn Name=hero Position.x=1.5 Frozen"},
     {"get", "ENTITY [COMPONENT...]", "show an entity's components", run_get, 1, ANY, ENTITY,
      COMPONENT, .example = "get hero Position"},
-    {"set", "ENTITY FIELD=VALUE...", "write fields, adding components as needed", run_set, 2, ANY,
+    {"set", "ENTITY FIELD=VALUE...", "write fields, adding components as needed", run_set, 1, ANY,
      ENTITY, ASSIGNMENT, set_options, "set hero Position.y=2 ChildOf=ship"},
     {"remove", "ENTITY COMPONENT...", "remove components", run_remove, 2, ANY, ENTITY, COMPONENT,
      .example = "remove hero Frozen"},
@@ -147,6 +173,8 @@ const Command commands[] = {
      QUERY, watch_options, "watch 'Name, Position' --decimals 2"},
     {"emit", "NAME [DATA]", "emit an event", run_emit, 1, 2, OTHER, OTHER, emit_options,
      "emit explosion '{\"x\": 1, \"y\": 2}'"},
+    {"procedure", "list | call NAME [ARG=VALUE...]", "list and call the world's procedures",
+     .first = COMMAND, .actions = procedure_actions},
     {"step", "[COUNT]", "run ticks", run_step, 0, 1, OTHER},
     {"system", "list | load FILE [NAME] | remove NAME", "look after the world's systems",
      .first = COMMAND, .actions = system_actions},

@@ -5,23 +5,6 @@
 
 static const char *const relation_flags[] = {"many", "acyclic", "cascade"};
 
-// In the form that `define` takes.
-static void write_type(Text *out, const Field *field) {
-    const cJSON *values = json_get(field->spec, "values"), *value;
-    if (!values) text_add(out, field->type);
-    cJSON_ArrayForEach(value, values) {
-        const char *name = cJSON_GetStringValue(value);
-        text_format(out, "%s%s", value == values->child ? "" : ",", name ? name : "");
-    }
-    value = json_get(field->spec, "default");
-    if (!value) return;
-    text_add(out, "=");
-    if (cJSON_IsString(value))
-        text_add(out, value->valuestring);
-    else
-        json_write(out, value);
-}
-
 static void show_components(Session *session, const cJSON *result) {
     Schema schema = schema_read(&session->pool, result);
     Table *table = table_create(&session->pool, (const char *[]){"name", "kind", "type", NULL});
@@ -30,13 +13,13 @@ static void show_components(Session *session, const cJSON *result) {
         const cJSON *relation = json_get(whole->spec, "relation");
         bool is_value = !relation && !field_is(whole, "record") && !field_is(whole, "marker");
         Text *type = pool_text(&session->pool);
-        if (is_value) write_type(type, whole);
+        if (is_value) field_write_type(type, whole);
         for (size_t flag = 0; flag < COUNT_OF(relation_flags); flag++)
             if (cJSON_IsTrue(json_get(relation, relation_flags[flag])))
                 text_format(type, "%s%s", type->size ? " " : "", relation_flags[flag]);
         for (; i < schema.count && schema.fields[i].name; i++) {
             text_format(type, "%s%s:", type->size ? " " : "", schema.fields[i].name);
-            write_type(type, &schema.fields[i]);
+            field_write_type(type, &schema.fields[i]);
         }
         table_set(table, line, 0, PLAIN, whole->component);
         table_set(table, line, 1, DIM, relation ? "relation" : is_value ? "value" : whole->type);

@@ -3,6 +3,8 @@
 #include "clients/cli/command.h"
 #include "clients/cli/schema.h"
 
+#include <math.h>
+
 // The start of params that name the entity in the first argument.
 static Text *begin_params(Session *session) {
     Text *params = pool_text(&session->pool);
@@ -26,12 +28,23 @@ static bool write_components(Session *session, Text *params, size_t first) {
         return check_json_object(session, "the components", words[0]);
     }
     Schema schema;
-    if (!schema_fetch(session, &schema)) return false;
-    Assignment *assignments = pool_zeroed(&session->pool, count, sizeof *assignments);
-    for (size_t i = 0; i < count; i++)
-        if (!assignment_read(session, &schema, words[i], &assignments[i])) return false;
-    if (!assignments_check(session, assignments, count)) return false;
-    assignments_write(params, assignments, count);
+    return schema_fetch(session, &schema) &&
+           assignments_write_words(session, &schema, params, words, count);
+}
+
+static bool write_ttl(Session *session, Text *params) {
+    const char *ttl = option(session, "ttl");
+    if (!ttl) return true;
+    bool is_never = equal(ttl, "never");
+    char *end;
+    double seconds = strtod(ttl, &end);
+    if (!is_never && (end == ttl || *end || !isfinite(seconds) || seconds < 0))
+        return fail(session, BAD_USAGE, "--ttl takes seconds or \"never\", not \"%s\"", ttl);
+    json_write_key(params, "ttl");
+    if (is_never)
+        text_add(params, "null");
+    else
+        json_write_number(params, seconds);
     return true;
 }
 
@@ -53,7 +66,7 @@ static void show_spawned(Session *session, const cJSON *result) {
 bool run_spawn(Session *session) {
     Text *params = pool_text(&session->pool);
     text_add(params, "{");
-    return write_components(session, params, 0) &&
+    return write_ttl(session, params) && write_components(session, params, 0) &&
            finish(session, "entity.spawn", params, show_spawned);
 }
 
@@ -97,7 +110,14 @@ bool run_get(Session *session) {
 bool run_set(Session *session) {
     Text *params = begin_params(session);
     if (option(session, "create")) text_add(params, ",\"create\":true");
-    return write_components(session, params, 1) && finish(session, "entity.set", params, NULL);
+    if (session->argument_count == 1) {
+        if (!option(session, "ttl"))
+            return fail(session, BAD_USAGE, "usage: %sset ENTITY FIELD=VALUE...",
+                        session->is_interactive ? "" : "worldctl ");
+        text_add(params, ",\"components\":{}");
+    }
+    return write_ttl(session, params) && write_components(session, params, 1) &&
+           finish(session, "entity.set", params, NULL);
 }
 
 bool run_remove(Session *session) {

@@ -4,9 +4,9 @@
 #include "clients/cli/file.h"
 
 static void show_systems(Session *session, const cJSON *result) {
-    enum { NAME, ORIGIN, STATE, LAST_MS, TOTAL_MS, ERROR };
-    static const char *const headings[] = {"name",     "origin", "state", "last_ms",
-                                           "total_ms", "error",  NULL};
+    enum { NAME, ORIGIN, STATE, LAST_MS, TOTAL_MS, ERRORS, FAILED_CALLS, ERROR };
+    static const char *const headings[] = {"name",   "origin",       "state", "last_ms", "total_ms",
+                                           "errors", "failed_calls", "error", NULL};
     Pool *pool = &session->pool;
     Table *table = table_create(pool, headings);
     const cJSON *systems = json_get(result, "systems"), *system;
@@ -20,7 +20,14 @@ static void show_systems(Session *session, const cJSON *result) {
                          pool_format(pool, "%.3f", json_get_number(system, "last_ms")));
         table_set_number(table, line, TOTAL_MS, CYAN,
                          pool_format(pool, "%.1f", json_get_number(system, "total_ms")));
-        table_set(table, line, ERROR, RED, json_get_string(system, "error"));
+        table_set_value(table, line, ERRORS, json_get(system, "errors"));
+        table_set_value(table, line, FAILED_CALLS, json_get(system, "failed_calls"));
+        const char *error = json_get_string(system, "error");
+        const char *call_error = json_get_string(system, "call_error");
+        table_set(table, line, ERROR, RED, error);
+        if (*call_error)
+            table_set(table, line + (*error != '\0'), ERROR, RED,
+                      pool_format(pool, "in a call: %s", call_error));
     }
     table_print(table);
 }
@@ -37,6 +44,19 @@ static const char *name_from_path(Pool *pool, const char *path) {
     return name;
 }
 
+static bool write_alters(Session *session, Text *params) {
+    if (!option(session, "alter")) return true;
+    text_add(params, ",\"alter\":[");
+    for (size_t i = 0; i < session->option_count; i++) {
+        if (!equal(session->options[i].name, "alter")) continue;
+        if (!check_json_object(session, "--alter", session->options[i].value)) return false;
+        json_write_comma(params);
+        text_add(params, session->options[i].value);
+    }
+    text_add(params, "]");
+    return true;
+}
+
 bool run_system_load(Session *session) {
     Pool *pool = &session->pool;
     const char *path = session->arguments[0];
@@ -46,9 +66,12 @@ bool run_system_load(Session *session) {
     const Text *source = file_read_text(session, path);
     if (!source) return false;
     const char *name = is_named ? session->arguments[1] : name_from_path(pool, path);
-    const char *params = pool_format(pool, "{\"name\":%s,\"source\":%s}", pool_quote(pool, name),
-                                     pool_quote(pool, source->bytes));
-    return request_and_show(session, "system.load", params, NULL);
+    Text *params = pool_text(pool);
+    text_format(params, "{\"name\":%s,\"source\":%s", pool_quote(pool, name),
+                pool_quote(pool, source->bytes));
+    if (!write_alters(session, params)) return false;
+    text_add(params, "}");
+    return request_and_show(session, "system.load", params->bytes, NULL);
 }
 
 bool run_system_remove(Session *session) {

@@ -214,15 +214,20 @@ static bool ask_for_ranking(Watch *watch, Text *options) {
 
 static bool write_options(Watch *watch, Text *options) {
     Session *session = watch->session;
-    text_add(options, "{");
-    if (!write_names_option(session, options, "events") ||
-        !write_whole_option(session, options, "every") ||
-        !write_whole_option(session, options, "decimals") ||
-        (grouping_is_given(session)
-             ? !ask_for_groups(watch, options)
-             : ranking_is_given(session) && !ask_for_ranking(watch, options)))
-        return false;
-    text_add(options, "}");
+    return write_names_option(session, options, "events") &&
+           write_whole_option(session, options, "every") &&
+           write_whole_option(session, options, "decimals") &&
+           (grouping_is_given(session)
+                ? ask_for_groups(watch, options)
+                : !ranking_is_given(session) || ask_for_ranking(watch, options));
+}
+
+// A daemon of release 0.1 knows neither auth.info nor `adapt`.
+static bool ask_to_adapt(Session *session, Text *options) {
+    if (!try_request(session, "auth.info", NULL))
+        return equal(session->error.kind, "MethodNotFound") || fail_request(session);
+    json_write_key(options, "adapt");
+    text_add(options, "true");
     return true;
 }
 
@@ -256,10 +261,12 @@ bool run_watch(Session *session) {
     const char *query = query_from_arguments(session, 0, default_query(session));
     Watch watch = {session, query, UINT64_MAX, pool_text(pool), pool_text(pool)};
     Text *options = pool_text(pool);
+    text_add(options, "{");
     if ((query && !query_json(session, query)) || !write_options(&watch, options) ||
         !read_whole(session, "--frames", option(session, "frames"), &watch.frames_left) ||
-        !request_text(session, "server.ping", NULL))
+        !ask_to_adapt(session, options))
         return false;
+    text_add(options, "}");
     watch.is_on_screen =
         watch.board && screen_is_possible() && !session->json && !option(session, "frames");
     if (!subscribe(&watch, query, options->bytes)) return false;

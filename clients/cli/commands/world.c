@@ -1,4 +1,5 @@
 // worlds, info, step, use and call.
+#include "clients/cli/base/indent.h"
 #include "clients/cli/base/table.h"
 #include "clients/cli/command.h"
 #include "clients/cli/commands/indexes.h"
@@ -47,6 +48,8 @@ static void show_info(Session *session, const cJSON *result) {
             text_add(value, item->valuestring);
         else if (strstr(item->string, "bytes"))
             text_add_bytes(value, item->valuedouble);
+        else if (equal(item->string, "time"))
+            text_format(value, "%.3f s", item->valuedouble);
         else if (equal(item->string, "dt") || equal(item->string, "tick_ms"))
             text_format(value, "%.4g", item->valuedouble);
         else
@@ -77,6 +80,13 @@ bool run_info(Session *session) {
 static void show_step(Session *session, const cJSON *result) {
     (void)session;
     printf("tick %ju\n", (uintmax_t)json_get_whole(result, "tick"));
+    fflush(stdout);
+    const cJSON *errors = json_get(result, "errors"), *error;
+    cJSON_ArrayForEach(error, errors) {
+        print_format(stderr, RED, "error in system %s: ", json_get_string(error, "system"));
+        print(stderr, PLAIN, json_get_string(error, "message"));
+        fputc('\n', stderr);
+    }
 }
 
 bool run_step(Session *session) {
@@ -97,41 +107,12 @@ bool run_use(Session *session) {
     return true;
 }
 
-static bool is_nested(const char *value) {
-    return *value == '{' || *value == '[';
-}
-
-// Indents the daemon's own text, so that every number stays as it was written. What is short
-// stays on one line.
-static const char *write_indented(Text *out, const char *value, size_t depth) {
-    enum { SHORT_BYTES = 60 };
-    const char *end = json_skip_value(value);
-    if (!end) end = value + strlen(value);
-    if (!is_nested(value) || end - value <= SHORT_BYTES) {
-        text_append(out, value, (size_t)(end - value));
-        return end;
-    }
-    for (const char *at = value; at < end - 1;) {
-        text_append(out, at, 1); // The opening bracket, a comma or a colon.
-        text_add(out, *at == ':' ? " " : "\n");
-        if (*at != ':') text_repeat(out, "  ", depth + 1);
-        at = json_skip_space(write_indented(out, json_skip_space(at + 1), depth + 1));
-    }
-    text_add(out, "\n");
-    text_repeat(out, "  ", depth);
-    text_append(out, end - 1, 1);
-    return end;
-}
-
 bool run_call(Session *session) {
     const char *params = session->argument_count > 1 ? session->arguments[1] : NULL;
     if (params && !check_json_object(session, "the params", params)) return false;
     session->query = cJSON_GetStringValue(json_get(pool_parse(&session->pool, params), "query"));
     const char *result = request_text(session, session->arguments[0], params);
     if (!result || session->json) return show_result(session, result, NULL);
-    Text *indented = pool_text(&session->pool);
-    write_indented(indented, result, 0);
-    print_json(stdout, indented->bytes);
-    putchar('\n');
+    print_indented(&session->pool, result);
     return true;
 }

@@ -10,7 +10,8 @@ typedef struct Search {
     Session *session;
     const Command *command; // That the words so far name, if any.
     const char *typed;
-    Text *query; // The words of a query before the last one.
+    Text *query;           // The words of a query before the last one.
+    const char *procedure; // That the words so far name, if any.
     Completion found;
 } Search;
 
@@ -55,27 +56,37 @@ static void offer_entities(Search *search) {
         ARRAY_PUSH(search->found.items, search->found.count, search->typed);
 }
 
+static bool is_assignment(Word word) {
+    return word == ASSIGNMENT || word == ARGUMENT;
+}
+
+static Schema ask_for_schema(Search *search, Word word) {
+    Pool *pool = &search->session->pool;
+    if (word != ARGUMENT) return schema_read(pool, ask(search, "component.list", NULL));
+    return schema_read_arguments(pool, ask(search, "procedure.list", NULL), search->procedure);
+}
+
 static void offer_fields(Search *search, Word word) {
     Pool *pool = &search->session->pool;
-    Schema schema = schema_read(pool, ask(search, "component.list", NULL));
+    Schema schema = ask_for_schema(search, word);
     bool wants_fields =
         word == FIELD || word == ASSIGNMENT || (word == QUERY && strchr(search->typed, '.'));
     for (size_t i = 0; i < schema.count; i++) {
         const Field *field = &schema.fields[i];
         if (wants_fields ? field_is(field, "record") : field->name != NULL) continue;
-        bool takes_value = (word == ASSIGNMENT || word == PLACE) && !field_is(field, "marker");
+        bool takes_value = (is_assignment(word) || word == PLACE) && !field_is(field, "marker");
         offer(search, takes_value ? pool_format(pool, "%s=", field->path) : field->path);
     }
 }
 
 // After "FIELD=": an enum's values, true and false, or entities.
-static void offer_values(Search *search) {
+static void offer_values(Search *search, Word word) {
     Session *session = search->session;
     const char *sign = strchr(search->typed, '=');
     const char *path =
         pool_format(&session->pool, "%.*s", (int)(sign - search->typed), search->typed);
     search->typed = sign + 1;
-    Schema schema = schema_read(&session->pool, ask(search, "component.list", NULL));
+    Schema schema = ask_for_schema(search, word);
     Field field = schema_find(session, &schema, path);
     const cJSON *values = json_get(field.spec, "values"), *value;
     cJSON_ArrayForEach(value, values) {
@@ -155,15 +166,16 @@ static void offer_words(Search *search, Word word) {
     const char *sign = strchr(search->typed, '=');
     if (sign && (word == FIELD || word == PLACE)) search->typed = sign + 1;
     if (sign && word == PLACE) word = ENTITY;
-    if (sign && word == ASSIGNMENT)
-        offer_values(search);
-    else if (word == COMPONENT || word == FIELD || word == ASSIGNMENT || word == PLACE)
+    if (sign && is_assignment(word))
+        offer_values(search, word);
+    else if (word == COMPONENT || word == FIELD || is_assignment(word) || word == PLACE)
         offer_fields(search, word);
     if (word == QUERY) offer_in_query(search);
     if (word == ENTITY) offer_entities(search);
     if (word == WORLD) offer_listed(search, "world.list", "worlds");
     if (word == METHOD) offer_listed(search, "rpc.discover", "methods");
     if (word == SYSTEM) offer_listed(search, "system.list", "systems");
+    if (word == PROCEDURE) offer_listed(search, "procedure.list", "procedures");
     if (word == COMMAND) offer_commands(search);
 }
 
@@ -185,6 +197,7 @@ Completion complete(Session *session, char **words, size_t count) {
     const Command *command = NULL;
     const Option *awaited = NULL; // Its value comes next.
     Word word = COMMAND;
+    const char *procedure = "";
     Text *query = pool_text(&session->pool);
     for (size_t i = 0; i + 1 < count; i++) {
         const Option *known = awaited ? NULL : option_find(command, words[i]);
@@ -198,12 +211,13 @@ Completion complete(Session *session, char **words, size_t count) {
             word = command ? command->first : NO_WORD;
         } else if (command) {
             if (word == QUERY) text_format(query, "%s ", words[i]);
+            if (word == PROCEDURE) procedure = words[i];
             word = command->rest;
         }
         awaited = known && known->value && !sign ? known : NULL;
     }
-    Search search = {
-        session, command, words[count - 1], query, {.word = awaited ? awaited->word : word}};
+    Search search = {session, command,   words[count - 1],
+                     query,   procedure, {.word = awaited ? awaited->word : word}};
     if (!awaited && *search.typed == '-') {
         search.found.word = OTHER;
         offer_options(&search, command ? command->options : NULL);
@@ -235,6 +249,7 @@ bool run_complete(Session *session) {
     }
     if (!words.count) return true;
     session->timeout_ms = TIMEOUT_MS;
+    session->server = getenv("WORLDD_SERVER");
     Completion found = complete(session, words.items, words.count);
     puts(found.word == FILE_NAME ? "files" : found.word == QUERY ? "query" : "words");
     for (size_t i = 0; i < found.count; i++) {
