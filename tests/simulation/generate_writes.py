@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import generate_values
 from generate_queries import Queries
-from model import World
+from model import Refused, World
 from model_queries import rows
 from schema import COMPONENTS, RELATIONS, Json, Values
 
@@ -58,6 +58,34 @@ def set_resource(value: int) -> Write:
         model.resources["Health"] = value
         model.note(model.written, None, "Health")
     return Write("resource.set", {"name": "Health", "value": value}, effect)
+
+
+def set_ttl(entity: int, ticks: int | None) -> Write:
+    def effect(model: World, _: Json) -> None:
+        model.require(entity)
+        model.lives[entity] = ticks or 0
+    return Write("entity.set", {"entity": entity, "components": {}, "ttl": ticks and ticks / 30}, effect)
+
+
+def pay(entity: int, amount: int) -> Write:
+    def effect(model: World, result: Json) -> None:
+        model.require(entity)
+        total = model.entities[entity].get("Health", 0) + amount
+        if not 0 <= total < 2 ** 31:
+            raise Refused("Refused")
+        assert result in (None, {"value": total}), (result, total)
+        model.set(entity, "Health", total)
+    return Write("procedure.call", {"name": "pay", "args": {"to": entity, "amount": amount, "account": "Health"}}, effect)
+
+
+def any_write(chance: Random, world: World, population: int) -> Write:
+    """As `write`, or one that calls a procedure or has an effect later."""
+    roll, entity = chance.random(), chance.choice([*world.entities] or [0])
+    if not entity or roll > 0.12:
+        return write(chance, world, population)
+    if roll > 0.04:
+        return pay(entity, chance.randint(-3, 2))
+    return set_ttl(chance.choice([entity, *world.lives.keys() & world.entities.keys()]), chance.choice([1, 2, 5, 9, None]))
 
 
 def write_to(chance: Random, world: World, name: str) -> Write:

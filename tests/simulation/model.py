@@ -15,6 +15,7 @@ class World:
     def __init__(self) -> None:
         self.entities: dict[int, Values] = {}
         self.resources: Values = {}
+        self.lives: dict[int, int] = {}  # The ticks left to each entity that has a ttl.
         self.is_whole = True  # Or else it is what a player can see.
         self.clock, self.window = 0, (0, 0)
         # From (entity, component) to the clock of each such event. Resources have no entity, and
@@ -27,7 +28,7 @@ class World:
         twin = World()
         twin.entities = {entity: dict(values) for entity, values in self.entities.items()}
         twin.clock, twin.window, twin.is_whole = self.clock, self.window, self.is_whole
-        for name in ("resources", "written", "gained", "lost"):
+        for name in ("resources", "lives", "written", "gained", "lost"):
             setattr(twin, name, dict(getattr(self, name)))
         return twin
 
@@ -39,6 +40,9 @@ class World:
         return any(after < at <= until for at in log.get((entity, component), ()))
 
     def pass_boundary(self) -> None:
+        for entity in [entity for entity, ticks in self.lives.items() if ticks == 1]:
+            self.despawn(entity)
+        self.lives = {entity: ticks - 1 for entity, ticks in self.lives.items() if ticks > 1}
         self.window = (self.window[1], self.clock)
 
     def targets(self, entity: int, relation: str) -> list[int]:

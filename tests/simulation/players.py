@@ -126,7 +126,7 @@ class Player:
                 assert told["error"]["message"] == of_nothing["error"]["message"].replace(str(absent), str(hidden))
 
     def try_to_write(self) -> None:
-        method, params, effect = generate_writes.write(self.chance, self.game.world, self.game.population)
+        method, params, effect = generate_writes.any_write(self.chance, self.game.world, self.game.population)
         if len(json.dumps(params)) > 65000:
             return  # It would close the connection.
         reply = self.attempt(method, **params)

@@ -1,7 +1,7 @@
 """Usage: simulate.py PUPPET [FIRST_SEED [COUNT]]
 
-Drives a hub through random writes, transactions, events, ticks, alters, stalls, moves, lost
-connections, resumes and crashes, with plain, ranked and aggregate streams of every option, and holds
+Drives a hub through random writes, procedures, transactions, retries, ttls, events, ticks, alters, stalls,
+moves, lost connections, resumes and crashes, with plain, ranked and aggregate streams of every option, and holds
 every reply and every frame against a naive model. A third of the seeds do it all through a replica.
 Indexes are automatic, off, forced on, or switched in mid-run. A failure prints its seed.
 """
@@ -34,6 +34,8 @@ class Simulation(Driver):
         self.ids: set[int] = set()
         self.viewers: dict[int, list[Viewer]] = {peer: [] for peer in range(PEERS)}
         self.registered: list[tuple[Json, int]] = []  # The writer's queries, with their ids.
+        self.done: list[Transaction] = []  # With a `once` key.
+        self.adapts = seed % 2 == 0
         self.stalled: set[int] = set()
         self.unacknowledged: Counter[Viewer] = Counter()
 
@@ -95,10 +97,20 @@ class Simulation(Driver):
         transaction = Transaction(self.world)
         count = 1 if self.chance.random() < 0.75 else self.chance.randint(2, 8)
         for _ in range(count):
-            transaction.add(lambda known: generate_writes.write(self.chance, known, self.population))
+            transaction.add(lambda known: generate_writes.any_write(self.chance, known, self.population))
         if count > 1 and self.chance.random() < 0.5:
             transaction.add(lambda _: FAILING)
-        self.note_ids(transaction.run(self))
+        # A key that has not succeeded is free for other params.
+        once = f"key {len(self.done)}" if self.chance.random() < 0.2 else None
+        self.note_ids(transaction.run(self, once))
+        if once and not transaction.refusal:
+            self.done.append(transaction)
+
+    def retry(self) -> None:
+        """It changes nothing, as the next frames will show."""
+        for transaction in self.chance.sample(self.done, min(1, len(self.done))):
+            assert self.attempt(*transaction.request) == transaction.reply
+            seen["retries"] += 1
 
     def query_in_transaction(self) -> None:
         """After writes to what it looks at, which are mostly rolled back. Then the same query outside."""
@@ -170,7 +182,7 @@ class Simulation(Driver):
         self.unacknowledged[viewer] = 0
         cursor = {"cursor": viewer.cursor} if viewer.cursor else {}
         self.viewers[peer].append(viewer)
-        self.call("stream.subscribe", peer, **viewer.worded, **viewer.options, **cursor)
+        self.call("stream.subscribe", peer, **viewer.worded, **viewer.options, **cursor, adapt=self.adapts)
 
     def add_viewer(self, peer: int) -> None:
         chance = self.chance
@@ -247,17 +259,22 @@ class Simulation(Driver):
         self.emitted += 1
 
     def alter(self) -> None:
-        """A component that no stream names, just after a tick, while frames may be under way."""
+        """Just after a tick, while frames may be under way. Only streams that adapt may name the component."""
         for viewers in self.viewers.values():
             for viewer in viewers:
                 viewer.may_reset_until, viewer.may_lose = self.tick, self.mode == "replica"
         self.call("component.alter", name="Spare", add={f"f{self.tick}": "u8"})
+        if self.adapts:
+            self.call("component.alter", name="Position", add={"w": "string"})
+            self.call("component.alter", name="Position", remove=["w"])
+            self.call("component.alter", name="Cell", change={"value": self.chance.choice(["i16[3]", "i32[3]"])})
         if self.mode == "replica":
             self.world.window = (self.world.clock, self.world.clock)
         seen["alters"] += 1
 
     def step(self) -> None:
         self.tick += 1
+        seen["ttls"] += sum(ticks == 1 for ticks in self.world.lives.values())
         self.world.pass_boundary()
         world = self.boundaries[self.tick] = self.world.copy()
         with_room = [viewer for peer, viewers in self.viewers.items() for viewer in viewers
@@ -279,6 +296,7 @@ class Simulation(Driver):
             self.write()
         actions = {self.write: 50, self.check_query: 14, self.query_in_transaction: 3, self.choose_indexes: 2,
                    self.churn: 1 + 2 * self.short_history, self.crash: 0.5 * (self.mode == "stored"), self.emit: 6,
+                   self.retry: 2,
                    self.unseat_leaders: 6 if self.is_large else 0.3,
                    lambda: self.act_as_viewer(self.chance.randrange(STEADY, PEERS)): 35}
         for _ in range(20 if self.is_large else 55):  # The model is slow in a large world.
@@ -291,4 +309,4 @@ class Simulation(Driver):
 
 
 if __name__ == "__main__":
-    run_seeds(Simulation, 34, *sys.argv[1:])
+    run_seeds(Simulation, 36, *sys.argv[1:])

@@ -23,6 +23,7 @@ class Transaction:
     def known(self) -> World:
         """The trial's world without what it has spawned, whose ids nobody knows yet."""
         known = World()
+        known.lives = self.trial.lives
         known.entities = {entity: values for entity, values in self.trial.entities.items() if entity > 0}
         return known
 
@@ -45,11 +46,13 @@ class Transaction:
             params = {"entity": entity, "query": "+Boss" if "Boss" in values else "!Boss"}
             self.add(lambda _: Write("entity.resolve", params, lambda model, _: None))
 
-    def run(self, driver: Driver) -> list[int]:
+    def run(self, driver: Driver, once: str | None = None) -> list[int]:
         """The ids that it spawned."""
         ops = [{"method": write.method, "params": write.params} for write in self.writes]
         before = self.refusal and driver.call("query.run", query="*")
-        reply = driver.attempt("batch.apply", {"ops": ops}) if len(ops) > 1 else driver.attempt(**ops[0])
+        method, params = ("batch.apply", {"ops": ops}) if len(ops) > 1 else ops[0].values()
+        self.request = method, {**params, "once": once} if once else params
+        reply = self.reply = driver.attempt(*self.request)
         if self.refusal:
             assert "error" in reply and driver.call("query.run", query="*") == before, (ops, reply)
             error = reply["error"]["data"]

@@ -1,7 +1,11 @@
 #include "tests/support/rig.h"
 
+#include <stdio.h>
+#include <worldd/worldd.h>
+
 #include "core/base/map.h"
 #include "protocol/session/owned.h"
+#include "protocol/world/procedures.h"
 
 enum { MAX_TURNS = 5000 };
 
@@ -51,11 +55,44 @@ static bool restore(Rig *rig) {
     return sound;
 }
 
+typedef struct Payment {
+    wd_entity to;
+    int32_t amount;
+    const char *account;
+} Payment;
+
+// It refuses only after all its writes.
+static wd_status pay(wd_procedure_context *context) {
+    const Payment *payment = context->args;
+    wd_world *world = context->world;
+    wd_component account = wd_component_find(world, payment->account);
+    const int32_t *before = wd_entity_get(world, payment->to, account, sizeof *before);
+    int32_t after = (int32_t)((uint32_t)(before ? *before : 0) + (uint32_t)payment->amount);
+    char text[16];
+    snprintf(text, sizeof text, "%d", after);
+    TRY(wd_entity_set(world, payment->to, account, &after, sizeof after));
+    wd_timer_start(world, 0.1, "paid", text);
+    return after < 0 ? wd_procedure_refuse(context, "overdrawn", text)
+                     : wd_procedure_return(context, text);
+}
+
+static void add_procedure(Rig *rig) {
+    HostedWorld *hosted = worlds_find(hub_services(rig->hub)->worlds, "main");
+    wd_procedure_add(hosted->world,
+                     &(wd_procedure_desc){
+                         "pay", pay,
+                         .args = {{"to", WD_ENTITY}, {"amount", WD_I32}, {"account", WD_STRING}},
+                         .size = sizeof(Payment)});
+    procedures_add_native(hosted, world_procedure(hosted->world, 0), NULL);
+    hosted_release(hosted);
+}
+
 bool rig_restart(Rig *rig) {
     stop(rig);
     start(rig);
     if (rig->stored && !restore(rig)) return false;
     hub_ensure_main(rig->hub);
+    add_procedure(rig);
     hub_resume_players(rig->hub);
     rig_commit(rig, NULL);
     return true;

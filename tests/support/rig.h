@@ -34,7 +34,9 @@ typedef struct Peer {
     Buffer queue;
 } Peer;
 
-// With the world "main", at rate 0. `limits` may be NULL.
+// With the world "main", at rate 0. `limits` may be NULL. That world has a procedure,
+// `pay {to, amount, account}`, which adds to the i32 component `account` and gives the sum, or
+// refuses one below zero. A timer then emits `paid`.
 Rig *rig_create(const Limits *limits, bool stored);
 void rig_destroy(Rig *rig);
 
