@@ -11,21 +11,37 @@ export interface ConnectOptions {
   /** The world of every call and stream that names none. The default is `"main"`. */
   world?: string;
   /** Logs in with it, after each reconnect too. In Node the default is `WORLDD_TOKEN`. */
-  token?: string;
-  /** Hears each change of `Client.status`, with the error that caused it. */
+  token?: string | TokenFunction;
+  /** Hears each change of `Client.status`, with its cause: the daemon's own error if it gave one. */
   onStatus?(status: Status, error?: WorlddError): void;
   /** The link is dead when no bytes have arrived for this long. Default 15,000. */
   timeoutMs?: number;
+  /** A call with `once` gives up this long after it was made. Default 60,000, at most 1,800,000. */
+  retryTimeoutMs?: number;
 }
 
-/** `closed` is final: `close` was called, or the token was refused on a reconnect. */
+/**
+ * Gives a token: for the first login, before a player's token ends, and when the last has expired
+ * or is refused on a reconnect. `null` closes the client, with the `reason` `declined`. If it
+ * throws or takes longer than `timeoutMs`, `connect` rejects; later on, it is asked again.
+ */
+export type TokenFunction = () => string | null | PromiseLike<string | null>;
+
+/**
+ * `closed` is final: `close` was called, the player was kicked, its world was dropped, or no token
+ * that works is to be had.
+ */
 export type Status = "connected" | "reconnecting" | "closed";
 
 export interface Client {
   readonly status: Status;
   /**
    * Calls a method. Rejects with a `WorlddError`, of kind `Disconnected` if the connection is down
-   * or is lost before the reply. A call is never sent twice.
+   * or is lost before the reply.
+   *
+   * Only a write with the param `once` is ever sent twice: `true` for a random key, or a key of
+   * your own. It waits while the connection is down, and is retried after a reconnect or
+   * `Unavailable`, until `retryTimeoutMs` has passed or the client closes.
    *
    * `params` may hold typed arrays, bigints, `NaN` and infinities.
    */
@@ -33,6 +49,8 @@ export interface Client {
     method: Method,
     params?: object,
   ): Promise<Method extends keyof Results ? Results[Method] : any>;
+  /** Calls a procedure, and gives its value. A refusal rejects with `Refused` and its `detail`. */
+  procedure<Value = any>(name: string, args?: object, options?: ProcedureOptions): Promise<Value>;
   /**
    * Mirrors a query, across reconnects. The query may be `null` with `resources` or `events`.
    * `D` is the type of a row's data, or with `aggregate`, of a group's values.
@@ -40,6 +58,15 @@ export interface Client {
   subscribe<D = Data>(query: Query | null, options?: SubscribeOptions<D>): Stream<D>;
   /** Ends every stream, without callbacks, and rejects the calls that await a reply. */
   close(): void;
+}
+
+export interface ProcedureOptions {
+  /** Retries safely, as `Client.call` does: `true` for a random key, or one of up to 128 bytes. */
+  once?: boolean | string;
+  /** For an admin: the player to act as. */
+  from?: EntityReference;
+  /** Overrides the connection's world. */
+  world?: string;
 }
 
 /**
@@ -91,6 +118,8 @@ export interface SubscribeOptions<D = Data> {
   window?: number | "auto";
   /** Makes ticks wait for this subscriber. Admin only. */
   lossless?: boolean;
+  /** An alter that leaves the query valid brings a reset with the new fields, rather than an end. */
+  adapt?: boolean;
 }
 
 /** What a client's `event.emit`, or a system, sent. */
@@ -104,7 +133,7 @@ export interface WorldEvent {
 
 export interface Frame {
   tick: number;
-  /** The daemon sent everything afresh: the first frame, or a resume that it could not serve. */
+  /** The daemon sent everything afresh: at first, after a failed resume, an alter or new rights. */
   reset: boolean;
   /** How many boundaries were merged into this frame because the subscriber had no room. */
   skipped: number;
@@ -166,10 +195,16 @@ export interface Groups<V = Data> extends Iterable<[GroupKey, V]> {
 
 /** An error from the daemon, or a failure to reach it. */
 export class WorlddError extends Error {
-  constructor(kind: ErrorKind, message: string, details?: { code?: number; data?: Data });
+  constructor(kind: ErrorKind, message: string, details?: { code?: number; data?: Data; cause?: unknown });
   readonly kind: ErrorKind;
   /** The place in `params` that is at fault, such as `components.Position.x`. */
   readonly path: string | undefined;
+  /** With `Refused`, what the procedure gave beside its message. */
+  readonly detail: any;
+  /** Why the connection was ended, if it was on purpose. */
+  readonly reason: EndReason | undefined;
+  /** With `Disconnected`, the error behind it, such as what a token function threw. */
+  readonly cause?: unknown;
   /** The JSON-RPC code, if the error came from the daemon. */
   readonly code: number | undefined;
   /** All that the daemon told, such as the `column` of an error in a text query. */
@@ -186,6 +221,14 @@ export type ErrorKind =
   | "QueryMismatch" | "NoEntities" | "MultipleEntities" | "IndexOutOfRange" | "ReadOnlySlot"
   | "NameTaken" | "RelationCycle" | "LimitExceeded"
   | "Unauthorized" | "Forbidden" | "StorageFailed" | "Unavailable"
+  | "UnknownProcedure" | "Refused" | "ScriptFailed"
+  | (string & {});
+
+/** `declined` comes from the client, when a token function gives `null`. The daemon may add more. */
+export type EndReason =
+  | "declined"
+  | "revoked" | "expired" | "dropped"
+  | "stopping" | "replaced" | "restarted" | "timeout" | "slow" | "oversized"
   | (string & {});
 
 /** Values by slot or component name, in their wire form. */
@@ -320,9 +363,10 @@ export interface Index {
   fields?: string[];
 }
 
-/** The results of the methods that entities and queries use. The others give `any`. */
+/** The results of the methods that most programs use. The others give `any`. */
 export interface Results {
-  "world.step": { tick: number };
+  "auth.info": { role: string; entity?: number; world?: string; ttl?: number };
+  "world.step": { tick: number; errors?: { system: string; message: string }[] };
   "entity.spawn": { entity: number };
   "entity.get": { entity: number; components: Data };
   "entity.despawn": { despawned: number };
@@ -338,4 +382,6 @@ export interface Results {
   "query.at": Row;
   "query.single": Row | null;
   "query.update": { count: number };
+  "procedure.call": { value: any };
+  "procedure.list": { procedures: { name: string; args: Data }[] };
 }

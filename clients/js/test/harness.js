@@ -10,6 +10,7 @@ import { delimiter, join } from "node:path";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
+import { WebSocket, WebSocketServer } from "ws";
 import { connect } from "../worldd.js";
 
 export const ROOT = fileURLToPath(new URL("../../../", import.meta.url));
@@ -96,8 +97,10 @@ function slowWriter(socket, { delayMs = 0, bytesPerSecond }) {
 /** A TCP relay to `relay.target`. `speed` has `delayMs` or `bytesPerSecond`, for each way. */
 export async function startRelay(t, target, speed = {}) {
   const sockets = new Set();
+  const daemons = new Set();
   const muted = new Set();
   let budget = Infinity;
+  let losesReply = false;
   const relay = {
     target,
     isCut: false,
@@ -109,6 +112,10 @@ export async function startRelay(t, target, speed = {}) {
     },
     /** The open connections swallow everything from now on, even their end. New ones work. */
     mute: () => sockets.forEach((socket) => muted.add(socket)),
+    /** The same, for only what the daemon sends. */
+    muteDaemon: () => daemons.forEach((socket) => muted.add(socket)),
+    /** Closes the connection in place of passing on the next reply. New connections work. */
+    loseReply: () => (losesReply = true),
     cutAfter: (bytes) => (budget = bytes),
     restore() {
       relay.isCut = false;
@@ -120,6 +127,7 @@ export async function startRelay(t, target, speed = {}) {
     if (relay.isCut) return client.destroy();
     const [host, port] = relay.target.split(":");
     const daemon = net.connect({ host, port, noDelay: true });
+    daemons.add(daemon);
     for (const [socket, other] of [
       [client, daemon],
       [daemon, client],
@@ -132,6 +140,10 @@ export async function startRelay(t, target, speed = {}) {
     client.on("data", (bytes) => muted.has(client) || toDaemon(bytes));
     daemon.on("data", (bytes) => {
       if (!client.writable || muted.has(daemon)) return;
+      if (losesReply && /"(result|error)":/.test(bytes)) {
+        losesReply = false;
+        return client.end();
+      }
       toClient(bytes.subarray(0, budget));
       budget -= bytes.length;
       if (budget <= 0) relay.cut();
@@ -144,6 +156,34 @@ export async function startRelay(t, target, speed = {}) {
   });
   relay.address = `127.0.0.1:${server.address().port}`;
   return relay;
+}
+
+/**
+ * A WebSocket proxy that logs the requests. One for which `refuse` gives an error's kind gets that
+ * error in place of the daemon's answer. `rewrite` changes the text of the daemon's messages.
+ */
+export async function startProxy(t, target, { refuse = () => false, rewrite = (text) => text }) {
+  const requests = [];
+  const server = new WebSocketServer({ host: "127.0.0.1", port: 0 });
+  server.on("connection", (client) => {
+    const daemon = new WebSocket(`ws://${target}/ws`).on("error", () => {});
+    const opened = new Promise((resolve) => daemon.once("open", resolve));
+    client.on("message", async (bytes) => {
+      await opened;
+      const request = JSON.parse(bytes);
+      requests.push(request);
+      const kind = refuse(request);
+      if (!kind) return daemon.send(String(bytes));
+      const error = { code: -32000, message: "the proxy refuses", data: { kind } };
+      client.send(JSON.stringify({ jsonrpc: "2.0", id: request.id, error }));
+    });
+    daemon.on("message", (bytes) => client.send(rewrite(String(bytes))));
+    daemon.on("close", () => client.close());
+    client.on("close", () => daemon.terminate());
+  });
+  await once(server, "listening");
+  t.after(() => server.close());
+  return { address: `127.0.0.1:${server.address().port}`, requests };
 }
 
 export async function launchChromium() {

@@ -23,8 +23,11 @@ test("installed_elsewhere_it_has_types_and_runs_imported_required_or_bundled", a
   writeFileSync(
     join(cwd, "main.ts"),
     `import { connect, WorlddError } from "worldd";
-     const world = await connect("${address}");
+     const world = await connect("${address}", { token: async () => "any", retryTimeoutMs: 9000 });
      const { entity } = await world.call("entity.spawn", { components: { Position: { x: 3 } } });
+     await world.procedure<number>("buy", {}, { once: true }).catch((error: WorlddError) => {
+       console.log(error.kind, error.detail, error.reason);
+     });
      await world.subscribe<{ Position: { x: number } }>("Position", {
        // @ts-expect-error The slot has no such field.
        changed: (_, data) => data.Position.missing,
@@ -48,18 +51,22 @@ test("installed_elsewhere_it_has_types_and_runs_imported_required_or_bundled", a
   );
   const tsc = join(CLIENT, "node_modules/.bin/tsc");
   await run(tsc, "--strict", "--skipDefaultLibCheck", "--module", "nodenext", "main.ts");
-  assert.equal((await run(process.execPath, "main.js")).stdout, "true 3\n1 true\nMissingEntity\n");
+  assert.equal(
+    (await run(process.execPath, "main.js")).stdout,
+    "UnknownProcedure undefined undefined\ntrue 3\n1 true\nMissingEntity\n",
+  );
 
   // As in Jest's jsdom: no ES modules, and few of Node's globals.
   writeFileSync(
     join(cwd, "bare.cjs"),
-    "delete global.TextEncoder; delete global.TextDecoder; delete global.structuredClone;",
+    `delete global.TextEncoder; delete global.TextDecoder; delete global.structuredClone;
+     delete global.crypto;`,
   );
   writeFileSync(
     join(cwd, "old.cts"),
     `import { connect } from "worldd";
      connect("${address}").then(async (world) => {
-       await world.call("entity.spawn", { components: { Name: "é雪" } });
+       await world.call("entity.spawn", { components: { Name: "é雪" }, once: true });
        const { mirror, ready } = world.subscribe({ select: ["Name"] });
        await ready;
        console.log([...mirror.values()][0].Name);

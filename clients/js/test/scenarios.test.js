@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import { WorlddError } from "../worldd.js";
 import { openClient, ROOT, startDaemon, startRelay, until } from "./harness.js";
@@ -13,10 +14,11 @@ const { components, scenarios } = JSON.parse(
 );
 const KINDS = ["added", "changed", "removed"];
 
-function assertError(actual, { kind, path }) {
+function assertError(actual, { kind, path, detail }) {
   assert.ok(actual instanceof WorlddError, actual);
   assert.equal(actual.kind, kind);
   if (path) assert.equal(actual.path, path);
+  if (detail !== undefined) assert.deepEqual(actual.detail, detail);
   return true;
 }
 
@@ -34,6 +36,9 @@ class Steps {
   drawn = new Map();
   drawnOrder = [];
   drawnGroups = new Map();
+  /** When each token that the token function gave will have ended. */
+  tokenEndsMs = [];
+  tokensAsked = 0;
 
   constructor(t, control, relay) {
     Object.assign(this, { t, control, relay });
@@ -44,13 +49,26 @@ class Steps {
     if (as) this.entities[as] = result.entity;
   }
 
-  async connect({ world, token, error }) {
-    this.client = await outcome(openClient(this.t, this.relay.address, { world, token }), error);
+  async connect({ world, token, player, error }) {
+    const issue = async () => {
+      this.tokensAsked++;
+      const issued = await this.control.call("auth.issue", player);
+      this.tokenEndsMs.push(performance.now() + 1000 * player.ttl);
+      return issued.token;
+    };
+    const onStatus = (_, cause) => (this.cause = cause);
+    const options = { world, token: player ? issue : token, onStatus };
+    this.client = await outcome(openClient(this.t, this.relay.address, options), error);
   }
 
-  async client_call({ method, params, result = {}, error }) {
-    const reply = await outcome(this.client.call(method, params), error);
+  async client_call({ method, params, once, result = {}, error }) {
+    const reply = await outcome(this.client.call(method, { ...params, once }), error);
     for (const [key, value] of Object.entries(result)) assert.deepEqual(reply[key], value);
+  }
+
+  async procedure({ name, args, once, value, error }) {
+    const given = await outcome(this.client.procedure(name, args, { once }), error);
+    if (value !== undefined) assert.deepEqual(given, value);
   }
 
   async subscribe({ query, options = {}, error }) {
@@ -92,6 +110,10 @@ class Steps {
     else this.relay.cut();
   }
 
+  lose_reply() {
+    this.relay.loseReply();
+  }
+
   async restore() {
     await until(() => this.relay.isCut);
     this.relay.restore();
@@ -130,6 +152,19 @@ class Steps {
   async expect_end({ error }) {
     await until(() => this.end);
     assertError(this.end, error);
+  }
+
+  async expect_renewal() {
+    await until(() => this.tokensAsked > 1);
+    await sleep(this.tokenEndsMs[0] + 100 - performance.now());
+    await this.client.call("server.ping");
+    assert.equal(this.relay.attempts, 1);
+  }
+
+  async expect_closed({ error }) {
+    await until(() => this.client.status === "closed");
+    assertError(this.cause, error);
+    assert.ok(this.tokensAsked <= 1, "the token function was asked again");
   }
 }
 

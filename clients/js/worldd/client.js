@@ -1,7 +1,10 @@
+import { Backoff, MAX_DELAY_MS } from "./backoff.js";
 import { bindMethods } from "./bind.js";
 import { disconnected, throwLater, WorlddError } from "./error.js";
 import { Link } from "./link.js";
 import { refuseUnknown } from "./options.js";
+import { Retries } from "./retries.js";
+import { Session } from "./session.js";
 import { openSocket, socketUrl } from "./socket.js";
 import { Stream } from "./stream.js";
 
@@ -9,25 +12,26 @@ import { Stream } from "./stream.js";
 
 const DEFAULT_ADDRESS = "127.0.0.1:7373";
 const DEFAULT_TIMEOUT_MS = 15000;
-const FIRST_RETRY_MS = 100;
-const MAX_RETRY_MS = 3000;
+const DEFAULT_RETRY_TIMEOUT_MS = 60000;
+/** Half of the hour for which the daemon keeps a key. */
+const MAX_RETRY_TIMEOUT_MS = 1800000;
 
 /** The methods that act on no world, and those too drastic to act on one by default. */
 const WORLDLESS = [
-  /^(server\.|rpc\.|auth\.login$|query\.unregister$|stream\.(?!subscribe$))/,
+  /^(server\.|rpc\.|auth\.(login|info)$|query\.unregister$|stream\.(?!subscribe$))/,
   /^world\.(list|create|drop)$/,
 ];
 
 /** @type {typeof api.connect} */
 export async function connect(address = DEFAULT_ADDRESS, options = {}) {
-  refuseUnknown("connect", options, ["world", "token", "onStatus", "timeoutMs"]);
+  refuseUnknown("connect", options, ["world", "token", "onStatus", "timeoutMs", "retryTimeoutMs"]);
   const client = new Client(socketUrl(address), options);
   await client.open();
   return client;
 }
 
 /**
- * One link after another, and the streams that outlive them.
+ * One link after another, and the streams and retries that outlive them.
  * @implements {api.Client}
  */
 class Client {
@@ -36,7 +40,8 @@ class Client {
 
   #url;
   #world;
-  #token;
+  #session;
+  #retries;
   #onStatus;
   #timeoutMs;
   /** @type {Link | undefined} Only while it is logged in and alive. */
@@ -46,7 +51,7 @@ class Client {
   /** @type {Set<Stream>} */
   #streams = new Set();
   #closing = new AbortController();
-  #retryMs = FIRST_RETRY_MS;
+  #backoff = new Backoff();
   /** @type {ReturnType<typeof setTimeout> | undefined} */
   #retryTimer;
 
@@ -54,13 +59,21 @@ class Client {
    * @param {URL} url
    * @param {api.ConnectOptions} options
    */
-  constructor(url, { world, token, onStatus, timeoutMs = DEFAULT_TIMEOUT_MS }) {
+  constructor(url, options) {
+    const { world, onStatus, timeoutMs = DEFAULT_TIMEOUT_MS } = options;
+    const { retryTimeoutMs = DEFAULT_RETRY_TIMEOUT_MS } = options;
     if (!(timeoutMs >= 1 && timeoutMs < 2 ** 30)) {
       throw new RangeError(`timeoutMs must be from 1 to 2^30, not ${timeoutMs}`);
     }
+    if (!(retryTimeoutMs >= 1 && retryTimeoutMs <= MAX_RETRY_TIMEOUT_MS)) {
+      const range = `from 1 to ${MAX_RETRY_TIMEOUT_MS}`;
+      throw new RangeError(`retryTimeoutMs must be ${range}, not ${retryTimeoutMs}`);
+    }
+    const token = options.token ?? globalThis.process?.env?.WORLDD_TOKEN;
     this.#url = url;
     this.#world = world;
-    this.#token = token ?? globalThis.process?.env?.WORLDD_TOKEN;
+    this.#session = new Session(token, timeoutMs, this.#closing.signal);
+    this.#retries = new Retries(Number(retryTimeoutMs));
     this.#onStatus = onStatus;
     this.#timeoutMs = timeoutMs;
     bindMethods(this);
@@ -68,14 +81,28 @@ class Client {
 
   /**
    * @param {string} method
-   * @param {{world?: string}} [params]
+   * @param {{world?: string, once?: boolean | string}} [params]
    */
   async call(method, params) {
-    if (!this.#link) throw disconnected(`cannot call ${method}: the connection is ${this.status}`);
-    if (this.#world === undefined || WORLDLESS.some((pattern) => pattern.test(method))) {
-      return this.#link.call(method, params);
+    if (this.#world !== undefined && !WORLDLESS.some((pattern) => pattern.test(method))) {
+      params = { ...params, world: params?.world ?? this.#world };
     }
-    return this.#link.call(method, { ...params, world: params?.world ?? this.#world });
+    if (params?.once === false) params = { ...params, once: undefined };
+    const isRetried = params?.once === true || typeof params?.once === "string";
+    if (params && isRetried && this.status !== "closed") return this.#retries.call(method, params);
+    if (!this.#link) throw disconnected(`cannot call ${method}: the connection is ${this.status}`);
+    return this.#link.call(method, params);
+  }
+
+  /**
+   * @param {string} name
+   * @param {object} [args]
+   * @param {api.ProcedureOptions} [options]
+   */
+  async procedure(name, args, options = {}) {
+    refuseUnknown("procedure", options, ["once", "from", "world"]);
+    const params = { name, args: args ?? undefined, ...options };
+    return (await this.call("procedure.call", params)).value;
   }
 
   /**
@@ -112,31 +139,34 @@ class Client {
       if (this.#link !== link) return;
       this.#link = undefined;
       // A daemon that accepts and then drops its clients is backed off from too.
-      if (performance.now() - openedMs > MAX_RETRY_MS) this.#retryMs = FIRST_RETRY_MS;
-      this.#retryLater(error);
+      if (performance.now() - openedMs > MAX_DELAY_MS) this.#backoff.reset();
+      this.#recover(link.farewell ?? error);
     };
     try {
       if (signal.aborted) abort();
       link.keepAlive(this.#key, (key) => (this.#key = key));
-      if (this.#token) await link.call("auth.login", { token: this.#token });
-      else await link.call("server.ping");
+      await this.#session.logIn(link);
+      if (link.lost) throw link.lost;
     } catch (error) {
       abort();
-      throw error;
+      throw link.farewell && this.#session.isFinal(link.farewell) ? link.farewell : error;
     }
-    if (link.lost) throw link.lost;
     this.#link = link;
+    this.#session.keepRenewing(link).catch((error) => this.#finish(error));
     for (const stream of this.#streams) stream.start(link);
+    this.#retries.resume(link, this.#session.keyOwner);
     this.#setStatus("connected");
   }
 
-  /** @param {WorlddError} cause */
-  #retryLater(cause) {
+  /**
+   * Reconnects later, or closes if that could not help.
+   * @param {WorlddError} cause
+   */
+  #recover(cause) {
     if (this.#closing.signal.aborted) return;
-    // The jitter keeps the clients of a restarted daemon from all coming back at once.
-    const delayMs = this.#retryMs * (0.5 + Math.random() / 2);
-    this.#retryMs = Math.min(2 * this.#retryMs, MAX_RETRY_MS);
-    this.#retryTimer = setTimeout(() => this.#retry(), delayMs);
+    if (this.#session.isFinal(cause)) return this.#finish(cause);
+    if (cause.reason === "expired") this.#session.forgetToken();
+    this.#retryTimer = setTimeout(() => this.#retry(), this.#backoff.nextMs());
     this.#setStatus("reconnecting", cause);
   }
 
@@ -145,8 +175,7 @@ class Client {
       await this.open();
     } catch (error) {
       if (!(error instanceof WorlddError)) throw error;
-      if (error.kind === "Unauthorized") this.#finish(error);
-      else this.#retryLater(error);
+      this.#recover(error);
     }
   }
 
@@ -154,6 +183,7 @@ class Client {
   #finish(error) {
     clearTimeout(this.#retryTimer);
     this.#closing.abort();
+    this.#retries.close(error);
     this.#setStatus("closed", error);
     if (error) for (const stream of this.#streams) stream.fail(error);
   }

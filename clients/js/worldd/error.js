@@ -4,14 +4,17 @@ export class WorlddError extends Error {
   /**
    * @param {ErrorKind} kind
    * @param {string} message
-   * @param {{code?: number, data?: Data}} [details]
+   * @param {{code?: number, data?: Data, cause?: unknown}} [details]
    */
-  constructor(kind, message, { code, data = {} } = {}) {
-    super(message);
+  constructor(kind, message, { code, data = {}, cause } = {}) {
+    super(message, cause === undefined ? undefined : { cause });
     this.name = "WorlddError";
     this.kind = kind;
     /** @type {string | undefined} */
     this.path = data.path;
+    this.detail = data.detail;
+    /** @type {string | undefined} */
+    this.reason = data.reason;
     this.code = code;
     this.data = data;
   }
@@ -24,9 +27,12 @@ export function fromWire({ code, message, data }) {
   return new WorlddError(data?.kind ?? "Unknown", message, { code, data });
 }
 
-/** @param {string} message */
-export function disconnected(message) {
-  return new WorlddError("Disconnected", message);
+/**
+ * @param {string} message
+ * @param {unknown} [cause]
+ */
+export function disconnected(message, cause) {
+  return new WorlddError("Disconnected", message, { cause });
 }
 
 /**

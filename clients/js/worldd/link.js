@@ -31,8 +31,14 @@ export class Link {
   onLost = () => {};
   /** @type {WorlddError | undefined} Why the link is closed, if it is. */
   lost;
+  /** @type {WorlddError | undefined} What the daemon said in `connection.end`, if anything. */
+  farewell;
   /** Whether the daemon took `server.keepalive`, which release 0.1 lacks. */
   hasKeepalive = false;
+
+  #ending = new AbortController();
+  /** Aborts when the link closes. */
+  signal = this.#ending.signal;
 
   #socket;
   /** @type {Map<number, Reply>} In the order sent. */
@@ -122,6 +128,7 @@ export class Link {
   close(error) {
     if (this.lost) return;
     this.lost = error;
+    this.#ending.abort();
     this.#watchdog.stop();
     clearInterval(this.#heartbeat);
     this.#socket.close();
@@ -143,6 +150,10 @@ export class Link {
       this.streams.get(message.params.stream)?.receive(message.params);
     } else if (message?.method === "stream.end") {
       this.streams.get(message.params.stream)?.fail(fromWire(message.params.error));
+    } else if (message?.method === "connection.end") {
+      this.farewell = fromWire(message.params.error);
+      // It says nothing of what became of the pending calls, so they fail as on any lost link.
+      this.close(disconnected(this.farewell.message, this.farewell));
     } else if (message?.id !== undefined) {
       // A request that the daemon could not read is answered without its id, but in its turn.
       const id = message.id ?? this.#replies.keys().next().value;

@@ -23,7 +23,7 @@ const CALLBACKS = [
 /** These go to `stream.subscribe` as they are. */
 const PARAMS = [
   ...["order", "limit", "offset", "aggregate"],
-  ...["world", "every", "decimals", "resources", "events", "window", "lossless"],
+  ...["world", "every", "decimals", "resources", "events", "window", "lossless", "adapt"],
 ];
 /** The callbacks that would never run without an option. */
 const NEEDS = /** @type {const} */ ([
