@@ -11,7 +11,7 @@ void builder_start(Builder *builder, Diff *diff, const View *view, Stamp cursor)
     builder->query = view->query;
     builder->world = view->query->world;
     builder->cursor = cursor;
-    builder->shown = &view->shown;
+    builder->shown = builder->shown_before = &view->shown;
 }
 
 static GuardSet guard_of(const Builder *builder, wd_component component) {
@@ -33,8 +33,13 @@ static bool had(const Builder *builder, const Table *old, wd_component component
 static void look_up_guards(Builder *builder, wd_entity entity) {
     uint64_t flips = map_get(&builder->flips, entity);
     builder->shows = (GuardSet)map_get(builder->shown, entity);
-    builder->flipped = (GuardSet)flips;
-    builder->showed = (builder->shows & ~builder->flipped) | (GuardSet)(flips >> MAX_GUARDS);
+    GuardSet latest = builder->shown_before == builder->shown
+                          ? builder->shows
+                          : (GuardSet)map_get(builder->shown_before, entity);
+    builder->showed = (latest & ~(GuardSet)flips) | (GuardSet)(flips >> MAX_GUARDS);
+    // In the view that a stream has moved from, leaving the region looks like a flip too.
+    builder->flipped =
+        builder->shown_before == builder->shown ? (GuardSet)flips : builder->shows ^ builder->showed;
 }
 
 static void bring(Builder *builder, size_t id, bool absent) {

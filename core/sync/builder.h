@@ -18,7 +18,7 @@ typedef struct Builder {
     Stamp cursor;      // Zero for the whole.
     uint64_t joins;    // Touched for everyone.
     DiffGroup *recent; // That the last row went to.
-    const Map *shown;  // The view's.
+    const Map *shown, *shown_before; // Of the view, and of the one that the cursor is from.
     // From an entity to the guards that have flipped since the cursor, and above those the ones of
     // them that it showed then.
     Map flips;

@@ -85,6 +85,7 @@ static void add_all_members(Builder *builder, const View *before, const View *vi
 
 static void diff_by_members(Builder *builder, const View *before, const View *view) {
     Map crossings = {0};
+    builder->shown_before = &before->shown;
     gather_crossings(builder, before, &crossings);
     for (size_t join = 0; join < before->joins.count; join++) {
         if (before->joins.items[join].touched > builder->cursor) builder->joins |= join_bit(join);

@@ -22,6 +22,7 @@ typedef enum LoginChange {
     LOGIN_REVOKED,
     LOGIN_EXPIRED,
     LOGIN_WORLD_DROPPED,
+    LOGIN_FORGOTTEN, // At a replica: the writer no longer knows it.
 } LoginChange;
 
 // One connection's use of a player's token.

@@ -162,7 +162,7 @@ static void add_the_rest(Follower *self, Contents *contents) {
 }
 
 // The feed does not say why a token has ended. One that a snapshot lacks may only have been lost in
-// a restart, so its player should ask for another, as after an expiry.
+// a restart, so its player should ask for another.
 static void end_tokens(Follower *self, const Contents *contents, bool is_snapshot) {
     vector_each (change, &contents->changes) {
         if (change->kind == FEED_DROP) tokens_revoke_world(self->tokens, change->hosted->name);
@@ -170,8 +170,9 @@ static void end_tokens(Follower *self, const Contents *contents, bool is_snapsho
     uint64_t soon_ns = platform_now_ns(self->platform) + SECOND_NS;
     vector_each (key, &contents->revoked) {
         Token *token = tokens_find_player(self->tokens, *key);
-        bool has_expired = is_snapshot || (token && token->expires_ns <= soon_ns);
-        tokens_revoke(self->tokens, *key, has_expired ? LOGIN_EXPIRED : LOGIN_REVOKED);
+        bool has_expired = token && token->expires_ns <= soon_ns;
+        LoginChange why = is_snapshot ? LOGIN_FORGOTTEN : LOGIN_REVOKED;
+        tokens_revoke(self->tokens, *key, has_expired ? LOGIN_EXPIRED : why);
         token_release(token);
     }
 }

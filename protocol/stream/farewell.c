@@ -13,6 +13,7 @@ static const struct {
     [END_REPLACED] = {WD_UNAVAILABLE, "replaced", "a newer connection replaces it"},
     [END_WORLD_REPLACED] = {WD_UNAVAILABLE, "restarted", "its world was replaced"},
     [END_EPHEMERAL_LOST] = {WD_UNAVAILABLE, "restarted", "its ephemeral entities are gone"},
+    [END_TOKEN_LOST] = {WD_UNAVAILABLE, "restarted", "the writer no longer knows its token"},
     [END_SLOW] = {WD_LIMIT_EXCEEDED, "slow", "it reads nothing, and frames are piling up"},
     [END_OVERSIZED] = {WD_LIMIT_EXCEEDED, "oversized", "a message was too large"},
     [END_SILENT] = {WD_UNAVAILABLE, "timeout", "nothing has arrived for its timeout"},

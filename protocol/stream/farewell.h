@@ -12,6 +12,7 @@ typedef enum EndReason {
     END_REPLACED,
     END_WORLD_REPLACED,
     END_EPHEMERAL_LOST,
+    END_TOKEN_LOST,
     END_SLOW,
     END_OVERSIZED,
     END_SILENT,

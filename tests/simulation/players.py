@@ -16,7 +16,7 @@ from driver import WRITER, Driver, run_seeds, seen
 from generate_queries import LIFECYCLE, Queries
 from model import World
 from rights import Rights, choose_rights
-from schema import COMPONENTS, DEFINITIONS, Json, Values
+from schema import COMPONENTS, DEFINITIONS, Json
 from viewer import Viewer, viewer_for
 from wording import bind_self, can_be_asked, leaves
 
@@ -48,9 +48,9 @@ class Player:
             seen[f"{viewer.kind} frames"] += 1
         for entity in part.get("despawned", []):
             assert entity not in self.game.world.entities
-            with_it = self.game.world.copy()
-            with_it.entities[entity] = self.game.last_values[entity]
-            assert entity in self.visible(with_it), "it went out of sight"
+            with_it, last = self.game.world.copy(), self.game.last_worlds[entity]
+            with_it.entities[entity] = last.entities[entity]
+            assert entity in self.visible(with_it) | self.visible(last), ("it went out of sight", entity, self.rights)
             seen["despawns seen"] += 1
 
     def attempt(self, method: str, **params: Json) -> Json:
@@ -88,7 +88,6 @@ class Player:
                 del self.viewers[0]
             self.viewers.append(viewer_for(asked, worded, {}))
             self.viewers[-1].start(known)
-            self.viewers[-1].guarded = set(self.rights.read_where)
             self.call("stream.subscribe", **worded)
 
     def check_query(self) -> None:
@@ -150,7 +149,7 @@ class Game(Driver):
         super().__init__(puppet, seed)
         self.world, self.tick = World(), 0
         self.players: list[Player] = []
-        self.last_values: dict[int, Values] = {}  # Of the despawned too.
+        self.last_worlds: dict[int, World] = {}  # Just before each despawned entity went.
 
     def receive(self, peer: int, message: Json, size: int) -> None:
         if "id" in message:
@@ -160,7 +159,8 @@ class Game(Driver):
             self.players[peer - 1].take_part(message["params"])
 
     def apply(self, write: generate_writes.Write) -> None:
-        self.last_values.update(self.world.entities)
+        if write.method == "entity.despawn":
+            self.last_worlds.update(dict.fromkeys(self.world.entities, self.world.copy()))
         reply = self.attempt(write.method, write.params)
         if "result" in reply:
             write.effect(self.world, reply["result"])

@@ -39,7 +39,6 @@ class Viewer:
         self.held: Rows = {}
         self.resources: Values = {}
         self.cursor: str | None = None
-        self.guarded: set[str] = set()  # By `read_where`. Its slots may come again after a move.
         self.last = World()  # The model as of the last frame.
         self.filters = {key: asked["query"][key] for key in ("added", "changed") if key in asked["query"]}
 
@@ -97,7 +96,7 @@ class Viewer:
                 component = slot_component(slot)
                 if old.get(name) != new.get(name):
                     must.add(name)
-                elif not component or (component in self.guarded and self.moves and self.moves[-1][0] > self.tick):
+                elif not component:
                     may.add(name)
                 elif new[name] is not None and world.happened(world.written, entity, component, self.last.clock):
                     is_own = "fields" not in slot or any(
