@@ -1,17 +1,15 @@
 // An input for each type.
 
 import type { JSX } from "preact";
-import { isNumber, type Type, type Value } from "../world/schema";
+import type { Type, Value } from "../world/schema";
 import { mayWrite } from "../world/state";
 import { useDraft } from "./draft";
 import { EntityLink } from "./EntityLink";
+import { hasInputPerItem, isCheckbox, lookOf } from "./inputs";
 import { Menu } from "./Menu";
 import type { Change } from "./stores";
 import { TextEditor } from "./TextEditor";
 import { parseValue, valueText } from "./values";
-
-/** A longer list is one input, with commas. */
-const MOST_INPUTS = 4;
 
 interface EditorProps {
   label: string;
@@ -38,9 +36,9 @@ function Checkbox({ label, value, save }: EditorProps): JSX.Element {
 
 function Input(props: EditorProps): JSX.Element {
   const { label, type, value, save } = props;
-  const { base, length, values } = type;
+  const { base, values } = type;
   if (values) return <Menu label={label} value={value as string} choices={values} save={save} />;
-  if (base === "bool" && !length) return <Checkbox {...props} />;
+  if (isCheckbox(type)) return <Checkbox {...props} />;
   return (
     <>
       {base === "entity" && typeof value === "number" && <EntityLink entity={value} />}
@@ -48,9 +46,7 @@ function Input(props: EditorProps): JSX.Element {
         label={label}
         text={valueText(value, type)}
         save={(text) => save(parseValue(text, type))}
-        multiline={base === "json" || base === "string" || length !== undefined}
-        class={isNumber(type) || base === "json" ? `code ${base}` : undefined}
-        placeholder={base === "entity" ? "id or name" : undefined}
+        {...lookOf(type)}
       />
     </>
   );
@@ -60,7 +56,7 @@ export function Editor(
   props: Omit<EditorProps, "save"> & { save: (change: Change) => Promise<unknown> },
 ): JSX.Element {
   const { label, type, value, save } = props;
-  if (!type.length || type.length > MOST_INPUTS) return <Input {...props} />;
+  if (!hasInputPerItem(type)) return <Input {...props} />;
   return (
     <>
       {(Array.isArray(value) ? value : []).map((item, index) => (
