@@ -244,5 +244,5 @@ export function MapPane(): JSX.Element {
       </select>
     </>
   );
-  return <LiveMap key={plane.id} plane={plane} shade={shade} menus={menus} />;
+  return <LiveMap key={`${plane.id} ${plane.geo}`} plane={plane} shade={shade} menus={menus} />;
 }

@@ -4,7 +4,7 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { Mirror, Query, Region, Stream, SubscribeOptions } from "../../../js/worldd.js";
 import { client, connection } from "./connection";
-import { usePoll, visible } from "./poll";
+import { followWrite, usePoll, visible } from "./poll";
 import type { Values } from "./schema";
 import { rate, ticksBriskly } from "./state";
 import { world } from "./worlds";
@@ -36,6 +36,7 @@ export function useLive<Result>(
 ): string | undefined {
   const stream = useRef<Stream<Values>>();
   const [ended, setEnded] = useState(false);
+  const [alters, setAlters] = useState(0);
   // Frames come only with ticks, so a world without many is read again and again.
   const streamed = ticksBriskly.value && !ended;
   const placed = within && query && typeof query !== "string" ? { ...query, within } : query;
@@ -44,18 +45,27 @@ export function useLive<Result>(
 
   useEffect(() => {
     if (placed === null || !streamed || !connection.value || !visible.value) return;
+    let began = false;
     const opened: Stream<Values> = connection.value.subscribe<Values>(placed, {
       ...{ world: world.peek() ?? undefined, ...options },
-      frame: () => onResult(fromStream(opened)),
-      // As when a component is altered, the world dropped and made again, or a limit passed.
-      ended: () => setEnded(true),
+      frame() {
+        began = true;
+        onResult(fromStream(opened));
+      },
+      ended({ kind }) {
+        // As when the world is dropped and made again, or a limit passed.
+        if (kind !== "SchemaConflict" || !began) return setEnded(true);
+        // A component was altered. A new stream takes over, and all else is read again to fit it.
+        setAlters((before) => before + 1);
+        void followWrite();
+      },
     });
     stream.current = opened;
     return () => {
       opened.unsubscribe();
       stream.current = undefined;
     };
-  }, [subject, options.every, options.decimals, connection.value, visible.value]);
+  }, [subject, alters, options.every, options.decimals, connection.value, visible.value]);
 
   useEffect(() => {
     if (within) stream.current?.move(within).catch(() => setEnded(true));
