@@ -28,6 +28,15 @@ export function milliseconds(value: number): string {
   return value < 1000 ? `${threeDigits(value)} ms` : `${count(threeDigits(value / 1000))} s`;
 }
 
+/** As a stopwatch shows it: 0:07.25, 3:04:05.00, 2 d 3:04:05.00. */
+export function stopwatch(seconds: number): string {
+  if (seconds >= 1e12) return `${seconds.toExponential(2)} s`;
+  const hundredths = Math.round(seconds * 100);
+  const days = Math.floor(hundredths / 8_640_000);
+  const clock = new Date((hundredths % 8_640_000) * 10).toISOString().slice(11, 22);
+  return days > 0 ? `${count(days)} d ${clock.replace(/^0/, "")}` : clock.replace(/^(00:)?0?/, "");
+}
+
 /** A fixed number of decimals, so that a column of moving values stands still. */
 export function float(value: number): string {
   const size = Math.abs(value);

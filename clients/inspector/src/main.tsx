@@ -7,7 +7,7 @@ import { SignIn } from "./shell/SignIn";
 import { TopBar } from "./shell/TopBar";
 import { Workspace } from "./shell/Workspace";
 import { SystemErrors } from "./stats/Systems";
-import { signIn, status, token } from "./world/connection";
+import { lossCause, signIn, status, token } from "./world/connection";
 import { ready, trouble, Watcher } from "./world/state";
 import { world, worlds } from "./world/worlds";
 
@@ -50,7 +50,10 @@ function App(): JSX.Element {
       <TopBar />
       {status.value === "lost" && (
         <p class="banner" role="alert">
-          The daemon does not answer. Reconnecting… What you see may be out of date.
+          {lossCause.value
+            ? `The connection was closed: ${lossCause.value}.`
+            : "The daemon does not answer."}{" "}
+          Reconnecting… What you see may be out of date.
         </p>
       )}
       {status.value === "connected" && trouble.value && (

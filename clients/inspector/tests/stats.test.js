@@ -127,3 +127,25 @@ scenario("a query that recurs gets an index, and the page tells", async ({ daemo
   const row = label(page, "Indexes").getByRole("row").filter({ hasText: "Health" });
   assert.match(await row.innerText(), /^Health\s+value\s+[\d.]+ [kM]B$/);
 });
+
+scenario("a step tells its errors, and systems count theirs", async ({ daemon, open }) => {
+  const source = `on("poke", function() error "ouch" end, { isolate = true })
+    worldd.procedure("crash", {}, function() error "oops" end)`;
+  await daemon.call("system.load", { name: "rules", source });
+  await daemon.call("world.configure", { dt: 61.25 });
+  const page = await open();
+  await assert.rejects(daemon.call("procedure.call", { name: "crash" }));
+  await page.getByRole("button", { name: "1 system has an error" }).click();
+
+  for (const name of ["poke", "poke"]) await daemon.call("event.emit", { name });
+  await label(page, "Step").click();
+  assert.equal(await page.getByRole("alert").innerText(), "Errors in tick 1:\nrules:1: ouch");
+  await becomes(text(page, "Time"), "1:01.25");
+  await becomes(
+    () => label(page, "Systems").locator(".problem").allTextContents(),
+    ["2 errors, the last: rules:1: ouch", "1 failed call: rules:2: oops"],
+  );
+  await label(page, "Step").click();
+  await becomes(text(page, "Time"), "2:02.50");
+  assert.equal(await page.getByRole("alert").count(), 0);
+});

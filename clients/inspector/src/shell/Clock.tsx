@@ -3,7 +3,7 @@
 import type { JSX } from "preact";
 import { TextEditor } from "../entity/TextEditor";
 import { parseValue } from "../entity/values";
-import { count, milliseconds } from "../format";
+import { clipped, count, milliseconds, stopwatch } from "../format";
 import { online } from "../world/connection";
 import { info, mayAdminister, type WorldInfo } from "../world/state";
 import { inTurn, write } from "../world/writes";
@@ -12,6 +12,14 @@ import { attempt } from "./Notice";
 import { stored } from "./stored";
 
 const MOST_RATE = 1000;
+
+/** How many of a step's errors are shown. */
+const MOST_ERRORS = 3;
+
+interface Stepped {
+  tick: number;
+  errors?: { system: string; message: string }[];
+}
 
 /** What a pause changed. It is stored, since the resume may come after a reload. */
 interface Pause {
@@ -55,8 +63,23 @@ export function togglePause(): void {
   if (now && mayAdminister.peek()) attempt(() => setRate(now.rate > 0 ? 0 : undefined));
 }
 
+/** Throws what systems failed with, since the step itself succeeds all the same. */
+async function stepOnce(): Promise<void> {
+  const { tick, errors = [] } = await write<Stepped>("world.step");
+  // A Lua error mostly starts with its script's name already.
+  const told = errors.map(({ system, message }) =>
+    clipped(message.startsWith(`${system}:`) ? message : `${system}: ${message}`),
+  );
+  const lines = [...new Set(told)];
+  if (lines.length === 0) return;
+  const more = lines.length > MOST_ERRORS ? [`and ${lines.length - MOST_ERRORS} more`] : [];
+  throw new Error(
+    [`Errors in tick ${count(tick)}:`, ...lines.slice(0, MOST_ERRORS), ...more].join("\n"),
+  );
+}
+
 export function step(): void {
-  if (mayAdminister.peek() && info.peek()?.rate === 0) attempt(() => write("world.step"));
+  if (mayAdminister.peek() && info.peek()?.rate === 0) attempt(stepOnce);
 }
 
 /** Tells when a fixed `dt` makes the world's time run faster or slower than the clock. */
@@ -101,6 +124,9 @@ export function Clock(): JSX.Element | null {
       </div>
       <span class="tick">
         <span class="faint">tick</span> <output aria-label="Tick">{count(now.tick)}</output>
+      </span>
+      <span class="time" title="The world’s time: the sum of its ticks’ dt">
+        <span class="faint">time</span> <output aria-label="Time">{stopwatch(now.time)}</output>
       </span>
       <Speed now={now} locked={locked} />
     </div>

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { EntityLink } from "../entity/EntityLink";
-import { bytes, clipped, count, counted, milliseconds } from "../format";
+import { bytes, clipped, count, counted, milliseconds, stopwatch } from "../format";
 import { daemon, info, type StreamInfo } from "../world/state";
 import { Indexes } from "./Indexes";
 import { Plots } from "./Plot";
@@ -69,6 +69,7 @@ export function Stats(): JSX.Element | null {
     ["Tables", told(count(world.tables))],
     ["Memory", told(bytes(world.bytes))],
     ["Queries", count(world.queries)],
+    ["World time", stopwatch(world.time)],
     [world.fixed_dt ? "Time step, fixed" : "Time step", milliseconds(world.dt * 1000)],
     ["Sent", told(bytes(world.sent_bytes))],
     ["Unsent", told(bytes(world.unsent_frame_bytes))],

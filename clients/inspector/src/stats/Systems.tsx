@@ -3,8 +3,30 @@ import { address, go } from "../address";
 import { clipped, counted, milliseconds } from "../format";
 import { systems, type SystemInfo } from "../world/state";
 
+const hasError = ({ error, call_error }: SystemInfo): boolean => (error ?? call_error) !== null;
+
+function ErrorRow({ tally, text }: { tally?: string; text: string | null }): JSX.Element | null {
+  if (text === null) return null;
+  return (
+    <tr>
+      <td class="problem" colSpan={5}>
+        {tally && <strong>{tally}: </strong>}
+        {clipped(text, 2000)}
+      </td>
+    </tr>
+  );
+}
+
+const lastOf = (amount: number, one: string, many: string): string =>
+  counted(amount, one, many) + (amount > 1 ? ", the last" : "");
+
 function Row({ system }: { system: SystemInfo }): JSX.Element {
-  const { name, origin, running, error, last_ms, total_ms } = system;
+  const { name, origin, running, error, errors, call_error, failed_calls, last_ms, total_ms } =
+    system;
+  // What stopped a system is not one of the errors that it went on after.
+  const tally = running
+    ? lastOf(errors, "error", "errors")
+    : `Stopped after ${counted(errors, "other error", "other errors")}`;
   return (
     <>
       <tr>
@@ -18,13 +40,8 @@ function Row({ system }: { system: SystemInfo }): JSX.Element {
         <td class="duration">{running ? milliseconds(last_ms) : "–"}</td>
         <td class="duration">{milliseconds(total_ms)}</td>
       </tr>
-      {error !== null && (
-        <tr>
-          <td class="problem" colSpan={5}>
-            {clipped(error, 2000)}
-          </td>
-        </tr>
-      )}
+      <ErrorRow tally={errors > 0 ? tally : undefined} text={error} />
+      <ErrorRow tally={lastOf(failed_calls, "failed call", "failed calls")} text={call_error} />
     </>
   );
 }
@@ -32,10 +49,10 @@ function Row({ system }: { system: SystemInfo }): JSX.Element {
 export function Systems(): JSX.Element | null {
   const all = systems.value;
   if (!all) return null;
-  const failedFirst = all.toSorted((a, b) => Number(b.error !== null) - Number(a.error !== null));
+  const failedFirst = all.toSorted((a, b) => Number(hasError(b)) - Number(hasError(a)));
   return (
     <section
-      class={`card listing systems${all.some(({ error }) => error !== null) ? " failing" : ""}`}
+      class={`card listing systems${all.some(hasError) ? " failing" : ""}`}
       aria-label="Systems"
     >
       <h2>Systems</h2>
@@ -65,7 +82,7 @@ export function Systems(): JSX.Element | null {
 
 /** Leads to the list from any other view, while a system has an error. */
 export function SystemErrors(): JSX.Element | null {
-  const failed = systems.value?.filter(({ error }) => error !== null).length;
+  const failed = systems.value?.filter(hasError).length;
   if (!failed || address.view.value === "stats") return null;
   return (
     <button class="banner" onClick={() => go({ view: "stats" })}>

@@ -4,7 +4,7 @@ import { batch, computed, signal } from "@preact/signals";
 import { connect, WorlddError, type Client } from "../../../js/worldd.js";
 import { address } from "../address";
 import { stored } from "../shell/stored";
-import type { Values } from "./schema";
+import type { Value, Values } from "./schema";
 import { world } from "./worlds";
 
 const RETRY_MS = 1000;
@@ -19,6 +19,9 @@ export const role = signal("read");
 /** Why the last token was not taken. It outlives the reload that ends a visit. */
 export const refusal = stored("sessionStorage", "refusal");
 
+/** While the connection is lost: why, if the daemon has said so. */
+export const lossCause = signal("");
+
 const NOT_FOR_PLAYERS =
   "This is a player’s token, which is for playing. The inspector needs one with the role read, " +
   "write or admin.";
@@ -27,6 +30,12 @@ export interface Problem {
   message: string;
   kind?: string;
   column?: number;
+  /** The param at fault, such as `args.count`. */
+  path?: string;
+  /** What a procedure's refusal says besides its message. */
+  detail?: Value;
+  /** Why the daemon ended the connection, as one word. */
+  reason?: string;
 }
 
 export function problemOf(error: unknown): Problem {
@@ -37,6 +46,9 @@ export function problemOf(error: unknown): Problem {
     message: error.message,
     kind: error.kind,
     column: error.data.column as number | undefined,
+    path: error.path,
+    detail: error.data.detail as Value | undefined,
+    reason: error.data.reason as string | undefined,
   };
 }
 
@@ -80,6 +92,7 @@ async function greet(opened: Client): Promise<void> {
   admitted = true;
   batch(() => {
     refusal.value = "";
+    lossCause.value = "";
     role.value = reply.role ?? "admin";
     connection.value = opened;
     status.value = "connected";
@@ -90,8 +103,13 @@ async function open(signIn: number): Promise<void> {
   let opened: Client | undefined;
   function fail(error: unknown): void {
     if (signIn !== signIns) return;
-    if (problemOf(error).kind === "Unauthorized") lock(error);
-    else status.value = "lost";
+    const { kind, reason, message } = problemOf(error);
+    // A login that came too late says nothing against its token.
+    if (kind === "Unauthorized" && reason !== "timeout") return lock(error);
+    batch(() => {
+      if (reason) lossCause.value = message.replace(/^the connection ends: /, "");
+      status.value = "lost";
+    });
   }
   // Beside the page, which a proxy may serve under a path of its own.
   const url = new URL("ws", location.href);

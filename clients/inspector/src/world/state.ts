@@ -26,6 +26,11 @@ export interface SystemInfo {
   origin: string;
   running: boolean;
   error: string | null;
+  /** Of handlers with `isolate`, after which it went on. */
+  errors: number;
+  /** The last error of one of its procedures. A refusal is none. */
+  call_error: string | null;
+  failed_calls: number;
   last_ms: number;
   total_ms: number;
 }
@@ -37,6 +42,8 @@ export const indexSubject = ({ component = "entities", fields = [] }: Index): st
 export interface WorldInfo {
   name: string;
   tick: number;
+  /** The sum of its ticks' `dt`, in seconds. */
+  time: number;
   rate: number;
   dt: number;
   fixed_dt: boolean;
