@@ -14,7 +14,8 @@ const { parseEntity, parseValue } = await load("entity/values.ts");
 const { planesOf } = await load("map/planes.ts");
 const { outlineOf } = await load("map/outline.ts");
 const { cameraText, moved, parseCamera, toWorld } = await load("map/camera.ts");
-const { bytes, range } = await load("format.ts");
+const { argsOf, partAt, partsOf, readProcedure } = await load("procedure/arguments.ts");
+const { bytes, range, stopwatch } = await load("format.ts");
 const { definitionOf } = await load("create/definition.ts");
 
 const schema = readSchema([
@@ -284,4 +285,31 @@ test("a circle too large for doubles still has few points", () => {
 
 test("sizes round to the next unit", () => {
   assert.deepEqual([0, 999, 1500, 999_999].map(bytes), ["0 B", "999 B", "1.5 kB", "1 MB"]);
+});
+
+test("a world's time reads like a stopwatch", () => {
+  const times = [0, 59.999, 600, 3723.5, 86_400 * 2 + 5, 1e300];
+  const texts = ["0:00.00", "1:00.00", "10:00.00", "1:02:03.50", "2 d 0:00:05.00", "1.00e+300 s"];
+  assert.deepEqual(times.map(stopwatch), texts);
+});
+
+test("a call leaves out untouched defaults, and an error's path finds its input", () => {
+  const procedure = readProcedure({
+    name: "aim",
+    args: {
+      at: { type: "f32[2]", default: [1, 2] },
+      attack: { type: "enum", values: ["bite"], default: "bite" },
+      constructor: { type: "json", default: null },
+    },
+  });
+  const [[, y], [attack]] = procedure.args.map(partsOf);
+  assert.deepEqual(argsOf(procedure, new Map()).args, {});
+  const typed = new Map().set(y.key, "5").set(attack.key, "no longer a value");
+  assert.deepEqual(argsOf(procedure, typed).args, { at: [1, 5] });
+
+  const paths = ["args.at", "args.at[1]", "args.attack", "args.constructor.a", "args.ate", "name"];
+  assert.deepEqual(
+    paths.map((path) => partAt(procedure, path)?.label),
+    ["at[0]", "at[1]", "attack", "constructor", undefined, undefined],
+  );
 });

@@ -6,6 +6,7 @@ import { askToSpawn } from "../create/SpawnForm";
 import { Resources } from "../entity/Resources";
 import { parseEntity } from "../entity/values";
 import { count } from "../format";
+import { Procedures } from "../procedure/Procedures";
 import { IconButton } from "../shell/Icon";
 import { attempt } from "../shell/Notice";
 import { Tabs } from "../shell/Tabs";
@@ -87,18 +88,24 @@ function Components(): JSX.Element {
   );
 }
 
-const SECTIONS = { entities: Entities, components: Components, resources: Resources };
+const SECTIONS = {
+  entities: Entities,
+  components: Components,
+  resources: Resources,
+  procedures: Procedures,
+};
+type Name = keyof typeof SECTIONS;
 
 export function Sidebar({ plots }: { plots: boolean }): JSX.Element {
-  const [section, setSection] = useState<keyof typeof SECTIONS>("entities");
+  const [section, setSection] = useState<Name>("entities");
   const Section = SECTIONS[section];
   return (
     <nav class="sidebar" aria-label="Contents">
-      <Tabs names={["entities", "components", "resources"]} current={section} choose={setSection} />
+      <Tabs names={Object.keys(SECTIONS) as Name[]} current={section} choose={setSection} />
       <div class="sidebar-body">
         <Section />
       </div>
-      {plots && <Plots detailed={false} />}
+      {plots && section !== "procedures" && <Plots detailed={false} />}
     </nav>
   );
 }

@@ -28,7 +28,7 @@ export type Component =
 
 export type Schema = ReadonlyMap<string, Component>;
 
-interface WireType {
+export interface WireType {
   type: string | WireType;
   values?: string[];
   default?: Value;
@@ -40,11 +40,11 @@ export interface Definition extends Partial<WireType> {
   relation?: { many?: boolean };
 }
 
-function spelledOut(wire: string | WireType): WireType & { type: string } {
+export function spelledOut(wire: string | WireType): WireType & { type: string } {
   return typeof wire === "string" ? { type: wire } : { ...wire, ...spelledOut(wire.type) };
 }
 
-function readType(wire: string | WireType): Type {
+export function readType(wire: string | WireType): Type {
   const { type, values } = spelledOut(wire);
   const [base = type, length] = type.split(/[[\]]/);
   return { base, length: length ? Number(length) : undefined, values };
