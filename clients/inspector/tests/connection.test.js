@@ -117,3 +117,16 @@ scenario("a replica that is cut off is not called live", async ({ open }) => {
   await becomes(text(page, "Connection"), "Out of date");
   assert.match(await page.getByRole("alert").textContent(), /the feed is full/);
 });
+
+scenario("a daemon that stops says so, until it is back", async ({ t, address, stop, open }) => {
+  const page = await open({ view: "table" });
+  const banner = () => page.getByRole("alert").textContent();
+  await becomes(text(page, "Connection"), "Paused");
+  await stop();
+  await becomes(banner, /^The connection was closed: the daemon is stopping\. Reconnecting/);
+
+  const next = await startDaemon(t, { listen: address });
+  await becomes(text(page, "Connection"), "Paused");
+  await next.stop("SIGKILL");
+  await becomes(banner, /^The daemon does not answer/);
+});
