@@ -38,8 +38,8 @@ static void look_up_guards(Builder *builder, wd_entity entity) {
                           : (GuardSet)map_get(builder->shown_before, entity);
     builder->showed = (latest & ~(GuardSet)flips) | (GuardSet)(flips >> MAX_GUARDS);
     // In the view that a stream has moved from, leaving the region looks like a flip too.
-    builder->flipped =
-        builder->shown_before == builder->shown ? (GuardSet)flips : builder->shows ^ builder->showed;
+    builder->flipped = builder->shown_before == builder->shown ? (GuardSet)flips
+                                                               : builder->shows ^ builder->showed;
 }
 
 static void bring(Builder *builder, size_t id, bool absent) {

@@ -15,9 +15,9 @@ typedef struct Builder {
     Diff *diff;
     wd_query *query;
     const wd_world *world;
-    Stamp cursor;      // Zero for the whole.
-    uint64_t joins;    // Touched for everyone.
-    DiffGroup *recent; // That the last row went to.
+    Stamp cursor;                    // Zero for the whole.
+    uint64_t joins;                  // Touched for everyone.
+    DiffGroup *recent;               // That the last row went to.
     const Map *shown, *shown_before; // Of the view, and of the one that the cursor is from.
     // From an entity to the guards that have flipped since the cursor, and above those the ones of
     // them that it showed then.

@@ -41,7 +41,7 @@ static void note_departure(HostedWorld *hosted, const void *player) {
 void session_on_login_change(Login *login, const Token *token, LoginChange change) {
     static const EndReason reasons[] = {[LOGIN_REVOKED] = END_REVOKED,
                                         [LOGIN_EXPIRED] = END_EXPIRED,
-[LOGIN_FORGOTTEN] = END_TOKEN_LOST,
+                                        [LOGIN_FORGOTTEN] = END_TOKEN_LOST,
                                         [LOGIN_WORLD_DROPPED] = END_WORLD_DROPPED};
     Session *session = CONTAINER_OF(login, Session, login);
     const Services *services = session->services;

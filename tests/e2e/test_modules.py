@@ -9,11 +9,15 @@ DRIFT = (ROOT / "docs/examples/c/drift.c").read_text()
 HEAD = "#include <worldd/module.h>\n"
 
 
+def build_module(case, source):
+    """The flag that loads it."""
+    subprocess.run(["cc", "-shared", "-fPIC", "-I", ROOT / "core/include", "-o", "module.so",
+                    case.write("module.c", source)], cwd=case.folder, check=True)
+    return "--module", "module.so"
+
+
 class Modules(Case):
-    def build(self, source):
-        subprocess.run(["cc", "-shared", "-fPIC", "-I", ROOT / "core/include", "-o", "module.so",
-                        self.write("module.c", source)], cwd=self.folder, check=True)
-        return "--module", "module.so"
+    build = build_module
 
     def test_a_module_runs_in_every_world_and_before_scripts(self):
         world = self.world(*self.build(DRIFT), "--data", "data")

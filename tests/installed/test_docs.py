@@ -1,6 +1,7 @@
 """The manual's examples do what it says."""
 
 import contextlib
+import pathlib
 import re
 import tempfile
 import unittest
@@ -26,10 +27,13 @@ class Docs(unittest.TestCase):
                                "for language in c c++; do cc -fsyntax-only -Wall -Wextra -x $language "
                                "$(pkg-config --cflags worldd) $header; done; done"), "")
 
-    def test_the_consoles_of_the_tutorial_and_the_pages_on_queries(self):
-        for page in "tutorial", "queries", "rankings", "aggregates", "indexes":
+    def test_the_consoles_of_the_tutorial_and_the_pages_that_have_one(self):
+        for page in "tutorial", "queries", "rankings", "aggregates", "indexes", "procedures":
             daemon = self.enterContext(contextlib.closing(Daemon()))
-            blocks = re.findall("```console\n(.*?)```", (ROOT / f"docs/{page}.md").read_text(), re.S)
+            text = (ROOT / f"docs/{page}.md").read_text()
+            for name, content in re.findall("^Save this as `([^`]*)`:\n\n```\\w+\n(.*?)```", text, re.S | re.M):
+                pathlib.Path(self.folder, name).write_text(content)
+            blocks = re.findall("```console\n(.*?)```", text, re.S)
             steps = re.findall(r"^\$ ((?:.*\\\n)*.*)\n((?:[^$].*\n)*)", "".join(blocks), re.M)
             self.assertGreater(len(steps), 5)
             for command, output in steps:

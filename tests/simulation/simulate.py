@@ -265,8 +265,7 @@ class Simulation(Driver):
                 viewer.may_reset_until, viewer.may_lose = self.tick, self.mode == "replica"
         self.call("component.alter", name="Spare", add={f"f{self.tick}": "u8"})
         if self.adapts:
-            self.call("component.alter", name="Position", add={"w": "string"})
-            self.call("component.alter", name="Position", remove=["w"])
+            self.call("component.alter", name="Note", change={"value": {"type": "string", "default": f"{self.tick}"}})
             self.call("component.alter", name="Cell", change={"value": self.chance.choice(["i16[3]", "i32[3]"])})
         if self.mode == "replica":
             self.world.window = (self.world.clock, self.world.clock)
