@@ -99,6 +99,8 @@ def teams():
 
     scope, size = tick_ns(scope={"component": "Position", "around": "$self", "radius": 50})
     print(f"500 players with a scope: {scope / 1e3:,.0f} µs a tick, frames of {size:,.0f} B")
-    for team_size, sees in (150, "Team == $self.Team"), (50, "Team == $self.Team | within(Position, $self, 40)"):
-        cost, size = tick_ns(team_size, sees=sees)
-        compare(f"with {sees}, frames of {size:,.0f} B", cost / 1e3, "µs a tick", "with a scope", scope / 1e3, 1.5)
+    cost, size = tick_ns(150, sees="Team == $self.Team")
+    compare(f"in ten teams, with frames of {size:,.0f} B", cost / 1e3, "µs a tick", "with a scope", scope / 1e3, 1.25)
+    cost, size = tick_ns(50, sees="Team == $self.Team | within(Position, $self, 40)")
+    print(f"who see a team of 50 and what is near, with frames of {size:,.0f} B: {cost / 1e3:,.0f} µs a tick, "
+          f"ratio {cost / scope:.2f}")

@@ -46,7 +46,8 @@ def daemon_surface():
                 param["name"] + "?" * (not param.get("required")) for param in method["params"])])
         client.call("system.load", name="list", source="""
             for name in pairs(_G) do spawn { Name = name } end
-            for _, name in ipairs { "each", "near", "count" } do
+            for name in pairs(worldd) do spawn { Name = "worldd." .. name } end
+            for _, name in ipairs { "each", "chunks", "near", "nearest", "within", "ranked", "aggregate", "count" } do
               if query("Name")[name] then spawn { Name = "query:" .. name } end
             end""")
         yield from sorted(f"lua {row['Name']}" for row in client.rows("Name").values())

@@ -84,7 +84,7 @@ on("dash", function(data, from)
   if not body or body.dashed < REST_SECONDS or type(data) ~= "table" then return end
   local x, y = direction(data.x, data.y)
   body.x_speed, body.y_speed, body.dashed = x * DASH_SPEED, y * DASH_SPEED, 0
-end)
+end, { isolate = true })
 
 local function ram(entity, position, body)
   for rival, place, rival_body, diver in divers:near(position, 1.5 * REACH) do
