@@ -12,6 +12,17 @@ WORLDD = os.environ.get("WORLDD", str(ROOT / "build/worldd"))
 PATIENCE_SECONDS = 30
 FLOOD = 70_000  # More events than a world keeps.
 ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith("WORLDD_")}
+SHOP = """
+    worldd.define { name = "Gold", type = "i32" }
+    worldd.procedure("pay", { once = { type = "u8", default = 1 } }, function(args, from)
+      local gold = get(from, "Gold")
+      if gold.value < args.once then worldd.refuse("not enough gold", { has = gold.value }) end
+      gold.value = gold.value - args.once
+      return gold.value
+    end)
+    worldd.procedure("rest", {}, function() end)
+    worldd.procedure("crash", {}, function() error("oops") end)
+"""
 
 
 def wait_until(condition, work=lambda: time.sleep(0.005)):
@@ -68,6 +79,12 @@ class Daemon:
     def spawn(self, **components):
         return self.call("entity.spawn", components=components)["entity"]
 
+    def open_shop(self, world="main"):
+        """Loads SHOP, one of whose arguments is named like an option, and gives ann 10 gold."""
+        self.call("system.load", world=world, name="shop", source=SHOP)
+        ann = {"Name": "ann", "Gold": 10}
+        return self.call("entity.spawn", world=world, components=ann)["entity"]
+
     def emit(self, name, values):
         """Emits an event with each of the values, all in one tick."""
         ops = [{"method": "event.emit", "params": {"name": name, "data": data}} for data in values]
@@ -76,3 +93,23 @@ class Daemon:
 
     def rows(self, query):
         return {row["entity"]: row["data"] for row in self.call("query.run", query=query)["rows"]}
+
+
+class Backend:
+    """A token function for ann. Its first answers, errors or tokens, may be planned."""
+
+    def __init__(self, daemon):
+        self.daemon = daemon
+        self.asked = 0
+        self.plan = []
+        self.rights = {"entity": "ann", "read": ["Gold"], "call": ["pay"]}
+
+    def __call__(self):
+        self.asked += 1
+        answer = self.plan.pop(0) if self.plan else self.issue()
+        if isinstance(answer, Exception):
+            raise answer
+        return answer
+
+    def issue(self, **rights):
+        return self.daemon.call("auth.issue", **self.rights, **rights)["token"]

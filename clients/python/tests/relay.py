@@ -1,11 +1,14 @@
 """A relay that is slow, goes silent or loses connections on demand. worldctl's tests use it too."""
 
+import re
 import selectors
 import socket
 import threading
 import time
 
 PATIENCE_SECONDS = 30
+REPLY = re.compile(rb'^(\{"jsonrpc":"2.0","id":\d+),.*', re.MULTILINE)
+UNAVAILABLE = rb'\1,"error":{"message":"no writer","data":{"kind":"Unavailable"}}}'
 
 
 class Relay:
@@ -21,6 +24,9 @@ class Relay:
         self._muted = set()
         self._bytes_left = None  # From the daemon, before the cut.
         self.bytes_a_second = None
+        self.replies_to_lose = 0  # Each takes its connection with it.
+        self.replies_to_spoil = 0  # Each becomes Unavailable, as at a replica that lost its writer.
+        self.sent = bytearray()  # By the clients.
         self.connections = 0  # How many it has passed on.
         self._rests_until = {}  # For each end of a slow connection.
         self._lock = threading.Lock()
@@ -88,6 +94,10 @@ class Relay:
             data = source.recv(8192 if self.bytes_a_second else 65536)
             if self.bytes_a_second:
                 self._rests_until[source] = time.monotonic() + len(data) / self.bytes_a_second
+            if from_daemon:
+                data = self._tamper(data)
+            else:
+                self.sent += data
             if from_daemon and self._bytes_left is not None:
                 data = data[:self._bytes_left]
                 self._bytes_left -= len(data)
@@ -99,6 +109,15 @@ class Relay:
             self._selector.unregister(source)
         elif not data or self.is_cut:
             self._drop(source, self._peers[source])
+
+    def _tamper(self, data):
+        if self.replies_to_lose and REPLY.search(data):
+            self.replies_to_lose -= 1
+            return b""
+        if self.replies_to_spoil:
+            data, count = REPLY.subn(UNAVAILABLE, data, self.replies_to_spoil)
+            self.replies_to_spoil -= count
+        return data
 
     def _drop(self, *ends):
         for end in ends:

@@ -1,12 +1,14 @@
 """Runs the shared scenarios of tests/scenarios on any client, through an adapter.
 
-An adapter has `connect`, `call`, `subscribe`, `move`, `unsubscribe` and `close`, which raise an
-error with `kind` and `path`; `work`, which lets the client run for a moment; `mirror()`; `events`,
-a list of [callback, entity, data]; and `end_error`. `subscribe` takes a scenario's `options` as
-keywords. `order()` is a list of ids, and `groups()` a list of {"key": […], "values": {…}}.
+An adapter has `connect`, `call`, `procedure`, `subscribe`, `move`, `unsubscribe` and `close`, which
+raise an error with `kind`, `path` and `detail`; `work`, which lets the client run for a moment;
+`mirror()`; `events`, a list of [callback, entity, data]; `end_error`; and `close_error`. The token
+that `connect` takes may be a function. `subscribe` takes a scenario's `options` as keywords.
+`order()` is a list of ids, and `groups()` a list of {"key": […], "values": {…}}.
 """
 
 import json
+import time
 from contextlib import closing
 
 import pytest
@@ -31,6 +33,7 @@ def run_scenario(scenario, client, folder):
         for step in scenario["steps"]:
             print(step)  # Shown when the scenario fails.
             runner.run(step)
+        assert not relay.replies_to_lose
 
 
 class Runner:
@@ -39,6 +42,7 @@ class Runner:
         self.relay = relay
         self.client = client
         self.labels = {}
+        self.expiries = []  # Of each token that the token function gave.
 
     def run(self, step):
         action = getattr(self, "do_" + step["do"])
@@ -57,12 +61,24 @@ class Runner:
 
     def do_connect(self, step):
         options = {key: step[key] for key in ("world", "token") if key in step}
+        if "player" in step:
+            options["token"] = lambda: self.issue(step["player"])
         self.client.connect(self.relay.address, **options)
 
+    def issue(self, rights):
+        token = self.daemon.call("auth.issue", **rights)["token"]
+        self.expiries.append(time.monotonic() + rights.get("ttl", 24 * 60 * 60))
+        return token
+
     def do_client_call(self, step):
-        result = self.client.call(step["method"], **step.get("params", {}))
+        once = {"once": True} if step.get("once") else {}
+        result = self.client.call(step["method"], **step.get("params", {}), **once)
         for key, value in step.get("result", {}).items():
             assert result[key] == value
+
+    def do_procedure(self, step):
+        value = self.client.procedure(step["name"], step.get("args", {}), once="once" in step)
+        assert value == step.get("value", value)
 
     def do_subscribe(self, step):
         self.client.subscribe(step["query"], **step.get("options", {}))
@@ -75,6 +91,9 @@ class Runner:
 
     def do_cut(self, step):
         self.relay.cut(step.get("after_bytes", 0))
+
+    def do_lose_reply(self, step):
+        self.relay.replies_to_lose += 1
 
     def do_restore(self, step):
         wait_until(lambda: self.relay.is_cut, self.client.work)
@@ -113,3 +132,13 @@ class Runner:
     def do_expect_end(self, step):
         wait_until(lambda: self.client.end_error, self.client.work)
         raise self.client.end_error
+
+    def do_expect_renewal(self, step):
+        wait_until(lambda: time.monotonic() > self.expiries[0], self.client.work)
+        self.client.call("auth.info")
+        assert (len(self.expiries) > 1, self.relay.connections) == (True, 1)
+
+    def do_expect_closed(self, step):
+        wait_until(lambda: self.client.close_error, self.client.work)
+        assert len(self.expiries) <= 1
+        raise self.client.close_error

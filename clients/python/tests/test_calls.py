@@ -63,7 +63,7 @@ def test_every_method_takes_the_world_that_the_client_adds(connect, daemon):
     session = connect(daemon.address, world="arena")._session
     for method in daemon.call("rpc.discover")["methods"]:
         takes_world = any(param["name"] == "world" for param in method["params"])
-        adds_world = b"arena" in session._make_call(method["name"], {}, None).line
+        adds_world = b"arena" in session._calls.make(method["name"], {}, None).line
         if method["name"] not in ("world.create", "world.drop"):  # These must name theirs.
             assert adds_world == takes_world, method["name"]
 

@@ -1,11 +1,14 @@
 from scenario_runner import each_scenario, run_scenario
 
+from worldd import WorlddError
+
 
 class Adapter:
     def __init__(self, connect):
         self._connect = connect
         self.events = []
         self.end_error = None
+        self.close_error = None
         self.heard_order = []
         self.heard_groups = {}
 
@@ -14,6 +17,9 @@ class Adapter:
 
     def call(self, method, /, **params):
         return self.world.call(method, **params)
+
+    def procedure(self, name, args, once):
+        return self.world.procedure(name, args, once=once)
 
     def subscribe(self, query, **options):
         if "limit" in options:
@@ -45,7 +51,11 @@ class Adapter:
         self.stream.unsubscribe()
 
     def work(self):
-        self.world.run(0.005)
+        try:
+            self.world.run(0.005)
+        except WorlddError as error:
+            assert error is self.world.error
+            self.close_error = error
 
     def mirror(self):
         return dict(self.stream.mirror)

@@ -1,16 +1,20 @@
 """Drives a session from asyncio's event loop."""
 
 import asyncio
+import inspect
 import os
 import socket
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import cast
 
+from ._credentials import TokenFunction, check_token
 from ._session import Session, State
 from .errors import Disconnected, WorlddError
 
 _ONE_ROUND_SECONDS = 0.001
+_READ_BYTES = 1 << 18
 
 
 class Link:
@@ -19,6 +23,7 @@ class Link:
         self._callback_failed = callback_failed
         self.loop = asyncio.get_running_loop()
         self._connection: _Connection | None = None
+        self._asking: asyncio.Task[str] | None = None  # For a token.
         self._waiters: set[asyncio.Future[None]] = set()
         self._timer = self.loop.call_later(0, self._check, time.monotonic())
 
@@ -55,11 +60,16 @@ class Link:
         self._hang_up()
         self._timer.cancel()
         self.wake()
+        if self._asking:
+            self._asking.cancel()
         await asyncio.sleep(0)  # The transport closes its socket in the loop's next round.
 
     def abandon(self) -> None:
         """Lets go without the help of the loop, which is closed or is the parent process's."""
         self._timer.cancel()
+        if self._asking:
+            self._asking.remove_done_callback(self._asked)
+            self._session.credentials.stop_asking()
         if self._connection:
             self._connection.abandon()
             self._connection = None
@@ -91,7 +101,29 @@ class Link:
                 self._connection = _Connection(self, self._session.target)
         except Disconnected as error:
             self.lost(error)
+        if self._session.state is not State.CLOSED:
+            if function := self._session.credentials.start_asking():
+                self._asking = asyncio.create_task(self._ask(function))
+                self._asking.add_done_callback(self._asked)
         self._set_timer()
+        self._settle()
+
+    async def _ask(self, function: TokenFunction) -> str:
+        token = function()
+        if inspect.isawaitable(token):
+            token = await asyncio.wait_for(token, self._session.timeout)
+        return check_token(token)
+
+    def _asked(self, asking: "asyncio.Task[str]") -> None:
+        self._asking = None
+        try:
+            token = asking.result()
+        except BaseException as error:  # The loop has raised a KeyboardInterrupt already.
+            self._session.token_failed(error)
+        else:
+            self._session.token_given(token)
+        if self._session.state is State.CLOSED:
+            self._hang_up()
         self._settle()
 
     def _set_timer(self) -> None:
@@ -152,9 +184,18 @@ class _Connection(asyncio.Protocol):
             self._link.receive(data)
 
     def connection_lost(self, error: Exception | None) -> None:
+        if isinstance(error, ConnectionError):
+            self._read_the_rest()
         if self._link:
             closed = Disconnected("it closed the connection")
             self._link.lost(error if isinstance(error, OSError) else closed)
+
+    def _read_the_rest(self) -> None:
+        """The loop reads no more once a write has failed, but the daemon may have said why."""
+        if self._link and self.transport:
+            with suppress(OSError), self.transport.get_extra_info("socket").dup() as rest:
+                while self._link and (data := rest.recv(_READ_BYTES)):
+                    self._link.receive(data)
 
     async def _dial(self, target: tuple[str, int] | str) -> None:
         loop = asyncio.get_running_loop()

@@ -1,19 +1,21 @@
 """The blocking client. It starts no thread: callbacks run inside the methods that wait."""
 
+import inspect
 import math
 import time
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from ._client import BaseClient
+from ._calls import Call, Done
+from ._client import BaseClient, check_status, procedure_params
 from ._link import Link
 from ._listeners import (
     Listeners, OnEnded, OnEvent, OnEventsLost, OnFrame, OnGroup, OnRemoved, OnReordered, OnRow,
 )
 from ._mirror import Frame
 from ._query import OrderKey, Query
-from ._session import Call, Done, Session, State
+from ._session import OnStatus, Session, State
 from ._subscription import BaseStream, Subscription
 from ._wire import DEFAULT_ADDRESS
 from .errors import WorlddError
@@ -23,15 +25,24 @@ def connect(
     address: str = DEFAULT_ADDRESS,
     *,
     world: str = "main",
-    token: str | None = None,
+    token: str | Callable[[], str] | None = None,
     timeout: float = 15,
+    retry_timeout: float = 60,
+    status: OnStatus | None = None,
 ) -> "Client":
     """Connects to HOST:PORT or a Unix socket's path, and logs in with `token` or $WORLDD_TOKEN.
 
     A failure now is raised. Later the client reconnects by itself. `timeout` is how many seconds
-    it waits for a daemon that is silent or away.
+    it waits for a daemon that is silent or away, and `retry_timeout` how long it retries a call
+    that has `once`. `status(state, error)` hears of "reconnecting", "connected" and "closed".
+
+    `token` may be a function, which is asked whenever a new token is needed.
+    To close the client for good, it raises `Unauthorized` or `UnknownWorld`.
     """
-    session = Session(address, world, token, timeout)
+    if inspect.iscoroutinefunction(token):
+        raise TypeError("token must be a plain function; worldd.aio takes an async one")
+    check_status(status)
+    session = Session(address, world, token, timeout, retry_timeout)
     client = Client(session)
     try:
         client._wait(lambda: session.state is State.UP)
@@ -39,6 +50,7 @@ def connect(
     except BaseException:
         client.close()
         raise
+    session.on_status = status
     return client
 
 
@@ -61,8 +73,27 @@ class Client(BaseClient):
         return self._session.state is State.UP
 
     def call(self, method: str, /, **params: Any) -> Any:
-        """Calls a method and returns its result, or raises its `WorlddError`."""
+        """Calls a method and returns its result, or raises its `WorlddError`.
+
+        A write with `once`, which is True or a key, is retried and yet happens only once.
+        """
         return self._request(lambda done: self._session.call(method, params, done))
+
+    def procedure(
+        self,
+        name: str,
+        args: Mapping[str, Any] | None = None,
+        *,
+        once: bool | str = False,
+        from_: int | str | None = None,
+        world: str | None = None,
+    ) -> Any:
+        """Calls a procedure and returns its value. A refusal raises `Refused`, with its `detail`.
+
+        `once` is as for `call`. With `from_`, an admin acts as that player.
+        """
+        params = procedure_params(name, args, once=once, from_=from_, world=world)
+        return self.call("procedure.call", **params)["value"]
 
     def step(self, count: int = 1) -> int:
         """Runs `count` ticks, and returns the tick reached once the mirrors show it."""

@@ -1,12 +1,15 @@
 """What the blocking and the asyncio client have in common: each process has its own connection."""
 
+import inspect
 import os
 import weakref
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from typing import Any
 
-from ._session import Session
-from .errors import Disconnected
+from ._session import OnStatus, Session
+from ._wire import Message
+from .errors import Disconnected, WorlddError
 
 _clients: "weakref.WeakSet[BaseClient]" = weakref.WeakSet()
 
@@ -20,6 +23,11 @@ class BaseClient(ABC):
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy has the same settings, and connects when it is first used."""
         return type(self), (self._session.blank_copy(),)
+
+    @property
+    def error(self) -> WorlddError | None:
+        """Why the client has closed for good, unless it is open or `close` closed it."""
+        return self._session.failure
 
     @abstractmethod
     def _replace_link(self) -> None:
@@ -39,7 +47,22 @@ class BaseClient(ABC):
             self._session.left_behind = error
         for subscription in parents.subscriptions:
             subscription.mute()
+        parents.on_status = None
         parents.close(error)
+
+
+def check_status(status: OnStatus | None) -> None:
+    if inspect.iscoroutinefunction(status):
+        raise TypeError("status must be a plain function; it can start a task")
+    if not (status is None or callable(status)):
+        raise TypeError(f"status must be a function, not {status!r}")
+
+
+def procedure_params(name: str, args: Mapping[str, Any] | None, **options: Any) -> Message:
+    if not (args is None or isinstance(args, Mapping)):
+        raise TypeError(f"a procedure's args are a mapping by name, not {type(args).__name__}")
+    params = {"name": name, "args": None if args is None else dict(args), **options}
+    return {key: value for key, value in params.items() if value is not None}
 
 
 def _after_fork() -> None:

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
+from ._credentials import TokenFunction, check_token
 from ._interrupts import uninterrupted
 from ._session import Session, State
 from .errors import Disconnected, WorlddError
@@ -52,6 +53,9 @@ class Link:
                 self._attempt(serve, self._socket)
         if now >= self._session.deadline:
             self._attempt(self._check, now)
+        if self._session.state is not State.CLOSED:
+            if function := self._session.credentials.start_asking():
+                self._ask(function)
 
     def flush(self) -> None:
         if self._session.output and self._socket and not self._connecting:
@@ -74,6 +78,25 @@ class Link:
             else:  # A signal's handler raised it, for the program to see.
                 self._session.lost(Disconnected(f"interrupted by {error!r}"))
                 raise
+
+    def _ask(self, function: TokenFunction) -> None:
+        """Calls the token function. Other threads go on with the connection meanwhile."""
+        try:
+            try:
+                self.lock.release()
+                token = check_token(function())
+            finally:
+                self.lock.acquire()
+        except BaseException as error:
+            self._session.token_failed(error)
+            if not isinstance(error, Exception):
+                raise
+        else:
+            self._session.token_given(token)
+            self.flush()
+        finally:
+            if self._session.state is State.CLOSED:
+                self.hang_up()
 
     def _listen(self, seconds: float) -> bool:
         selector = _Selector()

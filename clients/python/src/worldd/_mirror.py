@@ -111,6 +111,8 @@ class Mirror(Mapping[int, Data]):
         fields = definition.get("fields", {})
         if field in fields:
             declared = fields[field]
+        elif field and slot in self._table.slots and field in self._table.slots[slot].fields:
+            declared = "json"  # Another alter has overtaken this frame.
         elif fields:
             raise KeyError(f"name a field of {slot}: {', '.join(fields)}")
         elif field:

@@ -2,49 +2,44 @@
 
 This is the core that the blocking and the asyncio client share. It owns no socket. A driver
 dials at `deadline`, reports `opened`, `receive` and `lost`, writes what gathers in `output`, calls
-`check` at `deadline`, and runs the users' callbacks with `deliver`.
+`check` at `deadline`, and runs the users' callbacks with `deliver`. After `check`, it calls the
+function that `credentials.start_asking` may give, and reports `token_given` or `token_failed`.
 """
 
 import logging
+import math
 import os
-import random
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 from enum import Enum, auto
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from . import _wire
+from ._backoff import Backoff
+from ._calls import LONGEST_RETRY_SECONDS, Call, Calls, Done, ignore
+from ._credentials import Credentials, TokenFunction
 from ._interrupts import uninterrupted
 from ._liveness import Liveness
-from ._nans import NanFields, find_refusal, written_fields
-from ._values import NanPaths
 from ._wire import Message
-from .errors import Disconnected, LimitExceeded, Unauthorized, WorlddError
+from .errors import (
+    Disconnected, LimitExceeded, MethodNotFound, Unauthorized, UnknownWorld, WorlddError,
+)
 
 if TYPE_CHECKING:
     from ._subscription import Subscription
 
 _log = logging.getLogger("worldd")
 
-_FIRST_RETRY_SECONDS = 0.1
-_LAST_RETRY_SECONDS = 5.0
-_WORLDLESS = ("server.", "rpc.", "auth.login", "world.list", "world.create", "world.drop")
-
-Done = Callable[[Any, WorlddError | None], None]
-"""Takes a call's result and its error. It runs amid the session's work, so never users' code."""
+Status = Literal["reconnecting", "connected", "closed"]
+OnStatus = Callable[[Status, WorlddError | None], object]
 
 Callbacks = Iterable[tuple[Callable[[Any], object], Any]]
 """Users' functions, each with its argument. Never a generator, which an interrupt would end."""
 
 Step = Callable[[], Callbacks]
 """Work that waits for the callbacks before it, such as applying a frame. It returns its own."""
-
-
-def ignore(result: Any, error: WorlddError | None) -> None:
-    pass
 
 
 class State(Enum):
@@ -54,21 +49,20 @@ class State(Enum):
     CLOSED = auto()
 
 
-@dataclass(eq=False)
-class Call:
-    id: int
-    line: bytes
-    done: Done
-    ticks: int  # How many the call steps.
-    expires: float  # When it fails, if the daemon is still away.
-    world: str
-    nans: NanFields  # Those whose types must be looked up before it is sent.
-
-
 class Session:
-    def __init__(self, address: str, world: str, token: str | None, timeout: float) -> None:
+    def __init__(
+        self,
+        address: str,
+        world: str,
+        token: str | TokenFunction | None,
+        timeout: float,
+        retry_timeout: float = 60,
+    ) -> None:
         if not timeout > 0:
             raise ValueError("the timeout must be more than 0 seconds")
+        if not 0 < retry_timeout <= LONGEST_RETRY_SECONDS:
+            raise ValueError(f"retry_timeout must be more than 0 and at most "
+                             f"{LONGEST_RETRY_SECONDS} seconds, since the daemon forgets keys")
         self.target = _wire.parse_address(address)
         self.timeout = timeout
         self.state = State.DOWN
@@ -81,24 +75,24 @@ class Session:
         self.unheard: deque[Exception] = deque()  # Errors that no callback took.
         self.left_behind: WorlddError | None = None  # Set if the streams stayed with a parent.
         self.liveness = Liveness(timeout)
+        self.credentials = Credentials(token)
+        self.on_status: OnStatus | None = None
         self._callbacks: Iterator[tuple[Callable[[Any], object], Any]] = iter(())
         self._address = address
         self._world = world
-        self._token = os.environ.get("WORLDD_TOKEN") if token is None else token
+        self._retry_timeout = retry_timeout
+        self._calls = Calls(self.output, world, timeout, retry_timeout)
         self._input = bytearray()
-        self._last_id = 0
-        self._unsent: deque[Call] = deque()
-        self._sent: dict[int, Call] = {}
-        self._is_looking_up = False  # The types for the first unsent call. The rest wait behind it.
-        self._takes_nan: set[tuple[str, tuple[str, str | None]]] = set()  # By world and field.
         self._was_up = False
-        self._retry_seconds = _FIRST_RETRY_SECONDS
+        self._backoff = Backoff()
         self._alarm = 0.0  # When to dial, to ping or to give up, as the state has it.
-        self._reason = "no answer"  # Why the last connection was lost.
+        self._note_obstacle("no answer")
 
     def blank_copy(self) -> "Session":
         """A session with these settings that has yet to dial. It never replaces this one's link."""
-        copy = Session(self._address, self._world, self._token or "", self.timeout)
+        token = self.credentials.function or self.credentials.token
+        copy = Session(self._address, self._world, token, self.timeout, self._retry_timeout)
+        copy.credentials.token = self.credentials.token
         copy.liveness.has_heartbeats = self.liveness.has_heartbeats
         copy._was_up = True
         if self.state is State.CLOSED:
@@ -108,20 +102,16 @@ class Session:
     # For the user's side.
 
     def call(self, method: str, params: Message, done: Done) -> Call:
-        """Sends a request, or keeps it for up to `timeout` seconds until the daemon is back."""
+        """Sends a request, or keeps it for a while until the daemon is back."""
         self.require_open()
-        call = self._make_call(method, params, done)
-        self._unsent.append(call)
-        self._send_unsent()
-        return call
+        return self._calls.add(method, params, done)
 
     def notify(self, method: str, params: Message) -> None:
         self.output += _wire.encode({"method": method, "params": params}, {})
 
     def abandon(self, call: Call) -> None:
         """Makes sure that a call which nobody waits for is not sent later."""
-        if call in self._unsent:
-            self._unsent.remove(call)
+        self._calls.abandon(call)
 
     def require_open(self) -> None:
         if self.state is State.CLOSED:
@@ -139,13 +129,11 @@ class Session:
             return
         self.state = State.CLOSED
         self.failure = failure
-        calls = [*self._sent.values(), *self._unsent]
-        self._sent.clear()
-        self._unsent.clear()
-        for call in calls:
-            call.done(None, failure or Disconnected("the client is closed"))
+        self._calls.close(failure)
         for subscription in self.subscriptions.copy():
             subscription.end(failure)
+        if failure:
+            self._tell("closed", failure)
 
     def deliver(self) -> None:
         """Runs the callbacks that are due. If one raises, the rest stay due."""
@@ -168,18 +156,19 @@ class Session:
     @property
     def deadline(self) -> float:
         """The time, by `time.monotonic`, at which `check` has something to do."""
-        if self._unsent and self.state is not State.UP:
-            return min(self._alarm, self._unsent[0].expires)
-        return self._alarm
+        return min(self._alarm, self._calls.deadline, self.credentials.deadline)
 
     def check(self, now: float) -> bool:
         """Acts on the time, and returns whether to dial. Raises if the daemon seems dead.
 
         The driver has read the socket since `now`, so its own pauses never pass for silence.
         """
-        while self.state is not State.UP and self._unsent and self._unsent[0].expires <= now:
-            self._unsent.popleft().done(None, self._unreachable())
+        self._calls.check(now)
         if now < self._alarm or self.state is State.CLOSED:
+            return False
+        if self.state is State.DOWN and self.credentials.is_missing:
+            self.credentials.want_now()  # Before dialing, since the daemon awaits no slow login.
+            self._alarm = math.inf
             return False
         if self.state is State.DOWN:
             self.state = State.DIALING
@@ -187,17 +176,41 @@ class Session:
             return True
         if self.state is State.DIALING or not self.liveness.wants_ping:
             raise Disconnected(f"no answer for {self.timeout:g} s")
-        self._send(self._make_call("server.ping", {}, ignore))
-        self._alarm = self.liveness.pinged(sum(call.ticks for call in self._sent.values()))
+        self._calls.send_now("server.ping", {}, ignore)
+        self._alarm = self.liveness.pinged(self._calls.ticks_under_way)
         return False
+
+    def token_given(self, token: str) -> None:
+        self.credentials.stop_asking()
+        if self.state is State.UP:
+            self._calls.send_now("auth.login", {"token": token}, partial(self._renewed, token))
+        elif self.state is State.DOWN and self.credentials.is_missing:
+            self.credentials.take_fresh(token, self.timeout)
+            self._alarm = 0
+
+    def token_failed(self, cause: BaseException) -> None:
+        self.credentials.stop_asking()
+        reason = f"the token function failed: {cause!r}"
+        if isinstance(cause, (Unauthorized, UnknownWorld)):
+            self.close(cause)
+        elif not self._was_up:
+            error = Disconnected(reason)
+            error.__cause__ = cause
+            self.close(error)
+        elif self.state is State.UP:
+            self._renew_later(reason)
+        elif self.state is State.DOWN:
+            _log.warning("%s; trying again", reason)
+            self._note_obstacle(reason)
+            self._alarm = time.monotonic() + self._backoff.pause()
 
     def opened(self) -> None:
         self._alarm = time.monotonic() + self.timeout
-        self._send(self._make_call("server.keepalive", self.liveness.request(), self._kept_alive))
-        if self._token:
-            self._send(self._make_call("auth.login", {"token": self._token}, self._greeted))
+        self._calls.send_now("server.keepalive", self.liveness.request(), self._kept_alive)
+        if token := self.credentials.token:
+            self._calls.send_now("auth.login", {"token": token}, self._greeted)
         else:
-            self._send(self._make_call("server.ping", {}, self._greeted))
+            self._calls.send_now("server.ping", {}, self._greeted)
 
     def receive(self, data: bytes) -> None:
         """Takes bytes from the daemon. Raises if the connection is of no more use."""
@@ -214,79 +227,55 @@ class Session:
     def lost(self, cause: OSError | WorlddError) -> None:
         if self.state is State.CLOSED:
             return
-        self._reason = _describe(cause)
-        if not self._was_up or isinstance(cause, Unauthorized):
-            self.close(self._unreachable() if isinstance(cause, OSError) else cause)
+        reason = _describe(cause)
+        self._note_obstacle(reason)
+        error = Disconnected(self._calls.obstacle) if isinstance(cause, OSError) else cause
+        if not self._was_up or self._is_final(error):
+            self.close(error)
             return
         if self.state is State.UP:
-            _log.warning("lost worldd at %s (%s); reconnecting", self._address, self._reason)
+            _log.warning("lost worldd at %s (%s); reconnecting", self._address, reason)
+            self._tell("reconnecting", error)
         self.state = State.DOWN
-        # The jitter keeps the clients of a restarted daemon from all coming at once.
-        self._alarm = time.monotonic() + self._retry_seconds * random.uniform(0.5, 1)
-        self._retry_seconds = min(2 * self._retry_seconds, _LAST_RETRY_SECONDS)
+        self._alarm = time.monotonic() + self._backoff.pause()
+        self.credentials.lost()
+        if isinstance(error, Unauthorized) and error.reason != "timeout":
+            self.credentials.token = ""
+            self._alarm = self._alarm if error.reason else 0  # A refusal shows a daemon at work.
         self._input.clear()
         self.output.clear()
         self.streams.clear()
         for subscription in self.subscriptions.copy():
-            subscription.lost(self._unreachable())
-        sent, self._sent = self._sent, {}
-        for call in sent.values():
-            if call.done not in (self._kept_alive, self._greeted):
-                call.done(None, Disconnected(
-                    f"lost worldd at {self._address} ({self._reason}); "
-                    "the call may or may not have happened"
-                ))
+            subscription.lost(Disconnected(self._calls.obstacle))
+        self._calls.lost(Disconnected(
+            f"lost worldd at {self._address} ({reason}); the call may or may not have happened"
+        ))
 
-    def _unreachable(self) -> Disconnected:
-        return Disconnected(f"cannot reach worldd at {self._address}: {self._reason}")
+    def _is_final(self, error: WorlddError) -> bool:
+        if error.reason in ("revoked", "dropped"):
+            return True
+        if error.reason == "expired":
+            return not self.credentials.function
+        is_refusal = isinstance(error, Unauthorized) and error.reason != "timeout"
+        return is_refusal and not self.credentials.is_replaceable
 
-    def _make_call(self, method: str, params: Message, done: Done) -> Call:
-        if self._world != "main" and not method.startswith(_WORLDLESS):
-            params = {"world": self._world, **params}
-        self._last_id += 1
-        nans: NanPaths = {}
-        line = _wire.encode({"id": self._last_id, "method": method, "params": params}, nans)
-        count = params.get("count") if method == "world.step" else 0
-        ticks = max(0, int(count)) if hasattr(count, "__index__") and count else 0
-        return Call(self._last_id, line, done, ticks, time.monotonic() + self.timeout,
-                    str(params.get("world", "main")), written_fields(params, nans))
+    def _note_obstacle(self, reason: str) -> None:
+        self._calls.obstacle = f"cannot reach worldd at {self._address}: {reason}"
 
-    def _send_unsent(self) -> None:
-        while self.state is State.UP and self._unsent and not self._is_looking_up:
-            call = self._unsent[0]
-            if all((call.world, field) in self._takes_nan for field in call.nans):
-                self._send(self._unsent.popleft())
-            else:
-                self._is_looking_up = True
-                done = partial(self._looked_up, call)
-                self._send(self._make_call("component.list", {"world": call.world}, done))
-
-    def _looked_up(self, call: Call, result: Any, error: WorlddError | None) -> None:
-        self._is_looking_up = False
-        refusal = None if error else find_refusal(call.nans, result["components"])
-        if refusal and call in self._unsent:
-            self._unsent.remove(call)
-            call.done(None, refusal)
-        elif not (error or refusal):
-            self._takes_nan.update((call.world, field) for field in call.nans)
-        if not isinstance(error, Disconnected):  # The call itself will meet any other error.
-            call.nans = {}
-        self._send_unsent()
-
-    def _send(self, call: Call) -> None:
-        self._sent[call.id] = call
-        self.output += call.line
-        call.line = b""
+    def _tell(self, status: Status, error: WorlddError | None) -> None:
+        if self.on_status is not None:
+            callbacks = [(partial(self.on_status, status), error)]
+            self.steps.append(lambda: callbacks)
 
     def _kept_alive(self, result: Any, error: WorlddError | None) -> None:
-        if self.state is State.CLOSED:
+        if self.state is not State.DIALING:
             return
         if isinstance(error, LimitExceeded):  # A full daemon says so in place of its first reply.
             raise error
         self.liveness.answered(result)
 
     def _greeted(self, result: Any, error: WorlddError | None) -> None:
-        if self.state is State.CLOSED:
+        if self.state is not State.DIALING:
             return
         if error:
             raise error
@@ -294,28 +283,49 @@ class Session:
             _log.info("reconnected to worldd at %s", self._address)
         self.state = State.UP
         self._was_up = True
-        self._retry_seconds = _FIRST_RETRY_SECONDS
-        held, self._unsent = self._unsent, deque()  # Streams resume before any call is served.
+        self._backoff.reset()
+        self._tell("connected", None)
+        if self.credentials.function:
+            self._calls.send_now("auth.info", {}, self._plan_renewal)
+        self._calls.came_up(first=self._resume_streams)
+
+    def _resume_streams(self) -> None:
         for subscription in self.subscriptions:
             subscription.resume()
-        self._unsent += held
-        self._send_unsent()
+
+    def _plan_renewal(self, result: Any, error: WorlddError | None) -> None:
+        if self.state is not State.UP or isinstance(error, MethodNotFound):  # As in release 0.1.
+            return
+        if error:
+            self._renew_later(str(error))
+        elif "ttl" in result:
+            self.credentials.want_before(result["ttl"])
+
+    def _renewed(self, token: str, result: Any, error: WorlddError | None) -> None:
+        if self.state is not State.UP:
+            return
+        if error:
+            self._renew_later(str(error))
+        else:
+            self.credentials.token = token
+            self._calls.send_now("auth.info", {}, self._plan_renewal)
+
+    def _renew_later(self, reason: str) -> None:
+        _log.warning("could not renew the token (%s); trying again", reason)
+        self.credentials.want_again()
 
     def _handle(self, message: Message) -> None:
-        if "method" in message:
-            params = message.get("params") or {}
-            subscription = self.streams.get(params.get("stream", 0))
-            if subscription and message["method"] == "stream.frame":
-                subscription.receive(params)
-            elif subscription and message["method"] == "stream.end":
-                subscription.end(_wire.decode_error(params["error"]))
+        if "method" not in message:
+            self._calls.answer(message)
             return
-        # A request that the daemon could not read is answered without an id, but in its turn.
-        oldest = next(iter(self._sent), 0)
-        call = self._sent.pop(message.get("id") or oldest, None)
-        if call:
-            error = _wire.decode_error(message["error"]) if "error" in message else None
-            call.done(message.get("result"), error)
+        params = message.get("params") or {}
+        if message["method"] == "connection.end":
+            raise _wire.decode_error(params["error"])
+        subscription = self.streams.get(params.get("stream", 0))
+        if subscription and message["method"] == "stream.frame":
+            subscription.receive(params)
+        elif subscription and message["method"] == "stream.end":
+            subscription.end(_wire.decode_error(params["error"]))
 
 
 def _describe(cause: Exception) -> str:

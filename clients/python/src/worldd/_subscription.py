@@ -5,11 +5,12 @@ from functools import partial
 from itertools import takewhile
 from typing import Any, NoReturn
 
+from ._calls import Call, Done, ignore
 from ._groups import Groups
 from ._listeners import Listeners
 from ._mirror import Frame, Mirror
 from ._query import Query, component_of, with_empty_region, with_region
-from ._session import Call, Callbacks, Done, Session, ignore
+from ._session import Callbacks, Session
 from ._wire import Message, snapshot
 from .errors import Disconnected, UnknownStream, WorlddError
 
@@ -44,6 +45,7 @@ class Subscription:
         self._frame_misplaced = False  # Whether that was so when the arriving frame began.
         self._held: list[Message] = []  # Such frames, which are applied with the first that is not.
         self._listing = 0  # How many of those calls are under way.
+        self._definitions: dict[str, Message] = {}  # The mirror takes them with its next frame.
         self._slots_seen: set[str] = set()
         self._muted = False
         self.mirror = Mirror(self._query)
@@ -126,7 +128,8 @@ class Subscription:
             self._subscribe()
 
     def receive(self, part: Message) -> None:
-        if self._brings_unknown_component(part):
+        may_be_altered = part.get("reset") and self._options.get("adapt")
+        if self._brings_unknown_component(part) or may_be_altered:
             self._list_components()
         if not self._parts:
             self._frame_misplaced = self._misplaced
@@ -148,7 +151,7 @@ class Subscription:
         while self._whole:
             self.started = True
             parts = self._whole.pop(0)
-            self._session.steps.append(partial(self._apply, parts))
+            self._session.steps.append(partial(self._apply, parts, self._definitions))
             self._session.steps.append(partial(self._acknowledge, parts[-1]["cursor"]))
 
     def _brings_unknown_component(self, part: Message) -> bool:
@@ -157,7 +160,7 @@ class Subscription:
         slots = {slot for group in groups for slot in group.get("data", ())} - self._slots_seen
         self._slots_seen |= slots
         components = {component_of(self._query, slot) for slot in slots} - {None}
-        return not components <= self.mirror._definitions.keys()
+        return not components <= self._definitions.keys()
 
     def _subscribe(self) -> None:
         params: Message = {"query": self._query, "cursor": self._cursor, **self._options}
@@ -195,7 +198,7 @@ class Subscription:
         """Asks for the definitions that give the mirror's columns their types."""
         def listed(result: Any, error: WorlddError | None) -> None:
             if not error:
-                self.mirror._definitions = {each["name"]: each for each in result["components"]}
+                self._definitions = {each["name"]: each for each in result["components"]}
             self._listing -= 1
             if not self._listing:
                 self._release_frames()
@@ -204,11 +207,12 @@ class Subscription:
         self._session.call("component.list", params, listed)
         self._listing += 1
 
-    def _apply(self, parts: list[Message]) -> Callbacks:
+    def _apply(self, parts: list[Message], definitions: dict[str, Message]) -> Callbacks:
         """Applies a frame when its turn comes, so that its callbacks see the mirror it made."""
         if self._muted:
             return ()
         try:
+            self.mirror._definitions = definitions
             frame = self.last_frame = self.mirror._apply(parts)
             return takewhile(lambda _: not self._muted, self._listeners.callbacks(frame, parts))
         except BaseException as error:  # A signal's handler may raise anything anywhere.

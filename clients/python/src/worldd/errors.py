@@ -17,6 +17,16 @@ class WorlddError(Exception):
         self.kind: str = self.data.get("kind", type(self).__name__)
         self.path: str | None = self.data.get("path")
 
+    @property
+    def detail(self) -> Any:
+        """What a procedure gave with its refusal, or None."""
+        return self.data.get("detail")
+
+    @property
+    def reason(self) -> str | None:
+        """Why the daemon ended the connection, such as "revoked" or "stopping", or None."""
+        return self.data.get("reason")
+
 
 class Disconnected(WorlddError, ConnectionError):
     """The daemon is out of reach. A call that was already sent may or may not have happened."""
@@ -104,6 +114,18 @@ class NameTaken(WorlddError):
 
 class RelationCycle(WorlddError):
     """The link would close a loop."""
+
+
+class UnknownProcedure(WorlddError):
+    """No procedure has that name."""
+
+
+class Refused(WorlddError):
+    """A procedure refused, with this message and perhaps a `detail`. Nothing has changed."""
+
+
+class ScriptFailed(WorlddError):
+    """A procedure failed with an error. Nothing has changed."""
 
 
 class LimitExceeded(WorlddError):
