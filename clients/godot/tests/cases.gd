@@ -320,12 +320,79 @@ func test_without_a_daemon_calls_expire_and_the_outage_is_told_once():
 	other.connect("disconnected", self, "hear")
 	root.add_child(other)
 	check(yield(other.call_method("entity.spawn"), "completed").error.kind, Failure.DISCONNECTED)
-	while other._attempts < 3:
+	while other._backoff.failures < 3:
 		yield(self, "idle_frame")
 	check(heard.size(), 1)
 	other.timeout = 15
 	other.address = client.address
 	check(yield(other.call_method("world.info"), "completed").result.entities, 0)
+
+
+func test_a_procedure_s_arguments_are_apart_from_its_options():
+	var source = "worldd.procedure('echo', { once = 'u8' }, function(args, from) " \
+			+ "return { args.once, from } end)"
+	client.call_method("world.create", {"world": "arena"})
+	client.call_method("system.load", {"world": "arena", "name": "rules", "source": source})
+	client.call_method("entity.spawn", {"world": "arena", "components": {"Name": "ann"}})
+	var options = {"once": true, "from": "ann", "world": "arena"}
+	check(yield(client.procedure("echo", {"once": 7}, options), "completed").result, [7, 1])
+	var error = yield(client.procedure("echo", {}, {"onse": true}), "completed").error
+	check([error.kind, '"onse"' in error.message], [Failure.INVALID_PARAMS, true])
+
+
+func test_nodes_that_adapt_stay_through_an_alter_and_follow_renamed_axes():
+	var entity = yield(spawn({"Position": Vector2(1, 2)}), "completed")
+	var keeper = keep_nodes("Position", Node2D.new())
+	keeper.options = {"adapt": true}
+	var node = yield(keeper, "added")[1]
+	var names = {"x": "lon", "y": "lat"}
+	client.call_method("component.alter", {"name": "Position", "rename": names})
+	client.call_method("world.step")
+	yield(keeper, "changed")
+	check([keeper.nodes[entity] == node, node.position], [true, "(1, -2)"])
+	check(keeper.stream.mirror[entity], {"Position": {"lon": 1, "lat": 2}})
+
+
+func flaky_token():
+	heard.append(null)
+	var count = heard.size()
+	yield(self, "idle_frame")
+	while count == 3 and heard.size() == 3:  # It answers only when that is too late.
+		yield(self, "idle_frame")
+	match count:
+		2:
+			return Failure.new("the backend is down")
+		3:
+			return Failure.new("too late", {"kind": Failure.UNAUTHORIZED})
+		4:
+			yield(self, "idle_frame")
+			yield(self, "idle_frame")
+			return "any"
+
+
+func test_a_token_function_that_fails_or_hangs_is_asked_again():
+	var other := Client.new()
+	other.address = client.address
+	other.timeout = 1
+	other.token_function = funcref(self, "flaky_token")
+	root.add_child(other)
+	check(yield(other, "disconnected").message, "the token function returned no token")
+	yield(other, "connected")
+	check(heard.size(), 4)
+
+
+func plain_token():
+	return "any"
+
+
+func test_a_token_function_need_not_yield_but_must_exist():
+	var other := Client.new()
+	other.address = client.address
+	other.token_function = funcref(self, "plane_token")
+	root.add_child(other)
+	check("does not exist" in yield(other, "disconnected").message, true)
+	other.token_function = funcref(self, "plain_token")
+	check(yield(other.call_method("server.ping"), "completed").error, null)
 
 
 func test_closing_in_a_signal_stops_the_rest():

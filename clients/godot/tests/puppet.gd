@@ -1,7 +1,10 @@
 # Does with a client what the scenario runner says, a line of JSON at a time.
 extends SceneTree
 
+signal token_given(token)
+
 const Client := preload("res://addons/worldd/client.gd")
+const Failure := preload("res://addons/worldd/error.gd")
 const Json := preload("res://addons/worldd/json.gd")
 const Link := preload("res://addons/worldd/link.gd")
 
@@ -10,6 +13,9 @@ var client: Client
 var stream
 var subscribing := false
 var events := []
+var statuses := []
+var close_error = null
+var connecting := false
 # What the signals alone would have a game believe.
 var heard_order := []
 var heard_groups := {}
@@ -27,7 +33,8 @@ func answer(result = null, error = null):
 	var end_error = stream.error if stream else null
 	runner.send(to_json({
 		"result": result, "error": describe(error), "events": events,
-		"end_error": describe(end_error),
+		"end_error": describe(end_error), "close_error": describe(close_error),
+		"statuses": statuses,
 	}))
 	events = []
 
@@ -35,15 +42,21 @@ func answer(result = null, error = null):
 func describe(error):
 	if not error:
 		return null
-	return {"kind": error.kind, "path": error.path, "message": error.message}
+	return {
+		"kind": error.kind, "path": error.path, "message": error.message, "detail": error.detail,
+		"reason": error.reason,
+	}
 
 
 func do_connect(address, options):
 	client = Client.new()
 	client.address = address
+	if options.erase("has_token_function"):
+		client.token_function = funcref(self, "ask_for_token")
 	for key in options:
 		client.set(key, options[key])
-	client.connect("connected", self, "answer", [], CONNECT_ONESHOT)
+	connecting = true
+	client.connect("connected", self, "on_connected")
 	client.connect("failed", self, "on_failed")
 	client.connect("disconnected", self, "on_disconnected")
 	root.add_child(client)
@@ -52,6 +65,43 @@ func do_connect(address, options):
 func do_call(method, params):
 	var reply = yield(client.call_method(method, params), "completed")
 	answer(reply.result, reply.error)
+
+
+func do_procedure(name, args, options):
+	var reply = yield(client.procedure(name, args, options), "completed")
+	answer(reply.result, reply.error)
+
+
+# Makes the calls without waiting. Their outcomes become events.
+func do_start_calls(calls):
+	for each in calls:
+		client.call_method(each[0], each[1]).connect("completed", self, "on_completed")
+	answer()
+
+
+# Stands still until a file exists, and then calls before the client has read anything.
+func do_call_in_a_burst_after(path):
+	answer()
+	while not File.new().file_exists(path):
+		OS.delay_msec(5)
+	for _count in 3:
+		client.call_method("auth.info").connect("completed", self, "on_completed")
+
+
+func ask_for_token():
+	runner.send(to_json({"wants_token": true}))
+	var given = yield(self, "token_given")
+	return Failure.new("no more", given) if given is Dictionary else given
+
+
+func do_give_token(token):
+	emit_signal("token_given", token)
+
+
+func do_renew_now():
+	assert(client._tokens.due > client._clock + 300)
+	client._tokens.due = 0
+	answer()
 
 
 func do_subscribe(query, options):
@@ -100,12 +150,27 @@ func do_groups():
 	answer(groups)
 
 
+func on_completed(reply):
+	events.append(["completed", reply.error.kind if reply.error else reply.result])
+
+
+func on_connected():
+	if connecting:
+		connecting = false
+		answer()
+	else:
+		statuses.append("connected")
+
+
 func on_failed(error):
-	answer(null, error)
+	close_error = error
+	if connecting:
+		connecting = false
+		answer(null, error)
 
 
-func on_disconnected(_error):
-	pass
+func on_disconnected(error):
+	statuses.append([error.kind, error.reason])
 
 
 func on_row(entity, data, what):

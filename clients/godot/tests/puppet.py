@@ -8,10 +8,12 @@ from harness import PATIENCE_SECONDS
 
 
 class Failure(Exception):
-    def __init__(self, kind, path, message):
+    def __init__(self, kind, path, message, detail, reason):
         super().__init__(message)
         self.kind = kind
         self.path = path
+        self.detail = detail
+        self.reason = reason
 
 
 class Puppet:
@@ -20,6 +22,8 @@ class Puppet:
     def __init__(self, folder, **variables):
         self.events = []
         self.end_error = None
+        self.close_error = None
+        self.statuses = []
         with socket.create_server(("127.0.0.1", 0)) as server:
             port = str(server.getsockname()[1])
             self.godot = Godot(folder, "--script", "tests/puppet.gd", RUNNER_PORT=port, **variables)
@@ -34,10 +38,16 @@ class Puppet:
     def __exit__(self, *exception):
         self.close()
 
-    def do(self, command, *arguments):
+    def send(self, command, *arguments):
         self.lines.write(json.dumps([command, arguments], ensure_ascii=False).encode() + b"\n")
         self.lines.flush()
-        answer = json.loads(self.lines.readline())
+
+    def do(self, command, *arguments):
+        self.send(command, *arguments)
+        while "wants_token" in (answer := json.loads(self.lines.readline())):
+            self.send("give_token", self.token_function())
+        self.statuses = answer["statuses"]
+        self.close_error = answer["close_error"] and Failure(**answer["close_error"])
         self.events += answer["events"]
         self.end_error = answer["end_error"] and Failure(**answer["end_error"])
         if answer["error"]:
@@ -45,10 +55,16 @@ class Puppet:
         return answer["result"]
 
     def connect(self, address, **options):
+        if callable(options.get("token")):
+            self.token_function = options.pop("token")
+            options["has_token_function"] = True
         self.do("connect", address, options)
 
     def call(self, method, /, **params):
         return self.do("call", method, params)
+
+    def procedure(self, name, args, **options):
+        return self.do("procedure", name, args, options)
 
     def subscribe(self, query, **options):
         self.do("subscribe", query, options)

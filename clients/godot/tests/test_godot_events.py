@@ -1,6 +1,5 @@
-import pytest
 from harness import FLOOD, Daemon, wait_until
-from puppet import Failure, Puppet
+from puppet import Puppet
 from relay import Relay
 
 
@@ -44,6 +43,5 @@ def test_a_player_s_event_names_its_entity_and_a_revoked_token_ends_its_stream(t
         wait_until(lambda: client.events, client.work)
         assert client.events == [["event", "hello", avatar]]
         daemon.call("auth.revoke", token=token)
-        with pytest.raises(Failure) as caught:
-            wait_until(lambda: False, client.work)
-        assert caught.value.kind == "Unauthorized"
+        wait_until(lambda: client.end_error, client.work)
+        assert client.end_error.kind == client.close_error.kind == "Unauthorized"

@@ -7,24 +7,29 @@ extends Node
 signal connected
 # The connection was lost or could not be made. It comes once for each outage.
 signal disconnected(error)
-# The client has given up: the token was refused, or the address is malformed.
+# The client has given up: its token was refused, revoked or has expired, its world was dropped,
+# or the address is malformed.
 signal failed(error)
 
+const Backoff := preload("backoff.gd")
+const Calls := preload("calls.gd")
 const Failure := preload("error.gd")
 const Json := preload("json.gd")
 const Link := preload("link.gd")
 const Reply := preload("reply.gd")
+const Request := preload("request.gd")
 const Stream := preload("stream.gd")
+const Tokens := preload("tokens.gd")
 
 const _GROUP := "worldd_clients"
 
-const _FIRST_RETRY_SECONDS := 0.1
-const _LAST_RETRY_SECONDS := 5.0
 const _INTERVALS := 3.0  # Of the daemon's heartbeat, in one `timeout`.
 # Once frames have taken this long, the rest wait until the game has drawn. Otherwise a game that
 # is slow for a moment would have a whole window of them to apply next time, and stay slow.
 const _FRAMES_MSEC := 20
-const _WORLDLESS := ["server.", "rpc.", "auth.login", "world.list", "world.create", "world.drop"]
+const _WORLDLESS := [
+	"server.", "rpc.", "auth.login", "auth.info", "world.list", "world.create", "world.drop",
+]
 
 enum _State { DOWN, DIALING, UP, CLOSED }
 
@@ -32,14 +37,20 @@ export var address := "127.0.0.1:7373"
 export var world := "main"
 export var token := ""  # If empty, the variable WORLDD_TOKEN is used.
 export(float, 0.1, 600) var timeout := 15.0  # Seconds to wait for a daemon that is silent or away.
+export(float, 0.1, 1800) var retry_timeout := 60.0  # Seconds to retry a call that has `once`.
+
+# Takes the place of `token`, and is asked whenever a new one is needed. It may yield. It returns
+# the token, or null to be asked again, or an Unauthorized or UnknownWorld error to end it all.
+var token_function: FuncRef = null
 
 var _state: int = _State.DOWN
 var _link: Link = null
 var _json := Json.new()
-var _random := RandomNumberGenerator.new()
 var _last_id := 0
-var _unsent := []  # Of calls: {id, line, reply, expires}.
-var _sent := {}  # The same, by id, oldest first.
+var _calls := Calls.new()
+var _tokens := Tokens.new()
+var _given_token := ""  # The token function's, while it is thought to be good.
+var _is_token_fresh := false  # Whether it was asked for just for this attempt.
 var _unread := []  # Lines that have arrived, the latest first.
 var _streams := []
 var _attached := {}  # Streams by their ids on this connection.
@@ -48,26 +59,29 @@ var _clock_read_msec := OS.get_ticks_msec()
 var _alarm := 0.0  # When to dial, to ping or to give up, as the state has it.
 var _pinged := false
 var _key := ""  # Lets the next connection end the last, which the daemon may still hold.
-var _attempts := 0  # Failures since the last login.
-var _last_error: Failure = null
+var _backoff := Backoff.new()  # Counts the failures since the last login.
+var _closing_error: Failure = null
 
 
 func _init() -> void:
 	pause_mode = PAUSE_MODE_PROCESS
 	add_to_group(_GROUP)
-	_random.randomize()
+	var _status := _tokens.connect("given", self, "_on_token_given")
+	_status = _tokens.connect("failed", self, "_on_token_failed")
 
 
 func _process(_delta: float) -> void:
 	_advance_clock()
 	if _link:
 		_read(_link)
-	while not _unsent.empty() and _unsent[0]["expires"] <= _clock:
-		var error := _last_error if _last_error else _unreachable("no answer yet")
-		_unsent.pop_front()["reply"]._complete(null, error)
+	_calls.check(_clock)
+	if token_function and _state != _State.CLOSED:
+		_tokens.check(token_function, _clock, timeout)
 	if _clock < _alarm or _state == _State.CLOSED:
 		return
-	if _state == _State.DOWN:
+	if _state == _State.DOWN and token_function and _given_token == "":
+		_tokens.due = 0  # Before dialing, since the daemon awaits no slow login.
+	elif _state == _State.DOWN:
 		_dial()
 	elif _state == _State.DIALING or _pinged:
 		_lose(_unreachable("no answer for %s s" % timeout))
@@ -80,18 +94,32 @@ func is_online() -> bool:
 
 
 # Calls a method of the protocol. Without a connection, it waits `timeout` seconds for one.
+# A write with the param `once`, which is true or a key, is retried and yet happens only once.
 # (Every Godot object has a `call` and a `connect` of its own already.)
 func call_method(method: String, params := {}) -> Reply:
 	var request := _make_call(method, params)
 	if _state == _State.CLOSED:
-		request["reply"]._fail_soon(_last_error)
+		request.reply._fail_soon(_closing_error)
 	elif _json.problem != "":
-		request["reply"]._fail_soon(Failure.new(_json.problem, {"kind": Failure.INVALID_PARAMS}))
-	elif _state == _State.UP:
-		_send(request)
+		request.reply._fail_soon(Failure.new(_json.problem, {"kind": Failure.INVALID_PARAMS}))
 	else:
-		_unsent.append(request)
-	return request["reply"]
+		_calls.add(request)
+	return request.reply
+
+
+# Calls a procedure. The reply's `result` is its value. `options` may have `once`, `from`, `world`.
+func procedure(name: String, args := {}, options := {}) -> Reply:
+	var params := {"name": name, "args": args}
+	for key in options:
+		if not key in ["once", "from", "world"]:
+			var refusal := Reply.new()
+			var message := 'a procedure\'s options are once, from and world, not "%s"' % str(key)
+			refusal._fail_soon(Failure.new(message, {"kind": Failure.INVALID_PARAMS}))
+			return refusal
+		params[key] = options[key]
+	var reply := call_method("procedure.call", params)
+	reply._is_bare = true
+	return reply
 
 
 # Mirrors a query, given as text or as a spec. `options` are those of `stream.subscribe`.
@@ -101,7 +129,7 @@ func subscribe(query, options := {}) -> Stream:
 	var misuse := stream._misuse()
 	if _state == _State.CLOSED or misuse != "":
 		var invalid := Failure.new(misuse, {"kind": Failure.INVALID_PARAMS})
-		call_deferred("_refuse", stream, invalid if misuse != "" else _last_error)
+		call_deferred("_refuse", stream, invalid if misuse != "" else _closing_error)
 		return stream
 	_streams.append(stream)
 	stream._subscribe()
@@ -127,18 +155,23 @@ func _notify(method: String, params: Dictionary) -> void:
 		_link.send(_json.encode({"jsonrpc": "2.0", "method": method, "params": params}))
 
 
-func _make_call(method: String, params: Dictionary) -> Dictionary:
+func _make_call(method: String, params: Dictionary) -> Request:
+	params = params.duplicate()
 	if world != "main" and not params.has("world") and _takes_world(method):
-		params = params.duplicate()
 		params["world"] = world
+	var once = params.get("once")
+	if once is bool and once:
+		params["once"] = Crypto.new().generate_random_bytes(16).hex_encode()
+	elif once is bool or once == null:
+		var _was_there := params.erase("once")
 	_last_id += 1
-	var message := {"jsonrpc": "2.0", "id": _last_id, "method": method, "params": params}
-	return {
-		"id": _last_id,
-		"line": _json.encode(message),
-		"reply": Reply.new(),
-		"expires": _clock + timeout,
-	}
+	var request := Request.new()
+	request.id = _last_id
+	request.line = _json.encode(
+			{"jsonrpc": "2.0", "id": _last_id, "method": method, "params": params})
+	request.is_retried = params.has("once")
+	request.expires = _clock + (retry_timeout if request.is_retried else timeout)
+	return request
 
 
 static func _takes_world(method: String) -> bool:
@@ -148,9 +181,11 @@ static func _takes_world(method: String) -> bool:
 	return true
 
 
-func _send(request: Dictionary) -> void:
-	_sent[request["id"]] = request
-	_link.send(request["line"])
+# Sends a request that is about this connection, ahead of any that wait.
+func _send(method: String, params: Dictionary, listener: String, binds := []) -> void:
+	var request := _make_call(method, params)
+	var _status := request.reply.connect("completed", self, listener, binds)
+	_calls.send(request, _link)
 
 
 func _dial() -> void:
@@ -159,15 +194,20 @@ func _dial() -> void:
 		var message := 'the address "%s" is not HOST:PORT' % address.c_escape()
 		_shut_down(Failure.new(message, {"kind": Failure.INVALID_PARAMS, "path": "address"}))
 		return
-	_link = Link.new(target[0], target[1], IP.TYPE_IPV4 if _attempts % 2 == 0 else IP.TYPE_ANY)
+	var ip_type := IP.TYPE_IPV4 if _backoff.failures % 2 == 0 else IP.TYPE_ANY
+	_link = Link.new(target[0], target[1], ip_type)
+	if _backoff.failures == 0:
+		_calls.obstacle = _unreachable("no answer yet").message
 	_state = _State.DIALING
 	_alarm = _clock + timeout
 	_keep_alive()
 	var secret := token if token != "" else OS.get_environment("WORLDD_TOKEN")
-	var greeting := _make_call("auth.login", {"token": secret}) if secret != "" \
-			else _make_call("server.ping", {})
-	greeting["reply"].connect("completed", self, "_on_greeted")
-	_send(greeting)
+	if token_function:
+		secret = _given_token
+	if secret != "":
+		_send("auth.login", {"token": secret}, "_on_greeted")
+	else:
+		_send("server.ping", {}, "_on_greeted")
 
 
 # Asks for heartbeats, which come even while a call is pending. It sets no timeout for the daemon,
@@ -176,9 +216,7 @@ func _keep_alive() -> void:
 	var params := {"interval": clamp(timeout / _INTERVALS, 0.1, 3600)}
 	if _key != "":
 		params["replaces"] = _key
-	var request := _make_call("server.keepalive", params)
-	request["reply"].connect("completed", self, "_on_kept_alive")
-	_send(request)
+	_send("server.keepalive", params, "_on_kept_alive")
 
 
 func _on_kept_alive(reply: Reply) -> void:
@@ -190,23 +228,86 @@ func _on_greeted(reply: Reply) -> void:
 	if _state != _State.DIALING:
 		return
 	if reply.error and reply.error.kind == Failure.UNAUTHORIZED:
-		_shut_down(reply.error)
+		_on_refused(reply.error)
 	elif reply.error:
 		_lose(_unreachable(reply.error.message))
 	else:
 		_state = _State.UP
 		_alarm = _clock + timeout / 2
-		_attempts = 0
+		_backoff.failures = 0
+		_is_token_fresh = false
+		_calls.come_up(_link)
+		if token_function:
+			_send("auth.info", {}, "_plan_renewal")
 		for stream in _streams:
 			stream._subscribe()
-		while not _unsent.empty():
-			_send(_unsent.pop_front())
-		emit_signal("connected")
+		_calls.send_waiting(_clock)
+		if _state == _State.UP:
+			emit_signal("connected")
+
+
+# The token has expired, or the daemon does not know it.
+func _on_refused(error: Failure) -> void:
+	if not token_function or _is_token_fresh:
+		_shut_down(error)
+		return
+	_given_token = ""
+	var is_at_login: bool = _state == _State.DIALING
+	_lose(error)
+	if is_at_login:  # The daemon is at work, so there is nothing to wait for.
+		_alarm = _clock
+
+
+func _on_connection_end(error: Failure) -> void:
+	match error.reason:
+		"revoked", "dropped":
+			_shut_down(error)
+		"expired":
+			_on_refused(error)
+		_:
+			_lose(error)
+
+
+func _on_token_given(given: String) -> void:
+	if _state == _State.UP:
+		_send("auth.login", {"token": given}, "_on_renewed", [given])
+	elif _state == _State.DOWN and _given_token == "":
+		_given_token = given
+		_is_token_fresh = true
+
+
+func _on_token_failed(error: Failure) -> void:
+	if error.kind != Failure.DISCONNECTED:
+		_shut_down(error)
+	elif _state == _State.UP:
+		_renew_later(error)
+	elif _state == _State.DOWN:
+		_lose(error)
+
+
+func _on_renewed(reply: Reply, given: String) -> void:
+	if _state == _State.UP and reply.error:
+		_renew_later(reply.error)
+	elif _state == _State.UP:
+		_given_token = given
+		_send("auth.info", {}, "_plan_renewal")
+
+
+func _plan_renewal(reply: Reply) -> void:
+	if not reply.error and reply.result.has("ttl"):
+		_tokens.want_before(reply.result["ttl"], _clock)
+	elif reply.error and _state == _State.UP and reply.error.kind != Failure.METHOD_NOT_FOUND:
+		_renew_later(reply.error)
+
+
+func _renew_later(error: Failure) -> void:
+	push_warning("worldd: could not renew the token (%s); trying again" % error.message)
+	_tokens.want_again(_clock)
 
 
 # A daemon of release 0.1 sends no heartbeats, but answers this.
 func _ping() -> void:
-	var _status := call_method("server.ping").connect("completed", self, "_on_pinged")
+	_send("server.ping", {}, "_on_pinged")
 	_pinged = true
 	_alarm = _clock + timeout / 2
 
@@ -234,7 +335,7 @@ func _read(link: Link) -> void:
 			return
 		if OS.get_ticks_msec() > deadline_msec and _ends_frame(message):
 			return
-	if link.failure != "":
+	if link.is_spent():
 		_lose(_unreachable(link.failure))
 
 
@@ -243,24 +344,17 @@ static func _ends_frame(message: Dictionary) -> bool:
 
 
 func _handle(message: Dictionary) -> void:
-	if message.has("method"):
-		var params: Dictionary = message.get("params", {})
-		var stream: Stream = _attached.get(int(params.get("stream", 0)))
-		if stream and message["method"] == "stream.frame":
-			stream._receive(params)
-		elif stream and message["method"] == "stream.end":
-			stream._end(_decode_error(params["error"]))
-	elif not _sent.empty():
-		# A request that the daemon could not read is answered without an id, but in its turn.
-		var id: int = int(message["id"]) if message.get("id") != null else _sent.keys()[0]
-		var request = _sent.get(id)
-		if _sent.erase(id):
-			var error = _decode_error(message["error"]) if message.has("error") else null
-			request["reply"]._complete(message.get("result"), error)
-
-
-static func _decode_error(error: Dictionary) -> Failure:
-	return Failure.new(error.get("message", ""), error.get("data", {}))
+	if not message.has("method"):
+		_calls.answer(message, _clock)
+		return
+	var params: Dictionary = message.get("params", {})
+	var stream: Stream = _attached.get(int(params.get("stream", 0)))
+	if message["method"] == "connection.end":
+		_on_connection_end(Calls.decode_error(params["error"]))
+	elif stream and message["method"] == "stream.frame":
+		stream._receive(params)
+	elif stream and message["method"] == "stream.end":
+		stream._end(Calls.decode_error(params["error"]))
 
 
 func _unreachable(reason: String) -> Failure:
@@ -270,13 +364,13 @@ func _unreachable(reason: String) -> Failure:
 
 func _lose(error: Failure) -> void:
 	_state = _State.DOWN
-	_last_error = error
-	# The jitter keeps the clients of a restarted daemon from all coming at once.
-	var pause := min(_FIRST_RETRY_SECONDS * pow(2, _attempts), _LAST_RETRY_SECONDS)
-	_alarm = _clock + pause * _random.randf_range(0.5, 1)
-	_attempts += 1
-	_hang_up(Failure.new(error.message + "; the call may or may not have happened", error.data))
-	if _attempts == 1 and _state == _State.DOWN:
+	_alarm = _clock + _backoff.pause()
+	_is_token_fresh = false
+	_tokens.due = INF  # The next login tells anew when to renew.
+	_hang_up()
+	_calls.obstacle = error.message
+	_calls.lose()
+	if _backoff.failures == 1 and _state == _State.DOWN:
 		if get_signal_connection_list("disconnected").empty():
 			push_warning("%s; trying again" % error.message)
 		emit_signal("disconnected", error)
@@ -286,29 +380,24 @@ func _shut_down(error: Failure) -> void:
 	if _state == _State.CLOSED:
 		return
 	_state = _State.CLOSED
-	_last_error = error if error \
+	_closing_error = error if error \
 			else Failure.new("the client is closed", {"kind": Failure.DISCONNECTED})
 	for stream in _streams.duplicate():
 		stream._end(error)
-	_hang_up(_last_error)
-	while not _unsent.empty():
-		_unsent.pop_front()["reply"]._complete(null, _last_error)
+	_hang_up()
+	_calls.close(error)
 	if error:
 		if get_signal_connection_list("failed").empty():
 			push_error("worldd: %s" % error)
 		emit_signal("failed", error)
 
 
-func _hang_up(error_for_calls: Failure) -> void:
+func _hang_up() -> void:
 	_link = null
 	_unread = []
 	_attached.clear()
 	for stream in _streams:
 		stream._detach()
-	var requests := _sent.values()
-	_sent.clear()
-	for request in requests:
-		request["reply"]._complete(null, error_for_calls)
 
 
 # A loading screen, a breakpoint or a sleeping laptop is no fault of the daemon's, so it counts as

@@ -26,6 +26,9 @@ const INDEX_OUT_OF_RANGE := "IndexOutOfRange"
 const READ_ONLY_SLOT := "ReadOnlySlot"
 const NAME_TAKEN := "NameTaken"
 const RELATION_CYCLE := "RelationCycle"
+const UNKNOWN_PROCEDURE := "UnknownProcedure"
+const REFUSED := "Refused"
+const SCRIPT_FAILED := "ScriptFailed"
 const LIMIT_EXCEEDED := "LimitExceeded"
 const UNAUTHORIZED := "Unauthorized"
 const FORBIDDEN := "Forbidden"
@@ -35,6 +38,8 @@ const UNAVAILABLE := "Unavailable"
 var kind: String  # One of the constants above, or a kind of a newer daemon.
 var message: String
 var path: String  # The place in the params that is at fault, or "".
+var detail  # What a procedure gave with its refusal, or null.
+var reason: String  # Why the daemon ended the connection, such as "revoked", or "".
 var data: Dictionary  # All the details, such as `count` or `column`.
 
 
@@ -43,6 +48,8 @@ func _init(text := "", details := {}) -> void:
 	data = details
 	kind = str(details.get("kind", ""))
 	path = str(details["path"]) if details.get("path") != null else ""
+	detail = details.get("detail")
+	reason = str(details.get("reason", ""))
 
 
 func _to_string() -> String:

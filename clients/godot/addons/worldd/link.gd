@@ -5,13 +5,15 @@ const _READ_BYTES := 1 << 18
 const _READS_PER_POLL := 64  # So that a daemon that never pauses cannot hold up a frame for ever.
 
 var failure := ""  # Why the link is of no more use, or "".
-var heard := false  # Whether the last `poll` read anything.
+var heard := false  # Whether anything was read between the last two calls of `poll`.
 
 var _peer := StreamPeerTCP.new()
 var _port: int
 var _lookup := IP.RESOLVER_INVALID_ID
 var _open := false
 var _output := []  # Of PoolByteArray, each at most _READ_BYTES long.
+var _lines := []  # Read, but not yet polled.
+var _has_read := false
 var _pieces := []  # Of the line that has not ended yet.
 var _cut_character := PoolByteArray()
 
@@ -59,13 +61,25 @@ func send(line: String) -> void:
 
 # Returns the lines that have arrived.
 func poll() -> Array:
-	heard = false
 	if failure == "" and not _open:
 		_advance_dialing()
 	_flush()
+	_read()
+	heard = _has_read
+	_has_read = false
+	var lines := _lines
+	_lines = []
+	return lines
+
+
+# Whether it has failed, and has no more lines to give.
+func is_spent() -> bool:
+	return failure != "" and _lines.empty()
+
+
+func _read() -> void:
 	if failure != "" or not _open:
-		return []
-	var lines := []
+		return
 	for _count in _READS_PER_POLL:
 		# Only a read shows that the other side has closed, so ask for a byte at least. To ask
 		# for more than there is would lose what came just before the end.
@@ -74,9 +88,8 @@ func poll() -> Array:
 			failure = "it closed the connection"
 		if read[0] != OK or read[1].size() == 0:
 			break
-		heard = true
-		_split(_decode(read[1]), lines)
-	return lines
+		_has_read = true
+		_split(_decode(read[1]), _lines)
 
 
 func _dial(ip: String) -> void:
@@ -105,6 +118,9 @@ func _advance_dialing() -> void:
 
 
 func _flush() -> void:
+	# Godot closes the socket when a write fails, though the daemon may have said why it hung up.
+	if _open and failure == "" and not _output.empty() and _peer.get_available_bytes() > 0:
+		_read()
 	while _open and failure == "" and not _output.empty():
 		var written := _peer.put_partial_data(_output[0])
 		if written[0] != OK:

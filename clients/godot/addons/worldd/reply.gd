@@ -12,9 +12,11 @@ const Failure := preload("error.gd")
 var result = null
 var error: Failure = null
 
+var _is_bare := false  # Whether `result` is only the `value` of the daemon's result.
+
 
 func _complete(value, failure: Failure) -> void:
-	result = value
+	result = value["value"] if _is_bare and not failure else value
 	error = failure
 	if error and get_signal_connection_list("completed").empty():
 		push_error("worldd: %s" % error)
