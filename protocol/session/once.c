@@ -3,7 +3,9 @@
 // has neither the caller's key nor its token.
 #include "protocol/session/once.h"
 
+#include <openssl/evp.h>
 #include <openssl/sha.h>
+#include <pthread.h>
 
 #include "protocol/session/internal.h"
 
@@ -13,10 +15,20 @@ typedef struct Digest {
     uint64_t words[SHA256_DIGEST_LENGTH / sizeof(uint64_t)];
 } Digest;
 
+// SHA256() looks this up at each call, which takes longer than the digest does.
+static EVP_MD *sha256;
+
+static void fetch_sha256(void) {
+    sha256 = EVP_MD_fetch(NULL, "SHA256", NULL);
+}
+
 // Empties the buffer.
 static Digest digest_of(Buffer *bytes) {
+    static pthread_once_t fetched = PTHREAD_ONCE_INIT;
+    pthread_once(&fetched, fetch_sha256);
     Digest digest;
-    SHA256((const unsigned char *)bytes->bytes, bytes->size, (unsigned char *)digest.words);
+    if (!EVP_Digest(bytes->bytes, bytes->size, (unsigned char *)digest.words, NULL, sha256, NULL))
+        memory_exhausted(sizeof digest);
     bytes->size = 0;
     return digest;
 }
