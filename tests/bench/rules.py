@@ -51,7 +51,8 @@ def transfers():
             stage.world.call("batch.spawn", count=COUNT, components={"Gold": 10 ** 7})
             stage.world.call("system.load", name="bank", source=BANK)
             ours = pipelined_ns(stage.pid, stage.connect(), calls(), b"result")
-            keyed = min(pipelined_ns(stage.pid, stage.connect(), calls(keys=True), b"result", rounds=1) for _ in range(3))
+            keyed = min(pipelined_ns(stage.pid, stage.connect(), calls(keys=True), b"result", rounds=1)
+                        for _ in range(3))
             rate = replies_per_second(stage, calls())
         redis = redis_ns([("EVALSHA", hashlib.sha1(REDIS_BANK.encode()).hexdigest(), 2, *pair, 5) for pair in pairs],
                          [("INCRBY", account, 10 ** 7) for account in range(1, COUNT + 1)] +
@@ -65,7 +66,8 @@ def timers():
     def tick_ns(count):
         with tempfile.TemporaryDirectory() as folder, Stage("--data", folder) as stage:
             for _ in range(count // 20000):
-                stage.world.call("system.load", name="later", source='for i = 1, 10000 do worldd.after(1e6 + i, "due") end')
+                stage.world.call("system.load", name="later",
+                                 source='for i = 1, 10000 do worldd.after(1e6 + i, "due") end')
                 stage.world.call("batch.spawn", count=10000, ttl=1e6)
             stage.world.call("system.load", name="later", source="")
             stage.world.step(100)
@@ -80,7 +82,8 @@ def teams():
         with Stage() as stage:
             stage.world.call("component.define", name="Team", type="u16")
             entities = stage.fill(20000)
-            stage.world.call("batch.set", entities=entities[:10 * team_size], columns={"Team": list(range(10)) * team_size})
+            stage.world.call("batch.set", entities=entities[:10 * team_size],
+                             columns={"Team": list(range(10)) * team_size})
             for player in entities[:500]:
                 token = stage.world.call("auth.issue", entity=player, read=["Position"], **rights)["token"]
                 stage.viewers.append(stage.enter_context(contextlib.closing(Client(stage.daemon.port, token))))

@@ -33,7 +33,8 @@ def redis_ns(commands, first=(), flags=()):
     with contextlib.ExitStack() as exits:
         redis = exits.enter_context(subprocess.Popen(
             ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", "", *flags],
-            stdout=subprocess.DEVNULL, executable="redis-check-rdb"))  # The same program, from a package that starts no service.
+            stdout=subprocess.DEVNULL,
+            executable="redis-check-rdb"))  # The same program, from a package that starts no service.
         exits.callback(redis.kill)
         eventually(lambda: is_open(port))
         client = exits.enter_context(contextlib.closing(Client(port)))

@@ -80,11 +80,12 @@ class Chunks(Case):
         self.assertIsNone(self.run_once("mut All, mut Likes", """assert(#entities == 1 and b.value[1][1] == 1)
             a.string[1], a.mood[1], a.entity[1], a.bool[1], a.u64[1], a.i64[1] = "é", "run", 1, true, 5, 1 << 62
             a.json, a.list[1][2], b.value[1] = { { k = 1 } }, 7, { 2 }"""))
-        written = {"string": "é", "mood": "run", "entity": 1, "bool": True, "u64": "5", "i64": str(2 ** 62), "json": {"k": 1}}
+        written = {"string": "é", "mood": "run", "entity": 1, "bool": True, "u64": "5", "i64": str(2 ** 62),
+                   "json": {"k": 1}}
         found = self.w.get(2)
         self.assertEqual((found["All"], found["All"]["list"][1], found["Likes"]), ({**found["All"], **written}, 7, [2]))
         mirror.next()
-        self.run_once("mut All", "for _, name in ipairs { 'u64', 'json', 'list', 'string', 'entity' } do local _ = a[name] end")
+        self.run_once("mut All", "local _ = { a.u64, a.json, a.list, a.string, a.entity }")
         self.assertEqual(mirror.drain(), [])
 
     def test_an_optional_slot_is_there_for_a_whole_chunk_or_not(self):
@@ -99,7 +100,8 @@ class Chunks(Case):
                 ("Health", "a.value[200] = -1", '"Health" is read-only here'),
                 ("mut Position", "local _ = a.z", 'no field "z"'), ("mut Health", "local _ = a[1]", "use .value"),
                 ("mut Health", "a.value[1] = '1'", "Health: "), ("mut Position", "a.x[1] = nil", "Position.x: "),
-                ("mut Position", "a.x[1] = 1e39", "Position.x: "), ("mut Health", "a.value = 1", "must stay a plain array"),
+                ("mut Position", "a.x[1] = 1e39", "Position.x: "),
+                ("mut Health", "a.value = 1", "must stay a plain array"),
                 ("mut Position", "if kept then print(kept.y) end kept = a", "this chunk has ended"),
                 ("Health, ChildOf -> (Position)", "", "use each")]:
             self.assertIn(saying, self.run_once(query, body))

@@ -2,7 +2,6 @@
 
 import json
 import resource
-import socket
 
 from case import SANITIZED, Case
 from wire import Mirror, Refused, eventually, request

@@ -119,9 +119,11 @@ class Procedures(StoreCase):
                     client.send(b"".join(message for _, message in pending))
                     while pending or not is_over.is_set():
                         while len(pending) < 10 and not is_over.is_set():
-                            args = dict(zip(["payer", "payee"], chance.sample(accounts, 2)), amount=chance.randrange(100))
-                            pending.append((args, request("procedure.call", name="transfer", args=args, once=uuid.uuid4().hex)))
-                            client.send(pending[-1][1])
+                            payer, payee = chance.sample(accounts, 2)
+                            args = {"payer": payer, "payee": payee, "amount": chance.randrange(100)}
+                            message = request("procedure.call", name="transfer", args=args, once=uuid.uuid4().hex)
+                            pending.append((args, message))
+                            client.send(message)
                         if pending:
                             done.append((client.reply()["result"]["value"], pending.popleft()[0]))
                     return
@@ -156,7 +158,8 @@ class Procedures(StoreCase):
     def test_time_timers_and_ttls_outlive_a_crash(self):
         world = self.world(*DATA)
         world.call("world.configure", dt=1)
-        self.load(world, """worldd.procedure("later", { s = "f64" }, function(args) return worldd.after(args.s, "due", args.s) end)
+        self.load(world, """
+            worldd.procedure("later", { s = "f64" }, function(args) return worldd.after(args.s, "due", args.s) end)
             worldd.procedure("cancel", { id = "i64" }, function(args) return worldd.cancel(args.id) end)
             on("due", function(data) spawn { Position = { x = data, y = worldd.time() } } end)""")
         timers = [world.call("procedure.call", name="later", args={"s": seconds})["value"] for seconds in (5, 1, 4, 3)]
@@ -168,14 +171,16 @@ class Procedures(StoreCase):
         self.assertEqual([world.call("procedure.call", name="cancel", args={"id": timer})["value"]
                           for timer in (timers[1], timers[2], timers[2])], [False, True, False])
         self.assertNotIn(world.call("procedure.call", name="later", args={"s": 99})["value"], timers)
-        self.assertEqual([list(world.step() and world.rows("Frozen")) for _ in range(3)], [[doomed, spared], [spared], [spared]])
+        self.assertEqual([list(world.step() and world.rows("Frozen")) for _ in range(3)],
+                         [[doomed, spared], [spared], [spared]])
         self.assertEqual(sorted(tuple(row["Position"].values()) for row in world.rows("Position").values()),
                          [(1, 1), (3, 3), (5, 5)])
 
     def test_an_isolated_handler_that_spends_its_budget_loses_only_its_own_event(self):
         world = self.world("--max-script-ms", 100)
-        self.load(world, """on("add", function(data) spawn { Health = data } while data == 2 do end assert(data ~= 3) end,
-                               { isolate = true })""")
+        self.load(world, """on("add", function(data)
+                              spawn { Health = data } while data == 2 do end assert(data ~= 3)
+                            end, { isolate = true })""")
         for number in range(1, 6):
             world.call("event.emit", name="add", data=number)
         self.assertEqual(len(world.call("world.step")["errors"]), 2)

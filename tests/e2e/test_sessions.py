@@ -11,7 +11,8 @@ RIGHTS = {"read": ["Position"], "read_where": {"Health": "$self"}, "sees": "Note
 
 class Sessions(Replicated):
     def populate(self, world):
-        self.ann, self.bob, self.eve = (world.spawn(Position={}, Health=10, Note=team) for team in ("red", "red", "blue"))
+        self.ann, self.bob, self.eve = (world.spawn(Position={}, Health=10, Note=team)
+                                        for team in ("red", "red", "blue"))
         world.call("system.load", name="bank", source=BANK)
         self.gift = {"name": "transfer", "args": {"payer": "$self", "payee": self.bob, "amount": 3}, "once": "gift"}
 
@@ -40,8 +41,9 @@ class Sessions(Replicated):
     def test_a_renewal_with_fewer_rights_resets_or_ends_each_stream(self):
         world = self.world(token="root")
         self.populate(world)
-        first, player, other = self.issue(world), self.connect(), self.connect()
-        mirrors = [Mirror(each, query) for each, query in [(player, "*"), (other, "Health")] if each.call("auth.login", token=first)]
+        first = self.issue(world)
+        player, other = self.connect(first), self.connect(first)
+        mirrors = Mirror(player, "*"), Mirror(other, "Health")
         for client in player, other:
             client.call("auth.login", token=self.issue(world, read_where={}, sees="Frozen"))
         world.call("auth.revoke", token=first)
@@ -83,7 +85,8 @@ class Sessions(Replicated):
         writer = self.start_writer()
         self.start_replica()
         writer.call("world.create", world="match")
-        player = self.connect(writer.call("auth.issue", world="match", **writer.call("entity.spawn", world="match"))["token"])
+        avatar = writer.call("entity.spawn", world="match")["entity"]
+        player = self.connect(writer.call("auth.issue", world="match", entity=avatar)["token"])
         mirror = Mirror(player, "*", world="match")
         writer.call("world.drop", world="match")
         with self.refused("UnknownWorld"):

@@ -312,8 +312,9 @@ class Storage(StoreCase):
             folder.mkdir()
             shutil.copy(STORES / "format-1.db", folder / "worldd.db")
             self.write("fatal", " " * written)
-            with subprocess.Popen([WORLDD, "--listen", "127.0.0.1:0", "--rate", "0", "--data", folder], stdout=subprocess.PIPE,
-                                  stderr=subprocess.DEVNULL, env=environment(**self.faulty())) as daemon:
+            with subprocess.Popen([WORLDD, "--listen", "127.0.0.1:0", "--rate", "0", "--data", folder],
+                                  stdout=subprocess.PIPE, stderr=subprocess.DEVNULL,
+                                  env=environment(**self.faulty())) as daemon:
                 has_started = daemon.stdout.readline()
                 daemon.kill()
             self.assert_holds_all_of(STORES / "format-1.db", folder)

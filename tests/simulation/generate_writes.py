@@ -75,7 +75,8 @@ def pay(entity: int, amount: int) -> Write:
             raise Refused("Refused")
         assert result in (None, {"value": total}), (result, total)
         model.set(entity, "Health", total)
-    return Write("procedure.call", {"name": "pay", "args": {"to": entity, "amount": amount, "account": "Health"}}, effect)
+    args = {"to": entity, "amount": amount, "account": "Health"}
+    return Write("procedure.call", {"name": "pay", "args": args}, effect)
 
 
 def any_write(chance: Random, world: World, population: int) -> Write:
@@ -85,7 +86,8 @@ def any_write(chance: Random, world: World, population: int) -> Write:
         return write(chance, world, population)
     if roll > 0.04:
         return pay(entity, chance.randint(-3, 2))
-    return set_ttl(chance.choice([entity, *world.lives.keys() & world.entities.keys()]), chance.choice([1, 2, 5, 9, None]))
+    doomed = world.lives.keys() & world.entities.keys()
+    return set_ttl(chance.choice([entity, *doomed]), chance.choice([1, 2, 5, 9, None]))
 
 
 def write_to(chance: Random, world: World, name: str) -> Write:

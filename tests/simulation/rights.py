@@ -46,17 +46,20 @@ def rule(chance: Random, world: World) -> Json:
     queries = Queries(chance, world, has_self=True)
     return chance.choice([
         {"where": [team]}, {"filter": {"any": [team, {"within": near}]}}, {"without": ["Frozen"]},
-        {"where": [["Health", "<", 3]]}, {"filter": {"any": [{"is": "$self"}, {"related": {"ChildOf": "$self"}}, "Boss"]}},
+        {"where": [["Health", "<", 3]]},
+        {"filter": {"any": [{"is": "$self"}, {"related": {"ChildOf": "$self"}}, "Boss"]}},
         {"select": {"friend": {"join": chance.choice(["Likes", "Targets"]), "reverse": chance.random() < 0.5,
                                "query": {"without": ["Frozen"]}}}},
         {"filter": queries.logic()}, {"filter": queries.logic()}, queries.query()])
 
 
 def choose_rights(chance: Random, world: World, kind: int) -> Rights:
-    """Half have a scope alone. Consecutive kinds go through every shape of scope."""
+    """Many have a scope alone. Consecutive kinds go through every shape of scope."""
     readable, scope = set(chance.sample(COMPONENTS, len(COMPONENTS) - 2)), generate_regions.scope(chance, kind)
     if chance.random() < 0.4:
         return Rights(readable, scope, None, {})
-    guarded = chance.sample([*sorted(readable), *sorted(readable & {"Position", "Stats", "Health"}) * 2], chance.randrange(4))
-    return Rights(readable, scope if chance.random() < 0.25 else None, rule(chance, world) if chance.random() < 0.7 else None,
+    busy = sorted(readable & {"Position", "Stats", "Health"})
+    guarded = chance.sample([*sorted(readable), *busy, *busy], chance.randrange(4))
+    return Rights(readable, scope if chance.random() < 0.25 else None,
+                  rule(chance, world) if chance.random() < 0.7 else None,
                   {name: rule(chance, world) for name in guarded})

@@ -52,8 +52,7 @@ class Twins(Game):
         super().command(word, number, text)
         if self.is_mirrored:
             self.twin.command(word, number, text)
-        ours, theirs = (sorted(each.heard) for each in (self, self.twin))
-        assert ours == theirs, (text, [each for each in ours if each not in theirs], [each for each in theirs if each not in ours])
+        assert sorted(self.heard) == sorted(self.twin.heard), (text, set(self.heard) ^ set(self.twin.heard))
         self.heard, self.twin.heard = [], []
 
     def secret_writes(self) -> list[generate_writes.Write]:
@@ -67,7 +66,7 @@ class Twins(Game):
             except Refused:
                 continue
             # An id tells roughly how many entities there have been, and the two must give the same later.
-            if trial.entities.keys() - other.entities.keys() or any(each.avatar not in trial.entities for each in self.players):
+            if not {each.avatar for each in self.players} <= trial.entities.keys() <= other.entities.keys():
                 continue
             if [knowledge(player, trial) for player in self.players] == before:
                 write.effect(other, self.twin.call(write.method, **write.params))
