@@ -123,11 +123,13 @@ static void swap_layout(wd_world *world, wd_component component, Layout *layout)
 }
 
 void alter_undo(wd_world *world, wd_component component, Layout *old) {
+    world->journal.layout_bytes -= old->bytes;
     swap_layout(world, component, old);
     layout_destroy(old);
 }
 
 void alter_commit(wd_world *world, wd_component component, Layout *old) {
+    world->journal.layout_bytes -= old->bytes;
     layout_destroy(old);
     vector_each (table, &world->tables) {
         Column *column = table_column(*table, component);
@@ -137,8 +139,8 @@ void alter_commit(wd_world *world, wd_component component, Layout *old) {
     world->components.items[component].defined = world->migrated;
 }
 
-static wd_status find_sources(wd_world *world, const wd_alter_desc *desc, bool converts,
-                              Alteration *alteration) {
+static wd_status find_sources(wd_world *world, wd_component component, const wd_alter_desc *desc,
+                              bool converts, Alteration *alteration) {
     const Schema *from = alteration->from, *to = alteration->to;
     for (size_t index = 0; index < to->fields.count; index++) {
         const Field *field = &to->fields.items[index];
@@ -149,6 +151,13 @@ static wd_status find_sources(wd_world *world, const wd_alter_desc *desc, bool c
             return world_fail(world, WD_INVALID_PARAMS,
                               "%s.%s cannot become that type: only numbers convert to other "
                               "numbers, in lists of the same length, and enums to other enums",
+                              from->name, field_label(source));
+        }
+        if (source && converts && !field_same_type(source, field) &&
+            world->components.items[component].is_native && !world->defines_natively) {
+            return world_fail(world, WD_SCHEMA_CONFLICT,
+                              "a module would misread %s.%s as its old type; change it while the "
+                              "daemon runs without that module",
                               from->name, field_label(source));
         }
         if (source && (converts || field_same_type(source, field)))
@@ -165,7 +174,7 @@ static wd_status check_room(wd_world *world, wd_component component, const Alter
             growth += shared_size(pointer_at(to->defaults, field->offset));
     }
     vector_each (table, &world->tables) rows += table_has(*table, component) ? (*table)->count : 0;
-    return world_check_room(world, rows * growth);
+    return world_check_room(world, rows * growth + world->journal.layout_bytes);
 }
 
 static wd_status alter(wd_world *world, wd_component component, const wd_alter_desc *desc,
@@ -174,7 +183,7 @@ static wd_status alter(wd_world *world, wd_component component, const wd_alter_d
         return world_fail(world, WD_INVALID_PARAMS, "\"%s\" must keep a field",
                           alteration->from->name);
     }
-    TRY(find_sources(world, desc, converts, alteration));
+    TRY(find_sources(world, component, desc, converts, alteration));
     TRY(check_room(world, component, alteration));
     Layout *layout = memory_duplicate(&(Layout){schema_retain(alteration->to)}, sizeof *layout);
     wd_status status = convert_all(world, component, alteration, layout);
@@ -184,7 +193,10 @@ static wd_status alter(wd_world *world, wd_component component, const wd_alter_d
     }
     Savepoint savepoint = journal_begin(world);
     swap_layout(world, component, layout);
-    world->journal.pinned_bytes += sizeof *layout; // It has no more than the world had room for.
+    vector_each (column, &layout->columns)
+        layout->bytes += column->table->capacity * layout->schema->size;
+    world->journal.layout_bytes += layout->bytes;
+    world->journal.pinned_bytes += sizeof *layout;
     journal_note(world,
                  (Undo){.kind = UNDO_ALTER, .component = (uint16_t)component, .layout = layout});
     return journal_end(world, savepoint, WD_OK);

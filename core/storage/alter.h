@@ -29,6 +29,7 @@ struct Layout {
     Schema *schema;
     char *resource;
     VECTOR(LayoutColumn) columns;
+    size_t bytes; // Of its columns, once the journal has it.
 };
 
 // Each frees the layout, which is the one from before the alter.

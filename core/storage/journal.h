@@ -47,6 +47,7 @@ typedef struct Journal {
     VECTOR(Undo) entries;
     Buffer saved;        // The entries' values, each padded to 8 bytes.
     size_t pinned_bytes; // In what only the journal still holds, and must free at the end.
+    size_t layout_bytes; // That alters have replaced. Further alters need room beside them.
 } Journal;
 
 typedef struct Savepoint {

@@ -85,6 +85,11 @@ static wd_status fail_call(Call *call, const ProcedureCall *run, size_t start) {
 wd_status procedure_call(Call *call) {
     const HostedProcedure *procedure = procedures_find(call->hosted, call->args[PARAM_NAME]->text);
     if (!procedure) return fail_unknown_procedure(call, call->args[PARAM_NAME]);
+    size_t most_ms = call->services->limits->script_ms;
+    if (call->procedure_ns / 1000000 >= most_ms) {
+        return fail(call->failure, NULL, WD_LIMIT_EXCEEDED,
+                    "the procedures of this batch have run for %zu ms (--max-script-ms)", most_ms);
+    }
     ProcedureCall run;
     run.signature = procedure->signature;
     run.answer = call->out;
@@ -98,7 +103,9 @@ wd_status procedure_call(Call *call) {
     size_t start = call->out->size;
     uint64_t start_ns = hosted_now_ns(call->hosted);
     status = procedures_call(call->hosted, procedure, &run);
-    budget_note(&call->decoder.budget, (hosted_now_ns(call->hosted) - start_ns) / NS_A_VISIT);
+    uint64_t spent_ns = hosted_now_ns(call->hosted) - start_ns;
+    call->procedure_ns += spent_ns;
+    budget_note(&call->decoder.budget, spent_ns / NS_A_VISIT);
     if (status != WD_OK) return fail_call(call, &run, start);
     buffer_text(call->out, call->out->size == start ? "null}" : "}");
     return WD_OK;

@@ -31,6 +31,7 @@ struct Call {
     wd_query *registered;       // The last of the session's that this run has used.
     Entities ephemeral;         // Become the session's if the call succeeds.
     wd_entity spawned;          // By the last entity.spawn.
+    uint64_t procedure_ns;      // That the procedures of its ops have taken.
     Confirmation *stored;       // What the reply waits for. Dispatch sets it, if a write has not.
     bool out_is_error;          // `out` is an error that the writer gave.
 

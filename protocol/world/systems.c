@@ -1,5 +1,7 @@
 #include "protocol/world/systems.h"
 
+#include <stdio.h>
+
 #include "protocol/world/procedures.h"
 
 enum { MAX_SYSTEMS = 256 };
@@ -226,6 +228,21 @@ void systems_note_isolated_error(HostedWorld *hosted, HostedSystem *system, cons
     warn_of_call(hosted, system, "a handler", message);
 }
 
+void systems_note_overrun(HostedSystem *system, const char *event) {
+    names_add(names_contain(&system->overrun, event) ? &system->shed : &system->overrun, event);
+}
+
+bool systems_shed_event(HostedWorld *hosted, HostedSystem *system, const char *event) {
+    if (!names_contain(&system->shed, event)) return false;
+    char message[256];
+    snprintf(message, sizeof message,
+             "%s: an event \"%s\" was passed over, since handling those spent two budgets in this "
+             "tick",
+             system->name, event);
+    systems_note_isolated_error(hosted, system, message);
+    return true;
+}
+
 void systems_note_failed_call(HostedWorld *hosted, HostedSystem *system, const char *message,
                               bool is_spent) {
     system->failed_calls++;
@@ -281,8 +298,10 @@ static bool run_script(HostedWorld *hosted, HostedSystem *system, double dt) {
 }
 
 static void run(HostedWorld *hosted, HostedSystem *system, double dt) {
-    // Once more at most, or a few bad events could hold a tick up for a budget each.
-    if (system->script && run_script(hosted, system, dt)) run_script(hosted, system, dt);
+    // It ends, since it falls back only once, and spends at most two budgets on each kind of event.
+    while (system->script && run_script(hosted, system, dt)) continue;
+    names_free(&system->overrun);
+    names_free(&system->shed);
     if (!system->native) return;
     bool failed = system_run(hosted->world, system->native, dt) != WD_OK;
     set_error(hosted, system, failed ? wd_world_error(hosted->world)->message : NULL);

@@ -4,6 +4,7 @@
 // All of this is for the world's turn, except systems_each_status.
 #pragma once
 
+#include "core/base/names.h"
 #include "core/system/system.h"
 #include "protocol/world/hosted.h"
 #include "protocol/world/script_engine.h"
@@ -21,6 +22,8 @@ struct HostedSystem {
     Signatures procedures;
     uint64_t next_event;
     size_t next_handler; // Of that event.
+    Names overrun,
+        shed; // Events whose isolated handlers spent a budget in this tick: once, and twice.
     // Why a script stopped or fell back, or its last isolated error; or what failed in a module's
     // latest run.
     char *error;
@@ -73,6 +76,10 @@ void systems_start_restored(HostedWorld *hosted);
 void systems_note_isolated_error(HostedWorld *hosted, HostedSystem *system, const char *message);
 void systems_note_failed_call(HostedWorld *hosted, HostedSystem *system, const char *message,
                               bool is_spent);
+void systems_note_overrun(HostedSystem *system, const char *event);
+// Whether an isolated handler must pass over an event of this name, which is then counted as an
+// error. Otherwise each bad event could hold the tick up for a whole budget.
+bool systems_shed_event(HostedWorld *hosted, HostedSystem *system, const char *event);
 // Outside a transaction: loads that script afresh, if there is one.
 void systems_recover(HostedWorld *hosted);
 

@@ -103,9 +103,10 @@ static Script *load(const void *services, HostedWorld *hosted, ScriptLoad *given
 
 // The handler and its two arguments are at the top of the stack, and the sandbox's message handler
 // is below them.
-static void call_isolated(Script *script, HostedSystem *system) {
+static void call_isolated(Script *script, HostedSystem *system, const char *event) {
     lua_State *lua = script->sandbox.lua;
     script->sandbox.in_daemon = true;
+    snprintf(script->isolated_event, sizeof script->isolated_event, "%s", event);
     script->isolation = begin_call(script);
     script->is_isolated = true;
     script->sandbox.in_daemon = false;
@@ -116,6 +117,13 @@ static void call_isolated(Script *script, HostedSystem *system) {
     end_call(script, script->isolation, succeeded);
     if (!succeeded) systems_note_isolated_error(script->hosted, system, sandbox_error_text(lua));
     script->sandbox.in_daemon = false;
+}
+
+static bool passes_over(Script *script, HostedSystem *system, const char *event) {
+    script->sandbox.in_daemon = true;
+    bool is_shed = systems_shed_event(script->hosted, system, event);
+    script->sandbox.in_daemon = false;
+    return is_shed;
 }
 
 static void call_handlers(lua_State *lua, HostedSystem *system, const wd_event *event) {
@@ -132,7 +140,11 @@ static void call_handlers(lua_State *lua, HostedSystem *system, const wd_event *
         convert_push_json(script, event->data);
         operation_end(script, 1);
         event->from ? lua_pushinteger(lua, (lua_Integer)event->from) : lua_pushnil(lua);
-        isolates ? call_isolated(script, system) : lua_call(lua, 2, 0);
+        if (!isolates) {
+            lua_call(lua, 2, 0);
+        } else if (!passes_over(script, system, event->name)) {
+            call_isolated(script, system, event->name);
+        }
         lua_settop(lua, handlers);
     }
     lua_settop(lua, top);
@@ -175,6 +187,7 @@ static int run_tick(lua_State *lua) {
 
 static ScriptOutcome run(Script *script, HostedSystem *system, double dt, wd_error *error) {
     ScriptOutcome outcome = transact(script, run_tick, &(ScriptTick){dt, system}, error);
+    if (outcome == SCRIPT_SPENT) systems_note_overrun(system, script->isolated_event);
     // The event that stopped it must not stop it again once it is loaded anew.
     if (outcome == SCRIPT_FAILED && system->next_handler) {
         system->next_event++;

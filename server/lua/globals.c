@@ -136,8 +136,10 @@ static int get(lua_State *lua) {
         __builtin_prefetch(&column->row_marks[location->row]);
         __builtin_prefetch(&table->entities[location->row]);
         reference_push(lua, entity, component, true);
+    } else if (table && table_has(table, component)) {
+        lua_pushboolean(lua, true);
     } else {
-        table &&table_has(table, component) ? lua_pushboolean(lua, true) : lua_pushnil(lua);
+        lua_pushnil(lua);
     }
     return 1;
 }

@@ -134,8 +134,9 @@ void procedure_take_refusal(Script *script, ProcedureCall *call) {
     const Refusal *refusal = luaL_testudata(script->sandbox.lua, -1, REFUSAL);
     if (!refusal) return;
     call->error.status = WD_REFUSED;
-    snprintf(call->error.message, sizeof call->error.message, "%.*s",
-             (int)MIN(refusal->message_size, sizeof call->error.message), refusal->text);
+    size_t size = MIN(refusal->message_size, sizeof call->error.message - 1);
+    while (size && size < refusal->message_size && (refusal->text[size] & 0xc0) == 0x80) size--;
+    snprintf(call->error.message, sizeof call->error.message, "%.*s", (int)size, refusal->text);
     buffer_append(call->answer, refusal->text + refusal->message_size, refusal->detail_size);
 }
 

@@ -20,7 +20,8 @@ struct Script {
     ScriptLoad *load;         // NULL once its top level has run.
     ProcedureCall *procedure; // That is under way, or NULL.
     bool is_isolated;         // An isolated handler is under way...
-    Savepoint isolation;      // ...since this.
+    Savepoint isolation;      // ...since this...
+    char isolated_event[65];  // ...for an event of this name.
     VECTOR(SavedQuery) queries;
     Names event_names;
     // What each id stood for when a reference was first made to it. An id may be given out again.

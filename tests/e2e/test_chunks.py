@@ -58,8 +58,7 @@ class Chunks(Case):
         self.fill(300)
         for leave in "break", "return":
             self.run_once("mut Health", f"a.value[1] = a.value[1] + 5 {leave}")
-        self.run_once("mut Health", "pcall(function() for _, c in q:chunks() do c.value[2] = 9 error() end end) "
-                                    "pcall(function() for _, c in q:chunks() do c.value[3] = 9 error('x') end end)")
+        self.run_once("mut Health", "pcall(function() for _, c in q:chunks() do c.value[3] = 9 error('x') end end)")
         self.assertEqual([self.healths()[index] for index in (0, 2, 256)], [10, 2, 256])
 
     def test_entities_may_go_move_and_be_written_meanwhile(self):

@@ -100,6 +100,8 @@ class Procedures(StoreCase):
         with self.refused("Refused", "out of range"):
             world.call("procedure.call", name="transfer", args=args)
         self.assertEqual(world.rows("Gold"), {rich: {"Gold": 4}, poor: {"Gold": 6}})
+        with self.refused("SchemaConflict", "without that module"):
+            world.call("component.alter", name="Gold", change={"value": "f32"})
         with self.refused("InvalidParams", 'a module has a procedure "transfer" already'):
             self.load(world, BANK)
 
@@ -188,3 +190,34 @@ class Procedures(StoreCase):
         self.assertEqual((sorted(row["Health"] for row in world.rows().values()), system["running"], system["errors"]),
                          ([1, 4, 5], True, 2))
         self.assertEqual(self.daemon.http("/healthz")[1], "ok\n")
+
+    def test_events_that_keep_spending_the_budget_are_passed_over_and_counted_but_no_others(self):
+        world = self.world("--max-script-ms", 100)
+        self.load(world, """on("bad", function() while true do end end, { isolate = true })
+                            on("good", function() spawn { Health = 1 } end, { isolate = true })
+                            function tick() spawn { Health = 2 } end""")
+        for name in *["bad"] * 50, "good":
+            world.call("event.emit", name=name)
+        self.assertIn("passed over", world.call("world.step")["errors"][-1]["message"])
+        self.assertEqual((list(world.rows().values()), world.call("system.list")["systems"][0]["errors"]),
+                         ([{"Health": 1}, {"Health": 2}], 50))
+
+    def test_a_batchs_procedures_share_one_budget_of_time(self):
+        world = self.world("--max-script-ms", 100)
+        self.load(world, 'worldd.procedure("slow", {}, function() spawn() for _ = 1, 1e6 do end end)')
+        with self.refused("LimitExceeded", "--max-script-ms"):
+            world.call("batch.apply", ops=[{"method": "procedure.call", "params": {"name": "slow"}}] * 5000)
+        self.assertEqual(world.rows(), {})
+
+    def test_a_long_refusal_is_cut_between_characters(self):
+        world = self.world()
+        self.load(world, 'worldd.procedure("no", {}, function() worldd.refuse(("é"):rep(300)) end)')
+        self.assertEqual(world.send(request("procedure.call", name="no")).reply()["error"]["message"], "é" * 255)
+
+    def test_the_values_that_a_loads_alters_replace_need_room(self):
+        world = self.world("--max-world-memory", "8M")
+        world.call("batch.spawn", count=20000, components={"Position": {}})
+        with self.refused("InvalidParams", "would pass its limit"):
+            self.load(world, """for i = 1, 100 do
+                define { name = "Position", fields = { x = { type = "f32", default = i } }, extend = true } end""")
+        self.assertEqual(world.get(world.spawn(Position={})), {"Position": {"x": 0, "y": 0}})
