@@ -39,7 +39,9 @@ void query_write_key(const wd_query *query, Buffer *key) {
     buffer_append(key, flags, sizeof flags);
     if (query->star && query->visible) put_names(key, query->visible);
     if (query->scope) region_write_key(query->scope, key);
-    sight_write_key(query->sight, query->guards, key);
+    // A stream may move its region to any component, and takes this query's sight along.
+    bool may_move = query_next_region(query, NULL);
+    sight_write_key(query->sight, may_move ? sight_all_guards(query->sight) : query->guards, key);
     if (query->order) order_write_key(query->order, key);
     if (query->aggregate) aggregate_write_key(query->aggregate, key);
     put_slots(key, query);

@@ -29,6 +29,7 @@ void sight_release(Sight *sight) {
         free(rule->component);
         free(rule->source);
         map_free(&rule->bindings);
+        map_free(&rule->verdicts);
         wd_query_destroy(rule->query);
     }
     vector_free(&sight->rules);
@@ -96,15 +97,20 @@ void sight_prepare(Sight *sight, wd_world *world) {
     if (!sight->compile_count || sight->schema_version != world->schema_version)
         compile(sight, world);
     vector_each (rule, &sight->rules) {
-        if (rule->query) query_prepare(rule->query);
-        if (rule->query) budget_note(&sight->budget, 1 + rule->query->tests.count);
+        if (rule->verdicts.count) map_free(&rule->verdicts);
+        if (!rule->query) continue;
+        query_prepare(rule->query);
+        budget_note(&sight->budget, 1 + rule->query->tests.count);
     }
 }
 
-bool sight_rule_holds(Sight *sight, const Rule *rule, const Table *table, uint32_t row) {
+bool sight_rule_holds(Sight *sight, Rule *rule, const Table *table, uint32_t row) {
     budget_note(&sight->budget, 1);
-    return rule->query && query_accepts(rule->query, table) &&
-           query_test_row(rule->query, table, row, &sight->budget);
+    if (!rule->query || !query_accepts(rule->query, table)) return false;
+    if (!rule->query->join_count) return query_test_row(rule->query, table, row, &sight->budget);
+    uint64_t *verdict = &map_ensure(&rule->verdicts, table->entities[row])->value;
+    if (!*verdict) *verdict = 1 + query_test_row(rule->query, table, row, &sight->budget);
+    return *verdict == 2;
 }
 
 GuardSet sight_shown(Sight *sight, GuardSet guards, const Table *table, uint32_t row,
@@ -112,7 +118,7 @@ GuardSet sight_shown(Sight *sight, GuardSet guards, const Table *table, uint32_t
     GuardSet shown = 0;
     *hidden = 0;
     for (; guards; guards &= guards - 1) {
-        const Rule *rule = sight_rule(sight, guards);
+        Rule *rule = sight_rule(sight, guards);
         if (!table_has(table, rule->id)) continue;
         *(sight_rule_holds(sight, rule, table, row) ? &shown : hidden) |= guards & -guards;
     }
@@ -138,7 +144,7 @@ void sight_list(Sight *sight, wd_world *world, Entities *seen) {
 }
 
 bool sight_saw_despawn(Sight *sight, const wd_world *world, wd_entity entity) {
-    const Rule *sees = &vector_last(&sight->rules);
+    Rule *sees = &vector_last(&sight->rules);
     Table row;
     if (entity == sight->self) return true;
     if (!sees->query || !tombstones_build_table(world, entity, &row)) return false;
@@ -169,4 +175,7 @@ void sight_charge(Sight *sight, Budget *budget) {
     if (!sight) return;
     budget_note(budget, (size_t)budget_work(&sight->budget) / STEP * STEP);
     sight->budget = (Budget){INT64_MAX};
+    vector_each (rule, &sight->rules) {
+        if (rule->verdicts.count) map_free(&rule->verdicts);
+    }
 }

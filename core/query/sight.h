@@ -23,6 +23,9 @@ typedef struct Rule {
 
     wd_query *query; // NULL if it is not valid now, and so matches nothing.
     wd_component id; // Of the component; zero if there is none.
+    // If it has joins: by entity, 1 plus whether it holds, since the sight was prepared. A reader
+    // may ask about one entity any number of times, and no budget stops it.
+    Map verdicts;
 } Rule;
 
 // NULL if the source is not valid in the world as it is now.
@@ -70,7 +73,7 @@ static inline bool sight_hides_entities(const Sight *sight) {
     return sight && sight->has_sees;
 }
 
-static inline const Rule *sight_rule(const Sight *sight, GuardSet guard) {
+static inline Rule *sight_rule(const Sight *sight, GuardSet guard) {
     return &sight->rules.items[__builtin_ctz(guard)];
 }
 
@@ -80,7 +83,7 @@ static inline uint64_t sight_rules_in_use(const Sight *sight, GuardSet guards) {
 }
 
 // For one that is not NULL.
-bool sight_rule_holds(Sight *sight, const Rule *rule, const Table *table, uint32_t row);
+bool sight_rule_holds(Sight *sight, Rule *rule, const Table *table, uint32_t row);
 
 static inline bool sight_sees(Sight *sight, const Table *table, uint32_t row) {
     return !sight_hides_entities(sight) || table->entities[row] == sight->self ||

@@ -56,7 +56,6 @@ void visibility_free(Visibility *visibility) {
 
 bool visibility_has_entity(const Visibility *visibility, wd_world *world, wd_entity entity) {
     const Location *location = world_find(world, entity);
-    if (visibility->sight) sight_prepare(visibility->sight, world);
     if (!location || !sight_sees(visibility->sight, world_table(world, location), location->row))
         return false;
     if (!visibility->scope) return true;

@@ -46,5 +46,5 @@ static inline bool visibility_has_resource(const Visibility *visibility, const c
            !sight_guard_named(visibility->sight, name);
 }
 
-// Whether the entity is alive, and the reader knows of it. It leaves the sight prepared.
+// Whether the entity is alive, and the reader knows of it. Its sight must be prepared.
 bool visibility_has_entity(const Visibility *visibility, wd_world *world, wd_entity entity);

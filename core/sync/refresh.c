@@ -34,8 +34,11 @@ static void update_shown(Refresh *refresh, wd_entity entity, bool is_member) {
                                location->row, &(GuardSet){0})
                  : 0;
     if (shown == before) return;
-    shown ? (void)(map_ensure(&view->shown, entity)->value = shown)
-          : (void)map_remove(&view->shown, entity);
+    if (shown) {
+        map_ensure(&view->shown, entity)->value = shown;
+    } else {
+        map_remove(&view->shown, entity);
+    }
     for (uint64_t flipped = shown ^ before; flipped;) {
         uint32_t guard = take_row(&flipped);
         log_event(refresh, entity, VIEW_FLIPPED, 2 * guard + (before >> guard & 1));

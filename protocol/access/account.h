@@ -20,6 +20,7 @@ typedef struct Account {
     atomic_size_t frame_bytes; // In its unsent frames, as they will be on the wire.
     atomic_size_t kept_bytes;  // In its views and registered queries.
     atomic_size_t stream_count;
+    atomic_size_t request_bytes; // Of the text that its streams keep, to be read again.
     // Work is paid off as time passes, at the quota's rate. These are when all of it will be, and
     // when that of its requests would be if they were alone.
     _Atomic uint64_t paid_ns, requests_paid_ns;

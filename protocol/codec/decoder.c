@@ -63,9 +63,15 @@ static wd_status fail_unknown_name(Decoder *decoder, const Json *name) {
                 name->text, decoder->world_name, suggestion_text(&nearest));
 }
 
+static bool knows_entity(Decoder *decoder, wd_entity entity) {
+    if (!decoder->has_prepared_sight) sight_prepare(decoder->visibility->sight, decoder->world);
+    decoder->has_prepared_sight = true;
+    return visibility_has_entity(decoder->visibility, decoder->world, entity);
+}
+
 static wd_status read_self(Decoder *decoder, const Json *name, wd_entity *entity) {
     *entity = decoder->self;
-    if (visibility_has_entity(decoder->visibility, decoder->world, *entity)) return WD_OK;
+    if (knows_entity(decoder, *entity)) return WD_OK;
     return fail(decoder->failure, name, WD_MISSING_ENTITY,
                 decoder->self ? "this player's own entity has gone, or is outside its scope"
                               : "$self is a player's own entity, and this caller is no player");
@@ -84,7 +90,7 @@ static wd_status read_named_entity(Decoder *decoder, const Json *name, wd_entity
         return fail(decoder->failure, name, WD_FORBIDDEN, "this token may not use names");
     }
     *entity = wd_entity_find(decoder->world, name->text);
-    if (visibility_has_entity(decoder->visibility, decoder->world, *entity) &&
+    if (knows_entity(decoder, *entity) &&
         (handle || sight_shows(decoder->visibility->sight, decoder->world, *entity, WD_NAME)))
         return WD_OK;
     if (!handle) return fail_unknown_name(decoder, name);
@@ -126,7 +132,7 @@ wd_status read_entity(Decoder *decoder, const Json *value, wd_status status, wd_
     }
     *entity = (wd_entity)id;
     if (decoder->earlier_bindings && id > 0) return WD_OK;
-    if (visibility_has_entity(decoder->visibility, decoder->world, *entity)) return WD_OK;
+    if (knows_entity(decoder, *entity)) return WD_OK;
     return fail(decoder->failure, value, WD_MISSING_ENTITY, "no entity %" PRId64 " in world \"%s\"",
                 id, decoder->world_name);
 }

@@ -19,10 +19,11 @@ typedef struct Decoder {
     Arena *arena; // For whatever is decoded.
     Failure *failure;
     Budget budget;
-    bool suggests_entities; // An unknown name is answered with the nearest known one.
-    wd_entity self;         // What "$self" means: a player's own entity.
-    const Map *aliases;     // In batch.apply: from the hash of a name to its Alias.
-    const Map *labels;      // In a world file: numbers are these labels, and not ids.
+    bool suggests_entities;  // An unknown name is answered with the nearest known one.
+    bool has_prepared_sight; // Once is enough: a player's request has a single write.
+    wd_entity self;          // What "$self" means: a player's own entity.
+    const Map *aliases;      // In batch.apply: from the hash of a name to its Alias.
+    const Map *labels;       // In a world file: numbers are these labels, and not ids.
     // *Bindings* lead from a digest of a name, a handle or "$self" to the entity that it stood for.
     Map *bindings;               // If not NULL, each is noted here.
     const Map *earlier_bindings; // If not NULL they hold, and an id need not be alive.

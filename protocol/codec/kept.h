@@ -4,6 +4,8 @@
 
 #include "protocol/codec/decoder.h"
 
+enum { VISITS_A_KEPT_BYTE = 3 }; // To read it again.
+
 // It owns both. All zeros is none.
 typedef struct KeptJson {
     char *text;

@@ -191,7 +191,11 @@ wd_status saved_query_compile(Decoder *decoder, const Json *json, SavedQuery *sa
     decoder->bindings = &bindings;
     wd_status status = compile_query(decoder, json, &saved->query);
     decoder->bindings = NULL;
-    status == WD_OK ? (void)(saved->source = kept_json_of(json, bindings)) : map_free(&bindings);
+    if (status == WD_OK) {
+        saved->source = kept_json_of(json, bindings);
+    } else {
+        map_free(&bindings);
+    }
     return status;
 }
 

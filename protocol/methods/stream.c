@@ -77,9 +77,12 @@ wd_status stream_subscribe(Call *call) {
         stream_create(subscriber, subscription, describe_query(call, given, registered), window,
                       json_is_true(call->args[PARAM_LOSSLESS]));
     stream->adapts = json_is_true(call->args[PARAM_ADAPT]);
-    stream->adapts || call->policy->entity
-        ? stream_request_keep(&stream->request, call->params, registered, bindings)
-        : map_free(&bindings);
+    if (stream->adapts || call->policy->entity) {
+        stream_request_keep(&stream->request, call->params, registered, bindings);
+        stream_count_request(stream);
+    } else {
+        map_free(&bindings);
+    }
     call_serve_streams(call, hosted_retain(call->hosted));
     stream->cursor = cursor_read(cursor ? cursor->text : NULL, subscription);
     budget_note(&call->decoder.budget, subscription->query_bytes / 8);
@@ -137,6 +140,7 @@ wd_status stream_move_region(Call *call) {
     if (status == WD_OK && stream->request.params.text) {
         kept_json_free(&stream->request.within);
         stream->request.within = kept_json_of(given, bindings);
+        stream_count_request(stream);
     } else {
         map_free(&bindings);
     }

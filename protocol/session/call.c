@@ -118,8 +118,11 @@ wd_status find_registered(Call *call, const Json *id, const SavedQuery **saved) 
                     "this connection has no query %.*s in world \"%s\"", (int)MIN(id->size, 40),
                     id->text, call->hosted->name);
     }
-    if (registered->rights_version != call_owned(call)->rights_version)
+    if (registered->rights_version != call_owned(call)->rights_version) {
+        budget_note(&call->decoder.budget,
+                    strlen(registered->saved.source.text) * VISITS_A_KEPT_BYTE);
         TRY(saved_query_recompile(&call->decoder, id, &registered->saved));
+    }
     registered->rights_version = call_owned(call)->rights_version;
     TRY(saved_query_refresh(&call->decoder, id, &registered->saved));
     call->registered = registered->saved.query;

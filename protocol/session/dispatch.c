@@ -91,7 +91,9 @@ static wd_status start(Call *call, const Method *method) {
         return fail(call->failure, NULL, WD_UNAUTHORIZED, "this token was revoked, or has expired");
     }
     if (is_forwarded(call, method)) return forward_call(call, method->name);
+    const Token *before = call->session->token;
     wd_status status = run_here(call, method);
+    if (status == WD_OK) return forward_renewal(call, before);
     // At a replica, a player's token may have been issued a moment ago, and still be on its way.
     const Json *secret = call->args[PARAM_TOKEN];
     bool is_early = status == WD_UNAUTHORIZED && call->services->forwarder && secret &&

@@ -137,7 +137,9 @@ wd_status forward_call(Call *call, const char *method) {
 
 static wd_status await_tokens(Call *call) {
     if (!is_settled(call)) return call_wait(call, await_tokens);
+    const Token *before = call->session->token;
     wd_status status = call->session->method->run(call);
+    if (status == WD_OK) return forward_renewal(call, before);
     if (status != WD_UNAUTHORIZED || !call->forwarded.has_failed) return status;
     // Clients give up on a token that is refused, and this one may be good.
     return fail(call->failure, NULL, WD_UNAVAILABLE,
@@ -146,4 +148,14 @@ static wd_status await_tokens(Call *call) {
 
 wd_status forward_catch_up(Call *call) {
     return send_request(call, "server.ping", &(Json){"{}", 0, 1, JSON_OBJECT}, await_tokens);
+}
+
+wd_status forward_renewal(Call *call, const Token *before) {
+    if (!before || before == call->session->token || !call->services->forwarder) return WD_OK;
+    call->policy = session_policy(call->session);
+    buffer_free(&call->forwarded.reply);
+    call->out->size = 0;
+    if (forward_catch_up(call) == WD_OK) return WD_OK;
+    call->out->size = 0;
+    return call->session->method->run(call);
 }

@@ -125,3 +125,6 @@ void dispatch_end_call(Session *session);
 wd_status forward_call(Call *call, const char *method);
 // Waits for the tokens that the writer has issued so far, and then runs the method again.
 wd_status forward_catch_up(Call *call);
+// After a call that has succeeded. If it renewed the token `before` at a replica, its answer waits
+// until the writer knows, or revoking the old token there would look like a lost connection.
+wd_status forward_renewal(Call *call, const Token *before);

@@ -111,8 +111,17 @@ static const char *renew(Session *session, Token *token, size_t most) {
                          token_retain(token),
                          !tokens_have_same_rights(old, token)};
     session->owned.rights_version += renewal->rights_differ;
+    // Its streams are read again without its waiting for that, so it pays ahead.
+    if (renewal->rights_differ) {
+        session->unpaid_visits +=
+            (int64_t)session_account(session)->request_bytes * VISITS_A_KEPT_BYTE;
+    }
     // As urgent as a login's event: it comes before that world's next request or tick.
-    hosted ? actor_post_urgent(&hosted->actor, &renewal->task) : renew_streams(&renewal->task);
+    if (hosted) {
+        actor_post_urgent(&hosted->actor, &renewal->task);
+    } else {
+        renew_streams(&renewal->task);
+    }
     hosted_release(hosted);
     return NULL;
 }

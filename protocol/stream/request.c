@@ -179,8 +179,11 @@ void stream_request_keep(StreamRequest *request, const Json *params, const Saved
     json_each_key (key, params) {
         if (json_is(key, "cursor")) continue;
         write_key(&text, key->text);
-        registered &&json_is(key, "query") ? buffer_text(&text, registered->source.text)
-                                           : write_json(&text, key + 1);
+        if (registered && json_is(key, "query")) {
+            buffer_text(&text, registered->source.text);
+        } else {
+            write_json(&text, key + 1);
+        }
     }
     buffer_char(&text, '}');
     if (registered) {

@@ -67,3 +67,10 @@ wd_status stream_count_view(Stream *stream, const SharedSubscription *subscripti
     return world_fail(subscription->world, WD_LIMIT_EXCEEDED,
                       "the members of streamed queries would take over %zu bytes", most);
 }
+
+void stream_count_request(Stream *stream) {
+    const char *params = stream->request.params.text, *within = stream->request.within.text;
+    size_t bytes = (params ? strlen(params) : 0) + (within ? strlen(within) : 0);
+    stream->subscriber.account->request_bytes += bytes - stream->request_bytes;
+    stream->request_bytes = bytes;
+}

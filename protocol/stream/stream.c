@@ -68,6 +68,7 @@ void stream_destroy(Stream *stream, bool linger) {
     streams->has_lost_streams = true;
     hosted->stream_count--;
     stream->subscriber.account->stream_count--;
+    stream->subscriber.account->request_bytes -= stream->request_bytes;
     stream->subscriber.account->kept_bytes -= stream->view_bytes;
     // From here on its connection no longer waits for this world, and may be freed.
     delivery_remove(&stream->delivery);

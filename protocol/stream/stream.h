@@ -33,6 +33,7 @@ typedef struct Stream {
     size_t place;          // In its world's list.
     StreamRequest request; // Kept if it is a player's, or if it adapts...
     bool adapts;           // ...to an alter.
+    size_t request_bytes;  // As counted in its account.
 
     StreamState state;
     Cursor cursor;    // What the client holds once it has all that was sent.
@@ -100,6 +101,8 @@ size_t stream_room_bytes(const Stream *stream);
 size_t stream_most_bytes(const Stream *stream);
 // How large its view may be at most.
 size_t stream_most_view_bytes(const Stream *stream);
+// Call when its `request` has changed.
+void stream_count_request(Stream *stream);
 // Counts this subscription's view as the stream's. A failure is the world's error.
 wd_status stream_count_view(Stream *stream, const SharedSubscription *subscription);
 

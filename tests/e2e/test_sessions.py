@@ -54,6 +54,37 @@ class Sessions(Replicated):
         with self.refused("Unauthorized"):
             player.call("auth.login", token=world.call("auth.issue", entity=self.bob)["token"])
 
+    def test_a_moved_stream_has_its_own_players_rules_whoever_shared_it(self):
+        world = self.world(token="root")
+        world.call("component.define", name="Home", fields={"x": "f32", "y": "f32"})
+        homes = {world.spawn(Position={}, Home=at(x)): at(x) for x in (100, 200)}
+        mirrors = {}
+        for entity in homes:
+            token = world.call("auth.issue", entity=entity, read=["Position"], read_where={"Home": "$self"})["token"]
+            mirrors[entity] = Mirror(self.connect(token), "Position, within(Position, 0, 0, 50)")
+        for owner, home in homes.items():
+            for mirror in mirrors.values():
+                mirror.client.call("stream.move", stream=mirror.stream,
+                                   within={"component": "Home", "center": [home["x"], 0], "radius": 1})
+            world.step()
+            for entity, mirror in mirrors.items():
+                mirror.drain()
+                self.assertEqual(list(mirror.rows), [owner] * (entity == owner))
+
+    def test_renewing_at_a_replica_and_then_revoking_the_old_token_disconnects_nobody(self):
+        self.start_nats()
+        writer = self.start_writer()
+        self.populate(writer)
+        heard = Mirror(self.connect(), events=["_connected", "_disconnected"])
+        self.start_replica()
+        player = self.connect(old := self.issue(writer))
+        for _ in range(30):
+            player.call("auth.login", token=(new := self.issue(writer)))
+            writer.call("auth.revoke", token=old)
+            old = new
+        writer.step()
+        self.assertEqual([event["name"] for event in heard.next()["events"]], ["_connected"])
+
     def test_a_player_has_all_of_it_at_a_replica(self):
         self.start_nats()
         writer = self.start_writer(*DATA)

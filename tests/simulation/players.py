@@ -199,8 +199,10 @@ class Game(Driver):
             self.apply(generate_writes.spawn({"Position": {}, "Place": {}, "Stats": {}, "Health": avatar}))
         first, second = (choose_rights(self.chance, self.world, self.seed + 5 * index) for index in range(2))
         self.add_player(1, first)
-        self.add_player(2, self.chance.choice([first, first, second, first._replace(scope=second.scope),
-                                               first._replace(sees=second.sees)]))
+        other_guards = {name: rule for name, rule in second.read_where.items() if name in first.readable}
+        self.add_player(2, self.chance.choice([
+            first, first, second, first._replace(scope=second.scope), first._replace(sees=second.sees),
+            first._replace(read_where={**other_guards, **first.read_where})]))
         for _ in range(ROUNDS):
             self.choose_indexes()
             for player in self.players:
