@@ -32,8 +32,8 @@ wd_status auth_info(Call *call) {
     open_identity(call->out, call->policy);
     if (call->policy->entity) {
         write_string_member(call->out, "world", call->policy->worlds->items[0]);
-        write_double_member(call->out, "ttl",
-                            (double)((expires_ns - MIN(expires_ns, now_ns)) / 1000000) / 1000);
+        uint64_t left_ms = (expires_ns - MIN(expires_ns, now_ns)) / 1000000;
+        write_double_member(call->out, "ttl", (double)left_ms / 1000);
     }
     buffer_char(call->out, '}');
     return WD_OK;
