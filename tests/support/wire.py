@@ -136,7 +136,8 @@ class Client:
 
     def farewell(self):
         """The reason in `connection.end`, which is the last thing that comes."""
-        notice = self.notice()
+        while (notice := self.notice())["method"] == "server.heartbeat":
+            pass
         assert (notice["method"], self.lines.read()) == ("connection.end", b""), notice
         return notice["params"]["error"]["data"]["reason"]
 
