@@ -110,7 +110,8 @@ test("a_page_says_whether_the_game_is_paused_its_rules_stopped_or_the_network_lo
   await shows(ann, "");
 
   const rules = readFileSync(game.rules, "utf8");
-  writeFileSync(game.rules, `${rules}\nfunction tick() error("broken") end`);
+  // It gets through its first tick, or the version before would come back.
+  writeFileSync(game.rules, `${rules}\nfunction tick() assert(not ran) ran = true end`);
   await shows(ann, "The game's rules have stopped.");
   await ann.page.reload();
   await shows(ann, "The game's rules have stopped.");
