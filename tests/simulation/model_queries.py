@@ -85,6 +85,9 @@ def clauses(world: World, query: Json) -> Iterator[set[int]]:
     for key, log in ("added", world.gained), ("changed", world.written), ("removed", world.lost):
         for name in query.get(key, []):
             yield {entity for entity in world.entities if world.happened(log, entity, name, *world.window)}
+    for name in query.get("changed", []):  # A value that has been lost since takes its writes along.
+        yield {entity for entity in world.entities if world.happened(world.gained, entity, name, *world.window)
+               or not world.happened(world.lost, entity, name, world.window[0])}
 
 
 def join(world: World, slot: Json, entities: list[int]) -> dict[int, Json]:

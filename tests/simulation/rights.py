@@ -33,6 +33,8 @@ class Rights(NamedTuple):
         world, visible = whole.copy(), self.visible(whole, avatar)
         shown = {name: rows(whole, bind_self(rule, avatar)) for name, rule in self.read_where.items()}
         world.is_whole = False
+        world.lost = {(entity, name): when for (entity, name), when in world.lost.items()
+                      if entity in shown.get(name, visible)}
         world.entities = {entity: {name: value for name, value in values.items()
                                    if name in self.readable and entity in shown.get(name, visible)}
                           for entity, values in whole.entities.items() if entity in visible}
