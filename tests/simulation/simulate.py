@@ -267,11 +267,12 @@ class Simulation(Driver):
         if self.adapts:
             self.call("component.alter", name="Note", change={"value": {"type": "string", "default": f"{self.tick}"}})
             self.call("component.alter", name="Cell", change={"value": self.chance.choice(["i16[3]", "i32[3]"])})
+        if self.mode == "replica":
+            self.world.window = (self.world.clock, self.world.clock)
+        elif self.adapts:
             for name in "Note", "Cell":
                 for entity in self.world.wire_column(name):
                     self.world.note(self.world.written, entity, name)
-        if self.mode == "replica":
-            self.world.window = (self.world.clock, self.world.clock)
         seen["alters"] += 1
 
     def step(self) -> None:
