@@ -25,10 +25,6 @@ typedef struct Alteration {
     const Field *sources[WD_MAX_FIELDS]; // For each new field, the old one, or NULL.
 } Alteration;
 
-static const char *field_label(const Field *field) {
-    return *field->name ? field->name : "value";
-}
-
 // `entity` is zero for the resource.
 static wd_status fail_to_fit(wd_world *world, const Alteration *alteration, const Field *field,
                              wd_entity entity) {

@@ -11,6 +11,11 @@ wd_status component_alter_fields(wd_world *world, wd_component component, const 
 // Defines a component, or adds to the one of that name the fields and enum values that it lacks.
 wd_status component_extend(wd_world *world, const wd_component_desc *desc);
 
+// For messages.
+static inline const char *field_label(const Field *field) {
+    return *field->name ? field->name : "value";
+}
+
 // Fails for a component that is built in.
 wd_status component_check_own(wd_world *world, wd_component component);
 // Call when one has been altered or dropped for good.

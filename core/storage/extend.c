@@ -51,7 +51,7 @@ static wd_status merge_field(Extension *self, const Schema *schema, const Field 
     if (old->type != given->type || old->length != given->length) {
         return world_fail(self->world, WD_SCHEMA_CONFLICT,
                           "%s.%s has another type in the world; change it with component.alter",
-                          schema->name, *given->name ? given->name : "value");
+                          schema->name, field_label(given));
     }
     wd_field_desc *merged = &self->desc.fields[old - self->old->fields.items];
     if (given->type == WD_ENUM) add_enum_values(self, old, given, merged);

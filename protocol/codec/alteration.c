@@ -104,9 +104,9 @@ wd_status alter_component(Decoder *decoder, const Json *params) {
     self.schema = world_schema(decoder->world, component);
     bool is_changed_single = self.schema->kind == SCHEMA_SINGLE && self.change && !self.add &&
                              !self.remove && !self.rename;
-    wd_alter_desc desc = {0};
-    if (self.schema->kind == SCHEMA_RECORD || is_changed_single) TRY(read_new_fields(&self, &desc));
     bool converts = self.schema->kind == SCHEMA_RECORD || is_changed_single;
+    wd_alter_desc desc = {0};
+    if (converts) TRY(read_new_fields(&self, &desc));
     return decoder_check(decoder, params,
                          component_alter_fields(decoder->world, component, &desc, converts));
 }

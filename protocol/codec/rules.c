@@ -20,10 +20,6 @@ static wd_status read_rule(Decoder *decoder, const char *component, const Json *
                 "\"added\", \"changed\" and \"removed\" cannot decide what a player sees");
 }
 
-static int compare_keys(const void *a, const void *b) {
-    return strcmp((*(const Json *const *)a)->text, (*(const Json *const *)b)->text);
-}
-
 // By name, so that the same rights give the same sight.
 static wd_status read_guards(Decoder *decoder, const Json *given, Visibility *visibility) {
     const Json *keys[MAX_GUARDS];
@@ -33,7 +29,7 @@ static wd_status read_guards(Decoder *decoder, const Json *given, Visibility *vi
                     "\"read_where\" has at most %d components", MAX_GUARDS);
     }
     json_each_key (key, given) keys[count++] = key;
-    qsort(keys, count, sizeof *keys, compare_keys);
+    qsort(keys, count, sizeof *keys, json_compare_keys);
     for (const Json **key = keys; key < keys + count; key++) {
         TRY(read_component(decoder, *key, WD_INVALID_PARAMS, &(wd_component){0}));
         if (names_contain(visibility->components, (*key)->text)) {

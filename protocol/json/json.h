@@ -71,6 +71,9 @@ static inline bool json_is_true(const Json *value) {
 // NULL if there is none, or `object` is not one.
 const Json *json_member(const Json *object, const char *name);
 
+// For sorting pointers to keys, by their text.
+int json_compare_keys(const void *a, const void *b);
+
 // The first repeated key anywhere in a value, or NULL.
 const Json *json_find_repeat(const Json *value);
 

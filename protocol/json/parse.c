@@ -144,7 +144,7 @@ static char *scan_word(Parser *parser, char *at, Json *node) {
     return expected(parser, at, "a value");
 }
 
-static int compare_keys(const void *a, const void *b) {
+int json_compare_keys(const void *a, const void *b) {
     const Json *left = *(Json *const *)a, *right = *(Json *const *)b;
     int order = strcmp(left->text, right->text);
     return order ? order : (left > right) - (left < right);
@@ -160,7 +160,7 @@ static void find_repeats(JsonDocument *document, Json *object) {
     Json **keys = object->size <= FEW_KEYS ? few : memory_allocate(object->size * sizeof *keys);
     size_t count = 0;
     json_each_key (key, object) keys[count++] = (Json *)key;
-    if (keys != few) qsort(keys, count, sizeof *keys, compare_keys);
+    if (keys != few) qsort(keys, count, sizeof *keys, json_compare_keys);
     for (size_t index = 1; index < count; index++) {
         for (size_t earlier = keys == few ? 0 : index - 1; earlier < index; earlier++) {
             note_if_same(document, keys[earlier], keys[index]);

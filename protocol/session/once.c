@@ -33,10 +33,6 @@ static Digest digest_of(Buffer *bytes) {
     return digest;
 }
 
-static int compare_keys(const void *a, const void *b) {
-    return strcmp((*(const Json *const *)a)->text, (*(const Json *const *)b)->text);
-}
-
 static void put_value(Buffer *out, const Json *value);
 
 static void put_members(Buffer *out, const Json *object, bool is_params) {
@@ -45,7 +41,7 @@ static void put_members(Buffer *out, const Json *object, bool is_params) {
         if (!is_params || (!json_is(key, "once") && !json_is(key, "world")))
             vector_push(&keys, key);
     }
-    vector_sort(&keys, compare_keys);
+    vector_sort(&keys, json_compare_keys);
     put_u32(out, keys.count);
     vector_each (key, &keys) {
         put_text(out, (*key)->text);
