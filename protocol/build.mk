@@ -1,6 +1,6 @@
 PROTOCOL_OBJECTS := $(call objects,$(wildcard protocol/*/*.c protocol/*/*.cpp))
-PROTOCOL_LIBS := $(CORE_LIBS) -lcrypto -lm -pthread
+PROTOCOL_LIBS := $(CORE_LIBS) -lcrypto -lzstd -lm -pthread
 
 # Found by the shell, since `make deps` may install it after make has read this.
 $(BUILD)/obj/protocol/json/shortest.o: override CPPFLAGS += -isystem $$(echo /usr/include/dragonbox-*)
-BUILD_PACKAGES += libdragonbox-dev libssl-dev
+BUILD_PACKAGES += libdragonbox-dev libssl-dev libzstd-dev

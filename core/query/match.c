@@ -309,6 +309,13 @@ bool query_knows(const wd_query *query, wd_entity entity) {
            sight_sees(query->sight, world_table(query->world, location), location->row);
 }
 
+bool query_has_lifecycle(const wd_query *query) {
+    vector_each (slot, &query->slots) {
+        if (slot->joined && query_has_lifecycle(slot->joined)) return true;
+    }
+    return query->lifecycle.count > 0;
+}
+
 bool query_knows_despawn(const wd_query *query, wd_entity entity) {
     const wd_world *world = query->world;
     const Region *scope = query->scope;

@@ -226,3 +226,6 @@ bool query_knows_despawn(const wd_query *query, wd_entity entity);
 
 const QuerySlot *query_value_slot(wd_query *query, size_t slot, size_t size, bool writing);
 const QuerySlot *query_join_slot(wd_query *query, size_t slot);
+
+// Whether it, or any of its joins, has an `added`, `changed` or `removed` term.
+bool query_has_lifecycle(const wd_query *query);

@@ -23,6 +23,14 @@ Sight *sight_retain(Sight *sight) {
     return sight;
 }
 
+Sight *sight_copy(const Sight *sight) {
+    if (!sight) return NULL;
+    Sight *copy = sight_create(sight->self, sight->compile);
+    vector_each (rule, &sight->rules)
+        sight_add_rule(copy, rule->component, rule->source, &rule->bindings);
+    return copy;
+}
+
 void sight_release(Sight *sight) {
     if (!sight || --sight->references) return;
     vector_each (rule, &sight->rules) {

@@ -49,6 +49,8 @@ Sight *sight_create(wd_entity self, RuleCompiler compile);
 bool sight_add_rule(Sight *sight, const char *component, const char *source, const Map *bindings);
 // NULL is fine, here and wherever `sight` is not said to be prepared.
 Sight *sight_retain(Sight *sight);
+// One with the same rules, for another world. Any thread may make it.
+Sight *sight_copy(const Sight *sight);
 void sight_release(Sight *sight);
 
 // Appends bytes that two rules share exactly if they are the same.

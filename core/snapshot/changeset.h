@@ -1,6 +1,6 @@
 // A changeset: what changed in a world between two moments, as bytes. A snapshot is the changeset
-// from an empty world. The store and the feed both carry these, so any change here needs a new
-// version of each, and a migration of the store.
+// from an empty world. The store, the feed and the past all carry these, so any change here needs a
+// new version of each, and a migration of the store. protocol/past/pack.c takes them apart too.
 //
 // Its forms are those of core/base/bytes.h, and floats are IEEE 754. In order:
 //
@@ -11,8 +11,9 @@
 //   free         a list of (u32 index, u32 generation) for indexes that hold no entity now: the
 //                generation is the next to give out, or 2^32 - 1 if the index is retired. An
 //                index that was never mentioned has the head's `first_generation`
-//   ephemeral    a list of the u64 ids of new ephemeral entities. Their values are never stored;
-//                the ids are, so that links to them can be let go when the world is opened
+//   ephemeral    a list of the u64 ids of new ephemeral entities. The store has none of their
+//                values; it has the ids so that links to them can be let go when the world is
+//                opened
 //   groups       a list of: a list of (u16 component number, u16 is it absent), a list of u64 ids,
 //                and then the values of each component that is not absent. An id that is not alive
 //                yet spawns; a component that is absent is removed
@@ -72,7 +73,8 @@ typedef struct ChangesetOptions {
     bool snapshot;        // Even if a difference could be told.
     bool reopened;        // The world was opened since the last changeset.
     bool replaces_last;   // Which was empty. This one takes its number.
-    const Map *ephemeral; // Entities whose values are left out. May be NULL.
+    const Map *ephemeral; // The entities to list as such. May be NULL.
+    bool omits_ephemeral; // Their values are left out.
     double rate, dt;
 } ChangesetOptions;
 
@@ -102,11 +104,15 @@ bool changeset_peek_head(Reader in, ChangesetHead *head);
 
 Restorer *restorer_create(wd_world *world, const DefinitionCodec *definitions);
 void restorer_destroy(Restorer *restorer);
+// From here on it takes only the definitions and this entity, which gets the id STAND_IN.
+enum { STAND_IN = 1 };
+void restorer_narrow(Restorer *restorer, wd_entity entity);
 // Takes one changeset from the reader. A snapshot replaces all that the world held. If it does not
 // fit those before it, the reader is damaged, and the world is only good for destroying.
 void restorer_apply(Restorer *restorer, Reader *in);
-// Checks the world, and clears its history, so that no earlier cursor can be answered. A failure
-// is the world's error.
+// Clears the world's history, so that no earlier cursor can be answered.
+void restorer_forget_history(Restorer *restorer);
+// The same, and checks the world. A failure is the world's error.
 bool restorer_check(Restorer *restorer);
 // The same, and makes the world one that can be written to.
 bool restorer_finish(Restorer *restorer);

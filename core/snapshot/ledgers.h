@@ -17,9 +17,10 @@ void clock_read(Reader *in, wd_world *world);
 // For a world that was stored before it had a clock.
 void clock_assume(wd_world *world, double time);
 
-// A world has one reader of these changes.
-bool ledgers_have_changes(const wd_world *world);
+// The past's reader has only the timers and the ttls.
+bool ledgers_have_changes(const wd_world *world, LedgerReader reader);
 // Appends what has changed since ledgers_forget_changes, or all of it.
-void ledgers_write(Buffer *out, const wd_world *world, bool whole);
-void ledgers_forget_changes(wd_world *world);
+void ledgers_write(Buffer *out, const wd_world *world, LedgerReader reader, bool whole);
+void ledgers_forget_changes(wd_world *world, LedgerReader reader);
+// With no world, it passes over them.
 void ledgers_read(Reader *in, wd_world *world);

@@ -12,9 +12,10 @@ struct Restorer {
     wd_world *world;
     const DefinitionCodec *definitions;
     wd_world_desc limits; // The world's own, to put back.
-    Entities ephemeral;
-    bool has_wide_gates; // Whoever wrote the last changeset.
-    Reader in;           // The changeset being applied.
+    Entities ephemeral;   // Some may have gone.
+    wd_entity only;       // See restorer_narrow.
+    bool has_wide_gates;  // Whoever wrote the last changeset.
+    Reader in;            // The changeset being applied.
 };
 
 Restorer *restorer_create(wd_world *world, const DefinitionCodec *definitions) {
@@ -32,10 +33,30 @@ void restorer_destroy(Restorer *self) {
     free(self);
 }
 
+void restorer_narrow(Restorer *self, wd_entity entity) {
+    self->only = entity;
+}
+
 static wd_entity entity_at(const char *ids, size_t index) {
     wd_entity entity = 0;
     memcpy(&entity, ids + index * sizeof entity, sizeof entity);
     return entity;
+}
+
+// Of the rows that a list of ids stands for, those that are taken.
+typedef struct Rows {
+    const char *ids;
+    size_t first, count;
+    size_t listed;
+} Rows;
+
+static Rows take_rows(Restorer *self) {
+    static const wd_entity stand_in = STAND_IN;
+    size_t count = 0, row = 0;
+    const char *ids = take_list(&self->in, sizeof(wd_entity), &count);
+    if (!self->only) return (Rows){ids, 0, count, count};
+    while (row < count && entity_at(ids, row) != self->only) row++;
+    return (Rows){(const char *)&stand_in, row, row < count, count};
 }
 
 static wd_component component_numbered(Restorer *self, uint32_t number) {
@@ -61,6 +82,7 @@ static bool is_defined_next(const Restorer *self, wd_component id, const Schema 
 // Keeps only the definitions that the snapshot has too, so that queries of those go on.
 static void empty_world(Restorer *self) {
     wd_world *world = self->world;
+    self->ephemeral.count = 0;
     vector_each (table, &world->tables) {
         while ((*table)->count) entity_move(world, (*table)->entities[(*table)->count - 1], NULL);
     }
@@ -97,17 +119,20 @@ static Location *location_at(Restorer *self, uint32_t index) {
 }
 
 static void read_removed(Restorer *self) {
-    size_t count = 0;
-    const char *ids = take_list(&self->in, sizeof(wd_entity), &count);
-    for (size_t index = 0; index < count; index++) {
-        Location *location = world_find(self->world, entity_at(ids, index));
+    Rows rows = take_rows(self);
+    for (size_t index = 0; index < rows.count; index++) {
+        Location *location = world_find(self->world, entity_at(rows.ids, index));
         if (!require(&self->in, location) || !location) return;
-        entity_move(self->world, entity_at(ids, index), NULL);
+        entity_move(self->world, entity_at(rows.ids, index), NULL);
         location->state = ID_FREE;
     }
 }
 
 static void read_free_indexes(Restorer *self) {
+    if (self->only) {
+        take_list(&self->in, 2 * sizeof(uint32_t), &(size_t){0});
+        return;
+    }
     for (uint32_t left = take_u32(&self->in); left--;) {
         Location *location = location_at(self, take_u32(&self->in));
         uint32_t generation = take_u32(&self->in);
@@ -130,42 +155,61 @@ static bool claim(Restorer *self, wd_entity entity) {
     return true;
 }
 
+static void note_ephemeral(Restorer *self, wd_entity entity) {
+    Entities *list = &self->ephemeral;
+    if (list->count == list->capacity) {
+        size_t kept = 0;
+        vector_each (listed, list) {
+            if (world_find(self->world, *listed)) list->items[kept++] = *listed;
+        }
+        list->count = kept;
+        vector_reserve(list, 2 * kept);
+    }
+    vector_push(list, entity);
+}
+
 static void read_ephemeral(Restorer *self) {
-    size_t count = 0;
-    const char *ids = take_list(&self->in, sizeof(wd_entity), &count);
-    for (size_t index = 0; index < count && claim(self, entity_at(ids, index)); index++) {
-        entity_move(self->world, entity_at(ids, index), self->world->tables.items[0]);
-        vector_push(&self->ephemeral, entity_at(ids, index));
+    Rows rows = take_rows(self);
+    for (size_t index = 0; index < rows.count && claim(self, entity_at(rows.ids, index)); index++) {
+        entity_move(self->world, entity_at(rows.ids, index), self->world->tables.items[0]);
+        note_ephemeral(self, entity_at(rows.ids, index));
+    }
+}
+
+// `to` is where the first row that is taken has this field, which is NULL for a relation to many.
+static void read_field(Reader *in, const Field *field, Rows rows, char *to, size_t stride) {
+    if (field && !type_is_text(field->type)) {
+        const char *from = take(in, rows.listed * field->size);
+        for (size_t row = 0; from && row < rows.count; row++)
+            copy_value(to + row * stride, from + (rows.first + row) * field->size, field->size);
+        return;
+    }
+    for (size_t row = 0, count = 0; row < rows.listed; row++) {
+        const char *items = take_list(in, field ? 1 : sizeof(wd_entity), &count);
+        if (row < rows.first || row >= rows.first + rows.count) continue;
+        size_t size = count * sizeof(wd_entity);
+        if (field) {
+            *(const char **)to = shared_text(items ? items : "", count);
+        } else {
+            *(wd_targets *)to =
+                (wd_targets){memcpy(shared_create(size), items ? items : "", size), count};
+        }
+        to += stride;
     }
 }
 
 // Stored values, for the caller to release and free. Past any damage, they are empty ones.
-static char *read_values(Restorer *self, const Schema *schema, size_t count) {
+static char *read_values(Restorer *self, const Schema *schema, Rows rows) {
     size_t least_bytes = schema->kind == SCHEMA_TO_MANY ? sizeof(uint32_t) : 0;
     vector_each (field, &schema->fields) {
         least_bytes += type_is_text(field->type) ? sizeof(uint32_t) : field->size;
     }
-    if (!require(&self->in, least_bytes * count <= (size_t)(self->in.end - self->in.at)))
+    if (!require(&self->in, least_bytes * rows.listed <= (size_t)(self->in.end - self->in.at)))
         return NULL;
-    char *values = memory_zeroed(count, schema->size);
-    for (size_t row = 0; schema->kind == SCHEMA_TO_MANY && row < count; row++) {
-        wd_targets *targets = (wd_targets *)values + row;
-        const char *ids = take_list(&self->in, sizeof(wd_entity), &targets->count);
-        size_t size = targets->count * sizeof(wd_entity);
-        targets->entities = memcpy(shared_create(size), ids ? ids : "", size);
-    }
-    vector_each (field, &schema->fields) {
-        const char *from = type_is_text(field->type) ? NULL : take(&self->in, count * field->size);
-        for (size_t row = 0, size = 0; row < count; row++) {
-            char *to = values + row * schema->size + field->offset;
-            if (type_is_text(field->type)) {
-                const char *text = take_list(&self->in, 1, &size);
-                *(const char **)to = shared_text(text ? text : "", size);
-            } else if (from) {
-                copy_value(to, from + row * field->size, field->size);
-            }
-        }
-    }
+    char *values = memory_zeroed(MAX(rows.count, 1), schema->size);
+    if (schema->kind == SCHEMA_TO_MANY) read_field(&self->in, NULL, rows, values, schema->size);
+    vector_each (field, &schema->fields)
+        read_field(&self->in, field, rows, values + field->offset, schema->size);
     return values;
 }
 
@@ -238,9 +282,9 @@ static size_t place_rows(Restorer *self, const char *ids, size_t count, const Gr
 }
 
 static void read_group(Restorer *self) {
-    size_t column_count = 0, count = 0;
+    size_t column_count = 0;
     const char *slots = take_list(&self->in, sizeof(DiffSlot), &column_count);
-    const char *ids = take_list(&self->in, sizeof(wd_entity), &count);
+    Rows rows = take_rows(self);
     if (!require(&self->in, column_count <= MAX_COMPONENTS)) return;
     GroupColumn *columns = memory_zeroed(column_count, sizeof *columns);
     bool listed[MAX_COMPONENTS + 1] = {0};
@@ -252,12 +296,14 @@ static void read_group(Restorer *self) {
         listed[component] = true;
         columns[index] =
             (GroupColumn){component, stored.absent, world_schema(self->world, component)};
-        if (!stored.absent) columns[index].values = read_values(self, columns[index].schema, count);
+        if (!stored.absent) columns[index].values = read_values(self, columns[index].schema, rows);
     }
-    size_t placed = self->in.damaged ? 0 : place_rows(self, ids, count, columns, column_count);
+    size_t placed =
+        self->in.damaged ? 0 : place_rows(self, rows.ids, rows.count, columns, column_count);
     for (const GroupColumn *each = columns; each < columns + column_count; each++) {
         if (!each->values) continue;
-        values_release(each->schema, each->values + placed * each->schema->size, count - placed);
+        values_release(each->schema, each->values + placed * each->schema->size,
+                       rows.count - placed);
         free(each->values);
     }
     free(columns);
@@ -267,8 +313,8 @@ static void read_resources(Restorer *self) {
     for (uint32_t left = take_u32(&self->in); left-- && !self->in.damaged;) {
         wd_component component = component_numbered(self, take_u32(&self->in));
         if (!require(&self->in, world_check_resource(self->world, component) == WD_OK)) return;
-        char *value =
-            take_u32(&self->in) ? read_values(self, world_schema(self->world, component), 1) : NULL;
+        const Schema *schema = world_schema(self->world, component);
+        char *value = take_u32(&self->in) ? read_values(self, schema, (Rows){NULL, 0, 1, 1}) : NULL;
         resource_restore(self->world, component, value, self->world->history.now);
         self->world->history.written = true;
         free(value);
@@ -297,18 +343,22 @@ void restorer_apply(Restorer *self, Reader *in) {
     read_free_indexes(self);
     read_ephemeral(self);
     for (uint32_t left = take_u32(&self->in); left-- && !self->in.damaged;) read_group(self);
-    read_resources(self);
+    if (!self->only) read_resources(self);
     *in = self->in;
 }
 
-bool restorer_check(Restorer *self) {
+void restorer_forget_history(Restorer *self) {
     wd_world *world = self->world;
     world->history.written = true;
     // Being read back is no change, so the lifecycle window must be empty.
     world_pass_boundary(world);
     world_pass_boundary(world);
     history_forget(&world->history, world->history.now);
-    return wd_world_validate(world);
+}
+
+bool restorer_check(Restorer *self) {
+    restorer_forget_history(self);
+    return wd_world_validate(self->world);
 }
 
 bool restorer_finish(Restorer *self) {

@@ -47,15 +47,21 @@ static void put_group(Buffer *out, const wd_world *world, const DiffGroup *group
     }
 }
 
-// Takes the ephemeral entities out of a group, and lists the new ones.
-static void split_off_ephemeral(const Map *ephemeral, DiffGroup *group, Entities *added) {
+static void list_ephemeral(const Map *ephemeral, const DiffGroup *group, Entities *list) {
+    vector_each (run, &group->runs) {
+        for (uint32_t row = run->row; row < run->row + run->count; row++) {
+            if (map_find(ephemeral, run->table->entities[row]))
+                vector_push(list, run->table->entities[row]);
+        }
+    }
+}
+
+static void omit_ephemeral(const Map *ephemeral, DiffGroup *group) {
     DiffGroup kept = {.added = group->added};
     vector_each (run, &group->runs) {
         Run *open = NULL;
         for (uint32_t row = run->row; row < run->row + run->count; row++) {
-            wd_entity entity = run->table->entities[row];
-            if (map_find(ephemeral, entity)) {
-                if (group->added) vector_push(added, entity);
+            if (map_find(ephemeral, run->table->entities[row])) {
                 open = NULL;
                 continue;
             }
@@ -181,8 +187,10 @@ bool changeset_write(ChangesetWriter *writer, Buffer *out, ChangesetOptions opti
         buffer_reserve(out, world->bytes);
         writer->first_generation = ids_common_generation(&world->ids);
     }
-    if (options.ephemeral && options.ephemeral->count) {
-        vector_each (group, &diff.groups) split_off_ephemeral(options.ephemeral, group, &ephemeral);
+    vector_each (group, &diff.groups) {
+        if (!options.ephemeral || !options.ephemeral->count) break;
+        if (group->added) list_ephemeral(options.ephemeral, group, &ephemeral);
+        if (options.omits_ephemeral) omit_ephemeral(options.ephemeral, group);
     }
 
     uint32_t kind = !cursor ? CHANGESET_IS_SNAPSHOT : options.reopened ? CHANGESET_REOPENS : 0;

@@ -38,6 +38,7 @@ const char *wd_status_name(wd_status status) {
         [WD_UNKNOWN_PROCEDURE] = "UnknownProcedure",
         [WD_REFUSED] = "Refused",
         [WD_SCRIPT_FAILED] = "ScriptFailed",
+        [WD_NOT_RETAINED] = "NotRetained",
     };
     return (size_t)status < COUNT_OF(names) ? names[status] : "Unknown";
 }

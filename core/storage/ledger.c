@@ -55,10 +55,13 @@ static LedgerEntry *exchange(wd_world *world, Ledger *ledger, uint64_t key, Ledg
 }
 
 static void note_change(Ledger *ledger, uint64_t key) {
-    if (!ledger->lists_changes) return;
-    vector_push(&ledger->changed, key);
-    ledger->lists_changes = ledger->changed.count <= 2 * ledger->heap.count + FEW_CHANGES;
-    if (!ledger->lists_changes) vector_free(&ledger->changed);
+    for (LedgerChanges *each = ledger->changes; each < ledger->changes + LEDGER_READER_COUNT;
+         each++) {
+        if (!each->is_listing) continue;
+        vector_push(&each->keys, key);
+        each->is_listing = each->keys.count <= 2 * ledger->heap.count + FEW_CHANGES;
+        if (!each->is_listing) vector_free(&each->keys);
+    }
 }
 
 static void change(wd_world *world, LedgerId id, uint64_t key, LedgerEntry *entry) {
@@ -99,10 +102,11 @@ void ledger_clear(wd_world *world, LedgerId id) {
     while (ledger->heap.count) change(world, id, vector_last(&ledger->heap)->key, NULL);
 }
 
-void ledger_forget_changes(Ledger *ledger) {
-    ledger->changed.count = 0;
-    if (ledger->changed.capacity > FEW_CHANGES) vector_free(&ledger->changed);
-    ledger->lists_changes = true;
+void ledger_forget_changes(Ledger *ledger, LedgerReader reader) {
+    LedgerChanges *changes = &ledger->changes[reader];
+    changes->keys.count = 0;
+    if (changes->keys.capacity > FEW_CHANGES) vector_free(&changes->keys);
+    changes->is_listing = true;
     if (!ledger->heap.count) {
         vector_free(&ledger->heap);
         map_free(&ledger->by_key);
@@ -112,13 +116,15 @@ void ledger_forget_changes(Ledger *ledger) {
 void ledger_undo(wd_world *world, LedgerId id, uint64_t key, LedgerEntry *replaced) {
     Ledger *ledger = &world->ledgers[id];
     free(exchange(world, ledger, key, replaced));
-    ledger->changed.count -= ledger->lists_changes;
+    for (size_t reader = 0; reader < LEDGER_READER_COUNT; reader++)
+        ledger->changes[reader].keys.count -= ledger->changes[reader].is_listing;
 }
 
 void ledger_free(Ledger *ledger) {
     vector_each (entry, &ledger->heap) free(*entry);
     vector_free(&ledger->heap);
-    vector_free(&ledger->changed);
+    for (size_t reader = 0; reader < LEDGER_READER_COUNT; reader++)
+        vector_free(&ledger->changes[reader].keys);
     map_free(&ledger->by_key);
     map_free(&ledger->bytes_by_owner);
 }

@@ -30,15 +30,22 @@ typedef struct LedgerEntry {
     char bytes[];
 } LedgerEntry;
 
+// Those who follow a ledger's changes.
+typedef enum LedgerReader { READER_STORE, READER_PAST, LEDGER_READER_COUNT } LedgerReader;
+
+// While `is_listing`, the keys that were put or removed since ledger_forget_changes. It stops
+// listing them when they outnumber the entries.
+typedef struct LedgerChanges {
+    VECTOR(uint64_t) keys;
+    bool is_listing;
+} LedgerChanges;
+
 // All zeros is an empty one.
 typedef struct Ledger {
     Map by_key;
     VECTOR(LedgerEntry *) heap; // No entry is due before its parent. Ties go by key.
     Map bytes_by_owner;
-    // While `lists_changes`, the keys that were put or removed since ledger_forget_changes. It
-    // stops listing them when they outnumber the entries.
-    VECTOR(uint64_t) changed;
-    bool lists_changes;
+    LedgerChanges changes[LEDGER_READER_COUNT];
 } Ledger;
 
 static inline const LedgerEntry *ledger_find(const Ledger *ledger, uint64_t key) {
@@ -62,7 +69,7 @@ bool ledger_remove(wd_world *world, LedgerId id, uint64_t key);
 void ledger_clear(wd_world *world, LedgerId id);
 
 // Outside a transaction.
-void ledger_forget_changes(Ledger *ledger);
+void ledger_forget_changes(Ledger *ledger, LedgerReader reader);
 
 // For the journal: `replaced` is what the key had before, or NULL.
 void ledger_undo(wd_world *world, LedgerId id, uint64_t key, LedgerEntry *replaced);

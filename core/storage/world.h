@@ -338,6 +338,10 @@ static inline bool world_written_since_boundary(const wd_world *world) {
     return world_written_since(world, world->history.boundary);
 }
 
+static inline bool world_written_since_tick(const wd_world *world) {
+    return world_written_since(world, world->ticked);
+}
+
 // timer.c
 
 wd_status timer_check_delay(wd_world *world, double seconds);
@@ -367,6 +371,16 @@ const Table *entity_table_at(const wd_world *world, const Location *location, St
 enum { COMPONENT_GAINED = 1, COMPONENT_LOST = 2, COMPONENT_SET_AGAIN = 4 };
 unsigned entity_events(const wd_world *world, const Location *location, wd_component component,
                        Stamp from, Stamp to);
+
+// For a component that a live entity has.
+static inline bool entity_written_since(const wd_world *world, const Table *table,
+                                        const Location *location, wd_component component,
+                                        Stamp cursor) {
+    const Column *column = table_column(table, component);
+    if (column) return column_written_since(column, location->row, cursor);
+    return entity_events(world, location, component, cursor, UINT64_MAX) &
+           (COMPONENT_GAINED | COMPONENT_SET_AGAIN);
+}
 
 // entity.c
 

@@ -120,11 +120,8 @@ static void bring_everything(Builder *builder, const Table *table, const Table *
 // For a component that the entity has.
 static bool written(const Builder *builder, const Table *table, const Location *location,
                     wd_component component) {
-    const Column *column = table_column(table, component);
-    if (builder->flipped & guard_of(builder, component)) return true;
-    if (column) return column_written_since(column, location->row, builder->cursor);
-    return entity_events(builder->world, location, component, builder->cursor, UINT64_MAX) &
-           (COMPONENT_GAINED | COMPONENT_SET_AGAIN);
+    return builder->flipped & guard_of(builder, component) ||
+           entity_written_since(builder->world, table, location, component, builder->cursor);
 }
 
 static void bring_changes(Builder *builder, const Table *table, const Table *old,

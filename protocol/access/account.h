@@ -14,12 +14,12 @@
 // How long the view of a stream is kept after its connection closes, for it to resume.
 #define LINGER_NS (60 * SECOND_NS)
 
-enum { PLAYER_STREAMS = 16 };
+enum { PLAYER_STREAMS = 16, PLAYER_PAST_STREAMS = 4 };
 
 typedef struct Account {
     atomic_size_t frame_bytes; // In its unsent frames, as they will be on the wire.
     atomic_size_t kept_bytes;  // In its views and registered queries.
-    atomic_size_t stream_count;
+    atomic_size_t stream_count, past_stream_count;
     atomic_size_t request_bytes; // Of the text that its streams keep, to be read again.
     // Work is paid off as time passes, at the quota's rate. These are when all of it will be, and
     // when that of its requests would be if they were alone.

@@ -13,6 +13,8 @@ const Limits DEFAULT_LIMITS = {
     .player_visits = 5000000,
     .worlds = 1024,
     .once_bytes = 512 << 20,
+    .past_bytes = 1 << 30,
+    .replay_bytes = (size_t)2 << 30,
     .script_ms = 1000,
     .script_bytes = 256 << 20,
     .world = {.max_entities = MAX_ENTITIES,

@@ -70,6 +70,13 @@ wd_status policy_check_hear(const Policy *policy, Failure *failure, const Json *
     return WD_OK;
 }
 
+wd_status policy_check_past(const Policy *policy, Failure *failure, const Json *at) {
+    if (policy_past_seconds(policy) > 0) return WD_OK;
+    return fail(failure, at, WD_FORBIDDEN, "the past holds what was deleted, so it needs %s",
+                is_player(policy) ? "a player's token with \"past\""
+                                  : "an admin, or a token with \"past\": true");
+}
+
 wd_status policy_check_call(const Policy *policy, Failure *failure, const Json *name) {
     if (policy_allows_call(policy, name->text)) return WD_OK;
     return fail(failure, name, WD_FORBIDDEN, "this player may not call \"%.80s\"", name->text);
@@ -180,4 +187,12 @@ void policy_restrict(const Policy *policy, const Limits *limits, Decoder *decode
     decoder->self = policy->entity;
     decoder->suggests_entities = !is_player(policy);
     decoder->budget = policy_budget(policy, limits, decoder->world);
+}
+
+void policy_restrict_apart(const Policy *policy, const Limits *limits, Decoder *decoder,
+                           Visibility *sees) {
+    policy_restrict(policy, limits, decoder);
+    *sees = policy->sees;
+    sees->sight = sight_copy(sees->sight);
+    decoder->visibility = sees;
 }

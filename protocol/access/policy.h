@@ -2,6 +2,8 @@
 // else needs to know what a player is. It never changes once it is in use, and threads share it.
 #pragma once
 
+#include <math.h>
+
 #include "protocol/access/limits.h"
 #include "protocol/codec/decoder.h"
 
@@ -17,6 +19,7 @@ typedef struct Policy {
     Names *writes;        // A player's components, whether it sees them or not.
     Names *emits, *hears; // Events.
     Names *calls;         // Procedures.
+    double past_seconds;  // How far back it may look, unless it is an admin.
 } Policy;
 
 extern const Policy FULL_POLICY;     // Of an admin, and of scripts.
@@ -33,6 +36,11 @@ static inline bool policy_allows_world(const Policy *policy, const char *name) {
 
 static inline bool policy_allows_call(const Policy *policy, const char *procedure) {
     return !policy->calls || names_contain(policy->calls, procedure);
+}
+
+// In the world's time. Zero if it may not see the past at all.
+static inline double policy_past_seconds(const Policy *policy) {
+    return policy->role == ROLE_ADMIN ? INFINITY : policy->past_seconds;
 }
 
 // Neither a player nor a stranger.
@@ -56,6 +64,7 @@ wd_status policy_check_emit(const Policy *policy, Failure *failure, const Json *
 wd_status policy_check_hear(const Policy *policy, Failure *failure, const Json *at,
                             const Names *names);
 
+wd_status policy_check_past(const Policy *policy, Failure *failure, const Json *at);
 wd_status policy_check_call(const Policy *policy, Failure *failure, const Json *name);
 // For acting as the player `from`, which may be NULL.
 wd_status policy_check_from(const Policy *policy, Failure *failure, const Json *from);
@@ -92,3 +101,7 @@ Quota policy_quota(const Policy *policy, const Limits *limits);
 Budget policy_budget(const Policy *policy, const Limits *limits, const wd_world *world);
 // Holds a decoder to what the policy sees, and gives it that budget.
 void policy_restrict(const Policy *policy, const Limits *limits, Decoder *decoder);
+// The same for a world of the past. A policy's sight belongs to the live world's turn, so this sets
+// `*sees` to what the policy sees with a sight of its own, for the caller to release.
+void policy_restrict_apart(const Policy *policy, const Limits *limits, Decoder *decoder,
+                           Visibility *sees);

@@ -27,14 +27,15 @@ static bool is_taken(const TokenFile *file, const Token *token, const char *secr
 
 static wd_status read_entry(TokenFile *file, const Json *entry) {
     Failure *failure = &file->failure;
-    const Json *secret = NULL, *role = NULL, *worlds = NULL, *components = NULL;
+    const Json *secret = NULL, *role = NULL, *worlds = NULL, *components = NULL, *past = NULL;
     TRY(read_members(failure, entry, WD_INVALID_PARAMS,
                      (Member[]){{"token", IS_STRING, &secret, true},
                                 {"role", IS_STRING, &role, true},
                                 {"worlds", IS_LIST, &worlds},
                                 {"components", IS_LIST, &components},
+                                {"past", IS_BOOL, &past},
                                 {0}}));
-    Policy policy = {.role = ROLE_ADMIN};
+    Policy policy = {.role = ROLE_ADMIN, .past_seconds = json_is_true(past) ? INFINITY : 0};
     while (policy.role >= ROLE_READ && !json_is(role, role_name(policy.role))) policy.role--;
     if (policy.role < ROLE_READ) {
         return fail(failure, role, WD_INVALID_PARAMS, "a role is read, write or admin");

@@ -36,6 +36,7 @@ static void put_rights(Buffer *out, const Policy *policy) {
     put_names(out, policy->calls);
     put_scope(out, policy->sees.scope);
     put_rules(out, policy->sees.sight);
+    put_f64(out, policy->past_seconds);
 }
 
 void token_write(Buffer *out, const Token *token, uint64_t now_ns) {
@@ -120,6 +121,7 @@ Token *token_read(Reader *in, uint64_t now_ns, uint64_t age_ns) {
     take_names(in, &arena, policy->calls);
     policy->sees.scope = take_scope(in, &arena);
     take_rules(in, &arena, policy);
+    if (in->at < in->end) policy->past_seconds = take_f64(in); // Format 2 of the store ends here.
     arena_free(&arena);
     return token;
 }

@@ -53,6 +53,12 @@ static inline Token *token_retain(Token *token) {
     return token;
 }
 
+// A reference to the token whose policy this is. NULL for the two that are constants.
+static inline Token *token_of_policy(const Policy *policy) {
+    if (policy == &FULL_POLICY || policy == &STRANGER_POLICY) return NULL;
+    return token_retain(CONTAINER_OF(policy, Token, policy));
+}
+
 void token_digest(const char *secret, unsigned char digest[DIGEST_BYTES]);
 // Part of its digest, and never zero. A player's token goes by this, on every replica too.
 uint64_t token_key(const Token *token);

@@ -8,6 +8,12 @@ KeptJson kept_json_of(const Json *json, Map bindings) {
     return (KeptJson){buffer_string(&text), bindings};
 }
 
+KeptJson kept_json_copy(const KeptJson *kept) {
+    KeptJson copy = {kept->text ? memory_duplicate_text(kept->text) : NULL};
+    map_each (entry, &kept->bindings) map_add(&copy.bindings, entry->key, entry->value);
+    return copy;
+}
+
 void kept_json_free(KeptJson *kept) {
     free(kept->text);
     map_free(&kept->bindings);

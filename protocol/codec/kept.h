@@ -14,6 +14,7 @@ typedef struct KeptJson {
 
 // Takes the bindings over.
 KeptJson kept_json_of(const Json *json, Map bindings);
+KeptJson kept_json_copy(const KeptJson *kept);
 void kept_json_free(KeptJson *kept);
 
 // Parses it into `document`, and has the decoder use its bindings until kept_json_close. NULL if it

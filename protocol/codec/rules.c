@@ -1,18 +1,11 @@
 #include "protocol/codec/rules.h"
 
-static bool has_lifecycle(const wd_query *query) {
-    vector_each (slot, &query->slots) {
-        if (slot->joined && has_lifecycle(slot->joined)) return true;
-    }
-    return query->lifecycle.count > 0;
-}
-
 static wd_status read_rule(Decoder *decoder, const char *component, const Json *given,
                            Sight *sight) {
     SavedQuery saved;
     TRY(check_kept_query(decoder->failure, given));
     TRY(saved_query_compile(decoder, given, &saved));
-    bool is_lasting = !has_lifecycle(saved.query);
+    bool is_lasting = !query_has_lifecycle(saved.query);
     if (is_lasting) sight_add_rule(sight, component, saved.source.text, &saved.source.bindings);
     saved_query_free(&saved);
     if (is_lasting) return WD_OK;

@@ -4,6 +4,7 @@
 #include "protocol/codec/json_file.h"
 #include "protocol/codec/world_file.h"
 #include "protocol/methods/methods.h"
+#include "protocol/past/world_past.h"
 #include "protocol/replication/feed.h"
 #include "protocol/session/proxy.h"
 #include "protocol/world/players.h"
@@ -27,6 +28,7 @@ static void add_observers(void *self, HostedWorld *hosted) {
     const Services *services = self;
     players_attach(hosted);
     if (services->storage) world_store_attach(hosted, services->storage);
+    if (!services->follower) world_past_attach(hosted, services->archive);
     if (services->publisher) feed_attach(hosted, services->publisher);
     streams_attach(hosted);
 }
@@ -48,6 +50,7 @@ Hub *hub_create(const HubOptions *options) {
                                     .usage = &hub->usage,
                                     .engine = options->engine ? &hub->engine : NULL,
                                     .rate = options->rate,
+                                    .retain = options->retain,
                                     .ticks_by_itself = true,
                                     .on_open = add_observers,
                                     .self = services};
@@ -62,6 +65,7 @@ Hub *hub_create(const HubOptions *options) {
     hub->settings.tokens = services->tokens;
     services->worlds = worlds_create(services->scheduler, &hub->settings);
     services->transfers = transfers_create(&hub->settings);
+    services->archive = archive_create(&hub->settings);
     hub->sessions.services = services;
     return hub;
 }
@@ -85,6 +89,10 @@ static void for_each_world(Hub *hub, void (*visit)(HostedWorld *hosted)) {
 void hub_use_storage(Hub *hub, void (*on_commit)(void *self), void *self) {
     hub->services.storage =
         storage_create(hub->services.platform, hub->services.worlds, on_commit, self);
+}
+
+void hub_resume_pasts(Hub *hub) {
+    for_each_world(hub, world_past_follow);
 }
 
 bool hub_ensure_main(Hub *hub) {
@@ -143,6 +151,16 @@ static void upkeep(Hub *hub, uint64_t now_ns) {
     }
 }
 
+bool hub_run_turn(Hub *hub, uint64_t choice) {
+    const Services *services = &hub->services;
+    Scheduler *all[] = {services->scheduler, archive_reading(services->archive),
+                        archive_writing(services->archive)};
+    for (size_t tried = 0; tried < COUNT_OF(all); tried++) {
+        if (scheduler_run_turn(all[((choice >> 32) + tried) % COUNT_OF(all)], choice)) return true;
+    }
+    return false;
+}
+
 uint64_t hub_work(Hub *hub) {
     const Services *services = &hub->services;
     uint64_t now_ns = platform_now_ns(services->platform);
@@ -173,13 +191,18 @@ void hub_stop(Hub *hub) {
     if (hub->services.forwarder) forwarder_say_goodbye(hub->services.forwarder);
 }
 
+static void run_all_turns(Hub *hub) {
+    while (scheduler_run_loop(hub->services.scheduler) || hub_run_turn(hub, 0)) {
+    }
+}
+
 void hub_drain(Hub *hub) {
-    Scheduler *scheduler = hub->services.scheduler;
     hub->settings.ticks_by_itself = false;
     proxies_destroy(hub->proxies);
     hub->proxies = NULL;
-    while (scheduler_run_loop(scheduler) || scheduler_run_turn(scheduler, 0)) {
-    }
+    run_all_turns(hub);
+    for_each_world(hub, world_past_flush);
+    run_all_turns(hub);
 }
 
 static void close_world(HostedWorld *hosted) {
@@ -194,10 +217,11 @@ void hub_destroy(Hub *hub) {
     hub_drain(hub);
 
     assert(!hub->sessions.by_id.count && !hub->usage.frame_bytes && !hub->usage.view_bytes &&
-           !hub->usage.transfer_bytes);
+           !hub->usage.transfer_bytes && !hub->usage.replay_bytes);
     publisher_destroy(services->publisher);
     forwarder_destroy(services->forwarder);
     follower_destroy(services->follower);
+    archive_destroy(services->archive);
     worlds_destroy(services->worlds);
     tokens_destroy(services->tokens);
     transfers_destroy(services->transfers);

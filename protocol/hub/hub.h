@@ -15,7 +15,7 @@ typedef struct HubOptions {
     MethodHost host;
     const ScriptEngine *engine; // May be NULL.
     Limits limits;
-    double rate; // Of worlds that are not given one.
+    double rate, retain; // Of worlds that are not given them.
 } HubOptions;
 
 // There are no worlds yet.
@@ -30,6 +30,8 @@ Sessions *hub_sessions(Hub *hub);
 
 // Stores every world from here on.
 void hub_use_storage(Hub *hub, void (*on_commit)(void *self), void *self);
+// Once the archive has their files: lets go what is too old.
+void hub_resume_pasts(Hub *hub);
 // Makes the world "main" unless there is one. True if it did.
 bool hub_ensure_main(Hub *hub);
 // Loads a world file, in UTF-8, into "main". On failure, appends the reason to `problem`.
@@ -44,6 +46,9 @@ void hub_become_replica(Hub *hub, ReplicationTransport transport, uint64_t id);
 // its commits is still on its way. Also brings their statuses up to date.
 void hub_flush(Hub *hub);
 
+// Without workers: as scheduler_run_turn, for the worlds' scheduler and the archive's two.
+bool hub_run_turn(Hub *hub, uint64_t choice);
+
 // Does what is due on the loop, and returns the nanoseconds until it must be called again. Call it
 // also when the loop is woken, and after handing the hub anything.
 uint64_t hub_work(Hub *hub);
@@ -51,7 +56,8 @@ void hub_receive_from_peer(Hub *hub, const void *message, size_t size);
 
 // Once the workers have ended. No world ticks again, and the transport gets what is left to say.
 void hub_stop(Hub *hub);
-// Then, once the sessions are closed: serves what they had sent, on this thread.
+// Then, once the sessions are closed: serves what they had sent and writes the pasts, on this
+// thread.
 void hub_drain(Hub *hub);
 
 // metrics.c. Appends Prometheus metrics, of the worlds that the policy allows. It waits for none.

@@ -35,6 +35,7 @@ typedef struct WorldSample {
     HostedWorld *hosted;
     WorldStatus status;
     ActorLoad load;
+    PastFigures past;
 } WorldSample;
 
 typedef VECTOR(WorldSample) WorldSamples;
@@ -49,6 +50,10 @@ static void write_worlds(Buffer *out, const WorldSamples *samples) {
         {"world_queued", "gauge", "Connections and updates in line for the world's next turn."},
         {"world_busy_seconds_total", "counter", "Time that a worker has run the world."},
         {"world_waited_seconds_total", "counter", "Time that the world has waited for a worker."},
+        {"past_bytes", "gauge", "Size of the world's past."},
+        {"past_ticks", "gauge", "Ticks that are retained."},
+        {"past_faults_total", "counter", "Times that the past could not be kept, written or read."},
+        {"past_lost_ticks_total", "counter", "Ticks that are not retained because of those."},
     };
     for (size_t metric = 0; metric < COUNT_OF(metrics); metric++) {
         declare(out, metrics[metric][0], metrics[metric][1], metrics[metric][2]);
@@ -61,7 +66,11 @@ static void write_worlds(Buffer *out, const WorldSamples *samples) {
                                sample->hosted->sent_bytes,
                                sample->load.queued,
                                sample->load.busy_ns / 1e9,
-                               sample->load.waited_ns / 1e9};
+                               sample->load.waited_ns / 1e9,
+                               sample->past.bytes,
+                               sample->past.ticks,
+                               sample->past.faults,
+                               sample->past.lost_ticks};
             buffer_format(out, "worldd_%s{world=\"%s\"} %.16g\n", metrics[metric][0],
                           sample->hosted->name, values[metric]);
         }
@@ -135,7 +144,8 @@ static void write_each_world(Buffer *out, const Services *services, const Policy
     vector_each (hosted, &worlds) {
         WorldStatus status = hosted_status(*hosted);
         if (!status.epoch || !policy_allows_world(policy, (*hosted)->name)) continue;
-        vector_push(&samples, (WorldSample){*hosted, status, actor_load(&(*hosted)->actor)});
+        vector_push(&samples, (WorldSample){*hosted, status, actor_load(&(*hosted)->actor),
+                                            archive_figures(services->archive, *hosted)});
     }
     write_worlds(out, &samples);
     write_ticks(out, &samples);
@@ -177,6 +187,8 @@ void write_metrics(const Services *services, const Policy *policy, Buffer *out) 
               usage->frame_bytes);
     write_one(out, "view_bytes", "gauge", "Memory in the members of streamed queries.",
               usage->view_bytes);
+    write_one(out, "replay_bytes", "gauge", "Memory in worlds that are rebuilt from the past.",
+              usage->replay_bytes);
     declare(out, "errors_total", "counter", "Error replies.");
     for (wd_status status = WD_PARSE_ERROR; status < COUNT_OF(usage->errors); status++) {
         if (status == WD_WORLD_LOCKED) continue; // Only the library gives it.

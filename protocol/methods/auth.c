@@ -80,6 +80,7 @@ static wd_status read_scope(Decoder *decoder, const Json *given, Scope **scope) 
 
 static wd_status read_rights(Call *call, Policy *policy) {
     Decoder *decoder = &call->decoder;
+    TRY(read_world_seconds(call, PARAM_PAST, &policy->past_seconds));
     TRY(read_entity(decoder, call->args[PARAM_ENTITY], WD_INVALID_PARAMS, &policy->entity));
     TRY(read_components(decoder, call->args[PARAM_READ], policy->sees.components));
     TRY(read_components(decoder, call->args[PARAM_WRITE], policy->writes));

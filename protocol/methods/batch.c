@@ -4,6 +4,7 @@
 #include "protocol/codec/query_builder.h"
 #include "protocol/methods/methods.h"
 #include "protocol/session/method.h"
+#include "protocol/session/past_call.h"
 
 static void write_count(Call *call, const char *name, size_t count) {
     buffer_char(call->out, '{');
@@ -129,6 +130,10 @@ static wd_status bind_op(Call *call, const Json *op, const Method **method, cons
     }
     memset(call->args, 0, sizeof call->args);
     TRY(method_bind(call, *method, params));
+    if (call_asks_past(call)) {
+        return fail(call->failure, call->args[PARAM_AT], WD_INVALID_PARAMS,
+                    "every op acts on the present");
+    }
     const Json *world = call->args[PARAM_WORLD];
     if (!world || json_is(world, call->hosted->name)) return WD_OK;
     return fail(call->failure, world, WD_INVALID_PARAMS,

@@ -21,7 +21,7 @@ wd_status component_list(Call *call) {
     buffer_text(call->out, "{\"components\":[");
     for (wd_component id = WD_NAME; id < world_component_end(call->world); id++) {
         const Schema *schema = world_schema(call->world, id);
-        if (!schema || !visibility_has_component(&call->policy->sees, schema->name)) continue;
+        if (!schema || !visibility_has_component(call->decoder.visibility, schema->name)) continue;
         write_separator(call->out);
         write_definition(call->out, schema);
         TRY(call_check_limits(call));
@@ -71,7 +71,7 @@ wd_status resource_remove(Call *call) {
 
 wd_status resource_list(Call *call) {
     buffer_text(call->out, "{\"resources\":");
-    encode_resources(&(Encoder){call->out, EXACT}, call->world, &call->policy->sees);
+    encode_resources(&(Encoder){call->out, EXACT}, call->world, call->decoder.visibility);
     buffer_char(call->out, '}');
     return WD_OK;
 }

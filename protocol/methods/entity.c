@@ -46,7 +46,8 @@ wd_status entity_get(Call *call) {
     open_result(call, entity);
     buffer_text(call->out, ",\"components\":");
     encode_components(&(Encoder){call->out, EXACT}, call->world, entity,
-                      wanted ? &names : call->policy->sees.components, call->policy->sees.sight);
+                      wanted ? &names : call->decoder.visibility->components,
+                      call->decoder.visibility->sight);
     buffer_char(call->out, '}');
     return WD_OK;
 }

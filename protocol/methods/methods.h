@@ -2,6 +2,7 @@
 // checked against that by the time they run.
 #pragma once
 
+#include "protocol/past/replay.h"
 #include "protocol/session/method.h"
 
 // table.c
@@ -25,8 +26,18 @@ wd_status auth_info(Call *call);
 wd_status auth_issue(Call *call);
 wd_status auth_revoke(Call *call);
 
-// world.c
+// create.c
 wd_status world_create(Call *call);
+
+// world.c
+typedef struct WorldOptions {
+    double rate, dt, retain;
+    bool is_fork;
+} WorldOptions;
+// Both keep a value where no param is given.
+wd_status read_world_seconds(Call *call, ParamId param, double *seconds);
+wd_status read_world_options(Call *call, WorldOptions *options);
+void world_use_options(HostedWorld *hosted, WorldOptions options);
 wd_status world_drop(Call *call);
 wd_status world_list(Call *call);
 wd_status world_info(Call *call);
@@ -59,6 +70,9 @@ wd_status entity_link(Call *call);
 wd_status entity_unlink(Call *call);
 wd_status entity_resolve(Call *call);
 
+// history.c
+wd_status entity_history(Call *call);
+
 // batch.c
 wd_status batch_spawn(Call *call);
 wd_status batch_set(Call *call);
@@ -85,6 +99,18 @@ wd_status stream_subscribe(Call *call);
 wd_status stream_unsubscribe(Call *call);
 wd_status stream_ack(Call *call);
 wd_status stream_move_region(Call *call);
+// Leaves `*stream` NULL if there is none, or if the call must first follow it to another world.
+// There `again` is called.
+wd_status find_stream(Call *call, MethodFunction again, Stream **stream);
+
+// seek.c
+wd_status stream_seek(Call *call);
+// These two keep their value where the params say nothing of it.
+wd_status read_speed(Call *call, double *speed);
+wd_status read_resumed_moment(Call *call, Moment *moment);
+// `resume` is called in the turn of a new playback, and begins with enter_playback.
+wd_status go_to_playback(Call *call, Moment moment, MethodFunction resume);
+wd_status enter_playback(Call *call);
 
 // event.c
 wd_status event_emit(Call *call);

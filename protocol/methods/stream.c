@@ -54,30 +54,36 @@ static wd_status read_subscription(Call *call, const SavedQuery *registered, Map
                                    SharedSubscription **subscription) {
     call->decoder.bindings = bindings;
     wd_status status = subscription_read(call->hosted, &call->decoder, call->policy, call->params,
-                                         registered ? registered->query : NULL, subscription);
+                                         registered ? call->registered : NULL, subscription);
     call->decoder.bindings = NULL;
     if (status != WD_OK) map_free(bindings);
     return status;
 }
 
-wd_status stream_subscribe(Call *call) {
+// In the live world, or in a playback.
+static wd_status subscribe_here(Call *call) {
     const Json *given = call->args[PARAM_QUERY], *cursor = call->args[PARAM_CURSOR];
     Subscriber subscriber = call_subscriber(call);
     const SavedQuery *registered = NULL;
     SharedSubscription *subscription = NULL;
     Map bindings = {0};
     uint64_t window = 0;
+    double speed = 1;
+    TRY(read_speed(call, &speed));
     TRY(check_may_subscribe(call, subscriber));
     TRY(read_window(call, &window));
     if (given) TRY(check_kept_query(call->failure, given));
     if (given && given->type == JSON_NUMBER) TRY(find_registered(call, given, &registered));
-    if (json_is_true(call->args[PARAM_ADAPT])) TRY(check_kept_query(call->failure, call->params));
+    bool adapts = json_is_true(call->args[PARAM_ADAPT]);
+    wd_status keeping = check_kept_query(call->failure, call->params);
+    if (adapts || call->hosted->source) TRY(keeping);
     TRY(read_subscription(call, registered, &bindings, &subscription));
     Stream *stream =
         stream_create(subscriber, subscription, describe_query(call, given, registered), window,
                       json_is_true(call->args[PARAM_LOSSLESS]));
-    stream->adapts = json_is_true(call->args[PARAM_ADAPT]);
-    if (stream->adapts || call->policy->entity) {
+    stream->adapts = adapts;
+    stream->speed = speed;
+    if (keeping == WD_OK || call->policy->entity) {
         stream_request_keep(&stream->request, call->params, registered, bindings);
         stream_count_request(stream);
     } else {
@@ -92,6 +98,20 @@ wd_status stream_subscribe(Call *call) {
     return WD_OK;
 }
 
+static wd_status subscribe_in_playback(Call *call) {
+    TRY(enter_playback(call));
+    return subscribe_here(call);
+}
+
+wd_status stream_subscribe(Call *call) {
+    Moment moment;
+    TRY(moment_read(call->failure, call->args[PARAM_AT], &moment));
+    if (!call->args[PARAM_AT]) TRY(read_resumed_moment(call, &moment));
+    if (!moment.kind) return subscribe_here(call);
+    TRY(check_may_subscribe(call, call_subscriber(call)));
+    return go_to_playback(call, moment, subscribe_in_playback);
+}
+
 static wd_status fail_unknown_stream(Call *call) {
     const Json *given = call->args[PARAM_STREAM];
     fail(call->failure, given, WD_UNKNOWN_STREAM, "this connection has no stream %.*s",
@@ -99,15 +119,19 @@ static wd_status fail_unknown_stream(Call *call) {
     return WD_UNKNOWN_STREAM;
 }
 
-static wd_status named_stream(Call *call, Stream **stream) {
+wd_status find_stream(Call *call, MethodFunction again, Stream **stream) {
+    uint64_t id = json_id(call->args[PARAM_STREAM]);
     if (call->world) streams_follow_schema(streams_of(call->hosted));
-    *stream = stream_find(call->hosted, call_outbox(call), json_id(call->args[PARAM_STREAM]));
-    return *stream ? WD_OK : fail_unknown_stream(call);
+    *stream = stream_find(call->hosted, call_outbox(call), id);
+    if (*stream) return WD_OK;
+    HostedWorld *other = outbox_find_world(call_outbox(call), id);
+    return other ? call_enter_later(call, other, again) : fail_unknown_stream(call);
 }
 
 wd_status stream_unsubscribe(Call *call) {
     Stream *stream = NULL;
-    TRY(named_stream(call, &stream));
+    wd_status status = find_stream(call, stream_unsubscribe, &stream);
+    if (!stream) return status;
     stream_destroy(stream, false);
     return WD_OK;
 }
@@ -130,11 +154,12 @@ wd_status stream_ack(Call *call) {
 wd_status stream_move_region(Call *call) {
     const Json *given = call->args[PARAM_WITHIN];
     Stream *stream = NULL;
-    TRY(named_stream(call, &stream));
+    wd_status status = find_stream(call, stream_move_region, &stream);
+    if (!stream) return status;
     SharedSubscription *moved = NULL;
     Map bindings = {0};
     call->decoder.bindings = &bindings;
-    wd_status status = subscription_read_move(stream->subscription, &call->decoder, given, &moved);
+    status = subscription_read_move(stream->subscription, &call->decoder, given, &moved);
     call->decoder.bindings = NULL;
     if (status == WD_OK) stream_move(stream, moved);
     if (status == WD_OK && stream->request.params.text) {

@@ -97,7 +97,7 @@ wd_status world_dump(Call *call) {
     if (!call->args[PARAM_PART]) return dump_whole(call);
     Transfer *download = &call_owned(call)->download;
     uint64_t part = 0;
-    TRY(follow(call, download, call->hosted->epoch, &part));
+    TRY(follow(call, download, call->epoch, &part));
     if (part == 0) TRY(start_dump(call, download));
     const char *text = buffer_string(&download->bytes) + download->offset;
     size_t size = MIN(most_piece_bytes(call), download->bytes.size - download->offset);

@@ -3,12 +3,21 @@
 
 #include "protocol/methods/explain.h"
 #include "protocol/methods/methods.h"
+#include "protocol/past/world_past.h"
 #include "protocol/world/systems.h"
 
 enum { MAX_STEP_TICKS = 1000000 };
 
-// Both keep their value where no param is given.
-static wd_status read_pace(Call *call, double *rate, double *dt) {
+wd_status read_world_seconds(Call *call, ParamId param, double *seconds) {
+    const Json *given = call->args[param];
+    if (given) *seconds = json_double(given) + 0.0;
+    if (*seconds >= 0 && isfinite(*seconds)) return WD_OK;
+    return fail(call->failure, given, WD_INVALID_PARAMS, "\"%s\" is a number of seconds, from 0 up",
+                PARAM_NAMES[param]);
+}
+
+wd_status read_world_options(Call *call, WorldOptions *options) {
+    double *rate = &options->rate, *dt = &options->dt;
     const Json *given_rate = call->args[PARAM_RATE], *given_dt = call->args[PARAM_DT];
     if (given_rate) *rate = json_double(given_rate) + 0.0;
     if (given_dt) *dt = given_dt->type == JSON_NULL ? 0 : json_double(given_dt);
@@ -22,43 +31,33 @@ static wd_status read_pace(Call *call, double *rate, double *dt) {
         return fail(call->failure, given_dt, WD_INVALID_PARAMS,
                     "dt is a number of seconds above 0");
     }
-    return WD_OK;
+    return read_world_seconds(call, PARAM_RETAIN, &options->retain);
 }
 
-wd_status world_create(Call *call) {
-    const Json *name = call->args[PARAM_WORLD];
-    if (!world_name_valid(name->text)) {
-        return fail(call->failure, name, WD_INVALID_PARAMS,
-                    "a world's name is 1 to 64 letters, digits, _ and -");
-    }
-    TRY(policy_check_world(call->policy, call->failure, name, name->text));
-    const Services *services = call->services;
-    HostedWorld *hosted = call->hosted;
-    double rate = services->settings->rate, dt = 0;
-    TRY(read_pace(call, &rate, &dt));
-    if (hosted->world)
-        return fail(call->failure, name, WD_WORLD_EXISTS, "there is a world \"%s\" already",
-                    name->text);
-    if (!hosted_open(hosted, 0, services->limits->worlds)) {
-        return fail(call->failure, NULL, WD_LIMIT_EXCEEDED, "this daemon hosts at most %zu worlds",
-                    services->limits->worlds);
-    }
-    hosted_set_rate(hosted, rate);
-    hosted->dt = dt;
-    wd_error error;
-    if (!services->host.install_systems ||
-        services->host.install_systems(services->host.self, hosted, &error))
-        return WD_OK;
-    hosted_close(hosted, WORLD_DROPPED);
-    return fail_with(call->failure, NULL, &error);
+void world_use_options(HostedWorld *hosted, WorldOptions options) {
+    hosted_set_rate(hosted, options.rate);
+    hosted->dt = options.dt;
+    hosted->retain = options.retain;
+    hosted->is_fork = options.is_fork;
+    world_past_follow(hosted);
+}
+
+// Whoever erases a past counts on its files being gone.
+static void await_deletion(Call *call, Past *past) {
+    Confirmation *deleted = past_await_deletion(past);
+    outbox_hold(call_outbox(call), deleted);
+    confirmation_release(deleted);
 }
 
 wd_status world_drop(Call *call) {
     if (!policy_sees_all(call->policy))
         return fail(call->failure, NULL, WD_FORBIDDEN, "this token is for some components only");
     call->stored = world_store_await(call->hosted);
+    Past *past = call->hosted->retain ? past_retain(world_past(call->hosted)) : NULL;
     hosted_close(call->hosted, WORLD_DROPPED); // First, so that replicas too hear of that first.
     tokens_revoke_world(call->services->tokens, call->hosted->name);
+    if (past) await_deletion(call, past);
+    past_release(past);
     call->world = NULL;
     return WD_OK;
 }
@@ -101,6 +100,17 @@ static void write_stream(Buffer *out, Stream *stream, bool tells_who) {
     buffer_char(out, '}');
 }
 
+static void write_past(Buffer *out, const HostedWorld *hosted, bool sees_all) {
+    Past *past = world_past(hosted);
+    PastRange range = past ? past_range(past, INFINITY) : (PastRange){0};
+    write_double_member(out, "retain", hosted->retain);
+    buffer_text(out, range.oldest ? ",\"past\":{" : ",\"past\":{\"oldest\":null,\"newest\":null");
+    if (range.oldest) write_natural_member(out, "oldest", range.oldest);
+    if (range.oldest) write_natural_member(out, "newest", range.newest);
+    write_natural_member(out, "bytes", sees_all ? range.bytes : 0);
+    buffer_char(out, '}');
+}
+
 wd_status world_info(Call *call) {
     HostedWorld *hosted = call->hosted;
     Buffer *out = call->out;
@@ -111,6 +121,8 @@ wd_status world_info(Call *call) {
     write_double_member(out, "time", wd_world_time(call->world));
     write_double_member(out, "dt", hosted_dt(hosted));
     buffer_format(out, ",\"fixed_dt\":%s", hosted->dt > 0 ? "true" : "false");
+    buffer_format(out, ",\"fork\":%s", hosted->is_fork ? "true" : "false");
+    write_past(out, hosted, sees_all);
     write_natural_member(out, "components", sees_all ? world_component_count(call->world) : 0);
     write_natural_member(out, "tables", sees_all ? world_table_count(call->world) : 0);
     write_natural_member(out, "bytes", sees_all ? world_counted_bytes(call->world) : 0);
@@ -134,10 +146,16 @@ wd_status world_info(Call *call) {
 }
 
 wd_status world_configure(Call *call) {
-    double rate = call->hosted->rate, dt = call->hosted->dt;
-    TRY(read_pace(call, &rate, &dt));
-    hosted_set_rate(call->hosted, rate);
-    call->hosted->dt = dt;
+    HostedWorld *hosted = call->hosted;
+    WorldOptions options = {hosted->rate, hosted->dt, hosted->retain, hosted->is_fork};
+    TRY(read_world_options(call, &options));
+    bool erases = options.retain < hosted->retain;
+    if (erases && !policy_sees_all(call->policy)) {
+        return fail(call->failure, call->args[PARAM_RETAIN], WD_FORBIDDEN,
+                    "this token is for some components only, and cannot erase the past of all");
+    }
+    world_use_options(hosted, options);
+    if (erases) await_deletion(call, world_past(hosted));
     // At rate 0 no boundary is coming to bring a stream that is behind up to date.
     call_serve_streams(call, hosted_retain(call->hosted));
     return WD_OK;

@@ -192,6 +192,7 @@ bool forwarder_send(Forwarder *self, Caller caller, const Policy *policy, const 
     put_u64(&out, caller.token_key);
     put_optional_names(&out, policy->worlds);
     put_optional_names(&out, policy->sees.components);
+    put_f64(&out, policy->past_seconds);
     put_list(&out, request->bytes, request->size, 1);
 
     mutex_lock(&self->mutex);

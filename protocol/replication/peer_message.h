@@ -10,7 +10,7 @@ typedef enum PeerMessageKind {
     PEER_ROSTER,
     // u64 serial, u64 session, u64 key of its player or zero, u32 role, u32 whether it lasts, u64
     // key of its token or zero; for its worlds and its components, a u32 whether there is a list,
-    // and the list; text of a call.
+    // and the list; f64 seconds of the past that it may see; text of a call.
     PEER_REQUEST,
     // From the writer, in answer to a roster: the u64 number of its latest update; a u64 peer
     // epoch, which changes if the writer had given this replica up; text of why the feed has

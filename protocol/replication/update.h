@@ -17,7 +17,7 @@
 
 #include "protocol/access/token_format.h"
 
-enum { FEED_VERSION = 3 };
+enum { FEED_VERSION = 4 };
 
 typedef struct UpdateHead {
     uint32_t version;

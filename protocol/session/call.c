@@ -1,11 +1,26 @@
 #include "protocol/session/internal.h"
+#include "protocol/session/past_call.h"
+
+void call_enter_past(Call *call, wd_world *world, Arena *arena) {
+    call->world = world;
+    call->decoder = decoder_of(world, call->hosted->name, arena, call->failure);
+    policy_restrict_apart(call->policy, call->services->limits, &call->decoder, &call->past_sees);
+}
 
 void call_enter(Call *call, HostedWorld *hosted, Arena *arena) {
     assert(actor_is_mine(&hosted->actor) && hosted->world);
     call->hosted = hosted;
+    if (hosted->source) {
+        call_enter_past(call, hosted->world, arena);
+        return;
+    }
     call->world = hosted->world;
     call->decoder = decoder_of(call->world, hosted->name, arena, call->failure);
     policy_restrict(call->policy, call->services->limits, &call->decoder);
+}
+
+static bool is_in_past(const Call *call) {
+    return call->decoder.visibility == &call->past_sees;
 }
 
 void call_free(Call *call) {
@@ -17,7 +32,9 @@ void call_free(Call *call) {
     if (call->forwarded.reply.bytes) buffer_free(&call->forwarded.reply);
     if (call->tick_errors.bytes) buffer_free(&call->tick_errors);
     if (call->stored) confirmation_release(call->stored);
+    if (call->past) past_call_destroy(call->past);
     call->stored = NULL;
+    call->past = NULL;
 }
 
 wd_status call_wait(Call *call, MethodFunction resume) {
@@ -35,6 +52,7 @@ wd_status call_yield(Call *call, MethodFunction resume) {
 wd_status call_enter_later(Call *call, HostedWorld *hosted, MethodFunction resume) {
     hosted_release(call->session->last_world);
     call->hosted = call->session->last_world = hosted;
+    call->reader = NULL;
     return call_yield(call, resume);
 }
 
@@ -78,15 +96,15 @@ const char *call_world_name(const Call *call) {
     return call->args[PARAM_WORLD] ? call->args[PARAM_WORLD]->text : DEFAULT_WORLD;
 }
 
-static wd_status fail_unknown_world(Call *call) {
-    Suggestion nearest = {.typed = call_world_name(call)};
+wd_status call_fail_unknown_world(Call *call, const Json *at, const char *name) {
+    Suggestion nearest = {.typed = name};
     WorldList worlds = worlds_list(call->services->worlds);
     vector_each (hosted, &worlds) {
         if (policy_allows_world(call->policy, (*hosted)->name))
             suggestion_offer(&nearest, (*hosted)->name);
     }
-    fail(call->failure, call->args[PARAM_WORLD], WD_UNKNOWN_WORLD, "no world \"%.80s\"%s",
-         nearest.typed, suggestion_text(&nearest));
+    fail(call->failure, at, WD_UNKNOWN_WORLD, "no world \"%.80s\"%s", nearest.typed,
+         suggestion_text(&nearest));
     world_list_free(&worlds);
     return WD_UNKNOWN_WORLD;
 }
@@ -98,7 +116,8 @@ wd_status call_check_world(Call *call) {
     if (follower && !follower_is_ready(follower)) {
         return fail(call->failure, NULL, WD_UNAVAILABLE, "this replica has not read its feed yet");
     }
-    return call->world ? WD_OK : fail_unknown_world(call);
+    if (call->world) return WD_OK;
+    return call_fail_unknown_world(call, call->args[PARAM_WORLD], call_world_name(call));
 }
 
 wd_status call_check_limits(Call *call) {
@@ -113,10 +132,19 @@ wd_status call_check_limits(Call *call) {
 wd_status find_registered(Call *call, const Json *id, const SavedQuery **saved) {
     const MapEntry *entry = find_by_id(&call_owned(call)->queries, id);
     RegisteredQuery *registered = entry ? entry->pointer : NULL;
-    if (!registered || registered->epoch != call->hosted->epoch) {
+    if (!registered ||
+        registered->epoch != (is_in_past(call) ? call->epoch : call->hosted->epoch)) {
         return fail(call->failure, id, WD_UNKNOWN_QUERY,
                     "this connection has no query %.*s in world \"%s\"", (int)MIN(id->size, 40),
                     id->text, call->hosted->name);
+    }
+    *saved = &registered->saved;
+    if (is_in_past(call)) {
+        const KeptJson *source = &registered->saved.source;
+        budget_note(&call->decoder.budget, strlen(source->text) * VISITS_A_KEPT_BYTE);
+        TRY(compile_kept_query(&call->decoder, id, source, &call->registered));
+        vector_push(&call->queries, call->registered);
+        return WD_OK;
     }
     if (registered->rights_version != call_owned(call)->rights_version) {
         budget_note(&call->decoder.budget,
@@ -126,7 +154,6 @@ wd_status find_registered(Call *call, const Json *id, const SavedQuery **saved) 
     registered->rights_version = call_owned(call)->rights_version;
     TRY(saved_query_refresh(&call->decoder, id, &registered->saved));
     call->registered = registered->saved.query;
-    *saved = &registered->saved;
     return WD_OK;
 }
 
@@ -143,6 +170,11 @@ wd_status find_query(Call *call, const Json *json, wd_query **query) {
 
 wd_status read_query(Call *call, const Json *json, wd_query **query) {
     TRY(find_query(call, json, query));
+    if (is_in_past(call) && query_has_lifecycle(*query)) {
+        return fail(call->failure, json, WD_INVALID_QUERY,
+                    "\"added\", \"changed\" and \"removed\" cannot go with \"at\"; ask for an "
+                    "entity's history, or play the past in a stream");
+    }
     TRY(call_check(call, json, query_prepare(*query)));
     budget_note(&call->decoder.budget, query_bytes(*query) / 16);
     return WD_OK;

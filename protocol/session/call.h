@@ -8,6 +8,7 @@
 #include "protocol/stream/stream.h"
 
 typedef struct Call Call;
+typedef struct PastCall PastCall;
 typedef wd_status (*MethodFunction)(Call *call);
 
 struct Call {
@@ -21,11 +22,14 @@ struct Call {
     HostedWorld *hosted; // For a method that acts on a world. It runs in that one's turn.
     wd_world *world;
     uint64_t epoch; // Of that world when the call began.
+    Actor *reader;  // If not NULL, it runs in this turn instead: see past_call.h.
+    PastCall *past;
 
-    // These three hold nothing from one run of a call that waits to the next.
+    // These four hold nothing from one run of a call that waits to the next.
     Buffer *out; // For the result. A method that writes none answers {}.
     Failure *failure;
-    Decoder decoder; // Of its world, for its caller.
+    Decoder decoder;      // Of its world, for its caller.
+    Visibility past_sees; // The decoder's, in a world of the past.
 
     VECTOR(wd_query *) queries; // Compiled for this call alone.
     wd_query *registered;       // The last of the session's that this run has used.
@@ -45,7 +49,19 @@ struct Call {
 
 // Readies the call to act on this world, which is open, with a full budget.
 void call_enter(Call *call, HostedWorld *hosted, Arena *arena);
+// The same for a world of that one's past.
+void call_enter_past(Call *call, wd_world *world, Arena *arena);
 void call_free(Call *call);
+
+// The world in whose turn it runs, or NULL.
+static inline HostedWorld *call_host(const Call *call) {
+    return call->reader ? NULL : call->hosted;
+}
+
+// The actor in whose turn it must run, or NULL for any.
+static inline Actor *call_place(const Call *call) {
+    return call->reader ? call->reader : call->hosted ? &call->hosted->actor : NULL;
+}
 
 // A method that returns one of these is not answered yet. `resume` is called in its place: once its
 // waiter is woken, which may be for no reason; or once others have had a turn.
@@ -73,13 +89,15 @@ static inline wd_status call_check(Call *call, const Json *at, wd_status status)
 }
 
 const char *call_world_name(const Call *call);
+wd_status call_fail_unknown_world(Call *call, const Json *at, const char *name);
 // Fails unless the caller may use that world, and the call has entered it.
 wd_status call_check_world(Call *call);
 
 // Fails once the result is larger than a reply may be, or too many rows were visited.
 wd_status call_check_limits(Call *call);
 
-// The query of this id, compiled for the world and the rights as they are now.
+// The query of this id, compiled for the world and the rights as they are now, is then the
+// call's `registered`.
 wd_status find_registered(Call *call, const Json *id, const SavedQuery **saved);
 // A spec, a text, or the id of a registered query. The result lasts for the call.
 wd_status find_query(Call *call, const Json *json, wd_query **query);

@@ -3,13 +3,14 @@
 #include "core/base/encoding.h"
 #include "protocol/replication/feed.h"
 #include "protocol/session/internal.h"
+#include "protocol/session/past_call.h"
 #include "protocol/world/players.h"
 #include "protocol/world/scratch.h"
 #include "protocol/world/systems.h"
 
 // How much work the sessions of one turn may do together before others run, in about nanoseconds.
 // Each may do as much as on the loop, which must stay quick for all.
-enum { TURN_WORK = 4000000, LOOP_WORK = 250000, WORK_PER_CALL = 1000, WORK_PER_VISIT = 10 };
+enum { TURN_WORK = 4000000, LOOP_WORK = 250000, WORK_PER_CALL = 1000 };
 // What an account is charged for a request, besides what it visits.
 enum { VISITS_A_CALL = 150, BYTES_A_VISIT = 4 };
 enum {
@@ -63,9 +64,16 @@ static void send_result(Session *session) {
 
 // Running a call.
 
+static bool reads_past(const Call *call, const Method *method) {
+    return method->flags & IN_PAST && call_asks_past(call);
+}
+
 static wd_status run_here(Call *call, const Method *method) {
     wd_error trouble;
     if (method->flags & ON_WORLD) TRY(call_check_world(call));
+    // Only the first part of a dump looks at a world.
+    if (reads_past(call, method) && !(call->args[PARAM_PART] && json_id(call->args[PARAM_PART])))
+        return call_run_in_past(call);
     if (method->flags & WRITES && storage_has_failed(call->services->storage, &trouble))
         return fail_with(call->failure, NULL, &trouble);
 
@@ -83,7 +91,8 @@ static wd_status run_here(Call *call, const Method *method) {
 }
 
 static bool is_forwarded(const Call *call, const Method *method) {
-    return call->services->forwarder && method->flags & (WRITES | AT_WRITER);
+    return call->services->forwarder &&
+           (method->flags & (WRITES | AT_WRITER) || reads_past(call, method));
 }
 
 static wd_status start(Call *call, const Method *method) {
@@ -103,7 +112,7 @@ static wd_status start(Call *call, const Method *method) {
 
 static void answer(Session *session, wd_status status) {
     Call *call = &session->call;
-    HostedWorld *hosted = call->hosted;
+    HostedWorld *hosted = call_host(call);
     if (hosted && status == WD_OK && session->method->flags & WRITES && !call->stored)
         call->stored = world_store_await(hosted);
     if (call->stored) owned_note_write(&session->owned, call->stored);
@@ -123,14 +132,16 @@ void dispatch_end_call(Session *session) {
 
 static Progress run_call(Session *session) {
     Call *call = &session->call;
-    HostedWorld *hosted = call->hosted;
-    if (hosted && !actor_is_current(&hosted->actor)) return move_to(session, &hosted->actor);
+    HostedWorld *hosted = call_host(call);
+    Actor *place = call_place(call);
+    if (place && !actor_is_current(place)) return move_to(session, place);
     if (session->method->flags & ON_LOOP && session->current_actor) return move_to(session, NULL);
     MethodFunction resume = call->resume;
     if (resume && hosted) hosted_remove_waiter(hosted, &session->waiter);
     if (resume && session_is_closed(session)) return ENDS;
     // Another of the player's connections may have been ahead of it in the world's queue.
-    if (hosted && !resume && !call->quota.is_trusted && !session_await_share(session))
+    if ((call->reader || (hosted && !resume)) && !call->quota.is_trusted &&
+        !session_await_share(session))
         return wait_for_share(session);
 
     Failure failure;
@@ -143,7 +154,9 @@ static Progress run_call(Session *session) {
     if (hosted && !resume) call->epoch = hosted->epoch;
     wd_status status = resume ? resume(call) : start(call, session->method);
 
-    if (call->world) sight_charge(call->policy->sees.sight, &call->decoder.budget);
+    if (call->world) sight_charge(call->decoder.visibility->sight, &call->decoder.budget);
+    if (call->past_sees.sight) sight_release(call->past_sees.sight);
+    call->past_sees.sight = NULL;
     int64_t visits = budget_work(&call->decoder.budget);
     call->decoder.budget = (Budget){0};
     session->work_done += visits * WORK_PER_VISIT;
@@ -158,7 +171,8 @@ static Progress run_call(Session *session) {
     buffer_reset(&scratch.result, KEEP_RESULT_BYTES);
     if (is_over) dispatch_end_call(session);
     if (is_over || session_is_closed(session)) return GOES_ON;
-    return call->yields ? move_to(session, session->current_actor) : WAITS;
+    if (!call->yields) return WAITS;
+    return move_to(session, call_place(call) ? call_place(call) : session->current_actor);
 }
 
 // Starting a call.
@@ -172,8 +186,8 @@ static HostedWorld *find_world_of(Session *session, const Method *method) {
     } else if (method->flags & (ON_WORLD | OPENS_WORLD) &&
                policy_allows_world(call->policy, call_world_name(call))) {
         const char *name = call_world_name(call);
-        if (session->last_world && strcmp(session->last_world->name, name) == 0)
-            return session->last_world;
+        HostedWorld *last = session->last_world;
+        if (last && !last->source && strcmp(last->name, name) == 0) return last;
         // At a replica the feed may bring the world while the call is with the writer.
         bool may_open =
             (method->flags & OPENS_WORLD || is_forwarded(call, method)) && world_name_valid(name);
@@ -323,6 +337,7 @@ static Progress take_message(Session *session) {
 static Progress serve_streams(Session *session) {
     HostedWorld *hosted = session->worlds_with_frames.items[0];
     if (!actor_is_current(&hosted->actor)) return move_to(session, &hosted->actor);
+    actor_run_urgent(&hosted->actor); // A stream may be arriving.
     if (hosted->world) {
         session->work_done +=
             WORK_PER_VISIT * streams_announce(streams_of(hosted), session->outbox);

@@ -4,6 +4,7 @@
 #include "protocol/session/method.h"
 #include "protocol/session/session.h"
 
+enum { WORK_PER_VISIT = 10 }; // In about nanoseconds.
 enum { CACHE_LINE_BYTES = 64, KEY_LENGTH = 32 };
 
 // In a chunk of input, each message is this head, its bytes, and one more that the parser borrows.

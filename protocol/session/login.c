@@ -64,7 +64,7 @@ void sessions_cut_revoked(Sessions *sessions) {
     }
 }
 
-// A renewal, on its way to the player's world and then to the loop. Both may be using the old
+// A renewal, on its way to a world of the player's and then to the loop. Both may be using the old
 // token's policy until then.
 typedef struct Renewal {
     Task task;
@@ -76,6 +76,7 @@ typedef struct Renewal {
 
 static void finish_renewal(Task *task) {
     Renewal *renewal = CONTAINER_OF(task, Renewal, task);
+    outbox_pin(renewal->session->outbox, -1);
     token_release(renewal->old);
     token_release(renewal->token);
     session_release(renewal->session);
@@ -93,6 +94,18 @@ static void renew_streams(Task *task) {
     scheduler_post_to_loop(session->services->scheduler, task);
 }
 
+// As urgent as a login's event: it comes before that world's next request or tick. With no world,
+// it only keeps the old token for the loop.
+static void post_renewal(Session *session, HostedWorld *hosted, Token *old, bool rights_differ) {
+    Renewal *renewal = memory_allocate(sizeof *renewal);
+    *renewal =
+        (Renewal){{renew_streams}, hosted, session, token_retain(old), token_retain(session->token),
+                  rights_differ};
+    session_retain(session);
+    outbox_pin(session->outbox, 1);
+    hosted ? actor_post_urgent(&hosted->actor, &renewal->task) : renew_streams(&renewal->task);
+}
+
 // For another token of the same player. Takes over the reference, unless it is refused.
 static const char *renew(Session *session, Token *token, size_t most) {
     Token *old = session->token;
@@ -101,28 +114,21 @@ static const char *renew(Session *session, Token *token, size_t most) {
     if (refusal) return refusal;
     if (!session->paying_token) session->paying_token = token_retain(old);
     session->token = token;
-    session_retain(session);
-    HostedWorld *hosted = worlds_find(session->services->worlds, token_world(token));
-    Renewal *renewal = memory_allocate(sizeof *renewal);
-    *renewal = (Renewal){{renew_streams},
-                         hosted,
-                         session,
-                         old,
-                         token_retain(token),
-                         !tokens_have_same_rights(old, token)};
-    session->owned.rights_version += renewal->rights_differ;
+    bool rights_differ = !tokens_have_same_rights(old, token);
+    session->owned.rights_version += rights_differ;
     // Its streams are read again without its waiting for that, so it pays ahead.
-    if (renewal->rights_differ) {
+    if (rights_differ) {
         session->unpaid_visits +=
             (int64_t)session_account(session)->request_bytes * VISITS_A_KEPT_BYTE;
     }
-    // As urgent as a login's event: it comes before that world's next request or tick.
-    if (hosted) {
-        actor_post_urgent(&hosted->actor, &renewal->task);
-    } else {
-        renew_streams(&renewal->task);
-    }
-    hosted_release(hosted);
+    WorldList worlds = {0};
+    outbox_pin(session->outbox, 1);
+    outbox_list_worlds(session->outbox, &worlds);
+    vector_each (hosted, &worlds) post_renewal(session, *hosted, old, rights_differ);
+    post_renewal(session, NULL, old, rights_differ);
+    outbox_pin(session->outbox, -1);
+    world_list_free(&worlds);
+    token_release(old);
     return NULL;
 }
 

@@ -18,9 +18,10 @@ enum {
     FOR_PLAYERS = 1 << 8,
     AT_WRITER = 1 << 9, // A replica forwards it, as it does those that write.
     ON_LOOP = 1 << 10,  // Runs on the loop, so it may call the host.
+    IN_PAST = 1 << 11,  // With `at`, it runs on the world of that tick, and at the writer.
 };
 
-enum { MAX_PARAMS = 16 };
+enum { MAX_PARAMS = 20 };
 
 typedef struct Param {
     ParamId id;

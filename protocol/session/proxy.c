@@ -160,6 +160,7 @@ static void read_call(Proxies *self, Peer *peer, Reader *in) {
     Arena arena = {0};
     Policy policy = {.role = role, .worlds = take_optional_names(in, &arena)};
     policy.sees.components = take_optional_names(in, &arena);
+    policy.past_seconds = take_f64(in);
     arena_free(&arena);
     size_t size = 0;
     const char *text = take_list(in, 1, &size);

@@ -2,6 +2,7 @@
 // workers run, and each subsystem says which threads may use it.
 #pragma once
 
+#include "protocol/past/archive.h"
 #include "protocol/replication/forwarder.h"
 #include "protocol/replication/publisher.h"
 #include "protocol/session/transfers.h"
@@ -29,6 +30,7 @@ typedef struct Services {
     Worlds *worlds;
     Tokens *tokens;
     Transfers *transfers;
+    Archive *archive;
     Storage *storage;     // With --data.
     Publisher *publisher; // On a writer with replicas.
     Follower *follower;   // These two on a replica.

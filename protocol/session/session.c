@@ -172,7 +172,7 @@ static bool claim(Session *session) {
 
 // A call that is under way goes on in its world.
 static Actor *place_to_resume(const Session *session) {
-    return session->method && session->call.hosted ? &session->call.hosted->actor : NULL;
+    return session->method ? call_place(&session->call) : NULL;
 }
 
 static void wake(Waiter *waiter) {

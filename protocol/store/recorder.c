@@ -3,7 +3,7 @@
 #include "protocol/codec/definition.h"
 #include "protocol/world/systems.h"
 
-enum { HAS_SCRIPTS = 1, HAS_CLOCK = 2, HAS_LEDGERS = 4 };
+enum { HAS_SCRIPTS = 1, HAS_CLOCK = 2, HAS_LEDGERS = 4, HAS_RETAIN = 8 };
 
 void recorder_init(Recorder *recorder, const HostedWorld *hosted, RecorderUse use) {
     *recorder = (Recorder){hosted, use};
@@ -14,26 +14,47 @@ void recorder_free(Recorder *recorder) {
     changeset_writer_free(&recorder->writer);
 }
 
+// A replica runs no scripts, so it needs no ledgers either.
+static bool has_scripts(const Recorder *recorder) {
+    return recorder->use != FOR_REPLICAS;
+}
+
+static LedgerReader ledger_reader(const Recorder *recorder) {
+    return recorder->use == FOR_THE_STORE ? READER_STORE : READER_PAST;
+}
+
+static bool ledgers_differ(const Recorder *recorder) {
+    return has_scripts(recorder) &&
+           ledgers_have_changes(recorder->hosted->world, ledger_reader(recorder));
+}
+
 bool recorder_is_behind(const Recorder *recorder) {
     const HostedWorld *hosted = recorder->hosted;
     return changeset_writer_is_behind(&recorder->writer) || hosted->rate != recorder->rate ||
-           hosted->dt != recorder->dt || systems_version(hosted) != recorder->systems_version ||
-           (recorder->use == FOR_THE_STORE && ledgers_have_changes(hosted->world));
+           hosted->dt != recorder->dt || hosted->retain != recorder->retain ||
+           systems_version(hosted) != recorder->systems_version || ledgers_differ(recorder);
+}
+
+static void note_settings(Recorder *recorder) {
+    const HostedWorld *hosted = recorder->hosted;
+    recorder->systems_version = systems_version(hosted);
+    recorder->rate = hosted->rate;
+    recorder->dt = hosted->dt;
+    recorder->retain = hosted->retain;
+    if (has_scripts(recorder)) ledgers_forget_changes(hosted->world, ledger_reader(recorder));
 }
 
 void recorder_skip(Recorder *recorder) {
     changeset_writer_skip(&recorder->writer);
-    recorder->systems_version = systems_version(recorder->hosted);
-    recorder->rate = recorder->hosted->rate;
-    recorder->dt = recorder->hosted->dt;
-    if (recorder->use == FOR_THE_STORE) ledgers_forget_changes(recorder->hosted->world);
+    note_settings(recorder);
 }
 
-static void put_scripts(Buffer *out, const HostedWorld *hosted) {
+static void put_scripts(Buffer *out, const Recorder *recorder) {
+    Origin least = recorder->use == FOR_THE_STORE ? ORIGIN_WIRE : ORIGIN_SCRIPT;
     size_t list = open_list(out), count = 0;
     const HostedSystem *system = NULL;
-    for (size_t place = 0; (system = systems_at(hosted, place)); place++) {
-        if (system->origin != ORIGIN_WIRE) continue;
+    for (size_t place = 0; (system = systems_at(recorder->hosted, place)); place++) {
+        if (system->origin < least) continue;
         put_text(out, system->name);
         put_text(out, system->source);
         count++;
@@ -41,49 +62,99 @@ static void put_scripts(Buffer *out, const HostedWorld *hosted) {
     close_list(out, list, count);
 }
 
-bool recorder_write(Recorder *recorder, Buffer *out, ChangesetOptions options) {
+static bool write_recording(Recorder *recorder, Buffer *out, ChangesetOptions options) {
     const HostedWorld *hosted = recorder->hosted;
     options.rate = hosted->rate;
     options.dt = hosted->dt;
-    options.ephemeral = recorder->use == FOR_THE_STORE ? &hosted->ephemeral : NULL;
+    options.ephemeral = recorder->use == FOR_REPLICAS ? NULL : &hosted->ephemeral;
+    options.omits_ephemeral = recorder->use == FOR_THE_STORE;
     bool is_snapshot = changeset_write(&recorder->writer, out, options);
-    bool with_scripts = recorder->use == FOR_THE_STORE &&
+    bool with_scripts = has_scripts(recorder) &&
                         (is_snapshot || systems_version(hosted) != recorder->systems_version);
-    bool with_ledgers =
-        recorder->use == FOR_THE_STORE && (is_snapshot || ledgers_have_changes(hosted->world));
-    put_u32(out, with_scripts * HAS_SCRIPTS | HAS_CLOCK | with_ledgers * HAS_LEDGERS);
-    if (with_scripts) put_scripts(out, hosted);
+    bool with_ledgers = (is_snapshot && has_scripts(recorder)) || ledgers_differ(recorder);
+    bool with_retain =
+        is_snapshot ? hosted->retain > 0 || hosted->is_fork : hosted->retain != recorder->retain;
+    put_u32(out, with_scripts * HAS_SCRIPTS | HAS_CLOCK | with_ledgers * HAS_LEDGERS |
+                     with_retain * HAS_RETAIN);
+    if (with_scripts) put_scripts(out, recorder);
     clock_write(out, hosted->world);
-    if (with_ledgers) ledgers_write(out, hosted->world, is_snapshot);
-    recorder_skip(recorder);
+    if (with_ledgers) ledgers_write(out, hosted->world, ledger_reader(recorder), is_snapshot);
+    if (with_retain) {
+        put_f64(out, hosted->retain);
+        put_u32(out, hosted->is_fork);
+    }
     return is_snapshot;
 }
 
-static void read_scripts(Reader *in, HostedWorld *hosted) {
+bool recorder_write(Recorder *recorder, Buffer *out, ChangesetOptions options) {
+    bool is_snapshot = write_recording(recorder, out, options);
+    note_settings(recorder);
+    return is_snapshot;
+}
+
+void recording_write_snapshot(const HostedWorld *hosted, RecorderUse use, Buffer *out) {
+    Recorder recorder;
+    recorder_init(&recorder, hosted, use);
+    write_recording(&recorder, out, (ChangesetOptions){0});
+    recorder_free(&recorder);
+}
+
+static Reader take_scripts(Reader *in) {
+    const char *start = in->at;
     Arena arena = {0};
-    systems_remove_all(hosted, ORIGIN_WIRE);
     for (uint32_t left = take_u32(in); left-- && !in->damaged;) {
-        const char *name = take_text(in, &arena), *source = take_text(in, &arena);
-        if (require(in, world_name_valid(name) && !systems_find(hosted, name))) {
-            systems_restore(hosted, name, source);
-        }
+        require(in, world_name_valid(take_text(in, &arena)));
+        take_list(in, 1, &(size_t){0});
+    }
+    arena_free(&arena);
+    return (Reader){start, in->at};
+}
+
+void recording_restore_scripts(Reader scripts, HostedWorld *hosted) {
+    Arena arena = {0};
+    for (uint32_t left = take_u32(&scripts); left--;) {
+        const char *name = take_text(&scripts, &arena), *source = take_text(&scripts, &arena);
+        if (!systems_find(hosted, name)) systems_restore(hosted, name, source);
     }
     arena_free(&arena);
 }
 
+RecordedSettings recording_read(Reader *in, Restorer *restorer, wd_world *world,
+                                bool with_ledgers) {
+    RecordedSettings settings = {0};
+    const ChangesetHead *head = &settings.head;
+    if (!require(in, changeset_peek_head(*in, &settings.head) && head->rate >= 0 &&
+                         head->rate <= MAX_RATE && head->dt >= 0))
+        return settings;
+    restorer_apply(restorer, in);
+    uint32_t flags = take_u32(in);
+    if (flags & HAS_SCRIPTS) settings.scripts = take_scripts(in);
+    if (flags & HAS_CLOCK) {
+        clock_read(in, world);
+    } else {
+        clock_assume(world, (double)head->tick * tick_seconds(head->rate, head->dt));
+    }
+    if (flags & HAS_LEDGERS) ledgers_read(in, with_ledgers ? world : NULL);
+    settings.has_retain = flags & HAS_RETAIN || head->flags & CHANGESET_IS_SNAPSHOT;
+    if (flags & HAS_RETAIN) {
+        settings.retain = take_f64(in);
+        settings.is_fork = take_u32(in);
+    }
+    require(in, flags < 2 * HAS_RETAIN && settings.retain >= 0 && isfinite(settings.retain));
+    return settings;
+}
+
 bool recording_apply(HostedWorld *hosted, Restorer *restorer, const void *bytes, size_t size) {
     Reader in = reader_of(bytes, size);
-    ChangesetHead head;
-    if (!changeset_peek_head(in, &head) ||
-        !(head.rate >= 0 && head.rate <= MAX_RATE && head.dt >= 0))
-        return false;
-    hosted->dt = head.dt;
-    hosted_set_rate(hosted, head.rate);
-    restorer_apply(restorer, &in);
-    uint32_t flags = take_u32(&in);
-    if (flags & HAS_SCRIPTS) read_scripts(&in, hosted);
-    flags &HAS_CLOCK ? clock_read(&in, hosted->world)
-                     : clock_assume(hosted->world, (double)head.tick * hosted_dt(hosted));
-    if (flags & HAS_LEDGERS) ledgers_read(&in, hosted->world);
-    return require(&in, flags < 2 * HAS_LEDGERS && in.at == in.end);
+    RecordedSettings settings = recording_read(&in, restorer, hosted->world, true);
+    if (!require(&in, in.at == in.end)) return false;
+    hosted->dt = settings.head.dt;
+    hosted_set_rate(hosted, settings.head.rate);
+    if (settings.has_retain) {
+        hosted->retain = settings.retain;
+        hosted->is_fork = settings.is_fork;
+    }
+    if (settings.scripts.at) systems_remove_all(hosted, ORIGIN_WIRE);
+    recording_restore_scripts(settings.scripts, hosted);
+    return true;
 }

@@ -6,8 +6,10 @@
 //   1  a list of (text of the name, text of the source) of all scripts from the wire, in order
 //   2  the clock (core/snapshot/ledgers.h)
 //   4  the ledgers, likewise
+//   8  f64 seconds of the past that the world retains, and a u32 whether it is a fork
 //
-// Format 1 of the store has only the first. Its worlds' time is taken to be their ticks times `dt`.
+// Format 1 of the store has only the first, and its worlds' time is taken to be their ticks times
+// `dt`. Format 2 lacks the last. A snapshot without that retains nothing, and is no fork.
 #pragma once
 
 #include "core/snapshot/changeset.h"
@@ -19,6 +21,7 @@
 typedef enum RecorderUse {
     FOR_THE_STORE, // With scripts and ledgers, and without the values of ephemeral entities.
     FOR_REPLICAS,  // The other way round.
+    FOR_THE_PAST,  // With all that a fork needs: those values, timers, ttls, and every script.
 } RecorderUse;
 
 // One reader's place in a hosted world. It belongs to that world's turn.
@@ -26,8 +29,8 @@ typedef struct Recorder {
     const HostedWorld *hosted;
     RecorderUse use;
     ChangesetWriter writer;
-    uint64_t systems_version; // These three as of the last changeset.
-    double rate, dt;
+    uint64_t systems_version; // The rest is as of the last changeset.
+    double rate, dt, retain;
 } Recorder;
 
 void recorder_init(Recorder *recorder, const HostedWorld *hosted, RecorderUse use);
@@ -37,6 +40,21 @@ bool recorder_is_behind(const Recorder *recorder);
 void recorder_skip(Recorder *recorder);
 // As changeset_write. It fills in the options that come from the world.
 bool recorder_write(Recorder *recorder, Buffer *out, ChangesetOptions options);
+// A snapshot that moves no reader on.
+void recording_write_snapshot(const HostedWorld *hosted, RecorderUse use, Buffer *out);
 
-// Applies what a recorder wrote. If that does not fit, the world is only good for closing.
+// What a recording says besides the world's contents.
+typedef struct RecordedSettings {
+    ChangesetHead head;
+    Reader scripts; // Their list. All zeros if they are as they were.
+    bool has_retain, is_fork;
+    double retain;
+} RecordedSettings;
+
+// Applies what a recorder wrote to the restorer's world. If that does not fit, the reader is
+// damaged and the world is only good for destroying.
+RecordedSettings recording_read(Reader *in, Restorer *restorer, wd_world *world, bool with_ledgers);
+// Adds those that the world has no system of that name for, without running them.
+void recording_restore_scripts(Reader scripts, HostedWorld *hosted);
+// Both of those, and the settings. False if it does not fit.
 bool recording_apply(HostedWorld *hosted, Restorer *restorer, const void *bytes, size_t size);

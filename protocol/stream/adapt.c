@@ -47,9 +47,11 @@ void streams_change_policy(Streams *streams, Outbox *outbox, const Policy *polic
     outbox_list(outbox, streams->hosted, &deliveries);
     vector_each (delivery, &deliveries) {
         Stream *stream = CONTAINER_OF(*delivery, Stream, delivery);
-        wd_error error;
+        Failure failure;
         stream->subscriber.policy = policy;
-        if (differs && start_afresh(stream, &error) != WD_OK) stream_end(stream, &error);
+        if ((streams->hosted->source && policy_check_past(policy, &failure, NULL) != WD_OK) ||
+            (differs && start_afresh(stream, &failure.error) != WD_OK))
+            stream_end(stream, &failure.error);
     }
     vector_free(&deliveries);
 }

@@ -28,7 +28,8 @@ bool streams_hold_tick(WorldObserver *observer, uint64_t now_ns) {
     bool is_held = false;
     for (size_t place = streams->lossless_count ? streams->list.count : 0; place--;) {
         Stream *stream = streams->list.items[place];
-        if (!stream->lossless || stream->state != STREAM_STARTED) continue;
+        if (!stream->lossless || stream->state != STREAM_STARTED || stream_is_paused(stream))
+            continue;
         // A replica's next boundary may be of any tick, the present one included.
         bool may_be_due =
             wants_tick(stream, next_tick) || streams->hosted->observers[OBSERVER_REPLICA];
@@ -87,14 +88,10 @@ void streams_pass_boundary(WorldObserver *observer) {
     // Backwards, since a stream that ends gives its place to the last.
     for (size_t place = streams->list.count; place--;) {
         Stream *stream = streams->list.items[place];
-        if (hosted->rate == 0 && !stream->subscriber.quota.is_trusted)
+        if (hosted->rate == 0 && !hosted->source && !stream->subscriber.quota.is_trusted)
             account_step(stream->subscriber.account, tick);
-        if (stream->moving_to) {
-            subscription_release(stream->moved_to, false);
-            stream->moved_to = stream->moving_to;
-            stream->moving_to = NULL;
-        }
-        if (stream->state != STREAM_STARTED) continue;
+        stream_begin_move(stream);
+        if (stream->state != STREAM_STARTED || stream_is_paused(stream)) continue;
         bool is_due = wants_tick(stream, tick);
         RoundResult result = !has_room_at_boundary(streams, stream, is_due) ? ROUND_NO_ROOM
                              : is_due ? add_to_round(streams, &round, stream)
@@ -115,8 +112,9 @@ static int64_t start_announced(Streams *streams) {
     for (size_t place = 0; place < streams->unstarted.count;) {
         Stream *stream = streams->unstarted.items[place];
         Round round = round_begin(streams->hosted);
-        RoundResult result =
-            stream->state == STREAM_NEW ? ROUND_NO_ROOM : round_add(&round, stream);
+        bool is_ready = stream->state != STREAM_NEW &&
+                        (!stream->has_had_frames || delivery_has_room(&stream->delivery, true));
+        RoundResult result = is_ready ? round_add(&round, stream) : ROUND_NO_ROOM;
         if (result == ROUND_SERVED) {
             vector_erase(&streams->unstarted, place, 1);
             stream->state = STREAM_STARTED;
@@ -146,6 +144,7 @@ void streams_catch_up(Streams *streams) {
     line_up(streams);
     for (size_t place = streams->list.count; place--;) {
         Stream *stream = streams->list.items[place];
+        if (stream->state != STREAM_STARTED || stream_is_paused(stream)) continue;
         bool is_ready = may_send && stream->skipped &&
                         wants_tick(stream, wd_world_tick_count(hosted->world)) &&
                         delivery_has_room(&stream->delivery, true);

@@ -1,6 +1,8 @@
 #include "protocol/stream/cursor.h"
 
+#include <inttypes.h>
 #include <openssl/evp.h>
+#include <stdio.h>
 
 static const char DIGITS[] = "0123456789abcdef";
 
@@ -59,7 +61,17 @@ void cursor_write(char text[MAX_CURSOR_LENGTH + 1], const SharedSubscription *su
                   Cursor cursor) {
     const EventBacklog *backlog = subscription->options.backlog;
     write_block(text, subscription->all, subscription->hash, cursor.stamp);
-    if (backlog) write_block(text + BLOCK_LENGTH, subscription->all, backlog->serial, cursor.heard);
+    if (subscription->all->hosted->source) {
+        snprintf(text + BLOCK_LENGTH, BLOCK_LENGTH + 1, "@%" PRIu64,
+                 wd_world_tick_count(subscription->world));
+    } else if (backlog) {
+        write_block(text + BLOCK_LENGTH, subscription->all, backlog->serial, cursor.heard);
+    }
+}
+
+uint64_t cursor_past_tick(const char *text) {
+    bool is_past = strspn(text, DIGITS) == BLOCK_LENGTH && text[BLOCK_LENGTH] == '@';
+    return is_past ? strtoull(text + BLOCK_LENGTH + 1, NULL, 10) : 0;
 }
 
 // Sets `*count` if that owner gave the block, when the count was at most `latest`.

@@ -6,6 +6,8 @@
 //
 // A stream with events has a second block, for their count. That one is tied to the backlog alone,
 // so events go on from it when the rows must start again.
+//
+// A playback's cursor has "@" and its tick after the first block. That is all that resuming needs.
 #pragma once
 
 #include "protocol/stream/subscription.h"
@@ -19,6 +21,9 @@ void cursor_write(char text[MAX_CURSOR_LENGTH + 1], const SharedSubscription *su
 // Where a new stream starts. `text` is the cursor that it resumes from, or NULL. If that says
 // nothing of the events, nobody knows how many were missed, and it counts as one.
 Cursor cursor_read(const char *text, const SharedSubscription *subscription);
+
+// The tick in a playback's cursor. Zero for any other text.
+uint64_t cursor_past_tick(const char *text);
 
 // Tells one frame's cursor from another's, for acknowledgements.
 static inline uint64_t cursor_fingerprint(const char *text) {

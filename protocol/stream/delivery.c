@@ -27,6 +27,25 @@ void delivery_remove(Delivery *delivery) {
     ack_window_free(&delivery->window);
 }
 
+bool delivery_leave(Delivery *delivery, HostedWorld *to, bool is_unasked, Task *arrival) {
+    Outbox *outbox = delivery->outbox;
+    mutex_lock(&outbox->mutex);
+    bool leaves = !outbox->is_closed && !(is_unasked && outbox->pin_count);
+    if (leaves) {
+        delivery->hosted = to;
+        delivery->is_arriving = true;
+        actor_post_urgent(&to->actor, arrival);
+    }
+    mutex_unlock(&outbox->mutex);
+    return leaves;
+}
+
+void delivery_arrive(Delivery *delivery) {
+    mutex_lock(&delivery->outbox->mutex);
+    delivery->is_arriving = false;
+    mutex_unlock(&delivery->outbox->mutex);
+}
+
 // Only an automatic window looks at it.
 static uint64_t window_time_ns(const Delivery *delivery) {
     return delivery->window.size == AUTO_WINDOW ? hosted_now_ns(delivery->hosted) : 0;
@@ -110,7 +129,7 @@ static size_t send_part(Delivery *delivery) {
         delivery->account->frame_bytes -= wire_bytes;
     }
     size_t size = out->size - size_before;
-    delivery->hosted->sent_bytes += size;
+    hosted_live(delivery->hosted)->sent_bytes += size;
     if (delivery->visits_a_second) charge_part(delivery, size, stream_count);
     outbox_end_lines(delivery->outbox, out);
     return size;
@@ -167,17 +186,32 @@ HostedWorld *outbox_find_world(Outbox *outbox, uint64_t id) {
     return hosted;
 }
 
-void outbox_list_worlds(Outbox *outbox, WorldList *worlds) {
+void outbox_pin(Outbox *outbox, int change) {
     mutex_lock(&outbox->mutex);
-    map_each (entry, &outbox->deliveries)
-        vector_push(worlds, hosted_retain(((Delivery *)entry->pointer)->hosted));
+    outbox->pin_count += change;
     mutex_unlock(&outbox->mutex);
+}
+
+void outbox_list_worlds(Outbox *outbox, WorldList *worlds) {
+    Map listed = {0};
+    mutex_lock(&outbox->mutex);
+    map_each (entry, &outbox->deliveries) {
+        HostedWorld *hosted = ((Delivery *)entry->pointer)->hosted;
+        if (!map_ensure(&listed, (uintptr_t)hosted)->value++)
+            vector_push(worlds, hosted_retain(hosted));
+    }
+    mutex_unlock(&outbox->mutex);
+    map_free(&listed);
+}
+
+static bool is_in(const Delivery *delivery, const HostedWorld *hosted) {
+    return delivery->hosted == hosted && !delivery->is_arriving;
 }
 
 Delivery *outbox_find(Outbox *outbox, const HostedWorld *hosted, uint64_t id) {
     mutex_lock(&outbox->mutex);
     Delivery *delivery = map_get_pointer(&outbox->deliveries, id);
-    if (delivery && delivery->hosted != hosted) delivery = NULL;
+    if (delivery && !is_in(delivery, hosted)) delivery = NULL;
     mutex_unlock(&outbox->mutex);
     return delivery;
 }
@@ -185,7 +219,7 @@ Delivery *outbox_find(Outbox *outbox, const HostedWorld *hosted, uint64_t id) {
 void outbox_list(Outbox *outbox, const HostedWorld *hosted, Deliveries *deliveries) {
     mutex_lock(&outbox->mutex);
     map_each (entry, &outbox->deliveries) {
-        if (((Delivery *)entry->pointer)->hosted == hosted) vector_push(deliveries, entry->pointer);
+        if (is_in(entry->pointer, hosted)) vector_push(deliveries, entry->pointer);
     }
     mutex_unlock(&outbox->mutex);
 }

@@ -57,12 +57,13 @@ typedef struct FramePart {
 // frame_write_part, frame_unencoded_bytes and frame_abandon. Only `cursor`, `stream_count` and
 // `wire_bytes` may be read without the mutex.
 typedef struct Frame {
-    HostedWorld *hosted; // Which ends its streams before it goes.
+    HostedWorld *hosted; // The live one, which outlasts its streams.
     Mutex mutex;
     size_t stream_count, readers; // All that it is for, and those that are not done with it.
     size_t bytes;                 // As counted in the daemon's usage, without its parts.
     size_t wire_bytes;            // About what it will be once it is encoded.
     uint64_t tick;
+    int64_t played_us; // When that ran, if it is of the past.
     bool reset, columns;
     int decimals;
     char cursor[MAX_CURSOR_LENGTH + 1];

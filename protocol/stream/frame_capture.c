@@ -260,7 +260,8 @@ static wd_status check_limits(const Capture *capture) {
 wd_status frame_create(const FrameOrder *order, Budget *budget, Frame **result,
                        size_t *wire_bytes) {
     const SharedSubscription *subscription = order->subscription;
-    Capture capture = {{.hosted = subscription->all->hosted,
+    Capture capture = {{.hosted = hosted_live(subscription->all->hosted),
+                        .played_us = subscription->all->hosted->played_us,
                         .tick = wd_world_tick_count(subscription->world),
                         .reset = !subscription_reaches(order->before, order->since.stamp),
                         .columns = subscription->options.columns,

@@ -1,4 +1,5 @@
 // Cutting a frame into parts of JSON.
+#include "core/base/timestamp.h"
 #include "protocol/codec/encode.h"
 #include "protocol/stream/frame.h"
 #include "protocol/world/scratch.h"
@@ -272,6 +273,11 @@ void frame_encode_part(Frame *frame, Buffer *out) {
     buffer_reserve(out, MIN(1024 + 2 * frame->bytes, PART_ROOM + 1024));
     buffer_text(out, "\"tick\":");
     write_natural(out, frame->tick);
+    if (frame->played_us) {
+        buffer_text(out, ",\"past\":\"");
+        timestamp_write(out, frame->played_us);
+        buffer_char(out, '"');
+    }
     if (frame->reset && !frame->parts.count) buffer_text(out, ",\"reset\":true");
     if (frame->events_lost && !frame->parts.count)
         write_natural_member(out, "events_lost", frame->events_lost);

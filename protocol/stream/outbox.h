@@ -82,7 +82,7 @@ uint64_t outbox_stalled_since_ns(Outbox *outbox);
 typedef struct Delivery {
     // Constant.
     Outbox *outbox;
-    HostedWorld *hosted;
+    HostedWorld *hosted;    // But for delivery_leave.
     Account *account;       // Holds the frame that is being sent.
     size_t visits_a_second; // At which it is charged for what is sent; or zero.
     uint64_t id;
@@ -92,6 +92,7 @@ typedef struct Delivery {
     uint64_t skipped; // For its first part to tell.
     AckWindow window;
     bool wants_room;
+    bool is_arriving; // Its world has yet to take it in.
 } Delivery;
 
 typedef VECTOR(Delivery *) Deliveries;
@@ -99,6 +100,11 @@ typedef VECTOR(Delivery *) Deliveries;
 // Give it an outbox, a world, an account, its rate and a window's size. This gives it its id.
 void delivery_add(Delivery *delivery);
 void delivery_remove(Delivery *delivery);
+// For one that goes to another world. The first is false if its connection is closing; or, if it
+// `is_unasked`, while the outbox is pinned. Otherwise `arrival` is posted there, as an urgent task,
+// and calls the second.
+bool delivery_leave(Delivery *delivery, HostedWorld *to, bool is_unasked, Task *arrival);
+void delivery_arrive(Delivery *delivery);
 // Whether it can take a frame. If not, with `wake`, its world is woken once it can.
 bool delivery_has_room(Delivery *delivery, bool wake);
 // Whether its last frame has parts left.
@@ -115,7 +121,9 @@ size_t outbox_stream_count(Outbox *outbox);
 bool outbox_acknowledge(Outbox *outbox, uint64_t id, const char *cursor, HostedWorld **waiting);
 // A reference to the world of a stream, or NULL.
 HostedWorld *outbox_find_world(Outbox *outbox, uint64_t id);
-// Appends a reference to the world of each stream.
+// While the changes add up to more than zero, each stream stays in its world, unless it seeks.
+void outbox_pin(Outbox *outbox, int change);
+// Appends a reference to each world that has any of its streams.
 void outbox_list_worlds(Outbox *outbox, WorldList *worlds);
 // These two are for the turn of that world. The first may give NULL.
 Delivery *outbox_find(Outbox *outbox, const HostedWorld *hosted, uint64_t id);

@@ -30,6 +30,7 @@ struct Outbox {
     size_t reply_room_bytes;
 
     Map deliveries; // By id.
+    int pin_count;
     uint64_t last_id, last_frame_round;
     // A delivery with a frame is in just one of the first two.
     Deliveries starting; // Their first parts come before anything else that is added.

@@ -193,6 +193,10 @@ void stream_request_keep(StreamRequest *request, const Json *params, const Saved
     request->params = (KeptJson){buffer_string(&text), bindings};
 }
 
+StreamRequest stream_request_copy(const StreamRequest *request) {
+    return (StreamRequest){kept_json_copy(&request->params), kept_json_copy(&request->within)};
+}
+
 void stream_request_free(StreamRequest *request) {
     kept_json_free(&request->params);
     kept_json_free(&request->within);
@@ -216,13 +220,16 @@ wd_status stream_request_read_again(const StreamRequest *request, HostedWorld *h
     Failure failure;
     JsonDocument document = {0};
     Decoder decoder = decoder_of(hosted->world, hosted->name, &arena, &failure);
-    policy_restrict(policy, hosted->settings->limits, &decoder);
+    Visibility sees = {0};
+    hosted->source ? policy_restrict_apart(policy, hosted->settings->limits, &decoder, &sees)
+                   : policy_restrict(policy, hosted->settings->limits, &decoder);
     const Json *params = kept_json_open(&request->params, &decoder, &document);
     wd_status status = subscription_read(hosted, &decoder, policy, params, NULL, subscription);
     kept_json_close(&decoder, &document);
     if (status == WD_OK && request->within.text)
         status = move_again(request, &decoder, subscription);
     if (status != WD_OK) *error = failure.error;
+    sight_release(sees.sight);
     arena_free(&arena);
     return status;
 }

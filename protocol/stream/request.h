@@ -1,5 +1,5 @@
-// What a stream asks for: from the params of stream.subscribe to a subscription. A stream that is
-// to outlast an alter, or a change of its rights, keeps them to be read again.
+// What a stream asks for: from the params of stream.subscribe to a subscription. A stream keeps
+// them, to be read again after an alter, a change of its rights, or a seek.
 //
 // All of this belongs to the world's turn.
 #pragma once
@@ -26,6 +26,7 @@ typedef struct StreamRequest {
 // Takes over the bindings of reading the params. `registered` may be NULL.
 void stream_request_keep(StreamRequest *request, const Json *params, const SavedQuery *registered,
                          Map bindings);
+StreamRequest stream_request_copy(const StreamRequest *request);
 void stream_request_free(StreamRequest *request);
 
 // For the world and the policy as they are now.

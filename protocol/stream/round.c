@@ -61,6 +61,7 @@ static void serve(Round *round, Stream *stream, size_t place, bool is_maker) {
         stream->moved_to = NULL;
     }
     stream->cursor = made->now;
+    stream->tick = wd_world_tick_count(round->hosted->world);
     stream->skipped = stream->wanted_bytes = 0;
 }
 

@@ -27,11 +27,36 @@ void streams_attach(HostedWorld *hosted) {
     hosted->observers[OBSERVER_STREAMS] = &streams->observer;
 }
 
+void stream_attach(Stream *stream) {
+    HostedWorld *hosted = stream->delivery.hosted;
+    Streams *streams = streams_of(hosted);
+    assert(actor_is_mine(&hosted->actor));
+    stream->place = streams->list.count;
+    vector_push(&streams->list, stream);
+    if (stream->state != STREAM_STARTED) vector_push(&streams->unstarted, stream);
+    streams->lossless_count += stream->lossless;
+    hosted->stream_count++;
+    if (hosted->source) stream->subscriber.account->past_stream_count++;
+}
+
+void stream_detach(Stream *stream) {
+    HostedWorld *hosted = stream->delivery.hosted;
+    Streams *streams = streams_of(hosted);
+    assert(streams->list.items[stream->place] == stream);
+    if (stream->state != STREAM_STARTED) vector_remove(&streams->unstarted, stream);
+    Stream *last = vector_pop(&streams->list);
+    streams->list.items[last->place = stream->place] = last;
+    streams->lossless_count -= stream->lossless;
+    streams->has_lost_streams = true;
+    hosted->stream_count--;
+    if (!hosted->source) return;
+    stream->subscriber.account->past_stream_count--;
+    actor_wake(&hosted->actor); // So that it closes.
+}
+
 Stream *stream_create(Subscriber subscriber, SharedSubscription *subscription, const char *source,
                       size_t window, bool lossless) {
     HostedWorld *hosted = subscription->all->hosted;
-    Streams *streams = streams_of(hosted);
-    assert(actor_is_mine(&hosted->actor));
     Stream *stream = memory_allocate(sizeof *stream);
     *stream =
         (Stream){.delivery = {subscriber.outbox, hosted, subscriber.account,
@@ -40,12 +65,9 @@ Stream *stream_create(Subscriber subscriber, SharedSubscription *subscription, c
                  .subscriber = subscriber,
                  .subscription = subscription,
                  .source = memory_duplicate_text(source),
-                 .place = streams->list.count,
+                 .speed = 1,
                  .lossless = lossless};
-    vector_push(&streams->list, stream);
-    vector_push(&streams->unstarted, stream);
-    streams->lossless_count += lossless;
-    hosted->stream_count++;
+    stream_attach(stream);
     subscriber.account->stream_count++;
     delivery_add(&stream->delivery);
     return stream;
@@ -57,16 +79,7 @@ Stream *stream_find(const HostedWorld *hosted, Outbox *outbox, uint64_t id) {
 }
 
 void stream_destroy(Stream *stream, bool linger) {
-    HostedWorld *hosted = stream->delivery.hosted;
-    Streams *streams = streams_of(hosted);
-    assert(streams->list.items[stream->place] == stream);
-
-    if (stream->state != STREAM_STARTED) vector_remove(&streams->unstarted, stream);
-    Stream *last = vector_pop(&streams->list);
-    streams->list.items[last->place = stream->place] = last;
-    streams->lossless_count -= stream->lossless;
-    streams->has_lost_streams = true;
-    hosted->stream_count--;
+    if (stream->subscription) stream_detach(stream);
     stream->subscriber.account->stream_count--;
     stream->subscriber.account->request_bytes -= stream->request_bytes;
     stream->subscriber.account->kept_bytes -= stream->view_bytes;
@@ -98,6 +111,33 @@ void stream_end(Stream *stream, const wd_error *error) {
 void stream_move(Stream *stream, SharedSubscription *subscription) {
     subscription_release(stream->moving_to, false);
     stream->moving_to = subscription;
+}
+
+void stream_note_lag(Stream *stream) {
+    HostedWorld *hosted = stream->delivery.hosted;
+    if (stream->state != STREAM_STARTED) return;
+    stream->skipped = MAX(stream->skipped, wd_world_tick_count(hosted->world) - stream->tick);
+    hosted->stream_lag = MAX(hosted->stream_lag, stream->skipped);
+}
+
+void stream_set_speed(Stream *stream, double speed) {
+    if (stream_is_paused(stream) && speed) stream_note_lag(stream);
+    stream->speed = speed;
+}
+
+void stream_begin_move(Stream *stream) {
+    if (!stream->moving_to) return;
+    subscription_release(stream->moved_to, false);
+    stream->moved_to = stream->moving_to;
+    stream->moving_to = NULL;
+}
+
+void stream_restart(Stream *stream) {
+    assert(stream->state == STREAM_STARTED);
+    stream_begin_move(stream);
+    stream->state = STREAM_ANNOUNCED;
+    stream->has_had_frames = true;
+    vector_push(&streams_of(stream->delivery.hosted)->unstarted, stream);
 }
 
 void streams_disconnect(Streams *streams, Outbox *outbox) {

@@ -28,16 +28,19 @@ typedef enum StreamState {
 typedef struct Stream {
     Delivery delivery;
     Subscriber subscriber;
-    SharedSubscription *subscription;
-    char *source;          // Its query, for people.
-    size_t place;          // In its world's list.
-    StreamRequest request; // Kept if it is a player's, or if it adapts...
-    bool adapts;           // ...to an alter.
-    size_t request_bytes;  // As counted in its account.
+    SharedSubscription *subscription; // NULL if the world that it was going to has refused it.
+    char *source;                     // Its query, for people.
+    size_t place;                     // In its world's list.
+    StreamRequest request;            // None if it is too long to keep.
+    bool adapts;                      // To an alter.
+    size_t request_bytes;             // As counted in its account.
 
     StreamState state;
-    Cursor cursor;    // What the client holds once it has all that was sent.
-    uint64_t skipped; // Boundaries since it last had room.
+    Cursor cursor;       // What the client holds once it has all that was sent.
+    uint64_t tick;       // The world's, then.
+    uint64_t skipped;    // Boundaries since it last had room.
+    bool has_had_frames; // Before it last started, so it may have no room for its first.
+    double speed;        // At which it plays the past. At zero it stands still, in the present too.
 
     size_t view_bytes;   // As counted in its account.
     size_t wanted_bytes; // The room that its next frame is known to need.
@@ -81,8 +84,32 @@ void stream_end(Stream *stream, const wd_error *error);
 // Takes over a reference to the subscription.
 void stream_move(Stream *stream, SharedSubscription *subscription);
 
+// Puts that in force, if there is one.
+void stream_begin_move(Stream *stream);
+void stream_set_speed(Stream *stream, double speed);
+// Gives one that has started a frame now, or as soon as it has room, with any move in force.
+void stream_restart(Stream *stream);
+
+// In a playback it is the world that stands still, and the stream goes on following that.
+static inline bool stream_is_paused(const Stream *stream) {
+    return !stream->speed && !stream->delivery.hosted->source;
+}
+
 // Destroys those of a connection that has closed.
 void streams_disconnect(Streams *streams, Outbox *outbox);
+
+// For hand_over.c. The first two put it in its world's lists, and take it out.
+void stream_attach(Stream *stream);
+void stream_detach(Stream *stream);
+// For one that may have missed ticks while it was not served.
+void stream_note_lag(Stream *stream);
+
+// hand_over.c
+
+// Sends a stream to another world of the same identity, where its request is read again. If that
+// fails, it ends. With no cursor it is new there, as after stream_create. With one it resumes, and
+// was not asked to go: see delivery_leave. False if it stays.
+bool stream_hand_over(Stream *stream, HostedWorld *to, const char *cursor);
 
 // adapt.c
 

@@ -8,23 +8,38 @@ bool world_name_valid(const char *name) {
     return length >= 1 && length < WORLD_NAME_SIZE && !name[length];
 }
 
-bool hosted_open(HostedWorld *hosted, uint64_t identity, size_t most) {
-    assert(actor_is_mine(&hosted->actor) && !hosted->world);
-    const WorldSettings *settings = hosted->settings;
-    if (!worlds_add_open(hosted->registry, hosted, most)) return false;
+wd_world *create_world(const WorldSettings *settings, uint64_t identity) {
     wd_world_desc desc = settings->limits->world;
     desc.identity = identity ? identity : platform_random(settings->platform) | 1;
-    hosted->world = wd_world_create(&desc);
+    wd_world *world = wd_world_create(&desc);
+    world_seed_schema_version(world, platform_random(settings->platform));
+    return world;
+}
+
+bool hosted_open_with(HostedWorld *hosted, wd_world *world, size_t most) {
+    assert(actor_is_mine(&hosted->actor) && !hosted->world);
+    const WorldSettings *settings = hosted->settings;
+    if (!hosted->source && !worlds_add_open(hosted->registry, hosted, most)) return false;
+    hosted->world = world;
     hosted->epoch = platform_random(settings->platform) | 1;
-    world_seed_schema_version(hosted->world, hosted->epoch);
     hosted->rate = hosted->dt = 0;
     hosted->last_tick_ns = hosted->stream_count = hosted->stream_lag = 0;
     hosted->sent_bytes = 0;
-    hosted_set_rate(hosted, settings->rate);
+    hosted->is_fork = false;
     systems_create(hosted);
+    if (hosted->source) return true;
+    hosted->retain = settings->retain;
+    hosted_set_rate(hosted, settings->rate);
     settings->on_open(settings->self, hosted);
     if (!actor_is_current(&hosted->actor)) actor_wake(&hosted->actor);
     return true;
+}
+
+bool hosted_open(HostedWorld *hosted, uint64_t identity, size_t most) {
+    wd_world *world = create_world(hosted->settings, identity);
+    if (hosted_open_with(hosted, world, most)) return true;
+    wd_world_destroy(world);
+    return false;
 }
 
 void hosted_close(HostedWorld *hosted, CloseReason reason) {
@@ -46,7 +61,7 @@ void hosted_close(HostedWorld *hosted, CloseReason reason) {
     hosted->epoch = 0;
     hosted_wake_waiters(hosted);
     if (!actor_is_current(&hosted->actor)) actor_wake(&hosted->actor); // To clear its alarm.
-    worlds_remove_open(hosted->registry, hosted);
+    if (!hosted->source) worlds_remove_open(hosted->registry, hosted);
 }
 
 void hosted_update_status(HostedWorld *hosted) {

@@ -5,6 +5,9 @@
 // must look at `world` to see whether there still is one.
 //
 // What lies above this layer hangs on a world as its observers.
+//
+// A *playback* is a world of the past that is hosted for one stream. It is in no registry, and has
+// its live world as its `source`.
 #pragma once
 
 #include "core/base/mutex.h"
@@ -45,6 +48,9 @@ typedef struct WorldObserver {
 typedef enum ObserverId {
     OBSERVER_PLAYERS,
     OBSERVER_STORE,
+    OBSERVER_PAST,
+    OBSERVER_LANDINGS,
+    OBSERVER_PLAYBACK,
     OBSERVER_FEED,
     OBSERVER_REPLICA,
     OBSERVER_STREAMS,
@@ -58,7 +64,7 @@ typedef struct WorldSettings {
     Usage *usage;
     Tokens *tokens;
     const ScriptEngine *engine; // NULL if there are no scripts.
-    double rate;                // Of a world that is not given one.
+    double rate, retain;        // Of a world that is not given them.
     bool ticks_by_itself;       // Not on a replica, nor once the daemon is stopping.
     void (*on_open)(void *self, HostedWorld *hosted); // Adds the observers.
     void *self;
@@ -81,13 +87,17 @@ struct HostedWorld {
     Worlds *registry;
     const WorldSettings *settings;
     char name[WORLD_NAME_SIZE];
+    HostedWorld *source; // NULL unless it is a playback.
 
     // These belong to its turn.
     wd_world *world; // NULL while it is closed.
     // Random, and new each time it opens. Stamps and ids mean nothing without it.
     uint64_t epoch;
     double rate;
-    double dt; // Zero while it follows the rate.
+    double dt;     // Zero while it follows the rate.
+    double retain; // Seconds of its past that are kept.
+    bool is_fork;
+    int64_t played_us; // In a playback: when its tick ran, since 1970.
     // The next tick is due at schedule_start_ns + (scheduled_ticks + 1) / rate, so none drifts.
     uint64_t schedule_start_ns, scheduled_ticks;
     bool tick_was_held;
@@ -126,11 +136,19 @@ static inline void hosted_release(HostedWorld *hosted) {
     if (hosted) actor_release(&hosted->actor);
 }
 
+// The live world that it is, or that it plays the past of.
+static inline HostedWorld *hosted_live(HostedWorld *hosted) {
+    return hosted->source ? hosted->source : hosted;
+}
+
 static inline uint64_t hosted_now_ns(const HostedWorld *hosted) {
     return platform_now_ns(hosted->settings->platform);
 }
 
 // From any thread.
+
+// An empty world with the daemon's limits. `identity` is zero for a new one.
+wd_world *create_world(const WorldSettings *settings, uint64_t identity);
 
 WorldStatus hosted_status(HostedWorld *hosted);
 Histogram hosted_tick_times(HostedWorld *hosted);
@@ -141,6 +159,8 @@ size_t hosted_count_queries(HostedWorld *hosted, uint64_t epoch, int change);
 
 // `identity` is zero for a new world. False if the daemon has `most` already.
 bool hosted_open(HostedWorld *hosted, uint64_t identity, size_t most);
+// The same with a world from create_world, which it takes over unless it fails.
+bool hosted_open_with(HostedWorld *hosted, wd_world *world, size_t most);
 void hosted_close(HostedWorld *hosted, CloseReason reason);
 // Call before anything is answered that the status should show.
 void hosted_update_status(HostedWorld *hosted);
@@ -158,6 +178,8 @@ void hosted_wake_waiters(HostedWorld *hosted);
 
 void hosted_set_rate(HostedWorld *hosted, double rate);
 double hosted_dt(const HostedWorld *hosted);
+// The same for a world with this `rate` and this `dt`.
+double tick_seconds(double rate, double dt);
 // Whether an observer, or the modules' lock, holds the next tick back.
 bool hosted_is_held(HostedWorld *hosted);
 // Runs a tick and sends its frames. `number` is the world's tick count afterwards.

@@ -158,7 +158,7 @@ wd_status systems_load(HostedWorld *hosted, Origin origin, const char *name, con
     replace_text(&system->source, source);
     replace_text(&system->call_error, NULL);
     system->error_count = system->failed_calls = system->next_handler = 0;
-    hosted->systems->version += origin == ORIGIN_WIRE;
+    hosted->systems->version++;
     return WD_OK;
 }
 
@@ -176,7 +176,7 @@ void systems_remove(HostedWorld *hosted, HostedSystem *system) {
     mutex_lock(&hosted->mutex);
     vector_remove(&hosted->systems->list, system);
     mutex_unlock(&hosted->mutex);
-    hosted->systems->version += system->origin == ORIGIN_WIRE;
+    hosted->systems->version++;
     set_script(hosted, system, NULL);
     procedures_replace(hosted, system, (Signatures){0});
     free(system->name);
@@ -262,6 +262,7 @@ static bool fall_back(HostedWorld *hosted, HostedSystem *system, const char *cau
     free(system->source);
     system->source = system->fallback;
     system->fallback = NULL;
+    hosted->systems->version++;
     if (!load_afresh(hosted, system)) return false;
     Buffer message = {0};
     buffer_format(&message, "%s; the version before runs again", cause);

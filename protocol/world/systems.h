@@ -49,7 +49,7 @@ void systems_destroy(HostedWorld *hosted);
 // In the order that they run; NULL past the last.
 HostedSystem *systems_at(const HostedWorld *hosted, size_t place);
 HostedSystem *systems_find(const HostedWorld *hosted, const char *name);
-// Moves whenever those from the wire change.
+// Moves whenever a script comes, goes or changes.
 uint64_t systems_version(const HostedWorld *hosted);
 // From any thread. `visit` may read only their status.
 void systems_each_status(HostedWorld *hosted, void (*visit)(const HostedSystem *system, void *user),

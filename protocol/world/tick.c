@@ -17,8 +17,12 @@ void hosted_set_rate(HostedWorld *hosted, double rate) {
     restart_schedule(hosted, hosted_now_ns(hosted));
 }
 
+double tick_seconds(double rate, double dt) {
+    return dt > 0 ? dt : 1 / (rate > 0 ? rate : 30);
+}
+
 double hosted_dt(const HostedWorld *hosted) {
-    return hosted->dt > 0 ? hosted->dt : 1 / (hosted->rate > 0 ? hosted->rate : 30);
+    return tick_seconds(hosted->rate, hosted->dt);
 }
 
 static bool observers_hold_tick(HostedWorld *hosted) {

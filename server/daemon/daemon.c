@@ -12,6 +12,7 @@
 #include "server/net/connection.h"
 #include "server/net/listen.h"
 #include "server/store/committer.h"
+#include "server/store/past_folder.h"
 #include "server/transport/transport.h"
 
 typedef struct Daemon {
@@ -29,9 +30,10 @@ typedef struct Daemon {
     Connections connections;
     Modules modules;
     ScriptFiles scripts;
-    Workers *workers;
-    Committer *committer; // NULL without storage.
-    Bus *bus;             // NULL without replication.
+    Workers *workers, *past_readers, *past_writers;
+    Committer *committer; // These two are NULL without storage.
+    PastFolder *past_folder;
+    Bus *bus; // NULL without replication.
     bool is_closing;
 } Daemon;
 
@@ -163,6 +165,7 @@ static bool open_worlds(Daemon *daemon) {
     if (options->bus.replica_of) return true;
     if (options->data && !(daemon->committer = committer_create(daemon->hub, options->data)))
         return false;
+    if (options->data) daemon->past_folder = past_folder_open(daemon->hub, options->data);
     bool main_is_new = hub_ensure_main(daemon->hub);
     if (!install_in_each_world(daemon, install_modules)) return false;
     if (main_is_new) {
@@ -201,6 +204,18 @@ static void guard(Daemon *daemon, bool loopback) {
     log_notice(notice);
 }
 
+static void start_workers(Daemon *daemon) {
+    const Services *services = hub_services(daemon->hub);
+    size_t count = daemon->options->threads, half = (count + 1) / 2;
+    if (!services->follower) {
+        daemon->past_readers =
+            workers_start(archive_reading(services->archive), "past-read", MAX(half, 2));
+        daemon->past_writers =
+            workers_start(archive_writing(services->archive), "past-write", half);
+    }
+    daemon->workers = workers_start(services->scheduler, "worker", count);
+}
+
 static bool start(Daemon *daemon) {
     const Options *options = daemon->options;
     const Services *services = hub_services(daemon->hub);
@@ -222,7 +237,7 @@ static bool start(Daemon *daemon) {
     Address address = listen_address(&daemon->tcp);
     guard(daemon, address.loopback);
     committer_start(daemon->committer);
-    daemon->workers = workers_start(services->scheduler, options->threads);
+    start_workers(daemon);
     uv_prepare_start(&daemon->before_poll, on_before_poll);
     uv_timer_start(&daemon->seconds, on_second, 1000, 1000);
     printf("listening on %s\n", address.text);
@@ -240,7 +255,9 @@ static bool stop(Daemon *daemon, bool started) {
     bool failed = daemon->bus && bus_has_failed(daemon->bus);
     // With the other threads gone, this one serves what is left.
     committer_stop(daemon->committer);
+    workers_stop(daemon->past_readers);
     workers_stop(daemon->workers);
+    workers_stop(daemon->past_writers);
     hub_stop(daemon->hub);
     if (daemon->bus) bus_stop(daemon->bus);
     daemon->is_closing = true;
@@ -254,6 +271,7 @@ static bool stop(Daemon *daemon, bool started) {
     if (!stored) log_line(LOG_ERROR, "stopping with changes that are not stored");
     committer_destroy(daemon->committer);
     hub_destroy(daemon->hub);
+    past_folder_close(daemon->past_folder);
     bus_destroy(daemon->bus);
     script_files_free(&daemon->scripts);
     vector_free(&daemon->modules);
@@ -279,7 +297,8 @@ int daemon_run(const Options *options) {
         .host = {daemon, back_up, install_systems},
         .engine = &LUA_ENGINE,
         .limits = options->limits,
-        .rate = options->rate});
+        .rate = options->rate,
+        .retain = options->retain});
     daemon->site = (Site){daemon->hub, &options->origins};
     daemon->connections.handler = &TRANSPORT_HANDLER;
     daemon->connections.context = &daemon->site;

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <float.h>
 #include <stdio.h>
 
 #include "core/base/text.h"
@@ -11,7 +12,7 @@
 
 enum { EXIT_USAGE = 2, MAX_THREADS = 1024 };
 
-typedef enum FlagKind { TEXT, SWITCH, RATE, ORIGIN, PATHS, COUNT, SIZE } FlagKind;
+typedef enum FlagKind { TEXT, SWITCH, RATE, SECONDS, ORIGIN, PATHS, COUNT, SIZE } FlagKind;
 
 typedef struct Flag {
     const char *name, *argument;
@@ -28,6 +29,7 @@ static const Flag FLAGS[] = {
     {"listen", "HOST:PORT", TEXT, AT(listen), "for TCP, WebSocket and HTTP; port 0 picks one"},
     {"socket", "PATH", TEXT, AT(socket), "also listen on this Unix socket"},
     {"rate", "HZ", RATE, AT(rate), "ticks a second of a new world; at 0, only world.step"},
+    {"retain", "SECONDS", SECONDS, AT(retain), "for which a new world keeps its past"},
     {"threads", "N", COUNT, AT(threads), "how many worlds may run at once", MAX_THREADS},
     {"load", "FILE", TEXT, AT(load), "a world file to seed \"main\" with, if that is new"},
     {"data", "DIR", TEXT, AT(data), "store every world in this folder"},
@@ -63,6 +65,9 @@ static const Flag FLAGS[] = {
     {"max-player-visits", "N", COUNT, AT(limits.player_visits), "rows a second, for one player"},
     {"max-once", "SIZE", SIZE, AT(limits.once_bytes), "of one caller's \"once\" keys in a world",
      UINT32_MAX},
+    {"max-past", "SIZE", SIZE, AT(limits.past_bytes), "of the pasts of all worlds"},
+    {"max-replay-memory", "SIZE", SIZE, AT(limits.replay_bytes),
+     "of all worlds rebuilt from a past"},
     {"max-world-memory", "SIZE", SIZE, AT(limits.world.max_bytes), "of one world"},
     {"max-entities", "N", COUNT, AT(limits.world.max_entities), "of a world", MAX_ENTITIES},
     {"max-components", "N", COUNT, AT(limits.world.max_components), "of a world", MAX_COMPONENTS},
@@ -88,7 +93,7 @@ static Options default_options(void) {
 static void print_default(const Flag *flag, const void *value) {
     if (flag->kind == TEXT && *(const char *const *)value) {
         printf(" (%s)", *(const char *const *)value);
-    } else if (flag->kind == RATE) {
+    } else if (flag->kind == RATE || flag->kind == SECONDS) {
         printf(" (%g)", *(const double *)value);
     } else if (flag->kind == COUNT) {
         printf(" (%zu)", *(const size_t *)value);
@@ -111,6 +116,12 @@ static void print_help(void) {
     puts("\n  --help, --version\n\n"
          "Each flag is also a variable, such as WORLDD_ALLOW_ORIGIN; the flag wins.\n"
          "A SIZE is in bytes, or ends in K, M or G.");
+}
+
+static bool read_number(const char *text, double most, double *number) {
+    char *end = NULL;
+    *number = strtod(text, &end) + 0.0;
+    return end != text && !*end && *number >= 0 && *number <= most;
 }
 
 // These return what was expected, or NULL if the text was fine.
@@ -149,17 +160,14 @@ static const char *read_origins(const char *text, Names *origins) {
 }
 
 static const char *read_value(const Flag *flag, const char *text, void *value) {
-    char *end = NULL;
     switch (flag->kind) {
     case TEXT: *(const char **)value = text; return *text ? NULL : "a value";
     case SWITCH:
         *(bool *)value = strcmp(text, "1") == 0 || strcasecmp(text, "true") == 0;
         bool off = strcmp(text, "0") == 0 || strcasecmp(text, "false") == 0;
         return *(bool *)value || off ? NULL : "true or false";
-    case RATE:
-        *(double *)value = strtod(text, &end) + 0.0;
-        bool valid = end != text && !*end && *(double *)value >= 0 && *(double *)value <= MAX_RATE;
-        return valid ? NULL : "a number from 0 to 1000";
+    case RATE: return read_number(text, MAX_RATE, value) ? NULL : "a number from 0 to 1000";
+    case SECONDS: return read_number(text, DBL_MAX, value) ? NULL : "a number of seconds";
     case ORIGIN: return read_origins(text, value);
     case PATHS: names_add(value, text); return *text ? NULL : "a file";
     default: return read_amount(flag, text, value);
@@ -237,10 +245,10 @@ static const char *find_conflict(const Options *options) {
     if (options->no_auth && (options->token || options->tokens)) {
         return "--no-auth cannot go with --token or --tokens";
     }
-    if (bus->replica_of && (bus->publish || options->data || options->load ||
+    if (bus->replica_of && (bus->publish || options->data || options->load || options->retain ||
                             options->modules.count || options->scripts.count)) {
         return "a replica has only what its writer sends, so --replica-of cannot go with "
-               "--publish, --data, --load, --module or --script";
+               "--publish, --data, --load, --retain, --module or --script";
     }
     if (!bus->certificate != !bus->key) return "--nats-cert and --nats-key go together";
     return world_name_valid(bus->feed) ? NULL : "--feed takes 1 to 64 letters, digits, _ and -";

@@ -6,7 +6,7 @@
 
 typedef struct Options {
     const char *listen, *socket;
-    double rate;
+    double rate, retain;
     size_t threads;
     const char *load, *data;
     Names modules, scripts, origins;

@@ -28,14 +28,14 @@ static void run(void *argument) {
     scheduler_work(self->scheduler, &self->worker);
 }
 
-Workers *workers_start(Scheduler *scheduler, size_t count) {
+Workers *workers_start(Scheduler *scheduler, const char *name, size_t count) {
     Workers *workers = memory_allocate(sizeof *workers + count * sizeof(WorkerThread));
     *workers = (Workers){scheduler, count};
     scheduler_set_worker_count(scheduler, count);
     for (WorkerThread *each = workers->threads; each < workers->threads + count; each++) {
         *each = (WorkerThread){{sleep_until, wake}, scheduler};
         bell_init(&each->bell);
-        thread_start(&each->thread, "worker", run, each);
+        thread_start(&each->thread, name, run, each);
     }
     return workers;
 }

@@ -1,10 +1,10 @@
-// The threads that run worlds.
+// The threads of a scheduler.
 #pragma once
 
 #include "protocol/world/scheduler.h"
 
 typedef struct Workers Workers;
 
-Workers *workers_start(Scheduler *scheduler, size_t count);
+Workers *workers_start(Scheduler *scheduler, const char *name, size_t count);
 // Each finishes the turn that it is in. NULL is fine.
 void workers_stop(Workers *workers);

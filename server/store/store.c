@@ -1,4 +1,4 @@
-// The stored format, version 2.
+// The stored format, version 3.
 //
 // DIR/worldd.db is a SQLite database whose application_id is "wrld" and whose user_version is the
 // format's version. It has one table:
@@ -22,8 +22,10 @@
 // The file has auto_vacuum=INCREMENTAL, so that it can shrink a little at a time. Those of release
 // 0.1 lack that until they are rewritten.
 //
-// A changeset of version 1 is also one of version 2, which only adds optional parts. So migrating
-// is setting the user_version, in the transaction that writes the first new changeset.
+// Each version only adds optional parts to a changeset. So migrating is setting the user_version,
+// in the transaction that writes the first new changeset.
+//
+// The folder DIR/past belongs to the format too: see protocol/past/chunk.h.
 #include "server/store/store.h"
 
 #include <errno.h>

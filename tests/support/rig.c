@@ -179,11 +179,11 @@ static bool deliver(Rig *rig) {
 static bool run_turn(Rig *rig) {
     Scheduler *scheduler = hub_services(rig->hub)->scheduler;
     uint64_t choice = hash_mix(++rig->seed, 2);
-    if (choice % 4 && scheduler_run_turn(scheduler, choice / 4)) return true;
+    if (choice % 4 && hub_run_turn(rig->hub, choice / 4)) return true;
     if (choice % 8 && rig->partner && deliver(rig)) return true;
     if (scheduler_run_loop(scheduler)) return true;
     hub_work(rig->hub);
-    return scheduler_run_loop(scheduler) || scheduler_run_turn(scheduler, choice / 4) ||
+    return scheduler_run_loop(scheduler) || hub_run_turn(rig->hub, choice / 4) ||
            (rig->partner && deliver(rig));
 }
 

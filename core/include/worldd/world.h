@@ -64,6 +64,7 @@ typedef enum wd_status {
     WD_UNKNOWN_PROCEDURE,
     WD_REFUSED,
     WD_SCRIPT_FAILED,
+    WD_NOT_RETAINED,
 } wd_status;
 
 // The kind's name on the wire, such as "MissingEntity".
