@@ -1,6 +1,6 @@
 TEST_PACKAGES += libcmocka-dev libcjson-dev openssl python3-pytest python3-pytest-xdist
 SERVER_PACKAGES += caddy nginx prometheus nats-server
-RIG_OBJECTS := $(call objects,tests/support/rig.c) $(PROTOCOL_OBJECTS) $(CORE_OBJECTS)
+RIG_OBJECTS := $(call objects,tests/support/rig.c tests/support/past_disk.c) $(PROTOCOL_OBJECTS) $(CORE_OBJECTS)
 WIRE_OBJECTS := $(call objects,tests/support/fake_socket.c server/base/log.c) $(TRANSPORT_OBJECTS)
 PYTHON := PYTHONPATH=tests/support $(SYSTEM_PYTHON) -B
 
@@ -25,6 +25,7 @@ test-simulation: $(BUILD)/tests/puppet
 	$(PYTHON) tests/simulation/simulate.py $< $(SEEDS)
 	$(PYTHON) tests/simulation/players.py $< $(SEEDS)
 	$(PYTHON) tests/simulation/twins.py $< $(or $(SEEDS),0 12)
+	$(PYTHON) tests/simulation/past.py $< $(SEEDS)
 	$(PYTHON) tests/simulation/greed.py $< $(SEEDS)
 	$(PYTHON) tests/simulation/ordering.py $< $(SEEDS)
 

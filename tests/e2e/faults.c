@@ -73,3 +73,17 @@ int statvfs(const char *path, struct statvfs *disk) {
     if (strcmp(path, "data") == 0 && fails("crowded", 0)) disk->f_bavail = 0;
     return status;
 }
+
+// The past's files are written with these, and the store's with those above.
+
+ssize_t pwrite(int file, const void *bytes, size_t size, off_t offset) {
+    __typeof__(&pwrite) real = dlsym(RTLD_NEXT, "pwrite");
+    return fails("past-full", ENOSPC) ? -1 : real(file, bytes, size, offset);
+}
+
+int fstatvfs(int file, struct statvfs *disk) {
+    __typeof__(&fstatvfs) real = dlsym(RTLD_NEXT, "fstatvfs");
+    int status = real(file, disk);
+    if (fails("past-crowded", 0)) disk->f_bavail = 16;
+    return status;
+}

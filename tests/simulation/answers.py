@@ -47,7 +47,7 @@ def check_groups(call: Call, world: World, asked: Json, worded: Json) -> None:
     seen["groups"] += len(told)
 
 
-def check_rows(chance: Random, call: Call, world: World, asked: Json, worded: Json, indexes: int) -> None:
+def check_rows(chance: Random, call: Call, world: World, asked: Json, worded: Json, indexes: int | None = None) -> None:
     matches = rows(world, asked["query"])
     if "limit" in asked and chance.random() < 0.3:  # Only a stream needs it.
         asked, worded = ({key: part for key, part in each.items() if key != "limit"} for each in (asked, worded))
@@ -56,15 +56,16 @@ def check_rows(chance: Random, call: Call, world: World, asked: Json, worded: Js
     for row in told:
         assert row["data"] == matches[row["entity"]], (row, matches[row["entity"]])
     assert call("query.count", query=worded["query"]) == {"count": len(matches)}
-    check_explanation(call("query.explain", **worded), len(told), indexes)
+    if indexes is not None:
+        check_explanation(call("query.explain", **worded), len(told), indexes)
     if matches:
         index, (entity, data) = chance.choice(list(enumerate(matches.items())))
         assert call("query.at", query=worded["query"], index=index) == {"entity": entity, "data": data}
     seen["ordered rows" if "order" in asked else "rows"] += len(told)
 
 
-def check_answers(chance: Random, call: Call, world: World, asked: Json, worded: Json, indexes: int) -> None:
-    """`asked` is for the model, and `worded` is the same for the wire."""
+def check_answers(chance: Random, call: Call, world: World, asked: Json, worded: Json, indexes: int | None = None) -> None:
+    """`asked` is for the model, and `worded` is the same for the wire. Without `indexes`, nothing is explained."""
     try:
         if "aggregate" in asked:
             check_groups(call, world, asked, worded)

@@ -1,10 +1,10 @@
 // A hub on strings, for simulate.py. Usage: puppet SEED HISTORY plain|stored|replica
-// [PLAYER_VISITS]
+// [PLAYER_VISITS [PAST_BYTES]]
 //
 // Each line of input is a command, a number, and for `send` a message. The answer is each line that
 // a peer received, after that peer's number, and then a dot. The hub works until it has nothing to
 // do, except that after `post` (a send), `write` and `run` (that many turns) work may be left.
-// `indexes` takes an IndexPolicy.
+// `indexes` takes an IndexPolicy. `fill` and `damage` are for the disk of the past.
 #include <stdio.h>
 
 #include "tests/support/rig.h"
@@ -41,6 +41,8 @@ static void obey(Rig *rig, Peer *peers, char *line) {
     if (strcmp(line, "drain") == 0) peer_drain(peer);
     if (strcmp(line, "wait") == 0) rig_pass_time(rig, number);
     if (strcmp(line, "commit") == 0) rig_commit(rig, number ? "the disk is full" : NULL);
+    if (strcmp(line, "fill") == 0) rig->past.is_full = number;
+    if (strcmp(line, "damage") == 0) past_disk_damage(&rig->past, number);
     if (strcmp(line, "restart") == 0) restart(rig, peers);
     wd_world *world = rig_world(rig->partner ? rig->partner : rig, "main");
     if (strcmp(line, "validate") == 0 && !wd_world_validate(world)) {
@@ -54,6 +56,7 @@ int main(int count, char **arguments) {
     Limits limits = DEFAULT_LIMITS;
     limits.world.history = strtoul(arguments[2], NULL, 10);
     if (count > 4) limits.player_visits = strtoul(arguments[4], NULL, 10);
+    if (count > 5) limits.past_bytes = strtoul(arguments[5], NULL, 10);
     Rig *rig = rig_create(&limits, strcmp(arguments[3], "stored") == 0);
     rig->seed = strtoull(arguments[1], NULL, 10) << 32;
     if (strcmp(arguments[3], "replica") == 0) rig_add_replica(rig);

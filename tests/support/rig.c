@@ -38,6 +38,7 @@ static void start(Rig *rig) {
 static void stop(Rig *rig) {
     vector_each (commit, &rig->commits) commit_destroy(*commit);
     vector_free(&rig->commits);
+    rig->past.is_off = true;
     if (rig->hub) hub_destroy(rig->hub);
 }
 
@@ -51,6 +52,7 @@ static bool restore(Rig *rig) {
                                              changeset->bytes.size, &problem);
     }
     sound = sound && world_store_finish_restoring(worlds, &problem);
+    if (sound) past_disk_open(&rig->past, rig->hub);
     buffer_free(&problem);
     return sound;
 }
@@ -138,6 +140,7 @@ static void destroy(Rig *rig) {
     stop(rig);
     vector_each (changeset, &rig->disk) buffer_free(&changeset->bytes);
     vector_each (mail, &rig->mail) buffer_free(&mail->bytes);
+    past_disk_free(&rig->past);
     vector_free(&rig->disk);
     vector_free(&rig->mail);
     free(rig);

@@ -2,7 +2,7 @@
 // picks whose turn is next, so the same calls always give the same bytes.
 #pragma once
 
-#include "protocol/hub/hub.h"
+#include "tests/support/past_disk.h"
 
 typedef struct Mail {
     bool is_update;
@@ -21,6 +21,7 @@ typedef struct Rig {
     uint64_t seed; // Of the order of turns.
     bool stored;
     VECTOR(StoredChangeset) disk;
+    PastDisk past;
     Commits commits;     // Taken from the hub, and not yet on the disk.
     struct Rig *partner; // Its replica, or its writer.
     VECTOR(Mail) mail;   // For the partner.
