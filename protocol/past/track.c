@@ -28,7 +28,8 @@ struct Track {
     Buffer changes, gaps, members, value;
     size_t count, gap_count;
     uint64_t next;
-    bool is_done;
+    bool is_done;   // With the changes.
+    Replay *search; // See search_on.
 };
 
 static Followed *find_followed(const Track *self, const char *name) {
@@ -48,8 +49,7 @@ bool track_has_met(const Track *self, const char *name) {
     return followed && followed->was_met;
 }
 
-static void follow_schema(Track *self) {
-    wd_world *world = self->replay->world;
+static void follow_schema(Track *self, const wd_world *world) {
     if (self->schema_version == world_schema_version(world)) return;
     self->schema_version = world_schema_version(world);
     for (wd_component id = WD_NAME; !self->request.components && id < world_component_end(world);
@@ -77,7 +77,8 @@ static void look_at(Track *self, Followed *followed, const Location *location, S
         !sight_shows(self->sees.sight, world, self->key, followed->id)) {
         bool is_lost = followed->text.size;
         followed->text.size = 0;
-        if (is_lost) put_member(self, followed);
+        // The first change tells only what it has.
+        if (is_lost && (self->count || !location)) put_member(self, followed);
         return;
     }
     if (!tells_all && followed->text.size && step == STEP_CHANGED &&
@@ -127,16 +128,15 @@ static void add_change(Track *self, bool is_despawn) {
 static void observe(Track *self, Step step) {
     wd_world *world = self->replay->world;
     bool is_in_range = self->replay->now.tick >= self->since;
-    follow_schema(self);
+    follow_schema(self, world);
     sight_prepare(self->sees.sight, world);
     const Location *location = world_find(world, self->key);
     bool is_visible = visibility_has_entity(&self->sees, world, self->key);
     bool tells_all = is_visible && (!self->count || step == STEP_JUMPED);
     self->members.size = 0;
     buffer_char(&self->members, '{');
-    vector_each (each, &self->followed) {
-        if (is_in_range) look_at(self, each, is_visible ? location : NULL, step, tells_all);
-    }
+    vector_each (each, &self->followed)
+        look_at(self, each, is_visible ? location : NULL, step, tells_all);
     bool is_despawn = !location && self->was_visible && knows_despawn(self);
     if (is_in_range && (tells_all || is_despawn || self->members.size > 1))
         add_change(self, is_despawn);
@@ -156,7 +156,7 @@ static void note_gap(Track *self, uint64_t first, uint64_t last) {
     buffer_char(&self->gaps, '}');
 }
 
-wd_status track_advance(Track *self, Failure *failure, int64_t *visits, bool *is_done) {
+static wd_status read_on(Track *self, Failure *failure, int64_t *visits) {
     Replay *replay = self->replay;
     double seconds = policy_past_seconds(self->policy);
     while (!self->is_done && replay->now.tick < self->until && replay->visits < SLICE_VISITS) {
@@ -175,7 +175,39 @@ wd_status track_advance(Track *self, Failure *failure, int64_t *visits, bool *is
     sight_charge(self->sees.sight, &rules);
     *visits += replay->visits + budget_work(&rules);
     replay->visits = 0;
-    *is_done = self->is_done || replay->now.tick >= self->until;
+    self->is_done |= replay->now.tick >= self->until;
+    return WD_OK;
+}
+
+static bool has_met_all(const Track *self) {
+    vector_each (each, &self->followed) {
+        if (!each->was_met) return false;
+    }
+    return true;
+}
+
+// A name that no tick of this page has is a mistake only if no other tick has it either.
+static wd_status search_on(Track *self, Failure *failure, int64_t *visits, bool *is_done) {
+    static const ReplayOptions only_definitions = {.only = (wd_entity)1 << INDEX_BITS};
+    if (!self->search)
+        TRY(replay_create(self->replay->past, only_definitions, self->policy, failure,
+                          &self->search));
+    Replay *search = self->search;
+    for (search->visits = 0; !*is_done && search->visits < SLICE_VISITS;) {
+        *is_done = !replay_step(search, policy_past_seconds(self->policy));
+        if (*is_done) break;
+        follow_schema(self, search->world);
+        world_run_tick(search->world, (Tick){search->now.tick});
+        *is_done = has_met_all(self);
+    }
+    *visits += search->visits;
+    return WD_OK;
+}
+
+wd_status track_advance(Track *self, Failure *failure, int64_t *visits, bool *is_done) {
+    if (self->is_done) return search_on(self, failure, visits, is_done);
+    TRY(read_on(self, failure, visits));
+    *is_done = self->is_done && has_met_all(self);
     return WD_OK;
 }
 
@@ -195,7 +227,7 @@ static wd_status read_range(Track *self, Past *past, Failure *failure) {
     return fail(failure, request->until.given, WD_INVALID_PARAMS, "\"until\" is before \"since\"");
 }
 
-// It starts a tick early, so that a page which begins with the despawn tells of that.
+// It starts a tick early, so that a page which begins with the entity's going tells of that.
 static wd_status start(Track *self, Past *past, Failure *failure) {
     double seconds = policy_past_seconds(self->policy);
     TRY(read_range(self, past, failure));
@@ -226,6 +258,7 @@ void track_destroy(Track *self) {
     if (!self) return;
     sight_release(self->sees.sight);
     replay_destroy(self->replay);
+    replay_destroy(self->search);
     vector_each (each, &self->followed) {
         free(each->name);
         buffer_free(&each->text);

@@ -22,6 +22,6 @@ void track_destroy(Track *track);
 
 // Reads on for a few milliseconds, and adds that work to `*visits`.
 wd_status track_advance(Track *track, Failure *failure, int64_t *visits, bool *is_done);
-// Whether a component of this name was defined at any of the ticks that it has read.
+// Whether a component of this name was defined at any tick that the caller may ask for.
 bool track_has_met(const Track *track, const char *name);
 void track_write_result(const Track *track, Buffer *out);

@@ -174,6 +174,7 @@ class Rights(PastCase):
         world.step()
         self.assertEqual(self.changes(player, other), [(2, {"Position": at(5)}), (3, {"Health": 3}),
                                                        (4, {"Position": None, "Health": None})])
+        self.assertEqual(self.changes(player, other, since=4), [(4, {"Position": None, "Health": None})])
         with self.refused("NotRetained", "this player may ask for ticks 2 to 5"):
             player.rows(at=1)
 
@@ -209,6 +210,7 @@ class Histories(PastCase):
         world.step()
         self.assertEqual(self.changes(world, entity, "Position", "Health", "Note")[1:],
                          [(2, {"Position": {"east": 1, "y": 0}, "Health": None})])
+        self.assertEqual(self.changes(world, entity, "Health", "Note", since=world.step(2)), [(4, {"Note": "a"})])
         with self.refused("UnknownComponent", 'did you mean "Position"'):
             self.changes(world, entity, "Positon")
         with self.refused("MissingEntity", "by its id"):

@@ -18,6 +18,9 @@ def check_history(changes: list[Json], worlds: dict[int, World], entity: int, na
             assert not is_there and not change["components"] and tick == max(told), (tick, changes)
             return
         assert is_there or not has_begun or not world.is_whole, ("its despawn is missing", tick)
+        if tick == min(worlds) and not is_there:  # It may have gone out of sight just then.
+            assert set(change["components"].values()) <= {None} and (tick not in told or not world.is_whole)
+            continue
         must = {name for name in {*now, *held} if now.get(name) != held.get(name)}
         may = set(now)
         if is_there and (not has_begun or tick - 1 not in worlds):
