@@ -56,6 +56,15 @@ export interface Client {
    * `D` is the type of a row's data, or with `aggregate`, of a group's values.
    */
   subscribe<D = Data>(query: Query | null, options?: SubscribeOptions<D>): Stream<D>;
+  /**
+   * What became of an entity's components, or of all of them, in the past that its world keeps. It
+   * fetches every page. An id works after its entity has gone.
+   */
+  history<D = Data>(
+    entity: EntityReference,
+    components?: readonly string[] | null,
+    options?: HistoryOptions,
+  ): Promise<History<D>>;
   /** Ends every stream, without callbacks, and rejects the calls that await a reply. */
   close(): void;
 }
@@ -67,6 +76,49 @@ export interface ProcedureOptions {
   from?: EntityReference;
   /** Overrides the connection's world. */
   world?: string;
+}
+
+/** A tick, or a time, which means the last tick at or before it. A text is in RFC 3339 form. */
+export type Moment = number | string | Date;
+
+export interface HistoryOptions {
+  /** Inclusive. The default is the oldest tick that is kept. */
+  since?: Moment;
+  /** Inclusive. The default is the newest. */
+  until?: Moment;
+  /** Overrides the connection's world. */
+  world?: string;
+  /** How many changes to fetch with each call. Default 10,000. */
+  pageSize?: number;
+}
+
+export interface History<D = Data> {
+  /** Oldest first. */
+  changes: Change<D>[];
+  /** The ticks in the range that are not kept. */
+  gaps: Gap[];
+}
+
+export interface Change<D = Data> {
+  tick: number;
+  /** When the tick ran, in RFC 3339 form. */
+  time: string;
+  /** Those written, and `null` for one lost. The first of a page, or after a gap, has them all. */
+  components: { [Name in keyof D]?: D[Name] | null };
+  despawned?: boolean;
+}
+
+/** A range of ticks, with both ends. */
+export interface Gap {
+  since: number;
+  until: number;
+}
+
+export interface SeekOptions {
+  /** Where to go; `null` is the present. Without it the stream goes on from where it stands. */
+  at?: Moment | null;
+  /** A multiple of the world's own pace; 0 pauses. Without it the speed stays. */
+  speed?: number;
 }
 
 /**
@@ -120,6 +172,10 @@ export interface SubscribeOptions<D = Data> {
   lossless?: boolean;
   /** An alter that leaves the query valid brings a reset with the new fields, rather than an end. */
   adapt?: boolean;
+  /** Plays the past from there, and goes on live on reaching the present. */
+  at?: Moment | null;
+  /** How fast the past plays, as a multiple of the world's own pace. Default 1; 0 stands still. */
+  speed?: number;
 }
 
 /** What a client's `event.emit`, or a system, sent. */
@@ -133,7 +189,7 @@ export interface WorldEvent {
 
 export interface Frame {
   tick: number;
-  /** The daemon sent everything afresh: at first, after a failed resume, an alter or new rights. */
+  /** The daemon sent everything afresh: at first, after a seek, a failed resume, an alter or new rights. */
   reset: boolean;
   /** How many boundaries were merged into this frame because the subscriber had no room. */
   skipped: number;
@@ -147,11 +203,21 @@ export interface Stream<D = Data> {
   readonly groups: Groups<D>;
   /** The values of those of the `resources` option that the world has. */
   readonly resources: Readonly<Data>;
+  /** Of the last frame, or `null` before the first. A seek can make it go backwards. */
+  readonly tick: number | null;
+  /** If the last frame was of the past, when its tick ran, in RFC 3339 form; otherwise `null`. */
+  readonly past: string | null;
   /**
    * Replaces the query's region from the next boundary on, or from the reconnect if offline. That
    * is a spec's `within`, or a text's one region outside `|`, `!` and parentheses.
    */
   move(within: Region): Promise<void>;
+  /**
+   * Goes to another tick, or changes the speed. With `at`, it resolves once the mirror shows that
+   * tick or a later seek's, or the stream has ended. If offline, it resolves at once and takes
+   * effect at the reconnect. A refusal rejects, and leaves the stream as it was.
+   */
+  seek(options: SeekOptions): Promise<void>;
   /** No callback runs after this. The mirror stays as it is. */
   unsubscribe(): void;
 }
@@ -221,7 +287,7 @@ export type ErrorKind =
   | "QueryMismatch" | "NoEntities" | "MultipleEntities" | "IndexOutOfRange" | "ReadOnlySlot"
   | "NameTaken" | "RelationCycle" | "LimitExceeded"
   | "Unauthorized" | "Forbidden" | "StorageFailed" | "Unavailable"
-  | "UnknownProcedure" | "Refused" | "ScriptFailed"
+  | "UnknownProcedure" | "Refused" | "ScriptFailed" | "NotRetained"
   | (string & {});
 
 /** `declined` comes from the client, when a token function gives `null`. The daemon may add more. */
@@ -369,6 +435,7 @@ export interface Results {
   "world.step": { tick: number; errors?: { system: string; message: string }[] };
   "entity.spawn": { entity: number };
   "entity.get": { entity: number; components: Data };
+  "entity.history": { changes: Change[]; gaps?: Gap[]; next?: number };
   "entity.despawn": { despawned: number };
   "entity.resolve": { entity: number; handle: string; data?: Data };
   "batch.spawn": { entities: number[] };

@@ -11,6 +11,7 @@ import { equal } from "./equal.js";
  * @typedef {object} Part
  * @property {number} stream
  * @property {number} tick
+ * @property {string} [past]
  * @property {string} [cursor]
  * @property {boolean} [reset]
  * @property {boolean} [more]

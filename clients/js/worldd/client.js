@@ -1,6 +1,7 @@
 import { Backoff, MAX_DELAY_MS } from "./backoff.js";
 import { bindMethods } from "./bind.js";
 import { disconnected, throwLater, WorlddError } from "./error.js";
+import { fetchHistory } from "./history.js";
 import { Link } from "./link.js";
 import { refuseUnknown } from "./options.js";
 import { Retries } from "./retries.js";
@@ -122,6 +123,15 @@ class Client {
     return stream;
   }
 
+  /**
+   * @param {api.EntityReference} entity
+   * @param {readonly string[] | null} [components]
+   * @param {api.HistoryOptions} [options]
+   */
+  history(entity, components, options = {}) {
+    return fetchHistory(this, entity, components, options);
+  }
+
   close() {
     for (const stream of this.#streams) stream.unsubscribe();
     this.#finish();
@@ -138,6 +148,7 @@ class Client {
       signal.removeEventListener("abort", abort);
       if (this.#link !== link) return;
       this.#link = undefined;
+      for (const stream of this.#streams) stream.interrupt();
       // A daemon that accepts and then drops its clients is backed off from too.
       if (performance.now() - openedMs > MAX_DELAY_MS) this.#backoff.reset();
       this.#recover(link.farewell ?? error);

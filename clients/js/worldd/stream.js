@@ -6,6 +6,7 @@ import { throwLater } from "./error.js";
 import { Groups } from "./groups.js";
 import { Mirror } from "./mirror.js";
 import { refuseUnknown } from "./options.js";
+import { Playhead, toSeek } from "./playhead.js";
 import { selectsEverything, withEmptyRegion, withRegion } from "./query.js";
 
 /** @import * as api from "../worldd.js" */
@@ -43,6 +44,10 @@ export class Stream {
   /** @type {api.Data} */
   resources = {};
   groups = new Groups();
+  /** @type {number | null} */
+  tick = null;
+  /** @type {string | null} */
+  past = null;
 
   /** @type {api.Query | null} */
   #query;
@@ -67,6 +72,7 @@ export class Stream {
   #replacement;
   /** @type {Part[]} What frames have told of events, until the callbacks hear it. */
   #unheard = [];
+  #playhead = new Playhead();
 
   /** @type {api.Region | undefined} The region that the next stream must have. */
   #region;
@@ -86,7 +92,7 @@ export class Stream {
     if (typeof query !== "string" && typeof query !== "object") {
       throw new TypeError("subscribe takes a query's text or spec; an id is lost on a reconnect");
     }
-    refuseUnknown("subscribe", options, [...CALLBACKS, ...PARAMS]);
+    refuseUnknown("subscribe", options, [...CALLBACKS, ...PARAMS, "at", "speed"]);
     for (const [callback, option, hint] of NEEDS) {
       if (options[callback] && (options[option] ?? null) === null) {
         throw new TypeError(`the callback "${callback}" needs the option "${option}", ${hint}`);
@@ -96,6 +102,7 @@ export class Stream {
     this.#callbacks = options;
     const params = Object.entries(options).filter(([name]) => PARAMS.includes(name));
     this.#params = toWire(Object.fromEntries(params));
+    this.#playhead.set(toSeek(options));
     this.#onDone = onDone;
     this.mirror = this.#emptyMirror();
     /** @type {Promise<void>} */
@@ -120,6 +127,35 @@ export class Stream {
     this.#region = region;
   }
 
+  /** @param {api.SeekOptions} [options] */
+  async seek(options = {}) {
+    if (typeof options !== "object" || options === null || options instanceof Date) {
+      throw new TypeError("seek takes options, such as {at: 1200}");
+    }
+    refuseUnknown("seek", options, ["at", "speed"]);
+    const seek = toSeek(options);
+    while (this.#waiting) await new Promise((wake) => this.#waiting?.push(() => wake(null)));
+    if (this.#done) return;
+    const link = this.#link;
+    if (!link || this.#id === undefined) return this.#playhead.set(seek);
+    const params = { stream: this.#id, ...seek };
+    await new Promise((resolve, reject) => {
+      const finish = () => resolve(null);
+      link.request("stream.seek", params, {
+        resolve: () => {
+          this.#playhead.set(seek);
+          if (seek.at === undefined || this.#done) finish();
+          else this.#playhead.onArrival(finish);
+        },
+        reject: (error) => {
+          if (error.kind !== "Disconnected" && !this.#done) return reject(error);
+          this.#playhead.set(seek);
+          finish();
+        },
+      });
+    });
+  }
+
   unsubscribe() {
     this.#stop();
     this.#readiness?.resolve();
@@ -137,12 +173,17 @@ export class Stream {
     // If the query cannot be spelt with its region, the stream starts elsewhere, then moves.
     const query = this.#region ? withRegion(this.#query, this.#region) : this.#query;
     this.#misplaced = query === undefined;
+    const { target, speed } = this.#playhead;
+    // A misplaced stream needs a reset, which a cursor of the past always brings.
+    const resumes = !target && (!this.#misplaced || this.past !== null);
     const params = {
       ...this.#params,
       format: "columns",
       window: this.#params.window ?? (link.hasKeepalive ? "auto" : FIXED_WINDOW),
       query: this.#misplaced ? withEmptyRegion(String(this.#query)) : (query ?? undefined),
-      cursor: this.#misplaced ? undefined : this.#cursor,
+      cursor: resumes ? this.#cursor : undefined,
+      at: target?.at ?? undefined,
+      speed,
     };
     this.#waiting = [];
     link.request("stream.subscribe", params, {
@@ -153,7 +194,10 @@ export class Stream {
 
   /** @param {Part} part */
   receive(part) {
-    if (this.#parts.length === 0) this.#frameMisplaced = this.#misplaced;
+    if (this.#parts.length === 0) {
+      this.#frameMisplaced = this.#misplaced;
+      this.#playhead.frameBegan();
+    }
     this.#parts.push(part);
     if (part.more) return;
     const parts = this.#parts;
@@ -161,6 +205,11 @@ export class Stream {
     this.#apply(parts);
     // Only now, so that slow callbacks get fewer frames rather than older ones.
     if (!this.#done) this.#link?.notify("stream.ack", { stream: part.stream, cursor: part.cursor });
+  }
+
+  /** The link is lost, so no frame is worth waiting for. */
+  interrupt() {
+    this.#playhead.release();
   }
 
   /** @param {WorlddError} error */
@@ -213,6 +262,7 @@ export class Stream {
     if (this.#done) return;
     this.#done = true;
     this.#onDone();
+    this.#playhead.release();
     if (this.#id === undefined) return;
     this.#link?.streams.delete(this.#id);
     this.#link?.notify("stream.unsubscribe", { stream: this.#id });
@@ -237,6 +287,9 @@ export class Stream {
       changedGroups = this.groups.replace(groups);
     }
     this.#cursor = parts[parts.length - 1].cursor;
+    this.tick = parts[0].tick;
+    this.past = parts[0].past ?? null;
+    this.#playhead.frameApplied();
     this.#readiness?.resolve();
     this.#readiness = undefined;
     const reordered = !equal(oldOrder, this.mirror.order);
