@@ -70,13 +70,19 @@ test("installed_elsewhere_it_has_types_and_runs_imported_required_or_bundled", a
        const { mirror, ready } = world.subscribe({ select: ["Name"] });
        await ready;
        console.log([...mirror.values()][0].Name);
+       await world.call("world.configure", { retain: 60 });
+       await world.call("world.step", { count: 2 });
+       const replay = world.subscribe("Name", { at: new Date(), speed: 0 });
+       await replay.seek({ at: 1 });
+       const { changes, gaps } = await world.history<{ Name: string }>("é雪", ["Name"]);
+       console.log(replay.tick, replay.past === changes[0].time, changes[0].components.Name, gaps);
        world.close();
      });`,
   );
   await run(tsc, "--strict", "--skipDefaultLibCheck", "--module", "node16", "old.cts");
   const flags = process.features.require_module ? ["--no-experimental-require-module"] : [];
   const old = await run(process.execPath, ...flags, "--require", "./bare.cjs", "old.cjs");
-  assert.equal(old.stdout, "é雪\n");
+  assert.equal(old.stdout, "é雪\n1 true é雪 []\n");
 
   const esbuild = join(ROOT, "clients/inspector/node_modules/.bin/esbuild");
   const bundle = [esbuild, "main.js", "--bundle", "--format=esm"];

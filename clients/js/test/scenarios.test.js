@@ -101,6 +101,19 @@ class Steps {
     return this.stream.move(within);
   }
 
+  seek({ at, speed, error }) {
+    return outcome(this.stream.seek({ at, speed }), error);
+  }
+
+  async history({ entity, components: names, since, page, changes, error }) {
+    const options = { since, pageSize: page };
+    const fetching = this.client.history(this.entities[entity], names, options);
+    const history = await outcome(fetching, error);
+    if (!changes) return;
+    for (const change of history.changes) delete change.time;
+    assert.deepEqual(history, { changes, gaps: [] });
+  }
+
   unsubscribe() {
     this.stream.unsubscribe();
   }
@@ -139,6 +152,7 @@ class Steps {
     assert.deepEqual(this.stream.mirror.order, order);
     if (step.order) assert.deepEqual([...mirror.keys()], order);
     assert.deepEqual(byKey(this.stream.groups), groups ?? this.drawnGroups);
+    if ("past" in step) assert.equal(this.stream.past !== null, step.past);
     if (step.mirror) {
       const rows = Object.entries(step.mirror).map(([label, data]) => [this.entities[label], data]);
       assert.deepEqual(mirror, new Map(rows));

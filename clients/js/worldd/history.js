@@ -24,18 +24,40 @@ export async function fetchHistory(client, entity, components, options) {
   const history = { changes: [], gaps: [] };
   /** @type {Set<string>} The components that the entity had after the last change. */
   const held = new Set();
-  let since = momentToWire("since", options.since);
-  do {
-    const page = await client.call("entity.history", { ...params, since });
+  const since = momentToWire("since", options.since);
+  for await (const page of pages(client, { ...params, since })) {
     if (page.changes.length > 0) markLost(page.changes[0], held);
     for (const change of page.changes) {
       track(change, held);
       history.changes.push(change);
     }
     history.gaps.push(...(page.gaps ?? []));
-    since = page.next;
-  } while (since !== undefined);
+  }
   return history;
+}
+
+/**
+ * @param {Pick<api.Client, "call">} client
+ * @param {{entity: api.EntityReference, world?: string} & api.Data} params
+ */
+async function* pages(client, params) {
+  const { world } = params;
+  // Between pages, a name may pass to another entity. If it is unknown, the first page says so.
+  const resolving =
+    typeof params.entity === "string"
+      ? client.call("entity.resolve", { entity: params.entity, world }).catch(() => params)
+      : params;
+  let page = await client.call("entity.history", params);
+  yield page;
+  if (page.next === undefined) return;
+
+  const { entity } = await resolving;
+  // The world may tick faster than pages come, so the end is fixed here.
+  const { tick } = await client.call("query.run", { query: {}, limit: 0, world });
+  while (page.next !== undefined && page.next <= tick) {
+    page = await client.call("entity.history", { ...params, entity, since: page.next });
+    yield page;
+  }
 }
 
 /**
