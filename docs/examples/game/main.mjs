@@ -7,7 +7,7 @@ import { logIn } from "./login.mjs";
 import { site } from "./site.mjs";
 import { readFlags, startGame } from "./start.mjs";
 
-const flags = readFlags({ port: 7374, creatures: 5000, bots: 3 });
+const flags = readFlags({ port: 7374, creatures: 5000, bots: 3, retain: 180 });
 
 const server = createServer();
 try {
@@ -20,14 +20,21 @@ const { port } = /** @type {import("node:net").AddressInfo} */ (server.address()
 const origins = [`http://127.0.0.1:${port}`, `http://localhost:${port}`];
 
 const allowed = origins.flatMap((origin) => ["--allow-origin", origin]);
-const { address, admin, token, rules } = await startGame(flags.creatures, allowed);
+const { retain } = flags;
+const daemonFlags = [...allowed, "--retain", `${retain}`];
+const { address, admin, token, rules } = await startGame(flags.creatures, daemonFlags);
+// With WORLDD_DATA the world may be a stored one, which the flag does not reach.
+await admin.call("world.configure", { retain });
 server.on("request", site(admin, address));
 for (let bot = 0; bot < flags.bots; bot++) {
   await runBot(address, () => logIn(admin, `${token} bot ${bot}`));
 }
 
+const rewind = retain
+  ? `\nRewind   up to ${retain} seconds of the game with the inspector's timeline`
+  : "";
 console.log(`
 Play     ${origins[0]}/  (each tab is a player)
-Inspect  http://${address}/  and log in with the token ${token}
+Inspect  http://${address}/  and log in with the token ${token}${rewind}
 Edit     ${rules}  while it runs
 Ctrl-C stops it.`);

@@ -5,22 +5,26 @@ import { join } from "node:path";
 import * as harness from "../../../../clients/js/test/harness.js";
 
 export const { launchChromium, openClient, ROOT, startProgram, startRelay, until } = harness;
+export const { temporaryFolder } = harness;
 export const GAME = join(ROOT, "docs/examples/game");
 
-/** `again` is an earlier game, whose ports this one takes. */
-export async function startGame(t, { rate = 30, creatures = 300, bots = 0, again } = {}) {
+/** `again` is an earlier game, whose ports this one takes. `data` is a folder to store it in. */
+export async function startGame(t, options = {}) {
+  const { rate = 30, creatures = 300, bots = 0, retain, data, again } = options;
   const rules = join(harness.temporaryFolder(t), "rules.lua");
   copyFileSync(join(GAME, "rules.lua"), rules);
   const flags = { port: again ? new URL(again.url).port : 0, creatures, bots };
+  if (retain !== undefined) flags.retain = retain;
   const args = Object.entries(flags).map(([name, value]) => `--${name}=${value}`);
   const env = {
     WORLDD_LISTEN: again?.address ?? "127.0.0.1:0",
     WORLDD_RATE: rate,
+    WORLDD_DATA: data,
     GAME_RULES: rules,
   };
   // This sees each line until the last matches.
   let output = "";
-  const banner = /Play +(\S+).*Inspect +http:\/\/(\S+)\/ .* token (\S+)/s;
+  const banner = /Play +(\S+).*Inspect +http:\/\/(\S+)\/ .* token (\S+).*Ctrl-C/s;
   const ready = {
     test: (line) => banner.test((output += `${line}\n`)),
     exec: () => banner.exec(output),
@@ -30,6 +34,7 @@ export async function startGame(t, { rate = 30, creatures = 300, bots = 0, again
   const [, url, address, token] = match;
   const admin = await openClient(t, address, { token });
   return {
+    output,
     url,
     address,
     admin,
