@@ -1,9 +1,10 @@
 """Runs the shared scenarios of tests/scenarios on any client, through an adapter.
 
-An adapter has `connect`, `call`, `procedure`, `subscribe`, `move`, `unsubscribe` and `close`, which
-raise an error with `kind`, `path` and `detail`; `work`, which lets the client run for a moment;
-`mirror()`; `events`, a list of [callback, entity, data]; `end_error`; and `close_error`. The token
-that `connect` takes may be a function. `subscribe` takes a scenario's `options` as keywords.
+An adapter has `connect`, `call`, `procedure`, `subscribe`, `move`, `seek`, `history`, `unsubscribe`
+and `close`, which raise an error with `kind`, `path` and `detail`; `work`, which lets the client
+run for a moment; `mirror()`; `past()`; `events`, a list of [callback, entity, data]; `end_error`;
+and `close_error`. The token that `connect` takes may be a function. `subscribe`, `seek` and
+`history` take their options as keywords.
 `order()` is a list of ids, and `groups()` a list of {"key": […], "values": {…}}.
 """
 
@@ -86,6 +87,17 @@ class Runner:
     def do_move(self, step):
         self.client.move(step["within"])
 
+    def do_seek(self, step):
+        self.client.seek(**{key: step[key] for key in ("at", "speed") if key in step})
+
+    def do_history(self, step):
+        changes = self.client.history(
+            self.labels[step["entity"]], step["components"],
+            since=step.get("since"), page_size=step.get("page"),
+        )
+        assert all(change.pop("time").endswith("Z") for change in changes)
+        assert changes == step.get("changes", changes)
+
     def do_unsubscribe(self, step):
         self.client.unsubscribe()
 
@@ -118,6 +130,8 @@ class Runner:
         assert all(data == mirror.get(entity) for _, entity, data in events)
         if "mirror" in step:
             assert mirror == {self.labels[label]: data for label, data in step["mirror"].items()}
+        if "past" in step:
+            assert (self.client.past() is not None) == step["past"]
         if "same_as" in step:
             assert mirror == self.daemon.rows(step["same_as"])
 

@@ -47,6 +47,15 @@ class Adapter:
     def move(self, within):
         self.stream.move(within)
 
+    def seek(self, **options):
+        self.stream.seek(**options)
+
+    def history(self, entity, components, **options):
+        return self.world.history(entity, components, **options)
+
+    def past(self):
+        return self.stream.past
+
     def unsubscribe(self):
         self.stream.unsubscribe()
 

@@ -10,12 +10,13 @@
 from . import errors
 from ._blocking import Client, Stream, connect
 from ._groups import GroupKey, Groups
+from ._history import History
 from ._listeners import Event
 from ._mirror import Data, Frame, Mirror
 from ._values import to_column
 from .errors import WorlddError
 
 __all__ = [
-    "Client", "Data", "Event", "Frame", "GroupKey", "Groups", "Mirror", "Stream", "WorlddError",
-    "connect", "errors", "to_column",
+    "Client", "Data", "Event", "Frame", "GroupKey", "Groups", "History", "Mirror", "Stream",
+    "WorlddError", "connect", "errors", "to_column",
 ]

@@ -4,7 +4,7 @@ import importlib
 from functools import cache
 from typing import Any
 
-_DTYPES = {
+DTYPES = {
     "bool": "bool", "entity": "int64", "f32": "float32", "f64": "float64",
     "i8": "int8", "i16": "int16", "i32": "int32", "i64": "int64",
     "u8": "uint8", "u16": "uint16", "u32": "uint32", "u64": "uint64",
@@ -26,14 +26,14 @@ def to_array(values: list[Any], wire_type: str) -> Any:
         return list(values)
     element, _, length = wire_type.rstrip("]").partition("[")
     shape = (len(values), int(length)) if length else (len(values),)
-    if element not in _DTYPES:
+    if element not in DTYPES:
         objects = numpy.empty(shape, object)  # `array` would make lists into dimensions.
         for row, value in enumerate(values):
             objects[row] = value
         return objects
     if None not in values:
-        return numpy.array(values, _DTYPES[element]).reshape(shape)
-    masked = numpy.ma.masked_array(numpy.zeros(shape, _DTYPES[element]), mask=True)
+        return numpy.array(values, DTYPES[element]).reshape(shape)
+    masked = numpy.ma.masked_array(numpy.zeros(shape, DTYPES[element]), mask=True)
     if rows := [row for row, value in enumerate(values) if value is not None]:
-        masked[rows] = numpy.array([values[row] for row in rows], _DTYPES[element])
+        masked[rows] = numpy.array([values[row] for row in rows], DTYPES[element])
     return masked

@@ -9,14 +9,19 @@ from typing import Any
 
 from ._calls import Call, Done
 from ._client import BaseClient, check_status, procedure_params
+from ._dataframes import fetch_table
+from ._history import History, fetch_history
 from ._link import Link
 from ._listeners import (
     Listeners, OnEnded, OnEvent, OnEventsLost, OnFrame, OnGroup, OnRemoved, OnReordered, OnRow,
 )
 from ._mirror import Frame
+from ._plans import Plan, Result
+from ._playhead import Keep, Moment
 from ._query import OrderKey, Query
 from ._session import OnStatus, Session, State
-from ._subscription import BaseStream, Subscription
+from ._stream import BaseStream
+from ._subscription import Landing, Subscription
 from ._wire import DEFAULT_ADDRESS
 from .errors import WorlddError
 
@@ -104,6 +109,35 @@ class Client(BaseClient):
         self._wait(lambda: not any(each.mid_frame for each in subscriptions))
         return tick
 
+    def history(
+        self,
+        entity: int | str,
+        components: Sequence[str] | None = None,
+        since: Moment | None = None,
+        until: Moment | None = None,
+        world: str | None = None,
+        *,
+        page_size: int | None = None,
+    ) -> History:
+        """Fetches every change of an entity's components, or of all, `page_size` at a time."""
+        plan = fetch_history(entity, components, since, until, world, page_size)
+        return self._carry_out(plan)
+
+    def to_pandas(
+        self,
+        query: Query,
+        *,
+        order: Sequence[OrderKey] | None = None,
+        limit: int | None = None,
+        offset: int | None = None,
+        aggregate: Mapping[str, Any] | None = None,
+        at: Moment | None = None,
+        world: str | None = None,
+    ) -> Any:
+        """The rows of `query.run`, or with `aggregate` the groups, as a DataFrame."""
+        plan = fetch_table(query, aggregate, world, order=order, limit=limit, offset=offset, at=at)
+        return self._carry_out(plan)
+
     def subscribe(
         self,
         query: Query | None = None,
@@ -112,6 +146,8 @@ class Client(BaseClient):
         limit: int | None = None,
         offset: int | None = None,
         aggregate: Mapping[str, Any] | None = None,
+        at: Moment | None = None,
+        speed: float | None = None,
         added: OnRow | None = None,
         changed: OnRow | None = None,
         removed: OnRemoved | None = None,
@@ -126,7 +162,8 @@ class Client(BaseClient):
         """Mirrors a query, and returns when the first frame is applied.
 
         With `limit`, the mirror holds that many rows at most, ranked by `order`. With `aggregate`,
-        which has `by` and `values`, the stream keeps `groups` in place of rows.
+        which has `by` and `values`, the stream keeps `groups` in place of rows. With `at`, it
+        plays the past from there, at `speed` times the world's pace.
 
         For each frame, `removed(entity)`, `added(entity, data)`, `changed(entity, data)`,
         `reordered(order)`, `group(key, values)`, `events_lost(count)`, `event(event)` and
@@ -138,6 +175,7 @@ class Client(BaseClient):
             added, changed, removed, reordered, group, event, events_lost, frame, ended
         )
         options.update(order=order, limit=limit, offset=offset, aggregate=aggregate)
+        options.update(at=at, speed=speed)
         with self._link.lock:
             subscription = Subscription(self._session, query, listeners, options)
         stream = Stream(self, subscription)
@@ -184,6 +222,20 @@ class Client(BaseClient):
         with self._link.lock:
             if self._session.state is not State.CLOSED:
                 self._link.turn(0)
+
+    def _carry_out(self, plan: Plan[Result]) -> Result:
+        try:
+            method, params = next(plan)
+            while True:
+                try:
+                    result = self.call(method, **params)
+                except WorlddError as error:
+                    method, params = plan.throw(error)
+                else:
+                    method, params = plan.send(result)
+        except StopIteration as end:
+            outcome: Result = end.value
+            return outcome
 
     def _request(self, start: Callable[[Done], Call]) -> Any:
         outcome: list[tuple[Any, WorlddError | None]] = []
@@ -240,12 +292,20 @@ class Stream(BaseStream):
 
     def move(self, within: Mapping[str, Any]) -> None:
         """Replaces the query's region from the next tick on."""
-        subscription = self._subscription
-        self._client._catch_up()
-        self._client._wait(
-            lambda: subscription.attached or subscription.ended, self._client._session.timeout
-        )
-        self._client._request(partial(subscription.move, within))
+        self._request(partial(self._subscription.move, within))
+
+    def seek(self, at: Moment | None | Keep = Keep.PLACE, *, speed: float | None = None) -> None:
+        """Goes to another tick, or with None to the present, and returns when the mirror shows it.
+
+        `speed` is a multiple of the world's pace, and 0 pauses. What is not given stays.
+        In a callback it returns before the frame, since frames wait for the callback.
+        """
+        landing: Landing = self._request(partial(self._subscription.seek, at, speed))
+        with self._client._link.lock:
+            if self._client._session.delivering:
+                return
+        self._client._wait(landing.is_over)
+        landing.require_shown()
 
     def unsubscribe(self) -> None:
         """Ends the stream. No callback follows, and the mirror keeps its last rows."""
@@ -253,3 +313,11 @@ class Stream(BaseStream):
         with self._client._link.lock:
             self._subscription.close()
             self._client._link.flush()
+
+    def _request(self, start: Callable[[Done], Call]) -> Any:
+        subscription = self._subscription
+        self._client._catch_up()
+        self._client._wait(
+            lambda: subscription.attached or subscription.ended, self._client._session.timeout
+        )
+        return self._client._request(start)

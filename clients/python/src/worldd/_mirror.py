@@ -2,10 +2,13 @@
 
 import dataclasses
 from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
 from typing import Any
 
 from ._arrays import to_array
+from ._dataframes import groups_table, rows_table
 from ._groups import GroupKey, Groups
+from ._playhead import parse_time
 from ._query import Query, component_of, selects_all
 from ._table import ABSENT, RECORD, Table
 from ._wire import Message
@@ -37,6 +40,8 @@ class Frame:
     """The keys of the groups that came, went or got other values."""
     groups: Groups = dataclasses.field(default_factory=Groups)
     """The stream's own, as `mirror` is."""
+    past: datetime | None = None
+    """For a frame of the past, the time at which its tick ran."""
 
 
 class Mirror(Mapping[int, Data]):
@@ -45,8 +50,10 @@ class Mirror(Mapping[int, Data]):
     In a ranked stream, iteration, `entities` and every `column` are in rank order.
     """
 
-    def __init__(self, query: Query | None) -> None:
+    def __init__(self, query: Query | None, aggregate: Message | None = None) -> None:
         self._tick = 0
+        self._past: datetime | None = None
+        self._aggregate = aggregate
         self._resources: dict[str, Any] = {}
         self._groups = Groups()
         self._order: list[int] = []
@@ -103,6 +110,13 @@ class Mirror(Mapping[int, Data]):
             values = [value if state is RECORD else None for state, value in pairs]
         return to_array(values, wire_type)
 
+    def to_pandas(self) -> Any:
+        """A copy as a DataFrame: a row for each entity, or for each group of an aggregate."""
+        if self._aggregate is not None:
+            return groups_table(self._groups, self._aggregate, self._definitions, self._tick)
+        rows = {entity: self[entity] for entity in self._order or sorted(self)}
+        return rows_table(rows, self._query, self._definitions, self._tick)
+
     def _type_of(self, slot: str, field: str) -> str:
         component = component_of(self._query, slot)
         if component is not None and component not in self._definitions:
@@ -137,9 +151,10 @@ class Mirror(Mapping[int, Data]):
         despawned = [entity for entity in removed if entity in gone]
         skipped = max(part.get("skipped", 0) for part in parts)
         self._tick = parts[-1]["tick"]
+        self._past = parse_time(parts[-1]["past"]) if "past" in parts[-1] else None
         return Frame(
             self._tick, added, changed, removed, despawned, skipped, reset, self, self._resources,
-            self._order != old_order, self._groups._apply(parts), self._groups,
+            self._order != old_order, self._groups._apply(parts), self._groups, self._past,
         )
 
     def _write(self, parts: Sequence[Message]) -> tuple[list[int], list[int], list[int]]:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 Query = str | Mapping[str, Any]
@@ -12,6 +13,46 @@ OrderKey = Sequence[str | Mapping[str, Any]]
 
 _STRING_OR_PUNCTUATION = re.compile(r'"(?:[^"\\]|\\.)*"|[][(),|]')
 _REGION_START = re.compile(r"within(_geo)?\s*\(\s*\w+\s*(?=,)")  # Up to the component's name.
+_SLOT = re.compile(r"(?:(?P<optional>\?)\s*|mut\s+)?(?P<name>\w+)(?:\.(?P<field>\w+))?")
+_JOIN = re.compile(r"\??\s*(?P<name>\w+)\s*(?:->|<-)\s*\((?P<query>.*)\)", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Selected:
+    """What a slot brings: a component, or else the rows of a joined query."""
+
+    component: str | None
+    is_optional: bool = False
+    fields: tuple[str, ...] = ()  # Empty for all.
+    joined: Query | None = None
+
+
+def selection(query: Query | None) -> dict[str, Selected] | None:
+    """The slots of a query that the daemon has accepted, by name, or None under `*`."""
+    if selects_all(query):
+        return None
+    if isinstance(query, str):
+        return _text_selection(query)
+    select = (query or {}).get("select") or ()
+    if not isinstance(select, Mapping):
+        return {name: Selected(name) for name in select}
+    return {
+        name: Selected(component_of(query, name), "optional" in slot,
+                       tuple(slot.get("fields") or ()), slot.get("query") or slot.get("cross"))
+        for name, slot in select.items()
+    }
+
+
+def _text_selection(text: str) -> dict[str, Selected]:
+    slots: dict[str, Selected] = {}
+    for term in _split(text, ","):
+        if join := _JOIN.fullmatch(term):
+            slots[join["name"]] = Selected(None, joined=join["query"])
+        elif term != "exclusive" and (slot := _SLOT.fullmatch(term)):
+            name, field = slot["name"], slot["field"]
+            earlier = slots[name].fields if name in slots else ()
+            slots[name] = Selected(name, bool(slot["optional"]), (*earlier, field) if field else ())
+    return slots
 
 
 def selects_all(query: Query | None) -> bool:

@@ -1,14 +1,16 @@
 """A stream that outlives its connections: parts, cursors and acknowledgements."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import takewhile
-from typing import Any, NoReturn
+from typing import Any
 
 from ._calls import Call, Done, ignore
-from ._groups import Groups
 from ._listeners import Listeners
 from ._mirror import Frame, Mirror
+from ._plans import Definitions, by_name, given
+from ._playhead import Keep, Moment, Playhead
 from ._query import Query, component_of, with_empty_region, with_region
 from ._session import Callbacks, Session
 from ._wire import Message, snapshot
@@ -17,6 +19,14 @@ from .errors import Disconnected, UnknownStream, WorlddError
 # Without a window, a slow reader would work through seconds of old frames in the sockets' buffers.
 _DEFAULT_WINDOW = "auto"
 _FIXED_WINDOW = 8  # For a daemon of release 0.1, which knows neither "auto" nor heartbeats.
+
+
+@dataclass
+class _Listing:
+    """One call of `component.list`. Until it is answered, the frames that need it wait."""
+
+    definitions: Definitions = field(default_factory=dict)
+    is_pending: bool = False
 
 
 class Subscription:
@@ -35,20 +45,22 @@ class Subscription:
         window = None if options.get("lossless") else _DEFAULT_WINDOW
         self._options: Message = snapshot({"format": "columns", "window": window, **options})
         self._id: int | None = None  # On the present connection.
-        self._cursor: str | None = None
+        self._playhead = Playhead(self._options.pop("at", None), self._options.pop("speed", None))
+        self._frame_jumps = 0  # The playhead's count when the arriving frame began.
+        self._shown_jumps = 0  # The same for the frame that the mirror shows.
+        self._connections_lost = 0
         self._request: Call | None = None  # The `stream.subscribe` that is under way.
         self._parts: list[Message] = []
-        self._whole: list[list[Message]] = []  # Frames that wait for `component.list`.
+        self._whole: list[tuple[list[Message], _Listing, int]] = []  # Frames with their jumps.
         # A region that a text query cannot spell. Each new stream starts elsewhere and moves there.
         self._region: Message | None = None
         self._misplaced = False  # Until that move is answered.
         self._frame_misplaced = False  # Whether that was so when the arriving frame began.
         self._held: list[Message] = []  # Such frames, which are applied with the first that is not.
-        self._listing = 0  # How many of those calls are under way.
-        self._definitions: dict[str, Message] = {}  # The mirror takes them with its next frame.
+        self._listing = _Listing()  # The latest.
         self._slots_seen: set[str] = set()
         self._muted = False
-        self.mirror = Mirror(self._query)
+        self.mirror = Mirror(self._query, self._options.get("aggregate"))
         self.last_frame: Frame | None = None
         self.started = False  # Whether a whole frame has come.
         self.ended = False
@@ -74,9 +86,7 @@ class Subscription:
             raise self.error or UnknownStream("the stream is closed")
 
     def move(self, within: Mapping[str, Any], done: Done) -> Call:
-        self.require_live()
-        if not self.attached:
-            raise Disconnected("the stream is cut off from the daemon")
+        self._require_attached()
         region = snapshot(within)
 
         def moved(result: Any, error: WorlddError | None) -> None:
@@ -86,6 +96,24 @@ class Subscription:
             done(result, error)
 
         return self._session.call("stream.move", {"stream": self._id, "within": region}, moved)
+
+    def _require_attached(self) -> None:
+        self.require_live()
+        if not self.attached:
+            raise Disconnected("the stream is cut off from the daemon")
+
+    def seek(self, at: Moment | None | Keep, speed: float | None, done: Done) -> Call:
+        """Its result is the `Landing` to wait for."""
+        self._require_attached()
+        params = snapshot({**given(speed=speed), **({} if at is Keep.PLACE else {"at": at})})
+
+        def sought(result: Any, error: WorlddError | None) -> None:
+            if not error:
+                self._playhead.sought(params)
+            jumps = self._playhead.jumps if "at" in params else 0
+            done(Landing(self, jumps, self._connections_lost), error)
+
+        return self._session.call("stream.seek", {"stream": self._id, **params}, sought)
 
     def mute(self) -> None:
         self._muted = True
@@ -120,6 +148,7 @@ class Subscription:
     def lost(self, error: Disconnected) -> None:
         if self.attached and not self.started:
             self.end(error)
+        self._connections_lost += 1
         self._id = None
         self._parts = []
 
@@ -128,11 +157,17 @@ class Subscription:
             self._subscribe()
 
     def receive(self, part: Message) -> None:
-        may_be_altered = part.get("reset") and self._options.get("adapt")
+        is_past = "past" in part
+        may_be_altered = part.get("reset") and (
+            self._options.get("adapt") or is_past or self._playhead.is_past
+        )
+        if may_be_altered:
+            self._slots_seen.clear()
         if self._brings_unknown_component(part) or may_be_altered:
-            self._list_components()
+            self._list_components(part["tick"] if is_past else None)
         if not self._parts:
             self._frame_misplaced = self._misplaced
+            self._frame_jumps = self._playhead.jumps
         self._parts.append(part)
         if part.get("more"):
             return
@@ -141,17 +176,16 @@ class Subscription:
         if self._frame_misplaced:
             self._acknowledge(part["cursor"])
             return
-        self._cursor = part["cursor"]
-        self._whole.append(self._held)
+        self._playhead.reached(part, self._frame_jumps)
+        self._whole.append((self._held, self._listing, self._frame_jumps))
         self._held = []
-        if not self._listing:
-            self._release_frames()
+        self._release_frames()
 
     def _release_frames(self) -> None:
-        while self._whole:
+        while self._whole and (self.ended or not self._whole[0][1].is_pending):
             self.started = True
-            parts = self._whole.pop(0)
-            self._session.steps.append(partial(self._apply, parts, self._definitions))
+            parts, listing, jumps = self._whole.pop(0)
+            self._session.steps.append(partial(self._apply, parts, listing.definitions, jumps))
             self._session.steps.append(partial(self._acknowledge, parts[-1]["cursor"]))
 
     def _brings_unknown_component(self, part: Message) -> bool:
@@ -160,14 +194,12 @@ class Subscription:
         slots = {slot for group in groups for slot in group.get("data", ())} - self._slots_seen
         self._slots_seen |= slots
         components = {component_of(self._query, slot) for slot in slots} - {None}
-        return not components <= self._definitions.keys()
+        return not components <= self._listing.definitions.keys()
 
     def _subscribe(self) -> None:
-        params: Message = {"query": self._query, "cursor": self._cursor, **self._options}
         self._misplaced, self._held = self._region is not None, []
-        if self._misplaced:
-            params.update(query=with_empty_region(str(self._query)), cursor=None)
-        params = {key: value for key, value in params.items() if value is not None}
+        query = with_empty_region(str(self._query)) if self._misplaced else self._query
+        params = given(query=query, **self._playhead.params(not self._misplaced), **self._options)
         if params.get("window") == "auto" and not self._session.liveness.has_heartbeats:
             params["window"] = _FIXED_WINDOW
         self._slots_seen.clear()
@@ -194,26 +226,27 @@ class Subscription:
         elif not isinstance(error, Disconnected):
             self.close(error)
 
-    def _list_components(self) -> None:
+    def _list_components(self, at: int | None = None) -> None:
         """Asks for the definitions that give the mirror's columns their types."""
+        earlier = self._listing
+        listing = _Listing(earlier.definitions, is_pending=True)
+
         def listed(result: Any, error: WorlddError | None) -> None:
-            if not error:
-                self._definitions = {each["name"]: each for each in result["components"]}
-            self._listing -= 1
-            if not self._listing:
-                self._release_frames()
+            listing.definitions = earlier.definitions if error else by_name(result)
+            listing.is_pending = False
+            self._release_frames()
 
-        params = {"world": self._options["world"]} if "world" in self._options else {}
-        self._session.call("component.list", params, listed)
-        self._listing += 1
+        self._session.call("component.list", given(world=self._options.get("world"), at=at), listed)
+        self._listing = listing
 
-    def _apply(self, parts: list[Message], definitions: dict[str, Message]) -> Callbacks:
+    def _apply(self, parts: list[Message], definitions: Definitions, jumps: int) -> Callbacks:
         """Applies a frame when its turn comes, so that its callbacks see the mirror it made."""
         if self._muted:
             return ()
         try:
             self.mirror._definitions = definitions
             frame = self.last_frame = self.mirror._apply(parts)
+            self._shown_jumps = jumps
             return takewhile(lambda _: not self._muted, self._listeners.callbacks(frame, parts))
         except BaseException as error:  # A signal's handler may raise anything anywhere.
             self.close(Disconnected(f"{error!r} left a frame half applied; subscribe again"))
@@ -226,35 +259,20 @@ class Subscription:
         return ()
 
 
-class BaseStream:
-    """What the blocking and the asyncio stream have in common."""
+@dataclass(frozen=True)
+class Landing:
+    """The wait for the frame of an accepted seek, or of a later one."""
 
-    def __init__(self, subscription: Subscription) -> None:
-        self._subscription = subscription
+    subscription: Subscription
+    jumps: int
+    connections_lost: int
 
-    def __reduce__(self) -> NoReturn:
-        raise TypeError("a stream stays in its process; pass its mirror, or subscribe there")
+    def is_over(self) -> bool:
+        stream = self.subscription
+        is_cut_off = stream._connections_lost != self.connections_lost
+        return stream._shown_jumps >= self.jumps or stream.ended or is_cut_off
 
-    @property
-    def mirror(self) -> Mirror:
-        return self._subscription.mirror
-
-    @property
-    def groups(self) -> Groups:
-        """Empty without the option `aggregate`, as `mirror` is with it."""
-        return self.mirror._groups
-
-    @property
-    def tick(self) -> int:
-        """The tick that the mirror shows."""
-        return self.mirror._tick
-
-    @property
-    def resources(self) -> Mapping[str, Any]:
-        """The values of those resources that the stream asked for and that are set."""
-        return self.mirror._resources
-
-    @property
-    def error(self) -> WorlddError | None:
-        """Why the stream ended, unless it is live or was unsubscribed."""
-        return self._subscription.error
+    def require_shown(self) -> None:
+        if self.subscription._shown_jumps < self.jumps:
+            self.subscription.require_live()
+            raise Disconnected("lost worldd before the seek's frame; the stream will resume there")

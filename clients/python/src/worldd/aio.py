@@ -16,13 +16,18 @@ from typing import Any
 from ._aio_link import Link
 from ._calls import Call, Done
 from ._client import BaseClient, check_status, procedure_params
+from ._dataframes import fetch_table
+from ._history import History, fetch_history
 from ._listeners import (
     Listeners, OnEnded, OnEvent, OnEventsLost, OnFrame, OnGroup, OnRemoved, OnReordered, OnRow,
 )
 from ._mirror import Frame
+from ._plans import Plan, Result
+from ._playhead import Keep, Moment
 from ._query import OrderKey, Query
 from ._session import OnStatus, Session, State
-from ._subscription import BaseStream, Subscription
+from ._stream import BaseStream
+from ._subscription import Landing, Subscription
 from ._wire import DEFAULT_ADDRESS
 from .errors import Disconnected, WorlddError
 
@@ -111,6 +116,35 @@ class Client(BaseClient):
         await self._link.wait(lambda: not any(each.mid_frame for each in subscriptions))
         return tick
 
+    async def history(
+        self,
+        entity: int | str,
+        components: Sequence[str] | None = None,
+        since: Moment | None = None,
+        until: Moment | None = None,
+        world: str | None = None,
+        *,
+        page_size: int | None = None,
+    ) -> History:
+        """Fetches every change of an entity's components, or of all, `page_size` at a time."""
+        plan = fetch_history(entity, components, since, until, world, page_size)
+        return await self._carry_out(plan)
+
+    async def to_pandas(
+        self,
+        query: Query,
+        *,
+        order: Sequence[OrderKey] | None = None,
+        limit: int | None = None,
+        offset: int | None = None,
+        aggregate: Mapping[str, Any] | None = None,
+        at: Moment | None = None,
+        world: str | None = None,
+    ) -> Any:
+        """The rows of `query.run`, or with `aggregate` the groups, as a DataFrame."""
+        plan = fetch_table(query, aggregate, world, order=order, limit=limit, offset=offset, at=at)
+        return await self._carry_out(plan)
+
     async def subscribe(
         self,
         query: Query | None = None,
@@ -119,6 +153,8 @@ class Client(BaseClient):
         limit: int | None = None,
         offset: int | None = None,
         aggregate: Mapping[str, Any] | None = None,
+        at: Moment | None = None,
+        speed: float | None = None,
         added: OnRow | None = None,
         changed: OnRow | None = None,
         removed: OnRemoved | None = None,
@@ -133,7 +169,8 @@ class Client(BaseClient):
         """Mirrors a query, and returns when the first frame is applied.
 
         With `limit`, the mirror holds that many rows at most, ranked by `order`. With `aggregate`,
-        which has `by` and `values`, the stream keeps `groups` in place of rows.
+        which has `by` and `values`, the stream keeps `groups` in place of rows. With `at`, it
+        plays the past from there, at `speed` times the world's pace.
 
         For each frame, `removed(entity)`, `added(entity, data)`, `changed(entity, data)`,
         `reordered(order)`, `group(key, values)`, `events_lost(count)`, `event(event)` and
@@ -145,6 +182,7 @@ class Client(BaseClient):
             added, changed, removed, reordered, group, event, events_lost, frame, ended
         )
         options.update(order=order, limit=limit, offset=offset, aggregate=aggregate)
+        options.update(at=at, speed=speed)
         subscription = Subscription(self._session, query, listeners, options)
         stream = Stream(self, subscription)
         try:
@@ -209,6 +247,20 @@ class Client(BaseClient):
             context = {"message": "a worldd callback failed", "exception": error}
             asyncio.get_running_loop().call_exception_handler(context)
 
+    async def _carry_out(self, plan: Plan[Result]) -> Result:
+        try:
+            method, params = next(plan)
+            while True:
+                try:
+                    result = await self.call(method, **params)
+                except WorlddError as error:
+                    method, params = plan.throw(error)
+                else:
+                    method, params = plan.send(result)
+        except StopIteration as end:
+            outcome: Result = end.value
+            return outcome
+
     async def _request(self, start: Callable[[Done], Call]) -> Any:
         link = self._link
         reply = link.loop.create_future()
@@ -250,11 +302,18 @@ class Stream(BaseStream):
 
     async def move(self, within: Mapping[str, Any]) -> None:
         """Replaces the query's region from the next tick on."""
-        subscription = self._subscription
-        await self._client._link.wait(
-            lambda: subscription.attached or subscription.ended, self._client._session.timeout
-        )
-        await self._client._request(partial(subscription.move, within))
+        await self._request(partial(self._subscription.move, within))
+
+    async def seek(
+        self, at: Moment | None | Keep = Keep.PLACE, *, speed: float | None = None
+    ) -> None:
+        """Goes to another tick, or with None to the present, and returns when the mirror shows it.
+
+        `speed` is a multiple of the world's pace, and 0 pauses. What is not given stays.
+        """
+        landing: Landing = await self._request(partial(self._subscription.seek, at, speed))
+        await self._client._link.wait(landing.is_over)
+        landing.require_shown()
 
     def unsubscribe(self) -> None:
         """Ends the stream. No callback follows, and the mirror keeps its last rows."""
@@ -264,3 +323,10 @@ class Stream(BaseStream):
         if link and not link.loop.is_closed():
             link.flush()
             link.wake()
+
+    async def _request(self, start: Callable[[Done], Call]) -> Any:
+        subscription = self._subscription
+        await self._client._link.wait(
+            lambda: subscription.attached or subscription.ended, self._client._session.timeout
+        )
+        return await self._client._request(start)

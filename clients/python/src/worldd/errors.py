@@ -128,6 +128,10 @@ class ScriptFailed(WorlddError):
     """A procedure failed with an error. Nothing has changed."""
 
 
+class NotRetained(WorlddError):
+    """That tick of the past is not kept."""
+
+
 class LimitExceeded(WorlddError):
     """The request passes one of the daemon's limits."""
 
