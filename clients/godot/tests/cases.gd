@@ -353,6 +353,22 @@ func test_nodes_that_adapt_stay_through_an_alter_and_follow_renamed_axes():
 	check(keeper.stream.mirror[entity], {"Position": {"lon": 1, "lat": 2}})
 
 
+func test_nodes_follow_a_seek_across_an_alter():
+	client.call_method("world.configure", {"retain": 60})
+	var entity = yield(spawn({"Position": Vector2(1, 2)}), "completed")
+	client.call_method("world.step")
+	var later = yield(spawn({"Position": {}}), "completed")
+	client.call_method("component.alter", {"name": "Position", "rename": {"x": "lon", "y": "lat"}})
+	yield(ask("world.step"), "completed")
+	var keeper = keep_nodes("Position", Node2D.new())
+	keeper.options = {"at": 1, "speed": 0}
+	var node = yield(keeper, "added")[1]
+	yield(keeper.stream.seek({"at": null}), "completed")
+	check([keeper.nodes.keys(), node.position], [[entity, later], "(1, -2)"])
+	yield(keeper.stream.seek({"at": 1}), "completed")
+	check([keeper.nodes.keys(), node.position], [[entity], "(1, 2)"])
+
+
 func flaky_token():
 	heard.append(null)
 	var count = heard.size()

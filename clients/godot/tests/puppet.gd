@@ -123,6 +123,26 @@ func do_move(within):
 	answer(reply.result, reply.error)
 
 
+func do_seek(options):
+	var reply = yield(stream.seek(options), "completed")
+	answer(stream.tick, reply.error)
+
+
+# Seeks without waiting. The outcome becomes an event.
+func do_start_seek(options):
+	stream.seek(options).connect("completed", self, "on_completed")
+	answer()
+
+
+func do_history(entity, components, options):
+	var reply = yield(client.history(entity, components, options), "completed")
+	answer(reply.result, reply.error)
+
+
+func do_past():
+	answer(stream.past)
+
+
 func do_unsubscribe():
 	stream.unsubscribe()
 	answer()

@@ -72,6 +72,16 @@ class Puppet:
     def move(self, within):
         self.do("move", within)
 
+    def seek(self, **options) -> int:
+        """Returns the tick that the stream showed when the reply came."""
+        return self.do("seek", options)
+
+    def history(self, entity, components, **options) -> list[dict]:
+        return self.do("history", entity, components, options)["changes"]
+
+    def past(self) -> str | None:
+        return self.do("past")
+
     def unsubscribe(self):
         self.do("unsubscribe")
 

@@ -14,6 +14,7 @@ signal failed(error)
 const Backoff := preload("backoff.gd")
 const Calls := preload("calls.gd")
 const Failure := preload("error.gd")
+const History := preload("history.gd")
 const Json := preload("json.gd")
 const Link := preload("link.gd")
 const Reply := preload("reply.gd")
@@ -109,17 +110,25 @@ func call_method(method: String, params := {}) -> Reply:
 
 # Calls a procedure. The reply's `result` is its value. `options` may have `once`, `from`, `world`.
 func procedure(name: String, args := {}, options := {}) -> Reply:
+	var refusal := Reply.new()
+	if refusal._refuse_unknown(options, ["once", "from", "world"], "a procedure's"):
+		return refusal
 	var params := {"name": name, "args": args}
 	for key in options:
-		if not key in ["once", "from", "world"]:
-			var refusal := Reply.new()
-			var message := 'a procedure\'s options are once, from and world, not "%s"' % str(key)
-			refusal._fail_soon(Failure.new(message, {"kind": Failure.INVALID_PARAMS}))
-			return refusal
 		params[key] = options[key]
 	var reply := call_method("procedure.call", params)
 	reply._is_bare = true
 	return reply
+
+
+# Fetches every change of an entity's components, or with null of all. The reply's `result` has
+# `changes` and `gaps`. `options` may have `since`, `until`, `world` and `page_size`.
+func history(entity, components = null, options := {}) -> Reply:
+	var pages := History.new()
+	var known := ["since", "until", "world", "page_size"]
+	if not pages.reply._refuse_unknown(options, known, "a history's"):
+		pages.start(self, entity, components, options)
+	return pages.reply
 
 
 # Mirrors a query, given as text or as a spec. `options` are those of `stream.subscribe`.

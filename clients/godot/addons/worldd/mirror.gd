@@ -19,7 +19,7 @@ func _init(null_deletes: bool) -> void:
 func apply(parts: Array) -> Dictionary:
 	var frame := {
 		"tick": int(parts[-1]["tick"]), "reset": parts[0].get("reset", false), "skipped": 0,
-		"added": [], "changed": [], "removed": [], "despawned": [],
+		"added": [], "changed": [], "removed": [], "despawned": [], "past": parts[-1].get("past"),
 	}
 	if frame["reset"]:
 		_reset(parts, frame)

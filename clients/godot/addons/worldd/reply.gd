@@ -23,6 +23,17 @@ func _complete(value, failure: Failure) -> void:
 	emit_signal("completed", self)
 
 
+# Fails soon, and returns true, if there is an option that is none of those known.
+func _refuse_unknown(options: Dictionary, known: Array, whose: String) -> bool:
+	for key in options:
+		if not key in known:
+			var listed := PoolStringArray(known.slice(0, known.size() - 2)).join(", ")
+			var message := '%s options are %s and %s, not "%s"' % [whose, listed, known[-1], key]
+			_fail_soon(Failure.new(message, {"kind": Failure.INVALID_PARAMS}))
+			return true
+	return false
+
+
 # Deferred calls hold their arguments but not their target, so the reply passes itself along.
 func _fail_soon(failure: Failure) -> void:
 	call_deferred("_fail", failure, self)

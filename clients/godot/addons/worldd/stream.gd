@@ -14,8 +14,8 @@ signal group(key, values)
 signal events_lost(count)
 # One that the option `events` names. The dictionary has `name`, `data`, `tick` and `from`.
 signal event(event)
-# The dictionary has `tick`, `reset`, `skipped`, and lists of ids: `added`, `changed`, `removed`
-# and `despawned`.
+# The dictionary has `tick`, `past`, `reset`, `skipped`, and lists of ids: `added`, `changed`,
+# `removed` and `despawned`.
 signal frame(frame)
 # The daemon refused or ended the stream. It does not follow `unsubscribe`.
 signal ended(error)
@@ -23,6 +23,7 @@ signal ended(error)
 const Failure := preload("error.gd")
 const Groups := preload("groups.gd")
 const Mirror := preload("mirror.gd")
+const Playhead := preload("playhead.gd")
 const Queries := preload("query.gd")
 const Reply := preload("reply.gd")
 
@@ -33,6 +34,7 @@ var order := []  # The ids of a ranked stream, by rank. Its `mirror` iterates in
 var groups: Dictionary  # Of an aggregate stream: from key, which is an array, to values.
 var resources: Dictionary  # Those that the stream asked for and that are set.
 var tick := 0
+var past = null  # If the last frame was of the past, the RFC 3339 time at which its tick ran.
 var error: Failure = null  # Why it ended, unless it is live or was unsubscribed.
 
 var _client: Node
@@ -43,9 +45,9 @@ var _groups := Groups.new()
 var _live := true
 var _id := 0  # On the present connection; 0 if there is none.
 var _subscribing := false
-var _cursor = null
+var _playhead: Playhead
 var _parts := []
-var _moves := []  # Of [within, reply], made while the stream had no id.
+var _waiting := []  # Moves and seeks, as [method, params, reply], until the stream has an id.
 # A region that a text query cannot say. Each subscription then starts elsewhere and moves, and its
 # frames wait in `_parts` for the first one that was made after the move.
 var _unsaid_region := {}
@@ -59,6 +61,7 @@ func _init(client: Node = null, query = null, options := {}) -> void:
 	_options = options.duplicate(true)
 	if not _options.has("window") and not _options.get("lossless"):
 		_options["window"] = "auto"
+	_playhead = Playhead.new(_options.get("at"), _options.get("speed"))
 	_mirror = Mirror.new(Queries.selects_all(query))
 	mirror = _mirror.rows
 	groups = _groups.values
@@ -72,13 +75,16 @@ func get_group(key := []):
 
 # Replaces the query's region from the next tick on. Without a connection, it waits for one.
 func move(within: Dictionary) -> Reply:
-	var reply := Reply.new()
-	if not _live or not is_instance_valid(_client):
-		reply._fail_soon(_error_of_ended())
-	else:
-		_moves.append([within.duplicate(true), reply])
-		_send_moves()
-	return reply
+	return _ask("stream.move", {"within": within})
+
+
+# Goes to the tick or time `at`, or with null to the present, and sets the `speed`. What is left out
+# stays. The reply comes once the mirror shows that tick. Without a connection, it waits for one.
+func seek(options: Dictionary) -> Reply:
+	var refusal := Reply.new()
+	if refusal._refuse_unknown(options, ["at", "speed"], "a seek's"):
+		return refusal
+	return _ask("stream.seek", options)
 
 
 # Ends the stream. No signal follows, and the mirror keeps its last rows.
@@ -105,7 +111,7 @@ func _subscribe() -> void:
 	var params := _options.duplicate()
 	params["format"] = "columns"
 	params["query"] = _query
-	params["cursor"] = _cursor
+	_playhead.fill(params)
 	for key in params.keys():
 		if params[key] == null:
 			var _was_there := params.erase(key)
@@ -129,19 +135,31 @@ func _on_subscribed(reply: Reply, _kept_alive: Reference) -> void:
 		_client._attached[_id] = self
 		_is_misplaced = not _unsaid_region.empty()
 		if _is_misplaced:
-			_send_move(_unsaid_region, "_on_placed", [])
-		_send_moves()
+			_send("stream.move", {"within": _unsaid_region}, "_on_placed", [])
+		_send_waiting()
 
 
-func _send_moves() -> void:
-	while _id != 0 and not _moves.empty():
-		var next: Array = _moves.pop_front()
-		_send_move(next[0], "_on_moved", next)
+func _ask(method: String, params: Dictionary) -> Reply:
+	var reply := Reply.new()
+	if not _live or not is_instance_valid(_client):
+		reply._fail_soon(_error_of_ended())
+	else:
+		_waiting.append([method, params.duplicate(true), reply])
+		_send_waiting()
+	return reply
 
 
-func _send_move(within: Dictionary, method: String, arguments: Array) -> void:
-	var sent: Reply = _client.call_method("stream.move", {"stream": _id, "within": within})
-	var _status := sent.connect("completed", self, method, arguments + [self])
+func _send_waiting() -> void:
+	while _id != 0 and not _waiting.empty():
+		var next: Array = _waiting.pop_front()
+		_send(next[0], next[1], "_on_answered", [next])
+
+
+func _send(method: String, params: Dictionary, listener: String, arguments: Array) -> void:
+	params = params.duplicate()
+	params["stream"] = _id
+	var sent: Reply = _client.call_method(method, params)
+	var _status := sent.connect("completed", self, listener, arguments + [self])
 
 
 func _on_placed(sent: Reply, _kept_alive: Reference) -> void:
@@ -151,14 +169,21 @@ func _on_placed(sent: Reply, _kept_alive: Reference) -> void:
 		_end(sent.error)
 
 
-func _on_moved(sent: Reply, within: Dictionary, reply: Reply, _kept_alive: Reference) -> void:
-	if not sent.error:
-		_query = Queries.with_region(_query, within)
-		_unsaid_region = {} if Queries.can_hold(_query, within) else within
-	elif sent.error.kind == Failure.DISCONNECTED and _live:
-		_moves.append([within, reply])  # The stream resumes where it was, so this is safe.
-		return
-	reply._complete(sent.result, sent.error)
+func _on_answered(sent: Reply, asked: Array, _kept_alive: Reference) -> void:
+	var params: Dictionary = asked[1]
+	var reply: Reply = asked[2]
+	if sent.error and sent.error.kind == Failure.DISCONNECTED and _live:
+		_waiting.append(asked)  # The stream resumes where it was, so this is safe.
+	elif sent.error:
+		reply._complete(null, sent.error)
+	elif asked[0] == "stream.move":
+		_query = Queries.with_region(_query, params["within"])
+		_unsaid_region = {} if Queries.can_hold(_query, params["within"]) else params["within"]
+		reply._complete(sent.result, null)
+	elif not _live:
+		reply._complete(null, _error_of_ended())
+	elif not _playhead.sought(params, reply):
+		reply._complete(sent.result, null)
 
 
 func _detach() -> void:
@@ -169,7 +194,9 @@ func _detach() -> void:
 func _receive(part: Dictionary) -> void:
 	var starts_frame: bool = _parts.empty() or not _parts[-1].get("more", false)
 	_parts.append(part)
-	if starts_frame:  # Without a reset, the mirror was in that very place.
+	if starts_frame:
+		_playhead.begin_frame()
+		# Without a reset, the mirror was in that very place.
 		_is_frame_held = _is_misplaced and _parts[0].get("reset", false)
 	if part.get("more", false):
 		return
@@ -186,8 +213,9 @@ func _finish_frame() -> void:
 	var keys := _groups.apply(parts)
 	var is_reordered := order != _mirror.order
 	order = _mirror.order
-	_cursor = parts[-1]["cursor"]
+	var seeks := _playhead.finish_frame(parts[-1]["cursor"])
 	tick = frame["tick"]
+	past = frame["past"]
 	_emit_rows(frame)
 	if _live and is_reordered:
 		emit_signal("reordered", order)
@@ -197,6 +225,8 @@ func _finish_frame() -> void:
 	_emit_events(parts)
 	if _live:
 		emit_signal("frame", frame)
+	for reply in seeks:
+		reply._complete({}, null)
 
 
 # Any listener may unsubscribe, so each signal asks anew whether the stream is live.
@@ -242,8 +272,10 @@ func _end(failure: Failure) -> void:
 	if is_instance_valid(_client):
 		_client._forget(self, _id)
 	_detach()
-	while not _moves.empty():
-		_moves.pop_front()[1]._fail_soon(_error_of_ended())
+	for reply in _playhead.abandon():
+		reply._fail_soon(_error_of_ended())
+	while not _waiting.empty():
+		_waiting.pop_front()[2]._fail_soon(_error_of_ended())
 	if error:
 		if get_signal_connection_list("ended").empty():
 			push_error("worldd: a stream ended with %s" % error)

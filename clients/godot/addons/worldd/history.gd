@@ -1,0 +1,90 @@
+# Puts an entity's changes together from the pages of `entity.history`.
+extends Reference
+
+const Failure := preload("error.gd")
+const Reply := preload("reply.gd")
+
+var reply := Reply.new()
+
+var _client: Node
+var _params := {}
+var _changes := []
+var _gaps := []
+var _held := {}  # The names of the components that the entity has after the last change.
+
+
+func start(client: Node, entity, components, options: Dictionary) -> void:
+	_client = client
+	var params := options.duplicate()
+	params["entity"] = entity
+	params["components"] = components.duplicate() if components is Array else components
+	for key in params:
+		if params[key] != null:
+			_params["limit" if key == "page_size" else key] = params[key]
+	if entity is String and entity != "$self":  # A name may pass on between two pages.
+		var where := {"entity": entity, "world": _params.get("world", client.world)}
+		_ask("entity.resolve", where, "_on_resolved")
+	else:
+		_ask("entity.history", _params, "_on_page")
+
+
+func _ask(method: String, params: Dictionary, listener: String, binds := []) -> void:
+	var sent: Reply = _client.call_method(method, params)
+	# Passing itself along keeps this alive until the answer.
+	var _status := sent.connect("completed", self, listener, binds + [self])
+
+
+# If there is no such entity, the history's own error says more.
+func _on_resolved(sent: Reply, _kept_alive: Reference) -> void:
+	if sent.error and sent.error.kind != Failure.MISSING_ENTITY:
+		reply._complete(null, sent.error)
+		return
+	if not sent.error:
+		_params["entity"] = int(sent.result["entity"])
+	_ask("entity.history", _params, "_on_page")
+
+
+func _on_page(sent: Reply, _kept_alive: Reference) -> void:
+	if sent.error:
+		reply._complete(null, sent.error)
+		return
+	var changes: Array = sent.result["changes"]
+	if _changes.empty() or (not changes.empty() and changes[0]["tick"] == _params["since"]):
+		_take(changes, sent.result)
+		return
+	# A page starts where the entity is known, so it lacks a change that took it from sight.
+	var seam := _params.duplicate()
+	seam["since"] = _changes[-1]["tick"]
+	seam["until"] = _params["since"]
+	seam["limit"] = 2
+	_ask("entity.history", seam, "_on_seam", [sent.result])
+
+
+func _on_seam(sent: Reply, page: Dictionary, _kept_alive: Reference) -> void:
+	if sent.error:
+		reply._complete(null, sent.error)
+		return
+	var changes: Array = sent.result["changes"]
+	changes.pop_front()
+	_take(changes + page["changes"], page)
+
+
+func _take(changes: Array, page: Dictionary) -> void:
+	if not changes.empty() and not changes[0].get("despawned", false):
+		for name in _held:
+			if not changes[0]["components"].has(name):
+				changes[0]["components"][name] = null
+	for change in changes:
+		change["tick"] = int(change["tick"])
+		for name in change["components"]:
+			_held[name] = true
+			if change["components"][name] == null:
+				var _was_there := _held.erase(name)
+		_changes.append(change)
+	for gap in page.get("gaps", []):
+		_gaps.append({"since": int(gap["since"]), "until": int(gap["until"])})
+	if page.has("next"):
+		_params["since"] = int(page["next"])
+		_ask("entity.history", _params, "_on_page")
+	else:
+		reply._complete({"changes": _changes, "gaps": _gaps}, null)
