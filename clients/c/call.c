@@ -6,9 +6,12 @@ enum { MAX_UNSENT_BYTES = 64 << 20 };
 // The daemon refuses `world` where it means nothing, and no world is made or dropped by default.
 static bool takes_the_clients_world(const char *method) {
     static const char *const others[] = {
-        "server.",          "rpc.",       "auth.login", "auth.info",   "world.list",
-        "world.create",     "world.drop", "stream.ack", "stream.move", "stream.unsubscribe",
-        "query.unregister",
+        "server.",     "rpc.",
+        "auth.login",  "auth.info",
+        "world.list",  "world.create",
+        "world.drop",  "stream.ack",
+        "stream.move", "stream.unsubscribe",
+        "stream.seek", "query.unregister",
     };
     for (size_t i = 0; i < COUNT_OF(others); i++)
         if (starts_with(method, others[i])) return false;

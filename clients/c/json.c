@@ -66,6 +66,25 @@ Span json_member(const char *object, const char *key) {
     return (Span){0};
 }
 
+Text json_take_member(Text *object, const char *key) {
+    Text taken = {0};
+    Span value = json_member(object->bytes, key);
+    if (!value.start) return taken;
+    text_append(&taken, value.start, value.size);
+    char *start = memrchr(object->bytes, '"', (size_t)(value.start - object->bytes));
+    start -= strlen(key) + 1;
+    const char *end = json_skip_space(value.start + value.size);
+    // One comma goes with it: the one after it, or else any before it.
+    char *comma = memrchr(object->bytes, ',', (size_t)(start - object->bytes));
+    if (*end == ',')
+        end++;
+    else if (comma)
+        start = comma;
+    memmove(start, end, strlen(end));
+    text_resize(object, object->size - (size_t)(end - start));
+    return taken;
+}
+
 cJSON *json_parse(Span json) {
     static const char escape[] = "\\u0000";
     if (!json.start) return NULL;
@@ -95,6 +114,12 @@ void json_write_key(Text *out, const char *key) {
     json_write_comma(out);
     json_write_string(out, key);
     text_add(out, ":");
+}
+
+void json_write_member(Text *out, const char *key, const Text *value) {
+    if (!value->size) return;
+    json_write_key(out, key);
+    text_add(out, value->bytes);
 }
 
 void json_write_members(Text *out, const char *object) {

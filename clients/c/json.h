@@ -25,6 +25,9 @@ bool json_is_object(const char *text);
 // The value of an object's member. Keys are compared as written.
 Span json_member(const char *object, const char *key);
 
+// Cuts a member out of an object, and returns its value for the caller to free. Empty if absent.
+Text json_take_member(Text *object, const char *key);
+
 // NULL if it is not JSON. Use this and not cJSON's parser alone, which cuts a string or a key at
 // U+0000: here that becomes NUL_IN_TEXT, and the writers below turn it back.
 cJSON *json_parse(Span json);
@@ -33,6 +36,8 @@ cJSON *json_parse(Span json);
 void json_write_comma(Text *out);
 // Writes a comma if one is due, the key and a colon.
 void json_write_key(Text *out, const char *key);
+// Writes a key and its value, which is JSON; or nothing if that is empty.
+void json_write_member(Text *out, const char *key, const Text *value);
 // Writes the members of `object` into an open object.
 void json_write_members(Text *out, const char *object);
 

@@ -1,41 +1,7 @@
 // Subscriptions, which outlive the connection that they were made on.
-#include "clients/c/frame.h"
-#include "clients/c/groups.h"
-#include "clients/c/internal.h"
+#include "clients/c/stream.h"
+
 #include "clients/c/query.h"
-
-struct wd_stream {
-    wd_stream *next;
-    wd_client *client;
-    wd_stream_desc desc; // Only its callbacks are used.
-    wd_stream_order_callback *reordered;
-    wd_stream_group_callback *group;
-    Text query; // With the region last moved to. No bytes if there is no query.
-    Text options;
-    bool selects_all, has_window;
-
-    uint64_t id; // On this connection; zero until the daemon has answered.
-    int calls;   // How many calls in flight point here.
-    bool is_ended, is_closed;
-    Text cursor;     // Of the last whole frame.
-    Text region_due; // A move that waits for the id.
-    cJSON *parts;    // Of the frame that is arriving.
-    Text part_texts; // The same, each with its terminator, if `desc.part` wants them.
-
-    // A region that a text query cannot say. Each subscription then starts elsewhere and moves, and
-    // its frames wait in `parts` for the first one that was made after the move.
-    Text unsaid_region;
-    bool is_misplaced, is_frame_held;
-
-    Mirror mirror;
-    Order order;
-    Groups groups;
-    cJSON *resources;
-};
-
-static bool is_live(const wd_stream *stream) {
-    return !stream->is_ended && !stream->is_closed;
-}
 
 static void drop_parts(wd_stream *stream) {
     cJSON_Delete(stream->parts);
@@ -67,7 +33,8 @@ static void end(wd_stream *stream, const wd_client_error *error) {
     stream->is_ended = true;
     unsubscribe(stream);
     drop_parts(stream);
-    if (stream->desc.ended) stream->desc.ended(error, stream->desc.user);
+    seeks_end(stream, error);
+    if (stream->desc.ended && !stream->is_closed) stream->desc.ended(error, stream->desc.user);
 }
 
 // Ends the stream if the daemon refused a call. One that was lost with the connection is made up
@@ -95,10 +62,9 @@ static void subscribed(const Call *call, Span result, const wd_client_error *err
     answered(call, result, error);
     Span id = error ? (Span){0} : json_member(result.start, "stream");
     stream->id = id.start ? strtoull(id.start, NULL, 10) : 0;
-    if (is_live(stream))
-        send_move(stream);
-    else
-        unsubscribe(stream);
+    if (!is_live(stream)) unsubscribe(stream);
+    send_move(stream);
+    seeks_send(stream);
 }
 
 static void subscribe(wd_stream *stream) {
@@ -108,10 +74,9 @@ static void subscribe(wd_stream *stream) {
         json_write_key(&params, "query");
         query_write(&params, stream->query.bytes);
     }
-    if (stream->cursor.size) {
-        json_write_key(&params, "cursor");
-        text_add(&params, stream->cursor.bytes);
-    }
+    json_write_member(&params, "at", &stream->at);
+    if (!stream->at.size) json_write_member(&params, "cursor", &stream->cursor);
+    json_write_member(&params, "speed", &stream->speed);
     json_write_members(&params, stream->options.bytes);
     text_add(&params, "}");
     text_resize(&stream->region_due, 0);
@@ -172,6 +137,9 @@ static void finish_frame(wd_stream *stream, const cJSON *last_part) {
     const wd_stream_desc *desc = &stream->desc;
     text_resize(&stream->cursor, 0);
     json_write_string(&stream->cursor, json_get_string(last_part, "cursor"));
+    stream->tick = json_get_whole(last_part, "tick");
+    text_resize(&stream->past, 0);
+    text_add(&stream->past, json_get_string(last_part, "past"));
     apply_resources(stream);
     Changes changes = frame_apply(&stream->mirror, stream->parts, stream->selects_all);
     bool is_reordered = frame_apply_order(&stream->order, &stream->mirror, stream->parts);
@@ -187,10 +155,11 @@ static void finish_frame(wd_stream *stream, const cJSON *last_part) {
         stream->reordered(stream->order.entities, stream->order.count, desc->user);
     tell_groups(stream, groups);
     tell_events(stream);
-    if (desc->frame && is_live(stream)) desc->frame(json_get_whole(last_part, "tick"), desc->user);
+    if (desc->frame && is_live(stream)) desc->frame(stream->tick, desc->user);
     changes_free(&changes);
     group_list_free(&groups);
     drop_parts(stream);
+    seeks_note_frame(stream);
 }
 
 // Takes `part`.
@@ -201,6 +170,7 @@ static void add_part(wd_stream *stream, cJSON *part, Span text) {
     // Without a reset, the mirror was in that very place.
     if (starts_frame)
         stream->is_frame_held = stream->is_misplaced && part_is_reset(stream->parts->child);
+    if (starts_frame && part_is_reset(part)) seeks_note_reset(stream);
     if (stream->desc.part) {
         text_append(&stream->part_texts, text.start, text.size);
         text_append(&stream->part_texts, "", 1);
@@ -241,6 +211,7 @@ void streams_suspend(wd_client *client) {
     for (wd_stream *stream = client->streams; stream; stream = stream->next) {
         stream->id = 0;
         drop_parts(stream);
+        seeks_suspend(stream);
     }
 }
 
@@ -263,6 +234,7 @@ void streams_sweep(wd_client *client) {
         }
         *link = stream->next;
         drop_parts(stream);
+        seeks_end(stream, NULL);
         mirror_free(&stream->mirror);
         free(stream->order.entities);
         groups_free(&stream->groups);
@@ -272,6 +244,9 @@ void streams_sweep(wd_client *client) {
         text_free(&stream->cursor);
         text_free(&stream->region_due);
         text_free(&stream->unsaid_region);
+        text_free(&stream->at);
+        text_free(&stream->speed);
+        text_free(&stream->past);
         free(stream);
     }
 }
@@ -301,6 +276,8 @@ wd_stream *wd_client_subscribe(wd_client *client, const wd_stream_desc *desc,
     };
     if (desc->query) text_add(&stream->query, desc->query);
     text_add(&stream->options, options);
+    stream->at = json_take_member(&stream->options, "at");
+    stream->speed = json_take_member(&stream->options, "speed");
     client->streams = stream;
     connection_notice_fork(client);
     if (client->state == READY) subscribe(stream);
@@ -330,6 +307,14 @@ bool wd_stream_move(wd_stream *stream, const char *within, wd_client_error *erro
     text_add(&stream->region_due, within);
     send_move(stream);
     return true;
+}
+
+uint64_t wd_stream_tick(const wd_stream *stream) {
+    return stream->tick;
+}
+
+const char *wd_stream_past(const wd_stream *stream) {
+    return stream->past.size ? stream->past.bytes : NULL;
 }
 
 const wd_stream_row *wd_stream_rows(const wd_stream *stream, size_t *count) {

@@ -195,6 +195,44 @@ static void do_subscribe(const cJSON *step) {
     assert_outcome(step, !*run.ended.kind, &run.ended);
 }
 
+static void copy_member(Text *out, const cJSON *step, const char *key, const char *new_key) {
+    if (!json_get(step, key)) return;
+    json_write_key(out, new_key);
+    json_write(out, json_get(step, key));
+}
+
+static void do_seek(const cJSON *step) {
+    wd_client_error error;
+    Text params = {0};
+    text_add(&params, "{");
+    copy_member(&params, step, "at", "at");
+    copy_member(&params, step, "speed", "speed");
+    text_add(&params, "}");
+    assert_outcome(step, wd_stream_seek(run.stream, params.bytes, &error), &error);
+    text_free(&params);
+}
+
+static void do_history(const cJSON *step) {
+    wd_client_error error;
+    Text entity = {0}, options = {0};
+    json_write(&entity, json_get(run.labels, json_get_string(step, "entity")));
+    text_add(&options, "{");
+    copy_member(&options, step, "since", "since");
+    copy_member(&options, step, "page", "limit");
+    text_add(&options, "}");
+    cJSON *history = wd_client_history(
+        run.rig.client, entity.bytes, text_of(json_get(step, "components")), options.bytes, &error);
+    assert_outcome(step, history, &error);
+    cJSON *changes = json_get(history, "changes"), *change;
+    cJSON_ArrayForEach(change, changes) {
+        cJSON_DeleteItemFromObjectCaseSensitive(change, "time");
+    }
+    if (json_get(step, "changes")) assert_same(changes, json_get(step, "changes"));
+    cJSON_Delete(history);
+    text_free(&entity);
+    text_free(&options);
+}
+
 static size_t count_of(const cJSON *expected) {
     return cJSON_IsNumber(expected) ? json_whole(expected) : (size_t)cJSON_GetArraySize(expected);
 }
@@ -272,7 +310,8 @@ static void do_expect(const cJSON *step) {
         }
         run.told_count[kind] = 0;
     }
-    const cJSON *mirror = json_get(step, "mirror");
+    const cJSON *mirror = json_get(step, "mirror"), *past = json_get(step, "past");
+    if (past) assert_int_equal(wd_stream_past(run.stream) != NULL, cJSON_IsTrue(past));
     if (mirror) assert_mirror_size(mirror);
     cJSON_ArrayForEach(item, mirror) {
         assert_same(wd_stream_get(run.stream, json_get_whole(run.labels, item->string)), item);
@@ -300,6 +339,10 @@ static void do_step(const cJSON *step) {
         assert_true(wd_stream_move(run.stream, text_of(json_get(step, "within")), NULL));
         ping();
         assert_string_equal(run.ended.message, "");
+    } else if (equal(action, "seek")) {
+        do_seek(step);
+    } else if (equal(action, "history")) {
+        do_history(step);
     } else if (equal(action, "unsubscribe")) {
         wd_stream_unsubscribe(run.stream);
     } else if (equal(action, "cut")) {

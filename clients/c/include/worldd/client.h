@@ -2,8 +2,9 @@
 //
 // A client starts no thread and belongs to one thread at a time. Its callbacks run only inside
 // wd_client_connect, wd_client_connect_with, wd_client_poll, wd_client_call, wd_client_call_text,
-// wd_client_procedure and wd_client_close, and must not use those on it. Every other function is
-// safe in a callback, and never blocks.
+// wd_client_procedure, wd_client_history, wd_client_history_pages, wd_stream_seek and
+// wd_client_close, and must not use those on it. Every other function is safe in a callback, and
+// never blocks.
 //
 // When the connection is lost, the client connects and logs in again by itself, and its streams
 // resume. Only a call with `once` is ever sent twice. In a forked child the client does the same on
@@ -144,6 +145,28 @@ WD_CLIENT_API bool wd_client_send_procedure(wd_client *client, const char *name,
 // for it. It lasts until that `reply` returns, or the client next runs callbacks.
 WD_CLIENT_API const cJSON *wd_client_detail(const wd_client *client);
 
+// An entity's history
+//
+// `entity` is the JSON of an id, a name or a handle. `components` is a JSON list of names, or NULL
+// for all. `options` holds more params of entity.history, or is NULL. There `limit` is the size of
+// a page: {"since": 1200, "until": "2026-03-01T14:30:00Z", "world": "arena", "limit": 1000}
+
+// Waits for every page, and gives {"changes": [...], "gaps": [...]}, which the caller frees with
+// cJSON_Delete. A lost component is null, also where a page begins. NULL on failure.
+WD_CLIENT_API cJSON *wd_client_history(wd_client *client, const char *entity,
+                                       const char *components, const char *options,
+                                       wd_client_error *error);
+
+// Gets one page's `changes`, its `gaps` if it has any, and `next` if another page follows. Returns
+// whether to go on. Unlike other callbacks, it may wait for calls.
+typedef bool wd_client_page_callback(const cJSON *page, void *user);
+
+// As wd_client_history, but holds one page at a time. Returns false if a call failed.
+WD_CLIENT_API bool wd_client_history_pages(wd_client *client, const char *entity,
+                                           const char *components, const char *options,
+                                           wd_client_page_callback *callback, void *user,
+                                           wd_client_error *error);
+
 // Streams
 
 // `data` holds every slot of the entity's row.
@@ -189,7 +212,32 @@ WD_CLIENT_API void wd_stream_unsubscribe(wd_stream *stream);
 // clause, the stream ends.
 WD_CLIENT_API bool wd_stream_move(wd_stream *stream, const char *within, wd_client_error *error);
 
+// Seeking
+//
+// With the options {"at": 1200, "speed": 4} a stream starts in the past. A seek's `params` has
+// either or both of these too. `at` is a tick, an RFC 3339 time, or null for the present. A `speed`
+// of 0 pauses. A seek that the daemon refuses leaves the stream as it was.
+
+// Waits until the daemon has agreed and, with `at`, until the mirror holds that tick or that of a
+// later seek. After "Disconnected" the seek is still made, once the connection is back.
+WD_CLIENT_API bool wd_stream_seek(wd_stream *stream, const char *params, wd_client_error *error);
+
+// Hears NULL when the seek is done, and otherwise why it was refused or the stream has ended.
+typedef void wd_stream_seek_callback(const wd_client_error *error, void *user);
+
+// Starts a seek without waiting. It outlasts a lost connection. If this returns true, `done` (which
+// may be NULL) runs once, later, unless the stream is unsubscribed or the client closed before.
+WD_CLIENT_API bool wd_stream_send_seek(wd_stream *stream, const char *params,
+                                       wd_stream_seek_callback *done, void *user,
+                                       wd_client_error *error);
+
 // The mirror. What these return lasts until the client next runs callbacks.
+
+// The tick of the last frame, or 0 before the first. It may go backwards.
+WD_CLIENT_API uint64_t wd_stream_tick(const wd_stream *stream);
+
+// If the last frame was of the past, the RFC 3339 time at which its tick ran. Otherwise NULL.
+WD_CLIENT_API const char *wd_stream_past(const wd_stream *stream);
 
 typedef struct wd_stream_row {
     uint64_t entity;
