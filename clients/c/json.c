@@ -80,7 +80,7 @@ Text json_take_member(Text *object, const char *key) {
         end++;
     else if (comma)
         start = comma;
-    memmove(start, end, strlen(end));
+    memmove(start, end, strlen(end) + 1);
     text_resize(object, object->size - (size_t)(end - start));
     return taken;
 }
