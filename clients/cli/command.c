@@ -1,6 +1,8 @@
 // Reads a command line against the table of commands, and explains that table.
 #include "clients/cli/command.h"
 
+#include "clients/cli/moment.h"
+
 #include <errno.h>
 #include <limits.h>
 #include <sys/param.h>
@@ -32,7 +34,8 @@ static const Option *find_among(const Option *options, const char *word) {
 const Option *option_find(const Command *command, const char *word) {
     if (!starts_with(word, "--")) return NULL;
     const Option *found = find_among(global_options, word);
-    return found || !command ? found : find_among(command->options, word);
+    if (!found && command) found = find_among(command->options, word);
+    return found ? found : find_among(at_options, word);
 }
 
 static size_t edit_distance(const char *a, const char *b) {
@@ -199,18 +202,29 @@ static bool apply_global_options(Session *session) {
     return true;
 }
 
+static bool check_takes_at(Session *session, const Command *command) {
+    if (!option(session, "at") || (command && find_among(command->options, "--at"))) return true;
+    if (!command) return fail(session, BAD_USAGE, "--at goes with a command");
+    Text *names = pool_text(&session->pool);
+    for (const Command *each = commands; each->name; each++)
+        if (find_among(each->options, "--at"))
+            text_format(names, "%s%s", names->size ? ", " : "", each->name);
+    return fail(session, BAD_USAGE, "%s takes no --at, which is for reading the past with: %s",
+                command->name, names->bytes);
+}
+
 static bool run(Session *session, char **words, size_t count) {
     const Command *command = NULL;
     if (!read_words(session, words, count, &command)) return false;
     if (option(session, "help")) return print_help(session, command);
     if (option(session, "version")) return puts("worldctl " WORLDCTL_VERSION) >= 0;
-    if (!apply_global_options(session)) return false;
+    if (!apply_global_options(session) || !check_takes_at(session, command)) return false;
     if (!command) return session->is_interactive || run_prompt(session);
     if (command->actions || session->argument_count < command->least ||
         session->argument_count > command->most)
         return fail(session, BAD_USAGE, "usage: %s%s %s", program(session), command->name,
                     command->arguments);
-    return !command->run || command->run(session);
+    return !command->run || (moment_fix(session) && command->run(session));
 }
 
 Status command_run(Session *session, char **words, size_t count) {
@@ -227,6 +241,7 @@ Status command_run(Session *session, char **words, size_t count) {
         clearerr(stdout);
     }
     session->json = was_json;
+    session->at = NULL;
     pool_rewind(&session->pool, pool_count);
     return session->status;
 }

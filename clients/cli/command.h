@@ -43,6 +43,7 @@ typedef struct Command {
 
 extern const Command commands[];      // Ends with a zero item.
 extern const Option global_options[]; // So does this.
+extern const Option at_options[];     // And this, which has only --at.
 
 // Whether a line whose words so far gave `command`, or NULL, goes on with the name of a command.
 static inline bool command_is_due(const Command *command) {
@@ -55,7 +56,7 @@ const char *command_word(const Command *command);
 const Command *command_find(const Command *parent, const char *word);
 
 // Looks among the global options and those of `command`, which may be NULL. `word` is "--name"
-// or "--name=value".
+// or "--name=value". It always finds --at, which may stand before the command.
 const Option *option_find(const Command *command, const char *word);
 
 // Parses the words of a command line and runs the command, or the prompt if there is none.
@@ -63,6 +64,7 @@ Status command_run(Session *session, char **words, size_t count);
 
 bool run_worlds(Session *session), run_info(Session *session), run_step(Session *session);
 bool run_use(Session *session), run_call(Session *session);
+bool run_configure(Session *session), run_fork(Session *session), run_history(Session *session);
 bool run_components(Session *session), run_define(Session *session);
 bool run_spawn(Session *session), run_get(Session *session), run_set(Session *session);
 bool run_remove(Session *session), run_despawn(Session *session), run_resolve(Session *session);

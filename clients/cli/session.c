@@ -1,6 +1,7 @@
 #include "clients/cli/session.h"
 
 #include "clients/c/query.h"
+#include "clients/cli/base/duration.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -100,8 +101,25 @@ void session_disconnect(Session *session) {
     session->client = NULL;
 }
 
+bool method_takes_at(const char *method) {
+    static const char *const methods[] = {
+        "query.run",  "query.count",  "query.at",      "query.single",   "query.aggregate",
+        "entity.get", "resource.get", "resource.list", "component.list", "world.dump",
+    };
+    for (size_t i = 0; i < COUNT_OF(methods); i++)
+        if (equal(method, methods[i])) return true;
+    return false;
+}
+
 const char *try_request(Session *session, const char *method, const char *params) {
     if (!session_connect(session)) return NULL;
+    if (session->at && method_takes_at(method)) {
+        Text *with_at = pool_text(&session->pool);
+        text_format(with_at, "{\"at\":%s", session->at);
+        if (params) json_write_members(with_at, params);
+        text_add(with_at, "}");
+        params = with_at->bytes;
+    }
     char *result = wd_client_call_text(session->client, method, params, &session->error);
     return pool_keep(&session->pool, result, free);
 }
@@ -176,6 +194,17 @@ bool write_whole_option(Session *session, Text *params, const char *name) {
     return true;
 }
 
+bool write_number_option(Session *session, Text *params, const char *name) {
+    double value;
+    const char *text = option(session, name);
+    if (!text) return true;
+    if (!decimal_read(text, &value))
+        return fail(session, BAD_USAGE, "--%s takes a number from 0 up, not \"%s\"", name, text);
+    json_write_key(params, name);
+    json_write_number(params, value);
+    return true;
+}
+
 bool write_names_option(Session *session, Text *params, const char *name) {
     if (!option(session, name)) return true;
     json_write_key(params, name);
@@ -217,6 +246,17 @@ const char *value_json(Session *session, const char *what, const char *word) {
     if (*word != '{' && *word != '[') return pool_quote(&session->pool, word);
     check_json_object(session, what, word);
     return NULL;
+}
+
+const char *arguments_json(Session *session, size_t first) {
+    Text *list = pool_text(&session->pool);
+    text_add(list, "[");
+    for (size_t i = first; i < session->argument_count; i++) {
+        json_write_comma(list);
+        json_write_string(list, session->arguments[i]);
+    }
+    text_add(list, "]");
+    return list->bytes;
 }
 
 const char *query_from_arguments(Session *session, size_t first, const char *otherwise) {

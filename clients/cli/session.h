@@ -27,6 +27,7 @@ typedef struct Session {
     GivenOption *options;
     size_t option_count;
     const char *query; // The text query that an error's column points into.
+    const char *at;    // The JSON of the moment that --at gave, or NULL.
     wd_client_error error;
     Status status;
     Pool pool;
@@ -42,7 +43,10 @@ const char *world_name(const Session *session);
 bool session_connect(Session *session);
 void session_disconnect(Session *session);
 
-// The result's text, in the pool. On failure it only sets `session->error`.
+// Whether a method can answer about the past.
+bool method_takes_at(const char *method);
+// The result's text, in the pool. On failure it only sets `session->error`. A method that takes
+// `at` is given `session->at`.
 const char *try_request(Session *session, const char *method, const char *params);
 const char *request_text(Session *session, const char *method, const char *params);
 cJSON *request(Session *session, const char *method, const char *params);
@@ -63,6 +67,8 @@ const char *option(const Session *session, const char *name);
 bool read_whole(Session *session, const char *what, const char *text, uint64_t *value);
 // Copies an option, if it was given, to the param of the same name as a whole number.
 bool write_whole_option(Session *session, Text *params, const char *name);
+// The same for a number that may have decimals, and is not negative.
+bool write_number_option(Session *session, Text *params, const char *name);
 // The same for an option that holds names between commas and may be repeated, as a list.
 bool write_names_option(Session *session, Text *params, const char *name);
 
@@ -75,6 +81,8 @@ const char *entity_json(Session *session, const char *word);
 // list or an object. `what` names it in the complaint.
 const char *value_json(Session *session, const char *what, const char *word);
 
+// The arguments from `first` on as a JSON list of strings.
+const char *arguments_json(Session *session, size_t first);
 // The arguments from `first` on as one query, or `otherwise` if there are none.
 const char *query_from_arguments(Session *session, size_t first, const char *otherwise);
 // The JSON for a query that a user typed: the text form, or a spec.

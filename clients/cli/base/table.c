@@ -162,11 +162,10 @@ static void write_csv_cell(Text *out, const char *text, bool is_number) {
     text_add(out, "\"");
 }
 
-void table_print_csv(const Table *table) {
+static void print_csv_from(const Table *table, size_t first_cell) {
     bool is_for_a_file = !isatty(STDOUT_FILENO);
-    if (is_for_a_file) fputs("\xEF\xBB\xBF", stdout); // Without it, Excel does not read UTF-8.
     Text line = {0};
-    for (size_t i = 0; i < table->cell_count; i++) {
+    for (size_t i = first_cell; i < table->cell_count; i++) {
         Cell cell = table->cells[i];
         write_csv_cell(&line, table->texts.bytes + cell.text, cell.is_number);
         if ((i + 1) % table->column_count) {
@@ -181,4 +180,14 @@ void table_print_csv(const Table *table) {
         text_resize(&line, 0);
     }
     text_free(&line);
+}
+
+void table_print_csv(const Table *table) {
+    // Without a byte order mark, Excel does not read UTF-8.
+    if (!isatty(STDOUT_FILENO)) fputs("\xEF\xBB\xBF", stdout);
+    print_csv_from(table, 0);
+}
+
+void table_print_csv_lines(const Table *table) {
+    print_csv_from(table, table->column_count);
 }

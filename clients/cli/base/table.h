@@ -27,6 +27,8 @@ void table_set_note(Table *table, size_t line, size_t column, const char *text);
 // On a terminal, long cells are shortened. Returns how many lines it printed.
 size_t table_print(const Table *table);
 void table_print_csv(const Table *table);
+// Without the headings, to go on from a table with the same columns.
+void table_print_csv_lines(const Table *table);
 
 // Whether a spreadsheet could run `text` as a formula, once any apostrophes before it are gone.
 // Such text is written with one more apostrophe, which `import` takes off again.

@@ -39,6 +39,12 @@ static const Option despawn_options[] = {
 };
 
 // clang-format off
+#define AT_OPTION                                                                                  \
+    {"at", "WHEN", "of the past: a tick, an RFC 3339 time, or a time ago such as -10m", OTHER}
+
+#define RETAIN_OPTION                                                                              \
+    {"retain", "DURATION", "keep this much of its past: seconds, or such as 10m or 1h", OTHER}
+
 #define RANKING_OPTIONS                                                                            \
     {"order", "FIELD[:desc]", "sort by this; repeat it to break ties", FIELD},                     \
     {"nearest", "COMPONENT=PLACE", "sort by distance from X,Y[,Z] or an entity", PLACE},           \
@@ -57,7 +63,32 @@ static const Option despawn_options[] = {
     {"max", "[NAME=]FIELD", "the greatest", FIELD}
 // clang-format on
 
+const Option at_options[] = {AT_OPTION, {0}};
+
+static const Option configure_options[] = {
+    {"rate", "N", "ticks a second; at 0 it waits for step", OTHER},
+    RETAIN_OPTION,
+    {0},
+};
+
+static const Option fork_options[] = {
+    AT_OPTION,
+    {"rate", "N", "the fork's ticks a second (0)", OTHER},
+    RETAIN_OPTION,
+    {0},
+};
+
+static const Option history_options[] = {
+    {"since", "WHEN", "from this tick, RFC 3339 time, or time ago such as -10m", OTHER},
+    {"until", "WHEN", "up to and with this one", OTHER},
+    {"limit", "N", "only the first N changes", OTHER},
+    {"no-time", NULL, "leave out the time of each tick"},
+    {"csv", NULL, "write CSV that a spreadsheet opens as data"},
+    {0},
+};
+
 static const Option query_options[] = {
+    AT_OPTION,
     RANKING_OPTIONS,
     GROUPING_OPTIONS,
     {"csv", NULL, "write CSV that a spreadsheet opens as data"},
@@ -67,12 +98,15 @@ static const Option query_options[] = {
 static const Option explain_options[] = {RANKING_OPTIONS, {0}};
 
 static const Option tree_options[] = {
+    AT_OPTION,
     {"relation", "NAME", "follow this relation (ChildOf)", COMPONENT},
     {"depth", "N", "show N levels below the roots", OTHER},
     {0},
 };
 
 static const Option watch_options[] = {
+    AT_OPTION,
+    {"speed", "N", "play the past at N times the world's pace (1)", OTHER},
     RANKING_OPTIONS,
     GROUPING_OPTIONS,
     {"events", "NAME,...", "show these events; without a query, only them", OTHER},
@@ -146,13 +180,19 @@ const Command commands[] = {
     {"worlds", "", "list the worlds", run_worlds},
     {"info", "", "show the world's tick, time, size, indexes and streams", run_info},
     {"top", "", "show the world live", run_top, .options = top_options},
-    {"components", "", "list the definitions of components", run_components},
+    {"configure", "", "set the world's rate, or how much past it keeps", run_configure,
+     .options = configure_options, .example = "configure --retain 1h"},
+    {"fork", "NAME", "copy the world, as it is or was, to a new one", run_fork, 1, 1, OTHER,
+     NO_WORD, fork_options, "fork what-if --at -10m"},
+    {"components", "", "list the definitions of components", run_components, .options = at_options},
     {"define", "NAME [TYPE | FIELD:TYPE...]", "define a component", run_define, 1, ANY, OTHER,
      OTHER, define_options, "define Stats hp:i32=100 speed:f32 mood:idle,run"},
     {"spawn", "[FIELD=VALUE...]", "spawn an entity and print its id", run_spawn, 0, ANY, ASSIGNMENT,
      ASSIGNMENT, spawn_options, "spawn Name=hero Position.x=1.5 Frozen"},
     {"get", "ENTITY [COMPONENT...]", "show an entity's components", run_get, 1, ANY, ENTITY,
-     COMPONENT, .example = "get hero Position"},
+     COMPONENT, at_options, "get hero Position"},
+    {"history", "ENTITY [COMPONENT...]", "show how an entity changed, tick by tick", run_history, 1,
+     ANY, ENTITY, COMPONENT, history_options, "history hero Health --since -10m"},
     {"set", "ENTITY FIELD=VALUE...", "write fields, adding components as needed", run_set, 1, ANY,
      ENTITY, ASSIGNMENT, set_options, "set hero Position.y=2 ChildOf=ship"},
     {"remove", "ENTITY COMPONENT...", "remove components", run_remove, 2, ANY, ENTITY, COMPONENT,
@@ -160,11 +200,11 @@ const Command commands[] = {
     {"despawn", "ENTITY...", "despawn entities", run_despawn, 0, ANY, ENTITY, ENTITY,
      despawn_options, "despawn --query 'Health <= 0'"},
     {"resolve", "ENTITY [QUERY]", "show an entity's id and handle", run_resolve, 1, ANY, ENTITY,
-     QUERY, .example = "resolve hero"},
+     QUERY, at_options, "resolve hero"},
     {"query", "[QUERY]", "show the matching rows, or figures about them", run_query, 0, ANY, QUERY,
      QUERY, query_options, "query 'Name, Position, !Frozen' --order Position.x:desc --limit 10"},
-    {"count", "[QUERY]", "count the matches", run_count, 0, ANY, QUERY, QUERY,
-     .example = "count 'Health < 10'"},
+    {"count", "[QUERY]", "count the matches", run_count, 0, ANY, QUERY, QUERY, at_options,
+     "count 'Health < 10'"},
     {"explain", "[QUERY]", "tell how a query is answered", run_explain, 0, ANY, QUERY, QUERY,
      explain_options, "explain 'within(Position, 0, 0, 50)'"},
     {"tree", "[ENTITY]", "show the ChildOf hierarchy", run_tree, 0, 1, ENTITY, NO_WORD,
@@ -180,13 +220,14 @@ const Command commands[] = {
      .first = COMMAND, .actions = system_actions},
     {"load", "FILE", "add a world file's contents to the world", run_load, 1, 1, FILE_NAME, NO_WORD,
      encoding_options},
-    {"dump", "[FILE]", "write the world as a world file", run_dump, 0, 1, FILE_NAME},
+    {"dump", "[FILE]", "write the world as a world file", run_dump, 0, 1, FILE_NAME, NO_WORD,
+     at_options},
     {"import", "FILE", "spawn an entity for each row of a CSV or TSV file", run_import, 1, 1,
      FILE_NAME, NO_WORD, import_options,
      "import cities.csv --key city --map lon=Position.x --map lat=Position.y"},
     {"backup", "FILE", "copy the daemon's store while it runs", run_backup, 1, 1, FILE_NAME},
     {"call", "METHOD [PARAMS]", "call any method of the protocol", run_call, 1, 2, METHOD, OTHER,
-     .example = "call world.create '{\"world\": \"arena\"}'"},
+     at_options, "call world.create '{\"world\": \"arena\"}'"},
     {"help", "[COMMAND]", "show help", run_help, 0, 2, COMMAND},
     {"use", "WORLD", "act on another world from now on", run_use, 1, 1, WORLD,
      .is_interactive_only = true},

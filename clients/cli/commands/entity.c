@@ -48,14 +48,9 @@ static bool write_ttl(Session *session, Text *params) {
     return true;
 }
 
-static void write_component_names(const Session *session, Text *params) {
+static void write_component_names(Session *session, Text *params) {
     json_write_key(params, "components");
-    text_add(params, "[");
-    for (size_t i = 1; i < session->argument_count; i++) {
-        json_write_comma(params);
-        json_write_string(params, session->arguments[i]);
-    }
-    text_add(params, "]");
+    text_add(params, arguments_json(session, 1));
 }
 
 static void show_spawned(Session *session, const cJSON *result) {
@@ -87,7 +82,7 @@ static void show_entity(Session *session, const cJSON *result) {
     Table *table = table_create(pool, (const char *[]){"entity", id, NULL});
     const cJSON *handle = json_get(result, "handle"), *component, *field;
     if (handle) add_line(pool, table, "handle", handle);
-    const cJSON *components = json_get(result, handle ? "data" : "components");
+    const cJSON *components = json_get(result, json_get(result, "data") ? "data" : "components");
     cJSON_ArrayForEach(component, components) {
         if (!cJSON_IsObject(component) || !component->child) {
             add_line(pool, table, component->string, component);
@@ -155,13 +150,36 @@ bool run_despawn(Session *session) {
     return finish(session, "batch.despawn", params, show_despawned);
 }
 
+// entity.resolve knows only the present, so the row is picked from all that matched then.
+static bool resolve_in_the_past(Session *session, Text *params, const char *query) {
+    Pool *pool = &session->pool;
+    text_add(params, ",\"components\":[]}");
+    const cJSON *found = request(session, "entity.get", params->bytes), *row;
+    if (!found) return false;
+    uintmax_t entity = json_get_whole(found, "entity");
+    if (!query)
+        return show_result(session, pool_format(pool, "{\"entity\":%ju}", entity), show_entity);
+    const cJSON *result = request(session, "query.run", pool_format(pool, "{\"query\":%s}", query));
+    if (!result) return false;
+    const cJSON *rows = json_get(result, "rows");
+    cJSON_ArrayForEach(row, rows) {
+        if (json_get_whole(row, "entity") != entity) continue;
+        Text *json = pool_text(pool);
+        json_write(json, row);
+        return show_result(session, json->bytes, show_entity);
+    }
+    return fail(session, FAILURE, "entity %ju did not match the query at tick %s", entity,
+                session->at);
+}
+
 bool run_resolve(Session *session) {
     Text *params = begin_params(session);
     const char *query = query_from_arguments(session, 1, NULL);
     if (query) {
         query = query_json(session, query);
         if (!query) return false;
-        text_format(params, ",\"query\":%s", query);
     }
+    if (session->at) return resolve_in_the_past(session, params, query);
+    if (query) text_format(params, ",\"query\":%s", query);
     return finish(session, "entity.resolve", params, show_entity);
 }

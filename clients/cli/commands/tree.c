@@ -34,7 +34,8 @@ static Node node_of(const cJSON *row, uint64_t parent) {
                   json_get_string(json_get(row, "data"), "name")};
 }
 
-// `root` is the row of the one root to show; without it, every parent that has none is a root.
+// `root` is what entity.get gave for the one root to show. Without it, every parent that has none
+// is a root.
 static Forest build_forest(Pool *pool, const cJSON *rows, const cJSON *root) {
     Forest forest = {0}, parents = {0};
     const cJSON *row, *parent;
@@ -46,7 +47,10 @@ static Forest build_forest(Pool *pool, const cJSON *rows, const cJSON *root) {
         }
     }
     size_t link_count = forest.count;
-    if (root) ARRAY_PUSH(forest.nodes, forest.count, node_of(root, 0));
+    if (root) {
+        const char *name = json_get_string(json_get(root, "components"), "Name");
+        ARRAY_PUSH(forest.nodes, forest.count, (Node){0, json_get_whole(root, "entity"), name});
+    }
     if (parents.count) {
         qsort(forest.nodes, link_count, sizeof(Node), by_entity);
         qsort(parents.nodes, parents.count, sizeof(Node), by_entity);
@@ -141,9 +145,9 @@ bool run_tree(Session *session) {
     const char *name = "\"name\":{\"optional\":\"Name\"}";
     const cJSON *root = NULL;
     if (session->argument_count) {
-        root = request(session, "entity.resolve",
-                       pool_format(pool, "{\"entity\":%s,\"query\":{\"select\":{%s}}}",
-                                   entity_json(session, session->arguments[0]), name));
+        root = request(session, "entity.get",
+                       pool_format(pool, "{\"entity\":%s,\"components\":[\"Name\"]}",
+                                   entity_json(session, session->arguments[0])));
         if (!root) return false;
     }
     const char *parents = pool_format(pool, "\"parents\":{\"join\":%s,\"query\":{\"select\":{%s}}}",

@@ -83,6 +83,8 @@ static void on_group(const cJSON *key, const cJSON *values, void *user) {
 
 static void print_frame(const Watch *watch, BoardView view) {
     print_format(stdout, BOLD, "tick %ju", (uintmax_t)watch->tick);
+    const char *past = wd_stream_past(watch->stream);
+    if (past) print_format(stdout, DIM, "  %s", past);
     if (view.summary) print_format(stdout, DIM, "  %s", view.summary);
     if (watch->events || !view.summary)
         print_format(stdout, DIM, "%s %zu event%s", view.summary ? "," : " ", watch->events,
@@ -214,7 +216,11 @@ static bool ask_for_ranking(Watch *watch, Text *options) {
 
 static bool write_options(Watch *watch, Text *options) {
     Session *session = watch->session;
-    return write_names_option(session, options, "events") &&
+    if (option(session, "speed") && !session->at)
+        return fail(session, BAD_USAGE, "--speed goes with --at");
+    if (session->at) text_format(options, "\"at\":%s", session->at);
+    return write_number_option(session, options, "speed") &&
+           write_names_option(session, options, "events") &&
            write_whole_option(session, options, "every") &&
            write_whole_option(session, options, "decimals") &&
            (grouping_is_given(session)

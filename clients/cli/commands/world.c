@@ -1,4 +1,5 @@
 // worlds, info, step, use and call.
+#include "clients/cli/base/duration.h"
 #include "clients/cli/base/indent.h"
 #include "clients/cli/base/table.h"
 #include "clients/cli/command.h"
@@ -35,6 +36,16 @@ static void print_replication(Pool *pool, const cJSON *replication) {
         print_property("error", json_get_string(replication, "error"));
 }
 
+static void describe_past(Text *out, const cJSON *past) {
+    uintmax_t oldest = json_get_whole(past, "oldest"), newest = json_get_whole(past, "newest");
+    if (!oldest) {
+        text_add(out, "none");
+        return;
+    }
+    text_format(out, "ticks %ju to %ju, ", oldest, newest);
+    text_add_bytes(out, json_get_number(past, "bytes"));
+}
+
 static void show_info(Session *session, const cJSON *result) {
     const cJSON *streams = json_get(result, "streams"), *indexes = json_get(result, "indexes"),
                 *item;
@@ -48,6 +59,10 @@ static void show_info(Session *session, const cJSON *result) {
             text_add(value, item->valuestring);
         else if (strstr(item->string, "bytes"))
             text_add_bytes(value, item->valuedouble);
+        else if (equal(item->string, "retain"))
+            text_add_duration(value, item->valuedouble);
+        else if (equal(item->string, "past"))
+            describe_past(value, item);
         else if (equal(item->string, "time"))
             text_format(value, "%.3f s", item->valuedouble);
         else if (equal(item->string, "dt") || equal(item->string, "tick_ms"))
@@ -110,6 +125,11 @@ bool run_use(Session *session) {
 bool run_call(Session *session) {
     const char *params = session->argument_count > 1 ? session->arguments[1] : NULL;
     if (params && !check_json_object(session, "the params", params)) return false;
+    if (session->at && !method_takes_at(session->arguments[0]))
+        return fail(session, BAD_USAGE, "%s takes no --at, which is for reading the past",
+                    session->arguments[0]);
+    if (session->at && params && json_member(params, "at").start)
+        return fail(session, BAD_USAGE, "give either --at or the param \"at\"");
     session->query = cJSON_GetStringValue(json_get(pool_parse(&session->pool, params), "query"));
     const char *result = request_text(session, session->arguments[0], params);
     if (!result || session->json) return show_result(session, result, NULL);

@@ -1,4 +1,5 @@
 // Completion, for the prompt and for the shells alike.
+#include "clients/cli/moment.h"
 #include "clients/cli/prompt/words.h"
 #include "clients/cli/schema.h"
 
@@ -179,8 +180,9 @@ static void offer_words(Search *search, Word word) {
     if (word == COMMAND) offer_commands(search);
 }
 
-// A shell's line says which daemon to ask.
+// A line says which moment to ask about, and a shell's also which daemon.
 static void note_option(Session *session, const char *name, const char *value) {
+    if (equal(name, "at")) session->at = moment_json(&session->pool, value);
     if (session->is_interactive) return;
     if (equal(name, "server")) session->server = value;
     if (equal(name, "token")) session->token = value;
@@ -225,6 +227,7 @@ Completion complete(Session *session, char **words, size_t count) {
     } else {
         offer_words(&search, search.found.word);
     }
+    session->at = NULL;
     Completion found = search.found;
     found.typed_size = strlen(search.typed);
     if (found.count) qsort(found.items, found.count, sizeof *found.items, by_text);

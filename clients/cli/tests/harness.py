@@ -89,11 +89,13 @@ class Case(unittest.TestCase):
         self.addCleanup(relay.__exit__)
         return relay
 
-    def mock(self, results, slow_method=None):
+    def mock(self, results, slow_method=None, requests=None):
         """The address of a server that answers each method with its item of `results`, or refuses it."""
         class Handler(socketserver.StreamRequestHandler):
             def handle(self):
                 for request in map(json.loads, self.rfile):
+                    if requests is not None:
+                        requests.append(request)
                     reply = {"id": request["id"], "error": {"data": {"kind": "MethodNotFound"}}}
                     if request["method"] in results:
                         reply = {"id": request["id"], "result": results[request["method"]]}
