@@ -7,6 +7,12 @@
      : (width) == 4 ? function(4, __VA_ARGS__)                                                     \
                     : function(8, __VA_ARGS__))
 
+void piece_free(Piece *piece) {
+    buffer_free(&piece->bytes);
+    buffer_free(&piece->spare);
+    vector_free(&piece->breaks);
+}
+
 ALWAYS_INLINE uint64_t load(size_t width, const char *at) {
     uint64_t number = 0;
     memcpy(&number, at, width);

@@ -25,6 +25,8 @@ typedef struct Piece {
     Buffer spare;
 } Piece;
 
+void piece_free(Piece *piece);
+
 void column_pack(Piece *out, ColumnShape shape, const char *values);
 // `spare` is memory to work in.
 void column_unpack(Reader *in, ColumnShape shape, char *values, Buffer *spare);

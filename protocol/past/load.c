@@ -57,6 +57,7 @@ static bool unlock_and_load(Past *past, ChunkPlace place, int32_t bucket, Loaded
     Chunk chunk = *chunk_at(place);
     *loaded = (LoadedChunk){place.segment, place.place, chunk.head};
     place.segment->references++;
+    if (chunk.packed) chunk.packed->references++;
     for (size_t index = 0; chunk.unpacked && index < chunk.unpacked->records.count; index++) {
         vector_push(&loaded->records, chunk.unpacked->records.items[index]);
         vector_last(&loaded->records)->references++;
@@ -71,6 +72,7 @@ static bool unlock_and_load(Past *past, ChunkPlace place, int32_t bucket, Loaded
                      .least_bytes = bucket == ALL_BUCKETS ? ALL_AT_A_TIME : ONE_AT_A_TIME};
     bool is_whole = chunk_unpack(&chunk.head, &source.source, bucket, &loaded->records);
     buffer_free(&source.bytes);
+    record_release(chunk.packed);
     if (is_whole) return true;
     lose(past, loaded, source.problem ? source.problem : "it is damaged");
     loaded_chunk_free(loaded);

@@ -281,12 +281,6 @@ static size_t compress(Packer *self, Piece *piece, Buffer *out) {
     return out->size - size_before;
 }
 
-static void piece_free(Piece *piece) {
-    buffer_free(&piece->bytes);
-    buffer_free(&piece->spare);
-    vector_free(&piece->breaks);
-}
-
 static void packer_free(Packer *self) {
     for (size_t id = 0; id < self->schemas->count; id++) {
         Gathering *gathered = &self->gathered[id];

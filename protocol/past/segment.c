@@ -23,13 +23,17 @@ void unpacked_destroy(Unpacked *unpacked) {
     free(unpacked);
 }
 
-void segment_release(Segment *segment) {
-    if (!segment || --segment->references) return;
+static void free_chunks(Segment *segment) {
     vector_each (chunk, &segment->chunks) {
         unpacked_destroy(chunk->unpacked);
         record_release(chunk->packed);
     }
     vector_free(&segment->chunks);
+}
+
+void segment_release(Segment *segment) {
+    if (!segment || --segment->references) return;
+    free_chunks(segment);
     free(segment);
 }
 
@@ -61,6 +65,7 @@ static void delete_segment(Task *task) {
         past_warn(deletion->past, "cannot delete past/%s: %s", file, problem);
         mutex_unlock(&archive->mutex);
     }
+    free_chunks(deletion->segment); // A replay may hold the segment, but no longer looks in it.
     segment_release(deletion->segment);
     free(deletion);
 }

@@ -160,6 +160,18 @@ static bool install_in_each_world(Daemon *daemon,
     return installed;
 }
 
+static void note_other_retain(const Daemon *daemon) {
+    HostedWorld *hosted = worlds_find(hub_services(daemon->hub)->worlds, DEFAULT_WORLD);
+    if (daemon->options->retain && daemon->options->retain != hosted->retain) {
+        log_line(
+            LOG_INFO,
+            "the world \"main\" is stored, so it retains %g seconds and not those of --retain; "
+            "change that with worldctl configure",
+            hosted->retain);
+    }
+    hosted_release(hosted);
+}
+
 static bool open_worlds(Daemon *daemon) {
     const Options *options = daemon->options;
     if (options->bus.replica_of) return true;
@@ -173,6 +185,7 @@ static bool open_worlds(Daemon *daemon) {
     } else if (options->load) {
         log_line(LOG_INFO, "the world \"main\" is stored, so %s is not loaded", options->load);
     }
+    if (!main_is_new) note_other_retain(daemon);
     if (!install_in_each_world(daemon, install_scripts)) return false;
     hub_resume_players(daemon->hub);
     return true;

@@ -294,6 +294,8 @@ class Storage(StoreCase):
         for store in stores:
             (self.folder / store.stem).mkdir()
             shutil.copy(store, self.folder / store.stem / "worldd.db")
+            if store.with_suffix(".past").exists():
+                shutil.copytree(store.with_suffix(".past"), self.folder / store.stem / "past")
             self.assert_holds_all_of(store, store.stem)
 
     def assert_holds_all_of(self, store, folder):

@@ -48,28 +48,8 @@ func _on_page(sent: Reply, _kept_alive: Reference) -> void:
 	if sent.error:
 		reply._complete(null, sent.error)
 		return
-	var changes: Array = sent.result["changes"]
-	if _changes.empty() or (not changes.empty() and changes[0]["tick"] == _params["since"]):
-		_take(changes, sent.result)
-		return
-	# A page starts where the entity is known, so it lacks a change that took it from sight.
-	var seam := _params.duplicate()
-	seam["since"] = _changes[-1]["tick"]
-	seam["until"] = _params["since"]
-	seam["limit"] = 2
-	_ask("entity.history", seam, "_on_seam", [sent.result])
-
-
-func _on_seam(sent: Reply, page: Dictionary, _kept_alive: Reference) -> void:
-	if sent.error:
-		reply._complete(null, sent.error)
-		return
-	var changes: Array = sent.result["changes"]
-	changes.pop_front()
-	_take(changes + page["changes"], page)
-
-
-func _take(changes: Array, page: Dictionary) -> void:
+	var page: Dictionary = sent.result
+	var changes: Array = page["changes"]
 	if not changes.empty() and not changes[0].get("despawned", false):
 		for name in _held:
 			if not changes[0]["components"].has(name):

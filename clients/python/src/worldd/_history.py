@@ -61,10 +61,6 @@ def fetch_history(
     while True:
         page = yield "entity.history", {**params, **given(since=since)}
         changes = page["changes"]
-        if history and not (changes and changes[0]["tick"] == since):
-            # A page starts where the entity is known, so it lacks a change that took it from sight.
-            seam = {"since": history[-1]["tick"], "until": since, "limit": 2}
-            changes[:0] = (yield "entity.history", {**params, **seam})["changes"][1:]
         if changes and not changes[0].get("despawned"):
             changes[0]["components"] = {**dict.fromkeys(state), **changes[0]["components"]}
         for change in changes:
