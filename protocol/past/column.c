@@ -1,11 +1,26 @@
+// Each loop over numbers is compiled for each width, and kept plain enough to be vectorized.
 #include "protocol/past/column.h"
 
-// Each loop here is compiled for each width.
 #define WITH_WIDTH(width, function, ...)                                                           \
     ((width) == 1   ? function(1, __VA_ARGS__)                                                     \
      : (width) == 2 ? function(2, __VA_ARGS__)                                                     \
      : (width) == 4 ? function(4, __VA_ARGS__)                                                     \
                     : function(8, __VA_ARGS__))
+
+void spans_find(Spans *spans, const uint8_t *places, size_t rows) {
+    uint32_t next_after[UINT8_MAX + 1] = {0}; // The last row at each place, plus one.
+    Span span = {0};
+    *spans = (Spans){{spans->list.items, 0, spans->list.capacity}, rows};
+    for (uint32_t row = 0; row < rows; row++, span.rows++) {
+        uint32_t back = next_after[places[row]] ? row + 1 - next_after[places[row]] : 0;
+        next_after[places[row]] = row + 1;
+        if (back == span.back) continue;
+        vector_push(&spans->list, span);
+        span = (Span){0, back};
+    }
+    vector_push(&spans->list, span);
+    vector_each (each, &spans->list) spans->first_rows += each->back ? 0 : each->rows;
+}
 
 void piece_free(Piece *piece) {
     buffer_free(&piece->bytes);
@@ -14,55 +29,56 @@ void piece_free(Piece *piece) {
 }
 
 ALWAYS_INLINE uint64_t load(size_t width, const char *at) {
-    uint64_t number = 0;
-    memcpy(&number, at, width);
-    return number;
+    return width == 1   ? *(const uint8_t *)at
+           : width == 2 ? *(const uint16_t *)at
+           : width == 4 ? *(const uint32_t *)at
+                        : *(const uint64_t *)at;
 }
 
-ALWAYS_INLINE uint64_t zigzag(size_t width, uint64_t difference) {
-    size_t unused_bits = 64 - 8 * width;
-    uint64_t high = difference << unused_bits;
-    return (high << 1 ^ -(high >> 63)) >> unused_bits;
+ALWAYS_INLINE void store(size_t width, char *at, uint64_t number) {
+    if (width == 1) *(uint8_t *)at = (uint8_t)number;
+    if (width == 2) *(uint16_t *)at = (uint16_t)number;
+    if (width == 4) *(uint32_t *)at = (uint32_t)number;
+    if (width == 8) *(uint64_t *)at = number;
 }
 
-// `bits` has every bit that any of the numbers has.
-ALWAYS_INLINE void put_planes(size_t width, Piece *out, const char *numbers, size_t count,
-                              uint64_t bits) {
-    size_t mask_place = out->bytes.size;
+ALWAYS_INLINE void put_planes(size_t width, Piece *out, const char *restrict numbers, size_t size) {
+    size_t mask_place = out->bytes.size, count = size / width;
+    uint64_t bits = 0;
+    for (size_t index = 0; index < count; index++) bits |= load(width, numbers + index * width);
     buffer_char(&out->bytes, 0);
     for (size_t plane = 0; plane < width; plane++) {
         if (!(bits >> 8 * plane & 0xff)) continue;
         vector_push(&out->breaks, out->bytes.size);
         char *restrict to = buffer_reserve(&out->bytes, count);
-        for (size_t index = 0; index < count; index++) to[index] = numbers[index * width + plane];
+        for (size_t index = 0; index < count; index++)
+            to[index] = (char)(load(width, numbers + index * width) >> 8 * plane);
         out->bytes.size += count;
         ((uint8_t *)out->bytes.bytes)[mask_place] |= 1 << plane;
     }
 }
 
-ALWAYS_INLINE void pack(size_t width, Piece *out, ColumnShape shape, const char *values) {
-    const char *before[UINT8_MAX + 1] = {0};
-    size_t row_bytes = width * shape.count, most_firsts = MIN(shape.rows, COUNT_OF(before));
-    char *firsts = buffer_reserve(&out->spare, (most_firsts + shape.rows) * row_bytes);
-    char *others = firsts + most_firsts * row_bytes, *first = firsts, *other = others;
-    uint64_t first_bits = 0, other_bits = 0;
-    for (size_t row = 0; row < shape.rows; row++) {
-        const char *last = before[shape.places[row]];
-        before[shape.places[row]] = values;
-        for (const char *end = values + row_bytes; values < end; values += width) {
-            uint64_t number = load(width, values);
-            if (last) {
-                other_bits |= number = zigzag(width, number - load(width, last));
-                other = mempcpy(other, &number, width);
-                last += width;
-            } else {
-                first_bits |= number;
-                first = mempcpy(first, &number, width);
-            }
-        }
+ALWAYS_INLINE void subtract(size_t width, char *restrict to, const char *values, size_t back,
+                            size_t size) {
+    for (size_t at = 0; at < size; at += width) {
+        uint64_t difference = load(width, values + at) - load(width, values + at - back);
+        store(width, to + at, difference << 1 ^ -(difference >> (8 * width - 1) & 1));
     }
-    put_planes(width, out, firsts, (size_t)(first - firsts) / width, first_bits);
-    put_planes(width, out, others, (size_t)(other - others) / width, other_bits);
+}
+
+ALWAYS_INLINE void pack(size_t width, Piece *out, ColumnShape shape, const char *values) {
+    size_t row_bytes = width * shape.count;
+    char *firsts = buffer_reserve(&out->spare, shape.spans->rows * row_bytes), *first = firsts;
+    char *others = firsts + shape.spans->first_rows * row_bytes, *other = others;
+    vector_each (span, &shape.spans->list) {
+        size_t size = span->rows * row_bytes;
+        span->back ? subtract(width, other, values, span->back * row_bytes, size)
+                   : (void)memcpy(first, values, size);
+        *(span->back ? &other : &first) += size;
+        values += size;
+    }
+    put_planes(width, out, firsts, (size_t)(first - firsts));
+    put_planes(width, out, others, (size_t)(other - others));
 }
 
 void column_pack(Piece *out, ColumnShape shape, const char *values) {
@@ -75,41 +91,35 @@ ALWAYS_INLINE void take_planes(size_t width, Reader *in, char *restrict numbers,
     memset(numbers, 0, count * width);
     for (size_t plane = 0; plane < width; plane++) {
         const char *from = mask >> plane & 1 ? take(in, count) : NULL;
-        for (size_t index = 0; from && index < count; index++)
-            numbers[index * width + plane] = from[index];
+        for (size_t index = 0; from && index < count; index++) {
+            char *at = numbers + index * width;
+            store(width, at, load(width, at) | load(1, from + index) << 8 * plane);
+        }
     }
 }
 
-static size_t count_places(ColumnShape shape) {
-    bool is_used[UINT8_MAX + 1] = {0};
-    size_t count = 0;
-    for (size_t row = 0; row < shape.rows; row++) is_used[shape.places[row]] = true;
-    for (size_t place = 0; place < COUNT_OF(is_used); place++) count += is_used[place];
-    return count;
+ALWAYS_INLINE void add(size_t width, char *values, const char *restrict from, size_t back,
+                       size_t size) {
+    for (size_t at = 0; at < size; at += width) {
+        uint64_t zigzag = load(width, from + at);
+        store(width, values + at, load(width, values + at - back) + (zigzag >> 1 ^ -(zigzag & 1)));
+    }
 }
 
 ALWAYS_INLINE void unpack(size_t width, Reader *in, ColumnShape shape, char *values,
                           Buffer *spare) {
-    const char *before[UINT8_MAX + 1] = {0};
-    size_t row_bytes = width * shape.count, first_count = count_places(shape);
-    char *first = buffer_reserve(spare, shape.rows * row_bytes);
-    char *other = first + first_count * row_bytes;
-    take_planes(width, in, first, first_count * shape.count);
-    take_planes(width, in, other, (shape.rows - first_count) * shape.count);
-    for (size_t row = 0; row < shape.rows; row++) {
-        const char *last = before[shape.places[row]];
-        before[shape.places[row]] = values;
-        for (const char *end = values + row_bytes; values < end; values += width) {
-            uint64_t number = load(width, last ? other : first);
-            if (last) {
-                number = load(width, last) + (number >> 1 ^ -(number & 1));
-                other += width;
-                last += width;
-            } else {
-                first += width;
-            }
-            memcpy(values, &number, width);
-        }
+    const Spans *spans = shape.spans;
+    size_t row_bytes = width * shape.count;
+    char *first = buffer_reserve(spare, spans->rows * row_bytes);
+    char *other = first + spans->first_rows * row_bytes;
+    take_planes(width, in, first, spans->first_rows * shape.count);
+    take_planes(width, in, other, (spans->rows - spans->first_rows) * shape.count);
+    vector_each (span, &spans->list) {
+        size_t size = span->rows * row_bytes;
+        span->back ? add(width, values, other, span->back * row_bytes, size)
+                   : (void)memcpy(values, first, size);
+        *(span->back ? &other : &first) += size;
+        values += size;
     }
 }
 

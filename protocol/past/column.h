@@ -11,9 +11,22 @@
 #include "core/base/bytes.h"
 #include "core/base/vector.h"
 
+// Rows whose rows before, at their places, all lie so many rows back. That is zero for first rows.
+typedef struct Span {
+    uint32_t rows, back;
+} Span;
+
+// What columns with the same places share. All zeros is an empty one.
+typedef struct Spans {
+    VECTOR(Span) list;
+    size_t rows, first_rows;
+} Spans;
+
+// In place of what it held.
+void spans_find(Spans *spans, const uint8_t *places, size_t rows);
+
 typedef struct ColumnShape {
-    const uint8_t *places;
-    size_t rows;
+    const Spans *spans;
     uint32_t width; // 1, 2, 4 or 8 bytes.
     uint32_t count; // Of numbers in a row.
 } ColumnShape;
@@ -27,6 +40,7 @@ typedef struct Piece {
 
 void piece_free(Piece *piece);
 
+// Both take `values` that are aligned for their width.
 void column_pack(Piece *out, ColumnShape shape, const char *values);
 // `spare` is memory to work in.
 void column_unpack(Reader *in, ColumnShape shape, char *values, Buffer *spare);

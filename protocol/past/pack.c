@@ -45,6 +45,7 @@ typedef struct Packer {
     Gathering *gathered;             // By component.
     VECTOR(wd_component) components; // That the bucket has.
     Buffer places, generations;
+    Spans spans;
     Piece piece;
     ZSTD_CCtx *compressor;
 } Packer;
@@ -204,6 +205,7 @@ static void put_component(Packer *self, wd_component component) {
     const Schema *schema = self->schemas->items[component];
     Gathering *gathered = &self->gathered[component];
     Buffer *out = &self->piece.bytes;
+    spans_find(&self->spans, (uint8_t *)gathered->places.bytes, gathered->places.size);
     put_u32(out, component);
     put_u32(out, field_count(schema));
     for (size_t index = 0; index < field_count(schema); index++) {
@@ -214,9 +216,7 @@ static void put_component(Packer *self, wd_component component) {
         put_u32(out, width);
         put_u32(out, count);
         if (width) {
-            ColumnShape shape = {(uint8_t *)gathered->places.bytes, gathered->places.size, width,
-                                 count};
-            column_pack(&self->piece, shape, values->bytes);
+            column_pack(&self->piece, (ColumnShape){&self->spans, width, count}, values->bytes);
         } else {
             vector_push(&self->piece.breaks, out->size);
             put_span(out, values->bytes, values->bytes + values->size);
@@ -245,7 +245,8 @@ static void put_bucket(Packer *self, const RowBucket *bucket) {
     steps[0] = places[0];
     for (size_t row = 1; row < count; row++) steps[row] = places[row] - places[row - 1];
     out->size += count;
-    column_pack(&self->piece, (ColumnShape){places, count, sizeof(uint32_t), 1},
+    spans_find(&self->spans, places, count);
+    column_pack(&self->piece, (ColumnShape){&self->spans, sizeof(uint32_t), 1},
                 self->generations.bytes);
     put_u32(out, self->components.count);
     vector_each (component, &self->components) put_component(self, *component);
@@ -297,6 +298,7 @@ static void packer_free(Packer *self) {
     vector_free(&self->components);
     buffer_free(&self->places);
     buffer_free(&self->generations);
+    vector_free(&self->spans.list);
     piece_free(&self->piece);
     arena_free(&self->arena);
     ZSTD_freeCCtx(self->compressor);

@@ -38,6 +38,7 @@ typedef struct Unpacker {
     VECTOR(Brought) brought; // By component.
     Arena arena;             // For one bucket, like the next two.
     Buffer piece, spare;
+    Spans spans; // Of the columns that are being read.
 } Unpacker;
 
 // Replaces what `out` held. The reader is damaged if the piece is.
@@ -85,17 +86,17 @@ static void share_places(Unpacker *self, Reader parts, const uint8_t *places) {
     }
 }
 
-static FieldValues take_field(Unpacker *self, Reader *in, const Buffer *places) {
+static FieldValues take_field(Unpacker *self, Reader *in) {
+    size_t rows = self->spans.rows;
     uint32_t width = take_u32(in), count = take_u32(in);
     if (!width) return (FieldValues){take_span(in), .item_size = count};
     size_t row_bytes = (size_t)width * count;
     if (!require(in, width <= 8 && !(width & (width - 1)) && count &&
-                         row_bytes <= self->most_bytes / MAX(places->size, 1)))
+                         row_bytes <= self->most_bytes / MAX(rows, 1)))
         return (FieldValues){0};
-    char *values = arena_allocate(&self->arena, places->size * row_bytes);
-    column_unpack(in, (ColumnShape){(uint8_t *)places->bytes, places->size, width, count}, values,
-                  &self->spare);
-    return (FieldValues){reader_of(values, places->size * row_bytes), row_bytes};
+    char *values = arena_allocate(&self->arena, rows * row_bytes);
+    column_unpack(in, (ColumnShape){&self->spans, width, count}, values, &self->spare);
+    return (FieldValues){reader_of(values, rows * row_bytes), row_bytes};
 }
 
 static void take_components(Unpacker *self, Reader *in) {
@@ -105,8 +106,9 @@ static void take_components(Unpacker *self, Reader *in) {
         Brought *brought = &self->brought.items[component];
         brought->fields = arena_allocate(&self->arena, count * sizeof(FieldValues));
         brought->field_count = count;
+        spans_find(&self->spans, (uint8_t *)brought->places.bytes, brought->places.size);
         for (size_t index = 0; index < count; index++)
-            brought->fields[index] = take_field(self, in, &brought->places);
+            brought->fields[index] = take_field(self, in);
     }
 }
 
@@ -154,7 +156,8 @@ static bool unpack_bucket(Unpacker *self, uint32_t bucket, Reader in) {
     uint32_t *generations = arena_allocate(&self->arena, rows * sizeof *generations);
     wd_entity *ids = arena_allocate(&self->arena, rows * sizeof *ids);
     for (size_t row = 0; row < rows; row++) places[row] = place += (uint8_t)steps[row];
-    column_unpack(&in, (ColumnShape){places, rows, sizeof *generations, 1}, (char *)generations,
+    spans_find(&self->spans, places, rows);
+    column_unpack(&in, (ColumnShape){&self->spans, sizeof *generations, 1}, (char *)generations,
                   &self->spare);
     for (size_t row = 0; row < rows; row++)
         ids[row] = (wd_entity)generations[row] << INDEX_BITS | bucket << BUCKET_BITS | places[row];
@@ -221,6 +224,7 @@ bool chunk_unpack(const ChunkHead *head, ChunkSource *source, int32_t bucket, Re
 
     vector_each (brought, &self.brought) buffer_free(&brought->places);
     vector_free(&self.brought);
+    vector_free(&self.spans.list);
     free(self.assemblies);
     arena_free(&self.arena);
     buffer_free(&self.piece);

@@ -28,13 +28,16 @@ static void a_column_of_any_width_comes_back_bit_for_bit(void **state) {
     enum { ROWS = 600, COUNT = 3 };
     uint8_t places[ROWS];
     uint64_t values[ROWS * COUNT], copy[ROWS * COUNT];
-    for (size_t row = 0; row < ROWS; row++) places[row] = (uint8_t)hash_mix(row, 1);
+    for (size_t row = 0; row < ROWS; row++)
+        places[row] = (uint8_t)(row < ROWS / 2 ? row % 3 : hash_mix(row, 1));
     for (size_t index = 0; index < COUNT_OF(values); index++) {
         uint64_t extremes[] = {0, UINT64_MAX, UINT64_C(0x8080808080808080), hash_mix(index, 2)};
         values[index] = extremes[hash_mix(index, 3) % COUNT_OF(extremes)];
     }
+    Spans spans = {0};
+    spans_find(&spans, places, ROWS);
     for (uint32_t width = 1; width <= 8; width *= 2) {
-        ColumnShape shape = {places, ROWS, width, COUNT};
+        ColumnShape shape = {&spans, width, COUNT};
         Piece piece = {0};
         column_pack(&piece, shape, (char *)values);
         Reader in = reader_of(piece.bytes.bytes, piece.bytes.size);
@@ -43,6 +46,7 @@ static void a_column_of_any_width_comes_back_bit_for_bit(void **state) {
         assert_memory_equal(copy, values, (size_t)ROWS * COUNT * width);
         piece_free(&piece);
     }
+    vector_free(&spans.list);
 }
 
 static void a_token_of_format_2_has_no_past(void **state) {
