@@ -14,6 +14,7 @@ const DEFAULTS = {
   map: "", // A component and its two axes.
   color: "", // A path or a marker; empty lets the map choose.
   at: "", // The map's middle and its height, in the world's units.
+  tick: "", // A tick of the past; empty is the present.
 };
 
 type Key = keyof typeof DEFAULTS;

@@ -37,6 +37,21 @@ export function stopwatch(seconds: number): string {
   return days > 0 ? `${count(days)} d ${clock.replace(/^0/, "")}` : clock.replace(/^(00:)?0?/, "");
 }
 
+const DAY = new Intl.DateTimeFormat("en-US", { month: "short", day: "numeric" });
+const CLOCK = new Intl.DateTimeFormat("en-GB", {
+  hour: "2-digit",
+  minute: "2-digit",
+  second: "2-digit",
+  fractionalSecondDigits: 3,
+});
+
+/** In the browser's zone: 14:30:00.033, after the date unless that is today. */
+export function timeOfDay(rfc3339: string): string {
+  const time = new Date(rfc3339);
+  const isToday = time.toDateString() === new Date().toDateString();
+  return isToday ? CLOCK.format(time) : `${DAY.format(time)} ${CLOCK.format(time)}`;
+}
+
 /** A fixed number of decimals, so that a column of moving values stands still. */
 export function float(value: number): string {
   const size = Math.abs(value);

@@ -1,6 +1,9 @@
 import { render, type JSX } from "preact";
 import { useEffect } from "preact/hooks";
 import { address, followAddress, select } from "./address";
+import { inPast } from "./past/moment";
+import { Seeker } from "./past/seeker";
+import { Timeline, TIMELINE_KEYS } from "./past/Timeline";
 import { step, togglePause } from "./shell/Clock";
 import { Notice } from "./shell/Notice";
 import { SignIn } from "./shell/SignIn";
@@ -14,19 +17,28 @@ import { world, worlds } from "./world/worlds";
 /** What changes the world needs Alt, since a bare key may be text that was meant for an input. */
 function onKeyDown(event: KeyboardEvent): void {
   const { key, code, altKey, ctrlKey, metaKey, repeat } = event;
-  const typing = (event.target as Element).closest("input, textarea, select");
+  const typing = (event.target as Element).closest("input:not([type=range]), textarea, select");
   if (ctrlKey || metaKey || typing || document.querySelector("dialog")) return;
+  const onTimeline = TIMELINE_KEYS.get(key.toLowerCase());
   if (key === "/") document.getElementById("query")?.focus();
   else if (key === "Escape") select(null);
   else if (altKey && code === "KeyP" && !repeat) togglePause();
   else if (altKey && code === "Period") step();
+  else if (!altKey && onTimeline) onTimeline();
   else return;
   event.preventDefault();
 }
 
 function Content(): JSX.Element | null {
   if (status.value === "locked") return <SignIn />;
-  if (ready.value) return <Workspace key={world.value} />;
+  if (ready.value) {
+    return (
+      <>
+        <Workspace key={world.value} />
+        <Timeline />
+      </>
+    );
+  }
   if (worlds.value === null || world.value !== null) return null;
   return (
     <section class="card welcome">
@@ -45,8 +57,9 @@ function App(): JSX.Element {
     document.title = world.value === null ? "worldd" : `${world.value} · worldd`;
   }, [world.value]);
   return (
-    <div class={`app ${status.value}`}>
+    <div class={`app ${status.value}${inPast.value ? " in-past" : ""}`}>
       <Watcher />
+      <Seeker />
       <TopBar />
       {status.value === "lost" && (
         <p class="banner" role="alert">

@@ -51,7 +51,7 @@ export function scenario(name, body, options) {
       return pages.at(-1);
     }
     await body({
-      ...{ t, address, daemon, stop },
+      ...{ t, address, daemon, stop, openAt },
       id: async (entity) => (await daemon.call("entity.resolve", { entity })).entity,
       get: async (entity) => (await daemon.call("entity.get", { entity })).components,
       open: (view, options) => openAt(`http://${address}/`, view, options),

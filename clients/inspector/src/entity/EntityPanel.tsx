@@ -3,10 +3,12 @@ import { useEffect, useState } from "preact/hooks";
 import { select } from "../address";
 import { DefineButton } from "../create/DefineForm";
 import { askToSpawn } from "../create/SpawnForm";
+import { HistoryPlots } from "../past/HistoryPlots";
+import { inPast } from "../past/moment";
 import { Icon, IconButton } from "../shell/Icon";
 import { call } from "../world/connection";
 import { usePoll } from "../world/poll";
-import { member, type Component, type Row } from "../world/schema";
+import { member, type Component, type Row, type Values } from "../world/schema";
 import { liveIntervalMs, mayWrite, schema } from "../world/state";
 import { write } from "../world/writes";
 import { Adder, ComponentCard, initialValue } from "./ComponentCard";
@@ -16,7 +18,14 @@ import { entityStore, type Store } from "./stores";
 import { TextEditor } from "./TextEditor";
 
 interface Resolved extends Row {
+  /** Empty in the past, where nothing is written. */
   handle: string;
+}
+
+async function resolve(entity: number): Promise<Resolved> {
+  if (!inPast.peek()) return call<Resolved>("entity.resolve", { entity, query: "*" });
+  const { components } = await call<{ components: Values }>("entity.get", { entity });
+  return { entity, handle: "", data: components };
 }
 
 function Actions({ handle }: { handle: string }): JSX.Element {
@@ -93,10 +102,14 @@ function Details({ entity, handle, data }: Resolved): JSX.Element {
 }
 
 export function EntityPanel({ entity }: { entity: number }): JSX.Element {
-  const { value: resolved, problem } = usePoll(
-    () => call<Resolved>("entity.resolve", { entity, query: "*" }),
-    { intervalMs: liveIntervalMs.value, edited: true },
-  );
+  const { value: resolved, problem } = usePoll(() => resolve(entity), {
+    intervalMs: liveIntervalMs.value,
+    subject: String(inPast.value),
+    edited: true,
+  });
+  const missing = inPast.value
+    ? "This entity does not exist at this tick."
+    : "This entity is gone.";
   return (
     <aside class="details entity-panel" aria-label="Entity">
       <header>
@@ -106,12 +119,13 @@ export function EntityPanel({ entity }: { entity: number }): JSX.Element {
         </span>
         <IconButton icon="close" label="Deselect" onClick={() => select(null)} />
       </header>
-      {problem && (
-        <p class="empty">
-          {problem.kind === "MissingEntity" ? "This entity is gone." : problem.message}
-        </p>
-      )}
-      {resolved && <Details key={resolved.handle} {...resolved} />}
+      <div class="entity-body">
+        {problem && (
+          <p class="empty">{problem.kind === "MissingEntity" ? missing : problem.message}</p>
+        )}
+        {resolved && <Details key={resolved.handle} {...resolved} />}
+        <HistoryPlots entity={entity} />
+      </div>
     </aside>
   );
 }

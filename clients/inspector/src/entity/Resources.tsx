@@ -1,4 +1,5 @@
 import type { JSX } from "preact";
+import { inPast } from "../past/moment";
 import { call } from "../world/connection";
 import { usePoll } from "../world/poll";
 import { leaves, member, type Component, type Value, type Values } from "../world/schema";
@@ -9,6 +10,7 @@ import { resourceStore } from "./stores";
 export function Resources(): JSX.Element | null {
   const { value: list, problem } = usePoll(() => call<{ resources: Values }>("resource.list"), {
     intervalMs: liveIntervalMs.value,
+    subject: String(inPast.value),
     edited: true,
   });
   if (!list) return problem ? <p class="empty problem">{problem.message}</p> : null;

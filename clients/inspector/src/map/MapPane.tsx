@@ -3,6 +3,8 @@ import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { address, amend, go, select, selected } from "../address";
 import { EntityLink } from "../entity/EntityLink";
 import { clipped, count } from "../format";
+import { selectedHistory } from "../past/feed";
+import { shownTick } from "../past/moment";
 import { currentQuery, regionsOf } from "../query/query";
 import { IconButton } from "../shell/Icon";
 import { useSize, type Size } from "../shell/size";
@@ -109,17 +111,21 @@ function LiveMap({ plane, shade, menus }: MapProps): JSX.Element {
   const followed = following ? entity : null;
 
   const box = camera && size.height > 0 ? visibleBox(camera, size, MARGIN_PX) : null;
-  const { inView, sampled, problem } = useFeed(plane, shade, box, (source) => painter.feed(source));
+  const { inView, sampled, problem } = useFeed(plane, shade, box, (source, jumped) =>
+    painter.feed(source, jumped),
+  );
   const matches = useMatches(currentQuery.value, plane, sampled === undefined, () =>
     painter.request(),
   );
   const regions = useRegions(plane);
+  const history = selectedHistory.value;
+  const tick = history && shownTick.value;
 
   useEffect(() => {
     if (!canvas.current || !camera || size.height === 0) return;
     const view = { camera, size, shade, matches, regions, selected: entity, hovered, followed };
-    painter.show(canvas.current, view);
-  }, [camera, size, shade, matches, regions, entity, hovered, followed, dark.value]);
+    painter.show(canvas.current, { ...view, history, tick });
+  }, [camera, size, shade, matches, regions, entity, hovered, followed, history, tick, dark.value]);
 
   // The painter keeps the followed dot in the middle; this brings the region along.
   async function follow(): Promise<void> {

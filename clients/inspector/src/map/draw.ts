@@ -1,11 +1,13 @@
-// Paints the map: a grid, a dot for each entity, the query's regions, and names.
+// Paints the map: a grid, a dot for each entity, the query's regions, a track, and names.
 
 import { clamp, clipped } from "../format";
+import type { History } from "../past/history";
 import type { Size } from "../shell/size";
 import { themeColor } from "../shell/theme";
 import { visibleBox, type Camera, type Point } from "./camera";
 import { MOST_DETAILED, type Cloud } from "./cloud";
 import { drawRegions } from "./drawRegions";
+import { drawTrack } from "./drawTrack";
 import type { Matches } from "./feed";
 import { gridOf, type GridLine } from "./grid";
 import type { Plane } from "./planes";
@@ -29,6 +31,10 @@ export interface Scene {
   regions: MapRegion[];
   selected: number | null;
   hovered: number | null;
+  /** The selected entity's. */
+  history: History | null;
+  /** The tick on show, or null for the present. */
+  tick: number | null;
 }
 
 type Context = CanvasRenderingContext2D;
@@ -157,6 +163,7 @@ export function draw(context: Context, scene: Scene): void {
   const { fontFamily } = getComputedStyle(canvas);
   context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
   drawRegions(context, scene, to);
+  drawTrack(context, scene, to);
   context.font = `10px ${fontFamily}`;
   context.fillStyle = themeColor("faint");
   for (const { at, label } of columns) context.fillText(label, to.x(at) + 4, size.height - 5);

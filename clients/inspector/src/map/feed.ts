@@ -1,10 +1,12 @@
 // Feeds the map with what lies in the visible area.
 
 import { useEffect, useMemo, useState } from "preact/hooks";
-import type { Region, Slot } from "../../../js/worldd.js";
+import type { Query as WireQuery, Region, Slot } from "../../../js/worldd.js";
+import { inPast } from "../past/moment";
+import { usePlayback } from "../past/playback";
 import { membership, type Query } from "../query/query";
-import { countOf } from "../world/connection";
-import { ticksBetweenFrames, useMirror } from "../world/live";
+import { call, countOf } from "../world/connection";
+import { readMirror, ticksBetweenFrames, useLive, useMirror } from "../world/live";
 import { usePoll } from "../world/poll";
 import { isFloat, type Row } from "../world/schema";
 import { schema } from "../world/state";
@@ -39,7 +41,7 @@ export function useFeed(
   plane: Plane,
   shade: Shade | undefined,
   box: Box | null,
-  onSource: (source: Source) => void,
+  onSource: (source: Source, jumped?: boolean) => void,
 ): Census {
   const { component } = plane;
   const select: Record<string, Slot> = { [component]: { read: component } };
@@ -70,18 +72,17 @@ export function useFeed(
   const { value: area, problem } = usePoll(survey, { intervalMs: 500, part: JSON.stringify(box) });
 
   const exact = shade?.type && isFloat(shade.type);
-  const refusal = useMirror(
-    area && !area.sample ? query : null,
-    {
-      within: area?.within,
-      every: ticksBetweenFrames(
-        Math.min(MOST_FRAMES_A_SECOND, MOST_ROWS_A_SECOND / (area?.inView ?? 0)),
-      ),
-      decimals: area && !exact ? decimalsFor(area.box) : undefined,
-    },
-    onSource,
+  const streamed = area && !area.sample ? query : null;
+  const options = {
+    within: area?.within,
+    decimals: area && !exact ? decimalsFor(area.box) : undefined,
+  };
+  const every = ticksBetweenFrames(
+    Math.min(MOST_FRAMES_A_SECOND, MOST_ROWS_A_SECOND / (area?.inView ?? 0)),
   );
-  const failure = problem?.message ?? refusal;
+  const refusal = useMirror(streamed, { ...options, every }, onSource);
+  const pastRefusal = usePlayback(streamed, options, onSource);
+  const failure = problem?.message ?? refusal ?? pastRefusal;
   useEffect(() => {
     if (failure) onSource(NO_SOURCE);
     else if (area?.sample) onSource(sourceOf(area.sample));
@@ -91,6 +92,12 @@ export function useFeed(
 }
 
 export type Matches = { has(entity: number): boolean } | null;
+
+async function readMatches(query: WireQuery): Promise<Matches> {
+  if (!inPast.peek()) return readMirror(query);
+  const { rows } = await call<{ rows: Row[] }>("query.run", { query });
+  return new Set(rows.map(({ entity }) => entity));
+}
 
 /** Which entities the query matches, or null if the map cannot or need not tell them apart. */
 export function useMatches(
@@ -105,11 +112,12 @@ export function useMatches(
   );
   const subject = useMemo(() => JSON.stringify(filter), [filter]);
   const [known, setKnown] = useState<{ subject: string; matches: Matches }>();
-  const refusal = useMirror(
+  const refusal = useLive(
     filter,
     { every: ticksBetweenFrames(MOST_FRAMES_A_SECOND) },
-    (mirror) => {
-      setKnown((before) => (before?.matches === mirror ? before : { subject, matches: mirror }));
+    { fromStream: ({ mirror }) => mirror, read: readMatches },
+    (matches) => {
+      setKnown((before) => (before?.matches === matches ? before : { subject, matches }));
       onChange();
     },
   );

@@ -16,6 +16,7 @@ export interface View extends Omit<Scene, "plane" | "cloud" | "shading"> {
 export class Painter {
   #source = NO_SOURCE;
   #outdated = true;
+  #jumped = false;
   #requested = false;
   #target?: { canvas: HTMLCanvasElement; view: View };
   #drawn?: Scene;
@@ -26,7 +27,9 @@ export class Painter {
     private readonly onLegend: (shading: Shading) => void,
   ) {}
 
-  feed(source: Source): void {
+  /** A jump to another tick is no motion, so it leaves no tails. */
+  feed(source: Source, jumped = false): void {
+    this.#jumped ||= jumped;
     this.#source = source;
     this.#outdated = true;
     this.request();
@@ -69,10 +72,10 @@ export class Painter {
   }
 
   #paint(canvas: HTMLCanvasElement, view: View): void {
-    const before = this.#drawn?.cloud;
+    const before = this.#jumped ? undefined : this.#drawn?.cloud;
     const cloud =
       this.#outdated || !before ? cloudOf(this.#source, this.plane, view.shade, before) : before;
-    this.#outdated = false;
+    this.#outdated = this.#jumped = false;
     const row = view.followed === null ? -1 : cloud.entities.indexOf(view.followed);
     const [x = NaN, y = NaN] = [cloud.x[row], cloud.y[row]];
     const camera = Number.isFinite(x + y) ? { ...view.camera, x, y } : view.camera;

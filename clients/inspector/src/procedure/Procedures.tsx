@@ -3,6 +3,7 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { clipped } from "../format";
+import { inPast } from "../past/moment";
 import { Icon } from "../shell/Icon";
 import { call } from "../world/connection";
 import { usePoll } from "../world/poll";
@@ -47,7 +48,7 @@ function Card({ procedure }: { procedure: Procedure }): JSX.Element {
   );
 }
 
-export function Procedures(): JSX.Element | null {
+function List(): JSX.Element | null {
   const { value: all, problem } = usePoll(readProcedures, { intervalMs: 1000 });
   const [filter, setFilter] = useState("");
   if (!all) return problem ? <p class="empty problem">{problem.message}</p> : null;
@@ -89,3 +90,6 @@ export function Procedures(): JSX.Element | null {
     </div>
   );
 }
+
+export const Procedures = (): JSX.Element =>
+  inPast.value ? <p class="empty">Procedures can be called only in the present.</p> : <List />;

@@ -1,9 +1,10 @@
 // How the daemon answers the current query, in a few words.
 
 import type { JSX } from "preact";
-import type { Explanation as Explained, Index } from "../../../js/worldd.js";
+import type { Explanation as Plan, Index } from "../../../js/worldd.js";
 import { address } from "../address";
 import { count } from "../format";
+import { inPast } from "../past/moment";
 import { call } from "../world/connection";
 import { usePoll } from "../world/poll";
 import { indexNames, indexSubject } from "../world/state";
@@ -17,13 +18,13 @@ const named = (index: Index): string =>
 
 const listed = (indexes: Index[]): string => indexes.map(named).join("; ");
 
-function summary({ method, indexes, rows, examined }: Explained): string {
+function summary({ method, indexes, rows, examined }: Plan): string {
   if (method === "tables") return "by components alone";
   const way = method === "index" ? listed(indexes) : method;
   return `${way}: tested ${count(examined)}${examined < rows ? ` of ${count(rows)}` : ""}`;
 }
 
-function details({ method, wanted }: Explained): string {
+function details({ method, wanted }: Plan): string {
   const meanings: Record<string, string> = {
     tables: "No row is tested: it is enough to know which components an entity has.",
     scan: "Every entity that has the components is tested.",
@@ -34,9 +35,9 @@ function details({ method, wanted }: Explained): string {
   return `How the daemon answers this query. ${meanings[method] ?? ""}${hope}`;
 }
 
-export function Explanation(): JSX.Element | null {
+function Explained(): JSX.Element | null {
   const query = currentQuery.value;
-  const { value } = usePoll(() => call<Explained>("query.explain", { query }), {
+  const { value } = usePoll(() => call<Plan>("query.explain", { query }), {
     intervalMs: INTERVAL_MS,
     seldom: true,
     subject: address.query.value,
@@ -49,3 +50,6 @@ export function Explanation(): JSX.Element | null {
     </span>
   );
 }
+
+/** The daemon explains only the present. */
+export const Explanation = (): JSX.Element | null => (inPast.value ? null : <Explained />);

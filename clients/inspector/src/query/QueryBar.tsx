@@ -4,6 +4,7 @@ import type { JSX } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { address, amend, go } from "../address";
 import { clipped } from "../format";
+import { restingMoment } from "../past/moment";
 import { Icon, IconButton } from "../shell/Icon";
 import { call, online, problemOf, type Problem } from "../world/connection";
 import { schema } from "../world/state";
@@ -58,7 +59,7 @@ function useChecked(draft: string, apply: (query: string) => void): Problem | nu
       current = false;
       clearTimeout(timer);
     };
-  }, [draft, schema.value, online.value]);
+  }, [draft, schema.value, online.value, restingMoment.value]);
   return verdict?.draft === draft ? verdict.problem : null;
 }
 

@@ -2,12 +2,14 @@ import type { JSX } from "preact";
 
 // Strokes on a square of 16.
 const PATHS = {
+  back: "M12.5 3.5v9L6 8zM3.5 3.5v9",
   check: "M3.5 8.5l3 3 6-7",
   close: "M4 4l8 8M12 4l-8 8",
   copy: "M6 6h7.5v7.5H6zM10 3.5v-1H2.5V10h1",
   expand: "M6 4l4 4-4 4",
   fit: "M2.5 6V2.5H6M10 2.5h3.5V6M13.5 10v3.5H10M6 13.5H2.5V10",
   follow: "M8 3.5a4.5 4.5 0 100 9 4.5 4.5 0 000-9zM8 1v4M8 11v4M1 8h4M11 8h4",
+  fork: "M8 14V9L3 3M8 9l5-6M3 6.5V3h3.5M13 6.5V3H9.5",
   help: "M5.7 6a2.3 2.3 0 113.5 2C8.4 8.5 8 8.9 8 9.8M8 12.4v.1",
   key: "M5 8a2.7 2.7 0 100 5.4A2.7 2.7 0 005 8zM7 8.8L13 2.8M11 4.8l2 2",
   minus: "M3.5 8h9",
@@ -39,6 +41,8 @@ interface ButtonProps {
   pressed?: boolean;
   /** Tab passes it by, since a key does the same. */
   untabbed?: boolean;
+  /** A key that does the same from anywhere. */
+  shortcut?: string;
 }
 
 /** For a button that makes way for another, which the second half of a double click would hit. */
@@ -48,12 +52,13 @@ export const once =
     event.detail > 1 ? undefined : action();
 
 export function IconButton(props: ButtonProps): JSX.Element {
-  const { icon, label, onClick, disabled, pressed, untabbed } = props;
+  const { icon, label, onClick, disabled, pressed, untabbed, shortcut } = props;
   return (
     <button
       type="button"
       class="icon-button"
-      title={label}
+      title={shortcut ? `${label} (${shortcut})` : label}
+      aria-keyshortcuts={shortcut}
       aria-label={label}
       aria-pressed={pressed}
       disabled={disabled}

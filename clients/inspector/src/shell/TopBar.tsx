@@ -1,5 +1,7 @@
 import type { JSX } from "preact";
 import { openWorld } from "../address";
+import { count } from "../format";
+import { inPast, shownTick } from "../past/moment";
 import { role, signOut, status, token } from "../world/connection";
 import { delaySeconds } from "../world/poll";
 import { info, trouble } from "../world/state";
@@ -15,6 +17,7 @@ function statusNow(): [style: string, words: string] {
   if (status.value !== "connected") return [status.value, UNCONNECTED[status.value]];
   if (trouble.value) return ["lost", "Out of date"];
   if (delaySeconds.value) return ["delayed", `${delaySeconds.value} s behind`];
+  if (inPast.value) return ["past", "Past"];
   return info.value?.rate === 0 ? ["paused", "Paused"] : ["connected", "Live"];
 }
 
@@ -25,6 +28,12 @@ function Status(): JSX.Element {
       <span>{words}</span>
     </span>
   );
+}
+
+/** Takes the place of the clock, which tells and changes the present. */
+function PastNote(): JSX.Element {
+  const tick = shownTick.value ?? NaN;
+  return <span class="past-note">Read-only{tick >= 0 && `: tick ${count(tick)}`}</span>;
 }
 
 export function TopBar(): JSX.Element {
@@ -47,7 +56,7 @@ export function TopBar(): JSX.Element {
               </option>
             ))}
           </select>
-          <Clock />
+          {inPast.value ? <PastNote /> : <Clock />}
         </>
       )}
       <Status />

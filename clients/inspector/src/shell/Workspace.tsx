@@ -9,6 +9,8 @@ import { EntityPanel } from "../entity/EntityPanel";
 import { clamp } from "../format";
 import { MapPane } from "../map/MapPane";
 import { planesOf } from "../map/planes";
+import { inPast, momentProblem, shownTick } from "../past/moment";
+import { MomentProblem } from "../past/NoPast";
 import { QueryBar } from "../query/QueryBar";
 import { Sidebar } from "../sidebar/Sidebar";
 import { Stats } from "../stats/Stats";
@@ -58,9 +60,10 @@ export function Workspace(): JSX.Element {
   const split = !empty && view === "split" && planesOf(schema.value).length > 0;
   const share = Number(mapShare.value) || 58;
   const entity = selected();
+  const problem = momentProblem.value;
   return (
     <div class="workspace">
-      {!narrow.value && <Sidebar plots={view !== "stats"} />}
+      {!narrow.value && <Sidebar plots={view !== "stats" && !inPast.value} />}
       <main>
         <div class="toolbar">
           <QueryBar />
@@ -80,6 +83,7 @@ export function Workspace(): JSX.Element {
         </div>
       </main>
       {entity !== null && <EntityPanel key={entity} entity={entity} />}
+      {problem && <MomentProblem tick={shownTick.value ?? NaN} problem={problem} />}
       <NameWatcher />
       <Dialogs />
     </div>

@@ -22,7 +22,7 @@ function Finder(): JSX.Element {
   async function find(): Promise<void> {
     const entity = parseEntity(input.current?.value ?? "");
     if (entity === null) return;
-    select((await call<{ entity: number }>("entity.resolve", { entity })).entity);
+    select((await call<{ entity: number }>("entity.get", { entity, components: [] })).entity);
     input.current?.form?.reset();
   }
   function onSubmit(event: Event): void {

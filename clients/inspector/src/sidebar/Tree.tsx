@@ -68,7 +68,7 @@ async function readPath(entity: number | null): Promise<number[]> {
   const parentOf = ({ data }: Row): Row | undefined => (data.ChildOf as Row[] | null)?.[0];
   while (path.length <= MOST_ANCESTORS) {
     const known = path.length;
-    const top = await call<Row>("entity.resolve", { entity: path[0], query: ANCESTORS });
+    const top = await call<Row>("query.single", { query: `@${path[0]}, ${ANCESTORS}` });
     for (let row = parentOf(top); row; row = parentOf(row)) path.unshift(row.entity);
     if (path.length - known < JOINED_LEVELS) return path;
   }

@@ -1,6 +1,7 @@
 import type { JSX } from "preact";
 import { EntityLink } from "../entity/EntityLink";
 import { bytes, clipped, count, counted, milliseconds, stopwatch } from "../format";
+import { inPast } from "../past/moment";
 import { daemon, info, type StreamInfo } from "../world/state";
 import { Indexes } from "./Indexes";
 import { Plots } from "./Plot";
@@ -77,6 +78,7 @@ export function Stats(): JSX.Element | null {
   ];
   return (
     <div class="stats">
+      {inPast.value && <p class="past-note">These figures are of the present.</p>}
       <dl class="figures">
         {figures.map(([name, value]) => (
           <div class="card">

@@ -3,6 +3,8 @@
 import { batch, computed, signal } from "@preact/signals";
 import { connect, WorlddError, type Client } from "../../../js/worldd.js";
 import { address } from "../address";
+import { count } from "../format";
+import { momentProblem, shownTick } from "../past/moment";
 import { stored } from "../shell/stored";
 import type { Value, Values } from "./schema";
 import { world } from "./worlds";
@@ -166,9 +168,21 @@ export async function callServer<Result>(method: string, params?: object): Promi
   return result;
 }
 
-/** Calls a method on the open world, unless `params` names another. */
-export const call = <Result>(method: string, params?: object): Promise<Result> =>
-  callServer(method, { world: world.peek(), ...params });
+/** The reads that take `at`. */
+const OF_A_MOMENT = /^(query\.(run|count|single|aggregate)|entity\.get|resource\.list)$/;
+
+/** Calls a method on the open world. What can be asked of the past is asked of the tick on show. */
+export async function call<Result>(method: string, params?: object): Promise<Result> {
+  const at = OF_A_MOMENT.test(method) ? shownTick.peek() : null;
+  if (at === null) return callServer(method, { world: world.peek(), ...params });
+  if (Number.isNaN(at) || momentProblem.peek()) throw new Error("Reading…");
+  try {
+    return await callServer(method, { world: world.peek(), at, ...params });
+  } catch (error) {
+    if (error instanceof WorlddError) error.message = `At tick ${count(at)}: ${error.message}`;
+    throw error;
+  }
+}
 
 export async function readEntity(entity: number, components: string[]): Promise<Values> {
   return (await call<{ components: Values }>("entity.get", { entity, components })).components;

@@ -3,6 +3,7 @@
 
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { Mirror, Query, Region, Stream, SubscribeOptions } from "../../../js/worldd.js";
+import { inPast } from "../past/moment";
 import { client, connection } from "./connection";
 import { followWrite, usePoll, visible } from "./poll";
 import type { Values } from "./schema";
@@ -37,8 +38,9 @@ export function useLive<Result>(
   const stream = useRef<Stream<Values>>();
   const [ended, setEnded] = useState(false);
   const [alters, setAlters] = useState(0);
-  // Frames come only with ticks, so a world without many is read again and again.
-  const streamed = ticksBriskly.value && !ended;
+  // Frames come only with ticks, so a world without many is read again and again. So is the
+  // past, where a stream would cost the daemon a copy of the world.
+  const streamed = ticksBriskly.value && !ended && !inPast.value;
   const placed = within && query && typeof query !== "string" ? { ...query, within } : query;
   const subject = JSON.stringify([query, options.aggregate, streamed]);
   const region = JSON.stringify(within);
@@ -85,22 +87,24 @@ export function useLive<Result>(
   return problem?.message;
 }
 
-/** A query's rows. */
+/** A stream's first frame is the cheapest way to many rows: it has columns, and comes in parts. */
+export async function readMirror(query: Query, decimals?: number): Promise<Mirror<Values>> {
+  const stream = client().subscribe<Values>(query, { world: world.peek() ?? undefined, decimals });
+  try {
+    await stream.ready;
+    return stream.mirror;
+  } finally {
+    stream.unsubscribe();
+  }
+}
+
+/** A query's rows in the present. */
 export function useMirror(
   query: Query | null,
   options: LiveOptions,
   onRows: (mirror: Mirror<Values>) => void,
 ): string | undefined {
-  // A stream's first frame is the cheapest way to many rows: it has columns, and comes in parts.
-  async function read(query: Query): Promise<Mirror<Values>> {
-    const once = { world: world.peek() ?? undefined, decimals: options.decimals };
-    const stream = client().subscribe<Values>(query, once);
-    try {
-      await stream.ready;
-      return stream.mirror;
-    } finally {
-      stream.unsubscribe();
-    }
-  }
-  return useLive(query, options, { fromStream: ({ mirror }) => mirror, read }, onRows);
+  const read = (query: Query): Promise<Mirror<Values>> => readMirror(query, options.decimals);
+  const ways: Ways<Mirror<Values>> = { fromStream: ({ mirror }) => mirror, read };
+  return useLive(inPast.value ? null : query, options, ways, onRows);
 }

@@ -12,6 +12,9 @@ const REST_FACTOR = 4;
 /** A read may take this many round trips, which are nobody's work. */
 const FREE_TRIPS = 2;
 
+/** While the tick on show moves, no view is read less often than this, unless it is costly. */
+const MOVING_INTERVAL_MS = 100;
+
 /** With anything older than this on show, the page does not call itself live. */
 export const MOST_AGE_MS = 3000;
 
@@ -35,6 +38,8 @@ interface Options {
   edited?: boolean;
   /** It tells nothing of the world's values, so the page is live however old it is. */
   seldom?: boolean;
+  /** It need not be read sooner when another tick is on show. */
+  anyMoment?: boolean;
 }
 
 const polls = new Set<Poll>();
@@ -46,6 +51,11 @@ class Poll {
   /** How long the last few took. The quickest tells the cost; the others waited behind something. */
   #recentMs: number[] = [];
   #timer?: ReturnType<typeof setTimeout>;
+  /** The tick on show has changed since the last read began. */
+  #moved = false;
+  /** When the last read began, and the earliest that its cost allows the next. */
+  #startedMs = 0;
+  #restedMs = 0;
 
   constructor(
     /** Reads, and gives a function that shows the result. */
@@ -61,18 +71,26 @@ class Poll {
     if (this.#state !== "resting") return;
     this.#state = "reading";
     clearTimeout(this.#timer);
-    const startedMs = performance.now();
+    this.#moved = false;
+    this.#startedMs = performance.now();
     void this.#read().then(() => {
       if (this.#state === "ended") return;
-      const tookMs = performance.now() - startedMs;
+      const tookMs = performance.now() - this.#startedMs;
       this.#recentMs = [...this.#recentMs.slice(-2), tookMs];
       // The first may have waited for the page to start.
       const leastMs = this.#recentMs.length > 1 ? Math.min(...this.#recentMs) : 0;
       const workMs = leastMs - FREE_TRIPS * roundTripMs();
-      const restMs = Math.max(this.options().intervalMs - tookMs, workMs * REST_FACTOR);
-      this.#timer = setTimeout(() => this.wake(), this.#state === "outdated" ? 0 : restMs);
+      this.#restedMs = performance.now() + workMs * REST_FACTOR;
+      if (this.#state === "outdated") this.#timer = setTimeout(() => this.wake());
+      else this.#rest();
       this.#state = "resting";
     });
+  }
+
+  followMoment(): void {
+    if (this.options().anyMoment || this.#moved) return;
+    this.#moved = true;
+    if (this.#state === "resting") this.#rest();
   }
 
   async followWrite(): Promise<void> {
@@ -84,6 +102,16 @@ class Poll {
     this.#state = "ended";
     clearTimeout(this.#timer);
     polls.delete(this);
+  }
+
+  #rest(): void {
+    const intervalMs = Math.min(
+      this.options().intervalMs,
+      this.#moved ? MOVING_INTERVAL_MS : Infinity,
+    );
+    const dueMs = Math.max(this.#startedMs + intervalMs, this.#restedMs);
+    clearTimeout(this.#timer);
+    this.#timer = setTimeout(() => this.wake(), dueMs - performance.now());
   }
 
   async #read(): Promise<void> {
@@ -99,6 +127,11 @@ class Poll {
 /** Call it right after sending a write: the daemon answers in order, so these reads see it. */
 export async function followWrite(): Promise<void> {
   await Promise.all([...polls].map((poll) => poll.followWrite()));
+}
+
+/** Call it when another tick is on show. */
+export function followMoment(): void {
+  for (const poll of polls) poll.followMoment();
 }
 
 function measureDelay(): void {

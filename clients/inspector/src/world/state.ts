@@ -3,6 +3,7 @@
 import { batch, computed, signal } from "@preact/signals";
 import { useEffect } from "preact/hooks";
 import type { Index } from "../../../js/worldd.js";
+import { inPast, pastSchema } from "../past/moment";
 import { record } from "../stats/history";
 import { call, callServer, problemOf, role } from "./connection";
 import { MOST_AGE_MS, usePoll } from "./poll";
@@ -47,6 +48,9 @@ export interface WorldInfo {
   rate: number;
   dt: number;
   fixed_dt: boolean;
+  /** For how many seconds of its time a tick is kept. */
+  retain?: number;
+  past?: { oldest: number | null; newest: number | null };
   entities: number;
   components: number;
   tables: number;
@@ -74,7 +78,6 @@ const MOST_TICK_GAP_MS = 1000;
 interface Loaded {
   world: string;
   schema: Schema;
-  text: string;
 }
 
 const loaded = signal<Loaded | null>(null);
@@ -101,39 +104,61 @@ export const info = computed(() =>
 export const rate = computed(() => info.value?.rate ?? 0);
 export const ticksBriskly = computed(() => rate.value >= LEAST_BRISK_RATE && !heldUp.value);
 export const indexNames = computed(() => info.value?.indexes?.map(indexSubject).join());
-export const isEmpty = computed(() => info.value?.entities === 0);
+export const isEmpty = computed(() => !inPast.value && info.value?.entities === 0);
 export const ready = computed(() => loaded.value !== null && loaded.value.world === world.value);
-export const schema = computed(() => (ready.value && loaded.value?.schema) || NO_COMPONENTS);
-export const mayWrite = computed(() => role.value !== "read");
-export const mayAdminister = computed(() => role.value === "admin");
+export const isReplica = computed(() => daemon.value?.replication?.role === "replica");
+export const isAdmin = computed(() => role.value === "admin");
+export const mayWrite = computed(() => role.value !== "read" && !inPast.value);
+export const mayAdminister = computed(() => isAdmin.value && !inPast.value);
+
+/** The definitions of the moment on show. */
+export const schema = computed(
+  () => pastSchema.value ?? ((ready.value && loaded.value?.schema) || NO_COMPONENTS),
+);
+
+/** The ends of the world's past, if it has one. */
+export const kept = computed(() => {
+  const { oldest = null, newest = null } = info.value?.past ?? {};
+  return oldest === null || newest === null ? null : { oldest, newest };
+});
 
 /** Null for a token that may not list them. */
 export const systems = computed(() =>
-  mayAdminister.value && latestSystems.value?.world === world.value
-    ? latestSystems.value.systems
-    : null,
+  isAdmin.value && latestSystems.value?.world === world.value ? latestSystems.value.systems : null,
 );
 
 /** How often a view of values reads them. A paused world changes only when someone writes. */
-export const liveIntervalMs = computed(() => (rate.value > 0 ? 66 : 500));
+export const liveIntervalMs = computed(() => (rate.value > 0 && !inPast.value ? 66 : 500));
 
 async function readDaemon(): Promise<void> {
   daemon.value = await callServer<DaemonInfo>("server.info");
 }
 
-async function readWorlds(): Promise<void> {
+export async function readWorlds(): Promise<void> {
   const list = await callServer<{ worlds: { name: string }[] }>("world.list");
   const names = list.worlds.map(({ name }) => name);
   if (names.join() !== worlds.peek()?.join()) worlds.value = names;
 }
 
+/** The last definitions that were read, of the present and of the past. */
+const definitions: { text: string; schema: Schema }[] = [];
+
+/** Equal definitions give the same object, so that nothing is drawn again for them. */
+export async function readDefinitions(world: string, at?: number): Promise<Schema> {
+  const reply = await callServer<{ components: Definition[] }>("component.list", { world, at });
+  const text = JSON.stringify(reply.components);
+  const known = definitions.find((it) => it?.text === text);
+  const schema = known?.schema ?? readSchema(reply.components);
+  definitions[at === undefined ? 0 : 1] = { text, schema };
+  return schema;
+}
+
 async function readComponents(): Promise<void> {
   const name = world.peek();
   if (name === null) return;
-  const { components } = await call<{ components: Definition[] }>("component.list");
-  const text = JSON.stringify(components);
-  if (loaded.peek()?.world === name && loaded.peek()?.text === text) return;
-  loaded.value = { world: name, schema: readSchema(components), text };
+  const schema = await readDefinitions(name);
+  if (loaded.peek()?.world === name && loaded.peek()?.schema === schema) return;
+  loaded.value = { world: name, schema };
 }
 
 async function readInfo(): Promise<void> {
@@ -154,7 +179,7 @@ async function readInfo(): Promise<void> {
 
 async function readSystems(): Promise<void> {
   const name = world.peek();
-  if (name === null || !mayAdminister.peek()) return;
+  if (name === null || !isAdmin.peek()) return;
   const reply = await call<{ systems: SystemInfo[] }>("system.list");
   latestSystems.value = { world: name, systems: reply.systems };
 }
@@ -163,12 +188,19 @@ async function readSystems(): Promise<void> {
 export function Watcher(): null {
   const subject = world.value ?? "";
   const components = info.value?.components;
+  const anyMoment = true;
   const problem = [
-    usePoll(readDaemon, { intervalMs: 500 }),
-    usePoll(readWorlds, { intervalMs: 1000 }),
-    usePoll(readInfo, { intervalMs: 250, subject, edited: true }),
-    usePoll(readComponents, { intervalMs: 1000, subject, part: components, edited: true }),
-    usePoll(readSystems, { intervalMs: 1000, subject }),
+    usePoll(readDaemon, { intervalMs: 500, anyMoment }),
+    usePoll(readWorlds, { intervalMs: 1000, anyMoment }),
+    usePoll(readInfo, { intervalMs: 250, subject, edited: true, anyMoment }),
+    usePoll(readComponents, {
+      intervalMs: 1000,
+      subject,
+      part: components,
+      edited: true,
+      anyMoment,
+    }),
+    usePoll(readSystems, { intervalMs: 1000, subject, anyMoment }),
   ].find(({ problem }) => problem && problem.kind !== "UnknownWorld")?.problem;
   useEffect(() => void (refusal.value = problem?.message ?? ""), [problem?.message]);
   return null;

@@ -1,6 +1,7 @@
 // Every write of the page. They go one at a time, in the order that the user confirmed them, so one
 // that builds on a value it has read never undoes the one before.
 
+import { inPast } from "../past/moment";
 import { callServer } from "./connection";
 import { followWrite } from "./poll";
 import { world } from "./worlds";
@@ -15,6 +16,7 @@ export interface Turn {
 let last: Promise<unknown> = Promise.resolve();
 
 export function inTurn<Result>(action: (turn: Turn) => Promise<Result>): Promise<Result> {
+  if (inPast.peek()) return Promise.reject(new Error("The past is read-only."));
   const name = world.peek();
   const read: Turn["read"] = (method, params) => callServer(method, { world: name, ...params });
   async function write<Result>(method: string, params?: object): Promise<Result> {
