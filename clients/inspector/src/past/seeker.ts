@@ -6,7 +6,7 @@ import { useEffect, useLayoutEffect } from "preact/hooks";
 import { address, amend } from "../address";
 import { clipped } from "../format";
 import { online, problemOf } from "../world/connection";
-import { followMoment, usePoll, visible } from "../world/poll";
+import { catchUp, followMoment, usePoll, visible } from "../world/poll";
 import { info, readDefinitions } from "../world/state";
 import { world } from "../world/worlds";
 import {
@@ -26,6 +26,9 @@ const PLAYING_INTERVAL_MS = 33;
 
 /** A paused tick is asked for again this often, since it may expire. */
 const PAUSED_INTERVAL_MS = 500;
+
+/** A slider that has stood still for this long has come to rest. */
+const SETTLE_MS = 150;
 
 /** How long a playing stream may be silent, beyond a tick, before it is told where it is. */
 const MOST_SILENCE_MS = 200;
@@ -96,6 +99,12 @@ export function Seeker(): null {
   useSignalEffect(() => {
     void [shownTick.value, pastSchema.value];
     followMoment();
+  });
+
+  useSignalEffect(() => {
+    if (run.value || (inPast.value && shownTick.value !== wantedTick.value)) return;
+    const timer = setTimeout(catchUp, SETTLE_MS);
+    return () => clearTimeout(timer);
   });
 
   const active = subject !== "" && online.value && visible.value;

@@ -93,6 +93,10 @@ class Poll {
     if (this.#state === "resting") this.#rest();
   }
 
+  catchUp(): void {
+    if (this.#moved) this.wake();
+  }
+
   async followWrite(): Promise<void> {
     if (this.options().edited) await this.#read();
     else this.wake();
@@ -132,6 +136,11 @@ export async function followWrite(): Promise<void> {
 /** Call it when another tick is on show. */
 export function followMoment(): void {
   for (const poll of polls) poll.followMoment();
+}
+
+/** Call it when that tick has come to rest: a view that shows another then waits for nothing. */
+export function catchUp(): void {
+  for (const poll of polls) poll.catchUp();
 }
 
 function measureDelay(): void {
