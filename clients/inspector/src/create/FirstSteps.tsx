@@ -2,7 +2,7 @@
 
 import type { JSX } from "preact";
 import { clipped } from "../format";
-import { mayAdminister, mayWrite, schema } from "../world/state";
+import { kept, mayAdminister, mayWrite, schema } from "../world/state";
 import { DefineButton } from "./DefineForm";
 import { askToSpawn } from "./SpawnForm";
 
@@ -13,7 +13,8 @@ export function FirstSteps(): JSX.Element {
   const defined = own.length > 0;
   return (
     <section class="card first-steps" aria-label="First steps">
-      <h2>This world has no entities yet</h2>
+      <h2>This world has no entities {kept.value ? "now" : "yet"}</h2>
+      {kept.value && <p>The timeline below shows any that it had.</p>}
       {mayWrite.value ? (
         <ol>
           <li>

@@ -112,7 +112,7 @@ function Slider({ oldest, newest }: { oldest: number; newest: number }): JSX.Ele
 function Readout(): JSX.Element {
   const [tick, time] = [shownTick.value, moment.value?.time];
   if (tick === null || Number.isNaN(tick))
-    return <span class="readout faint">Drag to see the past</span>;
+    return <span class="readout faint">{tick === null && "The present"}</span>;
   return (
     <span class="readout amount">
       <span class="faint">tick</span> <strong>{count(tick)}</strong>{" "}
