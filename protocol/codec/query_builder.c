@@ -143,7 +143,7 @@ static wd_status restrict_query(Decoder *decoder, wd_query *query) {
     TRY(decoder_pay_for_scope(decoder));
     if (query_restrict(query, decoder->visibility) == WD_OK) return WD_OK;
     return fail(decoder->failure, NULL, WD_FORBIDDEN,
-                "the component of this token's scope was altered or dropped");
+                "the component of this token's scope is not defined, or was altered");
 }
 
 wd_status builder_open_join(QueryBuilder *builder, const Json *at, wd_query *query,

@@ -217,7 +217,7 @@ void hub_destroy(Hub *hub) {
     hub_drain(hub);
 
     assert(!hub->sessions.by_id.count && !hub->usage.frame_bytes && !hub->usage.view_bytes &&
-           !hub->usage.transfer_bytes && !hub->usage.replay_bytes);
+           !hub->usage.transfer_bytes && !hub->usage.replay_bytes && !hub->usage.idle_replay_bytes);
     publisher_destroy(services->publisher);
     forwarder_destroy(services->forwarder);
     follower_destroy(services->follower);

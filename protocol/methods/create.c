@@ -51,7 +51,7 @@ static wd_status rebuild(Call *call) {
     TRY(replay_create(past, (ReplayOptions){.is_fork = true}, call->policy, call->failure,
                       &self->fork));
     Replay *fork = self->fork;
-    if (tick) TRY(replay_seek(fork, tick, INFINITY, call->failure, self->moment.given));
+    if (tick) TRY(replay_seek(fork, tick, call->policy, call->failure, self->moment.given));
     if ((!tick && !replay_take_snapshot(fork, self->snapshot)) ||
         !restorer_finish(fork->restorer)) {
         return fail(call->failure, self->moment.given, WD_NOT_RETAINED,

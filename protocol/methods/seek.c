@@ -25,21 +25,23 @@ static Past *past_of(const HostedWorld *hosted) {
 
 static wd_status check_may_play(Call *call, const Json *at) {
     TRY(policy_check_past(call->policy, call->failure, at));
-    if (!past_of(call->hosted)) {
-        return fail(call->failure, at, WD_UNAVAILABLE,
-                    "a replica keeps no past, so a stream can play it only at the writer");
-    }
-    size_t others = call_subscriber(call).account->past_stream_count - !!call->hosted->source;
-    if (call->quota.is_trusted || others < PLAYER_PAST_STREAMS) return WD_OK;
-    return fail(call->failure, at, WD_LIMIT_EXCEEDED, "a player has at most %d streams in the past",
-                PLAYER_PAST_STREAMS);
+    if (past_of(call->hosted)) return WD_OK;
+    return fail(call->failure, at, WD_UNAVAILABLE,
+                "a replica keeps no past, so a stream can play it only at the writer");
 }
 
 wd_status go_to_playback(Call *call, Moment moment, MethodFunction resume) {
     TRY(check_may_play(call, moment.given));
     PastCall *past = call_past(call);
+    if (!call->quota.is_trusted && !call->hosted->source) {
+        past->account = call_subscriber(call).account;
+        if (++past->account->past_stream_count > PLAYER_PAST_STREAMS) {
+            return fail(call->failure, moment.given, WD_LIMIT_EXCEEDED,
+                        "a player has at most %d streams in the past", PLAYER_PAST_STREAMS);
+        }
+    }
     past->moment = moment;
-    past->playback = playback_create(past_of(call->hosted));
+    past->playback = playback_create(past_of(call->hosted), call->hosted);
     return call_enter_later(call, hosted_retain(past->playback), resume);
 }
 
@@ -72,18 +74,36 @@ static wd_status fetch_stream(Call *call) {
     return WD_OK;
 }
 
+static wd_status change_speed(Call *call) {
+    Stream *stream = NULL;
+    wd_status status = find_stream(call, change_speed, &stream);
+    if (!stream) return status;
+    double speed = stream->speed;
+    TRY(read_speed(call, &speed));
+    stream_set_speed(stream, speed);
+    call_serve_streams(call, hosted_retain(call->hosted));
+    return WD_OK;
+}
+
 static wd_status try_request(Call *call) {
     SharedSubscription *subscription = NULL;
     wd_error error;
     if (call->past->playback) TRY(enter_playback(call));
-    if (!call->world) return fetch_stream(call); // Which has ended with its world.
+    if (!call->world) return WD_OK; // The stream has ended with that.
     budget_note(&call->decoder.budget,
                 strlen(call->past->request.params.text) * VISITS_A_KEPT_BYTE);
     if (stream_request_read_again(&call->past->request, call->hosted, call->policy, &subscription,
                                   &error) != WD_OK)
         return fail_with(call->failure, call->args[PARAM_AT], &error);
     subscription_release(subscription, false);
-    return fetch_stream(call);
+    return WD_OK;
+}
+
+// One that was only asked to go on does that in the present, if it cannot in the past.
+static wd_status visit_destination(Call *call) {
+    wd_status status = try_request(call);
+    if (status == WD_OK) return fetch_stream(call);
+    return call->args[PARAM_AT] ? status : change_speed(call);
 }
 
 // A live stream that was paused plays on from where it stands, if that is kept.
@@ -108,15 +128,13 @@ wd_status stream_seek(Call *call) {
     if (!at && has_fallen_behind(call, stream, speed)) {
         moment = (Moment){MOMENT_TICK, call->args[PARAM_SPEED], stream->tick};
     } else if (!at) {
-        stream_set_speed(stream, speed);
-        call_serve_streams(call, hosted_retain(call->hosted));
-        return WD_OK;
+        return change_speed(call);
     }
     if (!stream->request.params.text) {
         return fail(call->failure, at, WD_LIMIT_EXCEEDED,
                     "this stream's params were too long to keep, so it cannot seek");
     }
     call_past(call)->request = stream_request_copy(&stream->request);
-    if (moment.kind) return go_to_playback(call, moment, try_request);
-    return call_enter_later(call, hosted_retain(hosted_live(call->hosted)), try_request);
+    if (moment.kind) return go_to_playback(call, moment, visit_destination);
+    return call_enter_later(call, hosted_retain(hosted_live(call->hosted)), visit_destination);
 }

@@ -50,9 +50,9 @@ void past_close(Past *past, bool erases) {
         segment_release(vector_pop(&past->segments));
     }
     past->is_closed = true;
-    vector_each (watcher, &past->watchers) actor_wake(*watcher);
     map_remove(&archive->pasts, (uintptr_t)past->hosted);
     mutex_unlock(&archive->mutex);
+    past_wake_watchers(past);
 }
 
 // Writing, in the writer's turn.
@@ -107,7 +107,7 @@ static void write_chunk(Task *task) {
     archive->sealed_count--;
     archive->sealed_bytes -= chunk.head.record_bytes;
     if (past->sealed_count-- == BEHIND_CHUNKS) actor_wake(&past->hosted->actor);
-    archive_make_room(archive);
+    archive_make_room(archive, past, place.segment);
     mutex_unlock(&archive->mutex);
     unpacked_destroy(unpacked);
     segment_release(place.segment);
@@ -211,7 +211,7 @@ size_t past_add(Past *past, TickTime when, Record *record, bool is_snapshot) {
     bool is_kept = record && past->growing;
     size_t open_bytes = is_kept ? add_to_chunk(past, when, record) : 0;
     past->lost_ticks += !is_kept;
-    archive_make_room(past->archive);
+    archive_make_room(past->archive, past, past->growing);
     mutex_unlock(&past->archive->mutex);
     if (!is_kept) record_release(record);
     return open_bytes;

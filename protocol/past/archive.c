@@ -22,28 +22,34 @@ Scheduler *archive_reading(const Archive *archive) {
     return archive->reading;
 }
 
-// One that still grows goes last.
-static int64_t oldest_wall_us(const Past *past) {
-    const Segment *first = past->segments.items[0];
-    return segment_last(first)->wall_us + (first == past->growing ? INT64_MAX / 2 : 0);
+// Of two pasts' first segments. One that still grows is all that its world has, so those go last,
+// and then the largest.
+static bool goes_first(const Past *past, const Past *other) {
+    const Segment *ours = past->segments.items[0], *theirs = other->segments.items[0];
+    bool grows = ours == past->growing;
+    if (grows != (theirs == other->growing)) return !grows;
+    return grows ? ours->bytes > theirs->bytes
+                 : segment_last(ours)->wall_us < segment_last(theirs)->wall_us;
 }
 
-void archive_make_room(Archive *archive) {
-    while (archive->bytes > archive->settings->limits->past_bytes) {
-        Past *oldest = NULL;
+static void give_up(Past *past, Segment *segment) {
+    segment_lose(past, (ChunkPlace){segment}, "keep", "they do not fit within --max-past");
+    past_rest(past);
+}
+
+void archive_make_room(Archive *archive, Past *grown, Segment *segment) {
+    size_t most = archive->settings->limits->past_bytes;
+    if (segment && segment->bytes > most)
+        give_up(grown, segment); // Before it pushes all others out.
+    while (archive->bytes > most) {
+        Past *first = NULL;
         map_each (entry, &archive->pasts) {
             Past *past = entry->pointer;
-            if (past->segments.count && (!oldest || oldest_wall_us(past) < oldest_wall_us(oldest)))
-                oldest = past;
+            if (past->segments.count && (!first || goes_first(past, first))) first = past;
         }
-        assert(oldest);
-        if (oldest->segments.items[0] == oldest->growing) {
-            segment_lose(oldest, (ChunkPlace){oldest->growing}, "keep",
-                         "they do not fit within --max-past");
-            past_rest(oldest);
-        } else {
-            segment_drop(oldest, oldest->segments.items[0]);
-        }
+        assert(first);
+        (first->segments.items[0] == first->growing ? give_up : segment_drop)(
+            first, first->segments.items[0]);
     }
 }
 

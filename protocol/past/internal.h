@@ -102,8 +102,9 @@ void past_rest(Past *past);
 
 // archive.c
 
-// Drops the oldest segments of all worlds until the rest fit.
-void archive_make_room(Archive *archive);
+// Drops the oldest segments of all worlds until the rest fit. `segment`, which may be NULL, is the
+// one that has just grown.
+void archive_make_room(Archive *archive, Past *grown, Segment *segment);
 
 // append.c
 

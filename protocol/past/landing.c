@@ -2,7 +2,11 @@
 
 #include "protocol/access/tokens.h"
 
-// All but the answer is constant. The live world's turn writes that, and then sets the flag.
+#define PATIENCE_NS (SECOND_NS / 4)
+
+typedef enum LandingState { ASKED, ANSWERED, ACCEPTED, GIVEN_UP } LandingState;
+
+// The live world's turn writes the answer and the time, and then the state. The rest is constant.
 struct Landing {
     Task ask, withdraw;
     HostedWorld *playback;
@@ -12,7 +16,8 @@ struct Landing {
     const Policy *policy;
     Token *token; // Keeps that policy.
     LandingAnswer answer;
-    atomic_bool is_answered;
+    uint64_t until_ns;
+    _Atomic LandingState state;
 };
 
 // A live world's, once it has had any.
@@ -28,7 +33,8 @@ static Landings *landings_of(const HostedWorld *hosted) {
 
 static void give_answer(Landing *landing, uint64_t tick) {
     landing->answer.tick = tick;
-    landing->is_answered = true;
+    landing->until_ns = hosted_now_ns(landing->playback) + PATIENCE_NS;
+    landing->state = ANSWERED;
     actor_wake(&landing->playback->actor);
 }
 
@@ -52,7 +58,7 @@ static void give_cursor(Landing *landing) {
 }
 
 static bool is_due(const Landing *landing) {
-    return !landing->is_answered &&
+    return landing->state == ASKED &&
            wd_world_tick_count(landing->playback->source->world) % landing->every == 0;
 }
 
@@ -62,10 +68,30 @@ static void at_boundary(WorldObserver *observer) {
     }
 }
 
+static bool leave_answered(Landing *landing, LandingState state) {
+    return atomic_compare_exchange_strong(&landing->state, &(LandingState){ANSWERED}, state);
+}
+
+// Gives up on those that are late. Returns when the next will be.
+static uint64_t work(WorldObserver *observer, uint64_t now_ns) {
+    uint64_t next_ns = NEVER;
+    vector_each (each, &CONTAINER_OF(observer, Landings, observer)->list) {
+        Landing *landing = *each;
+        if (!landing->is_lossless || landing->state != ANSWERED) continue;
+        if (now_ns < landing->until_ns) {
+            next_ns = MIN(next_ns, landing->until_ns);
+        } else if (leave_answered(landing, GIVEN_UP)) {
+            actor_wake(&landing->playback->source->actor); // For a step that waits.
+        }
+    }
+    return next_ns;
+}
+
 static bool holds_tick(WorldObserver *observer, uint64_t now_ns) {
     (void)now_ns;
     vector_each (landing, &CONTAINER_OF(observer, Landings, observer)->list) {
-        if ((*landing)->is_lossless && (*landing)->is_answered) return true;
+        LandingState state = (*landing)->state;
+        if ((*landing)->is_lossless && (state == ANSWERED || state == ACCEPTED)) return true;
     }
     return false;
 }
@@ -88,7 +114,7 @@ static void ask(Task *task) {
     }
     if (!landings_of(live)) {
         live->observers[OBSERVER_LANDINGS] = memory_duplicate(
-            &(Landings){{holds_tick, at_boundary, .destroy = destroy}}, sizeof(Landings));
+            &(Landings){{holds_tick, at_boundary, work, destroy}}, sizeof(Landings));
     }
     vector_push(&landings_of(live)->list, landing);
     const Events *events = world_events(world);
@@ -124,7 +150,11 @@ Landing *landing_request(const Stream *stream) {
 }
 
 const LandingAnswer *landing_answer(const Landing *landing) {
-    return landing && landing->is_answered ? &landing->answer : NULL;
+    return landing && landing->state != ASKED ? &landing->answer : NULL;
+}
+
+bool landing_accept(Landing *landing) {
+    return leave_answered(landing, ACCEPTED) || landing->state == ACCEPTED;
 }
 
 void landing_destroy(Landing *landing) {

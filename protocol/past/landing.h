@@ -20,5 +20,8 @@ typedef struct LandingAnswer {
 Landing *landing_request(const Stream *stream);
 // NULL until there is one.
 const LandingAnswer *landing_answer(const Landing *landing);
-// From the answer until this, the world waits for a lossless stream. NULL is fine.
+// The world waits a moment after answering a lossless stream. False if it has given up, so that the
+// stream would miss ticks. Otherwise it waits on, until landing_destroy.
+bool landing_accept(Landing *landing);
+// NULL is fine.
 void landing_destroy(Landing *landing);

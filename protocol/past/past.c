@@ -48,6 +48,20 @@ void past_remove_watcher(Past *past, Actor *actor) {
     actor_release(actor);
 }
 
+void past_wake_watchers(Past *past) {
+    mutex_lock(&past->archive->mutex);
+    vector_each (watcher, &past->watchers) actor_wake(*watcher);
+    mutex_unlock(&past->archive->mutex);
+}
+
+void past_wake_all_watchers(Past *past) {
+    mutex_lock(&past->archive->mutex);
+    map_each (entry, &past->archive->pasts) {
+        vector_each (watcher, &((Past *)entry->pointer)->watchers) actor_wake(*watcher);
+    }
+    mutex_unlock(&past->archive->mutex);
+}
+
 static bool is_before(const TickTime *when, TimeKey key, double value) {
     double keys[] = {(double)when->tick, when->time, (double)when->wall_us};
     return keys[key] < value;

@@ -22,9 +22,13 @@ uint64_t past_identity(const Past *past);
 Scheduler *past_reading(const Past *past);
 // Whether that world has gone.
 bool past_is_closed(Past *past);
-// The actor is woken when that happens. Until it is taken off the list, that has a reference to it.
+// A watcher holds a replay, and is woken when it may have to let that go: when the world has gone,
+// and by the two calls below. Until it is taken off the list, that has a reference to it.
 void past_add_watcher(Past *past, Actor *actor);
 void past_remove_watcher(Past *past, Actor *actor);
+void past_wake_watchers(Past *past);
+// Those of every world.
+void past_wake_all_watchers(Past *past);
 
 // In each of these, only the last `seconds` of the world's time count as kept.
 

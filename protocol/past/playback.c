@@ -11,6 +11,7 @@ enum { TURN_VISITS = 400000 };
 typedef struct Playback {
     HostedWorld hosted;
     Past *past;
+    size_t replaced_bytes; // See ReplayOptions.
     Task release;
     // These belong to its turn.
     WorldObserver observer;
@@ -52,7 +53,12 @@ static int64_t play_tick(Playback *self, Stream *stream, uint64_t now_ns) {
     int64_t visits = replay->visits;
     replay->visits = 0;
     stream_charge(stream, visits, now_ns);
+    Failure failure;
     if (replay->is_broken) end_unretained(self, stream, next);
+    if (step && replay_check_room(replay, stream->subscriber.policy, &failure) != WD_OK) {
+        stream_end(stream, &failure.error);
+        return visits;
+    }
     if (step == STEP_JUMPED) backlogs_lose(&streams_of(hosted)->backlogs);
     if (!step) return visits;
     hosted->played_us = replay->now.wall_us;
@@ -67,6 +73,10 @@ static uint64_t go_live(Playback *self, Stream *stream, const char *cursor, uint
 
 static uint64_t land(Playback *self, Stream *stream, const LandingAnswer *answer, uint64_t now_ns) {
     if (stream->skipped) return now_ns + RETRY_NS; // The client does not have this tick yet.
+    if (!landing_accept(self->landing)) {
+        cancel_landing(self);
+        return now_ns;
+    }
     stream_charge(stream, answer->visits, now_ns);
     return go_live(self, stream, answer->cursor, now_ns);
 }
@@ -151,15 +161,17 @@ wd_status playback_open(HostedWorld *hosted, Moment moment, const Policy *policy
     double seconds = policy_past_seconds(policy);
     uint64_t tick = 0;
     TRY(moment_resolve(moment, self->past, seconds, failure, &tick));
-    TRY(replay_create(self->past, (ReplayOptions){0}, policy, failure, &self->replay));
+    TRY(replay_create(self->past, (ReplayOptions){.replaced_bytes = self->replaced_bytes}, policy,
+                      failure, &self->replay));
     Replay *replay = self->replay;
-    wd_status status = replay_seek(replay, tick, seconds, failure, moment.given);
+    wd_status status = replay_seek(replay, tick, policy, failure, moment.given);
     *visits += replay->visits;
     replay->visits = 0;
     if (status != WD_OK) {
         replay_destroy(replay);
         return status;
     }
+    replay->options.replaced_bytes = 0;
     hosted_open_with(hosted, replay->world, 1);
     hosted->played_us = replay->now.wall_us;
     hosted->observers[OBSERVER_PLAYBACK] = &self->observer;
@@ -187,12 +199,13 @@ static void destroy(Actor *actor) {
     free(self);
 }
 
-HostedWorld *playback_create(Past *past) {
+HostedWorld *playback_create(Past *past, const HostedWorld *from) {
     HostedWorld *live = past_world(past);
     Playback *self = memory_allocate(sizeof *self);
     *self = (Playback){
         {{past_reading(past), hosted_work, destroy, 1}, .settings = live->settings, .source = live},
         past_retain(past),
+        from->source ? playback_of(from)->replay->counted_bytes : 0,
         {stop_waiting},
         {.work = work, .destroy = close_playback}};
     memcpy(self->hosted.name, live->name, sizeof live->name);

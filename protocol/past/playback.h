@@ -4,8 +4,9 @@
 
 #include "protocol/past/replay.h"
 
-// From any thread. A reference to one that is closed.
-HostedWorld *playback_create(Past *past);
+// In the turn of the world that its stream will come from. A reference to one that is closed.
+HostedWorld *playback_create(Past *past, const HostedWorld *from);
+// From any thread.
 Past *playback_past(const HostedWorld *playback);
 
 // In its turn. Opens it at a tick that the policy may ask for, and adds that work to `*visits`. It

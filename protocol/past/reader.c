@@ -7,21 +7,39 @@ struct PastReader {
     Past *past;
     Replay *replay; // NULL while it keeps none.
     uint64_t until_ns;
+    size_t idle_bytes; // As counted in the daemon's usage.
 };
+
+static const WorldSettings *settings_of(const PastReader *self) {
+    return past_world(self->past)->settings;
+}
+
+static void count_idle(PastReader *self, size_t bytes) {
+    settings_of(self)->usage->idle_replay_bytes += bytes - self->idle_bytes;
+    self->idle_bytes = bytes;
+}
 
 static void forget_replay(PastReader *self) {
     enum { WORTH_BYTES = 16 << 20 };
-    bool is_large = self->replay && self->replay->counted_bytes > WORTH_BYTES;
+    bool is_large = self->replay->counted_bytes > WORTH_BYTES;
+    count_idle(self, 0);
     replay_destroy(self->replay);
     self->replay = NULL;
+    past_remove_watcher(self->past, &self->actor);
     if (is_large) memory_give_back();
+}
+
+static bool is_worth_keeping(const PastReader *self) {
+    const WorldSettings *settings = settings_of(self);
+    size_t all = settings->usage->replay_bytes;
+    return platform_now_ns(settings->platform) < self->until_ns &&
+           past_keeps(self->past, self->replay->now.tick, INFINITY) &&
+           (all <= settings->limits->replay_bytes || all == self->replay->counted_bytes);
 }
 
 static uint64_t work(Actor *actor) {
     PastReader *self = CONTAINER_OF(actor, PastReader, actor);
-    if (self->replay && (hosted_now_ns(past_world(self->past)) >= self->until_ns ||
-                         !past_keeps(self->past, self->replay->now.tick, INFINITY)))
-        forget_replay(self);
+    if (self->replay && !is_worth_keeping(self)) forget_replay(self);
     return self->replay ? self->until_ns : NEVER;
 }
 
@@ -54,19 +72,19 @@ Past *past_reader_past(const PastReader *reader) {
     return reader->past;
 }
 
-void past_reader_wake(PastReader *reader) {
-    actor_wake(&reader->actor);
-}
-
 wd_status past_reader_visit(PastReader *self, Moment moment, const Policy *policy, Failure *failure,
                             int64_t *visits, wd_world **world) {
     assert(actor_is_mine(&self->actor));
     double seconds = policy_past_seconds(policy);
     uint64_t tick = 0;
     TRY(moment_resolve(moment, self->past, seconds, failure, &tick));
-    if (!self->replay)
+    if (!self->replay) {
         TRY(replay_create(self->past, (ReplayOptions){0}, policy, failure, &self->replay));
-    wd_status status = replay_seek(self->replay, tick, seconds, failure, moment.given);
+        past_add_watcher(self->past, &self->actor);
+    }
+    count_idle(self, 0);
+    wd_status status = replay_seek(self->replay, tick, policy, failure, moment.given);
+    count_idle(self, self->replay->counted_bytes);
     self->until_ns = hosted_now_ns(past_world(self->past)) + KEEP_NS;
     *visits += self->replay->visits;
     self->replay->visits = 0;

@@ -1,5 +1,6 @@
 // A world's past has one reader: the actor in whose turns calls about it run, one at a time. It
-// keeps the world of the last such call for a while, since the next is likely to be near.
+// keeps the world of the last such call for a while, since the next is likely to be near. That
+// gives way when the memory is wanted.
 #pragma once
 
 #include "protocol/past/replay.h"
@@ -14,8 +15,6 @@ PastReader *past_reader_retain(PastReader *reader);
 void past_reader_release(PastReader *reader);
 Actor *past_reader_actor(PastReader *reader);
 Past *past_reader_past(const PastReader *reader);
-// It lets its world go, if that is of a tick which is no longer kept.
-void past_reader_wake(PastReader *reader);
 
 // In its turn. Gives the world of a tick that the policy may ask for, until that turn ends or this
 // is called again. It adds the work to `*visits`.

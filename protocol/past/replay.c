@@ -34,7 +34,11 @@ wd_status moment_resolve(Moment moment, Past *past, double seconds, Failure *fai
 }
 
 static void count_bytes(Replay *self, size_t bytes) {
-    past_world(self->past)->settings->usage->replay_bytes += bytes - self->counted_bytes;
+    const WorldSettings *settings = past_world(self->past)->settings;
+    size_t most = settings->limits->replay_bytes, change = bytes - self->counted_bytes;
+    size_t all = settings->usage->replay_bytes += change;
+    if (bytes > self->counted_bytes && all > most && settings->usage->idle_replay_bytes)
+        past_wake_all_watchers(self->past);
     self->counted_bytes = bytes;
 }
 
@@ -44,25 +48,42 @@ static void recount(Replay *self) {
                           world_history_bytes(self->world) + records);
 }
 
+// For so many bytes, beside those in use by others. With none in use, a world of any size fits.
+static wd_status check_room(Past *past, const Policy *policy, size_t bytes, size_t own_bytes,
+                            Failure *failure) {
+    const WorldSettings *settings = past_world(past)->settings;
+    size_t all = settings->usage->replay_bytes, most = settings->limits->replay_bytes;
+    size_t used = all - MIN(all, own_bytes + settings->usage->idle_replay_bytes);
+    // Players leave half to the others.
+    if (used && used + bytes > most / (policy_is_trusted(policy) ? 1 : 2)) {
+        fail(failure, NULL, WD_LIMIT_EXCEEDED,
+             "other copies of past worlds leave no room for this one (--max-replay-memory); try "
+             "again when fewer streams are in the past");
+        return WD_LIMIT_EXCEEDED;
+    }
+    return WD_OK;
+}
+
+wd_status replay_check_room(Replay *self, const Policy *policy, Failure *failure) {
+    if (self->options.only || self->counted_bytes <= self->allowed_bytes) return WD_OK;
+    TRY(check_room(self->past, policy, self->counted_bytes,
+                   self->counted_bytes + self->options.replaced_bytes, failure));
+    self->allowed_bytes = 2 * self->counted_bytes;
+    return WD_OK;
+}
+
 wd_status replay_create(Past *past, ReplayOptions options, const Policy *policy, Failure *failure,
                         Replay **replay) {
     HostedWorld *live = past_world(past);
     const WorldSettings *settings = live->settings;
-    // Players leave half to the others. With none in use, a world of any size fits.
-    size_t most = settings->limits->replay_bytes / (policy_is_trusted(policy) ? 1 : 2);
     size_t likely = OVERHEAD_BYTES + (options.only ? 0 : hosted_status(live).bytes);
-    size_t used = settings->usage->replay_bytes;
-    if (!options.only && used && used + likely > most) {
-        fail(failure, NULL, WD_LIMIT_EXCEEDED,
-             "there is no room to rebuild another world of the past (--max-replay-memory); try "
-             "again when fewer streams are playing");
-        return WD_LIMIT_EXCEEDED;
-    }
+    if (!options.only) TRY(check_room(past, policy, likely, options.replaced_bytes, failure));
     Replay *self = *replay = memory_allocate(sizeof *self);
     *self = (Replay){past_retain(past), options,
                      create_world(settings, options.is_fork ? 0 : past_identity(past))};
     self->restorer = restorer_create(self->world, &JSON_DEFINITIONS);
     restorer_narrow(self->restorer, options.only);
+    self->allowed_bytes = 2 * likely;
     count_bytes(self, likely);
     return WD_OK;
 }
@@ -150,8 +171,9 @@ static bool go_to(Replay *self, uint64_t tick) {
     return true;
 }
 
-wd_status replay_seek(Replay *self, uint64_t tick, double seconds, Failure *failure,
+wd_status replay_seek(Replay *self, uint64_t tick, const Policy *policy, Failure *failure,
                       const Json *at) {
+    double seconds = policy_past_seconds(policy);
     // Where a snapshot is damaged, its tick may still be at the end of the segment before.
     bool has_arrived = false;
     while (!has_arrived && !self->is_broken && past_keeps(self->past, tick, seconds))
@@ -159,7 +181,7 @@ wd_status replay_seek(Replay *self, uint64_t tick, double seconds, Failure *fail
     if (!has_arrived) return past_fail_tick(self->past, seconds, failure, at, tick);
     world_run_tick(self->world, (Tick){tick});
     recount(self);
-    return WD_OK;
+    return replay_check_room(self, policy, failure);
 }
 
 Step replay_step(Replay *self, double seconds) {

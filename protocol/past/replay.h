@@ -24,8 +24,9 @@ wd_status moment_resolve(Moment moment, Past *past, double seconds, Failure *fai
 
 // All zeros is a whole world, for reading.
 typedef struct ReplayOptions {
-    wd_entity only; // See restorer_narrow.
-    bool is_fork;   // It has an identity of its own, timers and ttls.
+    wd_entity only;        // See restorer_narrow.
+    bool is_fork;          // It has an identity of its own, timers and ttls.
+    size_t replaced_bytes; // Of another replay, which goes once this one is ready.
 } ReplayOptions;
 
 typedef struct Replay {
@@ -40,17 +41,20 @@ typedef struct Replay {
     int64_t visits; // Its work, for its user to take and charge.
     LoadedChunk chunk;
     size_t counted_bytes; // In the daemon's usage.
+    size_t allowed_bytes; // Up to this, it may grow whether the daemon has room or not.
 } Replay;
 
 // Fails if the daemon has no room for another, or none for this caller.
 wd_status replay_create(Past *past, ReplayOptions options, const Policy *policy, Failure *failure,
                         Replay **replay);
+// The same, for one that may have grown.
+wd_status replay_check_room(Replay *replay, const Policy *policy, Failure *failure);
 // NULL is fine.
 void replay_destroy(Replay *replay);
 
-// Brings it to a tick, without events. It goes on from where it is, if that saves work. A failure
-// is NotRetained.
-wd_status replay_seek(Replay *replay, uint64_t tick, double seconds, Failure *failure,
+// Brings it to a tick, without events. It goes on from where it is, if that saves work. It fails if
+// the policy may not ask for that tick, or as replay_check_room does.
+wd_status replay_seek(Replay *replay, uint64_t tick, const Policy *policy, Failure *failure,
                       const Json *at);
 // Makes it the world of a snapshot that is in no past. False if that does not fit.
 bool replay_take_snapshot(Replay *replay, const Record *record);

@@ -71,8 +71,12 @@ void archive_restore_file(Archive *archive, Worlds *worlds, const char *name, ui
         if (problem)
             platform_warn(archive->settings->platform, "cannot cut past/%s: %s", name, problem);
     }
-    past &&is_known && segment->kept_count ? add_segment(past, segment) : segment_release(segment);
-    archive_make_room(archive);
+    if (past && is_known && segment->kept_count) {
+        add_segment(past, segment);
+        archive_make_room(archive, past, segment);
+    } else {
+        segment_release(segment);
+    }
     mutex_unlock(&archive->mutex);
     hosted_release(hosted);
 }

@@ -164,6 +164,7 @@ static wd_status read_on(Track *self, Failure *failure, int64_t *visits) {
         Step step = replay_step(replay, seconds);
         if (replay->is_broken)
             return past_fail_tick(replay->past, seconds, failure, NULL, before + 1);
+        TRY(replay_check_room(replay, self->policy, failure));
         note_gap(self, before + 1, step ? replay->now.tick - 1 : self->until);
         self->is_done = !step || replay->now.tick > self->until;
         if (self->is_done) break;
@@ -229,7 +230,6 @@ static wd_status read_range(Track *self, Past *past, Failure *failure) {
 
 // It starts a tick early, so that a page which begins with the entity's going tells of that.
 static wd_status start(Track *self, Past *past, Failure *failure) {
-    double seconds = policy_past_seconds(self->policy);
     TRY(read_range(self, past, failure));
     // Rules look at other entities too.
     bool is_narrow = !self->sees.scope && !self->sees.sight;
@@ -237,8 +237,9 @@ static wd_status start(Track *self, Past *past, Failure *failure) {
     TRY(replay_create(past, (ReplayOptions){is_narrow ? self->request.entity : 0}, self->policy,
                       failure, &self->replay));
     if (!self->request.since.kind) return WD_OK; // Its first step finds the oldest tick.
-    if (replay_seek(self->replay, self->since - 1, seconds, failure, NULL) != WD_OK)
-        TRY(replay_seek(self->replay, self->since, seconds, failure, self->request.since.given));
+    if (replay_seek(self->replay, self->since - 1, self->policy, failure, NULL) != WD_OK)
+        TRY(replay_seek(self->replay, self->since, self->policy, failure,
+                        self->request.since.given));
     observe(self, STEP_JUMPED);
     return WD_OK;
 }

@@ -137,7 +137,6 @@ static void destroy(WorldObserver *observer, CloseReason reason) {
     WorldPast *self = CONTAINER_OF(observer, WorldPast, observer);
     past_close(self->past, reason != DAEMON_STOPPING);
     past_release(self->past);
-    if (self->reader) past_reader_wake(self->reader);
     past_reader_release(self->reader);
     stop_recording(self);
     free(self);
@@ -165,7 +164,7 @@ void world_past_follow(HostedWorld *hosted) {
     WorldPast *self = world_past_of(hosted);
     past_expire(self->past, hosted->retain);
     if (!hosted->retain) stop_recording(self);
-    if (self->reader) past_reader_wake(self->reader);
+    past_wake_watchers(self->past);
 }
 
 void world_past_flush(HostedWorld *hosted) {

@@ -16,6 +16,7 @@ void past_call_destroy(PastCall *past) {
     replay_destroy(past->fork);
     record_release(past->snapshot);
     past_reader_release(past->reader);
+    if (past->account) past->account->past_stream_count--;
     playback_release(past->playback);
     stream_request_free(&past->request);
     free(past);

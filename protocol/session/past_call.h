@@ -15,6 +15,8 @@ struct PastCall {
     Record *snapshot; // Of the present, for a fork...
     Replay *fork;     // ...and that fork.
     HostedWorld *playback;
+    Account
+        *account; // In which that counts as a stream in the past, for as long as the call lasts.
     StreamRequest request; // Of a stream that seeks.
 };
 

@@ -32,6 +32,7 @@ bool delivery_leave(Delivery *delivery, HostedWorld *to, bool is_unasked, Task *
     mutex_lock(&outbox->mutex);
     bool leaves = !outbox->is_closed && !(is_unasked && outbox->pin_count);
     if (leaves) {
+        delivery->account->past_stream_count += (size_t) !!to->source - !!delivery->hosted->source;
         delivery->hosted = to;
         delivery->is_arriving = true;
         actor_post_urgent(&to->actor, arrival);

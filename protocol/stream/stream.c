@@ -36,7 +36,6 @@ void stream_attach(Stream *stream) {
     if (stream->state != STREAM_STARTED) vector_push(&streams->unstarted, stream);
     streams->lossless_count += stream->lossless;
     hosted->stream_count++;
-    if (hosted->source) stream->subscriber.account->past_stream_count++;
 }
 
 void stream_detach(Stream *stream) {
@@ -49,9 +48,7 @@ void stream_detach(Stream *stream) {
     streams->lossless_count -= stream->lossless;
     streams->has_lost_streams = true;
     hosted->stream_count--;
-    if (!hosted->source) return;
-    stream->subscriber.account->past_stream_count--;
-    actor_wake(&hosted->actor); // So that it closes.
+    if (hosted->source) actor_wake(&hosted->actor); // So that it closes.
 }
 
 Stream *stream_create(Subscriber subscriber, SharedSubscription *subscription, const char *source,
@@ -69,6 +66,7 @@ Stream *stream_create(Subscriber subscriber, SharedSubscription *subscription, c
                  .lossless = lossless};
     stream_attach(stream);
     subscriber.account->stream_count++;
+    subscriber.account->past_stream_count += hosted->source != NULL;
     delivery_add(&stream->delivery);
     return stream;
 }
@@ -81,6 +79,7 @@ Stream *stream_find(const HostedWorld *hosted, Outbox *outbox, uint64_t id) {
 void stream_destroy(Stream *stream, bool linger) {
     if (stream->subscription) stream_detach(stream);
     stream->subscriber.account->stream_count--;
+    stream->subscriber.account->past_stream_count -= stream->delivery.hosted->source != NULL;
     stream->subscriber.account->request_bytes -= stream->request_bytes;
     stream->subscriber.account->kept_bytes -= stream->view_bytes;
     // From here on its connection no longer waits for this world, and may be freed.

@@ -15,6 +15,7 @@ typedef struct Usage {
     atomic_size_t view_bytes;                       // In the views of streams...
     atomic_size_t lingering_bytes, lingering_views; // ...and of those, in views without one.
     atomic_size_t transfer_bytes;                   // In dumps and loads in parts.
-    atomic_size_t replay_bytes;                     // In worlds that are rebuilt from the past.
+    atomic_size_t replay_bytes;                     // In worlds that are rebuilt from the past...
+    atomic_size_t idle_replay_bytes;                // ...and of those, in ones that give way.
     _Atomic uint64_t last_frame_round; // Numbers the rounds in which frames are made together.
 } Usage;

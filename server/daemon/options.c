@@ -115,13 +115,23 @@ static void print_help(void) {
     }
     puts("\n  --help, --version\n\n"
          "Each flag is also a variable, such as WORLDD_ALLOW_ORIGIN; the flag wins.\n"
-         "A SIZE is in bytes, or ends in K, M or G.");
+         "A SIZE is in bytes, or ends in K, M or G. SECONDS may end in m, h or d instead.");
 }
 
-static bool read_number(const char *text, double most, double *number) {
+static bool read_rate(const char *text, double *rate) {
     char *end = NULL;
-    *number = strtod(text, &end) + 0.0;
-    return end != text && !*end && *number >= 0 && *number <= most;
+    *rate = strtod(text, &end) + 0.0;
+    return end != text && !*end && *rate >= 0 && *rate <= MAX_RATE;
+}
+
+static bool read_duration(const char *text, double *seconds) {
+    static const char units[] = "smhd";
+    static const double factors[] = {1, 60, 3600, 86400};
+    char *end = NULL;
+    *seconds = strtod(text, &end) + 0.0;
+    const char *unit = *end ? strchr(units, *end) : NULL;
+    if (unit) *seconds *= factors[unit - units];
+    return end != text && !end[unit != NULL] && *seconds >= 0 && *seconds <= DBL_MAX;
 }
 
 // These return what was expected, or NULL if the text was fine.
@@ -166,8 +176,8 @@ static const char *read_value(const Flag *flag, const char *text, void *value) {
         *(bool *)value = strcmp(text, "1") == 0 || strcasecmp(text, "true") == 0;
         bool off = strcmp(text, "0") == 0 || strcasecmp(text, "false") == 0;
         return *(bool *)value || off ? NULL : "true or false";
-    case RATE: return read_number(text, MAX_RATE, value) ? NULL : "a number from 0 to 1000";
-    case SECONDS: return read_number(text, DBL_MAX, value) ? NULL : "a number of seconds";
+    case RATE: return read_rate(text, value) ? NULL : "a number from 0 to 1000";
+    case SECONDS: return read_duration(text, value) ? NULL : "seconds, or such as 10m, 2h or 7d";
     case ORIGIN: return read_origins(text, value);
     case PATHS: names_add(value, text); return *text ? NULL : "a file";
     default: return read_amount(flag, text, value);

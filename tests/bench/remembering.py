@@ -134,7 +134,7 @@ def stall() -> None:
         asking, times = threading.Thread(target=ask), []
         asking.start()
         while asking.is_alive():
-            pass_frame(viewer)
+            viewer.lines.readline()
             times.append(time.perf_counter())
     print(f"seeks among 500,000 moving entities: at most {max(took) * 1e3:.0f} ms; a 100 Hz world's longest tick "
           f"interval meanwhile: {max(later - earlier for earlier, later in zip(times, times[1:])) * 1e3:.0f} ms")

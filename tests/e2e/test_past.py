@@ -117,12 +117,14 @@ class Asking(PastCase):
         self.assertEqual(len(world.rows(at=past["newest"] - 50)), 200)
 
     def test_a_world_too_large_for_the_limit_goes_on_without_a_past(self):
-        world = self.world("--retain", 60, "--max-past", "1K")
+        world = self.world("--retain", "1m", "--max-past", "4K")
+        world.call("world.create", world="small")
+        world.call("world.step", world="small", count=3)
         world.call("batch.spawn", count=5000, columns={"Health": [number * 2654435761 % 2 ** 31 for number in range(5000)]})
         world.step(3)
         eventually(lambda: world.call("world.info")["past"]["oldest"] is None)
         self.assertIn("--max-past", self.daemon.log())
-        self.assertEqual(world.step(), 4)
+        self.assertEqual((world.step(), world.rows(world="small", at=3)), (4, {}))
 
     def test_copies_of_the_world_are_bounded(self):
         world = self.world("--retain", 60, "--max-replay-memory", "1M")
@@ -135,6 +137,22 @@ class Asking(PastCase):
             viewer.close()
         eventually(lambda: "\nworldd_replay_bytes 0\n" in self.daemon.http("/metrics")[1])
         self.assertEqual(len(world.rows(at=1)), 1)
+
+    def test_a_copy_gives_way_to_its_successor_and_ends_when_it_outgrows_its_room(self):
+        world = self.world("--retain", 60, "--max-replay-memory", "3M")
+        world.step()
+        early = [Mirror(self.connect(), "Name", at=1, speed=0) for _ in range(2)]
+        world.call("batch.spawn", count=60000, components={"Position": at(1)})
+        world.step(3)
+        with self.refused("LimitExceeded", "--max-replay-memory"):
+            early[1].client.call("stream.seek", stream=early[1].stream, speed=1000)
+            early[1].next()
+        early[0].client.call("stream.unsubscribe", stream=early[0].stream)
+        eventually(lambda: "\nworldd_replay_bytes 0\n" in self.daemon.http("/metrics")[1])
+        self.assertEqual(world.call("query.count", query="Position", at=2), {"count": 60000})
+        mirror = Mirror(self.connect(), "Name", at=2, speed=0)
+        mirror.client.call("stream.seek", stream=mirror.stream, at=3)
+        self.assertEqual(mirror.next()["tick"], 3)
 
 
 class Rights(PastCase):

@@ -64,6 +64,15 @@ class Playing(PastCase):
         seek(mirror, speed=1)
         self.assertEqual((mirror.next()["tick"], mirror.rows, mirror.resets), (3, {entity: {"Health": 5}}, 1))
 
+    def test_a_pause_ends_in_the_present_if_its_tick_cannot_be_played(self):
+        self.w.step()
+        self.w.call("component.define", name="Late", type="u8")
+        mirror = Mirror(self.connect(), "Late", speed=0)
+        entity = self.w.spawn(Late=1)
+        self.w.step()
+        seek(mirror, speed=1)
+        self.assertEqual((mirror.next()["tick"], mirror.rows), (2, {entity: {"Late": 1}}))
+
     def test_a_seek_that_fails_leaves_the_stream_as_it_was(self):
         self.w.step()
         self.w.call("component.define", name="Late", type="u8")
@@ -134,10 +143,10 @@ class Playing(PastCase):
         mirror = Mirror(player, "*", at=1, speed=0)
         player.call("auth.login", **self.w.call("auth.issue", entity=me, past=60, read=["Name"], sees="Health"))
         self.assertEqual((mirror.next()["tick"], mirror.rows), (1, {me: {"Name": "walker"}}))
-        others = self.connect(self.w.call("auth.issue", entity=me, past=60)["token"])
-        with self.refused("LimitExceeded", "4 streams"):
-            for _ in range(5):
-                others.call("stream.subscribe", query="*", at=1, speed=0)
+        token = self.w.call("auth.issue", entity=me, past=60)["token"]
+        others = [self.connect(token).send(request("stream.subscribe", query="*", at=1, speed=0)) for _ in range(12)]
+        refusals = [reply["error"]["message"] for other in others if "error" in (reply := other.reply())]
+        self.assertTrue(len(refusals) in range(8, 12) and all("4 streams" in each for each in refusals), refusals)
         player.call("auth.login", **self.w.call("auth.issue", entity=me, read=["Name"]))
         with self.refused("Forbidden"):
             mirror.next()

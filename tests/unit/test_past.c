@@ -128,6 +128,24 @@ static void a_stuck_writer_holds_a_step_but_no_world_that_keeps_time(void **stat
     assert_true(figures.faults == 1 && figures.lost_ticks > 50);
 }
 
+static void a_lossless_stream_that_is_late_to_land_neither_holds_nor_misses_ticks(void **state) {
+    (void)state;
+    call(&peer, "world.configure", "{\"retain\":99}");
+    call(&peer, "world.step", "{}");
+    call(&peer, "entity.spawn", "{}"); // So that the answer waits for a tick.
+    call(&peer, "stream.subscribe", "{\"query\":\"*\",\"at\":1,\"speed\":99,\"lossless\":true}");
+    peer_connect(&other, rig);
+    for (int tick = 2; tick <= 4; tick++) {
+        peer_request(&other, "entity.spawn", "{}");
+        peer_request(&other, "world.step", "{}");
+        run_worlds_alone();
+        assert_int_equal(wd_world_tick_count(rig_world(rig, "main")), tick == 3 ? 2 : tick);
+        rig->now_ns += tick == 3 ? SECOND_NS / 3 : 0;
+        run_worlds_alone();
+    }
+    assert_string_equal(ticks_within(100), "234");
+}
+
 static void a_player_pays_for_rebuilding_what_it_cannot_see(void **state) {
     (void)state;
     fill_world();
@@ -151,6 +169,7 @@ int main(void) {
         cmocka_unit_test(a_token_of_format_2_has_no_past),
         WITH_RIG(a_stream_plays_at_its_speed_in_the_time_of_each_tick),
         WITH_RIG(a_stuck_writer_holds_a_step_but_no_world_that_keeps_time),
+        WITH_RIG(a_lossless_stream_that_is_late_to_land_neither_holds_nor_misses_ticks),
         WITH_RIG(a_player_pays_for_rebuilding_what_it_cannot_see),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
