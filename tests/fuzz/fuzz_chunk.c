@@ -1,7 +1,9 @@
 // A chunk of the past with damage in its pieces, as triples of a place and a byte. Their checksums
-// would catch this first; unpacking and forking must be safe without them.
+// would catch this first; unpacking must be safe without them.
 #include <zstd.h>
 
+#include "core/snapshot/changeset.h"
+#include "protocol/codec/definition.h"
 #include "protocol/past/chunk.h"
 #include "tests/fuzz/stage.h"
 
@@ -26,58 +28,96 @@ static void record_ticks(Rig *rig, Peer *peer) {
     rig_pass_time(rig, 1000);
 }
 
-static void compress(Buffer *out, const Buffer *piece) {
-    size_t room = ZSTD_compressBound(piece->size);
-    out->size += ZSTD_compress(buffer_reserve(out, room), room, piece->bytes, piece->size, 1);
-}
-
-// The file has one chunk, with one bucket.
-static void damage(Buffer *file, const uint8_t *data, size_t size) {
-    enum { ROOM = 1 << 16 };
+typedef struct Sample {
     ChunkHead head;
-    memcpy(&head, file->bytes, sizeof head);
-    Buffer pieces[PIECE_COUNT] = {0}, packed = {0};
-    const char *at = file->bytes + sizeof head;
-    for (Buffer *piece = pieces; piece < pieces + PIECE_COUNT; piece++) {
+    Buffer pieces[PIECE_COUNT];
+} Sample;
+
+// The stage's one chunk, which has one bucket.
+static const Sample *take_sample(void) {
+    enum { ROOM = 1 << 16 };
+    static Sample sample;
+    if (sample.head.size) return &sample;
+    Peer peer;
+    Rig *rig = stage_open(&peer);
+    record_ticks(rig, &peer);
+    const Buffer *file = &rig->past.files.items[0].bytes;
+    memcpy(&sample.head, file->bytes, sizeof sample.head);
+    const char *at = file->bytes + sizeof sample.head;
+    for (Buffer *piece = sample.pieces; piece < sample.pieces + PIECE_COUNT; piece++) {
         size_t length = ZSTD_findFrameCompressedSize(at, (size_t)(file->bytes + file->size - at));
         piece->size = ZSTD_decompress(buffer_reserve(piece, ROOM), ROOM, at, length);
         assert(piece->size < ROOM);
         at += length;
     }
-    for (size_t place = 0; place + 3 <= MIN(size, 24); place += 3) {
-        Buffer *piece = &pieces[FRONTS + data[place] % 3];
-        piece->bytes[(data[place] / 3 * 256u + data[place + 1]) % piece->size] =
-            (char)data[place + 2];
-    }
-    pieces[DIRECTORY].size = 0;
+    stage_close(rig, &peer);
+    return &sample;
+}
+
+static size_t compress(Buffer *out, const Buffer *piece) {
+    size_t room = ZSTD_compressBound(piece->size);
+    size_t size = ZSTD_compress(buffer_reserve(out, room), room, piece->bytes, piece->size, 1);
+    out->size += size;
+    return size;
+}
+
+typedef struct Source {
+    ChunkSource source;
+    Buffer bytes;
+} Source;
+
+static const char *read_pieces(ChunkSource *source, uint64_t offset, size_t size) {
+    const Buffer *bytes = &CONTAINER_OF(source, Source, source)->bytes;
+    return offset <= bytes->size && size <= bytes->size - offset ? bytes->bytes + offset : NULL;
+}
+
+// Returns the size of the directory.
+static size_t pack_with_damage(Buffer *out, const uint8_t *data, size_t size) {
+    Buffer directory = {0}, packed = {0}, piece = {0};
     for (size_t index = FRONTS; index < PIECE_COUNT; index++) {
-        size_t start = packed.size;
-        compress(&packed, &pieces[index]);
-        if (index == BUCKET) put_u64(&pieces[DIRECTORY], 1); // A list of one, which is bucket 0.
-        put_u64(&pieces[DIRECTORY], packed.size - start);
+        piece.size = 0;
+        buffer_append(&piece, take_sample()->pieces[index].bytes,
+                      take_sample()->pieces[index].size);
+        for (const uint8_t *at = data; at + 3 <= data + MIN(size, 48); at += 3) {
+            if (FRONTS + at[0] % 3u == index)
+                piece.bytes[(at[0] / 3 * 256u + at[1]) % piece.size] = (char)at[2];
+        }
+        if (index == BUCKET) put_u64(&directory, 1); // A list of one, which is bucket 0.
+        put_u64(&directory, compress(&packed, &piece));
     }
-    file->size = sizeof head;
-    compress(file, &pieces[DIRECTORY]);
-    head.directory_bytes = file->size - sizeof head;
-    head.size = head.directory_bytes + packed.size;
-    head.digest = chunk_head_digest(&head);
-    buffer_append(file, packed.bytes, packed.size);
-    memcpy(file->bytes, &head, sizeof head);
-    for (size_t index = 0; index < PIECE_COUNT; index++) buffer_free(&pieces[index]);
+    size_t directory_bytes = compress(out, &directory);
+    buffer_append(out, packed.bytes, packed.size);
+    buffer_free(&directory);
     buffer_free(&packed);
+    buffer_free(&piece);
+    return directory_bytes;
+}
+
+// As a history does. False if they do not fit.
+static bool follow(const Records *records, wd_entity entity) {
+    wd_world *world = wd_world_create(NULL);
+    Restorer *restorer = restorer_create(world, &JSON_DEFINITIONS);
+    restorer_narrow(restorer, entity);
+    Reader in = {0};
+    for (size_t index = 0; index < records->count && !in.damaged; index++) {
+        in = reader_of(records->items[index]->bytes.bytes, records->items[index]->bytes.size);
+        take(&in, sizeof(RecordHead));
+        restorer_apply(restorer, &in);
+    }
+    restorer_destroy(restorer);
+    wd_world_destroy(world);
+    return !in.damaged;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    Peer peer;
-    Rig *rig = stage_open(&peer);
-    record_ticks(rig, &peer);
-    peer_disconnect(&peer);
-    damage(&rig->past.files.items[0].bytes, data, size);
-    if (!rig_restart(rig)) abort();
-    peer_connect(&peer, rig);
-    call(rig, &peer, "world.create", "{\"world\":\"f\",\"fork\":{\"world\":\"main\",\"at\":3}}");
-    assert(size >= 3 || rig_world(rig, "f"));
-    call(rig, &peer, "world.dump", "{\"world\":\"f\"}");
-    stage_close(rig, &peer);
+    Source source = {{read_pieces}};
+    ChunkHead head = take_sample()->head;
+    head.directory_bytes = pack_with_damage(&source.bytes, data, size);
+    Records records = {0};
+    bool fits = chunk_unpack(&head, &source.source, size % 2 ? 0 : ALL_BUCKETS, &records) &&
+                follow(&records, 1 + size / 2 % 4);
+    assert(fits || size >= 3);
+    records_free(&records);
+    buffer_free(&source.bytes);
     return 0;
 }
