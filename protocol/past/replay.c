@@ -36,7 +36,7 @@ wd_status moment_resolve(Moment moment, Past *past, double seconds, Failure *fai
 static void count_bytes(Replay *self, size_t bytes) {
     const WorldSettings *settings = past_world(self->past)->settings;
     size_t most = settings->limits->replay_bytes, change = bytes - self->counted_bytes;
-    size_t all = settings->usage->replay_bytes += change;
+    size_t all = atomic_fetch_add(&settings->usage->replay_bytes, change) + change;
     if (bytes > self->counted_bytes && all > most && settings->usage->idle_replay_bytes)
         past_wake_all_watchers(self->past);
     self->counted_bytes = bytes;

@@ -2,7 +2,6 @@
 
 #include "core/base/timestamp.h"
 #include "protocol/codec/encode.h"
-#include "protocol/codec/query_builder.h"
 
 enum { SLICE_VISITS = 500000, MAX_GAPS = 1000 };
 
@@ -140,7 +139,7 @@ static void observe(Track *self, Step step) {
     bool is_despawn = !location && self->was_visible && knows_despawn(self);
     if (is_in_range && (tells_all || is_despawn || self->members.size > 1))
         add_change(self, is_despawn);
-    // Stopping early would tell of a despawn that the caller could not see.
+    // It reads on after one that the caller could not see, or its time would tell of that.
     self->is_done |= is_despawn;
     self->was_visible = is_visible;
     self->cursor = world_cursor(world);

@@ -49,7 +49,8 @@ def size() -> None:
                                  columns={"Place": dict(zip("xy", zip(*frame.values())))})
                 stage.world.step()
                 lines.append(viewer.lines.readline())
-        ours, changes = sum(file.stat().st_size for file in pathlib.Path(folder, "past").iterdir()), sum(map(len, frames))
+        ours, changes = sum(file.stat().st_size
+                            for file in pathlib.Path(folder, "past").iterdir()), sum(map(len, frames))
     compare(f"the past of {'the recorded' if path else 'a made-up'} crowd", ours / changes, "B a change",
             "its gzipped frames", len(gzip.compress(b"".join(lines))) / changes, 0.6)
 

@@ -13,8 +13,10 @@ class PastCase(StoreCase):
         return entity
 
     def changes(self, world, entity, *components, **params):
-        result = world.call("entity.history", entity=entity, **{"components": components} if components else {}, **params)
-        return [(each["tick"], "despawned" if each.get("despawned") else each["components"]) for each in result["changes"]]
+        result = world.call("entity.history", entity=entity, **{"components": components} if components else {},
+                            **params)
+        return [(each["tick"], "despawned" if each.get("despawned") else each["components"])
+                for each in result["changes"]]
 
     def play_as(self, world, entity, **rights):
         return self.connect(world.call("auth.issue", entity=entity, **rights)["token"])

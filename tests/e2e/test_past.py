@@ -120,7 +120,8 @@ class Asking(PastCase):
         world = self.world("--retain", "1m", "--max-past", "4K")
         world.call("world.create", world="small")
         world.call("world.step", world="small", count=3)
-        world.call("batch.spawn", count=5000, columns={"Health": [number * 2654435761 % 2 ** 31 for number in range(5000)]})
+        world.call("batch.spawn", count=5000,
+                   columns={"Health": [number * 2654435761 % 2 ** 31 for number in range(5000)]})
         world.step(3)
         eventually(lambda: world.call("world.info")["past"]["oldest"] is None)
         self.assertIn("--max-past", self.daemon.log())
@@ -160,12 +161,14 @@ class Rights(PastCase):
         tokens = [{"token": "admin", "role": "admin"}, {"token": "writer", "role": "write"},
                   {"token": "analyst", "role": "read", "past": True, "components": ["Health"]},
                   {"token": "partial", "role": "admin", "components": ["Health"]}]
-        world = self.world("--retain", 60, "--tokens", self.write("tokens.json", json.dumps({"tokens": tokens})), token="root")
+        world = self.world("--retain", 60, "--tokens", self.write("tokens.json", json.dumps({"tokens": tokens})),
+                           token="root")
         entity = self.walk(world, 2)
         writer, analyst, partial = map(self.connect, ("writer", "analyst", "partial"))
         stream = Mirror(writer, "Health").stream
         for method, params in [("query.run", {"query": "*", "at": 1}), ("entity.history", {"entity": entity}),
-                               ("stream.subscribe", {"query": "*", "at": 1}), ("stream.seek", {"stream": stream, "at": 1}),
+                               ("stream.subscribe", {"query": "*", "at": 1}), ("stream.seek",
+                                                                               {"stream": stream, "at": 1}),
                                ("stream.subscribe", {"query": "*", "cursor": "0" * 32 + "@1"})]:
             with self.refused("Forbidden", "deleted"):
                 writer.call(method, **params)
@@ -173,7 +176,8 @@ class Rights(PastCase):
         self.assertEqual(self.changes(analyst, entity), [(1, {"Health": 1}), (2, {"Health": 2})])
         with self.refused("UnknownComponent"):
             self.changes(analyst, entity, "Name")
-        for method, params in ("world.create", {"world": "copy", "fork": {"world": "main"}}), ("world.configure", {"retain": 0}):
+        for method, params in ("world.create", {"world": "copy", "fork": {"world": "main"}}), ("world.configure",
+                                                                                               {"retain": 0}):
             with self.refused("Forbidden", "some components"):
                 partial.call(method, **params)
 
@@ -214,7 +218,8 @@ class Histories(PastCase):
         expected = [(2, {"Health": 1, "Note": "a", "Frozen": True, "Likes": [3]}), (3, {"Health": 1}),
                     (5, {"Note": "b", "Frozen": True}), (6, {"Likes": None}), (7, "despawned")]
         self.assertEqual(self.changes(world, entity), expected)
-        self.assertEqual(self.changes(world, entity, "Note", since=4, until=6), [(4, {"Note": "a"}), (5, {"Note": "b"})])
+        self.assertEqual(self.changes(world, entity, "Note", since=4, until=6),
+                         [(4, {"Note": "a"}), (5, {"Note": "b"})])
         self.assertEqual(world.call("entity.history", entity=entity, limit=4)["next"], 7)
         self.assertEqual(self.changes(world, entity, since=7), [(7, "despawned")])
         self.assertEqual(self.changes(world, entity, since=8), [])
@@ -250,7 +255,8 @@ class Forks(PastCase):
         world.step(10)
         world.call("world.create", world="what-if", fork={"world": "main", "at": 5})
         info = world.call("world.info", world="what-if")
-        self.assertEqual((info["tick"], info["dt"], info["rate"], info["entities"], info["fork"], info["past"]["oldest"]),
+        self.assertEqual((info["tick"], info["dt"], info["rate"], info["entities"], info["fork"],
+                          info["past"]["oldest"]),
                          (5, 0.1, 0, 2, True, None))
         world.call("world.step", world="what-if", count=10)
         rows = world.rows(world="what-if")
@@ -275,8 +281,10 @@ class Forks(PastCase):
 
     def test_a_fork_that_fails_makes_no_world(self):
         world = self.world("--max-worlds", 2)
-        for kind, fork in [("UnknownWorld", {"world": "mian"}), ("UnknownWorld", {"world": "copy"}), ("InvalidParams", {}),
-                           ("NotRetained", {"world": "main", "at": 1}), ("InvalidParams", {"world": "main", "tick": 1})]:
+        for kind, fork in [("UnknownWorld", {"world": "mian"}), ("UnknownWorld", {"world": "copy"}),
+                           ("InvalidParams", {}),
+                           ("NotRetained", {"world": "main", "at": 1}), ("InvalidParams",
+                                                                         {"world": "main", "tick": 1})]:
             with self.refused(kind):
                 world.call("world.create", world="copy", fork=fork)
         with self.refused("WorldExists"):

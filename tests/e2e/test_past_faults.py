@@ -10,7 +10,8 @@ from replicated import Replicated
 from store_case import DATA
 from wire import Mirror, Refused, eventually, request
 
-COUNT = 'local q = query "mut Health" function tick() for _, health in q:each() do health.value = health.value + 1 end end'
+COUNT = """local q = query "mut Health"
+function tick() for _, health in q:each() do health.value = health.value + 1 end end"""
 
 
 class OnDisk(PastCase):
@@ -99,7 +100,8 @@ class OnDisk(PastCase):
             eventually(lambda: self.kept(world, [world.step()]))
             self.assertEqual(self.kept(world, [10, lost]), [10])
             eventually(lambda: self.files()[-1] > last and self.files()[-1].stat().st_size)
-        self.assertIn("cannot write ticks 11 to 11, so they are not retained: No space left on device", self.daemon.log())
+        self.assertIn("cannot write ticks 11 to 11, so they are not retained: No space left on device",
+                      self.daemon.log())
         self.assertGreaterEqual(self.figure("lost_ticks_total"), 2)
         history = world.call("entity.history", entity=1, components=["Health"])
         self.assertEqual((history["gaps"][0]["since"], len(history["gaps"])), (11, 2))
@@ -113,7 +115,8 @@ class OnDisk(PastCase):
         file = self.files()[1]
         whole = file.read_bytes()
         spoilt = [whole[:len(whole) // 2], bytes(len(whole)), *(
-            whole[:place] + bytes([whole[place] ^ 4]) + whole[place + 1:] for place in (20, 120, len(whole) // 2, len(whole) - 2))]
+            whole[:place] + bytes([whole[place] ^ 4]) + whole[place + 1:] for place in (20, 120, len(whole) // 2,
+                                                                                        len(whole) - 2))]
         for content in spoilt:
             file.write_bytes(content)
             world = self.reopen()
@@ -145,4 +148,5 @@ class OnReplicas(Replicated, PastCase):
             plain.rows(at=1)
         replica.call("world.create", world="copy", fork={"world": "main", "at": 1})
         self.assertEqual(replica.rows("Health", world="copy"), {entity: {"Health": 1}})
-        self.assertEqual((replica.call("world.info")["retain"], replica.call("world.info", world="copy")["fork"]), (60, True))
+        self.assertEqual((replica.call("world.info")["retain"], replica.call("world.info", world="copy")["fork"]),
+                         (60, True))

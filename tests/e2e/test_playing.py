@@ -35,7 +35,8 @@ class Playing(PastCase):
                 mirror.client.call("stream.ack", stream=mirror.stream, cursor=mirror.cursor)
                 frames.append(mirror.next())
                 self.assertEqual(list(mirror.rows.values()), [{"Health": mirror.tick}])
-            self.assertEqual((mirror.resets, [event["data"] for event in mirror.events]), (1, list(range(7, mirror.tick + 1))))
+            self.assertEqual((mirror.resets, [event["data"] for event in mirror.events]),
+                             (1, list(range(7, mirror.tick + 1))))
             if "lossless" in options:
                 self.assertEqual([frame["tick"] for frame in frames], list(range(6, mirror.tick + 1)))
             mirror.client.close()
@@ -114,7 +115,8 @@ class Playing(PastCase):
         for tick in 1, 3, None:
             self.assertEqual((seek(mirror, at=tick)["tick"], mirror.rows), (tick or 3, {}))
         seek(mirror, at=1)
-        mirror.client.call("stream.move", stream=mirror.stream, within={"component": "Position", "center": [0, 0], "radius": 2})
+        mirror.client.call("stream.move", stream=mirror.stream,
+                           within={"component": "Position", "center": [0, 0], "radius": 2})
         self.assertEqual((mirror.next()["tick"], set(mirror.rows)), (1, {bystander}))
 
     def test_a_cursor_of_the_past_resumes_there(self):
@@ -163,7 +165,8 @@ class Playing(PastCase):
         def churn(own):
             for turn in range(12):
                 client = self.connect(own[0])
-                client.send(request("stream.subscribe", query="Health", at="2999-01-01T00:00:00Z", speed=1000) + b"".join(
+                client.send(request("stream.subscribe", query="Health", at="2999-01-01T00:00:00Z",
+                                    speed=1000) + b"".join(
                     request("stream.seek", stream=1, at=[3, None, "2999-01-01T00:00:00Z"][step % 3]) +
                     request("auth.login", token=own[step % 2]) for step in range(turn)))
                 problems.extend(reply for _ in range(turn) if "error" in (reply := client.reply()))

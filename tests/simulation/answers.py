@@ -64,7 +64,8 @@ def check_rows(chance: Random, call: Call, world: World, asked: Json, worded: Js
     seen["ordered rows" if "order" in asked else "rows"] += len(told)
 
 
-def check_answers(chance: Random, call: Call, world: World, asked: Json, worded: Json, indexes: int | None = None) -> None:
+def check_answers(chance: Random, call: Call, world: World, asked: Json, worded: Json,
+                  indexes: int | None = None) -> None:
     """`asked` is for the model, and `worded` is the same for the wire. Without `indexes`, nothing is explained."""
     try:
         if "aggregate" in asked:

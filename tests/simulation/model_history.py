@@ -4,7 +4,8 @@ from model import World
 from schema import Json, Values
 
 
-def check_history(changes: list[Json], worlds: dict[int, World], entity: int, names: list[str], vague: set[int]) -> None:
+def check_history(changes: list[Json], worlds: dict[int, World], entity: int, names: list[str],
+                  vague: set[int]) -> None:
     """`worlds` has the ticks that are kept. At a `vague` one, a write that changed nothing need not be told."""
     told = {change["tick"]: change for change in changes}
     assert list(told) == sorted(told) and len(told) == len(changes) and told.keys() <= worlds.keys()
@@ -27,7 +28,8 @@ def check_history(changes: list[Json], worlds: dict[int, World], entity: int, na
             assert tick in told, tick
             must |= may
         elif tick not in vague:
-            may = {name for name in now if world.happened(world.written, entity, name, worlds.get(tick - 1, world).clock)}
+            may = {name for name in now
+                   if world.happened(world.written, entity, name, worlds.get(tick - 1, world).clock)}
             must |= may
         assert must <= change["components"].keys() <= must | may, (tick, must, may, change)
         assert all(now.get(name) == value for name, value in change["components"].items()), (tick, now, change)

@@ -218,10 +218,12 @@ class Remembering(Driver):
         asked = question(queries, queries.query())
         words = {leaf.partition(".")[0] for leaf in leaves(asked) if isinstance(leaf, str)}
         self.ask("resource.list", peer, at=tick)
-        if peer == PLAYER and words & ({"exclusive", *COMPONENTS} - self.rights.readable) or not can_be_asked(asked, world):
+        if peer == PLAYER and words & ({"exclusive", *COMPONENTS} - self.rights.readable) or not can_be_asked(asked,
+                                                                                                              world):
             return
         worded = reword(self.chance, asked, queries.for_text, world)
-        check_answers(self.chance, lambda method, **params: self.ask(method, peer, at=tick, **params), world, asked, worded)
+        check_answers(self.chance, lambda method, **params: self.ask(method, peer, at=tick, **params), world, asked,
+                      worded)
         seen["a player's questions" if peer == PLAYER else "questions"] += 1
 
     def check_history(self, tick: int, peer: int) -> None:
@@ -258,7 +260,8 @@ class Remembering(Driver):
             del self.viewers[0]
         queries = Queries(self.chance, self.worlds[tick])
         asked = question(queries, queries.query())
-        options = {"events": ["count"], **self.chance.choice([{}, {}, {"every": 2}, {"lossless": True}, {"format": "columns"}])}
+        options = {"events": ["count"],
+                   **self.chance.choice([{}, {}, {"every": 2}, {"lossless": True}, {"format": "columns"}])}
         viewer = viewer_for(asked, asked, options)
         viewer.start(self.worlds[tick])
         self.seek(viewer, tick, "stream.subscribe", **asked, **options, adapt=True)
@@ -310,7 +313,8 @@ class Remembering(Driver):
             self.call("auth.login", PLAYER, **token)
             for check in self.chance.choices(list(checks), list(checks.values()), k=4):
                 tick = self.some_tick()
-                peer = self.chance.choice([WRITER, PLAYER]) if check in (self.check_query, self.check_history) else WRITER
+                peer = self.chance.choice([WRITER, PLAYER]) if check in (self.check_query,
+                                                                         self.check_history) else WRITER
                 self.expecting(tick, peer, lambda: check(tick, peer))
         del seen["sums after 1e30"]  # Too rare here to be counted on.
         for _ in range(10):
