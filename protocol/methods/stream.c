@@ -83,6 +83,7 @@ static wd_status subscribe_here(Call *call) {
                       json_is_true(call->args[PARAM_LOSSLESS]));
     stream->adapts = adapts;
     stream->speed = speed;
+    stream->tells_progress = json_is_true(call->args[PARAM_PROGRESS]);
     if (keeping == WD_OK || call->policy->entity) {
         stream_request_keep(&stream->request, call->params, registered, bindings);
         stream_count_request(stream);
@@ -90,7 +91,10 @@ static wd_status subscribe_here(Call *call) {
         map_free(&bindings);
     }
     call_serve_streams(call, hosted_retain(call->hosted));
-    stream->cursor = cursor_read(cursor ? cursor->text : NULL, subscription);
+    // One that plays on from its cursor's very tick has missed no event.
+    bool plays_on = cursor && call->hosted->source &&
+                    cursor_past_tick(cursor->text) == wd_world_tick_count(call->world);
+    stream->cursor = cursor_read(cursor && !plays_on ? cursor->text : NULL, subscription);
     budget_note(&call->decoder.budget, subscription->query_bytes / 8);
     buffer_char(call->out, '{');
     write_natural_member(call->out, "stream", stream->delivery.id);

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "core/base/timestamp.h"
 #include "protocol/past/internal.h"
 
 #define TOLERANCE_SECONDS 1e-6
@@ -118,7 +119,8 @@ static TickTime first_kept(const Past *past, uint64_t from, double seconds) {
     const ChunkHead *head = &chunk_at(place)->head;
     uint64_t tick = MAX(from, head->first.tick);
     return (TickTime){tick,
-                      head->first.time + (double)(tick - head->first.tick) * seconds_a_tick(head)};
+                      head->first.time + (double)(tick - head->first.tick) * seconds_a_tick(head),
+                      tick == head->first.tick ? head->first.wall_us : 0};
 }
 
 TickTime past_first_kept(Past *past, uint64_t from, double seconds) {
@@ -144,26 +146,33 @@ uint64_t past_snapshot_of(Past *past, uint64_t tick) {
     return first;
 }
 
+// `tick` is zero for what is no tick.
 static wd_status fail_within(Past *past, double seconds, Failure *failure, const Json *at,
                              const char *what, uint64_t tick) {
     PastRange range = past_range(past, seconds);
+    TickTime oldest = past_first_kept(past, 1, seconds);
     const char *name = past->hosted->name;
     if (past_is_closed(past))
         return fail(failure, at, WD_UNKNOWN_WORLD, "the world \"%s\" was dropped", name);
     if (!range.oldest) {
-        return fail(
-            failure, at, WD_NOT_RETAINED,
-            "%s is not retained: world \"%s\" has no past, which starts with the first tick "
-            "after \"retain\" is set",
-            what, name);
+        return fail(failure, at, WD_NOT_RETAINED,
+                    "%s is not retained: world \"%s\" has no past, which starts with the first "
+                    "tick after \"retain\" is set",
+                    what, name);
     }
-    return fail(failure, at, WD_NOT_RETAINED,
-                "%s is not retained: %s ticks %" PRIu64 " to %" PRIu64 " of world \"%s\"%s", what,
-                isinf(seconds) ? "the past has" : "this player may ask for", range.oldest,
-                range.newest, name,
-                tick > range.oldest && tick < range.newest
-                    ? ", but a crash or a fault left a gap there"
-                    : "");
+    Buffer more = {0};
+    if (tick > range.oldest && tick < range.newest) {
+        buffer_text(&more, ", but a crash or a fault left a gap there");
+    } else if (!tick && oldest.wall_us) {
+        buffer_text(&more, ", from ");
+        timestamp_write(&more, oldest.wall_us);
+    }
+    fail(failure, at, WD_NOT_RETAINED,
+         "%s is not retained: %s ticks %" PRIu64 " to %" PRIu64 " of world \"%s\"%s", what,
+         isinf(seconds) ? "the past has" : "this player may ask for", range.oldest, range.newest,
+         name, buffer_string(&more));
+    buffer_free(&more);
+    return WD_NOT_RETAINED;
 }
 
 wd_status past_fail(Past *past, double seconds, Failure *failure, const Json *at,

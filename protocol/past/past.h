@@ -39,7 +39,7 @@ typedef struct PastRange {
 } PastRange;
 
 PastRange past_range(Past *past, double seconds);
-// The first kept tick from this one on, without its `wall_us`.
+// The first kept tick from this one on. Its `wall_us` is zero unless it begins a chunk.
 TickTime past_first_kept(Past *past, uint64_t from, double seconds);
 
 static inline bool past_keeps(Past *past, uint64_t tick, double seconds) {

@@ -46,6 +46,7 @@ const char *const PARAM_NAMES[PARAM_ID_COUNT] = {
     [PARAM_PART] = "part",
     [PARAM_PAST] = "past",
     [PARAM_PIECE_BYTES] = "piece_bytes",
+    [PARAM_PROGRESS] = "progress",
     [PARAM_QUERY] = "query",
     [PARAM_RATE] = "rate",
     [PARAM_READ] = "read",

@@ -47,6 +47,7 @@ typedef enum ParamId {
     PARAM_PART,
     PARAM_PAST,
     PARAM_PIECE_BYTES,
+    PARAM_PROGRESS,
     PARAM_QUERY,
     PARAM_RATE,
     PARAM_READ,

@@ -73,7 +73,8 @@ RoundResult round_add(Round *round, Stream *stream) {
                         stream->moved_to ? stream->moved_to : stream->subscription,
                         stream->cursor,
                         .is_first = stream->state != STREAM_STARTED,
-                        .even_if_empty = stream->state != STREAM_STARTED || stream->moved_to,
+                        .even_if_empty = stream->state != STREAM_STARTED || stream->moved_to ||
+                                         stream->tells_progress,
                         .room_bytes =
                             (is_recording ? stream_most_bytes : stream_room_bytes)(stream)};
     if (MIN(stream->wanted_bytes, stream_most_bytes(stream)) > order.room_bytes)

@@ -48,6 +48,7 @@ typedef struct Stream {
     SharedSubscription *moving_to; // Asked for, and in force from the next boundary.
     SharedSubscription *moved_to;  // In force, but no frame has told of it yet.
 
+    bool tells_progress; // It gets empty frames too.
     bool lossless;
     uint64_t holding_since_ns; // Zero unless it holds its world's tick back.
 } Stream;

@@ -72,7 +72,7 @@ class Asking(PastCase):
             if change["tick"] > 1:
                 self.assertEqual(world.call("query.run", query="Health", at=before)["tick"], change["tick"] - 1)
         self.assertEqual(world.call("query.run", query="Health", at="9999-12-31T23:59:60Z")["tick"], 3)
-        with self.refused("NotRetained", "the time 1969"):
+        with self.refused("NotRetained", 'ticks 1 to 3 of world "main", from 20'):
             world.rows(at="1969-01-01T00:00:00Z")
         for wrong in "", "3", "-10m", "2026-01-01", "2026-01-01T00:00:00", "2026-02-30T00:00:00Z", -1, 1.5, True, []:
             with self.refused("InvalidParams", path="at"):

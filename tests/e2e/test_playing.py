@@ -121,12 +121,20 @@ class Playing(PastCase):
 
     def test_a_cursor_of_the_past_resumes_there(self):
         entity = self.walk(self.w, 3)
-        mirror = Mirror(self.connect(), "Health", speed=0)
+        mirror = Mirror(self.connect(), "Health", speed=0, events=["beat"])
         seek(mirror, at=2)
-        self.assertIn("past", mirror.subscribe(self.connect()))
+        self.assertEqual(mirror.subscribe(self.connect()).keys() & {"past", "events_lost"}, {"past"})
         self.assertEqual(mirror.rows, {entity: {"Health": 2}})
         self.w.call("world.configure", retain=0)
-        self.assertNotIn("past", mirror.subscribe(self.connect()))
+        self.assertEqual(mirror.subscribe(self.connect()).keys() & {"past", "events_lost"}, {"events_lost"})
+
+    def test_progress_tells_of_quiet_ticks_and_of_going_live(self):
+        self.w.step(3)
+        mirror = Mirror(self.connect(), "Health", at=1, speed=1000, progress=True)
+        frames = [mirror.next() for _ in range(3)]
+        self.w.step()
+        self.assertEqual([(frame["tick"], "past" in frame, "reset" in frame) for frame in (*frames, mirror.next())],
+                         [(2, True, False), (3, True, False), (3, False, False), (4, False, False)])
 
     def test_it_ends_with_its_world_and_goes_live_when_the_past_is_erased(self):
         entity = self.walk(self.w, 3)
