@@ -11,6 +11,8 @@ from harness import ROOT
 from pandas.testing import assert_frame_equal
 from pasts import five_ticks, tick
 
+from worldd.errors import InvalidParams
+
 BIG = 2**64 - 1
 FIELDS = {
     "id": "u64", "debt": "i64", "size": "u8", "mass": "f32", "on": "bool", "note": "string",
@@ -163,6 +165,40 @@ def test_a_history_keeps_values_from_before_an_alter_or_a_drop(world, daemon):
     assert states["Stats.hp"].tolist() == [1.5, 2, 2]
     assert states["Stats.xp"].tolist() == [BIG, BIG, pandas.NA]
     assert states["time.value"].tolist() == [4, 4, pandas.NA]
+
+
+def test_no_column_has_the_name_of_the_index(world, daemon):
+    hero = five_ticks(daemon)
+    for name in "tick", "entity":
+        daemon.call("component.define", name=name, type="i32")
+    tick(daemon, hero, tick=77)
+    daemon.call("entity.set", entity=hero, components={"entity": 88})
+    states = world.history(hero, ["tick"], since=6).to_pandas().reset_index()
+    assert states[["tick", "tick.value"]].values.tolist() == [[6, 77]]
+    for rows in world.to_pandas("entity"), world.subscribe("entity").to_pandas():
+        assert rows.reset_index().to_dict("records") == [{"entity": hero, "entity.value": 88}]
+    groups = world.to_pandas("tick", aggregate={"by": ["tick"], "values": {"tick": ["count"]}})
+    assert groups.reset_index().to_dict("records") == [{"tick": 77, "tick.value": 1}]
+
+
+@pytest.mark.parametrize("moment", [pandas.NaT, pandas.NA, numpy.datetime64("NaT"), math.nan])
+def test_a_missing_time_is_not_taken_for_the_present(world, daemon, moment):
+    hero = five_ticks(daemon)
+    stream = world.subscribe("Health", at=2, speed=0)
+    for path, ask in [
+        ("at", lambda: stream.seek(moment)),
+        ("at", lambda: world.subscribe("Health", at=moment)),
+        ("at", lambda: world.to_pandas("Health", at=moment)),
+        ("at", lambda: world.call("query.count", query="Health", at=moment)),
+        ("since", lambda: world.history(hero, since=moment)),
+        ("until", lambda: world.history(hero, until=moment)),
+        ("fork.at", lambda: world.call("world.create", world="copy",
+                                       fork={"world": "main", "at": moment})),
+    ]:
+        with pytest.raises(InvalidParams, match=f"^{path} takes a tick or a time"):
+            ask()
+    stream.seek(speed=0)
+    assert stream.tick == 2
 
 
 def test_only_to_pandas_needs_pandas(daemon):

@@ -50,6 +50,13 @@ def test_a_time_names_a_tick_only_with_its_zone(world, hero):
             ask(datetime.now())
 
 
+def test_with_progress_each_tick_brings_a_frame_and_so_does_going_live(world, hero):
+    frames = []
+    world.subscribe("Name", at=3, progress=True, window=None, frame=frames.append)
+    wait_until(lambda: frames[-1].past is None, lambda: world.run(0.005))
+    assert [frame.tick for frame in frames] == [3, 4, 5, 5]
+
+
 def test_rankings_and_groups_follow_a_seek(world, daemon, hero):
     rival = daemon.spawn(Health=6)
     tick(daemon, hero, Health=5)

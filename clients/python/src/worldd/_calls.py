@@ -19,6 +19,7 @@ from typing import Any
 from . import _wire
 from ._backoff import Backoff
 from ._nans import NanFields, find_refusal, written_fields
+from ._playhead import check_moments
 from ._values import NanPaths
 from ._wire import Message
 from .errors import Disconnected, Unavailable, WorlddError
@@ -88,6 +89,7 @@ class Calls:
         return sum(call.ticks for call in self._sent.values())
 
     def make(self, method: str, params: Message, done: Done) -> Call:
+        check_moments(params)
         params = _for_the_wire(params)
         if self._world != "main" and not method.startswith(_WORLDLESS):
             params = {"world": self._world, **params}

@@ -1,6 +1,6 @@
 """Rows, groups and histories as DataFrames: which columns there are, and of what types."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from typing import Any
 
 from ._plans import Definitions, Plan, by_name, given
@@ -70,14 +70,23 @@ def history_table(
     ends = [change.get("despawned", False) for change in changes]
     columns = {"time": times.astype("datetime64[ns, UTC]"), "despawned": _flags(ends)}
     for name, cells in _columns(states, slots, definitions):
-        columns[f"{name}.value" if name in columns else name] = cells
+        columns[_free_name(name, columns)] = cells
     index = pandas.Index([change["tick"] for change in changes], dtype="int64", name="tick")
     return _table(columns, index, gaps=[dict(gap) for gap in gaps])
 
 
+def _free_name(name: str, taken: Container[str]) -> str:
+    while name in taken:
+        name += ".value"
+    return name
+
+
 def _table(columns: Message, index: Any, **attributes: Any) -> Any:
     pandas = import_pandas()
-    table = pandas.DataFrame(columns, index=pandas.RangeIndex(len(index)))
+    named: Message = {}
+    for name, cells in columns.items():  # `reset_index` makes columns of the index's names.
+        named[_free_name(name, {*index.names, *named})] = cells
+    table = pandas.DataFrame(named, index=pandas.RangeIndex(len(index)))
     table.index = index
     table.attrs.update(attributes)
     return table
@@ -133,7 +142,7 @@ def _joined(cells: list[Any], query: Query | None, definitions: Definitions) -> 
     columns = {"entity": [row["entity"] for row in rows]}
     data = [row.get("data", {}) for row in rows]
     for name, values in _columns(data, selection(query), definitions):
-        columns[f"{name}.value" if name in columns else name] = values.tolist()
+        columns[_free_name(name, columns)] = values.tolist()
     flat = (dict(zip(columns, values)) for values in zip(*columns.values()))
     return to_objects([[next(flat) for _ in cell or ()] for cell in cells])
 

@@ -1,9 +1,13 @@
 """Where a stream stands in time, and how to ask for that place on a new connection."""
 
+from collections.abc import Mapping
 from datetime import datetime
 from enum import Enum, auto
+from typing import Any
 
+from ._values import is_absent
 from ._wire import Message
+from .errors import InvalidParams
 
 Moment = int | str | datetime
 """A tick, an RFC 3339 time, or a `datetime` that has a time zone."""
@@ -13,6 +17,16 @@ class Keep(Enum):
     """The default of a seek's `at`, for which None is the present."""
 
     PLACE = auto()
+
+
+def check_moments(params: Mapping[str, Any], prefix: str = "") -> None:
+    """NaT and its like would travel as null, which means the present, or all of the past."""
+    for name in "at", "since", "until":
+        if (moment := params.get(name)) is not None and is_absent(moment):
+            path = prefix + name
+            raise InvalidParams(f"{path} takes a tick or a time, not {moment}", {"path": path})
+    if isinstance(fork := params.get("fork"), Mapping):
+        check_moments(fork, "fork.")
 
 
 def parse_time(text: str) -> datetime:

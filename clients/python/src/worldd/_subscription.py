@@ -10,7 +10,7 @@ from ._calls import Call, Done, ignore
 from ._listeners import Listeners
 from ._mirror import Frame, Mirror
 from ._plans import Definitions, by_name, given
-from ._playhead import Keep, Moment, Playhead
+from ._playhead import Keep, Moment, Playhead, check_moments
 from ._query import Query, component_of, with_empty_region, with_region
 from ._session import Callbacks, Session
 from ._wire import Message, snapshot
@@ -39,6 +39,7 @@ class Subscription:
         if reserved := options.keys() & {"cursor", "format"}:
             raise TypeError(f"the client sets {' and '.join(sorted(reserved))} itself")
         listeners.require_options(options)
+        check_moments(options)
         self._session = session
         self._query: Query | None = snapshot(query)
         self._listeners = listeners
@@ -105,6 +106,7 @@ class Subscription:
     def seek(self, at: Moment | None | Keep, speed: float | None, done: Done) -> Call:
         """Its result is the `Landing` to wait for."""
         self._require_attached()
+        check_moments({"at": at})
         params = snapshot({**given(speed=speed), **({} if at is Keep.PLACE else {"at": at})})
 
         def sought(result: Any, error: WorlddError | None) -> None:

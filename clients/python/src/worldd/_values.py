@@ -35,7 +35,7 @@ def to_column(
     def convert(value: Any) -> Any:
         if isinstance(value, (list, tuple)) or getattr(value, "ndim", 0) > 0:
             return [convert(item) for item in _items(value)]
-        if _is_missing(value) or _is_nan(value):
+        if is_absent(value):
             return missing
         if time and (isinstance(value, (date, timedelta)) or _kind(value) in ("M", "m")):
             nanoseconds = _nanoseconds(value)
@@ -46,6 +46,11 @@ def to_column(
         return str(value) if type(value) is int and abs(value) >= _EXACT_INTEGERS else value
 
     return [convert(value) for value in _items(values)]
+
+
+def is_absent(value: Any) -> bool:
+    """Whether it is None, NaN, `pd.NA`, `NaT` or masked."""
+    return _is_missing(value) or _is_nan(value)
 
 
 def plain(value: Any) -> Any:
