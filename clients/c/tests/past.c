@@ -158,6 +158,17 @@ TEST(a_reconnect_keeps_the_latest_speed) {
     assert_stands_at(4);
 }
 
+static void note_frame(uint64_t tick, void *user) {
+    (void)user;
+    text_format(&heard, "%ju %s;", (uintmax_t)tick, wd_stream_past(stream) ? "past" : "live");
+}
+
+TEST(with_progress_each_tick_brings_a_frame_and_so_does_going_live) {
+    subscribe((wd_stream_desc){"Name", "{\"at\": 1, \"speed\": 1000000, \"progress\": true}",
+                               .frame = note_frame});
+    expect_heard("1 past;2 past;3 past;3 live;");
+}
+
 static void unsubscribe_in_the_past(uint64_t tick, void *user) {
     (void)user;
     if (tick == 3) return;
@@ -248,6 +259,7 @@ int main(void) {
         WITH_DAEMON(a_seek_outlasts_a_lost_connection_but_is_not_waited_for),
         WITH_DAEMON(a_seek_whose_frame_is_lost_is_made_up_for_by_the_next_subscription),
         WITH_DAEMON(a_reconnect_keeps_the_latest_speed),
+        WITH_DAEMON(with_progress_each_tick_brings_a_frame_and_so_does_going_live),
         WITH_DAEMON(waiting_for_a_seek_ends_with_the_stream),
         WITH_DAEMON(rankings_and_groups_follow_a_seek_across_an_alter),
         WITH_DAEMON(pages_follow_one_entity_though_its_name_changes_and_stop_when_told),

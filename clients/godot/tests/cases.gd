@@ -397,6 +397,22 @@ func test_a_token_function_that_fails_or_hangs_is_asked_again():
 	check(heard.size(), 4)
 
 
+func test_nan_is_no_moment():
+	yield(ask("world.configure", {"retain": 60}), "completed")
+	var entity = yield(spawn({"Health": 1}), "completed")
+	yield(ask("world.step"), "completed")
+	var stream = client.subscribe("Health")
+	var errors := [
+		yield(stream.seek({"at": NAN}), "completed").error,
+		yield(client.subscribe("Health", {"at": NAN}), "ended"),
+		yield(client.call_method("query.count", {"query": "Health", "at": NAN}), "completed").error,
+		yield(client.history(entity, null, {"since": NAN}), "completed").error,
+		yield(client.history(entity, null, {"until": NAN}), "completed").error,
+	]
+	for error in errors:
+		check([error.kind, "is not a time" in error.message], [Failure.INVALID_PARAMS, true])
+
+
 func plain_token():
 	return "any"
 

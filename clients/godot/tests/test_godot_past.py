@@ -60,6 +60,14 @@ def test_a_seek_that_waits_for_the_connection_fails_when_the_stream_ends(setting
     assert outcomes(client) == ["UnknownStream"]
 
 
+def test_with_progress_a_stream_tells_that_it_has_gone_live(setting):
+    daemon, relay, client, hero = setting
+    client.subscribe("Name", at=3, speed=0, progress=True)
+    client.seek(speed=1)
+    wait_until(lambda: client.past() is None, client.work)
+    assert client.seek(speed=1) == 5
+
+
 def test_rankings_and_groups_follow_a_seek(setting):
     daemon, relay, client, hero = setting
     rival = daemon.spawn(Health=6)
