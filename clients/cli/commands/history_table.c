@@ -82,6 +82,15 @@ static bool learn_schema(HistoryTable *self) {
     return definitions;
 }
 
+// A single value does not take the name of one of the table's own columns.
+static const char *heading(Pool *pool, Column column) {
+    static const char *const own[] = {"tick", "time", "written", "lost", "despawned"};
+    const char *field = column.field;
+    for (size_t i = 0; !field && i < COUNT_OF(own); i++)
+        if (equal(column.component, own[i])) field = "value";
+    return field ? pool_format(pool, "%s.%s", column.component, field) : column.component;
+}
+
 static void add_headings(const HistoryTable *self, Table *table) {
     table_add_column(table, "tick");
     if (!option(self->session, "no-time")) table_add_column(table, "time");
@@ -90,12 +99,8 @@ static void add_headings(const HistoryTable *self, Table *table) {
         table_add_column(table, "lost");
         table_add_column(table, "despawned");
     }
-    for (size_t i = 0; i < self->column_count; i++) {
-        Column column = self->columns[i];
-        table_add_column(table, column.field ? pool_format(&self->session->pool, "%s.%s",
-                                                           column.component, column.field)
-                                             : column.component);
-    }
+    for (size_t i = 0; i < self->column_count; i++)
+        table_add_column(table, heading(&self->session->pool, self->columns[i]));
     if (!self->is_csv && !self->column_count) table_add_column(table, ""); // For the despawn.
 }
 

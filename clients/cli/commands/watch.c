@@ -2,6 +2,7 @@
 #include "clients/cli/base/interrupt.h"
 #include "clients/cli/base/screen.h"
 #include "clients/cli/command.h"
+#include "clients/cli/commands/playback.h"
 #include "clients/cli/query/board.h"
 #include "clients/cli/query/ranking.h"
 
@@ -20,7 +21,8 @@ typedef struct Watch {
     uint64_t events_lost, tick;
 
     wd_stream *stream;
-    Board *board; // For a ranking or groups.
+    Board *board;      // For a ranking or groups.
+    Playback playback; // With --at.
     bool is_on_screen, has_frame, is_stale;
 } Watch;
 
@@ -123,7 +125,8 @@ static void draw_screen(Watch *watch, const char *warning) {
     screen_enter();
     screen_clear();
     print_frame(watch, view);
-    screen_footer(warning ? pool_format(pool, "%s; trying again", warning) : NULL);
+    const char *jump = *watch->playback.last_jump ? watch->playback.last_jump : NULL;
+    screen_footer(warning ? pool_format(pool, "%s; trying again", warning) : jump);
     pool_rewind(pool, pool_count);
     watch->is_stale = false;
 }
@@ -132,17 +135,19 @@ static void on_frame(uint64_t tick, void *user) {
     Watch *watch = user;
     watch->tick = tick;
     watch->has_frame = watch->is_stale = true;
-    if (watch->is_on_screen) return;
-    if (watch->frames_left) {
-        if (!watch->session->json) log_frame(watch);
-        watch->frames_left = fflush(stdout) == 0 ? watch->frames_left - 1 : 0;
-    }
+    if (!watch->frames_left) return;
+    bool has_news = !watch->session->at || playback_finish_frame(&watch->playback, watch->stream);
+    if (watch->is_on_screen || !has_news) return;
+    if (!watch->session->json) log_frame(watch);
+    watch->frames_left = fflush(stdout) == 0 ? watch->frames_left - 1 : 0;
     text_resize(watch->lines, 0);
     watch->added = watch->changed = watch->removed = watch->events = watch->events_lost = 0;
 }
 
 static void on_part(const char *params, void *user) {
-    if (!((Watch *)user)->frames_left) return;
+    Watch *watch = user;
+    bool has_news = !watch->session->at || playback_add_part(&watch->playback, params);
+    if (!has_news || !watch->frames_left || !watch->session->json) return;
     print_json(stdout, params);
     putchar('\n');
 }
@@ -218,10 +223,12 @@ static bool write_options(Watch *watch, Text *options) {
     Session *session = watch->session;
     if (option(session, "speed") && !session->at)
         return fail(session, BAD_USAGE, "--speed goes with --at");
-    if (session->at) text_format(options, "\"at\":%s", session->at);
+    if (session->at) text_format(options, "\"at\":%s,\"progress\":true", session->at);
+    watch->playback.every = 1;
     return write_number_option(session, options, "speed") &&
            write_names_option(session, options, "events") &&
            write_whole_option(session, options, "every") &&
+           read_whole(session, "--every", option(session, "every"), &watch->playback.every) &&
            write_whole_option(session, options, "decimals") &&
            (grouping_is_given(session)
                 ? ask_for_groups(watch, options)
@@ -245,9 +252,8 @@ static const char *default_query(const Session *session) {
 static bool subscribe(Watch *watch, const char *query, const char *options) {
     Session *session = watch->session;
     wd_stream_desc desc = {query, options, .frame = on_frame, .ended = on_ended, .user = watch};
-    if (session->json) {
-        desc.part = on_part;
-    } else {
+    if (session->json || session->at) desc.part = on_part;
+    if (!session->json) {
         desc.event = on_event;
         desc.events_lost = on_events_lost;
     }

@@ -4,6 +4,7 @@ import csv
 import datetime
 import io
 import json
+import re
 import subprocess
 
 from harness import PATIENCE_S, Case, Reader
@@ -36,6 +37,12 @@ class Past(Case):
 
     def lines(self, *words: object) -> list[str]:
         return self.ctl(*words).splitlines()
+
+    def with_notes(self, *words: object) -> tuple[list[dict], str]:
+        """The lines of JSON that a command prints, and its standard error."""
+        done = subprocess.run(self.command("--json", *words), capture_output=True, text=True,
+                              env=self.env, timeout=PATIENCE_S, check=True)
+        return list(map(json.loads, done.stdout.splitlines())), done.stderr
 
     def changes(self, *words: object) -> list[dict]:
         return json.loads(self.ctl("--json", "history", *words))["changes"]
@@ -80,6 +87,8 @@ class Past(Case):
     def test_wrong_usage_is_named(self) -> None:
         for words, cause in [
             *((["count", "--at", at], "--at takes a tick") for at in ["", "-10", "10m", "-1x", "-m", "-1e3s"]),
+            (["count", "--at", "9" * 23], "--at takes a tick"),
+            (["history", 1, "--until", 2**53], "--until takes a tick"),
             (["set", "ship", "Health=1", "--at", 1], "set takes no --at"),
             (["--at", 1, "despawn", "ship"], "despawn takes no --at"),
             (["call", "entity.spawn", "--at", 1], "entity.spawn takes no --at"),
@@ -101,6 +110,67 @@ class Past(Case):
         output.until("- 1")
         self.ctl(stdin="set ship Health=7\nstep")
         output.until("+ 2  Health=7\n")
+
+    def start_with_a_gap(self) -> str:
+        """Entity 1 comes at tick 3, and there is a restart every third tick. Returns a time within
+        ticks 7 to 9, which are lost."""
+        flags, files = ["--data", "data", "--retain", "1h"], [set()]
+        for run in range(4):
+            self.start(*flags)
+            self.ctl(stdin="step 2\nspawn Name=hero\nstep" if run == 0 else "step 3")
+            if run == 2:
+                lost_time = self.changes(1, "--since", 8)[0]["time"]
+            self.daemon.terminate()
+            self.daemon.wait()
+            files.append({path for path in (self.folder / "data/past").rglob("*") if path.is_file()})
+        for path in files[3] - files[2]:
+            path.unlink()
+        self.start(*flags)
+        return lost_time
+
+    def test_watch_tells_of_a_jump_but_not_of_quiet_ticks_or_a_clean_restart(self) -> None:
+        self.start_with_a_gap()
+        watch = "watch", "Name", "--at", 1, "--speed", 100, "--frames"
+        frames, notes = self.with_notes(*watch, 4)
+        self.assertEqual([frame["tick"] for frame in frames], [1, 3, 4, 10])
+        self.assertEqual(notes, "jumped from tick 6 to tick 10, over ticks that are not kept\n")
+        self.assertEqual(re.findall(r"tick (\d+)", self.ctl(*watch, 4)), ["1", "3", "4", "10"])
+        self.assertEqual(self.with_notes(*watch, 3, "--every", 2)[1], notes)
+
+    def test_a_range_that_begins_or_ends_in_a_gap_is_refused(self) -> None:
+        time = self.start_with_a_gap()
+        west = datetime.timezone(-datetime.timedelta(hours=7, minutes=30))
+        for moment in 8, time, datetime.datetime.fromisoformat(time).astimezone(west).isoformat():
+            for end in "--since", "--until":
+                self.assertRegex(self.ctl("history", 1, end, moment, status=1), "^error: .* is not retained")
+
+    def test_a_range_gives_way_to_what_is_kept(self) -> None:
+        for words, ticks, moved in [
+            ([1, "--since", "-10m"], [1, 2, 3, 4], ["--since"]),
+            (["hero", "--since", "-10m", "--until", 2], [1, 2], ["--since"]),
+            (["hero", "--since", 0, "--until", 99], [1, 2, 3, 4], ["--since", "--until"]),
+            ([1, "--since", 3, "--until", 99], [3, 4], ["--until"]),
+            ([1, "--since", 1, "--until", 4], [1, 2, 3, 4], []),
+        ]:
+            [history], notes = self.with_notes("history", *words)
+            self.assertEqual([change["tick"] for change in history["changes"]], ticks)
+            self.assertEqual([note.split()[0] for note in notes.splitlines()], moved)
+        for words in ["--since", 9], ["--since", 9, "--until", 99], ["--since", "-9m", "--until", "-8m"]:
+            self.assertIn("is not retained", self.ctl("history", 1, *words, status=1))
+
+    def test_an_empty_history_says_why(self) -> None:
+        self.assertEqual(self.with_notes("history", 99)[1], "entity 99 was not alive at any kept tick\n")
+        self.assertEqual(self.with_notes("history", 2, "Health")[1], "")
+        self.assertEqual(self.with_notes("history", 1, "--limit", 0)[1], "")
+
+    def test_a_component_does_not_take_the_heading_of_another_column(self) -> None:
+        names = ["tick", "time", "written", "lost", "despawned"]
+        for name in names:
+            self.call("component.define", name=name, type="i32")
+        entity = self.spawn(**dict.fromkeys(names, 7))
+        self.ctl("step")
+        header = self.ctl("history", entity, "--csv").removeprefix("\ufeff").splitlines()[0]
+        self.assertEqual(header.split(","), names + [f"{name}.value" for name in names])
 
     def test_a_history_tells_what_was_written_and_lost_and_the_despawn(self) -> None:
         self.assertEqual(self.lines("history", 1, "Health", "Position", "Note", "--no-time"), [
