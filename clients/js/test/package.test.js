@@ -72,6 +72,8 @@ test("installed_elsewhere_it_has_types_and_runs_imported_required_or_bundled", a
        console.log([...mirror.values()][0].Name);
        await world.call("world.configure", { retain: 60 });
        await world.call("world.step", { count: 2 });
+       // A Date is rounded down, and must not fall before the first tick.
+       for (const stepped = Date.now(); Date.now() === stepped; );
        const replay = world.subscribe("Name", { at: new Date(), speed: 0 });
        await replay.seek({ at: 1 });
        const { changes, gaps } = await world.history<{ Name: string }>("é雪", ["Name"]);
