@@ -172,6 +172,8 @@ export interface SubscribeOptions<D = Data> {
   lossless?: boolean;
   /** An alter that leaves the query valid brings a reset with the new fields, rather than an end. */
   adapt?: boolean;
+  /** Each tick brings a frame even if that is empty, and so does going live. */
+  progress?: boolean;
   /** Plays the past from there, and goes on live on reaching the present. */
   at?: Moment | null;
   /** How fast the past plays, as a multiple of the world's own pace. Default 1; 0 stands still. */

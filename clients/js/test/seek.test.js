@@ -231,3 +231,34 @@ test("a_stream_paused_in_the_present_catches_up_once_at_a_reconnect", async (t) 
   await stream.seek({ speed: 1 });
   await until(() => stream.mirror.get(hero).Health === 7);
 });
+
+test("with_progress_every_tick_brings_a_frame_and_so_does_going_live", async (t) => {
+  const { client } = await startPast(t, { ticks: 3 });
+  const frames = [];
+  const stream = client.subscribe("Name", {
+    ...{ at: 1, lossless: true, progress: true },
+    frame: ({ tick }) => frames.push(stream.past ? tick : "live"),
+  });
+  await until(() => frames.includes("live"));
+  assert.deepEqual(frames, [1, 2, 3, "live"]);
+});
+
+test("an_invalid_date_or_nan_is_no_moment", async (t) => {
+  const { client, hero: entity } = await startPast(t);
+  const refusal = { kind: "InvalidParams" };
+  const stream = client.subscribe("Health");
+  for (const bad of [new Date(NaN), NaN]) {
+    const calls = [
+      ["query.count", { query: "Health", at: bad }],
+      ["entity.history", { entity, since: bad }],
+      ["entity.history", { entity, until: bad }],
+      ["world.create", { world: "copy", fork: { world: "main", at: bad } }],
+    ];
+    for (const [method, params] of calls)
+      await assert.rejects(client.call(method, params), refusal);
+    await assert.rejects(client.history(entity, null, { since: bad }), refusal);
+    await assert.rejects(stream.seek({ at: bad }), refusal);
+    await assert.rejects(async () => client.subscribe("Health", { at: bad }).ready, refusal);
+  }
+  assert.equal((await client.call("query.count", { query: "Health", at: new Date() })).count, 1);
+});

@@ -3,6 +3,7 @@ import { bindMethods } from "./bind.js";
 import { disconnected, throwLater, WorlddError } from "./error.js";
 import { fetchHistory } from "./history.js";
 import { Link } from "./link.js";
+import { refuseInvalidDates } from "./moment.js";
 import { refuseUnknown } from "./options.js";
 import { Retries } from "./retries.js";
 import { Session } from "./session.js";
@@ -85,6 +86,7 @@ class Client {
    * @param {{world?: string, once?: boolean | string}} [params]
    */
   async call(method, params) {
+    refuseInvalidDates(params);
     if (this.#world !== undefined && !WORLDLESS.some((pattern) => pattern.test(method))) {
       params = { ...params, world: params?.world ?? this.#world };
     }

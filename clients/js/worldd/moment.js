@@ -1,4 +1,6 @@
-/** @import { Moment } from "../worldd.js" */
+import { WorlddError } from "./error.js";
+
+/** @import { Data, Moment } from "../worldd.js" */
 
 /**
  * A tick or a time as the daemon takes it. JSON would turn an invalid date into `null`, which means
@@ -10,5 +12,17 @@ export function momentToWire(option, moment) {
   if (typeof moment !== "object" || moment === null) return moment;
   const time = moment.toJSON?.();
   if (typeof time === "string") return time;
-  throw new TypeError(`"${option}" must be a tick, an RFC 3339 time or a valid Date`);
+  const message = `"${option}" must be a tick, an RFC 3339 time or a valid Date`;
+  throw new WorlddError("InvalidParams", message);
+}
+
+/**
+ * Refuses the invalid dates among a call's moments. The daemon refuses whatever else is wrong.
+ * @param {Data | undefined} params
+ */
+export function refuseInvalidDates(params) {
+  const { at, since, until, fork } = params ?? {};
+  for (const [option, moment] of Object.entries({ at, since, until, "fork.at": fork?.at })) {
+    if (typeof moment?.toJSON === "function") momentToWire(option, moment);
+  }
 }

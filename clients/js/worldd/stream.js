@@ -25,6 +25,7 @@ const CALLBACKS = [
 const PARAMS = [
   ...["order", "limit", "offset", "aggregate"],
   ...["world", "every", "decimals", "resources", "events", "window", "lossless", "adapt"],
+  "progress",
 ];
 /** The callbacks that would never run without an option. */
 const NEEDS = /** @type {const} */ ([
