@@ -43,6 +43,7 @@ scenario("an admin turns the past on", async ({ daemon, open }) => {
 
   await daemon.call("world.configure", { retain: 0 });
   await becomes(heading(page), "Tick 1 is not kept");
+  await becomes(text(page, "Timeline"), /no past. Return to the present to turn that on/);
   await button(page, "Live").click();
   await becomes(cells(page), [["30"]]);
 });
@@ -58,7 +59,7 @@ scenario(
   async ({ daemon, open, id }) => {
     const page = await open({ ...SHIP, entity: await id("ship") });
     await enter(page, "Token", tokens[1].token);
-    await becomes(text(page, "Timeline"), /An admin can turn that on/);
+    await becomes(text(page, "Timeline"), /on: worldctl configure --retain 10m --world main$/);
     await recordVoyage(daemon, 5);
     await becomes(text(page, "History"), /It cannot be read: .*"past": true/);
     await goTo(page, 2);
@@ -109,6 +110,40 @@ scenario("a query that was not valid at a tick says so there", async ({ daemon, 
   await becomes(() => page.getByRole("alert").count(), 0);
 });
 
+scenario("playing goes into ticks that refuse the query, and out again", async (it) => {
+  const { daemon, open } = it;
+  const spot = { name: "Spot", fields: { x: "f32", y: "f32" } };
+  await daemon.call("component.define", spot);
+  await recordVoyage(daemon, 5);
+  await daemon.call("component.drop", { name: "Spot" });
+  await daemon.call("world.configure", { dt: 0.2 });
+  await daemon.call("world.step", { count: 4 });
+  await daemon.call("component.define", spot);
+  await daemon.call("entity.set", { entity: "ship", components: { Spot: { x: 9, y: 9 } } });
+  await daemon.call("world.step", { count: 1000 });
+  const view = { view: "map", query: "Spot", map: "Spot x y", at: "0,0,100", color: "-" };
+  const page = await open({ ...view, tick: 1 });
+  await label(page, "Play").click();
+  await becomes(async () => Number(await readout(page)()) > 10, true);
+  await becomes(mapOf(page).colorAt(9, 9), [0x6f, 0x8c, 0xff, 255]);
+  assert.equal(await status(page)(), "Past");
+});
+
+scenario("playing starts at the next tick that is kept, or is live", async ({ daemon, open }) => {
+  await recordVoyage(daemon, 5, 1);
+  await daemon.call("world.step", { count: 200 });
+  const { oldest, newest } = (await daemon.call("world.info")).past;
+  const page = await open({ ...SHIP, tick: 2 });
+  await label(page, "Playing speed").fill("0.001");
+  await label(page, "Play").click();
+  await becomes(readout(page), String(oldest));
+  for (const tick of [newest, newest + 50]) {
+    const late = await open({ ...SHIP, tick });
+    await label(late, "Play").click();
+    await becomes(status(late), "Paused");
+  }
+});
+
 scenario(
   "a daemon without room for the past says so",
   async ({ daemon, open }) => {
@@ -148,8 +183,9 @@ scenario("a gap is told, played through and not drawn over", async ({ daemon, op
 
   await goTo(page, 20);
   await becomes(heading(page), "Tick 20 is not kept");
+  await label(page, "Playing speed").fill("0.001");
   await label(page, "Play").click();
-  await becomes(async () => Number(await readout(page)()) > 30, true);
+  await becomes(readout(page), "31");
   await label(page, "Map").waitFor();
 });
 

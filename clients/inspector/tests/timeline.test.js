@@ -119,7 +119,6 @@ for (const view of ["split", "table"]) {
       return status(page)();
     }, "Past");
 
-    // No frame tells of the quiet ticks at the end.
     await label(page, "Playing speed").fill("250");
     await label(page, "Moment").press(">");
     await becomes(value(page, "Playing speed"), "500");
@@ -129,6 +128,27 @@ for (const view of ["split", "table"]) {
     await becomes(cells(page), [["7"]]);
   });
 }
+
+scenario("quiet ticks play at their own pace, whatever the present's", async (it) => {
+  const { daemon, open } = it;
+  await daemon.call("world.configure", { retain: 86_400, dt: 0.01 });
+  await daemon.call("world.step", { count: 20 });
+  await daemon.call("world.configure", { dt: 100 });
+  await daemon.call("world.step", { count: 20 });
+  const page = await open({ ...SHIP, tick: 1 });
+  await label(page, "Play").click();
+  await becomes(readout(page), "20");
+
+  await daemon.call("world.configure", { dt: 0.001 });
+  await daemon.call("world.step");
+  await page.waitForTimeout(700);
+  assert.equal(await readout(page)(), "20");
+
+  // The stream would get a frame at each live tick, so it ends there.
+  await label(page, "Playing speed").fill("100000");
+  await becomes(status(page), "Paused");
+  await becomes(async () => (await daemon.call("world.info")).streams, []);
+});
 
 scenario("playing goes across an alter, and catches up with a running world", async (it) => {
   const { daemon, open } = it;

@@ -5,9 +5,9 @@ import { useRef } from "preact/hooks";
 import { Dialog, openDialog } from "../create/Dialog";
 import { count } from "../format";
 import { online, type Problem } from "../world/connection";
-import { info, isReplica, kept, mayAdminister } from "../world/state";
+import { info, isAdmin, isReplica, kept } from "../world/state";
 import { write } from "../world/writes";
-import { showPresent, showTick } from "./moment";
+import { inPast, showPresent, showTick } from "./moment";
 
 const SPANS = { "1 minute": 60, "10 minutes": 600, "1 hour": 3600, "1 day": 86_400 };
 
@@ -32,6 +32,28 @@ function RetainForm(): JSX.Element {
   );
 }
 
+function Remedy({ world }: { world: string }): JSX.Element {
+  if (!isAdmin.value) {
+    return (
+      <>
+        An admin can turn that on:{" "}
+        <code class="code">worldctl configure --retain 10m --world {world}</code>
+      </>
+    );
+  }
+  if (inPast.value) return <>Return to the present to turn that on.</>;
+  return (
+    <button
+      type="button"
+      class="link"
+      disabled={!online.value}
+      onClick={() => openDialog(<RetainForm />)}
+    >
+      Keep it from now on…
+    </button>
+  );
+}
+
 export function NoPast(): JSX.Element | null {
   if (!info.value) return null;
   if (isReplica.value)
@@ -39,21 +61,7 @@ export function NoPast(): JSX.Element | null {
   if (info.value.retain) return <p>No tick is kept yet. The past starts with the next one.</p>;
   return (
     <p>
-      This world keeps no past.{" "}
-      {mayAdminister.value ? (
-        <button
-          type="button"
-          class="link"
-          disabled={!online.value}
-          onClick={() => openDialog(<RetainForm />)}
-        >
-          Keep it from now on…
-        </button>
-      ) : (
-        <>
-          An admin can turn that on: <code class="code">worldctl world configure --retain 600</code>
-        </>
-      )}
+      This world keeps no past. <Remedy world={info.value.name} />
     </p>
   );
 }

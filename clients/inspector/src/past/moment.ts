@@ -18,9 +18,8 @@ export interface Moment {
 /** Playing at one speed, from a press of Play until it stops. */
 export interface Run {
   readonly speed: number;
-  /** The last tick that it is known to have reached, and when, by `performance.now()`. */
+  /** Where it goes on if the stream has to be taken there again. */
   tick: number;
-  reachedMs: number;
 }
 
 export const inPast = computed(() => address.tick.value !== "");
@@ -55,7 +54,7 @@ export function pause(): void {
 
 export function play(): void {
   if (Number.isNaN(wantedTick.peek())) return;
-  run.value = { speed: speed.peek(), tick: wantedTick.peek(), reachedMs: performance.now() };
+  run.value = { speed: speed.peek(), tick: wantedTick.peek() };
 }
 
 export function setSpeed(next: number): void {

@@ -4,7 +4,7 @@
 import { signal } from "@preact/signals";
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { Mirror, Query, Region, Stream } from "../../../js/worldd.js";
-import { client, problemOf } from "../world/connection";
+import { callServer, client, problemOf } from "../world/connection";
 import type { Values } from "../world/schema";
 import { inPast, type Run } from "./moment";
 
@@ -21,8 +21,6 @@ export interface Position {
   tick: number;
   /** When the tick ran. Null once the stream has reached the present. */
   time: string | null;
-  /** When its frame came, by `performance.now()`. */
-  cameMs: number;
 }
 
 interface Playback {
@@ -32,6 +30,8 @@ interface Playback {
   /** Null while it stands still. */
   run: Run | null;
   position?: Position;
+  /** What it brings no rows in place of, and the last tick at which that was refused. */
+  refused?: { subject: string; tick: number };
 }
 
 /** Valid at any tick and for any token. */
@@ -62,13 +62,18 @@ async function open(
   const { query = NO_ROWS, within, decimals } = wanted ?? {};
   const placed = within && typeof query !== "string" ? { ...query, within } : query;
   const stream = client().subscribe<Values>(placed, {
-    ...{ world, at, speed: run?.speed ?? 0, decimals, adapt: true },
+    ...{ world, at, speed: run?.speed ?? 0, decimals, adapt: true, progress: true },
     frame({ tick, reset }) {
-      opened.position = { tick, time: stream.past, cameMs: performance.now() };
+      opened.position = { tick, time: stream.past };
+      if (opened.run) opened.run.tick = tick;
       const now = request.peek();
       if (inPast.peek() && subjectOf(now) === opened.subject) now?.onRows(stream.mirror, reset);
     },
-    ended: () => void (current === opened && (current = null)),
+    ended() {
+      if (current === opened) current = null;
+      // From the same tick it would only meet the same end, such as a component's drop.
+      if (opened.run && opened.position) opened.run.tick = opened.position.tick + 1;
+    },
   });
   const region = JSON.stringify(within);
   const opened: Playback = { stream, subject: subjectOf(wanted), region, run };
@@ -84,7 +89,7 @@ async function reach(
 ): Promise<void> {
   const playback = current;
   if (playback?.subject !== subjectOf(wanted)) return open(world, at, run, wanted);
-  // One that plays may have passed ticks without a frame.
+  // One that plays may be ahead of its last frame.
   const isThere = playback.run === null && playback.position?.tick === at;
   if (isThere && run === null) return;
   await playback.stream.seek({ at: isThere ? undefined : at, speed: run?.speed ?? 0 });
@@ -97,18 +102,20 @@ export async function seek(world: string, tick: number, run: Run | null): Promis
   try {
     await reach(world, tick, run, wanted);
     await followRegion();
+    if (current) current.refused = undefined;
     wanted?.onRefusal(undefined);
   } catch (error) {
     const { kind = "", message } = problemOf(error);
     if (!wanted || !inPast.peek() || NOT_THE_QUERY.includes(kind)) throw error;
     await reach(world, tick, run, null);
+    if (current) current.refused = { subject: subjectOf(wanted), tick };
     wanted.onRefusal(message);
   }
   if (!current?.position) throw new Error("the stream has ended");
   return current.position;
 }
 
-export async function followRegion(): Promise<void> {
+async function followRegion(): Promise<void> {
   const wanted = request.peek();
   const region = JSON.stringify(wanted?.within);
   if (!wanted?.within || current?.subject !== subjectOf(wanted) || current.region === region)
@@ -117,11 +124,30 @@ export async function followRegion(): Promise<void> {
   await current.stream.move(wanted.within);
 }
 
-/** The last frame, if the stream is playing for `run` and brings what the map wants. */
-export const positionIn = (run: Run): Position | undefined =>
-  current?.run === run && current.subject === subjectOf(request.peek())
-    ? current.position
-    : undefined;
+function isValidAt(world: string, at: number, query: Query): Promise<boolean> {
+  return callServer("query.run", { world, at, query, limit: 0 }).then(
+    () => true,
+    () => false,
+  );
+}
+
+/** The last frame, if the stream is playing for `run` and brings what the map can have. */
+export async function positionIn(world: string, run: Run): Promise<Position | undefined> {
+  // A seek meets the same refusal, and tells of it.
+  try {
+    await followRegion();
+  } catch {
+    return undefined;
+  }
+  const wanted = request.peek();
+  if (current?.run !== run || !current.position) return undefined;
+  const { subject, position, refused } = current;
+  if (subject === subjectOf(wanted)) return position;
+  if (!wanted || refused?.subject !== subjectOf(wanted)) return undefined;
+  if (refused.tick === position.tick) return position;
+  refused.tick = position.tick;
+  return (await isValidAt(world, position.tick, wanted.query)) ? undefined : position;
+}
 
 /** Reports a query's rows while the page is in the past. Gives the reason if they cannot be had. */
 export function usePlayback(

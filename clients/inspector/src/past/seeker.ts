@@ -7,8 +7,9 @@ import { address, amend } from "../address";
 import { clipped } from "../format";
 import { online, problemOf } from "../world/connection";
 import { catchUp, followMoment, usePoll, visible } from "../world/poll";
-import { info, readDefinitions } from "../world/state";
+import { readDefinitions } from "../world/state";
 import { world } from "../world/worlds";
+import { nextKept } from "./kept";
 import {
   inPast,
   moment,
@@ -20,7 +21,7 @@ import {
   wantedTick,
 } from "./moment";
 import type { Moment, Run } from "./moment";
-import { closePlayback, followRegion, positionIn, request, seek, type Position } from "./playback";
+import { closePlayback, positionIn, request, seek, type Position } from "./playback";
 
 const PLAYING_INTERVAL_MS = 33;
 
@@ -29,24 +30,6 @@ const PAUSED_INTERVAL_MS = 500;
 
 /** A slider that has stood still for this long has come to rest. */
 const SETTLE_MS = 150;
-
-/** How long a playing stream may be silent, beyond a tick, before it is told where it is. */
-const MOST_SILENCE_MS = 200;
-
-/**
- * How far a run has come. A tick that changes nothing on the map brings no frame, and nor does
- * reaching the present, so after a silence this goes by the clock.
- */
-function progressOf(playing: Run): { tick: number; position?: Position } {
-  const position = positionIn(playing);
-  if (position && position.cameMs > playing.reachedMs)
-    Object.assign(playing, { tick: position.tick, reachedMs: position.cameMs });
-  const tickMs = ((info.peek()?.dt || 1) * 1000) / playing.speed;
-  const silenceMs = performance.now() - playing.reachedMs;
-  if (position && silenceMs < MOST_SILENCE_MS + tickMs) return { tick: position.tick, position };
-  const tick = playing.tick + Math.floor(silenceMs / tickMs);
-  return { tick: Math.max(tick, info.peek()?.past?.oldest ?? 0) };
-}
 
 async function readMoment(name: string, tick: number, way: Promise<Position>): Promise<Moment> {
   try {
@@ -59,18 +42,41 @@ async function readMoment(name: string, tick: number, way: Promise<Position>): P
   }
 }
 
+/** Takes the stream to where a run goes on. Null if the run is over, or nothing later is kept. */
+async function resume(name: string, playing: Run): Promise<Position | null> {
+  while (run.peek() === playing && inPast.peek()) {
+    try {
+      return await seek(name, playing.tick, playing);
+    } catch (error) {
+      if (problemOf(error).kind !== "NotRetained") throw error;
+    }
+    const tick = await nextKept(name, playing.tick);
+    if (tick === null) break;
+    playing.tick = tick;
+  }
+  return null;
+}
+
+/** How far a run has come. Null at its end. */
+async function readPlayed(name: string, playing: Run): Promise<Moment | null> {
+  try {
+    const position = (await positionIn(name, playing)) ?? (await resume(name, playing));
+    return position?.time ? await readMoment(name, position.tick, Promise.resolve(position)) : null;
+  } catch (error) {
+    return { tick: playing.tick, problem: problemOf(error) };
+  }
+}
+
 async function playOn(name: string, playing: Run): Promise<Moment | null> {
-  const { tick, position } = progressOf(playing);
-  if (position?.time === null || tick >= (info.peek()?.past?.newest ?? Infinity)) {
+  const next = await readPlayed(name, playing);
+  if (run.peek() !== playing) return null;
+  if (!next) {
     showPresent();
     return null;
   }
-  const way = position ? followRegion().then(() => position) : seek(name, tick, playing);
-  const next = await readMoment(name, tick, way);
-  if (run.peek() !== playing) return null;
   batch(() => {
-    amend({ tick: String(tick) });
-    // Playing passes through ticks that are not kept.
+    amend({ tick: String(next.tick) });
+    // A tick may expire as it is played.
     if (next.problem && next.problem.kind !== "NotRetained") pause();
   });
   return next;
