@@ -18,6 +18,26 @@ static bool wants_tick(const Stream *stream, uint64_t tick) {
     return every == 1 || tick % every == 0;
 }
 
+// One at a time, since each may use up the room.
+static int64_t start_announced(Streams *streams) {
+    int64_t visits = 0;
+    for (size_t place = 0; place < streams->unstarted.count;) {
+        Stream *stream = streams->unstarted.items[place];
+        Round round = round_begin(streams->hosted);
+        bool is_ready = stream->state != STREAM_NEW &&
+                        (!stream->has_had_frames || delivery_has_room(&stream->delivery, true));
+        RoundResult result = is_ready ? round_add(&round, stream) : ROUND_NO_ROOM;
+        if (result == ROUND_SERVED) {
+            vector_erase(&streams->unstarted, place, 1);
+            stream->state = STREAM_STARTED;
+        }
+        place += result == ROUND_SLOWED || result == ROUND_NO_ROOM;
+        visits += round.visits;
+        round_finish(&round);
+    }
+    return visits;
+}
+
 // Boundaries.
 
 bool streams_hold_tick(WorldObserver *observer, uint64_t now_ns) {
@@ -28,8 +48,8 @@ bool streams_hold_tick(WorldObserver *observer, uint64_t now_ns) {
     bool is_held = false;
     for (size_t place = streams->lossless_count ? streams->list.count : 0; place--;) {
         Stream *stream = streams->list.items[place];
-        if (!stream->lossless || stream->state != STREAM_STARTED || stream_is_paused(stream))
-            continue;
+        bool has_begun = stream->state == STREAM_STARTED || stream->has_had_frames;
+        if (!stream->lossless || !has_begun || stream_is_paused(stream)) continue;
         // A replica's next boundary may be of any tick, the present one included.
         bool may_be_due =
             wants_tick(stream, next_tick) || streams->hosted->observers[OBSERVER_REPLICA];
@@ -101,30 +121,11 @@ void streams_pass_boundary(WorldObserver *observer) {
         hosted->stream_lag = MAX(hosted->stream_lag, stream->skipped);
     }
     round_finish(&round);
+    if (streams->lossless_count) start_announced(streams); // Or one might miss this tick.
     backlogs_trim(&streams->backlogs);
 }
 
 // Between boundaries.
-
-// One at a time, since each may use up the room.
-static int64_t start_announced(Streams *streams) {
-    int64_t visits = 0;
-    for (size_t place = 0; place < streams->unstarted.count;) {
-        Stream *stream = streams->unstarted.items[place];
-        Round round = round_begin(streams->hosted);
-        bool is_ready = stream->state != STREAM_NEW &&
-                        (!stream->has_had_frames || delivery_has_room(&stream->delivery, true));
-        RoundResult result = is_ready ? round_add(&round, stream) : ROUND_NO_ROOM;
-        if (result == ROUND_SERVED) {
-            vector_erase(&streams->unstarted, place, 1);
-            stream->state = STREAM_STARTED;
-        }
-        place += result == ROUND_SLOWED || result == ROUND_NO_ROOM;
-        visits += round.visits;
-        round_finish(&round);
-    }
-    return visits;
-}
 
 int64_t streams_announce(Streams *streams, const Outbox *outbox) {
     streams_follow_schema(streams);

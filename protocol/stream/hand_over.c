@@ -25,9 +25,7 @@ static wd_status take_in(const Arrival *arrival, wd_error *error) {
     TRY(stream_request_read_again(&stream->request, hosted, stream->subscriber.policy,
                                   &subscription, error));
     stream->cursor = cursor_read(arrival->has_cursor ? arrival->cursor : NULL, subscription);
-    // The world waits only for a lossless stream that has started.
-    bool says_so = stream->tells_progress && !stream->lossless;
-    if (stream->cursor.stamp && !says_so) stream->state = STREAM_STARTED;
+    if (stream->cursor.stamp && !stream->tells_progress) stream->state = STREAM_STARTED;
     stream->skipped = stream->wanted_bytes = stream->holding_since_ns = 0;
     stream->has_had_frames = true;
     stream->subscription = subscription;

@@ -28,7 +28,7 @@ class Playing(PastCase):
         self.w.call("system.load", name="beat", source=BEAT)
         self.w.step(300)
         self.w.call("world.configure", rate=200)
-        for options in {}, {"every": 3}, {"lossless": True}, {"limit": 1}, {"window": 1}:
+        for options in {}, {"every": 3}, {"lossless": True}, {"limit": 1}, {"progress": True}, {"window": 1}:
             mirror = Mirror(self.connect(), "Health, Health > 0", events=["beat"], at=6, speed=50, **options)
             frames = [mirror.first]
             while sum("past" not in frame for frame in frames) < 3:
