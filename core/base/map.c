@@ -64,6 +64,12 @@ void map_remove_pair(Map *map, uint64_t key, uint64_t value) {
     if (entry) map_erase(map, entry);
 }
 
+Map map_copy(const Map *map) {
+    Map copy = {0};
+    map_each (entry, map) map_add(&copy, entry->key, entry->value);
+    return copy;
+}
+
 void map_free(Map *map) {
     free(map->entries);
     *map = (Map){0};

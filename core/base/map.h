@@ -73,6 +73,7 @@ static inline MapEntry *map_ensure(Map *map, uint64_t key) {
 
 bool map_remove(Map *map, uint64_t key);
 void map_remove_pair(Map *map, uint64_t key, uint64_t value);
+Map map_copy(const Map *map);
 void map_free(Map *map);
 
 #define map_each(entry, map)                                                                       \

@@ -10,9 +10,8 @@ Sight *sight_create(wd_entity self, RuleCompiler compile) {
 
 bool sight_add_rule(Sight *sight, const char *component, const char *source, const Map *bindings) {
     if (sight->has_sees || (component && sight->rules.count == MAX_GUARDS)) return false;
-    Rule rule = {component ? memory_duplicate_text(component) : NULL,
-                 memory_duplicate_text(source)};
-    map_each (entry, bindings) map_add(&rule.bindings, entry->key, entry->value);
+    Rule rule = {component ? memory_duplicate_text(component) : NULL, memory_duplicate_text(source),
+                 map_copy(bindings)};
     vector_push(&sight->rules, rule);
     sight->has_sees = !component;
     return true;

@@ -187,10 +187,11 @@ bool changeset_write(ChangesetWriter *writer, Buffer *out, ChangesetOptions opti
         buffer_reserve(out, world->bytes);
         writer->first_generation = ids_common_generation(&world->ids);
     }
-    vector_each (group, &diff.groups) {
-        if (!options.ephemeral || !options.ephemeral->count) break;
-        if (group->added) list_ephemeral(options.ephemeral, group, &ephemeral);
-        if (options.omits_ephemeral) omit_ephemeral(options.ephemeral, group);
+    if (options.ephemeral && options.ephemeral->count) {
+        vector_each (group, &diff.groups) {
+            if (group->added) list_ephemeral(options.ephemeral, group, &ephemeral);
+            if (options.omits_ephemeral) omit_ephemeral(options.ephemeral, group);
+        }
     }
 
     uint32_t kind = !cursor ? CHANGESET_IS_SNAPSHOT : options.reopened ? CHANGESET_REOPENS : 0;

@@ -9,9 +9,8 @@ KeptJson kept_json_of(const Json *json, Map bindings) {
 }
 
 KeptJson kept_json_copy(const KeptJson *kept) {
-    KeptJson copy = {kept->text ? memory_duplicate_text(kept->text) : NULL};
-    map_each (entry, &kept->bindings) map_add(&copy.bindings, entry->key, entry->value);
-    return copy;
+    return (KeptJson){kept->text ? memory_duplicate_text(kept->text) : NULL,
+                      map_copy(&kept->bindings)};
 }
 
 void kept_json_free(KeptJson *kept) {

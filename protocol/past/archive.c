@@ -48,8 +48,11 @@ void archive_make_room(Archive *archive, Past *grown, Segment *segment) {
             if (past->segments.count && (!first || goes_first(past, first))) first = past;
         }
         assert(first);
-        (first->segments.items[0] == first->growing ? give_up : segment_drop)(
-            first, first->segments.items[0]);
+        Segment *oldest = first->segments.items[0];
+        if (oldest == first->growing)
+            give_up(first, oldest);
+        else
+            segment_drop(first, oldest);
     }
 }
 

@@ -107,7 +107,7 @@ static void ask(Task *task) {
     Landing *landing = CONTAINER_OF(task, Landing, ask);
     HostedWorld *live = landing->playback->source;
     const wd_world *world = live->world;
-    if (!world || world_limits(world)->identity != landing->identity ||
+    if (!hosted_has_identity(live, landing->identity) ||
         wd_world_tick_count(world) != landing->tick) {
         give_answer(landing, 0);
         return;

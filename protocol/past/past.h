@@ -92,6 +92,8 @@ int64_t past_last_wall_us(Past *past);
 // For each tick. It takes the record over; without one, the tick is lost. A snapshot starts a
 // segment. Returns the bytes in the open chunk.
 size_t past_add(Past *past, TickTime when, Record *record, bool is_snapshot);
+// The most that one chunk counts as against --max-past before it is packed. Seal it by then.
+size_t past_chunk_share(const Past *past);
 // Has the open chunk packed and written.
 void past_seal(Past *past);
 // Whether chunks are queuing to be written. The world is woken when that is over.

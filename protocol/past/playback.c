@@ -50,8 +50,7 @@ static int64_t play_tick(Playback *self, Stream *stream, uint64_t now_ns) {
     Replay *replay = self->replay;
     uint64_t next = replay->now.tick + 1;
     Step step = replay_step(replay, policy_past_seconds(stream->subscriber.policy));
-    int64_t visits = replay->visits;
-    replay->visits = 0;
+    int64_t visits = replay_take_visits(replay);
     stream_charge(stream, visits, now_ns);
     Failure failure;
     if (replay->is_broken) end_unretained(self, stream, next);
@@ -165,8 +164,7 @@ wd_status playback_open(HostedWorld *hosted, Moment moment, const Policy *policy
                       failure, &self->replay));
     Replay *replay = self->replay;
     wd_status status = replay_seek(replay, tick, policy, failure, moment.given);
-    *visits += replay->visits;
-    replay->visits = 0;
+    *visits += replay_take_visits(replay);
     if (status != WD_OK) {
         replay_destroy(replay);
         return status;

@@ -86,8 +86,7 @@ wd_status past_reader_visit(PastReader *self, Moment moment, const Policy *polic
     wd_status status = replay_seek(self->replay, tick, policy, failure, moment.given);
     count_idle(self, self->replay->counted_bytes);
     self->until_ns = hosted_now_ns(past_world(self->past)) + KEEP_NS;
-    *visits += self->replay->visits;
-    self->replay->visits = 0;
+    *visits += replay_take_visits(self->replay);
     *world = self->replay->world;
     if (self->replay->is_broken) forget_replay(self);
     return status;

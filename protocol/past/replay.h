@@ -38,7 +38,7 @@ typedef struct Replay {
     double dt;      // Of that tick.
     Buffer scripts; // A fork's, for recording_restore_scripts.
     bool is_broken; // A record did not fit, so it is only good for destroying.
-    int64_t visits; // Its work, for its user to take and charge.
+    int64_t visits; // Its work since replay_take_visits.
     LoadedChunk chunk;
     size_t counted_bytes; // In the daemon's usage.
     size_t allowed_bytes; // Up to this, it may grow whether the daemon has room or not.
@@ -51,6 +51,13 @@ wd_status replay_create(Past *past, ReplayOptions options, const Policy *policy,
 wd_status replay_check_room(Replay *replay, const Policy *policy, Failure *failure);
 // NULL is fine.
 void replay_destroy(Replay *replay);
+
+// Its work since the last call, for its user to charge.
+static inline int64_t replay_take_visits(Replay *replay) {
+    int64_t visits = replay->visits;
+    replay->visits = 0;
+    return visits;
+}
 
 // Brings it to a tick, without events. It goes on from where it is, if that saves work. It fails if
 // the policy may not ask for that tick, or as replay_check_room does.

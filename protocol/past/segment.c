@@ -37,9 +37,13 @@ void segment_release(Segment *segment) {
     free(segment);
 }
 
+size_t past_chunk_share(const Past *past) {
+    return past->archive->settings->limits->past_bytes / 16;
+}
+
 size_t chunk_bytes(const Past *past, const Chunk *chunk) {
     if (!chunk->unpacked) return sizeof chunk->head + chunk->head.size;
-    return MIN(chunk->head.record_bytes, past->archive->settings->limits->past_bytes / 16);
+    return MIN(chunk->head.record_bytes, past_chunk_share(past));
 }
 
 void segment_count_bytes(Past *past, Segment *segment, size_t change) {

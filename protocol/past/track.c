@@ -173,8 +173,7 @@ static wd_status read_on(Track *self, Failure *failure, int64_t *visits) {
     }
     Budget rules = {INT64_MAX};
     sight_charge(self->sees.sight, &rules);
-    *visits += replay->visits + budget_work(&rules);
-    replay->visits = 0;
+    *visits += replay_take_visits(replay) + budget_work(&rules);
     self->is_done |= replay->now.tick >= self->until;
     return WD_OK;
 }

@@ -80,7 +80,7 @@ static bool add_record(WorldPast *self, TickTime when, bool as_snapshot, bool re
     }
     size_t open_bytes = past_add(self->past, when, record, is_snapshot);
     if (!self->seal_ns) self->seal_ns = hosted_now_ns(hosted) + SEAL_NS;
-    if (open_bytes >= MIN(MAX_CHUNK_BYTES, hosted->settings->limits->past_bytes / 16)) seal(self);
+    if (open_bytes >= MIN(MAX_CHUNK_BYTES, past_chunk_share(self->past))) seal(self);
     return is_snapshot;
 }
 

@@ -42,7 +42,7 @@ static void destroy(WorldObserver *observer, CloseReason reason);
 
 // False if the changeset fits no world.
 static bool open_for(HostedWorld *hosted, const ChangesetHead *head) {
-    if (hosted->world && world_limits(hosted->world)->identity == head->identity) return true;
+    if (hosted_has_identity(hosted, head->identity)) return true;
     if (!(head->flags & CHANGESET_IS_SNAPSHOT)) return false;
     if (hosted->world) hosted_close(hosted, WORLD_REPLACED);
     hosted_open(hosted, head->identity, SIZE_MAX);

@@ -11,7 +11,6 @@ PastCall *call_past(Call *call) {
 }
 
 void past_call_destroy(PastCall *past) {
-    if (!past) return;
     track_destroy(past->track);
     replay_destroy(past->fork);
     record_release(past->snapshot);

@@ -22,7 +22,6 @@ struct PastCall {
 
 // It is made the first time.
 PastCall *call_past(Call *call);
-// NULL is fine.
 void past_call_destroy(PastCall *past);
 
 // Whether its `at` is a tick or a time.

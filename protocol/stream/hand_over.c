@@ -16,7 +16,7 @@ static wd_status take_in(const Arrival *arrival, wd_error *error) {
     Stream *stream = arrival->stream;
     HostedWorld *hosted = stream->delivery.hosted;
     SharedSubscription *subscription = NULL;
-    if (!hosted->world || world_limits(hosted->world)->identity != arrival->identity) {
+    if (!hosted_has_identity(hosted, arrival->identity)) {
         snprintf(error->message, sizeof error->message, "the world \"%s\" was dropped",
                  hosted->name);
         return error->status = WD_UNKNOWN_WORLD;

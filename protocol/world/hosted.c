@@ -42,6 +42,10 @@ bool hosted_open(HostedWorld *hosted, uint64_t identity, size_t most) {
     return false;
 }
 
+bool hosted_has_identity(const HostedWorld *hosted, uint64_t identity) {
+    return hosted->world && world_limits(hosted->world)->identity == identity;
+}
+
 void hosted_close(HostedWorld *hosted, CloseReason reason) {
     assert(actor_is_mine(&hosted->actor) && hosted->world);
     mutex_lock(&hosted->mutex);

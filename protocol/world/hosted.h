@@ -162,6 +162,8 @@ bool hosted_open(HostedWorld *hosted, uint64_t identity, size_t most);
 // The same with a world from create_world, which it takes over unless it fails.
 bool hosted_open_with(HostedWorld *hosted, wd_world *world, size_t most);
 void hosted_close(HostedWorld *hosted, CloseReason reason);
+// Whether it is open, and is that world and no later one of the same name.
+bool hosted_has_identity(const HostedWorld *hosted, uint64_t identity);
 // Call before anything is answered that the status should show.
 void hosted_update_status(HostedWorld *hosted);
 
