@@ -34,6 +34,10 @@ $(BUILD)/tests/faults.so: tests/e2e/faults.c
 	@mkdir -p $(@D)
 	$(CC) $(CPPFLAGS) -O2 $(WARNINGS) -shared -fPIC $< -o $@
 
+ifneq ($(findstring -fsanitize=thread,$(OPTIMIZE)),)
+$(BUILD)/worldd: $(call objects,tests/e2e/seen_close.c)
+endif
+
 test-e2e: $(WORLDD) $(BUILD)/tests/faults.so
 	FAULTS=$(abspath $(BUILD)/tests/faults.so) $(PYTHON) -m pytest -q -n 4 -p no:cacheprovider tests/e2e \
 		$(if $(ONLY),-k $(ONLY))

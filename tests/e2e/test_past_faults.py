@@ -55,6 +55,17 @@ class OnDisk(PastCase):
         world.call("world.drop", world="other")
         self.assertEqual(self.files(), [])
 
+    def test_its_files_are_read_and_written_while_connections_come_and_go(self):
+        world = self.counting()
+        for _ in range(30):
+            tick = world.step(20)
+            passers = [self.connect() for _ in range(3)]
+            for passer in passers:
+                passer.call("world.info")
+            for passer in passers:
+                passer.close()
+            self.assertEqual(self.kept(world, [tick // 2, tick]), [tick // 2, tick])
+
     def test_after_kills_the_past_and_the_world_agree(self):
         world = self.counting()
         for _ in range(5):
