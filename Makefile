@@ -40,6 +40,7 @@ WEB_FILES :=       # Pairs of URL=FILE that are built into the daemon.
 BUILD_PACKAGES := build-essential pkg-config
 TEST_PACKAGES := python3
 SERVER_PACKAGES := # For tests too, but only unpacked: installed, they would start as services.
+FORGE_PACKAGES :=  # For tests too, from conda-forge into build/forge, where there is micromamba.
 LINT_PACKAGES := clang-format clang-tidy flake8 mypy shellcheck
 
 objects = $(addprefix $(BUILD)/obj/,$(addsuffix .o,$(basename $(1))))
@@ -64,6 +65,7 @@ ifeq ($(if $(OTHER_GOALS),$(filter-out all install demo%,$(OTHER_GOALS)),test),)
 	@.ci/install.sh "$(sort $(BUILD_PACKAGES))" "$(NPM_FOLDERS)" ""
 else
 	@.ci/install.sh "$(sort $(BUILD_PACKAGES) $(TEST_PACKAGES))" "$(NPM_FOLDERS)" "$(SERVER_PACKAGES)"
+	@.ci/forge.sh "$(sort $(FORGE_PACKAGES))"
 endif
 
 build-deps:
