@@ -21,6 +21,7 @@ typedef enum Word {
     PROCEDURE,
     ARGUMENT, // Of the procedure that was named, with "=VALUE".
     INPUT,    // A field of the world's input, with "=VALUE".
+    LANGUAGE,
     COMMAND,
 } Word;
 
@@ -73,7 +74,7 @@ bool run_components(Session *session), run_define(Session *session);
 bool run_spawn(Session *session), run_get(Session *session), run_set(Session *session);
 bool run_remove(Session *session), run_despawn(Session *session), run_resolve(Session *session);
 bool run_query(Session *session), run_count(Session *session), run_tree(Session *session);
-bool run_explain(Session *session);
+bool run_explain(Session *session), run_types(Session *session);
 bool run_watch(Session *session), run_emit(Session *session), run_top(Session *session);
 bool run_system_list(Session *session), run_system_load(Session *session);
 bool run_system_remove(Session *session);

@@ -232,6 +232,8 @@ const Command commands[] = {
     {"components", "", "list the definitions of components", run_components, .options = at_options},
     {"define", "NAME [TYPE | FIELD:TYPE...]", "define a component", run_define, 1, ANY, OTHER,
      OTHER, define_options, "define Stats hp:i32=100 speed:f32 mood:idle,run"},
+    {"types", "LANGUAGE [FILE]", "print the world's types, or a world file's, as source code",
+     run_types, 1, 2, LANGUAGE, FILE_NAME, encoding_options, "types python > world_types.py"},
     {"spawn", "[FIELD=VALUE...]", "spawn an entity and print its id", run_spawn, 0, ANY, ASSIGNMENT,
      ASSIGNMENT, spawn_options, "spawn Name=hero Position.x=1.5 Frozen"},
     {"get", "ENTITY [COMPONENT...]", "show an entity's components", run_get, 1, ANY, ENTITY,

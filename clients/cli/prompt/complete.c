@@ -2,6 +2,7 @@
 #include "clients/cli/moment.h"
 #include "clients/cli/prompt/words.h"
 #include "clients/cli/schema.h"
+#include "clients/cli/types/languages.h"
 
 #include <ctype.h>
 
@@ -180,6 +181,8 @@ static void offer_words(Search *search, Word word) {
     if (word == SYSTEM) offer_listed(search, "system.list", "systems");
     if (word == PROCEDURE) offer_listed(search, "procedure.list", "procedures");
     if (word == COMMAND) offer_commands(search);
+    for (const Language *language = languages; word == LANGUAGE && language->name; language++)
+        offer(search, language->name);
 }
 
 // A line says which moment to ask about, and a shell's also which daemon. A shell's never joins,
