@@ -35,7 +35,7 @@ wd_status fail_missing(Failure *failure, const Json *object, wd_status status, c
     return status;
 }
 
-static int error_code(wd_status status) {
+int error_code(wd_status status) {
     switch (status) {
     case WD_PARSE_ERROR: return -32700;
     case WD_INVALID_REQUEST: return -32600;

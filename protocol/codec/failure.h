@@ -21,5 +21,7 @@ wd_status fail(Failure *failure, const Json *at, wd_status status, const char *f
 wd_status fail_with(Failure *failure, const Json *at, const wd_error *error);
 wd_status fail_missing(Failure *failure, const Json *object, wd_status status, const char *key);
 
+// JSON-RPC's number for it.
+int error_code(wd_status status);
 // `{"code": …, "message": …, "data": …}`. `root` is what the path starts from.
 void write_failure(Buffer *out, const Failure *failure, const Json *root);

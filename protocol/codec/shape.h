@@ -16,9 +16,8 @@ enum {
     IS_LIST = 1 << JSON_ARRAY,
     IS_OBJECT = 1 << JSON_OBJECT,
     IS_ENTITY = IS_NUMBER | IS_STRING,
-    IS_QUERY = IS_NUMBER | IS_STRING | IS_OBJECT,
     IS_MOMENT = IS_NULL | IS_NUMBER | IS_STRING,
-    IS_ANY = IS_NULL | IS_BOOL | IS_QUERY | IS_LIST,
+    IS_ANY = IS_NULL | IS_BOOL | IS_NUMBER | IS_STRING | IS_LIST | IS_OBJECT,
 };
 
 // These fail with `status` where they take one.

@@ -5,6 +5,7 @@
 #include "protocol/codec/world_file.h"
 #include "protocol/match/lifetime.h"
 #include "protocol/methods/methods.h"
+#include "protocol/methods/notation.h"
 #include "protocol/past/world_past.h"
 #include "protocol/replication/feed.h"
 #include "protocol/session/proxy.h"
@@ -70,7 +71,7 @@ Hub *hub_create(const HubOptions *options) {
                            .usage = &hub->usage,
                            .settings = &hub->settings,
                            .host = options->host,
-                           .methods = method_table_create(METHODS, METHOD_COUNT),
+                           .methods = method_table_create(METHODS, METHOD_COUNT, type_json_types),
                            .scheduler = scheduler_create(platform),
                            .tokens = tokens_create(note_revoked, services)};
     hub->settings.tokens = services->tokens;

@@ -11,10 +11,6 @@
 extern const Method METHODS[];
 extern const size_t METHOD_COUNT;
 
-// describe.c: the table as an OpenRPC document, and as Markdown.
-void write_openrpc(Buffer *out);
-void write_method_reference(Buffer *out);
-
 // server.c
 wd_status server_ping(Call *call);
 wd_status server_keepalive(Call *call);

@@ -1,5 +1,5 @@
 // Methods about the daemon and the connection.
-#include "protocol/methods/methods.h"
+#include "protocol/methods/describe.h"
 
 enum { MAX_INTERVAL_SECONDS = 3600, MAX_TIMEOUT_SECONDS = 86400, MIN_PIECE_BYTES = 1024 };
 

@@ -3,25 +3,30 @@
 
 #include "protocol/session/once.h"
 
-const Param WORLD_PARAM = {PARAM_WORLD, IS_STRING, false,
-                           "The world; by default a player's own, or \"main\"."};
+const Param WORLD_PARAM = {PARAM_WORLD, "string", false,
+                           "The world; by default a player's own, or \"main\".", IS_STRING};
 
 struct MethodTable {
-    const Method *methods;
+    Method *methods;
     size_t count;
     Map places; // By the hashes of their names.
 };
 
-MethodTable *method_table_create(const Method *methods, size_t count) {
-    MethodTable *table = memory_duplicate(&(MethodTable){methods, count}, sizeof *table);
+MethodTable *method_table_create(const Method *methods, size_t count,
+                                 unsigned (*json_types)(const char *type)) {
+    Method *copies = memory_duplicate(methods, count * sizeof *methods);
+    MethodTable *table = memory_duplicate(&(MethodTable){copies, count}, sizeof *table);
     for (size_t place = 0; place < count; place++) {
         map_add(&table->places, hash_text(0, methods[place].name), place);
+        for (Param *param = copies[place].params; param->id; param++)
+            param->json_types = json_types(param->type);
     }
     return table;
 }
 
 void method_table_destroy(MethodTable *table) {
     map_free(&table->places);
+    free(table->methods);
     free(table);
 }
 
@@ -86,7 +91,7 @@ wd_status method_bind(Call *call, const Method *method, const Json *params) {
         if (!param) return fail_unknown_param(call, method, key);
         bool bad_query = param->id == PARAM_QUERY || param->id == PARAM_WITHIN;
         TRY(expect_type(call->failure, key + 1, bad_query ? WD_INVALID_QUERY : WD_INVALID_PARAMS,
-                        param->types));
+                        param->json_types));
         call->args[param->id] = key + 1;
     }
     for (const Param *param = method->params; param->id; param++) {

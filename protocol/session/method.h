@@ -25,10 +25,18 @@ enum { MAX_PARAMS = 20 };
 
 typedef struct Param {
     ParamId id;
-    unsigned types;
+    const char *type; // As protocol/methods/notation.h explains.
     bool required;
     const char *meaning;
+    unsigned json_types; // What `type` allows. A MethodTable fills it in.
 } Param;
+
+typedef struct Answer {
+    const char *type;    // Of the result.
+    const char *meaning; // Of that; may be NULL.
+    // The kinds, between spaces, besides those that its flags and its params' types bring; or NULL.
+    const char *errors;
+} Answer;
 
 typedef struct Method {
     const char *name;
@@ -36,7 +44,7 @@ typedef struct Method {
     Role role;
     unsigned flags;
     const char *summary;
-    const char *result;
+    Answer answer;
     Param params[MAX_PARAMS]; // Ending in a zero item; `world` is implied by the flags.
     // Checks the rights that depend on its params, which a replay of `once` needs too. May be NULL.
     MethodFunction check_rights;
@@ -44,8 +52,9 @@ typedef struct Method {
 
 extern const Param WORLD_PARAM;
 
-// The methods by name. `methods` must last.
-MethodTable *method_table_create(const Method *methods, size_t count);
+// The methods by name.
+MethodTable *method_table_create(const Method *methods, size_t count,
+                                 unsigned (*json_types)(const char *type));
 void method_table_destroy(MethodTable *table);
 // NULL if there is none.
 const Method *method_named(const MethodTable *table, const char *name);

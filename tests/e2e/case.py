@@ -1,11 +1,14 @@
 """What every end-to-end test starts from."""
 
 import contextlib
+import functools
+import json
 import pathlib
 import subprocess
 import tempfile
 import unittest
 
+from description import MOST_BYTES, Description
 from wire import PATIENCE_S, WORLDD, Client, Daemon, Refused, environment
 
 ROOT = pathlib.Path(__file__).resolve().parents[2]
@@ -23,6 +26,28 @@ def at(x, y=0):
     return {"x": x, "y": y}
 
 
+@functools.cache
+def description():
+    with contextlib.closing(Daemon()) as daemon, contextlib.closing(Client(daemon.port)) as client:
+        return Description(client.call("rpc.discover"))
+
+
+class CheckedClient(Client):
+    """Every call and notification must be as rpc.discover describes it."""
+
+    def read(self):
+        message = super().read()
+        if "method" in message and self.last_bytes < MOST_BYTES:
+            description().check_notification(message)
+        return message
+
+    def exchange(self, method, params):
+        reply = super().exchange(method, params)
+        if self.last_bytes < MOST_BYTES and len(sent := json.dumps(params)) < MOST_BYTES:
+            description().check_call(method, json.loads(sent), reply)
+        return reply
+
+
 class Case(unittest.TestCase):
     maxDiff = None
 
@@ -35,7 +60,7 @@ class Case(unittest.TestCase):
         return self.daemon
 
     def connect(self, token=None, daemon=None):
-        client = Client((daemon or self.daemon).port, token)
+        client = CheckedClient((daemon or self.daemon).port, token)
         self.addCleanup(client.close)
         return client
 

@@ -1,5 +1,6 @@
 """Talks to the puppet, and runs a simulation for each seed."""
 
+import functools
 import json
 import random
 import subprocess
@@ -8,6 +9,7 @@ from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 
+from description import MOST_BYTES, Description
 from schema import Json
 
 WRITER = 0
@@ -17,17 +19,25 @@ INDEXES = [[ALWAYS], [NEVER], [ALWAYS], EVERY_WAY, [AUTOMATIC], [AUTOMATIC], EVE
 seen: Counter[str] = Counter()  # How often each thing that should be tested has happened.
 
 
+@functools.cache
+def description(puppet: str) -> Description:
+    commands = 'open 0\nsend 0 {"jsonrpc": "2.0", "id": 1, "method": "rpc.discover"}\n'
+    lines = subprocess.check_output([puppet, "0", "1", "plain"], encoding="utf-8", input=commands).splitlines()
+    return Description(json.loads(lines[1].split(" ", 1)[1])["result"])
+
+
 class Driver:
     """The seed also decides whether there is a store or a replica, how long the history is, and about indexes."""
 
     def __init__(self, puppet: str, seed: int, *limits: str) -> None:
-        self.seed, self.chance = seed, random.Random(seed)
+        self.puppet, self.seed, self.chance = puppet, seed, random.Random(seed)
         self.mode, self.short_history = ["stored", "replica", "plain"][seed % 3], seed % 4 == 1
         self.population = 150 if seed % 10 == 2 else 25
         history = "1" if self.short_history else "100000"
         self.process = subprocess.Popen([puppet, str(seed), history, self.mode, *limits], encoding="utf-8",
                                         stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self.reply: Json = None
+        self.is_checked = seed % 4 == 0  # Against rpc.discover, which takes as long as the rest.
         self.indexes, self.index_choices = AUTOMATIC, INDEXES[seed % len(INDEXES)]
 
     def play(self) -> None:
@@ -43,8 +53,11 @@ class Driver:
         self.process.stdin.flush()
         while (line := self.process.stdout.readline()) != ".\n":
             assert line, f"the puppet ended at: {word} {number} {text[:2000]}"
-            peer, message = line.split(" ", 1)
-            self.receive(int(peer), json.loads(message), len(message.encode()))
+            peer, text = line.split(" ", 1)
+            message = json.loads(text)
+            if self.is_checked and "method" in message and len(text) < MOST_BYTES:
+                description(self.puppet).check_notification(message)
+            self.receive(int(peer), message, len(text.encode()))
 
     def send(self, peer: int, method: str, params: Json, **envelope: Json) -> None:
         message = {"jsonrpc": "2.0", "method": method, "params": params, **envelope}
@@ -55,6 +68,8 @@ class Driver:
         self.send(peer, method, params, id=1)
         if self.reply is None:
             self.command("commit")
+        if self.is_checked and self.reply:
+            description(self.puppet).check_call(method, json.loads(json.dumps(params)), self.reply)
         return self.reply
 
     def call(self, method: str, peer: int = WRITER, **params: Json) -> Json:

@@ -1,7 +1,7 @@
 // Prints docs/methods.md.
 #include <stdio.h>
 
-#include "protocol/methods/methods.h"
+#include "protocol/methods/describe.h"
 
 int main(void) {
     Buffer text = {0};

@@ -114,6 +114,7 @@ class Client:
         line = self.lines.readline()
         if not line.endswith(b"\n"):
             raise ConnectionError("the daemon closed the connection")
+        self.last_bytes = len(line)
         return json.loads(line)
 
     def reply(self):
@@ -125,8 +126,11 @@ class Client:
         self.socket.sendall(data)
         return self
 
+    def exchange(self, method, params):
+        return self.send(request(method, **params)).reply()
+
     def call(self, method, **params):
-        reply = self.send(request(method, **params)).reply()
+        reply = self.exchange(method, params)
         if "error" in reply:
             raise Refused(reply["error"])
         return reply["result"]
