@@ -7,6 +7,9 @@ override CPPFLAGS += -DWORLDCTL_VERSION='"$(VERSION)"'
 $(BUILD)/worldctl: $(CLI_OBJECTS) $(BUILD)/libworldd-client.a
 	$(CC) $(LDFLAGS) $^ -lcjson -ledit -lcrypto -o $@
 
+$(BUILD)/obj/clients/cli/types/lua.o: clients/cli/types/interface.lua
+$(BUILD)/obj/clients/cli/types/lua.o: override CFLAGS += -fno-lto # It would lose the embedded file.
+
 PRODUCTS += $(BUILD)/worldctl
 INSTALLS += install-cli
 BUILD_PACKAGES += libedit-dev libssl-dev
@@ -27,6 +30,14 @@ LINT_PACKAGES += mandoc
 
 test-cli: $(BUILD)/worldctl $(WORLDD) $(BUILD)/c-client/window
 	WINDOW=$(abspath $(BUILD)/c-client/window) python3 -B -m unittest discover -s clients/cli/tests
+
+OTHER_TESTS += test-types
+TEST_PACKAGES += mypy
+FORGE_PACKAGES += lua-language-server=3
+
+# The game's rules use the components of its module.
+test-types: $(BUILD)/worldctl $(WORLDD) $(abspath $(BUILD)/game/flock.so)
+	PYTHONPATH=clients/cli/tests $(SYSTEM_PYTHON) -B -m unittest discover -s clients/cli/tests/types
 
 lint-cli:
 	mandoc -Tlint -Wwarning clients/cli/man/*.1

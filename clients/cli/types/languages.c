@@ -5,6 +5,7 @@
 
 const Language languages[] = {
     {"python", write_python},
+    {"lua", write_lua},
     {0},
 };
 

@@ -14,3 +14,4 @@ typedef struct Language {
 extern const Language languages[]; // Ends with a zero item.
 
 Printer write_python;
+Printer write_lua;

@@ -94,7 +94,7 @@ static const cJSON *parse_file(const Reader *reader, Text *file) {
     if (checked) return pool_parse(&reader->session->pool, file->bytes);
     size_t line = 1;
     for (const char *at = file->bytes; at < end; at++) line += line_end_size(at) == 1;
-    fail(reader->session, FAILURE, "%s is not a world file: its JSON breaks off in line %zu",
+    fail(reader->session, FAILURE, "%s is not a world file: it is not JSON in line %zu",
          reader->origin, line);
     return NULL;
 }

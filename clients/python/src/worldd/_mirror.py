@@ -124,7 +124,7 @@ class Mirror(Mapping[int, Data]):
         component = component_of(self._query, slot)
         if component is not None and component not in self._definitions:
             raise KeyError(f"no component {component!r} has been seen in this world")
-        definition = self._definitions[component] if component else {"type": "json"}
+        definition: Message = self._definitions[component] if component else {"type": "json"}
         fields = definition.get("fields", {})
         if field in fields:
             declared = fields[field]
