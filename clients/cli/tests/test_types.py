@@ -133,7 +133,8 @@ class LuaInterface(Case):
     def found(self, test, keys="pairs(words)"):
         """The keys for which a Lua expression of `key` holds."""
         self.call("system.load", name="probe", source=f"""
-            local words, found, moving = {{ {", ".join(f'["{word}"] = 1' for word in self.words)} }}, list(), query "Name"
+            local words = {{ {", ".join(f'["{word}"] = 1' for word in self.words)} }}
+            local found, moving = list(), query "Name"
             local function takes(call, ...) return not tostring(select(2, pcall(call, ...))):find("unknown") end
             for key in {keys} do if {test} then found[#found + 1] = key end end
             worldd.procedure("found", {{}}, function() return found end)""")
