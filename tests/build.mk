@@ -1,4 +1,4 @@
-TEST_PACKAGES += libcmocka-dev libcjson-dev openssl python3-fastjsonschema python3-pytest python3-pytest-xdist
+TEST_PACKAGES += curl libcmocka-dev libcjson-dev openssl python3-fastjsonschema python3-pytest python3-pytest-xdist
 SERVER_PACKAGES += caddy nginx prometheus nats-server
 RIG_OBJECTS := $(call objects,tests/support/rig.c tests/support/past_disk.c) $(PROTOCOL_OBJECTS) $(CORE_OBJECTS)
 WIRE_OBJECTS := $(call objects,tests/support/fake_socket.c server/base/log.c) $(TRANSPORT_OBJECTS)

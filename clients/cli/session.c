@@ -119,8 +119,9 @@ void session_disconnect(Session *session) {
 
 bool method_takes_at(const char *method) {
     static const char *const methods[] = {
-        "query.run",  "query.count",  "query.at",      "query.single",   "query.aggregate",
-        "entity.get", "resource.get", "resource.list", "component.list", "world.dump",
+        "query.run",       "query.count",    "query.at",   "query.single",
+        "query.aggregate", "query.csv",      "entity.get", "resource.get",
+        "resource.list",   "component.list", "world.dump",
     };
     for (size_t i = 0; i < COUNT_OF(methods); i++)
         if (equal(method, methods[i])) return true;

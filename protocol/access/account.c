@@ -72,9 +72,10 @@ wd_status account_count_request(Account *account, const Json *message, uint64_t 
     if (is_allowed) account->counted_ns = paid_ns + size * one_ns;
     mutex_unlock(&account->mutex);
     if (is_allowed) return WD_OK;
-    return fail(failure, NULL, WD_LIMIT_EXCEEDED,
-                "a player makes at most %d requests a second, and fewer large ones",
-                REQUESTS_A_SECOND);
+    fail(failure, NULL, WD_LIMIT_EXCEEDED,
+         "a player makes at most %d requests a second, and fewer large ones", REQUESTS_A_SECOND);
+    failure->retry_ms = (paid_ns - now_ns - SECOND_NS) / 1000000 + 1;
+    return WD_LIMIT_EXCEEDED;
 }
 
 bool account_may_linger(Account *account, const Quota *quota, size_t bytes, uint64_t now_ns) {

@@ -59,6 +59,7 @@ void write_failure(Buffer *out, const Failure *failure, const Json *root) {
     if (failure->place.line) write_natural_member(out, "line", failure->place.line);
     if (failure->place.column) write_natural_member(out, "column", failure->place.column);
     if (failure->count) write_natural_member(out, "count", failure->count);
+    if (failure->retry_ms) write_natural_member(out, "retry_ms", failure->retry_ms);
     if (failure->reason) write_string_member(out, "reason", failure->reason);
     if (failure->detail) buffer_format(out, ",\"detail\":%s", failure->detail);
     buffer_text(out, "}}");

@@ -11,6 +11,7 @@ typedef struct Failure {
     const char *key;    // Further down from there: what is missing, or a whole path.
     TextPlace place;    // In a text query or a file. Zeros if none.
     size_t count;       // Of MultipleEntities.
+    uint64_t retry_ms;  // Of LimitExceeded, if only waiting that long is needed.
     const char *detail; // Of Refused, as JSON.
     const char *reason; // Of connection.end.
 } Failure;

@@ -111,14 +111,16 @@ wd_status find_groups(Decoder *decoder, wd_query *query, const Json *by, const J
     return decoder_check(decoder, NULL, status);
 }
 
-static void encode_nullable(const Encoder *encoder, const Field *field, Nullable nullable) {
-    union {
-        Scalar wide;
-        float narrow;
-    } stored;
+Scalar nullable_as_stored(const Field *field, Nullable nullable) {
     // The low bytes of a number come first, so it reads the same in any narrower whole type.
+    Scalar stored;
     memcpy(&stored, &nullable.value, sizeof stored);
-    if (field->type == WD_F32) stored.narrow = (float)nullable.value.real;
+    if (field->type == WD_F32) memcpy(&stored, &(float){(float)nullable.value.real}, sizeof(float));
+    return stored;
+}
+
+static void encode_nullable(const Encoder *encoder, const Field *field, Nullable nullable) {
+    Scalar stored = nullable_as_stored(field, nullable);
     nullable.is_set ? encode_field(encoder, field, &stored) : buffer_text(encoder->out, "null");
 }
 

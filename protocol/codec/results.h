@@ -28,6 +28,9 @@ static inline const Nullable *group_table_key(const GroupTable *table, size_t gr
     return table->cells + group * (table->aggregate.key_count + table->aggregate.value_count);
 }
 
+// Its bytes as they would lie in a component.
+Scalar nullable_as_stored(const Field *field, Nullable nullable);
+
 // `values` is NULL for a group that has gone. Its key is exact, whatever the encoder's decimals.
 void encode_group(const Encoder *encoder, const Aggregate *aggregate, const Nullable *key,
                   const Nullable *values);

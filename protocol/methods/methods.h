@@ -98,6 +98,7 @@ wd_status query_at(Call *call);
 wd_status query_single(Call *call);
 wd_status query_update(Call *call);
 wd_status query_aggregate(Call *call);
+wd_status query_csv(Call *call);
 // Finds the rows that the call's query, order, offset and limit ask for.
 wd_status read_page(Call *call, wd_query **query, Entities *page);
 

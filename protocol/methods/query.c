@@ -1,6 +1,7 @@
 // Methods about queries.
 #include "core/index/select.h"
 #include "core/query/scan.h"
+#include "protocol/codec/csv.h"
 #include "protocol/codec/patch.h"
 #include "protocol/codec/query_builder.h"
 #include "protocol/codec/results.h"
@@ -101,6 +102,41 @@ wd_status query_aggregate(Call *call) {
     }
     buffer_text(call->out, "]}");
     return WD_OK;
+}
+
+static wd_status write_csv(Call *call, const Encoder *encoder, Entities *page) {
+    const Json *by = call->args[PARAM_BY], *values = call->args[PARAM_VALUES];
+    wd_query *query = NULL;
+    if (!by && !values) {
+        TRY(read_page(call, &query, page));
+        encode_csv_rows(encoder, query, page);
+        return WD_OK;
+    }
+    for (const ParamId *id = (ParamId[]){PARAM_ORDER, PARAM_OFFSET, PARAM_LIMIT, 0}; *id; id++) {
+        if (call->args[*id]) {
+            return fail(call->failure, call->args[*id], WD_INVALID_PARAMS, "groups take no \"%s\"",
+                        PARAM_NAMES[*id]);
+        }
+    }
+    GroupTable table;
+    TRY(named_query(call, &query));
+    TRY(find_groups(&call->decoder, query, by, values, &table));
+    encode_csv_groups(encoder, &table, by);
+    return WD_OK;
+}
+
+wd_status query_csv(Call *call) {
+    Buffer text = {0};
+    Entities page = {0};
+    wd_status status = write_csv(
+        call, &(Encoder){&text, EXACT, NULL, call->quota.reply_bytes, &call->decoder.budget},
+        &page);
+    open_result(call, "text");
+    write_sized_string(call->out, buffer_string(&text), text.size);
+    buffer_char(call->out, '}');
+    vector_free(&page);
+    buffer_free(&text);
+    return status;
 }
 
 wd_status query_count(Call *call) {

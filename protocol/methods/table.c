@@ -35,6 +35,9 @@
      "and entities without the value, or with NaN, last."}, \
     {PARAM_OFFSET, "integer", OPTIONAL, "Rows to pass over."}, \
     {PARAM_LIMIT, "integer", OPTIONAL, "The most rows to give."}
+#define GROUPS {PARAM_BY, "string[]", OPTIONAL, "The paths to group by; without any there is one group."}, \
+    {PARAM_VALUES, "{*: AggregateFunction}", OPTIONAL, \
+     "What to work out for each group, by name. `[\"count\"]` counts entities."}
 
 const Method METHODS[] = {
     {"server.ping", server_ping, ROLE_NONE, FOR_PLAYERS,
@@ -246,9 +249,10 @@ const Method METHODS[] = {
     {"query.aggregate", query_aggregate, ROLE_READ, ON_WORLD | IN_PAST | FOR_PLAYERS,
      "Gives [figures for groups](aggregates.md) of the matches.",
      {"{tick: integer, groups: Group[]}", "They are sorted by key."},
-     {QUERY, {PARAM_BY, "string[]", OPTIONAL, "The paths to group by; without any there is one group."},
-      {PARAM_VALUES, "{*: AggregateFunction}", OPTIONAL,
-       "What to work out for each group, by name. `[\"count\"]` counts entities."}, AT}},
+     {QUERY, GROUPS, AT}},
+    {"query.csv", query_csv, ROLE_READ, ON_WORLD | IN_PAST | FOR_PLAYERS,
+     "Gives the rows of `query.run` as [CSV](http.md#csv); or with `by` or `values`, the groups of `query.aggregate`.",
+     {"{tick: integer, text: string}"}, {QUERY, PAGE, GROUPS, AT}},
     {"query.explain", query_explain, ROLE_READ, ON_WORLD | FOR_PLAYERS,
      "Finds the rows that `query.run` would give, and [tells how](indexes.md).",
      {"{method: 'tables' | 'scan' | 'index' | 'scope', indexes: Index[], wanted: Index[], rows: integer, "

@@ -70,7 +70,7 @@ const NamedType RESULT_TYPES[] = {
     {"WorldEvent", "{name: string, data: any, tick: integer, from: integer | null}", "`from` is the player that emitted it."},
     {"Error",
      "{code: integer, message: string, data: {kind: string, path?: string, line?: integer, column?: integer, "
-     "count?: integer, reason?: string, detail?: any}}",
+     "count?: integer, retry_ms?: integer, reason?: string, detail?: any}}",
      "An [error](protocol.md#errors), in a reply or a notification."},
     {0}};
 

@@ -104,3 +104,16 @@ bool admit_origin(Transport *transport) {
     turn_away(transport, reason);
     return false;
 }
+
+// Such a page cannot read the answer, but it could learn from its status and its time.
+bool admit_embedding(Transport *transport) {
+    Http *http = transport->http;
+    const char *site = http_header(http, HEADER_FETCH_SITE);
+    bool is_foreign = strcmp(site, "cross-site") == 0 || strcmp(site, "same-site") == 0;
+    if (!is_foreign || http->origin_allowed || names_contain(transport->site->origins, "*") ||
+        strcmp(http_header(http, HEADER_FETCH_DESTINATION), "document") == 0)
+        return true;
+    turn_away(transport, "a page of another origin may link here, but must otherwise ask with "
+                         "fetch or EventSource; see --allow-origin");
+    return false;
+}

@@ -42,8 +42,12 @@ static int on_field_complete(llhttp_t *parser) {
                                                     "sec-websocket-key",
                                                     "sec-websocket-version",
                                                     "expect",
+                                                    "last-event-id",
+                                                    "sec-fetch-site",
+                                                    "sec-fetch-dest",
                                                     "connection",
-                                                    "x-forwarded-for"};
+                                                    "x-forwarded-for",
+                                                    "accept"};
     Http *http = http_of(parser);
     const char *field = buffer_string(&http->field);
     http->current = HEADER_HOST;
@@ -174,6 +178,7 @@ size_t http_consume(Transport *transport, char *bytes, size_t size) {
     }
     route_request(transport);
     if (transport->kind == TRANSPORT_HTTP) transport_wait(transport, AWAIT_DONE);
+    if (transport->kind == TRANSPORT_EVENT_STREAM) session_await(transport->session, AWAIT_DONE);
     return used;
 }
 
@@ -187,7 +192,9 @@ static const char *status_text(int status) {
     case 405: return "Method Not Allowed";
     case 413: return "Content Too Large";
     case 414: return "URI Too Long";
+    case 422: return "Unprocessable Content";
     case 426: return "Upgrade Required";
+    case 429: return "Too Many Requests";
     case 431: return "Request Header Fields Too Large";
     case 501: return "Not Implemented";
     case 503: return "Service Unavailable";
@@ -207,24 +214,29 @@ static void put_date(Buffer *out) {
                   1900 + now.tm_year, now.tm_hour, now.tm_min, now.tm_sec);
 }
 
-bool http_respond(Transport *transport, Response response) {
+void http_write_head(Transport *transport, Buffer *out, Response response) {
     Http *http = transport->http;
-    Buffer out = {0};
-    size_t size = response.size || !response.body ? response.size : strlen(response.body);
-    buffer_format(&out,
+    buffer_format(out,
                   "HTTP/1.1 %d %s\r\nConnection: %s\r\nCache-Control: no-cache\r\n"
                   "X-Content-Type-Options: nosniff\r\n%s",
                   response.status, status_text(response.status),
                   http->keep_alive && !transport->closing ? "keep-alive" : "close",
                   response.headers ? response.headers : "");
-    put_date(&out);
+    put_date(out);
+    if (http->origin_allowed) {
+        buffer_format(out, "Access-Control-Allow-Origin: %s\r\nVary: Origin\r\n",
+                      http_header(http, HEADER_ORIGIN));
+    }
+}
+
+bool http_respond(Transport *transport, Response response) {
+    Http *http = transport->http;
+    Buffer out = {0};
+    size_t size = response.size || !response.body ? response.size : strlen(response.body);
+    http_write_head(transport, &out, response);
     if (response.status != 204) {
         buffer_format(&out, "Content-Type: %s\r\nContent-Length: %zu\r\n",
                       response.type ? response.type : "text/plain; charset=utf-8", size);
-    }
-    if (http->origin_allowed) {
-        buffer_format(&out, "Access-Control-Allow-Origin: %s\r\nVary: Origin\r\n",
-                      http_header(http, HEADER_ORIGIN));
     }
     buffer_text(&out, "\r\n");
     if (http->parser.method != HTTP_HEAD) buffer_append(&out, response.body, size);
@@ -250,7 +262,9 @@ void http_finish_request(Transport *transport) {
     Http *http = transport->http;
     transport_close_session(transport);
     if (http->answered) return;
-    if (http->reply.size) {
+    if (http->reply.size && http->asks) {
+        asking_respond(transport);
+    } else if (http->reply.size) {
         http_respond(transport, (Response){http->complete ? 200 : 413, "application/json",
                                            http->reply.bytes, http->reply.size});
     } else if (http->complete) {

@@ -13,8 +13,12 @@ typedef enum Header {
     HEADER_WEBSOCKET_KEY,
     HEADER_WEBSOCKET_VERSION,
     HEADER_EXPECT,
-    HEADER_CONNECTION, // Only these two may be repeated.
+    HEADER_LAST_EVENT_ID,
+    HEADER_FETCH_SITE,
+    HEADER_FETCH_DESTINATION,
+    HEADER_CONNECTION, // Only these three may be repeated.
     HEADER_FORWARDED_FOR,
+    HEADER_ACCEPT,
     HEADER_COUNT, // Also: one that does not matter here.
 } Header;
 
@@ -28,12 +32,19 @@ struct Http {
     size_t head_bytes;
     bool started, head_done, complete, answered;
     bool keep_alive;
-    bool origin_allowed; // And so it is echoed.
+    bool origin_allowed;                             // And so it is echoed.
+    enum { ASKS_NOTHING, ASKS_JSON, ASKS_CSV } asks; // Of /query or /stream.
 };
 
 // Empty if the request has none.
 static inline const char *http_header(Http *http, Header header) {
     return buffer_string(&http->headers[header]);
+}
+
+// The token in its Authorization header, or NULL.
+static inline const char *http_bearer(Http *http) {
+    const char *header = http_header(http, HEADER_AUTHORIZATION);
+    return strncasecmp(header, "Bearer ", 7) == 0 ? header + 7 + strspn(header + 7, " ") : NULL;
 }
 
 static inline bool http_path_is(Http *http, const char *path) {
@@ -60,6 +71,8 @@ typedef struct Response {
     const char *headers; // More of them, each ending in CRLF.
 } Response;
 
+// Without the body's type and length, or the empty line.
+void http_write_head(Transport *transport, Buffer *out, Response response);
 bool http_respond(Transport *transport, Response response);
 // Responds, and closes.
 void http_refuse(Transport *transport, Response response);
@@ -72,6 +85,12 @@ void read_forwarded_peer(Transport *transport, char peer[PEER_SIZE]);
 // no tokens, and one from a page of another origin.
 bool admit_sender(Transport *transport);
 bool admit_origin(Transport *transport);
+// Likewise for a GET that such a page makes without naming its origin, as for an image or a frame.
+bool admit_embedding(Transport *transport);
+
+// asking.c: GET /query and GET /stream. The second is for when `reply` has the session's line.
+void asking_start(Transport *transport);
+void asking_respond(Transport *transport);
 
 // When the head has come: refuses what must not get further, and opens the session.
 void route_head(Transport *transport);

@@ -26,10 +26,7 @@ void route_head(Transport *transport) {
         return;
     }
     transport_open_session(transport, http_path_is(http, "/ws"));
-    const char *authorization = http_header(http, HEADER_AUTHORIZATION);
-    if (strncasecmp(authorization, "Bearer ", 7) == 0) {
-        session_login(transport->session, authorization + 7 + strspn(authorization + 7, " "));
-    }
+    if (http_bearer(http)) session_login(transport->session, http_bearer(http));
     static const char go_on[] = "HTTP/1.1 100 Continue\r\n\r\n";
     if (http->parser.content_length > session_message_limit(transport->session)) {
         transport_refuse_oversized(transport);
@@ -77,6 +74,23 @@ static void call_method(Transport *transport) {
     } else {
         http_respond(transport, (Response){405, .body = "POST a JSON-RPC message here\n",
                                            .headers = "Allow: POST, OPTIONS\r\n"});
+    }
+}
+
+static void ask(Transport *transport) {
+    Http *http = transport->http;
+    bool streams = http_path_is(http, "/stream");
+    if (http->parser.method == HTTP_GET || (http->parser.method == HTTP_HEAD && !streams)) {
+        if (admit_embedding(transport)) asking_start(transport);
+    } else if (http->parser.method == HTTP_OPTIONS) {
+        http_respond(transport, (Response){204, .headers = "Access-Control-Allow-Methods: GET\r\n"
+                                                           "Access-Control-Allow-Headers: "
+                                                           "Authorization, Last-Event-ID\r\n"
+                                                           "Access-Control-Max-Age: 600\r\n"});
+    } else {
+        http_respond(transport, (Response){405, .body = "GET this, or POST to /rpc\n",
+                                           .headers = streams ? "Allow: GET, OPTIONS\r\n"
+                                                              : "Allow: GET, HEAD, OPTIONS\r\n"});
     }
 }
 
@@ -149,11 +163,15 @@ void route_request(Transport *transport) {
         open_websocket(transport);
     } else if (http_path_is(http, "/rpc")) {
         call_method(transport);
+    } else if (http_path_is(http, "/query") || http_path_is(http, "/stream")) {
+        ask(transport);
     } else if (http_path_is(http, "*") && http->parser.method == HTTP_OPTIONS) {
         http_respond(transport, (Response){204});
     } else if (!file && !health && !metrics) {
-        http_respond(transport,
-                     (Response){404, .body = "there are /, /rpc, /ws, /healthz and /metrics\n"});
+        http_respond(
+            transport,
+            (Response){404,
+                       .body = "there are /, /rpc, /ws, /query, /stream, /healthz and /metrics\n"});
     } else if (!reads) {
         http_respond(transport,
                      (Response){405, .body = "GET this\n", .headers = "Allow: GET, HEAD\r\n"});

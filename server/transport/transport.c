@@ -30,6 +30,7 @@ static void close_transport(void *self) {
     transport_close_session(transport);
     http_free(transport->http);
     websocket_free(transport->websocket);
+    event_stream_free(transport->event_stream);
     buffer_free(&transport->input);
     free(transport);
 }
@@ -44,9 +45,16 @@ void transport_wait(Transport *transport, Awaited awaited) {
     if (transport->session) session_await(transport->session, awaited);
 }
 
-static void finish(Transport *transport) {
-    if (transport->kind == TRANSPORT_HTTP) http_finish_request(transport);
+// Closes the session, and answers the request that waits for it, if there is one.
+static void end_session(Transport *transport) {
     transport_close_session(transport);
+    const EventStream *events = transport->event_stream;
+    if (events ? !event_stream_has_begun(events) : transport->kind == TRANSPORT_HTTP)
+        http_finish_request(transport);
+}
+
+static void finish(Transport *transport) {
+    end_session(transport);
     if (transport->websocket) websocket_close(transport, CLOSE_NORMAL, "");
     transport->socket.finish(transport->socket.self, "it is done");
 }
@@ -54,7 +62,7 @@ static void finish(Transport *transport) {
 // Once the peer has been sent all that was written, which may say why.
 static void close_gently(Transport *transport, const char *reason) {
     transport->closing = true;
-    transport_close_session(transport);
+    end_session(transport);
     if (transport->websocket) websocket_close(transport, CLOSE_POLICY, reason);
     transport->socket.finish(transport->socket.self, reason);
 }
@@ -160,8 +168,9 @@ static size_t consume(Transport *transport, char *bytes, size_t size) {
         used += http_consume(transport, bytes + used, size - used);
     if (transport->kind == TRANSPORT_WEBSOCKET)
         used += websocket_consume(transport, bytes + used, size - used);
+    if (transport->event_stream) transport->filler_bytes += size - used;
     if (transport->session) session_submit(transport->session);
-    return transport->closing ? size : used;
+    return transport->closing || transport->event_stream ? size : used;
 }
 
 static bool is_trusted(const Transport *transport) {
@@ -216,6 +225,8 @@ static void end_input(void *self) {
 static void wake(void *self) {
     Transport *transport = self;
     transport->waiting = false;
+    if (transport->event_stream && !event_stream_has_begun(transport->event_stream))
+        transport->closing = true;
     if (transport->closing) {
         finish(transport);
         return;
@@ -238,6 +249,7 @@ static bool send_messages(void *self, const char *bytes, size_t size) {
     Transport *transport = self;
     if (transport->kind == TRANSPORT_LINES)
         return transport->socket.write(transport->socket.self, bytes, size);
+    if (transport->event_stream) return event_stream_send(transport, bytes, size);
     return (transport->kind == TRANSPORT_HTTP ? http_send : websocket_send)(transport, bytes, size);
 }
 
@@ -266,6 +278,10 @@ static unsigned patience_seconds(const Transport *transport) {
 
 static void pass_second(void *self, bool is_draining) {
     Transport *transport = self;
+    if (transport->event_stream && event_stream_is_over(transport->event_stream)) {
+        close_gently(transport, "its stream has ended");
+        return;
+    }
     // A pong cannot come before the ping has left, and the ping waits behind the rest.
     if (is_draining && transport->websocket) liveness_note_life(transport);
     if (is_draining && transport->http) http_note_draining(transport);

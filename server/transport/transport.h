@@ -1,5 +1,6 @@
 // A transport turns one connection's bytes into a session's messages, and back. Its first bytes say
-// whether it carries lines of JSON or HTTP, and HTTP may turn into WebSocket. It owns no socket.
+// whether it carries lines of JSON or HTTP, and HTTP may turn into WebSocket or server-sent events.
+// It owns no socket.
 //
 // It belongs to the loop. Only its session's `send` comes on other threads.
 #pragma once
@@ -29,12 +30,14 @@ extern const SocketHandler TRANSPORT_HANDLER;
 
 typedef struct Http Http;
 typedef struct WebSocket WebSocket;
+typedef struct EventStream EventStream;
 
 typedef enum TransportKind {
     TRANSPORT_UNKNOWN,
     TRANSPORT_LINES,
     TRANSPORT_HTTP,
-    TRANSPORT_WEBSOCKET
+    TRANSPORT_WEBSOCKET,
+    TRANSPORT_EVENT_STREAM, // It keeps its `http`, to answer with if the subscription fails.
 } TransportKind;
 
 typedef struct Liveness {
@@ -62,6 +65,7 @@ typedef struct Transport {
     atomic_size_t piece_bytes; // From server.keepalive, or zero. Whoever sends reads it.
     Http *http;
     WebSocket *websocket;
+    EventStream *event_stream;
 } Transport;
 
 void transport_open_session(Transport *transport, bool lasting);
@@ -94,6 +98,13 @@ void http_resume(Transport *transport);
 unsigned http_patience_seconds(const Transport *transport);
 void http_note_draining(Transport *transport);
 void http_free(Http *http);
+
+// Before its session is given stream.subscribe.
+void event_stream_start(Transport *transport);
+bool event_stream_send(Transport *transport, const char *bytes, size_t size);
+bool event_stream_has_begun(const EventStream *stream);
+bool event_stream_is_over(const EventStream *stream);
+void event_stream_free(EventStream *stream);
 
 void websocket_start(Transport *transport);
 size_t websocket_consume(Transport *transport, const char *bytes, size_t size);

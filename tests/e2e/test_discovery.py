@@ -34,6 +34,7 @@ CALLS = [
     ("query.run", {"query": "Health, ?Position", "order": [["Health", "desc"]]}),
     ("query.aggregate", {"query": "Health", "by": ["Position.x"], "values": {"n": ["count"]}}),
     ("query.explain", {"query": 'Name == "ann"'}), ("query.count", {"query": "Health"}),
+    ("query.csv", {"query": "Health"}),
     ("query.at", {"query": "Health", "index": 0}), ("query.single", {"query": "Health > 9", "optional": True}),
     ("stream.subscribe", {"query": {"select": ["Position"], "within": NEAR}, "events": ["hi"], "window": "auto"}),
     ("stream.subscribe", {"query": "Note", "resources": ["Health"], "format": "columns"}),

@@ -28,7 +28,7 @@ class Docs(unittest.TestCase):
                                "$(pkg-config --cflags worldd) $header; done; done"), "")
 
     def test_the_consoles_of_the_tutorial_and_the_pages_that_have_one(self):
-        for page in "tutorial", "queries", "rankings", "aggregates", "indexes", "procedures", "past":
+        for page in "tutorial", "queries", "rankings", "aggregates", "indexes", "procedures", "past", "http":
             daemon = self.enterContext(contextlib.closing(Daemon()))
             text = (ROOT / f"docs/{page}.md").read_text()
             for name, content in re.findall("^Save this as `([^`]*)`:\n\n```\\w+\n(.*?)```", text, re.S | re.M):

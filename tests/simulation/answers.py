@@ -6,6 +6,7 @@ from random import Random
 from driver import ALWAYS, NEVER, seen
 from generate_queries import Queries
 from model import World
+from model_csv import expect_csv, line_count
 from model_groups import expect_groups, groups
 from model_order import expect_sequence
 from model_queries import rows
@@ -55,6 +56,8 @@ def check_rows(chance: Random, call: Call, world: World, asked: Json, worded: Js
     expect_sequence(world, matches, asked, [row["entity"] for row in told])
     for row in told:
         assert row["data"] == matches[row["entity"]], (row, matches[row["entity"]])
+    if len(told) % 2 and line_count(told) < 200:
+        expect_csv(call("query.csv", **worded)["text"], told)
     assert call("query.count", query=worded["query"]) == {"count": len(matches)}
     if indexes is not None:
         check_explanation(call("query.explain", **worded), len(told), indexes)

@@ -80,7 +80,7 @@ def costly_request(chance: random.Random) -> tuple[str, Json]:
     return chance.choice([
         ("query.run", query), ("query.count", query), ("query.at", {**query, "index": 7}), ("query.explain", query),
         ("query.run", {**summed, **costly_order(chance)}), ("query.aggregate", {**summed, **costly_aggregate(chance)}),
-        ("stream.subscribe", query), ("stream.subscribe", query),
+        ("query.csv", query), ("stream.subscribe", query), ("stream.subscribe", query),
         ("stream.subscribe", {**summed, **costly_order(chance)}),
         ("stream.subscribe", {**summed, "aggregate": costly_aggregate(chance)}),
         *[("stream.unsubscribe", {"stream": chance.randint(1, 9)})] * 2])

@@ -1,6 +1,7 @@
 // The query and its table.
 
 import assert from "node:assert/strict";
+import { readFile } from "node:fs/promises";
 import { cells, enter, label, MARKUP, scenario, sortedCells, text, WORLD } from "./scenario.js";
 import { becomes, spawnGrid } from "./support.js";
 
@@ -34,6 +35,22 @@ scenario("a query is completed, checked in place, and shown live", async ({ daem
     ["barrel", "turretHealth 10"],
     ["turret", "shipHealth 5"],
   ]);
+});
+
+scenario("the table is downloaded as CSV, in its order", async ({ open }) => {
+  const page = await open();
+  await enter(page, "Query", "Name, Health");
+  await becomes(async () => (await cells(page)()).length, 3);
+  await page.getByRole("columnheader", { name: "Health" }).click();
+  const [download] = await Promise.all([
+    page.waitForEvent("download"),
+    page.getByRole("button", { name: "Download CSV" }).click(),
+  ]);
+  assert.match(download.suggestedFilename(), /^main-\d+\.csv$/);
+  assert.match(
+    await readFile(await download.path(), "utf8"),
+    /^\uFEFFentity,Name,Health\r\n\d+,turret,10\r\n\d+,rock,20\r\n\d+,ship,30\r\n$/,
+  );
 });
 
 scenario("the table shows some fields, alternatives and specs", async ({ daemon, open }) => {

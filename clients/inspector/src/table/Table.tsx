@@ -13,6 +13,7 @@ import { leafValue, type Row } from "../world/schema";
 import { liveIntervalMs, schema } from "../world/state";
 import { Cell } from "./Cell";
 import { entityWidth, groupsOf, noteSlots, type Column, type Group, type Slots } from "./columns";
+import { Download } from "./Download";
 import { Grid, Heading, ROW_PX, useScroll, type Sorting } from "./Grid";
 
 /** Rows read before and after the visible ones, so that scrolling finds them waiting. */
@@ -24,10 +25,11 @@ interface Page {
   rows: Row[];
 }
 
+const orderOf = (sort: string): string[][] | undefined =>
+  sort ? [[sort.replace(/^-/, ""), sort.startsWith("-") ? "desc" : "asc"]] : undefined;
+
 async function readPage(query: Query, sort: string, offset: number, limit: number): Promise<Page> {
-  const order = sort
-    ? [[sort.replace(/^-/, ""), sort.startsWith("-") ? "desc" : "asc"]]
-    : undefined;
+  const order = orderOf(sort);
   const [total, { rows }] = await Promise.all([
     countOf(query),
     call<{ rows: Row[] }>("query.run", { query, order, offset, limit }),
@@ -178,6 +180,7 @@ export function Table(): JSX.Element {
             Stop sorting by {sort.replace(/^-/, "")}
           </button>
         )}
+        <Download key={subject} params={{ query, order: orderOf(sort) }} />
         <Explanation />
       </footer>
     </section>

@@ -169,7 +169,7 @@ export async function callServer<Result>(method: string, params?: object): Promi
 }
 
 /** The reads that take `at`. */
-const OF_A_MOMENT = /^(query\.(run|count|single|aggregate)|entity\.get|resource\.list)$/;
+const OF_A_MOMENT = /^(query\.(run|count|single|aggregate|csv)|entity\.get|resource\.list)$/;
 
 /** Calls a method on the open world. What can be asked of the past is asked of the tick on show. */
 export async function call<Result>(method: string, params?: object): Promise<Result> {

@@ -1,0 +1,17 @@
+// The query string of GET /query or GET /stream, as the call that it stands for.
+#pragma once
+
+#include "protocol/codec/failure.h"
+
+typedef struct UrlCall {
+    bool is_stream;
+    bool is_csv;               // Set it to what the request accepts; `format` overrides that.
+    const char *last_event_id; // Empty unless it resumes.
+    Buffer token;              // Empty unless the URL has one.
+    Buffer request;            // In JSON-RPC.
+} UrlCall;
+
+// `text` is what follows the question mark. It checks only what the method cannot: the rest is
+// passed on as it is.
+wd_status url_call_read(UrlCall *call, const char *text, Failure *failure);
+void url_call_free(UrlCall *call);
