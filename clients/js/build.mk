@@ -11,12 +11,12 @@ TEST_PACKAGES += nodejs npm chromium
 OTHER_TESTS += test-js
 LINTS += lint-js
 
-.PHONY: demo-flock demo-three bench-js format-js
+.PHONY: demo-flock demo-three bench-js format-js js-methods
 
 $(JS_MODULES):
 	@echo "error: the npm packages of clients/js are missing; run \`make deps\`" >&2; exit 1
 
-test-js: $(WORLDD) $(JS_MODULES)
+test-js: $(WORLDD) $(WORLDCTL) $(JS_MODULES)
 	node --test clients/js/test/*.test.js
 
 lint-js: $(JS_MODULES)
@@ -26,6 +26,9 @@ lint-js: $(JS_MODULES)
 
 format-js: $(JS_MODULES)
 	$(PRETTIER) --write $(JS_FILES)
+
+js-methods: $(WORLDD) $(JS_MODULES)
+	RECORD=1 node --test clients/js/test/methods.test.js
 
 bench-js: $(WORLDD) $(JS_MODULES)
 	@node clients/js/bench/decode.js

@@ -11,9 +11,9 @@ function toCommonJs(source) {
   /** @type {string[]} */
   const exported = [];
   const body = source
-    .replace(/^(import|export) \{(.*)\} from "(.*)\.js";$/gm, (_, verb, names, path) => {
+    .replace(/^(import|export) \{(.*)\} from "(.*)";$/gm, (_, verb, names, path) => {
       if (verb === "export") exported.push(names.trim());
-      return `const {${names}} = require("${path}.cjs");`;
+      return `const {${names}} = require("${path.replace(/\.js$/, ".cjs")}");`;
     })
     .replace(/^export ((?:const|class|(?:async )?function) (\w+))/gm, (_, declaration, name) => {
       exported.push(name);
@@ -23,17 +23,20 @@ function toCommonJs(source) {
   return `"use strict"; ${body}\nmodule.exports = { ${exported.join(", ")} };\n`;
 }
 
-const output = new URL("commonjs/", import.meta.url);
-const convert = (/** @type {string} */ path) =>
-  writeFileSync(new URL(path.replace(/\.js$/, ".cjs"), output), toCommonJs(read(path)));
+/** @param {string} source */
+const toCommonTypes = (source) => source.replace(/(from "\..*)\.js"/g, '$1.cjs"');
 
-for (const folder of ["worldd/", "worldd/netcode/"]) {
+const output = new URL("commonjs/", import.meta.url);
+
+/** @param {string} path */
+function convert(path) {
+  const converted = (path.endsWith(".d.ts") ? toCommonTypes : toCommonJs)(read(path));
+  writeFileSync(new URL(path.replace(/\.([jt]s)$/, ".c$1"), output), converted);
+}
+
+for (const folder of ["worldd/", "worldd/netcode/", "worldd/react/", "types/"]) {
   mkdirSync(new URL(folder, output), { recursive: true });
   const names = readdirSync(new URL(folder, import.meta.url));
-  for (const name of names) if (name.endsWith(".js")) convert(folder + name);
+  for (const name of names) if (/\.[jt]s$/.test(name)) convert(folder + name);
 }
-convert("worldd.js");
-for (const name of ["worldd", "netcode"]) {
-  const types = read(`${name}.d.ts`).replace('from "./worldd.js"', 'from "./worldd.cjs"');
-  writeFileSync(new URL(`${name}.d.cts`, output), types);
-}
+for (const name of ["worldd.js", "worldd.d.ts", "netcode.d.ts", "react.d.ts"]) convert(name);

@@ -1,11 +1,24 @@
+import type { Known, TypedClient } from "./types/client.js";
+import type { MethodResults } from "./types/methods.js";
+import type { WorldTypes } from "./types/world.js";
+
+export type { Op } from "./types/calls.js";
+export type { TypedClient, TypedGroups, TypedMirror, TypedStream } from "./types/client.js";
+export type { RowData } from "./types/query.js";
+export type { Columns, Patch, WireFloat, WorldTypes } from "./types/world.js";
+
 /**
  * Connects to a daemon. Rejects if this first attempt fails; afterwards the connection mends itself
- * until `close`.
+ * until `close`. As `connect<World>()`, with the type that `worldctl types typescript` prints, its
+ * queries and calls are checked by the compiler.
  *
  * @param address `HOST:PORT`, or a `ws:`, `wss:`, `http:` or `https:` URL, whose path defaults to
  *   `/ws`. The default is `127.0.0.1:7373`, or for a daemon's own `/worldd.js`, that daemon.
  */
-export function connect(address?: string | URL, options?: ConnectOptions): Promise<Client>;
+export function connect<W extends WorldTypes = WorldTypes>(
+  address?: string | URL,
+  options?: ConnectOptions,
+): Promise<WorldTypes extends W ? Client : TypedClient<Known<W>>>;
 
 /**
  * A random secret for `JoinOptions.guest`, which the browser keeps, so that it is the same guest on
@@ -482,28 +495,18 @@ export interface Index {
   fields?: string[];
 }
 
-/** The results of the methods that most programs use. The others give `any`. */
-export interface Results {
+/** Without a `World`, the results of the methods that most programs use. The others give `any`. */
+export interface Results extends Pick<MethodResults, DescribedResult> {
   "auth.info": { role: string; entity?: number; world?: string; ttl?: number };
   "input.describe": { fields: Data | null };
-  "world.clock": { tick: number; rate: number; dt: number; elapsed_ms: number };
-  "world.step": { tick: number; errors?: { system: string; message: string }[] };
-  "entity.spawn": { entity: number };
-  "entity.get": { entity: number; components: Data };
-  "entity.history": { changes: Change[]; gaps?: Gap[]; next?: number };
-  "entity.despawn": { despawned: number };
-  "entity.resolve": { entity: number; handle: string; data?: Data };
-  "batch.spawn": { entities: number[] };
-  "batch.set": { count: number };
-  "batch.despawn": { despawned: number };
-  "query.register": { query: number };
-  "query.run": { tick: number; rows: Row[] };
-  "query.count": { count: number };
   "query.aggregate": { tick: number; groups: Group[] };
   "query.explain": Explanation;
-  "query.at": Row;
-  "query.single": Row | null;
-  "query.update": { count: number };
-  "procedure.call": { value: any };
   "procedure.list": { procedures: { name: string; args: Data }[] };
 }
+
+type DescribedResult =
+  | `world.${"clock" | "step"}`
+  | `entity.${"spawn" | "get" | "history" | "despawn" | "resolve"}`
+  | `batch.${"spawn" | "set" | "despawn"}`
+  | `query.${"register" | "run" | "count" | "at" | "single" | "update"}`
+  | "procedure.call";

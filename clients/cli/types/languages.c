@@ -4,6 +4,7 @@
 #include "clients/cli/command.h"
 
 const Language languages[] = {
+    {"typescript", write_typescript},
     {"python", write_python},
     {"lua", write_lua},
     {0},

@@ -13,5 +13,6 @@ typedef struct Language {
 
 extern const Language languages[]; // Ends with a zero item.
 
+Printer write_typescript;
 Printer write_python;
 Printer write_lua;

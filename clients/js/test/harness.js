@@ -1,7 +1,7 @@
 // Real daemons, a relay that can be cut, muted or slowed, and Chromium. Each is cleaned up when its
 // test ends.
 
-import { spawn } from "node:child_process";
+import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import net from "node:net";
@@ -10,6 +10,7 @@ import { delimiter, join } from "node:path";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
+import { promisify } from "node:util";
 import { WebSocket, WebSocketServer } from "ws";
 import { connect } from "../worldd.js";
 
@@ -76,6 +77,12 @@ export async function startDaemon(t, { components = [POSITION], tokens, flags = 
   const control = await openClient(t, match[1], { token: tokens?.[0].token });
   for (const definition of components) await control.call("component.define", definition);
   return { address: match[1], control, child, stop };
+}
+
+/** What `worldctl` prints. */
+export async function worldctl(address, ...args) {
+  const binary = process.env.WORLDCTL ?? join(ROOT, "build/worldctl");
+  return (await promisify(execFile)(binary, ["--server", address, ...args])).stdout;
 }
 
 /** Gives a function that writes to a socket as a link of that delay and speed would. */

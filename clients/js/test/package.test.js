@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import { execFile } from "node:child_process";
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { promisify } from "node:util";
-import { ROOT, startDaemon, temporaryFolder } from "./harness.js";
+import { ROOT, startDaemon, temporaryFolder, worldctl } from "./harness.js";
 
 const CLIENT = join(ROOT, "clients/js");
 
@@ -89,10 +89,23 @@ test("installed_elsewhere_it_has_types_and_runs_imported_required_or_bundled", a
        world.close();
      });`,
   );
-  await run(tsc, "--strict", "--skipDefaultLibCheck", "--module", "node16", "old.cts");
+  writeFileSync(join(cwd, "world.cts"), await worldctl(address, "types", "typescript"));
+  writeFileSync(
+    join(cwd, "typed.cts"),
+    `import { connect } from "worldd";
+     import { useQuery } from "worldd/react";
+     import type { World } from "./world.cjs";
+     // @ts-expect-error The world has no such component.
+     const misspelt = async () => useQuery(await connect<World>(), "Positon");
+     console.log(typeof useQuery);`,
+  );
+  await run(tsc, "--strict", "--skipDefaultLibCheck", "--module", "node16", "old.cts", "typed.cts");
   const flags = process.features.require_module ? ["--no-experimental-require-module"] : [];
   const old = await run(process.execPath, ...flags, "--require", "./bare.cjs", "old.cjs");
   assert.equal(old.stdout, "é雪\n1\n1 true é雪 []\n");
+  // All so far has run without React, which is not installed with the client.
+  symlinkSync(join(CLIENT, "node_modules/react"), join(cwd, "node_modules/react"));
+  assert.equal((await run(process.execPath, ...flags, "typed.cjs")).stdout, "function\n");
 
   const esbuild = join(ROOT, "clients/inspector/node_modules/.bin/esbuild");
   const bundle = [esbuild, "main.js", "--bundle", "--format=esm"];
