@@ -115,6 +115,11 @@ bool output_open(Session *session, Output *output, const char *path) {
     return true;
 }
 
+bool output_open_at_end(Session *session, Output *output, const char *path) {
+    *output = (Output){fopen(path, "ab"), path};
+    return output->file || fail_writing(session, output);
+}
+
 bool output_write(Session *session, Output *output, const void *bytes, size_t size) {
     return fwrite(bytes, 1, size, output->file) == size || fail_writing(session, output);
 }

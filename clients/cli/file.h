@@ -23,6 +23,8 @@ typedef struct Output {
 
 // Writes go to a draft beside `path`, which a signal that ends the program deletes.
 bool output_open(Session *session, Output *output, const char *path);
+// Adds to the file directly.
+bool output_open_at_end(Session *session, Output *output, const char *path);
 bool output_write(Session *session, Output *output, const void *bytes, size_t size);
 // If `is_complete`, syncs the draft and renames it to the path; otherwise deletes it.
 bool output_close(Session *session, Output *output, bool is_complete);

@@ -12,8 +12,13 @@ void terminal_start(void) {
     if (!equal(nl_langinfo(CODESET), "UTF-8")) setlocale(LC_CTYPE, "C.UTF-8");
 }
 
+static signed char known[3]; // Whether each standard file is a terminal: 1 for yes, -1 for no.
+
+void terminal_forget(void) {
+    memset(known, 0, sizeof known);
+}
+
 bool is_terminal(FILE *file) {
-    static signed char known[3]; // For the standard files: 1 for yes, -1 for no.
     int fd = fileno(file);
     if (fd < 0 || fd > STDERR_FILENO) return false;
     if (!known[fd]) {

@@ -12,6 +12,8 @@ void terminal_start(void);
 
 // Whether a person reads `file` on a terminal that understands escape sequences.
 bool is_terminal(FILE *file);
+// For when a standard file has been redirected.
+void terminal_forget(void);
 size_t terminal_columns(FILE *file);
 size_t terminal_lines(FILE *file);
 

@@ -1,5 +1,6 @@
 // The prompt that worldctl shows when it is given no command.
 #include "clients/cli/base/interrupt.h"
+#include "clients/cli/file.h"
 #include "clients/cli/prompt/words.h"
 
 #include <errno.h>
@@ -100,14 +101,38 @@ static unsigned char on_tab(EditLine *editor, wint_t key) {
     return outcome;
 }
 
+static void point_output_at(int fd) {
+    fflush(stdout);
+    dup2(fd, STDOUT_FILENO);
+    terminal_forget();
+}
+
+// A file is replaced only if the command succeeds.
+static void run_redirected(Session *session, Words words, const char *path, bool appends) {
+    const char *home = getenv("HOME");
+    if (home && starts_with(path, "~/")) path = pool_format(&session->pool, "%s%s", home, path + 1);
+    Output output;
+    if (!(appends ? output_open_at_end : output_open)(session, &output, path)) return;
+    int usual = dup(STDOUT_FILENO);
+    point_output_at(fileno(output.file));
+    Status status = command_run(session, words.items, words.count);
+    point_output_at(usual);
+    close(usual);
+    output_close(session, &output, status == SUCCESS);
+}
+
 // Returns false on `exit`.
 static bool run_line(Session *session, const char *line) {
     size_t pool_count = session->pool.count;
     Words words = words_split(&session->pool, *json_skip_space(line) == '#' ? "" : line);
     bool is_exit =
         words.count == 1 && (equal(words.items[0], "exit") || equal(words.items[0], "quit"));
+    bool appends = false;
+    const char *path = words_take_redirection(&words, &appends);
     if (words.open_quote)
         fail(session, BAD_USAGE, "the quote %c is not closed", words.open_quote);
+    else if (path)
+        run_redirected(session, words, path, appends);
     else if (words.count && !is_exit)
         command_run(session, words.items, words.count);
     pool_rewind(&session->pool, pool_count);

@@ -55,11 +55,41 @@ Words words_split(Pool *pool, const char *line) {
     Words words = {pool_zeroed(pool, strlen(line) / 2 + 2, sizeof(char *)), .ends_in_space = true};
     for (line += strspn(line, SPACE); *line; line += strspn(line, SPACE)) {
         Text *word = pool_text(pool);
+        if (*line == '>') words.arrow = words.count;
         line = read_word(&words, word, line);
         words.items[words.count++] = word->bytes;
         words.ends_in_space = *line;
     }
     return words;
+}
+
+static bool looks_like_a_file(const char *word) {
+    static const char *const endings[] = {".csv", ".tsv", ".txt", ".json", ".jsonl", ".geojson"};
+    const char *ending = strrchr(word, '.');
+    for (size_t i = 0; ending && i < COUNT_OF(endings); i++)
+        if (equal(ending, endings[i])) return !strchr("@$", *word);
+    return strchr(word, '/') && !strchr(word, '"');
+}
+
+const char *words_take_redirection(Words *words, bool *appends) {
+    size_t arrow = words->arrow;
+    if (!arrow) return NULL;
+    *appends = words->items[arrow][1] == '>';
+    const char *path = words->items[arrow] + 1 + *appends;
+    if (words->count != arrow + (*path ? 1 : 2) || *path == '=') return NULL;
+    if (!*path) path = words->items[arrow + 1];
+    // After a word of a query, the sign compares.
+    Words before = {words->items, arrow};
+    bool may_compare = !*appends && is_in_query(&before);
+    before.count--;
+    may_compare =
+        may_compare && is_in_query(&before) && !starts_with(words->items[arrow - 1], "--");
+    if (may_compare && !looks_like_a_file(path)) return NULL;
+    words->count = arrow;
+    if (*path != '"' || !json_is_value(path)) return path;
+    char *unquoted = (char *)path + 1; // In a query, a word keeps its double quotes.
+    unquoted[strlen(unquoted) - 1] = '\0';
+    return unquoted;
 }
 
 void word_write(Text *out, const char *text, char open_quote) {

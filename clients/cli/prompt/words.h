@@ -8,11 +8,15 @@ typedef struct Words {
     size_t count;
     char open_quote;    // If the line ends inside a quote.
     bool ends_in_space; // So a new word is about to start.
+    size_t arrow;       // The place of the last word that starts with a bare `>`, or zero.
 } Words;
 
 // As a shell would, with two differences that let JSON and queries be typed as they are: what
 // stands in brackets is kept whole, and double quotes in a query stay.
 Words words_split(Pool *pool, const char *line);
+
+// Takes `> FILE` or `>> FILE` off the end, and returns the file; or NULL, also for a comparison.
+const char *words_take_redirection(Words *words, bool *appends);
 
 // Writes more of a word, quoted so that words_split and a shell both read it back as text.
 void word_write(Text *out, const char *text, char open_quote);
