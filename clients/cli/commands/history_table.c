@@ -172,7 +172,7 @@ bool history_table_print(HistoryTable *self, const cJSON *changes, size_t count,
     if (self->is_csv)
         (self->has_begun ? table_print_csv_lines : table_print_csv)(table);
     else if (count || !self->has_begun)
-        table_print(table);
+        table_print_fitted(table);
     self->has_begun = true;
     return true;
 }

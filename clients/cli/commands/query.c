@@ -1,5 +1,6 @@
 // query and count.
 #include "clients/cli/command.h"
+#include "clients/cli/query/export.h"
 #include "clients/cli/query/grouping.h"
 #include "clients/cli/query/ranking.h"
 #include "clients/cli/query/rows.h"
@@ -11,7 +12,7 @@ static void print_table(Session *session, const Table *table, const cJSON *resul
         table_print_csv(table);
         return;
     }
-    if (count || !is_terminal(stdout)) table_print(table);
+    if (count || !is_terminal(stdout)) table_print_fitted(table);
     if (!is_terminal(stdout)) return;
     print_format(stdout, DIM, "%s at tick %ju", count_text(&session->pool, count, total, noun),
                  (uintmax_t)json_get_whole(result, "tick"));
@@ -22,8 +23,26 @@ static void show_rows(Session *session, const cJSON *result) {
     const cJSON *rows = json_get(result, "rows");
     size_t count = (size_t)cJSON_GetArraySize(rows);
     Table *table = table_create(&session->pool, NULL);
-    rows_fill(&session->pool, table, rows, !option(session, "csv"));
+    rows_fill(&session->pool, table, rows);
     print_table(session, table, result, count, count, "row");
+}
+
+static bool export_rows(Session *session, const char *query, const char *params) {
+    Pool *pool = &session->pool;
+    const cJSON *rows = json_get(request(session, "query.run", params), "rows");
+    if (!rows) return false;
+    if (option(session, "geojson")) return export_geojson(session, rows);
+    if (option(session, "jsonl")) {
+        export_json_lines(pool, rows);
+        return true;
+    }
+    Schema schema;
+    Table *table = table_create(pool, NULL);
+    if (!schema_fetch(session, &schema)) return false;
+    if (!rows_fill_flat(pool, table, rows, &schema, pool_parse(pool, query)))
+        return fail(session, FAILURE, "the joins multiply to too many lines; --jsonl nests them");
+    table_print_csv(table);
+    return true;
 }
 
 static bool query_groups(Session *session, Text *params) {
@@ -44,6 +63,12 @@ static bool query_groups(Session *session, Text *params) {
         text_add(json, "}");
         return show_result(session, json->bytes, NULL);
     }
+    if (option(session, "jsonl")) {
+        Text *lines = pool_text(pool);
+        grouping_write_lines(&grouping, lines, groups, count);
+        print_json(stdout, lines->bytes);
+        return true;
+    }
     Table *table = table_create(pool, NULL);
     grouping_fill(&grouping, table, groups, count, !option(session, "csv"));
     print_table(session, table, result, count, total, "group");
@@ -51,9 +76,15 @@ static bool query_groups(Session *session, Text *params) {
 }
 
 bool run_query(Session *session) {
-    if (session->json && option(session, "csv"))
-        return fail(session, BAD_USAGE, "choose one of --json and --csv");
+    int formats =
+        !!option(session, "csv") + !!option(session, "jsonl") + !!option(session, "geojson");
+    if (formats + session->json > 1)
+        return fail(session, BAD_USAGE, "choose one of --json, --csv, --jsonl and --geojson");
     bool has_groups = grouping_is_given(session);
+    if (option(session, "geojson") && has_groups)
+        return fail(session, BAD_USAGE, "--geojson writes rows, and groups have no place");
+    if (option(session, "geometry") && !option(session, "geojson"))
+        return fail(session, BAD_USAGE, "--geometry goes with --geojson");
     const char *query =
         query_json(session, query_from_arguments(session, 0, has_groups ? "{}" : "*"));
     if (!query) return false;
@@ -62,6 +93,7 @@ bool run_query(Session *session) {
     if (has_groups) return query_groups(session, params);
     if (!ranking_write(session, params)) return false;
     text_add(params, "}");
+    if (formats) return export_rows(session, query, params->bytes);
     return request_and_show(session, "query.run", params->bytes, show_rows);
 }
 

@@ -102,7 +102,7 @@ static BoardView view_ranking(Board *board, const wd_stream *stream, size_t most
         leavers++;
     }
     Table *table = create_marked_table(pool, "rank");
-    const size_t *lines = rows_fill(pool, table, list, true);
+    const size_t *lines = rows_fill(pool, table, list);
     for (size_t i = 0; i < leavers; i++) table_set(table, lines[shown + i], MARK_COLUMN, RED, "-");
     while (shown && lines[shown - 1] >= most_lines) shown--; // A join takes more lines.
     for (size_t i = 0; i < shown; i++) {

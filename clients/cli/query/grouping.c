@@ -207,6 +207,18 @@ void grouping_fill(const Grouping *grouping, Table *table, const wd_stream_group
     }
 }
 
+void grouping_write_lines(const Grouping *grouping, Text *out, const wd_stream_group *groups,
+                          size_t count) {
+    for (size_t line = 0; line < count; line++) {
+        text_add(out, "{");
+        for (size_t i = 0; i < grouping->column_count; i++) {
+            json_write_key(out, grouping->columns[i].name);
+            json_write(out, cell_of(grouping, &groups[line], i));
+        }
+        text_add(out, "}\n");
+    }
+}
+
 wd_stream_group *groups_list(Pool *pool, const cJSON *list, size_t *count) {
     wd_stream_group *groups = pool_zeroed(pool, (size_t)cJSON_GetArraySize(list), sizeof *groups);
     const cJSON *group;

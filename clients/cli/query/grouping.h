@@ -42,6 +42,10 @@ size_t grouping_rank(const Grouping *grouping, wd_stream_group *groups, size_t c
 void grouping_fill(const Grouping *grouping, Table *table, const wd_stream_group *groups,
                    size_t count, bool is_for_people);
 
+// Writes an object on a line for each group, with the columns' names as keys.
+void grouping_write_lines(const Grouping *grouping, Text *out, const wd_stream_group *groups,
+                          size_t count);
+
 // From a list of {key, values}, and back.
 wd_stream_group *groups_list(Pool *pool, const cJSON *list, size_t *count);
 void groups_write(Text *out, const wd_stream_group *groups, size_t count);
