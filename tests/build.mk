@@ -57,6 +57,12 @@ $(BUILD)/fuzz_%: $(BUILD)/obj/tests/fuzz/fuzz_%.o $(call objects,tests/fuzz/stag
 		$(LUA_OBJECTS) $(call objects,$(wildcard server/jwt/*.c))
 	$(CC) $(LDFLAGS) -fsanitize=fuzzer $^ $(LUA_LIBS) -lcjose $(TRANSPORT_LIBS) $(PROTOCOL_LIBS) -o $@
 
+# worldctl's JSON helpers have the same names as the daemon's, so this one stands apart.
+$(BUILD)/fuzz_import: $(call objects,tests/fuzz/fuzz_import.c clients/c/text.c clients/c/json.c \
+		$(addprefix clients/cli/import/,csv.c names.c number.c reader.c reader_json.c scan.c) \
+		clients/cli/base/pool.c clients/cli/base/terminal.c)
+	$(CC) $(LDFLAGS) -fsanitize=fuzzer $^ -lcjson -lm -o $@
+
 .PHONY: fuzz
 fuzz:
 	$(MAKE) $(FUZZERS:%=run-fuzzer-%) BUILD=$(BUILD)/fuzz CC=clang CXX=clang++ WEB_FILES= \

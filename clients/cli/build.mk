@@ -5,7 +5,7 @@ CLI_OBJECTS := $(call objects,$(wildcard clients/cli/*.c clients/cli/*/*.c) \
 override CPPFLAGS += -DWORLDCTL_VERSION='"$(VERSION)"'
 
 $(BUILD)/worldctl: $(CLI_OBJECTS) $(BUILD)/libworldd-client.a
-	$(CC) $(LDFLAGS) $^ -lcjson -ledit -lcrypto -o $@
+	$(CC) $(LDFLAGS) $^ -lcjson -ledit -lcrypto -lm -o $@
 
 $(BUILD)/obj/clients/cli/types/lua.o: clients/cli/types/interface.lua
 $(BUILD)/obj/clients/cli/types/lua.o: override CFLAGS += -fno-lto # It would lose the embedded file.

@@ -1,9 +1,7 @@
-// Finds the header among the first rows, and decides which column goes to which field.
+// Decides which column goes to which field.
 #include "clients/cli/import/import.h"
 
 #include <wctype.h>
-
-enum { MAX_ROWS_ABOVE_HEADER = 50 };
 
 // The next letter or digit in lower case, or 0 at the end.
 static uint32_t next_letter(const char **text) {
@@ -17,8 +15,7 @@ static uint32_t next_letter(const char **text) {
     return 0;
 }
 
-// "Max HP", "max_hp" and "maxHp" are one name.
-static bool same_name(const char *a, const char *b) {
+bool same_name(const char *a, const char *b) {
     for (size_t count = 0;; count++) {
         uint32_t letter = next_letter(&a);
         if (letter != next_letter(&b)) return false;
@@ -32,31 +29,31 @@ static bool is_named(const Field *field, const char *name, int strictness) {
     return field->name && same_name(field->name, name);
 }
 
-// The fields that a name can mean: by path as written, by path in any case, or by a field's own
-// name. Returns how many, and the first two.
-static size_t match_fields(const Schema *schema, const char *name, const Field *found[2]) {
+size_t match_fields(const Schema *schema, const char *heading, const Field *found[2]) {
     size_t count = 0;
     for (int strictness = 0; strictness < 3 && !count; strictness++)
         for (size_t i = 0; i < schema->count; i++)
-            if (is_named(&schema->fields[i], name, strictness) && count++ < 2)
+            if (is_named(&schema->fields[i], heading, strictness) && count++ < 2)
                 found[count - 1] = &schema->fields[i];
     return count;
 }
 
-// The column that a --map, --key or --ignore names; NULL for any other option.
-static const char *column_of_option(Session *session, const GivenOption *given) {
-    if (equal(given->name, "key") || equal(given->name, "ignore")) return given->value;
-    const char *sign = equal(given->name, "map") ? strrchr(given->value, '=') : NULL;
-    return sign ? pool_format(&session->pool, "%.*s", (int)(sign - given->value), given->value)
-                : NULL;
+const char *column_of_option(Session *session, const GivenOption *given) {
+    const char *name = given->name, *sign = strrchr(given->value, '=');
+    if (equal(name, "key") || equal(name, "ignore") || (equal(name, "link") && !sign))
+        return given->value;
+    bool has_column =
+        equal(name, "map") || equal(name, "link") || equal(name, "type") || equal(name, "missing");
+    if (!has_column || !sign) return NULL;
+    return pool_format(&session->pool, "%.*s", (int)(sign - given->value), given->value);
 }
 
-// The columns of the current row with this heading. Returns how many, and the last.
-static size_t match_columns(const Csv *csv, const char *name, size_t *column) {
+// The columns with this heading. Returns how many, and the last.
+static size_t match_columns(const Reader *reader, const char *name, size_t *column) {
     size_t count = 0;
     for (int is_loose = 0; is_loose < 2 && !count; is_loose++) {
-        for (size_t i = 0; i < csv->count; i++) {
-            if (!(is_loose ? same_name : equal)(cell_unguarded(csv_cell(csv, i)), name)) continue;
+        for (size_t i = 0; i < reader->column_count; i++) {
+            if (!(is_loose ? same_name : equal)(reader->columns[i].heading, name)) continue;
             *column = i;
             count++;
         }
@@ -64,85 +61,67 @@ static size_t match_columns(const Csv *csv, const char *name, size_t *column) {
     return count;
 }
 
-// How many of the current row's cells are headings that the options or the world know.
-static size_t header_score(Import *import) {
-    Session *session = import->session;
-    size_t score = 0, column;
-    for (size_t i = 0; i < session->option_count; i++) {
-        const char *name = column_of_option(session, &session->options[i]);
-        if (name && match_columns(&import->csv, name, &column)) score++;
-    }
-    const Field *found[2];
-    for (size_t i = 0; i < import->csv.used_count && !option(session, "map"); i++)
-        if (match_fields(&import->schema, csv_cell(&import->csv, i), found)) score++;
-    return score;
+static bool has_headings(const Session *session) {
+    return !option(session, "no-header") || option(session, "columns");
 }
 
-// Reads the header: the first of the rows that know most headings. If none knows any, it is the
-// first of those with most cells. Without a header, it is the first row of data.
-static bool read_header(Import *import, Csv *before) {
-    Csv *csv = &import->csv;
-    bool has_header = !option(import->session, "no-header");
-    size_t best_score = 0, best_width = 0;
-    for (size_t rows = 0; rows <= MAX_ROWS_ABOVE_HEADER; rows++) {
-        Csv place = {csv->at, csv->separator, csv->next_line};
-        if (!csv_next(csv)) break;
-        if (csv_is_remark(csv)) continue;
-        size_t score = has_header ? header_score(import) : 0;
-        if (score > best_score || (!best_score && csv->used_count > best_width)) {
-            best_score = score;
-            best_width = csv->used_count;
-            *before = place;
-        }
-        if (!has_header) break;
-    }
-    if (!best_width) return fail(import->session, FAILURE, "%s has no rows", import->file);
-    csv->at = before->at;
-    csv->next_line = before->next_line;
-    csv_next(csv);
-    import->width = has_header ? csv->used_count : csv->count;
-    return !csv->problem || fail(import->session, FAILURE, "%s, line %zu: %s", import->file,
-                                 csv->line, csv->problem);
-}
-
-// By its heading, or else by its number.
-static bool find_column(Import *import, const char *name, size_t *column) {
+bool column_find(Import *import, const char *name, size_t *column) {
     Session *session = import->session;
-    bool has_header = !option(session, "no-header");
-    size_t count = has_header ? match_columns(&import->csv, name, column) : 0;
+    const Reader *reader = &import->reader;
+    size_t count = match_columns(reader, name, column);
     if (count == 1) return true;
     if (count)
         return fail(session, FAILURE, "%s has %zu columns \"%s\"; give the number of one",
                     import->file, count, name);
     *column = is_digits(name) ? strtoull(name, NULL, 10) - 1 : NO_COLUMN;
-    if (*column < import->width) return true;
-    if (!has_header)
+    if (*column < reader->column_count) return true;
+    if (!has_headings(session))
         return fail(session, FAILURE, "%s has no column \"%s\"; its columns are 1 to %zu",
-                    import->file, name, import->width);
+                    import->file, name, reader->column_count);
     Text *headings = pool_text(&session->pool);
-    for (size_t i = 0; i < import->width && i < 20; i++)
-        text_format(headings, "%s\"%.40s\"", i ? ", " : "", csv_cell(&import->csv, i));
-    return fail(session, FAILURE, "%s has no column \"%s\"; line %zu has %s", import->file, name,
-                import->csv.line, headings->bytes);
+    for (size_t i = 0; i < reader->column_count && i < 20; i++)
+        text_format(headings, "%s\"%.40s\"", i ? ", " : "", reader->columns[i].heading);
+    const char *source = reader_is_csv(reader) && !option(session, "columns")
+                             ? pool_format(&session->pool, "line %zu", reader->start_line - 1)
+                             : "it";
+    return fail(session, FAILURE, "%s has no column \"%s\"; %s has %s", import->file, name, source,
+                headings->size ? headings->bytes : "none");
 }
 
-// `complaint` says what to do if `name` is no field.
-static bool bind(Import *import, size_t column, const char *name, const char *complaint) {
+static Binding *add_binding(Import *import, size_t column) {
+    Pool *pool = &import->session->pool;
+    const char *heading = import->reader.columns[column].heading;
+    Binding *binding = &import->bindings[import->binding_count++];
+    binding->column = column;
+    binding->heading =
+        *heading ? pool_format(pool, "\"%s\"", heading) : pool_format(pool, "%zu", column + 1);
+    return binding;
+}
+
+// `advice` says what to do if `name` is no field.
+static bool bind(Import *import, size_t column, const char *name, const char *advice) {
     Session *session = import->session;
-    const char *heading =
-        option(session, "no-header") || !*csv_cell(&import->csv, column)
-            ? pool_format(&session->pool, "%zu", column + 1)
-            : pool_format(&session->pool, "\"%s\"", csv_cell(&import->csv, column));
+    Binding *binding = add_binding(import, column);
     const Field *found[2];
     size_t count = match_fields(&import->schema, name, found);
     if (!count)
         return fail(session, FAILURE, "%s, column %s: no field \"%s\" in world \"%s\"; %s",
-                    import->file, heading, name, world_name(session), complaint);
+                    import->file, binding->heading, name, world_name(session), advice);
     if (count > 1)
         return fail(session, FAILURE, "%s, column %s: \"%s\" could be %s or %s; choose with --map",
-                    import->file, heading, name, found[0]->path, found[1]->path);
-    import->bindings[import->binding_count++] = (Binding){column, heading, *found[0]};
+                    import->file, binding->heading, name, found[0]->path, found[1]->path);
+    binding->field = *found[0];
     return true;
+}
+
+static bool bind_link(Import *import, size_t column, const char *relation) {
+    Session *session = import->session;
+    Binding *binding = add_binding(import, column);
+    binding->field = schema_find(session, &import->schema, relation);
+    binding->is_new = !*binding->field.type && !binding->field.name;
+    if (binding->is_new) binding->field.type = "entity";
+    return field_is(&binding->field, "entity") || field_is(&binding->field, "entities") ||
+           fail(session, FAILURE, "--link: %s is not a relation", relation);
 }
 
 static bool bind_options(Import *import, bool *is_taken) {
@@ -153,53 +132,139 @@ static bool bind_options(Import *import, bool *is_taken) {
         size_t column;
         if (!name && equal(given->name, "map"))
             return fail(session, BAD_USAGE, "--map takes COLUMN=FIELD, not \"%s\"", given->value);
-        if (!name) continue;
-        if (!find_column(import, name, &column)) return false;
+        if (!name || equal(given->name, "type") || equal(given->name, "missing")) continue;
+        if (!column_find(import, name, &column)) return false;
         is_taken[column] = true;
         if (equal(given->name, "ignore")) continue;
-        const char *field = equal(given->name, "key") ? "Name" : given->value + strlen(name) + 1;
-        if (!bind(import, column, field, "define it first")) return false;
+        const char *target = given->value[strlen(name)] ? given->value + strlen(name) + 1 : NULL;
+        if (equal(given->name, "link")
+                ? !bind_link(import, column, target ? target : define_name(import, column))
+                : !bind(import, column, target ? target : "Name", "define it first"))
+            return false;
+    }
+    return true;
+}
+
+static bool is_bound(const Import *import, const char *path) {
+    for (size_t i = 0; i < import->binding_count; i++)
+        if (equal(import->bindings[i].field.path, path)) return true;
+    return false;
+}
+
+// To a field of the component of --define, which an earlier import may have defined.
+static bool bind_defined(Import *import, size_t column, const char *component) {
+    Session *session = import->session;
+    Pool *pool = &session->pool;
+    const char *first = pool_format(pool, "%s.%s", component, define_name(import, column));
+    const char *path = first;
+    for (size_t number = 2; is_bound(import, path); number++)
+        path = pool_format(pool, "%s_%zu", first, number);
+    if (*schema_find(session, &import->schema, component).type)
+        return bind(import, column, path,
+                    "the component is defined already, so add the field or --ignore the column");
+    Binding *binding = add_binding(import, column);
+    binding->field = (Field){component, path + strlen(component) + 1, path, ""};
+    binding->is_new = true;
+    return true;
+}
+
+static bool starts_with_an_id(Import *import, size_t column) {
+    Cell cell = {0};
+    while (!cell.kind && reader_next(&import->reader)) cell = cell_read(import, column);
+    bool is_id = !cell.kind || is_digits(cell.text);
+    reader_rewind(&import->reader);
+    return is_id;
+}
+
+// Where headings need not name fields, "Entity" may well mean something else.
+static void find_id_column(Import *import, bool *is_taken) {
+    Session *session = import->session;
+    bool is_strict = option(session, "map") || option(session, "define");
+    for (size_t column = 0; column < import->reader.column_count; column++) {
+        const char *heading = import->reader.columns[column].heading;
+        if (is_strict ? !equal(heading, "entity") || !starts_with_an_id(import, column)
+                      : !same_name(heading, "entity"))
+            continue;
+        import->links_by_id = true;
+        for (size_t i = 0; i < import->binding_count; i++)
+            if (import->bindings[i].column == column &&
+                equal(import->bindings[i].field.path, "Name"))
+                import->links_by_id = false;
+        if (!is_taken[column]) import->id_column = column;
+        is_taken[column] = true;
+        return;
+    }
+}
+
+// The way for a column that no option names.
+static bool bind_by_heading(Import *import, size_t number) {
+    Session *session = import->session;
+    const Column *column = &import->reader.columns[number];
+    const char *defined = option(session, "define");
+    const Field *found[2];
+    if (column->is_blank && column->has_members) return true;
+    if (!*column->heading && option(session, "columns")) return true;
+    if (defined) return bind_defined(import, number, defined);
+    if (option(session, "map") || !has_headings(session)) return true;
+    if (column->is_blank && !match_fields(&import->schema, column->heading, found)) return true;
+    if (!*column->heading)
+        return fail(session, FAILURE,
+                    "%s, line %zu: column %zu has no heading; name it, or leave it out with "
+                    "--ignore %zu",
+                    import->file, import->reader.start_line - 1, number + 1, number + 1);
+    bool is_shape = !reader_is_csv(&import->reader) && equal(column->heading, "geometry");
+    return bind(import, number, column->heading,
+                is_shape ? "a geometry that is not a Point goes to a json field, so use --define, "
+                           "--map or --ignore"
+                         : "define it, or use --define, --map or --ignore");
+}
+
+static bool read_missing(Import *import, const GivenOption *given) {
+    static const char *const ways[] = {"default", "nan", "omit", "reject"};
+    Session *session = import->session;
+    const char *name = column_of_option(session, given);
+    size_t column = NO_COLUMN, way = 0;
+    if (name && !column_find(import, name, &column)) return false;
+    while (way < COUNT_OF(ways) &&
+           !same_name(ways[way], given->value + (name ? strlen(name) + 1 : 0)))
+        way++;
+    if (way == COUNT_OF(ways))
+        return fail(session, BAD_USAGE, "--missing takes default, nan, omit or reject, not \"%s\"",
+                    given->value);
+    for (size_t i = 0; i < import->binding_count; i++)
+        if (!name || import->bindings[i].column == column)
+            import->bindings[i].missing = (Missing)way;
+    return true;
+}
+
+static bool read_choices(Import *import) {
+    Session *session = import->session;
+    const char *by = option(session, "link-by");
+    if (by && !equal(by, "id") && !equal(by, "name"))
+        return fail(session, BAD_USAGE, "--link-by takes name or id");
+    if (by) import->links_by_id = equal(by, "id");
+    for (int names_column = 0; names_column < 2; names_column++) {
+        for (size_t i = 0; i < session->option_count; i++) {
+            const GivenOption *given = &session->options[i];
+            if (equal(given->name, "missing") && (bool)strchr(given->value, '=') == names_column &&
+                !read_missing(import, given))
+                return false;
+        }
     }
     return true;
 }
 
 bool columns_bind(Import *import) {
     Session *session = import->session;
-    Csv *csv = &import->csv, before = {0};
-    size_t first_line = csv->next_line;
-    if (!read_header(import, &before)) return false;
-    bool *is_taken = pool_zeroed(&session->pool, csv->count, sizeof *is_taken);
+    size_t count = import->reader.column_count;
+    bool *is_taken = pool_zeroed(&session->pool, count, sizeof *is_taken);
     import->bindings =
-        pool_zeroed(&session->pool, csv->count + session->option_count, sizeof *import->bindings);
+        pool_zeroed(&session->pool, count + session->option_count, sizeof *import->bindings);
     if (!bind_options(import, is_taken)) return false;
-
-    if (option(session, "no-header")) {
-        csv->at = before.at;
-        csv->next_line = before.next_line;
-        return import->binding_count ||
-               fail(session, BAD_USAGE, "--no-header needs --map or --key");
-    }
-    for (size_t column = 0; column < import->width && !option(session, "map"); column++) {
-        const char *heading = csv_cell(csv, column);
-        if (is_taken[column]) continue;
-        if (same_name(heading, "entity"))
-            import->id_column = column;
-        else if (!*heading)
-            return fail(session, FAILURE,
-                        "%s, line %zu: column %zu has no heading; name it, or "
-                        "leave it out with --ignore %zu",
-                        import->file, csv->line, column + 1, column + 1);
-        else if (!bind(import, column, heading, "define it, or use --map or --ignore"))
-            return false;
-    }
-    if (!header_score(import) && import->id_column == NO_COLUMN)
-        return fail(session, FAILURE,
-                    "%s: with only numbers for columns, a header cannot be told from data; "
-                    "give --no-header, and --skip 1 if there is one",
-                    import->file);
-    if (csv->line > first_line) {
-        print_format(stderr, DIM, "%s: the header is on line %zu", import->file, csv->line);
-        fputc('\n', stderr);
-    }
-    return true;
+    find_id_column(import, is_taken);
+    for (size_t column = 0; column < count; column++)
+        if (!is_taken[column] && !bind_by_heading(import, column)) return false;
+    if (!import->binding_count && !has_headings(session))
+        return fail(session, BAD_USAGE, "--no-header needs --map, --key, --columns or --define");
+    return read_choices(import);
 }

@@ -4,6 +4,8 @@
 
 #define NO_BREAK_SPACE "\xC2\xA0"
 
+const char csv_open_quote[] = "a quote is opened and never closed";
+
 static size_t space_size(const Csv *csv, const char *at) {
     if (*at == ' ' || *at == '\t') return *at != csv->separator;
     return starts_with(at, NO_BREAK_SPACE) ? strlen(NO_BREAK_SPACE) : 0;
@@ -27,18 +29,20 @@ static void read_plain(Csv *csv) {
     text_append(&csv->texts, start, (size_t)(end - start));
 }
 
-// A line end inside becomes LF, whichever system saved the file.
 static void read_quoted(Csv *csv) {
     for (csv->at++;;) {
         size_t size = strcspn(csv->at, "\"\r\n");
         text_append(&csv->texts, csv->at, size);
         csv->at += size;
         if (!*csv->at) {
-            csv->problem = "a quote is opened and never closed";
+            csv->problem = csv_open_quote;
             return;
         }
         if (*csv->at != '"') {
-            text_add(&csv->texts, "\n");
+            if (csv->keeps_line_ends)
+                text_append(&csv->texts, csv->at, line_end_size(csv->at));
+            else
+                text_add(&csv->texts, "\n");
             csv->at += line_end_size(csv->at);
             csv->next_line++;
         } else if (csv->at[1] == '"') {
@@ -59,17 +63,22 @@ static void read_row(Csv *csv) {
     csv->line = csv->next_line++;
     csv->count = csv->used_count = 0;
     csv->problem = NULL;
+    csv->has_plain_cell = false;
+    csv->source.start = csv->at;
     text_resize(&csv->texts, 0);
     for (;; csv->at++) {
         size_t start = csv->texts.size;
-        ARRAY_PUSH(csv->offsets, csv->count, start);
         skip_space(csv);
-        (*csv->at == '"' ? read_quoted : read_plain)(csv);
+        bool is_quoted = *csv->at == '"';
+        ARRAY_PUSH(csv->cells, csv->count, (CsvCell){start, is_quoted});
+        (is_quoted ? read_quoted : read_plain)(csv);
         if (csv->texts.size > start) csv->used_count = csv->count;
+        if (csv->texts.size > start && !is_quoted) csv->has_plain_cell = true;
         text_append(&csv->texts, "", 1);
         if (*csv->at != csv->separator) break;
     }
     csv->at += line_end_size(csv->at);
+    csv->source.size = (size_t)(csv->at - csv->source.start);
 }
 
 bool csv_next(Csv *csv) {
@@ -81,7 +90,7 @@ bool csv_next(Csv *csv) {
 }
 
 const char *csv_cell(const Csv *csv, size_t column) {
-    return column < csv->count ? csv->texts.bytes + csv->offsets[column] : "";
+    return column < csv->count ? csv->texts.bytes + csv->cells[column].offset : "";
 }
 
 bool csv_is_remark(const Csv *csv) {
@@ -90,8 +99,8 @@ bool csv_is_remark(const Csv *csv) {
 
 void csv_free(Csv *csv) {
     text_free(&csv->texts);
-    free(csv->offsets);
-    csv->offsets = NULL;
+    free(csv->cells);
+    csv->cells = NULL;
 }
 
 // How many of the first rows are split into the same number of cells, more than one.
@@ -110,6 +119,7 @@ static size_t evenness(const char *text, char separator) {
 }
 
 char csv_detect_separator(const char *text) {
+    if (starts_with(text, "entity,")) return ','; // As `query --csv` starts.
     // In a tie the comma loses, since it also stands in numbers and prose.
     char chosen = ',';
     size_t best = 0;

@@ -3,20 +3,31 @@
 
 #include "clients/cli/base/pool.h"
 
+typedef struct CsvCell {
+    size_t offset; // In `texts`.
+    bool is_quoted;
+} CsvCell;
+
 // Start one with `at`, `separator` and `next_line`, and free it with csv_free.
 typedef struct Csv {
     const char *at;
     char separator;
     size_t next_line;
+    bool keeps_line_ends; // Otherwise one in a cell becomes LF, whichever system saved the file.
 
     // The row that was read last:
     size_t line;
+    Span source;         // With its line end.
     const char *problem; // NULL, or why the row is broken.
     size_t count;        // Of its cells.
     size_t used_count;   // The same, without the empty ones at its end.
     Text texts;
-    size_t *offsets;
+    CsvCell *cells;
+    bool has_plain_cell; // One without quotes that is not empty.
 } Csv;
+
+// The problem of a row that has swallowed the rest of the file.
+extern const char csv_open_quote[];
 
 // Reads the next row that holds anything. False at the end.
 bool csv_next(Csv *csv);

@@ -1,7 +1,11 @@
 #include "clients/cli/import/number.h"
 
 #include "clients/cli/base/terminal.h"
+#include "clients/cli/import/names.h"
+#include "clients/cli/import/scan.h"
 
+#include <float.h>
+#include <math.h>
 #include <strings.h>
 
 #define DIGITS "0123456789"
@@ -90,4 +94,47 @@ const char *number_read_special(const char *cell) {
     const char *word = cell + (*cell == '-' || *cell == '+');
     if (strcasecmp(word, "inf") != 0 && strcasecmp(word, "infinity") != 0) return NULL;
     return *cell == '-' ? "\"-Infinity\"" : "\"Infinity\"";
+}
+
+bool number_survives_double(const char *json) {
+    const char *digits = json + (*json == '-');
+    size_t count = strspn(digits, DIGITS);
+    double value = strtod(digits, NULL);
+    if (isinf(value)) return false;
+    if (count <= DBL_DIG || (digits[count] && strchr(".eE", digits[count]))) return true;
+    // Either the double is this very number, or this is how a double is printed: with its first
+    // digits, and zeros for the rest.
+    char exact[MAX_NUMBER_BYTES];
+    snprintf(exact, sizeof exact, "%.0f", value);
+    if (strlen(exact) == count && starts_with(digits, exact)) return true;
+    while (digits[count - 1] == '0') count--;
+    Text shortest = {0};
+    json_write_number(&shortest, value);
+    size_t same = 0;
+    const char *at = shortest.bytes;
+    for (; same < count && (*at == '.' || *at == digits[same]); at++) same += *at != '.';
+    bool is_shortest = same == count && !strchr("123456789", *at ? *at : '0');
+    text_free(&shortest);
+    return is_shortest;
+}
+
+const char *json_value_problem(const char *json) {
+    json = json_skip_space(json);
+    if (strchr("-" DIGITS, *json) && !number_survives_double(json))
+        return "has a number that a json field would change; read it into a string field";
+    if (*json != '{' && *json != '[') return NULL;
+    const char *problem = NULL;
+    Names keys = {0};
+    Text key = {0};
+    for (Walk walk = {json}; !problem && walk_next(&walk);) {
+        problem = json_value_problem(walk.value.start);
+        if (!walk.key.start) continue;
+        text_resize(&key, 0);
+        scan_add_string(&key, walk.key);
+        size_t count = keys.count;
+        if (names_add(&keys, key.bytes) < count) problem = "has a key twice";
+    }
+    text_free(&key);
+    names_free(&keys);
+    return problem;
 }

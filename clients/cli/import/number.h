@@ -11,3 +11,9 @@ bool number_read(const char *cell, char mark, char json[MAX_NUMBER_BYTES]);
 
 // The protocol's JSON for NaN or an infinity in any usual spelling, or NULL.
 const char *number_read_special(const char *cell);
+
+// Whether a double gives back a JSON number's every digit, if it is whole, or else is near it.
+bool number_survives_double(const char *json);
+
+// Why a `json` field would refuse or change a value that scan_value has passed, or NULL.
+const char *json_value_problem(const char *json);

@@ -113,12 +113,13 @@ class Case(unittest.TestCase):
         return [WORLDCTL, "--server", self.server, *map(str, words)]
 
     def ctl(self, *words, status=0, stdin="", **options):
-        """Returns standard output or, if a failure is expected, standard error."""
+        """Returns standard output or, if a failure is expected, standard error, which is `notes`."""
         done = subprocess.run(self.command(*words), input=stdin.encode(), capture_output=True,
                               cwd=self.folder, env=self.env, timeout=PATIENCE_S, **options)
         self.assertEqual(done.returncode, status, done.stderr)
         self.assertNotIn(b"Sanitizer", done.stderr)
         self.assertNotIn(b"runtime error", done.stderr)
+        self.notes = done.stderr.decode()
         return (done.stderr if status else done.stdout).decode()
 
     def call(self, method, **params):

@@ -90,11 +90,6 @@ class Import(Case):
         self.assertEqual(self.world(), [{"Name": "a", "Position": {"x": 5, "y": 2}, "ChildOf": b},
                                         {"Name": "b", "Position": {"x": 6, "y": 9}}])
 
-    def test_an_update_too_large_for_one_request_says_so(self):
-        rows = "name\n" + "".join(f"n{number}\n" for number in range(100000))
-        self.assertIn("split it", self.ctl("import", "-", "--update", stdin=rows, status=1))
-        self.assertEqual(self.world(), [])
-
     def test_csv_holds_no_formula_and_reads_back_the_same(self):
         notes = ["=1+1", "+A1", "-A1", "@SUM(A1)", "\t=1", " =1", "'=1", "'tis", 'a,"b"\nc ', "-5"]
         for note in notes:

@@ -18,6 +18,8 @@ class Manuals(Case):
         for page, start in [(CLI / "man/worldctl.1", ".It Cm "),
                             (CLI / "../../docs/worldctl.md", "| `")]:
             text = page.read_text("utf-8")
+            if page.suffix == ".md":
+                text += page.with_name("importing.md").read_text("utf-8")
             self.assertEqual(options_in(text) - {"data"}, options, page)  # That one is worldd's.
             self.assertEqual([name for name in commands if start + name not in text], [], page)
 
