@@ -100,8 +100,8 @@ install: $(INSTALLS)
 
 native-test: $(NATIVE_TESTS)
 
-# Most suites leave a core idle, so three that build nothing of their own run beside the others.
-SIDE_TESTS := test-simulation test-godot test-python
+# Most suites leave a core idle, so four that build nothing of their own run beside the others.
+SIDE_TESTS := test-simulation test-godot test-python test-csharp
 
 test: all $(BUILD)/tests/puppet
 	$(MAKE) --no-print-directory -j2 side-tests main-tests

@@ -6,6 +6,7 @@
 const Language languages[] = {
     {"typescript", write_typescript},
     {"python", write_python},
+    {"csharp", write_csharp},
     {"lua", write_lua},
     {0},
 };

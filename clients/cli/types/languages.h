@@ -15,4 +15,5 @@ extern const Language languages[]; // Ends with a zero item.
 
 Printer write_typescript;
 Printer write_python;
+Printer write_csharp;
 Printer write_lua;
