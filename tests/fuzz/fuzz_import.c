@@ -55,8 +55,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         Text *copy = pool_text(&pool);
         size_t count = copy_rows(&pool, text->bytes, separators[i], copy);
         size_t again = copy_rows(&pool, copy->bytes, separators[i], pool_text(&pool));
-        // Without the U+001E between them, broken lines of JSON may join to a whole.
-        assert(count == again || count == SIZE_MAX || strchr(text->bytes, 0x1E));
+        // Without the remarks between them, broken lines of JSON may join to a whole.
+        bool may_join = !separators[i] && strpbrk(text->bytes, "\x1E#/`");
+        assert(count == again || count == SIZE_MAX || may_join);
     }
     pool_rewind(&pool, 0);
     return 0;

@@ -174,7 +174,8 @@ static bool write_link(Writer *writer, Cell cell) {
 }
 
 static bool is_json(Cell cell) {
-    return cell.kind == CELL_JSON || (cell.kind == CELL_TEXT && scan_is_json(cell.text));
+    if (cell.kind != CELL_TEXT) return cell.kind == CELL_JSON;
+    return scan_is_json(cell.text) && !number_read_special(cell.text);
 }
 
 static bool write_json(Writer *writer, Cell cell) {

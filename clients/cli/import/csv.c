@@ -68,10 +68,12 @@ static void read_row(Csv *csv) {
     text_resize(&csv->texts, 0);
     for (;; csv->at++) {
         size_t start = csv->texts.size;
+        const char *source = csv->at;
         skip_space(csv);
         bool is_quoted = *csv->at == '"';
-        ARRAY_PUSH(csv->cells, csv->count, (CsvCell){start, is_quoted});
         (is_quoted ? read_quoted : read_plain)(csv);
+        bool is_trimmed = !is_quoted && csv->texts.size - start < (size_t)(csv->at - source);
+        ARRAY_PUSH(csv->cells, csv->count, (CsvCell){start, is_quoted, is_trimmed});
         if (csv->texts.size > start) csv->used_count = csv->count;
         if (csv->texts.size > start && !is_quoted) csv->has_plain_cell = true;
         text_append(&csv->texts, "", 1);

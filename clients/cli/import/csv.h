@@ -6,6 +6,7 @@
 typedef struct CsvCell {
     size_t offset; // In `texts`.
     bool is_quoted;
+    bool is_trimmed; // It has no quotes, and space around it was left out.
 } CsvCell;
 
 // Start one with `at`, `separator` and `next_line`, and free it with csv_free.

@@ -38,6 +38,7 @@ const char *define_name(Import *import, size_t column) {
 // What a column's cells are as numbers, given one of the decimal marks.
 typedef struct Numbers {
     size_t count;
+    size_t lookalikes; // Such as 007 or (12), which a field for numbers would take.
     bool has_fraction, has_negative;
     bool exceeds_i32, exceeds_f64, exceeds_i64, exceeds_u64;
     size_t other_line;      // Of the first cell that is no number,
@@ -94,7 +95,10 @@ static void count_cell(Import *import, Tally *tally, Cell cell) {
     for (size_t i = 0; i < 2; i++) {
         Numbers *numbers = &tally->numbers[i];
         char json[MAX_NUMBER_BYTES], mark = ".,"[cell.kind == CELL_TEXT ? i : 0];
-        if (cell.kind != CELL_STRING && is_plain_number(text) && number_read(text, mark, json)) {
+        bool is_number = number_read(text, mark, json);
+        bool is_plain = is_number && cell.kind != CELL_STRING && is_plain_number(text);
+        numbers->lookalikes += is_number && !is_plain;
+        if (is_plain) {
             count_number(numbers, json, strchr(text, mark));
         } else if (!numbers->other_line) {
             numbers->other_line = import->reader.line;
@@ -130,8 +134,9 @@ static const char *infer_type(Import *import, const Binding *binding, const Tall
     if (tally->containers) return tally->has_inexact_json ? "string" : "json";
     if (tally->values && tally->truths == tally->values) return "bool";
     if (numbers->count && !numbers->other_line) return number_type(binding, tally, numbers);
-    // Numbers with a typing error, or with a word for "no value".
-    if (numbers->count && (!numbers->others_differ || 10 * numbers->count >= 9 * tally->values))
+    // They may be meant as numbers, with a typing error or a word for "no value" among them.
+    size_t count = numbers->count + numbers->lookalikes;
+    if (count && (!numbers->others_differ || 10 * count >= 9 * tally->values))
         report_note(import,
                     ", column %s is text, since line %zu has \"%s\"; --null or --type changes that",
                     binding->heading, numbers->other_line, numbers->other_text);

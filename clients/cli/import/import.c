@@ -67,7 +67,7 @@ bool run_import(Session *session) {
     free(import.rows);
     free(import.keys);
     free(import.links);
-    free(import.gaps);
+    free(import.notices);
     free(import.causes);
     return is_done;
 }

@@ -49,11 +49,18 @@ typedef struct Link {
     size_t previous; // To the same key, from 1.
 } Link;
 
-// A cell without a value.
-typedef struct Gap {
+typedef enum Change {
+    NOT_WRITTEN, // The cell has no value, and the row does not have the field's component.
+    FILLED,      // It has no value, but the row has the component.
+    TRIMMED,     // Its text lost the space around it.
+    CHANGE_COUNT,
+} Change;
+
+// A cell that does not arrive as it was written, which the user is told.
+typedef struct Notice {
     uint32_t row, binding;
-    bool is_written; // Whether the row has the field's component even so.
-} Gap;
+    Change change;
+} Notice;
 
 // The bad rows that have the same kind of problem in the same column.
 typedef struct Cause {
@@ -89,8 +96,8 @@ typedef struct Import {
     Key *keys;
     Link *links;
     size_t link_count;
-    Gap *gaps;
-    size_t gap_count;
+    Notice *notices;
+    size_t notice_count;
     Cause *causes;
     size_t cause_count;
 } Import;

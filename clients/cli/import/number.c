@@ -120,7 +120,7 @@ bool number_survives_double(const char *json) {
 
 const char *json_value_problem(const char *json) {
     json = json_skip_space(json);
-    if (strchr("-" DIGITS, *json) && !number_survives_double(json))
+    if (strchr("NI", *json) || (strchr("-" DIGITS, *json) && !number_survives_double(json)))
         return "has a number that a json field would change; read it into a string field";
     if (*json != '{' && *json != '[') return NULL;
     const char *problem = NULL;

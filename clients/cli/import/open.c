@@ -18,17 +18,28 @@ static bool is_named_by_option(Session *session, const char *heading) {
     return false;
 }
 
+// As pandas heads columns that have no names.
+static bool counts_columns(const Csv *csv) {
+    size_t first = equal(csv_cell(csv, 0), "0") ? 0 : 1;
+    for (size_t i = 0; i < csv->used_count; i++)
+        if (!is_digits(csv_cell(csv, i)) || strtoull(csv_cell(csv, i), NULL, 10) != first + i)
+            return false;
+    return true;
+}
+
 // How many of the current row's cells are headings that the options or the world know.
 static size_t header_score(Import *import) {
     Session *session = import->session;
     const Csv *csv = &import->reader.csv;
     bool names_fields = !option(session, "map") && !option(session, "define");
     const Field *found[2];
-    size_t score = 0;
+    size_t score = equal(csv_cell(csv, 0), "entity");
+    bool has_numbers_as_headings = counts_columns(csv);
     for (size_t i = 0; i < csv->used_count; i++) {
         const char *cell = cell_unguarded(csv_cell(csv, i));
         // An option gives a column's number far more often than a heading that is one.
-        bool is_numbered = is_digits(cell) && strtoull(cell, NULL, 10) <= csv->count;
+        bool is_numbered =
+            !has_numbers_as_headings && is_digits(cell) && strtoull(cell, NULL, 10) <= csv->count;
         score += (!is_numbered && is_named_by_option(session, cell)) ||
                  (names_fields && match_fields(&import->schema, cell, found));
     }
@@ -86,6 +97,17 @@ static bool has_numeric_heading(const Csv *csv) {
     return false;
 }
 
+// Whether options name columns, and all of them by number.
+static bool gives_only_numbers(Session *session) {
+    size_t count = 0;
+    for (size_t i = 0; i < session->option_count; i++) {
+        const char *name = column_of_option(session, &session->options[i]);
+        if (name && !is_digits(name)) return false;
+        count += name != NULL;
+    }
+    return count;
+}
+
 static bool check_header(Import *import, size_t first_line) {
     Session *session = import->session;
     const Csv *csv = &import->reader.csv;
@@ -95,12 +117,7 @@ static bool check_header(Import *import, size_t first_line) {
                     "%s, line %zu looks like data, not like a header; name the columns with "
                     "--columns, and give --skip 1 if it is a header",
                     import->file, csv->line);
-    bool only_numbers = !is_known && option(session, "map");
-    for (size_t i = 0; only_numbers && i < session->option_count; i++) {
-        const char *name = column_of_option(session, &session->options[i]);
-        only_numbers = !name || is_digits(name);
-    }
-    if (only_numbers)
+    if (!is_known && !option(session, "define") && gives_only_numbers(session))
         return fail(session, FAILURE,
                     "%s: with only numbers for columns, a header cannot be told from data; "
                     "give --no-header, and --skip 1 if there is one",

@@ -60,6 +60,7 @@ struct Reader {
     // Of JSON. An object is a column for each member, as in "address.city", unless it is whole.
     bool (*is_whole)(void *user, const char *heading);
     void *user;
+    bool is_collection;
     bool keeps_points; // A Point is a shape like any other geometry.
     const char *geo_headings[GEO_COUNT];
     Names headings;      // Those of the columns.

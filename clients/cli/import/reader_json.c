@@ -179,15 +179,25 @@ static void put_row(Reader *reader, Span row) {
         refuse(reader, "a row must be a JSON object");
     else if (is_feature(row))
         put_feature(reader, row);
+    else if (reader->is_collection)
+        refuse(reader, "a feature needs \"type\": \"Feature\", and a geometry or properties");
     else if (is_a(row, "\"FeatureCollection\""))
         refuse(reader, "a FeatureCollection must be all that its file holds");
     else
         put_members(reader, row);
 }
 
-// Moves past what may stand between rows. False at the end.
-static bool find_row(Reader *reader, const char *between) {
-    move_to(reader, reader->at + strspn(reader->at, between));
+// Past space, comments and Markdown fences, and the U+001E that RFC 8142 starts each row with.
+static const char *skip_remarks(const char *text) {
+    for (;; text += strcspn(text, "\r\n")) {
+        text += strspn(text, " \t\r\n\x1E");
+        if (*text != '#' && !starts_with(text, "//") && !starts_with(text, "```")) return text;
+    }
+}
+
+// False at the end.
+static bool start_row(Reader *reader, const char *start) {
+    move_to(reader, start);
     reader->line = reader->at_line;
     return reader->at < reader->end;
 }
@@ -198,7 +208,7 @@ static void take_source(Reader *reader, const char *end) {
 }
 
 static bool read_item(Reader *reader) {
-    if (!find_row(reader, " \t\r\n,")) return false;
+    if (!start_row(reader, reader->at + strspn(reader->at, " \t\r\n,"))) return false;
     take_source(reader, json_skip_value(reader->at));
     put_row(reader, reader->source);
     return true;
@@ -206,7 +216,7 @@ static bool read_item(Reader *reader) {
 
 // A value may go on over several lines, but a broken one ends with its first.
 static bool read_line(Reader *reader) {
-    if (!find_row(reader, " \t\r\n\x1E")) return false; // RFC 8142 starts each with U+001E.
+    if (!start_row(reader, skip_remarks(reader->at))) return false;
     const char *end = reader->at;
     bool is_json = scan_value(&end);
     if (is_json) end += strspn(end, " \t");
@@ -256,16 +266,17 @@ static bool open_collection(Reader *reader, Span collection) {
     if (!is_in_degrees(json_member(collection.start, "crs")))
         return refuse(reader, "its \"crs\" is not longitude and latitude; convert it to WGS 84");
     read_geometry_fields(reader, json_member(collection.start, "geometry_fields"));
+    reader->is_collection = true;
     open_list(reader, features);
     return true;
 }
 
 // Leaves the reader as it is for a file of lines.
 static bool open_document(Reader *reader) {
-    const char *start = json_skip_space(reader->start), *end = start;
+    const char *start = skip_remarks(reader->start), *end = start;
     bool is_json = scan_value(&end);
     Span root = {start, (size_t)(end - start)};
-    if (is_json) end = json_skip_space(end);
+    if (is_json) end = skip_remarks(end);
     if (!is_json || *end) {
         bool opens_alone = *start == '{' && line_end_size(start + 1 + strspn(start + 1, " \t"));
         bool is_one_value = *start == '[' || (opens_alone && !is_json) ||
@@ -285,7 +296,7 @@ static bool open_document(Reader *reader) {
 }
 
 bool reader_sees_json(const char *text) {
-    text += strspn(text, " \t\r\n\x1E");
+    text = skip_remarks(text);
     if (*text != '{' && *text != '[') return false;
     char next = *json_skip_space(text + 1);
     return *text == '{' ? next == '"' || next == '}' : next == '{';
@@ -303,6 +314,9 @@ bool reader_open_json(Reader *reader, const char *text, size_t line) {
         Column *column = &reader->columns[i];
         column->has_members = names_find(&reader->opened, column->heading) != NO_NAME;
     }
+    reader_rewind(reader);
+    // Without a column, a complaint about options or headings would hide the cause.
+    if (!reader->column_count && reader_next(reader) && reader->problem) return false;
     reader_rewind(reader);
     return true;
 }

@@ -129,31 +129,42 @@ static const char *gap_outcome(Import *import, const Binding *binding, bool is_w
                                                  : "");
 }
 
-// Also writes each column's count into an open object.
-static void report_gaps(Import *import, Text *json) {
-    Pool *pool = &import->session->pool;
-    size_t(*counts)[2] = pool_zeroed(pool, import->binding_count, sizeof *counts);
-    for (size_t i = 0; i < import->gap_count; i++) {
-        Gap gap = import->gaps[i];
-        counts[gap.binding][gap.is_written] += !import->rows[gap.row].is_bad;
+static void report_column(Import *import, const Binding *binding, const size_t *counts) {
+    for (Change change = 0; change < CHANGE_COUNT; change++) {
+        if (!counts[change]) continue;
+        const char *rows =
+            count_text(&import->session->pool, counts[change], counts[change], "row");
+        if (change == TRIMMED)
+            report_note(import, ", column %s: space around the text was left out in %s",
+                        binding->heading, rows);
+        else
+            report_note(import, ", column %s: no value in %s; %s", binding->heading, rows,
+                        gap_outcome(import, binding, change == FILLED));
+    }
+    if (binding->has_digit_names)
+        report_note(import, ", column %s: numbers were read as names (see --link-by)",
+                    binding->heading);
+}
+
+// Also writes how many cells of each field had no value into an open object.
+static void report_columns(Import *import, Text *missing) {
+    size_t *all_counts =
+        pool_zeroed(&import->session->pool, import->binding_count * CHANGE_COUNT, sizeof(size_t));
+    for (size_t i = 0; i < import->notice_count; i++) {
+        Notice notice = import->notices[i];
+        if (!import->rows[notice.row].is_bad)
+            all_counts[(size_t)notice.binding * CHANGE_COUNT + notice.change]++;
     }
     for (size_t i = 0; i < import->binding_count; i++) {
         const Binding *binding = &import->bindings[i];
+        size_t *counts = &all_counts[i * CHANGE_COUNT];
         // In an export, that is how an entity lacks a component.
-        if (import->id_column != NO_COLUMN && binding->missing != MISSING_OMIT) counts[i][0] = 0;
-        for (size_t is_written = 0; is_written < 2; is_written++) {
-            size_t count = counts[i][is_written];
-            if (count)
-                report_note(import, ", column %s: no value in %s; %s", binding->heading,
-                            count_text(pool, count, count, "row"),
-                            gap_outcome(import, binding, is_written));
-        }
-        if (binding->has_digit_names)
-            report_note(import, ", column %s: numbers were read as names (see --link-by)",
-                        binding->heading);
-        if (!counts[i][0] && !counts[i][1]) continue;
-        json_write_key(json, binding->field.path);
-        text_format(json, "%zu", counts[i][0] + counts[i][1]);
+        if (import->id_column != NO_COLUMN && binding->missing != MISSING_OMIT)
+            counts[NOT_WRITTEN] = 0;
+        report_column(import, binding, counts);
+        if (!counts[NOT_WRITTEN] && !counts[FILLED]) continue;
+        json_write_key(missing, binding->field.path);
+        text_format(missing, "%zu", counts[NOT_WRITTEN] + counts[FILLED]);
     }
 }
 
@@ -178,7 +189,7 @@ bool report_result(Import *import) {
     Session *session = import->session;
     Pool *pool = &session->pool;
     Text *result = pool_text(pool), *missing = pool_text(pool);
-    report_gaps(import, missing);
+    report_columns(import, missing);
     text_format(result, "{\"entities\":%zu", count_entities(import));
     if (!equal(import->definitions->bytes, "[]"))
         json_write_member(result, "defined", import->definitions);

@@ -67,6 +67,16 @@ static void learn_names_of_ids(const Converter *self) {
     reader_rewind(&import->reader);
 }
 
+static void add_notice(Import *import, size_t binding, Change change) {
+    ARRAY_PUSH(import->notices, import->notice_count,
+               (Notice){(uint32_t)import->row_count - 1, (uint32_t)binding, change});
+}
+
+static bool is_trimmed_text(const Reader *reader, const Binding *binding) {
+    return reader_is_csv(reader) && reader->csv.cells[binding->column].is_trimmed &&
+           field_is(&binding->field, "string");
+}
+
 static bool lacks_value(const Converter *self, size_t binding) {
     const Binding *bound = &self->import->bindings[binding];
     if (self->values[binding]->size) return false;
@@ -78,22 +88,23 @@ static bool lacks_value(const Converter *self, size_t binding) {
 // Does what --missing says for the cells without a value, and notes them.
 static bool fill_gaps(Converter *self, size_t row) {
     Import *import = self->import;
-    size_t first = import->gap_count;
+    size_t first = import->notice_count;
     for (size_t i = 0; i < import->binding_count; i++) {
         const Binding *binding = &import->bindings[i];
         if (!lacks_value(self, i)) continue;
         if (binding->missing == MISSING_REJECT)
             return row_refuse(import, row, binding, NULL, "there is no value");
-        ARRAY_PUSH(import->gaps, import->gap_count, (Gap){(uint32_t)row, (uint32_t)i});
+        add_notice(import, i, NOT_WRITTEN);
         for (size_t j = 0; j < self->count && binding->missing == MISSING_OMIT; j++)
             if (equal(self->assignments[j].field.component, binding->field.component))
                 self->assignments[j].json = NULL;
     }
-    for (size_t i = first; i < import->gap_count; i++) {
-        Gap *gap = &import->gaps[i];
+    for (size_t i = first; i < import->notice_count; i++) {
+        Notice *gap = &import->notices[i];
         const Binding *binding = &import->bindings[gap->binding];
-        gap->is_written = is_written(self, binding->field.component);
-        if (gap->is_written && binding->missing == MISSING_NAN && field_is_float(&binding->field))
+        if (!is_written(self, binding->field.component)) continue;
+        gap->change = FILLED;
+        if (binding->missing == MISSING_NAN && field_is_float(&binding->field))
             self->assignments[gap->binding].json = "\"NaN\"";
     }
     return true;
@@ -128,6 +139,8 @@ static bool convert(Converter *self, size_t row) {
         text_resize(value, 0);
         if (!cell_write(import, &import->bindings[i], value)) return false;
         self->assignments[i].json = value->size ? value->bytes : NULL;
+        if (value->size && is_trimmed_text(reader, &import->bindings[i]))
+            add_notice(import, i, TRIMMED);
     }
     if (!read_keys(self, row) || !fill_gaps(self, row)) return false;
     assignments_write(import->row_texts, self->assignments, self->count);

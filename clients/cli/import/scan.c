@@ -26,6 +26,7 @@ static bool take_digits(const char **at) {
 
 static bool scan_number(const char **at) {
     take(at, "-");
+    if (take(at, "Infinity")) return true;
     if (!take(at, "0") && !take_digits(at)) return false;
     if (take(at, ".") && !take_digits(at)) return false;
     if (!take(at, "e") && !take(at, "E")) return true;
@@ -71,9 +72,9 @@ static bool scan_string(const char **at) {
 static bool scan_at_depth(const char **at, size_t depth) {
     *at = json_skip_space(*at);
     if (**at == '"') return scan_string(at);
-    if (**at == '-' || isdigit((unsigned char)**at)) return scan_number(at);
+    if (**at == '-' || **at == 'I' || isdigit((unsigned char)**at)) return scan_number(at);
     if (**at != '{' && **at != '[')
-        return take(at, "true") || take(at, "false") || take(at, "null");
+        return take(at, "true") || take(at, "false") || take(at, "null") || take(at, "NaN");
     if (depth == MAX_DEPTH) return false;
     char closer = *(*at)++ == '{' ? '}' : ']';
     if (take_mark(at, closer)) return true;

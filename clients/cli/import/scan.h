@@ -4,7 +4,8 @@
 
 #include "clients/c/json.h"
 
-// Whether a value starts at `*at`, after any space. Moves to its end, or to the mistake.
+// Whether a value starts at `*at`, after any space. Moves to its end, or to the mistake. Beyond the
+// standard, it takes NaN, Infinity and -Infinity, which Python writes.
 bool scan_value(const char **at);
 
 // Whether `text` is one value and nothing else.

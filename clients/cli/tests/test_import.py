@@ -27,6 +27,8 @@ class Import(Case):
             [CLEAN + "Total,1234.75,1,1207\n", "--skip-footer", 1],
             [CLEAN.replace("name,x,y", "Who,Lon,Lat"), "--key", "who", "--map", "lon=Position.x",
              "--map", "3=y", "--map", "health=Health"],
+            [CLEAN.replace("name,x,y,health", "0,1,2,3"), "--key", 0, "--map", "1=x", "--map", "2=y",
+             "--map", "3=Health"],
             [CLEAN, "--no-header", "--skip", 1, "--key", 1, "--map", "2=x", "--map", "3=y",
              "--map", "4=Health"],
         ]:
@@ -44,6 +46,12 @@ class Import(Case):
             "Stats": {"max_gold": "9007199254740993", "awake": True, "mood": "run",
                       "tint": [1, 0.5, 0]}})
         self.assertEqual(second, {"Name": "8", "Health": 3, "Note": "new"})
+
+    def test_space_around_text_stays_within_quotes_and_is_otherwise_counted(self):
+        self.ctl("import", "-", stdin='note,health\n" a ", 1\n b,2\nc ,3\n')
+        self.assertEqual(self.notes, 'standard input, column "note": space around the text was left '
+                                     "out in 2 rows\n")
+        self.assertEqual([data["Note"] for data in self.world()], [" a ", "b", "c"])
 
     def test_an_ambiguous_number_is_not_guessed(self):
         self.write("a.csv", "name;x\na;1.234\n")
@@ -71,6 +79,7 @@ class Import(Case):
             (CLEAN + "Total,1,2,3\n", "line 4 looks like a row of totals"),
             (CLEAN, 'no column "id"; line 1 has "name", "x"', "--key", "id"),
             (CLEAN, "--no-header", "--map", "1=Name"),
+            ("1,a\n2,b\n", "--no-header", "--key", 1, "--ignore", 2),
             ("name,helth\na,1\n", 'no field "helth"'),
             ("name,width\na,1\n", "could be Size.width or Road.width"),
             ("name,ChildOf\na,\nb,nobody\n", 'line 3, column "ChildOf": '),

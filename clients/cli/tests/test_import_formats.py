@@ -29,12 +29,21 @@ class Formats(Case):
                 {"name": "b", "Position": None, "stats": {"max gold": 2**63 - 1}, "none": None}]
         lines = "".join(json.dumps(row) + "\n" for row in rows)
         for content in [lines, lines.replace("\n", "\r\n\r\n").encode("utf-16"), lines.strip(),
-                        json.dumps(rows), json.dumps(rows, indent=2),
+                        json.dumps(rows), f"// saved today\n```json\n{json.dumps(rows, indent=2)}\n```",
                         "\n".join(json.dumps(row, indent=2, ensure_ascii=False) for row in rows)]:
             first, second = self.imported(content)
             self.assertEqual(first, {"Name": "aé😀", "Position": {"x": 1.5, "y": -2}, "Note": "'=1"})
             self.assertEqual((list(second), second["Stats"]["max_gold"]),
                              (["Name", "Stats"], str(2**63 - 1)))
+
+    def test_nan_as_python_writes_it_goes_to_floats_and_not_to_json_fields(self):
+        content = '{"name": "a", "x": NaN, "y": -Infinity, "tint": [Infinity, 0, 1]}'
+        (data,) = self.imported(content)
+        self.assertEqual((data["Position"], data["Stats"]["tint"]),
+                         ({"x": "NaN", "y": "-Infinity"}, ["Infinity", 0, 1]))
+        self.assertIn("a number that a json field would change",
+                      self.ctl("import", "-", "--define", "T", "--type", "a=json",
+                               stdin='{"a": [NaN]}', status=1))
 
     def test_points_become_coordinates_and_other_geometries_json(self):
         self.ctl("define", "Place", "lon:f64", "lat:f64", "altitude:f32")
@@ -67,6 +76,7 @@ class Formats(Case):
             (good + '{"health": "many"}', 'line 2, column "health": "many" is not a number'),
             (collection(feature(None))[:-5], "line 8: this is not JSON, or it is cut short"),
             (collection(crs={"properties": {"name": "EPSG:3857"}}), "convert it to WGS 84"),
+            (collection(feature(None) | {"type": "feature"}), 'line 4: a feature needs "type"'),
             (json.dumps(LINE), "a bare geometry"),
             (self.ctl("dump"), "a world file"),
         ]:
@@ -101,6 +111,7 @@ class Formats(Case):
         lines = [",".join(column[line] for column in columns) for line in range(3)]
         output = self.ctl("import", "-", "--define", "T", stdin="\n".join(lines))
         self.assertIn('column "gap" is text, since line 3 has "n/a"', self.notes)
+        self.assertIn('column "zip" is text, since line 2 has "007"', self.notes)
         types = " ".join(f"{column[0]}:{column[3]}" for column in columns)
         self.assertEqual(output, f"defined T {types}\nimported 2 entities\n")
         self.assertEqual(self.world()[0]["T"], {column[0]: column[4] for column in columns})
