@@ -8,6 +8,7 @@ import sys
 
 from asking import geo, live, lookup, near, owners
 from hosting import idle, matches
+from plain_http import http
 from remembering import past
 from replicas import replicas
 from rules import teams, timers, transfers
@@ -19,7 +20,7 @@ from writing import lua, memory, storage, writes
 
 MEASURES = {measure.__name__: measure for measure in (
     frame, sparse, fanout, regions, stall, neighbour, cores, writes, memory, storage, lua, replicas, growth,
-    scaling, shares, lookup, live, owners, near, geo, transfers, timers, teams, past, matches, idle)}
+    scaling, shares, lookup, live, owners, near, geo, transfers, timers, teams, past, matches, idle, http)}
 
 if not set(sys.argv[1:]) <= set(MEASURES):
     sys.exit(f"{__doc__}\nMeasures: {' '.join(MEASURES)}")

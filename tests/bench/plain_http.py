@@ -1,0 +1,33 @@
+"""What GET /query and GET /stream cost beside the same over TCP."""
+
+import urllib.request
+
+from stage import Stage, best_ns, compare
+from wire import request
+
+COUNT = 100000
+
+
+def http():
+    with Stage() as stage:
+        stage.fill(COUNT)
+        site = f"http://127.0.0.1:{stage.daemon.port}"
+
+        def cost(work, before=lambda: None):
+            return best_ns(stage.pid, work, before) / COUNT
+
+        over_tcp = cost(lambda: stage.world.send(request("query.run", query="Position")).lines.readline())
+        for form in "json", "csv":
+            ours = cost(lambda: stage.daemon.http(f"/query?query=Position&format={form}"))
+            compare(f"GET /query as {form}", ours, "ns a row", "query.run", over_tcp, 2)
+
+        stage.view()
+        over_tcp = cost(stage.tick, stage.move_all)
+        stage.viewers.pop().close()
+        with urllib.request.urlopen(f"{site}/stream?query=Position&format=columns&decimals=2") as events:
+            def pass_event():
+                next(line for line in events if line.startswith(b"id: "))
+
+            pass_event()
+            ours = cost(lambda: (stage.world.step(), pass_event()), stage.move_all)
+        compare("GET /stream", ours, "ns a change", "a stream over TCP", over_tcp, 2)
