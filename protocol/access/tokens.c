@@ -222,10 +222,11 @@ void tokens_list_players(Tokens *tokens, TokenKeys *keys) {
     mutex_unlock(&tokens->mutex);
 }
 
+const char PLAYER_IS_FULL[] = "this player has all the connections that it may have";
+
 static const char *check_login(const Token *token, size_t most) {
     if (token->revoked) return "this token is not known";
-    return token->logins.count >= most ? "this player has all the connections that it may have"
-                                       : NULL;
+    return token->logins.count >= most ? PLAYER_IS_FULL : NULL;
 }
 
 const char *tokens_renew(Tokens *tokens, Token *old, Token *token, Login *login, size_t most) {

@@ -127,3 +127,6 @@ const char *tokens_renew(Tokens *tokens, Token *old, Token *token, Login *login,
 void tokens_revoke(Tokens *tokens, uint64_t key, LoginChange why);
 void tokens_revoke_world(Tokens *tokens, const char *world);
 void tokens_expire(Tokens *tokens, uint64_t now_ns);
+
+// The one refusal of a login that is no fault of its token.
+extern const char PLAYER_IS_FULL[];

@@ -21,7 +21,7 @@ static bool flags_bring(const Method *method, wd_status status) {
     case WD_UNKNOWN_WORLD: return method->flags & (ON_WORLD | ON_STREAM);
     case WD_UNKNOWN_STREAM: return method->flags & ON_STREAM;
     case WD_STORAGE_FAILED: return method->flags & WRITES;
-    case WD_UNAVAILABLE: return method->flags & (WRITES | AT_WRITER);
+    case WD_UNAVAILABLE: return method->flags & (ON_WORLD | ON_STREAM | WRITES | AT_WRITER);
     default: return false;
     }
 }

@@ -107,7 +107,7 @@ wd_status query_aggregate(Call *call) {
 static wd_status write_csv(Call *call, const Encoder *encoder, Entities *page) {
     const Json *by = call->args[PARAM_BY], *values = call->args[PARAM_VALUES];
     wd_query *query = NULL;
-    if (!by && !values) {
+    if (!(by && by->size) && !(values && values->size)) {
         TRY(read_page(call, &query, page));
         encode_csv_rows(encoder, query, page);
         return WD_OK;

@@ -14,7 +14,7 @@ const NamedType PARAM_TYPES[] = {
     {"Moment", "integer | string | null", "A tick, an RFC 3339 time, or `null` for the present.", "NotRetained Unavailable"},
 
     {"Query", "string | QuerySpec", "A [query](queries.md), as a text or a spec.", READS_QUERY},
-    {"QueryId", "integer", "From `query.register`, on the same connection.", "UnknownQuery"},
+    {"QueryId", "integer", "From `query.register`, on the same connection.", "UnknownQuery InvalidQuery"},
     {"QuerySpec",
      "{select?: '*' | ComponentName[] | {*: Slot}, with?: ComponentName[], without?: ComponentName[], "
      "exclusive?: boolean, filter?: Filter, related?: {*: EntityReference}, added?: ComponentName[], "

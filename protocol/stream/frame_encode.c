@@ -1,4 +1,5 @@
-// Cutting a frame into parts of JSON.
+// Cutting a frame into parts of JSON. server/transport/event_stream.c joins them again as text, so
+// a part keeps this order: numbers and the time, its lists, and last `more` or `cursor`.
 #include "core/base/timestamp.h"
 #include "protocol/codec/encode.h"
 #include "protocol/stream/frame.h"

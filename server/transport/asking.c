@@ -1,4 +1,6 @@
 // GET /query and GET /stream: one call, made from the URL, and its outcome as an HTTP status.
+#include <math.h>
+
 #include "protocol/json/number.h"
 #include "protocol/json/write.h"
 #include "server/transport/request.h"
@@ -26,8 +28,8 @@ static void respond_with_error(Transport *transport, const Json *error) {
     const Json *retry = json_member(json_member(error, "data"), "retry_ms");
     if (status == 401) buffer_text(&headers, "WWW-Authenticate: Bearer\r\n");
     if (status == 429 || status == 503)
-        buffer_format(&headers, "Retry-After: %d\r\n",
-                      retry ? 1 + (int)(json_double(retry) / 1000) : 1);
+        buffer_format(&headers, "Retry-After: %d\r\nAccess-Control-Expose-Headers: Retry-After\r\n",
+                      retry ? (int)ceil(json_double(retry) / 1000) : 1);
     buffer_text(&body, "{\"error\":");
     write_json(&body, error);
     buffer_text(&body, "}\n");
@@ -38,15 +40,14 @@ static void respond_with_error(Transport *transport, const Json *error) {
 }
 
 void asking_respond(Transport *transport) {
-    static const char start[] = "{\"jsonrpc\":\"2.0\",\"id\":1,\"result\":";
     Http *http = transport->http;
     Buffer *line = &http->reply;
-    size_t start_size = sizeof start - 1;
+    size_t start_size = strlen(URL_CALL_RESULT);
     // A result in JSON may be large, and needs no reading.
-    if (http->asks == ASKS_JSON && strncmp(buffer_string(line), start, start_size) == 0) {
+    if (http->asks == ASKS_JSON && strncmp(buffer_string(line), URL_CALL_RESULT, start_size) == 0) {
         line->bytes[line->size - 2] = '\n';
         http_respond(transport, (Response){200, "application/json", line->bytes + start_size,
-                                           line->size - start_size - 1, "Vary: Accept\r\n"});
+                                           line->size - start_size - 1});
         return;
     }
     JsonDocument document = {0};
@@ -56,8 +57,8 @@ void asking_respond(Transport *transport) {
     if (result) {
         const Json *text = json_member(result, "text");
         http_respond(transport, (Response){200, "text/csv; charset=utf-8; header=present",
-                                           text->text, text->size, "Vary: Accept\r\n"});
-    } else { // A reply, or connection.end.
+                                           text->text, text->size});
+    } else { // A reply, stream.end or connection.end.
         respond_with_error(transport, json_member(params ? params : message, "error"));
     }
     json_free(&document);
@@ -74,6 +75,11 @@ static void refuse(Transport *transport, const Failure *failure) {
 static wd_status check_caller(Session *session, const char *token, const UrlCall *call,
                               Failure *failure) {
     const char *refusal = token ? session_login(session, token) : NULL;
+    if (refusal == PLAYER_IS_FULL) {
+        fail(failure, NULL, WD_LIMIT_EXCEEDED, "%s", refusal);
+        failure->retry_ms = 1000;
+        return WD_LIMIT_EXCEEDED;
+    }
     if (refusal) return fail(failure, NULL, WD_UNAUTHORIZED, "%s", refusal);
     if (session_policy(session)->role == ROLE_NONE) {
         return fail(
@@ -85,12 +91,26 @@ static wd_status check_caller(Session *session, const char *token, const UrlCall
                 session_message_limit(session));
 }
 
+// A session that lasts may send at any time, so it is opened only once the transport is ready.
+static void start_stream(Transport *transport, const char *token, const UrlCall *call) {
+    Failure failure;
+    transport_close_session(transport);
+    event_stream_start(transport);
+    transport_open_session(transport, true);
+    if (check_caller(transport->session, token, call, &failure) == WD_OK) {
+        session_receive(transport->session, call->request.bytes, call->request.size);
+        session_await(transport->session, AWAIT_DONE);
+    } else {
+        transport_close_session(transport);
+        refuse(transport, &failure);
+        transport_close_when_done(transport);
+    }
+}
+
 void asking_start(Transport *transport) {
     Http *http = transport->http;
     const char *mark = strchrnul(buffer_string(&http->url), '?');
-    UrlCall call = {.is_stream = http_path_is(http, "/stream"),
-                    .is_csv = strncasecmp(http_header(http, HEADER_ACCEPT), "text/csv", 8) == 0,
-                    .last_event_id = http_header(http, HEADER_LAST_EVENT_ID)};
+    UrlCall call = {http_path_is(http, "/stream"), http_header(http, HEADER_LAST_EVENT_ID)};
     Failure failure;
     wd_status status = url_call_read(&call, mark + (*mark == '?'), &failure);
     const char *token = call.token.size ? buffer_string(&call.token) : http_bearer(http);
@@ -98,16 +118,14 @@ void asking_start(Transport *transport) {
         status = fail(&failure, NULL, WD_INVALID_PARAMS,
                       "give a token in the URL or in an Authorization header, and not in both");
     }
-    if (status == WD_OK) status = check_caller(transport->session, token, &call, &failure);
     http->asks = call.is_csv ? ASKS_CSV : ASKS_JSON;
     if (status == WD_OK && call.is_stream) {
-        // A session that lasts may send at any time, so it comes only once the transport is ready.
-        transport_close_session(transport);
-        event_stream_start(transport);
-        transport_open_session(transport, true);
-        if (token) session_login(transport->session, token);
+        start_stream(transport, token, &call);
+    } else if (status == WD_OK &&
+               check_caller(transport->session, token, &call, &failure) == WD_OK) {
+        session_receive(transport->session, call.request.bytes, call.request.size);
+    } else {
+        refuse(transport, &failure);
     }
-    if (status == WD_OK) session_receive(transport->session, call.request.bytes, call.request.size);
-    if (status != WD_OK) refuse(transport, &failure);
     url_call_free(&call);
 }

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "server/transport/request.h"
+#include "server/transport/url_call.h"
 
 #define HEARTBEAT_NS (15 * SECOND_NS)
 
@@ -12,9 +13,9 @@ enum { MAX_KEY_BYTES = 16 };
 
 // Whoever sends for the session has it. The loop reads `state`, and the rest once that is closed.
 struct EventStream {
-    _Atomic enum { EVENTS_AWAITED, EVENTS_FLOWING, EVENTS_OVER } state;
+    _Atomic enum { EVENTS_AWAITED, EVENTS_REFUSED, EVENTS_FLOWING, EVENTS_OVER } state;
     bool is_chunked;
-    Buffer head; // Of the response, if the subscription succeeds.
+    Buffer head; // Of the response, for when the first frame comes.
     // In the middle of a frame: the key and bracket of the list that is still open, and its closer.
     char open_list[MAX_KEY_BYTES], closer;
 };
@@ -39,11 +40,11 @@ void event_stream_free(EventStream *stream) {
 }
 
 bool event_stream_has_begun(const EventStream *stream) {
-    return stream->state != EVENTS_AWAITED;
+    return stream->state >= EVENTS_FLOWING;
 }
 
 bool event_stream_is_over(const EventStream *stream) {
-    return stream->state == EVENTS_OVER;
+    return stream->state == EVENTS_REFUSED || stream->state == EVENTS_OVER;
 }
 
 // What follows `prefix`; NULL if the text does not start with it.
@@ -52,15 +53,16 @@ static const char *after(const char *text, const char *end, const char *prefix) 
     return (size_t)(end - text) >= size && !memcmp(text, prefix, size) ? text + size : NULL;
 }
 
-// The comma before the last of these members of an object.
+// The comma before the last of these members of an object, which ends in a bracket.
 static const char *find_last_member(const char *at, const char *end) {
     const char *last = at;
     for (int depth = 0; at < end; at++) {
+        at += strcspn(at, "\"[]{}");
+        if (*at == '"' && !depth && at[-1] == ',') last = at - 1;
         if (*at == '"') {
             for (at++; *at != '"'; at++) at += *at == '\\';
         }
         depth += (*at == '[' || *at == '{') - (*at == ']' || *at == '}');
-        if (*at == ',' && !depth) last = at;
     }
     return last;
 }
@@ -95,31 +97,34 @@ static void write_part(EventStream *stream, Buffer *out, const char *at, const c
     }
 }
 
+static bool is_notice(const char *line, const char *end, const char *method) {
+    const char *name = after(line, end, "{\"jsonrpc\":\"2.0\",\"method\":\"");
+    return name && after(name, end, method);
+}
+
 static void write_line(EventStream *stream, Buffer *out, const char *line, const char *end) {
-    const char *method = after(line, end, "{\"jsonrpc\":\"2.0\",\"method\":\"");
-    if (!method) { // The reply.
-        buffer_text(out, "retry: 1000\n\n");
-    } else if (after(method, end, "stream.frame")) {
-        const char *id = strstr(method, "\"stream\":");
-        write_part(stream, out, strchr(id, ',') + 1, end - 2);
-    } else if (after(method, end, "server.heartbeat")) {
+    if (is_notice(line, end, "stream.frame")) {
+        const char *id = find_first_bracket(line + 1);
+        write_part(stream, out, id + strcspn(id, ",") + 1, end - 2);
+    } else if (is_notice(line, end, "server.heartbeat")) {
         if (!stream->closer) buffer_text(out, ":\n\n");
     } else { // stream.end or connection.end. Ending half a frame's event would deliver it.
-        const char *error = strstr(method, "\"error\":");
+        const char *error = memmem(line, (size_t)(end - line), "\"error\":", 8);
         if (!stream->closer)
             buffer_format(out, "event: end\ndata: {%.*s\n\n", (int)(end - 1 - error), error);
         stream->state = EVENTS_OVER;
     }
 }
 
-// False if the line is not the reply that starts the stream. If it is a failure, the loop answers.
-static bool begin(Transport *transport, const char *line, const char *end) {
-    Buffer *failure = &transport->http->reply;
-    if (!failure->size && after(line, end, "{\"jsonrpc\":\"2.0\",\"id\":1,\"result\":"))
-        return true;
-    if (!after(line, end, "{\"jsonrpc\":\"2.0\",\"method\":\"server.heartbeat"))
-        buffer_append(failure, line, (size_t)(end + 1 - line));
-    return false;
+// The status waits for the first frame, which may still pass a limit: after a 200, a browser would
+// ask again for ever. It is the loop that answers a failure.
+static void await_first_frame(Transport *transport, const char *line, const char *end) {
+    if (is_notice(line, end, "stream.frame")) {
+        transport->event_stream->state = EVENTS_FLOWING;
+    } else if (!after(line, end, URL_CALL_RESULT) && !is_notice(line, end, "server.heartbeat")) {
+        buffer_append(&transport->http->reply, line, (size_t)(end - line));
+        transport->event_stream->state = EVENTS_REFUSED;
+    }
 }
 
 bool event_stream_send(Transport *transport, const char *bytes, size_t size) {
@@ -128,12 +133,14 @@ bool event_stream_send(Transport *transport, const char *bytes, size_t size) {
     buffer_reserve(&events, size);
     for (const char *line = bytes, *end = NULL; line < bytes + size; line = end + 1) {
         end = memchr(line, '\n', (size_t)(bytes + size - line));
-        if (stream->state == EVENTS_AWAITED && begin(transport, line, end)) {
+        if (stream->state == EVENTS_AWAITED) await_first_frame(transport, line, end);
+        if (stream->state != EVENTS_FLOWING) continue;
+        if (stream->head.size) {
             out = stream->head;
             stream->head = (Buffer){0};
-            stream->state = EVENTS_FLOWING;
+            buffer_text(&events, "retry: 1000\n\n");
         }
-        if (stream->state == EVENTS_FLOWING) write_line(stream, &events, line, end);
+        write_line(stream, &events, line, end);
     }
     bool is_chunk = stream->is_chunked && events.size;
     if (is_chunk) buffer_format(&out, "%zx\r\n", events.size);

@@ -46,8 +46,7 @@ static int on_field_complete(llhttp_t *parser) {
                                                     "sec-fetch-site",
                                                     "sec-fetch-dest",
                                                     "connection",
-                                                    "x-forwarded-for",
-                                                    "accept"};
+                                                    "x-forwarded-for"};
     Http *http = http_of(parser);
     const char *field = buffer_string(&http->field);
     http->current = HEADER_HOST;
@@ -178,7 +177,6 @@ size_t http_consume(Transport *transport, char *bytes, size_t size) {
     }
     route_request(transport);
     if (transport->kind == TRANSPORT_HTTP) transport_wait(transport, AWAIT_DONE);
-    if (transport->kind == TRANSPORT_EVENT_STREAM) session_await(transport->session, AWAIT_DONE);
     return used;
 }
 

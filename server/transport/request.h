@@ -16,9 +16,8 @@ typedef enum Header {
     HEADER_LAST_EVENT_ID,
     HEADER_FETCH_SITE,
     HEADER_FETCH_DESTINATION,
-    HEADER_CONNECTION, // Only these three may be repeated.
+    HEADER_CONNECTION, // Only these two may be repeated.
     HEADER_FORWARDED_FOR,
-    HEADER_ACCEPT,
     HEADER_COUNT, // Also: one that does not matter here.
 } Header;
 

@@ -225,7 +225,7 @@ static void end_input(void *self) {
 static void wake(void *self) {
     Transport *transport = self;
     transport->waiting = false;
-    if (transport->event_stream && !event_stream_has_begun(transport->event_stream))
+    if (transport->event_stream && event_stream_is_over(transport->event_stream))
         transport->closing = true;
     if (transport->closing) {
         finish(transport);

@@ -148,7 +148,9 @@ static wd_status read_value(Reading *reading, const struct UrlParam *param, Buff
     case FORM_NAMES: write_names(out, text->bytes); return WD_OK;
     case FORM_ORDER: return write_order(out, text, reading->failure);
     case FORM_FUNCTION: write_function(&reading->values, param->name, text->bytes); return WD_OK;
-    case FORM_TEXT: break;
+    case FORM_TEXT:
+        if (!text->size && strcmp(param->name, "cursor") == 0) return WD_OK;
+        break;
     }
     write_string(out, text->bytes);
     return WD_OK;

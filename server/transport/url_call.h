@@ -3,12 +3,16 @@
 
 #include "protocol/codec/failure.h"
 
+// How the reply to its request starts, unless that is an error.
+#define URL_CALL_RESULT "{\"jsonrpc\":\"2.0\",\"id\":1,\"result\":"
+
+// Start with the first two set.
 typedef struct UrlCall {
     bool is_stream;
-    bool is_csv;               // Set it to what the request accepts; `format` overrides that.
     const char *last_event_id; // Empty unless it resumes.
-    Buffer token;              // Empty unless the URL has one.
-    Buffer request;            // In JSON-RPC.
+    bool is_csv;
+    Buffer token;   // Empty unless the URL has one.
+    Buffer request; // In JSON-RPC.
 } UrlCall;
 
 // `text` is what follows the question mark. It checks only what the method cannot: the rest is

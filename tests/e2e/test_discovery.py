@@ -3,6 +3,7 @@
 import re
 
 from case import Case, at, description
+from wire import free_port
 
 SCRIPT = """
 worldd.input { x = "f32" }
@@ -77,6 +78,12 @@ class Discovery(Case):
         ]:
             with self.subTest(value), self.assertRaisesRegex(AssertionError, "rpc.discover is wrong"):
                 description().check(part, method, value)
+
+    def test_a_replica_that_has_no_world_yet_fails_as_described(self):
+        self.start("--replica-of", f"nats://127.0.0.1:{free_port()}")
+        for method in "world.info", "world.clock", "resource.list":
+            with self.refused("Unavailable"):
+                self.connect().call(method)
 
     def test_each_kind_of_error_is_described_and_each_code_stands_once_in_a_method(self):
         kinds = description().components["errors"]

@@ -160,7 +160,8 @@ class HttpQuery(Case):
         path = url("/query", query=f'Note == "{"x" * 30000}"', token=token)
         answers = (self.daemon.http(path) for _ in range(2000))
         status, text, headers = next(answer for answer in answers if answer[0] != 200)
-        self.assertEqual((status, headers["Retry-After"]), (429, "1"))
+        self.assertEqual((status, headers["Retry-After"], headers["Access-Control-Expose-Headers"]),
+                         (429, "1", "Retry-After"))
         self.assertGreater(json.loads(text)["error"]["data"]["retry_ms"], 0)
 
     def test_one_connection_serves_answers_and_failures_in_turn(self):
@@ -168,9 +169,9 @@ class HttpQuery(Case):
         connection = http.client.HTTPConnection("127.0.0.1", self.daemon.port, timeout=PATIENCE_S)
         self.addCleanup(connection.close)
         answers = []
-        for method, path, headers in [("GET", "/query?query=Health", {"Accept": "text/csv"}), ("GET", "/query?x", {}),
-                                      ("HEAD", "/query?query=Health", {}), ("GET", "/query?query=Frozen&&", {})]:
-            connection.request(method, path, headers=headers)
+        for method, query in [("GET", "query=Health&format=csv"), ("GET", "x"), ("HEAD", "query=Health"),
+                              ("GET", "query=Frozen&&")]:
+            connection.request(method, "/query?" + query)
             response = connection.getresponse()
             answers.append((response.status, response.will_close, response.read()[:21]))
         self.assertEqual(answers, [(200, False, b"entity,Health\r\n1,1\r\n"), (400, False, b'{"error":{"code":-326'),

@@ -87,7 +87,7 @@ class HttpStream(Replicated):
         for health in range(1, 6):
             world.set(entity, Health=health)
             world.step()
-        paused = Events(self, "/stream?query=Health&at=3&speed=0")
+        paused = Events(self, "/stream?query=Health&at=3&speed=0&cursor=")
         self.assertEqual(paused.frame()["tick"], 3)
         frame = Events(self, "/stream?query=Health&at=1&speed=0", **{"Last-Event-ID": paused.last_id}).frame()
         self.assertEqual((frame["tick"], frame["added"][0]["data"], "past" in frame), (3, {"Health": 3}, True))
@@ -127,6 +127,19 @@ class HttpStream(Replicated):
         self.assertEqual(world.call("world.info")["players"], 1)
         events.close()
         eventually(lambda: world.call("world.info")["players"] == 0)
+
+    def test_a_players_limits_are_statuses_that_stop_a_browser(self):
+        world = self.world(token="secret")
+        entities = world.call("batch.spawn", count=1000, components={"Health": 1})["entities"]
+        token, other = (world.call("auth.issue", entity=each, read=["Health", "Note"])["token"]
+                        for each in entities[:2])
+        crossed = json.dumps({"select": {"all": {"cross": "Health"}}})
+        self.assertEqual(self.daemon.http(url("/stream", query=crossed, token=other))[0], 422)
+        for _ in range(16):
+            Events(self, url("/stream", query="Note", token=token))
+        for path in "/stream", "/query":
+            status, text, headers = self.daemon.http(url(path, query="Note", token=token))
+            self.assertEqual((status, headers["Retry-After"]), (429, "1"), text)
 
     def test_a_reader_that_stalls_gets_one_frame_for_what_it_missed(self):
         world = self.world()
