@@ -54,7 +54,8 @@ namespace Worldd
         {
             if (Timeout <= TimeSpan.Zero) throw new ArgumentException($"Timeout must be above zero, not {Timeout}");
             if (RetryTimeout <= TimeSpan.Zero || RetryTimeout > MaxRetryTimeout)
-                throw new ArgumentException($"RetryTimeout must be above zero and at most 30 minutes, not {RetryTimeout}");
+                throw new ArgumentException(
+                    $"RetryTimeout must be above zero and at most 30 minutes, not {RetryTimeout}");
             if ((Token == null ? 0 : 1) + (TokenFunction == null ? 0 : 1) + (Join == null ? 0 : 1) > 1)
                 throw new ArgumentException("a client takes only one of Token, TokenFunction and Join");
         }

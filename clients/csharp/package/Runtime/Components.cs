@@ -43,14 +43,16 @@ namespace Worldd
         /// <summary>Makes an entity, and gives its id.</summary>
         public static Task<long> SpawnAsync(this WorlddClient client, params IWorldComponent[] components) =>
             client.CallAsync(
-                "entity.spawn", new JsonObject { ["components"] = ToJson(components) }, result => result["entity"].AsLong());
+                "entity.spawn", new JsonObject { ["components"] = ToJson(components) },
+                result => result["entity"].AsLong());
 
         /// <summary>Writes every field of these components of an entity, which is an id or a name.</summary>
         public static Task SetAsync(this WorlddClient client, JsonValue entity, params IWorldComponent[] components) =>
             client.CallAsync("entity.set", new JsonObject { ["entity"] = entity, ["components"] = ToJson(components) });
 
         public static Task SetResourceAsync(this WorlddClient client, IWorldComponent resource) =>
-            client.CallAsync("resource.set", new JsonObject { ["name"] = resource.ComponentName, ["value"] = resource.ToJson() });
+            client.CallAsync("resource.set",
+                new JsonObject { ["name"] = resource.ComponentName, ["value"] = resource.ToJson() });
 
         /// <summary>For the <c>components</c> of any call.</summary>
         public static JsonValue ToJson(params IWorldComponent[] components)

@@ -72,8 +72,8 @@ namespace Worldd
                 ["limit"] = JsonValue.Optional(options.PageSize),
             };
             // Between pages, a name may pass to another entity. If it is unknown, the first page says so.
-            Task<JsonValue>? resolving = entity.Kind != JsonKind.String ? null :
-                client.CallAsync("entity.resolve", new JsonObject { ["world"] = world, ["entity"] = entity });
+            Task<JsonValue>? resolving = entity.Kind != JsonKind.String ? null : Loop.Observed(
+                client.CallAsync("entity.resolve", new JsonObject { ["world"] = world, ["entity"] = entity }));
             var history = new EntityHistory();
             JsonValue next = history.Add(await loop.Resume(client.CallAsync("entity.history", parameters)));
             if (!next.HasValue) return history;

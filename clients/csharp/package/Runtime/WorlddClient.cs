@@ -26,7 +26,8 @@ namespace Worldd
         /// </param>
         /// <param name="options">They are read now.</param>
         public WorlddClient(string address = "127.0.0.1:7373", ClientOptions? options = null)
-            : this(address, options ?? new ClientOptions(), ReadStopwatch, (url, loop) => new WebSocketTransport(url, loop))
+            : this(address, options ?? new ClientOptions(), ReadStopwatch,
+                (url, loop) => new WebSocketTransport(url, loop))
         {
         }
 

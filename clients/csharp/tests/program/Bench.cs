@@ -10,14 +10,16 @@ namespace Worldd.Tests
     {
         public static void Run()
         {
-            Console.WriteLine("changes  as      pool thread, us  game thread, us  bytes allocated (medians for a frame)");
+            Console.WriteLine(
+                "changes  as      pool thread, us  game thread, us  bytes allocated (medians for a frame)");
             Measure(10_000, true); // Warms up the compiler.
             foreach (int count in new[] { 100, 10_000 })
             {
                 foreach (bool isInterpolated in new[] { false, true })
                 {
                     var (poolUs, gameUs, bytes) = Measure(count, isInterpolated);
-                    Console.WriteLine($"{count,7}  {(isInterpolated ? "view" : "stream"),-6}  {poolUs,15:0}  {gameUs,15:0}  {bytes,15:0}");
+                    string kind = isInterpolated ? "view" : "stream";
+                    Console.WriteLine($"{count,7}  {kind,-6}  {poolUs,15:0}  {gameUs,15:0}  {bytes,15:0}");
                 }
             }
         }

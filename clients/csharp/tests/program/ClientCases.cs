@@ -24,6 +24,13 @@ namespace Worldd.Tests
             Throws<WorlddException>("stopped answering", () => daemon.Client.Wait(call));
         }
 
+        public static void AFirstConnectOutlastsAStallThatTheDaemonDidNotWaitOut()
+        {
+            const string End = "{'method':'connection.end','params':{'error':{'data':{'reason':'timeout'}}}}";
+            using var daemon = new FakeDaemon(firstMessage: End);
+            Equal(ConnectionStatus.Connected, daemon.Client.Status);
+        }
+
         public static void ADaemonWithoutKeepaliveIsPingedAndGivenAFixedWindow()
         {
             using var daemon = new FakeDaemon(hasKeepalive: false) { Sent = new List<JsonValue>() };
@@ -82,19 +89,23 @@ namespace Worldd.Tests
             };
             client.Dispose();
             opening.Dispose();
-            Equal("Faulted Faulted Faulted Faulted RanToCompletion", string.Join(" ", Array.ConvertAll(tasks, task => task.Status)));
+            Equal("Faulted Faulted Faulted Faulted RanToCompletion",
+                string.Join(" ", Array.ConvertAll(tasks, task => task.Status)));
 
             using var witness = new WorlddClient($"http://{address}");
             witness.Wait(witness.ConnectAsync());
-            PollUntil(witness, () => witness.Wait(witness.CallAsync("query.count", Json("{'query':'Name'}")))["count"] == 1);
+            PollUntil(witness,
+                () => witness.Wait(witness.CallAsync("query.count", Json("{'query':'Name'}")))["count"] == 1);
         }
 
         public static void MistakesAreNamed()
         {
             Throws<ArgumentException>("\"ftp://host\" is not an address", () => _ = new WorlddClient("ftp://host"));
             Throws<ArgumentException>("is not an address", () => _ = new WorlddClient("host:port"));
-            Throws<ArgumentException>("Timeout must", () => _ = new WorlddClient("a", new ClientOptions { Timeout = default }));
-            Throws<ArgumentException>("only one of", () => _ = new WorlddClient("a", new ClientOptions { Token = "", Join = new JoinOptions() }));
+            Throws<ArgumentException>("Timeout must",
+                () => _ = new WorlddClient("a", new ClientOptions { Timeout = default }));
+            Throws<ArgumentException>("only one of",
+                () => _ = new WorlddClient("a", new ClientOptions { Token = "", Join = new JoinOptions() }));
             using var client = new WorlddClient("127.0.0.1:1");
             Throws<ArgumentException>("one of Guest, Jwt", () => client.Wait(client.JoinAsync(new JoinOptions())));
             Throws<ArgumentException>("must be an object", () => client.Wait(client.CallAsync("world.step", "{}")));
@@ -105,7 +116,8 @@ namespace Worldd.Tests
         {
             Equal("ws://httpd:7373/ws", WebSocketTransport.ParseAddress("httpd:7373").AbsoluteUri);
             Equal("ws://[::1]:7373/ws", WebSocketTransport.ParseAddress("[::1]:7373").AbsoluteUri);
-            Equal("wss://host/worlds/ws?a=1", WebSocketTransport.ParseAddress("HTTPS://host/worlds/ws?a=1#b").AbsoluteUri);
+            Equal("wss://host/worlds/ws?a=1",
+                WebSocketTransport.ParseAddress("HTTPS://host/worlds/ws?a=1#b").AbsoluteUri);
         }
 
         public static void AGuestSecretIsKeptInItsFile()

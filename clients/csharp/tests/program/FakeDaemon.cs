@@ -11,8 +11,9 @@ namespace Worldd.Tests
     {
         private readonly bool hasKeepalive;
 
-        public FakeDaemon(bool hasKeepalive = true)
+        public FakeDaemon(bool hasKeepalive = true, string? firstMessage = null)
         {
+            if (firstMessage != null) Push(firstMessage);
             this.hasKeepalive = hasKeepalive;
             var options = new ClientOptions { OnWarning = Warnings.Add };
             Client = new WorlddClient("127.0.0.1:1", options, () => NowMs, (_, _) => this);
@@ -30,13 +31,16 @@ namespace Worldd.Tests
 
         /// <summary>Makes a frame of its params, which have ' for ".</summary>
         public static byte[] Part(long tick, string members) => Encoding.UTF8.GetBytes(
-            $"{{'jsonrpc':'2.0','method':'stream.frame','params':{{'stream':1,'tick':{tick},{members}}}}}".Replace('\'', '"'));
+            $"{{'jsonrpc':'2.0','method':'stream.frame','params':{{'stream':1,'tick':{tick},{members}}}}}".Replace('\'',
+                '"'));
 
         public void Push(byte[] message)
         {
             CountArrival();
             Deliver(message, NowMs);
         }
+
+        public void Push(string message) => Push(Encoding.UTF8.GetBytes(message.Replace('\'', '"')));
 
         public void Frame(long tick, string members)
         {
@@ -67,7 +71,7 @@ namespace Worldd.Tests
             Push(Encoding.UTF8.GetBytes(new JsonObject { ["id"] = request["id"], [outcome] = result }.ToString()));
         }
 
-        public override void Close() { }
+        public override void Close() => Inbox.Clear();
 
         public void Dispose() => Client.Dispose();
     }

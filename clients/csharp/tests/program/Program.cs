@@ -23,7 +23,10 @@ namespace Worldd.Tests
             else new Puppet().Serve();
         }
 
-        /// <summary>Runs a public static method of a class of cases, which takes the daemon's address or nothing.</summary>
+        /// <summary>
+        /// Runs a public static method of a class of cases, which takes the daemon's address or
+        /// nothing.
+        /// </summary>
         public static void RunCase(string type, string name, string address)
         {
             MethodInfo method = Type.GetType($"Worldd.Tests.{type}")!.GetMethod(name)!;

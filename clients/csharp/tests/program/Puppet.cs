@@ -17,7 +17,8 @@ namespace Worldd.Tests
     internal sealed class Puppet : SynchronizationContext
     {
         private readonly TextWriter output = new StreamWriter(Console.OpenStandardOutput()) { AutoFlush = true };
-        private readonly Queue<TaskCompletionSource<string?>> tokenRequests = new Queue<TaskCompletionSource<string?>>();
+        private readonly Queue<TaskCompletionSource<string?>> tokenRequests =
+            new Queue<TaskCompletionSource<string?>>();
         private readonly List<JsonValue> events = new List<JsonValue>(), statuses = new List<JsonValue>();
         private readonly List<string> warnings = new List<string>();
         private readonly Dictionary<JsonValue, JsonValue> heardGroups = new Dictionary<JsonValue, JsonValue>();
@@ -98,7 +99,8 @@ namespace Worldd.Tests
             }
             catch (Exception error)
             {
-                answer["error"] = Describe(error as WorlddException ?? new WorlddException("Exception", error.ToString()));
+                answer["error"] =
+                    Describe(error as WorlddException ?? new WorlddException("Exception", error.ToString()));
             }
             answer["events"] = JsonValue.Array(events.ToArray());
             answer["statuses"] = JsonValue.Array(statuses.ToArray());
@@ -130,11 +132,13 @@ namespace Worldd.Tests
                     return rows;
                 case "order":
                     Check.That(heardOrder.SequenceEqual(stream.Order), "the order is the one that was heard");
-                    Check.That(heardOrder.SequenceEqual(stream.Mirror.Entities.ToArray()), "the rows are in that order");
+                    Check.That(heardOrder.SequenceEqual(stream.Mirror.Entities.ToArray()),
+                        "the rows are in that order");
                     return heardOrder;
                 case "groups":
                     Check.Equal(heardGroups.Count, stream.Groups.Count);
-                    return JsonValue.Array(heardGroups.Keys, key => new JsonObject { ["key"] = key, ["values"] = stream.Groups[key] });
+                    return JsonValue.Array(heardGroups.Keys,
+                        key => new JsonObject { ["key"] = key, ["values"] = stream.Groups[key] });
                 case "connect": await ConnectAsync(first.AsString(), second); break;
                 case "subscribe": await Subscribe(first, second).Ready; break;
                 case "move": await stream.MoveAsync(first); break;
@@ -234,11 +238,13 @@ namespace Worldd.Tests
                 Removed = (entity, _) => Hear("removed", entity, JsonValue.Null),
                 Reordered = given["limit"].HasValue ? HearOrder : null,
                 Group = given["aggregate"].HasValue ? HearGroup : null,
-                Event = given["events"].HasValue ? heard => Hear("event", heard.Data, JsonValue.Optional(heard.From)) : null,
+                Event = given["events"].HasValue ? HearEvent : null,
                 EventsLost = count => Hear("events_lost", count),
                 Ended = error => endError = error,
             });
         }
+
+        private void HearEvent(WorldEvent heard) => Hear("event", heard.Data, JsonValue.Optional(heard.From));
 
         private void HearOrder(IReadOnlyList<long> order)
         {
@@ -248,7 +254,8 @@ namespace Worldd.Tests
 
         private void HearGroup(JsonValue key, JsonValue values)
         {
-            Check.That(heardGroups.Remove(key, out JsonValue old) ? old != values : values.HasValue, "the group differs");
+            Check.That(heardGroups.Remove(key, out JsonValue old) ? old != values : values.HasValue,
+                "the group differs");
             if (values.HasValue) heardGroups[key] = values;
         }
 
@@ -260,7 +267,8 @@ namespace Worldd.Tests
 
         private async Task<JsonValue> HistoryAsync(JsonValue entity, string[]? components, JsonValue given)
         {
-            var options = new HistoryOptions { Since = given["since"], Until = given["until"], PageSize = Integer(given["page_size"]) };
+            var options = new HistoryOptions { Since = given["since"], Until = given["until"],
+                PageSize = Integer(given["page_size"]) };
             EntityHistory history = await client.HistoryAsync(entity, components, options);
             return new JsonObject
             {

@@ -9,6 +9,9 @@ namespace Worldd.Tests
     internal sealed class SteadyWorld : IDisposable
     {
         private const int RowsInAPart = 500;
+        /// <summary>Making frames takes longer than reading them.</summary>
+        private static readonly Dictionary<(int, bool), List<byte[]>[]> Made =
+            new Dictionary<(int, bool), List<byte[]>[]>();
 
         private readonly FakeDaemon daemon = new FakeDaemon();
         /// <summary>The parts of two frames, which take turns.</summary>
@@ -25,7 +28,9 @@ namespace Worldd.Tests
             mirror = isInterpolated
                 ? daemon.Client.Interpolate("Position", options).Mirror
                 : daemon.Client.Subscribe("Position", options).Mirror;
-            frames = new[] { Frame(count, 1, hasEveryType), Frame(count, 2, hasEveryType) };
+            if (!Made.ContainsKey((count, hasEveryType)))
+                Made[(count, hasEveryType)] = new[] { Frame(count, 1, hasEveryType), Frame(count, 2, hasEveryType) };
+            frames = Made[(count, hasEveryType)];
         }
 
         public long Changes { get; private set; }
@@ -63,7 +68,8 @@ namespace Worldd.Tests
                 IEnumerable<int> ids = Enumerable.Range(first + 1, Math.Min(RowsInAPart, count - first));
                 JsonValue Each(Func<int, JsonValue> value) => JsonValue.Array(ids, value);
                 float Single() => (float)random.NextDouble() * 1000;
-                var data = new JsonObject { ["Position"] = new JsonObject { ["x"] = Each(_ => Single()), ["y"] = Each(_ => Single()) } };
+                var data = new JsonObject { ["Position"] = new JsonObject { ["x"] = Each(_ => Single()),
+                    ["y"] = Each(_ => Single()) } };
                 if (hasEveryType)
                 {
                     data["Mixed"] = new JsonObject
@@ -78,7 +84,8 @@ namespace Worldd.Tests
                     data["ChildOf"] = Each(id => new JsonObject { ["entity"] = id + seed });
                 }
                 var group = new JsonObject { ["entities"] = Each(id => id), ["data"] = data };
-                parts.Add(FakeDaemon.Part(100_000, $"'changed':[{group}],{(first + RowsInAPart < count ? "'more':true" : "'cursor':'c'")}"));
+                parts.Add(FakeDaemon.Part(100_000,
+                    $"'changed':[{group}],{(first + RowsInAPart < count ? "'more':true" : "'cursor':'c'")}"));
             }
             return parts;
         }

@@ -9,7 +9,8 @@ namespace Worldd.Tests
     internal static class StreamCases
     {
         private const string Three =
-            "'reset':true,'added':[{'entities':[1,2,3],'data':{'Body':{'x':[1,2,'Infinity'],'on':[true,false,true]},'Tag':['a','b','c']}}]";
+            "'reset':true,'added':[{'entities':[1,2,3]," +
+            "'data':{'Body':{'x':[1,2,'Infinity'],'on':[true,false,true]},'Tag':['a','b','c']}}]";
 
         public static void ColumnsLineUpWithEntitiesAfterARemoval()
         {
@@ -20,7 +21,8 @@ namespace Worldd.Tests
                 Removed = (entity, despawned) => removed.Add((entity, despawned)),
             }).Mirror;
             daemon.Frame(0, Three);
-            daemon.Frame(1, "'added':[{'entities':[4],'data':{'Body':{'x':[4],'on':[false]},'Tag':null}}],'removed':[1,2,9],'despawned':[2]");
+            daemon.Frame(1, "'added':[{'entities':[4],'data':{'Body':{'x':[4],'on':[false]},'Tag':null}}]," +
+                "'removed':[1,2,9],'despawned':[2]");
             Equal("(1, False) (2, True)", string.Join(" ", removed));
             Is("[3,4]", mirror.Entities.ToArray());
             Is("['Infinity',4]", mirror.Column("Body", "x").ToArray());
@@ -82,7 +84,8 @@ namespace Worldd.Tests
             using var daemon = new FakeDaemon { Sent = new List<JsonValue>() };
             daemon.Client.Subscribe("Body");
             daemon.Frame(0, Three);
-            Is("['auto',{'stream':1,'cursor':'c0'}]", JsonValue.Array(daemon.Sent[0]["params"]["window"], daemon.Sent[1]["params"]));
+            Is("['auto',{'stream':1,'cursor':'c0'}]",
+                JsonValue.Array(daemon.Sent[0]["params"]["window"], daemon.Sent[1]["params"]));
             daemon.Client.SendInput(Json("{}"));
             daemon.Frame(1, "");
             daemon.Client.SendInput(Json("{}"));
@@ -110,15 +113,64 @@ namespace Worldd.Tests
             using var daemon = new FakeDaemon();
             WorlddClient client = daemon.Client;
             Throws<ArgumentException>("an id is lost", () => client.Subscribe(7));
-            Throws<ArgumentException>("option Events", () => client.Subscribe(new SubscribeOptions { Event = _ => { } }));
-            Throws<ArgumentException>("option Limit", () => client.Subscribe("A", new SubscribeOptions { Reordered = _ => { } }));
-            Throws<ArgumentException>("option Aggregate", () => client.Subscribe("A", new SubscribeOptions { Group = (_, _) => { } }));
+            Throws<ArgumentException>("option Events",
+                () => client.Subscribe(new SubscribeOptions { Event = _ => { } }));
+            Throws<ArgumentException>("option Limit",
+                () => client.Subscribe("A", new SubscribeOptions { Reordered = _ => { } }));
+            Throws<ArgumentException>("option Aggregate",
+                () => client.Subscribe("A", new SubscribeOptions { Group = (_, _) => { } }));
             client.Subscribe(new SubscribeOptions { Events = new[] { "hit" } });
             daemon.Frame(0, "'events_lost':5");
             client.Dispose();
             WorlddStream late = client.Subscribe("A");
             Throws<WorlddException>("closed", () => client.Wait(late.Ready));
-            Equal("worldd: a stream lost 5 events|worldd: a stream ended: the client is closed", string.Join("|", daemon.Warnings));
+            Equal("worldd: a stream lost 5 events|worldd: a stream ended: the client is closed",
+                string.Join("|", daemon.Warnings));
+        }
+
+        public static void MirrorsAndViewsEqualTheirQueriesThroughRandomWritesAndAlters(string address)
+        {
+            using var client = new WorlddClient(address);
+            client.Wait(client.ConnectAsync());
+            var options = new ViewOptions { Adapt = true, Smooth = new[] { "Position" } };
+            var views = new[] { "*", "?Position, ?Mixed, ?Frozen" }
+                .ToDictionary(query => query, query => client.Interpolate(query, options));
+            JsonValue Call(string method, string json) => client.Wait(client.CallAsync(method, Json(json)));
+            var random = new Random(1);
+            var entities = new List<long>();
+            for (int step = 1; step <= 60; step++)
+            {
+                for (int write = 0; write < 4; write++)
+                {
+                    entities.Add(Call("entity.spawn", "{}")["entity"].AsLong());
+                    long entity = entities[random.Next(entities.Count)];
+                    var (method, components) = random.Next(5) switch
+                    {
+                        0 => ("set", $"{{'Position':{{'x':{step}}},'Frozen':true}}"),
+                        1 => ("set", $"{{'Mixed':{{'extra':[{step}],'tint':[1,'NaN',{step}]}}}}"),
+                        2 => ("set", $"{{'Mixed':{{'extra':{{'a':{step}}},'tint':[1,2,3],'text':'{step}'}}}}"),
+                        3 => ("remove", "['Position','Mixed']"),
+                        _ => ("despawn", null),
+                    };
+                    if (components == null) entities.Remove(entity);
+                    string more = components == null ? "" : $",'components':{components}";
+                    Call($"entity.{method}", $"{{'entity':{entity}{more}}}");
+                }
+                if (step == 20) Call("component.alter", "{'name':'Position','remove':['y']}");
+                if (step == 40) Call("component.alter", "{'name':'Position','add':{'z':'u64'}}");
+                Call("world.step", "{}");
+                if (step % 10 != 5) continue;
+                foreach (var (query, view) in views)
+                {
+                    JsonValue rows = Call("query.run", $"{{'query':'{query}'}}")["rows"];
+                    PollUntil(client, () => view.Tick == step);
+                    foreach (EntityMirror mirror in new[] { view.Mirror, view.Stream.Mirror })
+                    {
+                        Equal(rows.Count, mirror.Count);
+                        foreach (JsonValue row in rows.Items) Equal(row["data"], mirror[row["entity"].AsLong()]);
+                    }
+                }
+            }
         }
 
         public static void ResourcesAndTheOtherOptionsReachTheDaemon(string address)

@@ -61,7 +61,8 @@ namespace Worldd.Tests
             var options = new ViewOptions { Smooth = new[] { "Position", "Pose" }, Degrees = new[] { "Pose.turn" } };
             using var game = new Game(options);
             string Pose(long tick) => Change(
-                $"'Position':{{'x':[{tick}]}},'Pose':{{'turn':[{tick * 100 % 360}],'at':[[{tick},7]],'mood':['m{tick}']}},'Health':[{tick}]");
+                $"'Position':{{'x':[{tick}]}},'Health':[{tick}]," +
+                $"'Pose':{{'turn':[{tick * 100 % 360}],'at':[[{tick},7]],'mood':['m{tick}']}}");
             game.Play(50, Pose);
             game.Drawing = () =>
             {
@@ -69,7 +70,8 @@ namespace Worldd.Tests
                 JsonValue data = game.View.Mirror[1];
                 Near(0, Math.IEEERemainder(data["Pose"]["turn"].AsDouble() - tick * 100, 360), 1e-6);
                 Near(tick, data["Pose"]["at"][0].AsDouble(), 1e-6);
-                Equal((7, (long)tick, $"m{(long)tick}"), (data["Pose"]["at"][1].AsInt(), data["Health"].AsLong(), data["Pose"]["mood"].AsString()));
+                Equal((7, (long)tick, $"m{(long)tick}"),
+                    (data["Pose"]["at"][1].AsInt(), data["Health"].AsLong(), data["Pose"]["mood"].AsString()));
                 Equal(game.View.Stream.Tick, game.View.Stream.Mirror[1]["Pose"]["at"][0].AsLong());
             };
             That(game.Play(20, Pose).Exists(place => place % 1 != 0), "some drawings were between ticks");
@@ -117,8 +119,7 @@ namespace Worldd.Tests
             });
             Equal("+1@ +7@40 -7True@45 boom@45", string.Join(" ", heard));
             heard.Clear();
-            game.Daemon.Push(JsonWriter.Utf8.GetBytes(
-                Json("{'method':'stream.end','params':{'stream':1,'error':{'data':{'kind':'UnknownWorld'}}}}").ToString()));
+            game.Daemon.Push("{'method':'stream.end','params':{'stream':1,'error':{'data':{'kind':'UnknownWorld'}}}}");
             game.Daemon.Client.Poll();
             Equal("UnknownWorld@60", heard.Last());
         }
@@ -138,11 +139,14 @@ namespace Worldd.Tests
         public static void BadOptionsAreNamed()
         {
             using var game = new Game(new ViewOptions { Smooth = new[] { "Positon" } });
-            Equal("worldd: the query brings no numbers at Positon; see the option Smooth", game.Daemon.Warnings.Single());
+            Equal("worldd: the query brings no numbers at Positon; see the option Smooth",
+                game.Daemon.Warnings.Single());
             WorlddClient client = game.Daemon.Client;
-            Throws<ArgumentException>("Radians takes paths", () => client.Interpolate("A", new ViewOptions { Radians = new[] { "a.b.c" } }));
+            Throws<ArgumentException>("Radians takes paths",
+                () => client.Interpolate("A", new ViewOptions { Radians = new[] { "a.b.c" } }));
             Throws<ArgumentException>("Teleport must", () => client.Interpolate("A", new ViewOptions { Teleport = 0 }));
-            Throws<ArgumentException>("negative", () => client.Interpolate("A", new ViewOptions { Delay = TimeSpan.MinValue }));
+            Throws<ArgumentException>("negative",
+                () => client.Interpolate("A", new ViewOptions { Delay = TimeSpan.MinValue }));
         }
 
         private static string Change(string data) => $"'changed':[{{'entities':[1],'data':{{{data}}}}}]";
@@ -174,7 +178,10 @@ namespace Worldd.Tests
             public Action? Drawing { get; set; }
             public double Place => View.Mirror[1]["Position"]["x"].AsDouble();
 
-            /// <summary>Gives the entity's place at each drawing. A tick for which there is null has no frame.</summary>
+            /// <summary>
+            /// Gives the entity's place at each drawing. A tick for which there is null has no
+            /// frame.
+            /// </summary>
             public List<double> Play(int ticks, Func<long, string?> frameAt)
             {
                 var places = new List<double>();
@@ -182,8 +189,10 @@ namespace Worldd.Tests
                 {
                     long tick = (long)(Daemon.NowMs += 10) / 50;
                     if (Daemon.NowMs % 50 == 0 && frameAt(tick) is string members)
-                        underWay.Enqueue((Daemon.NowMs + random.NextDouble() * JitterMs, FakeDaemon.Part(tick, $"{members},'cursor':'c'")));
-                    while (underWay.Count > 0 && underWay.Peek().DueMs <= Daemon.NowMs) Daemon.Push(underWay.Dequeue().Frame);
+                        underWay.Enqueue((Daemon.NowMs + random.NextDouble() * JitterMs,
+                            FakeDaemon.Part(tick, $"{members},'cursor':'c'")));
+                    while (underWay.Count > 0 && underWay.Peek().DueMs <= Daemon.NowMs)
+                        Daemon.Push(underWay.Dequeue().Frame);
                     if (IsStalled) continue;
                     Daemon.Client.Poll();
                     Drawing?.Invoke();

@@ -15,8 +15,10 @@ internal static class Engines
         {
             unity.Send("Update");
             godot._Process(0.005);
-            var capsules = UnityEngine.GameObject.Scene.Select(each => (each.transform.position.x, each.transform.position.z));
-            string scenes = $"{string.Join(" ", capsules)} | {string.Join(" ", godot.Circles.Select(each => (each.X, each.Y)))}";
+            var capsules =
+                UnityEngine.GameObject.Scene.Select(each => (each.transform.position.x, each.transform.position.z));
+            string scenes =
+                $"{string.Join(" ", capsules)} | {string.Join(" ", godot.Circles.Select(each => (each.X, each.Y)))}";
             if (scenes != last) Console.WriteLine(last = scenes);
         }
     }

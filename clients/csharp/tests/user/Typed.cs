@@ -28,7 +28,8 @@ internal static class Typed
     {
         Every every = stream.Mirror[ann].Get<Every>();
         Equal<JsonValue>(Every.Default, every);
-        Equal((ulong.MaxValue, -5, double.NegativeInfinity, float.NaN), (every.Seed, every.Gold, every.Far, every.Tint[2]));
+        Equal((ulong.MaxValue, -5, double.NegativeInfinity, float.NaN),
+            (every.Seed, every.Gold, every.Far, every.Tint[2]));
         Equal((0.123456789f, 100), (Position.Default.Y, Health.Default.Value));
         That(!stream.Mirror[ann].TryGet(out Frozen _), "ann is not frozen");
         Throws<InvalidOperationException>("the data has no Mood", () => stream.Mirror[ann].Get<Mood>());
@@ -50,12 +51,14 @@ internal static class Typed
             Owner = ann,
             Note = "\"😀\"",
         };
-        long bo = client.Wait(client.SpawnAsync(every, new Frozen(), new ChildOf { Target = ann }, new Task_ { Wire_ = 3 }));
+        long bo =
+            client.Wait(client.SpawnAsync(every, new Frozen(), new ChildOf { Target = ann }, new Task_ { Wire_ = 3 }));
         client.Wait(client.SetAsync("ann", new Likes { Targets = new[] { bo } }, new Mood { Value = MoodValue.Run }));
         Step(client);
         JsonValue data = stream.Mirror[bo];
         Every read = data.Get<Every>();
-        Equal((every.A, every.D, every.Gold, every.Owner, every.Note), (read.A, read.D, read.Gold, read.Owner, read.Note));
+        Equal((every.A, every.D, every.Gold, every.Owner, every.Note),
+            (read.A, read.D, read.Gold, read.Owner, read.Note));
         That(read.Wide.SequenceEqual(every.Wide) && read.Tint[1] == 0.5f, "a list is written only if it was set");
         Equal((ann, true, 3), (data.Get<ChildOf>().Target, data.TryGet(out Frozen _), data["Task"]["wire"].AsInt()));
         Equal((bo, MoodValue.Run), (stream.Mirror[ann].Get<Likes>().Targets[0], stream.Mirror[ann].Get<Mood>().Value));
@@ -81,11 +84,13 @@ internal static class Typed
 
     private static void ProceduresTakeTheirArguments(WorlddClient client, long ann)
     {
-        Is("'potion'", client.Wait(client.BuyAsync(BuyItem.Potion, count: 2, new ProcedureOptions { From = ann, Once = true })));
+        Is("'potion'",
+            client.Wait(client.BuyAsync(BuyItem.Potion, count: 2, new ProcedureOptions { From = ann, Once = true })));
         Is("null", client.Wait(client.RestAsync()));
         Equal(ann, client.Wait(client._3dGoToXAsync(from: "ann")).AsLong());
         Is("'\\\\'", client.Wait(client._3dGoToXAsync_(class_: "\\")));
-        Is("{'client':'','item':[1,2],'options':'b'}", client.Wait(client.JoinAsync_(item: new[] { 1f, 2f }, options_: JoinOptions_.B)));
+        Is("{'client':'','item':[1,2],'options':'b'}",
+            client.Wait(client.JoinAsync_(item: new[] { 1f, 2f }, options_: JoinOptions_.B)));
         Is("{'x':1.5,'fire':false}", new WorldInput { X = 1.5f });
     }
 }

@@ -63,7 +63,7 @@ namespace Worldd
 
         public Task ConnectAsync() => InTurnAsync(() => Status switch
         {
-            ConnectionStatus.Unconnected => OpenAsync(session),
+            ConnectionStatus.Unconnected => OpenFirstAsync(),
             ConnectionStatus.Closed => throw WorlddException.Disconnected("cannot connect: the client is closed"),
             _ => Task.CompletedTask,
         });
@@ -99,6 +99,20 @@ namespace Worldd
             {
                 await loop.Resume(Task.WhenAny(last)); // However that ends.
                 await loop.Resume(work());
+            }
+        }
+
+        private async Task OpenFirstAsync()
+        {
+            try
+            {
+                await loop.Resume(OpenAsync(session));
+            }
+            catch (WorlddException error) when (error.InnerException is WorlddException { Reason: EndReason.Timeout })
+            {
+                // The game stalled, as it may while it starts, and the daemon tired of waiting for a login.
+                if (Status != ConnectionStatus.Unconnected) throw;
+                await loop.Resume(OpenAsync(session));
             }
         }
 
@@ -222,7 +236,8 @@ namespace Worldd
         {
             retryTimer?.Dispose();
             closing.Cancel();
-            foreach (Link link in links.ToArray()) link.Close(WorlddException.Disconnected("the connection was closed"));
+            foreach (Link link in links.ToArray())
+                link.Close(WorlddException.Disconnected("the connection was closed"));
             Retries.GiveUpAll("the connection is closed", error);
             WorlddStream[] ended = Streams.ToArray();
             SetStatus(ConnectionStatus.Closed, error);

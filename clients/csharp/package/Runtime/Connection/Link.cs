@@ -63,7 +63,7 @@ namespace Worldd
         {
             int intervalMs = (int)Math.Clamp(loop.TimeoutMs / Intervals, MinIntervalMs, MaxIntervalMs);
             int pieceBytes = (int)Math.Clamp(loop.TimeoutMs * SlowestBytesPerMs, MinPieceBytes, MaxPieceBytes);
-            Task opening = transport.OpenAsync(intervalMs, pieceBytes);
+            Task opening = Loop.Observed(transport.OpenAsync(intervalMs, pieceBytes));
             bool isInTime = await loop.Resume(loop.EndsInTimeAsync(opening, Ending));
             if (Loss != null) throw Loss;
             if (!isInTime || !opening.IsCompletedSuccessfully)
@@ -224,7 +224,8 @@ namespace Worldd
             else if (id.Kind != JsonKind.Undefined && replies.Count > 0)
             {
                 // A request that the daemon could not read is answered without its id, but in its turn.
-                if (id.HasValue && id.AsLong() != replies.Peek().Id) throw new FormatException("a reply is out of turn");
+                if (id.HasValue && id.AsLong() != replies.Peek().Id)
+                    throw new FormatException("a reply is out of turn");
                 if (message["error"].HasValue) replies.Dequeue().Reject(WorlddException.FromWire(message["error"]));
                 else replies.Dequeue().Resolve(message["result"].Clone());
             }

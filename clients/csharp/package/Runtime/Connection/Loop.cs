@@ -43,6 +43,14 @@ namespace Worldd
 
         public double TimeoutMs { get; }
 
+        /// <summary>Keeps a failure that is told in another way from being reported as unobserved.</summary>
+        public static T Observed<T>(T task) where T : Task
+        {
+            task.ContinueWith(
+                failed => failed.Exception, default, TaskContinuationOptions.OnlyOnFaulted, TaskScheduler.Default);
+            return task;
+        }
+
         public void Post(Action action) => posted.Enqueue(action);
 
         /// <summary>Makes an await go on in the game's loop, wherever its task ends.</summary>

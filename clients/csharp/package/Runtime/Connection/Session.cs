@@ -86,7 +86,8 @@ namespace Worldd
                 if (!await loop.Resume(loop.EndsInTimeAsync(asking, link.Ending)))
                     throw new TimeoutException($"no answer in {loop.TimeoutMs:0} ms");
                 token = await loop.Resume(asking);
-                if (token == "") throw new InvalidOperationException("it must give a token or null, not an empty string");
+                if (token == "")
+                    throw new InvalidOperationException("it must give a token or null, not an empty string");
             }
             catch (Exception cause)
             {
@@ -97,7 +98,8 @@ namespace Worldd
                 throw error;
             }
             logsFailure = true;
-            return token ?? throw WorlddException.Unauthorized(EndReason.Declined, $"the {name} function ended the session");
+            return token
+                ?? throw WorlddException.Unauthorized(EndReason.Declined, $"the {name} function ended the session");
         }
     }
 }

@@ -47,7 +47,7 @@ namespace Worldd
         {
             socket.Options.KeepAliveInterval = TimeSpan.Zero;
             await socket.ConnectAsync(url, opening.Token).ConfigureAwait(false);
-            _ = SendAllAsync(intervalMs);
+            _ = Loop.Observed(SendAllAsync(intervalMs));
             _ = ReceiveAllAsync(pieceBytes);
         });
 

@@ -20,7 +20,8 @@ namespace Worldd
         /// <summary>Under <c>*</c>, rows do not have a key for every slot.</summary>
         public Channels(Loop loop, ViewOptions options, bool hasEverySlot)
         {
-            if (!(options.Teleport > 0)) throw new ArgumentException($"Teleport must be above 0, not {options.Teleport}");
+            if (!(options.Teleport > 0))
+                throw new ArgumentException($"Teleport must be above 0, not {options.Teleport}");
             this.loop = loop;
             this.hasEverySlot = hasEverySlot;
             teleport = options.Teleport;
@@ -54,7 +55,8 @@ namespace Worldd
         }
 
         /// <summary>NaN if the row lacks it.</summary>
-        public double Get(int channel, int row) => columns[channel]?.GetNumber(row, channels[channel].Index) ?? double.NaN;
+        public double Get(int channel, int row) =>
+            columns[channel]?.GetNumber(row, channels[channel].Index) ?? double.NaN;
 
         public void Set(int channel, int row, double number)
         {
@@ -83,7 +85,8 @@ namespace Worldd
             {
                 string[] names = path.Split('.');
                 if (names.Length > 2 || names.Contains(""))
-                    throw new ArgumentException($"{option} takes paths such as \"Position\" or \"Body.x\", not \"{path}\"");
+                    throw new ArgumentException(
+                        $"{option} takes paths such as \"Position\" or \"Body.x\", not \"{path}\"");
                 unseen.Add(new Channel(names[0], names.ElementAtOrDefault(1), -1, period));
             }
         }
@@ -92,7 +95,8 @@ namespace Worldd
         {
             bool isWholeRecord = path.Field == null && slot.Kind == JsonKind.Object;
             bool hasNumbers = false;
-            foreach (string? field in isWholeRecord ? slot.Members.Select(member => (string?)member.Key) : new[] { path.Field })
+            var fields = isWholeRecord ? slot.Members.Select(member => (string?)member.Key) : new[] { path.Field };
+            foreach (string? field in fields)
             {
                 JsonValue value = field == null ? slot : slot[field];
                 bool isList = value.Kind == JsonKind.Array && value.Items.All(IsNumber);

@@ -49,7 +49,8 @@ namespace Worldd
             if (expectedMs != expectedTickMs || IsBreak(tick, start, atMs)) Restart();
             expectedTickMs = expectedMs;
             arrivals.Add((tick, start, atMs));
-            while (arrivals.Count > (atMs - arrivals[0].AtMs > WindowMs ? MinArrivals : MaxArrivals)) arrivals.RemoveAt(0);
+            while (arrivals.Count > (atMs - arrivals[0].AtMs > WindowMs ? MinArrivals : MaxArrivals))
+                arrivals.RemoveAt(0);
 
             TickMs = Measure();
             dueMs = double.PositiveInfinity;

@@ -28,7 +28,8 @@ namespace Worldd
         /// The daemon was at Tick at AtMs, give or take half the round trip. All are at the present rate,
         /// and in agreement.
         /// </summary>
-        private readonly List<(double Tick, double AtMs, double TripMs)> readings = new List<(double, double, double)>();
+        private readonly List<(double Tick, double AtMs, double TripMs)> readings =
+            new List<(double, double, double)>();
         private (double Tick, double AtMs, double TripMs) quickest;
         private double nextAskMs = double.NegativeInfinity, updatedMs;
         private bool isAsking;
@@ -98,7 +99,8 @@ namespace Worldd
             var byTrip = readings.ToList();
             byTrip.Sort((a, b) => a.TripMs.CompareTo(b.TripMs));
             quickest = byTrip[0];
-            RoundTrip = TimeSpan.FromTicks((long)(byTrip[(byTrip.Count - 1) / 2].TripMs * TimeSpan.TicksPerMillisecond));
+            RoundTrip =
+                TimeSpan.FromTicks((long)(byTrip[(byTrip.Count - 1) / 2].TripMs * TimeSpan.TicksPerMillisecond));
             if (!isNewRate) return;
             Tick = tick + TicksIn(nowMs - atMs);
             updatedMs = nowMs;

@@ -15,7 +15,8 @@ namespace Worldd
         private readonly JsonValue array;
         private readonly Func<JsonValue, T>? read;
 
-        public JsonList(JsonValue array, Func<JsonValue, T> read) => (items, this.array, this.read) = (null, array, read);
+        public JsonList(JsonValue array, Func<JsonValue, T> read) =>
+            (items, this.array, this.read) = (null, array, read);
 
         private JsonList(T[] items) => (this.items, array, read) = (items, default, null);
 

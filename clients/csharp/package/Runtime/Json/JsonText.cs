@@ -26,6 +26,9 @@ namespace Worldd
             length = bytes.Length;
         }
 
+        /// <summary>Whether a <see cref="JsonWriter"/> spelt it, so that another can copy it as it is.</summary>
+        public bool IsCanonical { get; set; }
+
         public ReadOnlySpan<byte> Bytes => bytes.AsSpan(0, length);
 
         /// <summary>Takes on another text, in the same buffer if it fits.</summary>

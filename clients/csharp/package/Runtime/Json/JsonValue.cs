@@ -70,6 +70,9 @@ namespace Worldd
         /// <summary>Where it is in its source: a row, or the offset of a byte.</summary>
         internal int Place { get; }
 
+        /// <summary>The text that it lies in, if that is spelt as a writer would spell it.</summary>
+        internal JsonText? CanonicalText => source is JsonText { IsCanonical: true } text ? text : null;
+
         private JsonSource Source
         {
             get

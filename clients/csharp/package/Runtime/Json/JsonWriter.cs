@@ -17,6 +17,9 @@ namespace Worldd
         {
             switch (value.Kind)
             {
+                case >= JsonKind.String when value.CanonicalText is JsonText written:
+                    text.Append(Utf8.GetString(written.BytesAt(value.Place)));
+                    break;
                 case JsonKind.Bool: text.Append(value.AsBool() ? "true" : "false"); break;
                 case JsonKind.Number: text.Append(Numbers.Format(value.AsDouble())); break;
                 case JsonKind.String: Quote(value.AsString()); break;
@@ -47,7 +50,7 @@ namespace Worldd
             return Close('}');
         }
 
-        public JsonValue ToValue() => new JsonText(Utf8.GetBytes(ToString())).ValueAt(0);
+        public JsonValue ToValue() => new JsonText(Utf8.GetBytes(ToString())) { IsCanonical = true }.ValueAt(0);
 
         public override string ToString() => text.ToString();
 

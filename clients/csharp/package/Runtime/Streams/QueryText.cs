@@ -48,12 +48,14 @@ namespace Worldd
             JsonValue component = within["component"], center = within["center"], around = within["around"];
             bool isPoint = center.Kind == JsonKind.Array && center.Count > 1
                 && center.Items.All(item => item.Kind == JsonKind.Number);
-            bool isBall = within.Members.All(member => member.Key is "component" or "geo" or "center" or "around" or "radius")
+            bool isBall =
+                within.Members.All(member => member.Key is "component" or "geo" or "center" or "around" or "radius")
                 && component.Kind == JsonKind.String && Regex.IsMatch(component.AsString(), Name)
                 && within["radius"].Kind == JsonKind.Number && isPoint != around.HasValue;
             if (!isBall) return null;
             string place = isPoint ? string.Join(", ", center.Items) : around.Is("$self") ? "$self" : around.ToString();
-            return $"{(within["geo"] == true ? "within_geo" : "within")}({component.AsString()}, {place}, {within["radius"]})";
+            string term = within["geo"] == true ? "within_geo" : "within";
+            return $"{term}({component.AsString()}, {place}, {within["radius"]})";
         }
 
         /// <summary>Splits a text query at a separator, where that is outside strings and brackets.</summary>

@@ -93,7 +93,8 @@ namespace Worldd
             if (Event != null && Events == null)
                 throw new ArgumentException("the callback Event needs the option Events, a list of their names");
             if (Reordered != null && Limit == null)
-                throw new ArgumentException("the callback Reordered needs the option Limit, which makes a stream ranked");
+                throw new ArgumentException(
+                    "the callback Reordered needs the option Limit, which makes a stream ranked");
             if (Group != null && !Aggregate.HasValue)
                 throw new ArgumentException("the callback Group needs the option Aggregate");
             return new JsonObject
@@ -152,7 +153,10 @@ namespace Worldd
 
         public long Tick { get; }
 
-        /// <summary>The daemon sent everything afresh: at first, or after a seek, a failed resume or an alter.</summary>
+        /// <summary>
+        /// The daemon sent everything afresh: at first, or after a seek, a failed resume or an
+        /// alter.
+        /// </summary>
         public bool Reset { get; }
 
         /// <summary>How many ticks were merged into this frame because the subscriber had no room.</summary>

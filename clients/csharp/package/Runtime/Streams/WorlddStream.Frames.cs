@@ -131,7 +131,8 @@ namespace Worldd
         {
             if (options.Limit == null) return false;
             bool isSame = Mirror.Count == order.Count;
-            for (int rank = 0; isSame && rank < order.Count; rank++) isSame = Mirror.Table.EntityAt(rank) == order[rank];
+            for (int rank = 0; isSame && rank < order.Count; rank++)
+                isSame = Mirror.Table.EntityAt(rank) == order[rank];
             if (isSame) return false;
             order.Clear();
             foreach (long entity in Mirror.Entities) order.Add(entity);

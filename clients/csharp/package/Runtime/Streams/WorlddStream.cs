@@ -42,14 +42,17 @@ namespace Worldd
             this.query = parameters["query"];
             playhead.Set(options.At.Clone(), options.Speed);
             Difference = new Difference(!QueryText.SelectsEverything(query));
-            Ready = WhenReadyAsync();
+            Ready = Loop.Observed(WhenReadyAsync());
             connection.Streams.Add(this);
             if (connection.Link != null) Start(connection.Link);
             else if (connection.Status == ConnectionStatus.Closed)
                 loop.Post(() => Fail(WorlddException.Disconnected("the client is closed")));
         }
 
-        /// <summary>Completes once the first frame is in the mirror, or on an unsubscribe or a join. Fails if refused.</summary>
+        /// <summary>
+        /// Completes once the first frame is in the mirror, or on an unsubscribe or a join. Fails
+        /// if refused.
+        /// </summary>
         public Task Ready { get; }
 
         internal bool IsDone { get; private set; }
@@ -129,7 +132,8 @@ namespace Worldd
             if (IsDone) return;
             Stop();
             // The world that a client is leaving may be dropped first.
-            bool wasLeft = error.Reason == EndReason.Joined || (error.Kind == ErrorKind.UnknownWorld && connection.IsMoving);
+            bool wasLeft = error.Reason == EndReason.Joined
+                || (error.Kind == ErrorKind.UnknownWorld && connection.IsMoving);
             if (wasLeft) readiness.TrySetResult(true);
             else readiness.TrySetException(error);
             Failing?.Invoke();
