@@ -1,7 +1,7 @@
 import type { ShapeOption, StreamData, StreamShape } from "./types/client.js";
 import type { AggregateValues, AnyQuery, CheckedQuery, KeyOf, List } from "./types/query.js";
 import type { Path, ResourceName, Resources, WorldTypes } from "./types/world.js";
-import type { Client, Data, GroupKey, Query, Row, SubscribeOptions, WorlddError } from "./worldd.js";
+import type { Client, Data, GroupKey, Row, SubscribeOptions, WorlddError } from "./worldd.js";
 
 /**
  * Gives a query's rows, and renders the component again when they change. The query and the options
@@ -17,7 +17,7 @@ export function useQuery<
   Values extends AggregateValues<W> = never,
 >(
   client: (Client & { readonly types?: W }) | null | undefined,
-  query: WorldTypes extends W ? Query | null : CheckedQuery<W, Q>,
+  query: CheckedQuery<W, Q>,
   options?: WorldTypes extends W ? QueryOptions : TypedQueryOptions<W, Names, By, Values>,
 ): WorldTypes extends W
   ? QueryState<D>

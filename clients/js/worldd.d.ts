@@ -4,7 +4,7 @@ import type { WorldTypes } from "./types/world.js";
 
 export type { Op } from "./types/calls.js";
 export type { TypedClient, TypedGroups, TypedMirror, TypedStream } from "./types/client.js";
-export type { RowData } from "./types/query.js";
+export type { AnyQuery, CheckedQuery, RowData } from "./types/query.js";
 export type { Columns, Patch, WireFloat, WorldTypes } from "./types/world.js";
 
 /**

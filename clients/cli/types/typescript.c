@@ -64,19 +64,28 @@ static const char *declare_component(Scope *scope, const Component *component, T
     return is_generic ? pool_format(pool, "%s<Float>", name) : name;
 }
 
+// A member of `World` whose own members are these lines.
+static void write_section(Text *out, const char *name, const Text *lines) {
+    if (lines->size)
+        text_format(out, "  %s: {\n%s  };\n", name, lines->bytes);
+    else
+        text_format(out, "  %s: {};\n", name);
+}
+
 static void write_script_members(Pool *pool, const Model *model, Text *out) {
     if (model->is_from_file) {
         text_add(out, "  procedures: { [name: string]: { [name: string]: unknown } };\n"
                       "  input: { [name: string]: unknown };\n");
         return;
     }
-    text_add(out, "  procedures: {\n");
+    Text *procedures = pool_text(pool);
     for (size_t i = 0; i < model->procedure_count; i++) {
         const Procedure *procedure = &model->procedures[i];
-        text_format(out, "    %s: %s;\n", source_quote(pool, procedure->name, ESCAPES_UTF16),
+        text_format(procedures, "    %s: %s;\n", source_quote(pool, procedure->name, ESCAPES_UTF16),
                     object_type(pool, &procedure->arguments, 4));
     }
-    text_format(out, "  };\n  input: %s;\n",
+    write_section(out, "procedures", procedures);
+    text_format(out, "  input: %s;\n",
                 model->takes_input ? object_type(pool, &model->input, 2) : "null");
 }
 
@@ -98,9 +107,9 @@ void write_typescript(Pool *pool, const Model *model, Text *out) {
     text_add(out, "\n/** For `connect<World>()`. Where a float may be NaN or infinite, use "
                   "`World<WireFloat>`. */\n"
                   "export interface World<Float = number> {\n");
-    text_format(out, "  components: {\n%s  };\n", text_string(components));
+    write_section(out, "components", components);
     text_format(out, "  relations: %s;\n", relations->size ? relations->bytes : "never");
-    text_format(out, "  resources: {\n%s  };\n", text_string(resources));
+    write_section(out, "resources", resources);
     write_script_members(pool, model, out);
     text_add(out, "  float: Float;\n}\n");
 }

@@ -57,7 +57,7 @@ async function askDaemon(client) {
   return answers;
 }
 
-test("typescript", async (t) => {
+test("the_compiler_knows_a_world_as_the_daemon_does", async (t) => {
   const { address, control } = await startDaemon(t, { components: COMPONENTS });
   await populate(control);
   const folder = temporaryFolder(t);

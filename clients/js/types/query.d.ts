@@ -30,7 +30,7 @@ export type List<Item> = readonly Item[] | readonly [];
 export type AnyQuery = Text | Spec | QuerySpec;
 
 interface Spec {
-  select?: Text | readonly Text[] | { readonly [name: string]: SpecSlot };
+  select?: Text | List<Text> | { readonly [name: string]: SpecSlot };
   with?: readonly Text[];
   without?: readonly Text[];
   exclusive?: boolean;
@@ -46,9 +46,9 @@ interface Spec {
 type Links = { readonly [relation: string]: EntityReference };
 
 type SpecSlot =
-  | { read: Text; fields?: readonly Text[] }
-  | { write: Text; fields?: readonly Text[] }
-  | { optional: Text; fields?: readonly Text[] }
+  | { read: Text; fields?: List<Text> }
+  | { write: Text; fields?: List<Text> }
+  | { optional: Text; fields?: List<Text> }
   | { join: Text; query?: AnyQuery; reverse?: boolean; optional?: boolean }
   | { cross: AnyQuery; optional?: boolean };
 
@@ -68,6 +68,7 @@ type SpecFilter =
 
 type QueryTerms<W extends WorldTypes, Q> =
   0 extends 1 & Q ? Dynamic
+  : WorldTypes extends W ? Dynamic
   : Q extends string ? TextTerms<W, Q>
   : Q extends number ? ("query" extends keyof Q ? QueryTerms<W, Q["query" & keyof Q]> : Dynamic)
   : Q extends null | undefined ? never
@@ -91,7 +92,8 @@ type CheckKey<Key, Known, What extends string> =
 type Select<W extends WorldTypes, V> =
   V extends "*" ? Star
   : V extends string ? (IsDynamic<V> extends true ? Dynamic : Mistake<"select is an object of slots, a list of components, or '*'">)
-  : V extends readonly (infer C extends string)[] ? (C extends unknown ? Slot<W, C, "read", C, undefined> : never)
+  : V extends readonly (infer C extends string)[]
+    ? Unlisted<V> | (C extends unknown ? Slot<W, C, "read", C, undefined> : never)
   : V extends undefined ? Dynamic
   : string extends keyof V ? Dynamic
   : { [Name in keyof V]-?: NamedSlot<W, `${Name & (string | number)}`, V[Name]> }[keyof V];
@@ -110,8 +112,12 @@ type NamedSlot<W extends WorldTypes, Name, S> =
 type Slot<W extends WorldTypes, Name, How, C extends string, Fields> =
   IsDynamic<C> extends true ? Dynamic
   : Fields extends readonly (infer F extends string)[]
-    ? (IsDynamic<F> extends true ? Dynamic : Selected<Name, How, C, F>) | CheckField<W, C, F>
+    ? Unlisted<Fields> | CheckField<W, C, F>
+      | (IsDynamic<F> extends true ? Dynamic : Selected<Name, How, C, F>)
     : Selected<Name, How, C, ""> | CheckComponent<W, C>;
+
+/** Unlike a tuple, an array need not hold each name that its type allows. */
+type Unlisted<Names extends readonly unknown[]> = number extends Names["length"] ? Dynamic : never;
 
 /** A filter that is typed as any filter at all has no names to check, and no end. */
 type CheckFilter<W extends WorldTypes, F> =

@@ -215,11 +215,12 @@ type PastString<S extends string> = S extends `"${string}` ? PastString<Hop<Hop<
 
 /** To the first `End` or past the first string, whichever comes first. */
 type Step<S extends string, End extends string> =
-  S extends `${infer Before}${End}${infer After}`
-    ? Before extends `${infer Plain}"${string}`
-      ? S extends `${Plain}${infer Rest}` ? PastString<Rest> : never
-      : `${End}${After}`
-    : "";
+  S extends `${infer Before}"${infer Rest}`
+    ? Before extends `${string}${End}${string}` ? UpTo<S, End> : PastString<`"${Rest}`>
+    : UpTo<S, End>;
+
+type UpTo<S extends string, End extends string> =
+  S extends `${string}${End}${infer After}` ? `${End}${After}` : "";
 
 type Stride<S extends string> = Step<Step<Step<Step<Step<Step<S, "]">, "]">, "]">, "]">, "]">, "]">;
 

@@ -1,7 +1,7 @@
 // This compiles. `same` holds only for the very same type.
 import { connect } from "worldd";
 import type { Client, Data, Op, Patch, Query, QuerySpec, Row, RowData, Stream } from "worldd";
-import type { TypedClient, WireFloat, WorldTypes } from "worldd";
+import type { AnyQuery, CheckedQuery, TypedClient, WireFloat, WorldTypes } from "worldd";
 import { Netcode } from "worldd/netcode";
 import { useQuery } from "worldd/react";
 import type { World as FileWorld } from "./file-world.js";
@@ -61,6 +61,8 @@ same<Data>()(first(world.subscribe(anything)));
 same<Data>()(first(world.subscribe(anyQuery)));
 same<Data>()(first(world.subscribe(anySpec)));
 same<Data>()(first(world.subscribe({ select: names, filter: anySpec.filter })));
+same<Data>()(first(world.subscribe({ select: names as ("Name" | "Health")[] })));
+same<{ Name: string }>()(first(world.subscribe(`Name in [${text}, "]"], ChildOf(${n}), Name`)));
 world.subscribe(text).mirror.column("Any", "field");
 
 // Aggregates.
@@ -176,3 +178,9 @@ const teams = useQuery(world, "", { aggregate: { by: ["Team"], values: { n: ["co
 same<{ key: readonly ["red" | "blue" | null]; values: { n: number } }>()(teams.groups[0]!);
 same<Data>()(useQuery(plain, "Anything").rows[0]!.data);
 same<{ A: 1 }>()(useQuery<{ A: 1 }>(plain, "A", { order: [["A", "asc"]], limit: 1 }).rows[0]!.data);
+
+// A function that passes a query on.
+const watch = <Q extends AnyQuery>(query: CheckedQuery<World, Q>) => world.subscribe(query);
+const useRows = <Q extends AnyQuery>(query: CheckedQuery<World, Q>) => useQuery(world, query).rows;
+same<{ Name: string }>()(first(watch("Name")));
+same<{ Name: string }>()(useRows("Name")[0]!.data);
