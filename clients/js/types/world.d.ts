@@ -77,7 +77,7 @@ type ArrayOf<Item> =
 type ListOf<Item> = readonly Item[] | ArrayOf<Item>;
 
 type SentItem<V> = unknown extends V ? unknown
-  : null extends V ? EntityReference | null
+  : number extends V ? (null extends V ? EntityReference | null : V)
   : string extends V ? V
   : `${bigint}` extends V ? V | bigint | number
   : V;
