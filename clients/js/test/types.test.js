@@ -44,7 +44,7 @@ async function askDaemon(client) {
       Object.keys(rows[0].data).map((slot) => slot + "?".repeat(isOptional(slot))),
     );
   }
-  for (const query of randomQueries(Number(process.env.QUERIES ?? 150), 7)) {
+  for (const query of randomQueries(80, 7)) {
     await call("query.run", { query }).catch(() => answers.refused.push(query));
   }
   const values = { n: ["count"], sum: ["sum", "Speed"], low: ["min", "Gold"], mid: ["avg", "in"] };

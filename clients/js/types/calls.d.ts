@@ -3,12 +3,12 @@
 import type { Change, EntityReference, Moment, Row } from "../worldd.js";
 import type { BatchMethod, MethodParams, MethodResults, OpenName } from "./methods.js";
 import type {
-  AggregateValues, AnyQuery, CheckedQuery, KeyOf, List, QueryId, RowData, RowUpdate, Text, TypedOrderKey,
-  TypedRegion, ValuesOf,
+  AggregateValues, AnyQuery, CheckedQuery, KeyOf, List, QueryId, RowData, RowUpdate, Text,
+  TypedOrderKey, TypedRegion, ValuesOf,
 } from "./query.js";
 import type {
-  Arguments, BareProcedure, Columns, ComponentName, Input, Patch, Path, Picked, ProcedureName, ResourceName, Resources, Some, ValueIn,
-  ValuePatch, WorldTypes,
+  Arguments, BareProcedure, Columns, ComponentName, Input, Patch, Path, Picked, ProcedureName,
+  ResourceName, Resources, Some, ValueIn, ValuePatch, WorldTypes,
 } from "./world.js";
 
 export type MethodName = keyof MethodResults;

@@ -1,15 +1,17 @@
 // The client of a world whose types are known. Only the types differ from a plain `Client`'s.
 
 import type {
-  Client, Data, EntityReference, GroupKey, Groups, History, HistoryOptions, InputOptions, Mirror, ProcedureOptions,
-  Stream, SubscribeOptions,
+  Client, Data, EntityReference, GroupKey, Groups, History, HistoryOptions, InputOptions, Mirror,
+  ProcedureOptions, Stream, SubscribeOptions,
 } from "../worldd.js";
 import type { BareMethod, CallHints, CallParams, CallResult, MethodName } from "./calls.js";
 import type {
-  AggregateValues, AnyQuery, CheckedQuery, KeyOf, List, RowData, TypedOrderKey, TypedRegion, ValuesOf,
+  AggregateValues, AnyQuery, CheckedQuery, KeyOf, List, RowData, TypedOrderKey, TypedRegion,
+  ValuesOf,
 } from "./query.js";
 import type {
-  Arguments, BareProcedure, ComponentName, FieldName, Input, Path, Picked, ProcedureName, ResourceName, Resources, WorldTypes,
+  Arguments, BareProcedure, ComponentName, FieldName, Input, Path, Picked, ProcedureName,
+  ResourceName, Resources, WorldTypes,
 } from "./world.js";
 
 // Each method has a signature for each number of arguments. So the compiler has only one to report
@@ -104,7 +106,10 @@ export interface TypedStream<W extends WorldTypes, D, Key = GroupKey, R = {}>
 
 export interface TypedMirror<D> extends Mirror<D> {
   column(slot: SingleSlot<D>): Float64Array;
-  column<Slot extends keyof D>(slot: Slot, field: string extends keyof D ? string : FieldName<NonNullable<D[Slot]>>): Float64Array;
+  column<Slot extends keyof D>(
+    slot: Slot,
+    field: string extends keyof D ? string : FieldName<NonNullable<D[Slot]>>,
+  ): Float64Array;
 }
 
 type SingleSlot<D> = string extends keyof D ? string

@@ -2,8 +2,8 @@
 
 import type { Data, Distance, EntityReference, Operator, QuerySpec, Region } from "../worldd.js";
 import type {
-  Access, CheckComponent, CheckField, CheckPath, CheckPlace, CheckRelation, DataOf, Dynamic, IsDynamic,
-  Join, MessageOf, Mistake, Selected, Star, UpdateOf,
+  Access, CheckComponent, CheckField, CheckPath, CheckPlace, CheckRelation, DataOf, Dynamic,
+  IsDynamic, Join, MessageOf, Mistake, Selected, Star, UpdateOf,
 } from "./terms.js";
 import type { TextTerms } from "./text.js";
 import type { IsRecord, NumberPath, Path, PlaceName, ValueAt, ValueIn, WorldTypes } from "./world.js";
@@ -86,12 +86,15 @@ type Clause<W extends WorldTypes, Key, V> =
 
 type Item<V> = V extends readonly (infer Each)[] ? Each : never;
 
+type KeyIn<Union> = Union extends unknown ? keyof Union : never;
+
 type CheckKey<Key, Known, What extends string> =
   Key extends Known ? never : Mistake<`${What} has no key '${Key & string}'`>;
 
 type Select<W extends WorldTypes, V> =
   V extends "*" ? Star
-  : V extends string ? (IsDynamic<V> extends true ? Dynamic : Mistake<"select is an object of slots, a list of components, or '*'">)
+  : V extends string
+    ? IsDynamic<V> extends true ? Dynamic : Mistake<"select is an object, a list of components, or '*'">
   : V extends readonly (infer C extends string)[]
     ? Unlisted<V> | (C extends unknown ? Slot<W, C, "read", C, undefined> : never)
   : V extends undefined ? Dynamic
@@ -134,7 +137,7 @@ type CheckFilter<W extends WorldTypes, F> =
 
 type CheckRegion<W extends WorldTypes, R> = R extends { component: infer C extends string }
   ? CheckPlace<W, C>
-    | CheckKey<keyof R, "component" | "axes" | "geo" | "center" | "around" | "radius" | "min" | "max" | "polygon", "a region">
+    | CheckKey<keyof R, KeyIn<SpecRegion>, "a region">
     | (R extends { axes: readonly (infer F extends string)[] }
       ? IsRecord<ValueIn<W, C>> extends true ? CheckField<W, C, F> : never
       : never)

@@ -2,7 +2,8 @@
 
 import type { Data, Row } from "../worldd.js";
 import type {
-  ComponentName, FieldName, FieldsPatch, IsRecord, Path, Picked, PlaceName, Some, ValueIn, ValuePatch, WorldTypes,
+  ComponentName, FieldName, FieldsPatch, IsRecord, Path, Picked, PlaceName, Some, ValueIn,
+  ValuePatch, WorldTypes,
 } from "./world.js";
 
 export type Access = "read" | "write" | "optional";

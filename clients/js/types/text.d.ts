@@ -8,8 +8,8 @@
 // In a template, each `${…}` part reads as one character that equals no other.
 
 import type {
-  Access, CheckComponent, CheckField, CheckPath, CheckPlace, CheckRelation, Dynamic, IsDynamic, Join,
-  Mistake, Selected, Star,
+  Access, CheckComponent, CheckField, CheckPath, CheckPlace, CheckRelation, Dynamic, IsDynamic,
+  Join, Mistake, Selected, Star,
 } from "./terms.js";
 import type { ValueIn, WorldTypes } from "./world.js";
 
@@ -18,7 +18,8 @@ export type TextTerms<W extends WorldTypes, Text extends string> =
   string extends Text ? Dynamic
   : Terms<W, Skip<Text>> extends infer Result
     ? Result extends [infer Found, ""] ? Found
-      : IsDynamic<Text> extends true ? Dynamic | (Result extends Stuck<string, string, infer Found> ? Extract<Found, Mistake> : never)
+      : IsDynamic<Text> extends true
+        ? Dynamic | (Result extends Stuck<string, string, infer Found> ? Extract<Found, Mistake> : never)
       : Result extends [unknown, infer Rest extends string] ? Misplaced<"a comma", Rest>
       : Result extends Stuck<infer What, infer Rest> ? Misplaced<What, Rest>
       : never
@@ -159,7 +160,8 @@ type Operand<W extends WorldTypes, S extends string, Found> =
       : [Found, PastEntity<S>]
   : S extends `"${string}"${string}` ? [Found, PastString<S>]
   : S extends `"${string}` ? Stuck<"a closing quote", "">
-  : S extends `[${string}` ? (PastList<S> extends `]${infer Rest}` ? [Found, Rest] : Stuck<"the end of a list", S>)
+  : S extends `[${string}`
+    ? PastList<S> extends `]${infer Rest}` ? [Found, Rest] : Stuck<"the end of a list", S>
   : S extends `${Digit | "-" | "true" | "false" | "null"}${string}` ? [Found, PastPlain<S>]
   : StartsDynamic<S> extends true ? [Found, PastPlain<S>]
   : Stuck<"a value; text goes in double quotes", S>;
