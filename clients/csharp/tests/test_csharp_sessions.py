@@ -44,10 +44,11 @@ def test_writes_whose_replies_a_crash_took_happen_once_and_in_order(daemon, rela
 
 def test_unavailable_is_retried_only_with_once_and_holds_later_writes_back(relay, backend, client):
     client.connect(relay.address, token=backend.issue())
-    relay.replies_to_spoil = 3
+    relay.replies_to_spoil = 1000
     pay(client, True, False)
     assert outcomes(client, 1) == ["Unavailable"]
     pay(client, True)
+    relay.replies_to_spoil = 0
     assert outcomes(client, 3)[1:] == [9, 7]
 
 
@@ -73,11 +74,12 @@ def test_a_stop_is_told_with_its_reason(daemon, client):
 
 
 def test_a_renewal_that_fails_is_logged_and_tried_again(relay, backend, client):
-    backend.plan = [backend.issue(ttl=1), {"throw": "busy"}]
+    backend.plan = [backend.issue(ttl=2), {"throw": "busy"}]
     client.connect(relay.address, token=backend)
     wait_until(lambda: backend.asked == 3, client.work)
     assert client.do("warnings") == ["worldd: the token function failed: busy"]
-    wait_until(lambda: client.statuses[-1][0] == "Connected" and client.call("auth.info")["ttl"] > 1, client.work)
+    wait_until(lambda: client.call("auth.info")["ttl"] > 2)
+    assert relay.connections == 1
 
 
 @pytest.mark.parametrize("answer, reason", [("unknown", None), (None, "declined")])

@@ -267,8 +267,12 @@ namespace Worldd.Tests
 
         private async Task<JsonValue> HistoryAsync(JsonValue entity, string[]? components, JsonValue given)
         {
-            var options = new HistoryOptions { Since = given["since"], Until = given["until"],
-                PageSize = Integer(given["page_size"]) };
+            var options = new HistoryOptions
+            {
+                Since = given["since"],
+                Until = given["until"],
+                PageSize = Integer(given["page_size"])
+            };
             EntityHistory history = await client.HistoryAsync(entity, components, options);
             return new JsonObject
             {

@@ -68,8 +68,14 @@ namespace Worldd.Tests
                 IEnumerable<int> ids = Enumerable.Range(first + 1, Math.Min(RowsInAPart, count - first));
                 JsonValue Each(Func<int, JsonValue> value) => JsonValue.Array(ids, value);
                 float Single() => (float)random.NextDouble() * 1000;
-                var data = new JsonObject { ["Position"] = new JsonObject { ["x"] = Each(_ => Single()),
-                    ["y"] = Each(_ => Single()) } };
+                var data = new JsonObject
+                {
+                    ["Position"] = new JsonObject
+                    {
+                        ["x"] = Each(_ => Single()),
+                        ["y"] = Each(_ => Single())
+                    }
+                };
                 if (hasEveryType)
                 {
                     data["Mixed"] = new JsonObject
