@@ -69,8 +69,20 @@ def python_surface():
                 yield f"python {node.name}: {member.name}({ast.unparse(member.args)})"
 
 
+def csharp_surface():
+    for path in sorted((ROOT / "clients/csharp/package").rglob("*.cs")):
+        source = re.sub(r"//.*", "", path.read_text())
+        for kind, name, body in re.findall(r"^    public [\w ]*?(class|struct|enum|interface) (\w+)(.*?)^    }",
+                                           source, re.S | re.M):
+            members = re.findall(r"^ {8}(\w+)" if kind == "enum" else r"^ {8}public (.*?)\s*(?:[{;]|=>| : )",
+                                 body, re.S | re.M)
+            yield from (f"csharp {name} {' '.join(member.split())}" for member in [kind, *members])
+
+
 def other_surface():
-    for label, name in ("js", "worldd"), ("js netcode", "netcode"):
+    parameters = re.findall(r'{"(\w+)", FORM_', (ROOT / "server/transport/url_call.c").read_text())
+    yield " ".join(["GET /query /stream", *parameters])
+    for label, name in ("js", "worldd"), ("js netcode", "netcode"), ("js react", "react"), ("js typed", "types/client"):
         yield from (f"{label} {each}" for each in statements((ROOT / f"clients/js/{name}.d.ts").read_text()))
     for script in sorted((ROOT / "clients/godot/addons/worldd").glob("*.gd")):
         if name := re.search(r"^class_name (\w+)", script.read_text(), re.M):
@@ -85,7 +97,8 @@ class Surface(unittest.TestCase):
     maxDiff = None
 
     def test_it_is_as_recorded(self):
-        lines = [*c_surface(), *command_surface(), *daemon_surface(), *python_surface(), *other_surface()]
+        lines = [*c_surface(), *command_surface(), *daemon_surface(), *python_surface(), *csharp_surface(),
+                 *other_surface()]
         if os.environ.get("RECORD"):
             RECORD.write_text("\n".join(lines) + "\n")
         self.assertEqual(RECORD.read_text().splitlines(), lines)
