@@ -6,6 +6,9 @@
 /** In params, these named schemas are left to types/calls.d.ts, which knows the world. */
 const OPEN = ["ComponentName", "Values", "Query", "Region", "OrderKey", "Moment"];
 
+/** These named schemas are the client's own public types. */
+const IMPORTED = ["Change", "Data", "EntityReference", "Row"];
+
 /**
  * @typedef {object} Use
  * @property {Set<string>} named Gathers the named schemas that are referred to.
@@ -21,7 +24,7 @@ function typeOf(schema, use) {
   if (schema.$ref) {
     const name = schema.$ref.split("/").at(-1);
     if (use.isParam && OPEN.includes(name)) return `Open["${name}"]`;
-    use.named.add(name);
+    if (!IMPORTED.includes(name)) use.named.add(name);
     return name;
   }
   if (schema.anyOf) return listOf(schema.anyOf, use).join(" | ");
@@ -81,6 +84,7 @@ export function declareMethods({ methods, components }) {
   const ops = methods.filter((method) => method["x-batch-op"]).map(({ name }) => `\n  | "${name}"`);
   const declarations = [
     "// Written by `make js-methods` from `rpc.discover`. Run that again rather than edit this.\n",
+    `import type { ${IMPORTED.join(", ")} } from "../worldd.js";\n`,
     `export type OpenName = ${OPEN.map((name) => `"${name}"`).join(" | ")};\n`,
     "export interface MethodParams<Open extends Record<OpenName, unknown>> {\n" +
       `${params.join("")}}\n`,

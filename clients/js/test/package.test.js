@@ -7,6 +7,10 @@ import { promisify } from "node:util";
 import { ROOT, startDaemon, temporaryFolder, worldctl } from "./harness.js";
 
 const CLIENT = join(ROOT, "clients/js");
+/** A library's declarations must be able to name the types that are inferred for these. */
+const EXPORTS = `const wrap = <A extends unknown[], R>(f: (...all: A) => R) => f;
+  export const wrapped = wrap(connect);
+  export const single = async () => (await connect()).call("query.single");`;
 
 test("installed_elsewhere_it_has_types_and_runs_imported_required_or_bundled", async (t) => {
   const { address } = await startDaemon(t);
@@ -19,6 +23,10 @@ test("installed_elsewhere_it_has_types_and_runs_imported_required_or_bundled", a
   const packs = readdirSync(cwd);
   writeFileSync(join(cwd, "package.json"), '{"type": "module"}');
   await run("npm", "install", "--offline", "--no-audit", ...packs);
+  // A project whose React is too old for the hook can still have the client.
+  const oldReact = temporaryFolder(t);
+  writeFileSync(join(oldReact, "package.json"), '{"name": "react", "version": "17.0.2"}');
+  await run("npm", "install", "--offline", "--no-audit", "--dry-run", oldReact);
 
   writeFileSync(
     join(cwd, "main.ts"),
@@ -51,10 +59,12 @@ test("installed_elsewhere_it_has_types_and_runs_imported_required_or_bundled", a
      await world.call("entity.get", { entity: "nobody" }).catch((error: unknown) => {
        if (error instanceof WorlddError) console.log(error.kind);
      });
-     world.close();`,
+     world.close();
+     ${EXPORTS}`,
   );
-  const tsc = join(CLIENT, "node_modules/.bin/tsc");
-  await run(tsc, "--strict", "--skipDefaultLibCheck", "--module", "nodenext", "main.ts");
+  const tsc = [join(CLIENT, "node_modules/.bin/tsc"), "--strict", "--skipDefaultLibCheck"];
+  await run(...tsc, "--declaration", "--module", "nodenext", "main.ts");
+  assert.match(readFileSync(join(cwd, "main.d.ts"), "utf8"), /import\("worldd"\)\.Row\b/);
   assert.equal(
     (await run(process.execPath, "main.js")).stdout,
     "UnknownProcedure undefined undefined\ntrue 3\nshown at 3\n1 true\nMissingEntity\n",
@@ -97,9 +107,10 @@ test("installed_elsewhere_it_has_types_and_runs_imported_required_or_bundled", a
      import type { World } from "./world.cjs";
      // @ts-expect-error The world has no such component.
      const misspelt = async () => useQuery(await connect<World>(), "Positon");
+     export const useAll = async () => useQuery(await connect<World>(), "*");
      console.log(typeof useQuery);`,
   );
-  await run(tsc, "--strict", "--skipDefaultLibCheck", "--module", "node16", "old.cts", "typed.cts");
+  await run(...tsc, "--declaration", "--module", "node16", "old.cts", "typed.cts");
   const flags = process.features.require_module ? ["--no-experimental-require-module"] : [];
   const old = await run(process.execPath, ...flags, "--require", "./bare.cjs", "old.cjs");
   assert.equal(old.stdout, "é雪\n1\n1 true é雪 []\n");

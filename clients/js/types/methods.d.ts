@@ -1,5 +1,7 @@
 // Written by `make js-methods` from `rpc.discover`. Run that again rather than edit this.
 
+import type { Change, Data, EntityReference, Row } from "../worldd.js";
+
 export type OpenName = "ComponentName" | "Values" | "Query" | "Region" | "OrderKey" | "Moment";
 
 export interface MethodParams<Open extends Record<OpenName, unknown>> {
@@ -804,9 +806,6 @@ export type BatchMethod =
   | "event.emit"
   | "procedure.call";
 
-/** An id, a `Name` or a handle. For a player, `$self` is its own entity. */
-export type EntityReference = number | string;
-
 /** A world file. */
 export type WorldFile = { worldd?: number; components?: Definition[]; resources?: Values; entities?: { entity?: number; components?: Values }[] };
 
@@ -833,15 +832,6 @@ export type Index = { kind: "region" | "value" | "link" | "name" | "id"; compone
 
 /** A component: a marker, unless it has `fields`, `type` or `relation`. */
 export type Definition = { name: string; fields?: { [name: string]: FieldType }; type?: FieldType; values?: string[]; default?: any; relation?: Relation };
-
-/** Values by slot or component, in their wire form. */
-export type Data = { [name: string]: any };
-
-/** What a tick did to an entity. A component that it lost is `null`. */
-export type Change = { tick: number; time: string; components: Data; despawned?: boolean };
-
-/** One match of a query. */
-export type Row = { entity: number; data: Data };
 
 /** A group of an aggregate. In a frame, `values` is `null` if it has gone. */
 export type Group = { key: (string | number | boolean | null)[]; values: Data | null };
