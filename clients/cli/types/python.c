@@ -303,7 +303,7 @@ void write_python(Pool *pool, const Model *model, Text *out) {
     text_add(out,
              "# flake8: noqa\n"
              "# mypy: disable-error-code=\"override, empty-body\"\n"
-             "# pyright: reportIncompatibleMethodOverride=false\n"
+             "# pyright: reportIncompatibleMethodOverride=false, reportMissingModuleSource=false\n"
              "from collections.abc import Collection, Mapping, Sequence\n"
              "from typing import TYPE_CHECKING, Any, Literal, NoReturn, TypedDict, overload\n\n"
              "import worldd\n"
