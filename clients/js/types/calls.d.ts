@@ -81,6 +81,7 @@ interface OwnParams<W extends WorldTypes, Given, Name = Param<Given, "name">> {
   "entity.unlink": { relation: W["relations"] };
   "batch.apply": { ops: Ops<W, Param<Given, "ops", readonly Op<W>[]>> };
   "query.aggregate": { by: readonly Path<W>[]; values: AggregateValues<W> };
+  "query.csv": { by: readonly Path<W>[]; values: AggregateValues<W> };
   "query.update": {
     rows: readonly { entity: EntityReference; data: RowUpdate<W, Param<Given, "query", string>> }[];
   };

@@ -25,7 +25,9 @@ export interface TypedClient<W extends WorldTypes> extends Client {
   call<Method extends BareMethod>(method: Method): Promise<CallResult<W, Method, {}>>;
   call<Method extends MethodName, Given extends CallHints>(
     method: Method,
-    params: Inferring<Given, CallParams<W, Method, Given>>,
+    params:
+      | Inferring<Given, CallParams<W, Method, Given>>
+      | (Method extends BareMethod ? undefined : never),
   ): Promise<CallResult<W, Method, Given>>;
 
   /** A script does not declare what a procedure gives, so that is `Value`. */
@@ -79,9 +81,13 @@ export interface StreamShape<W extends WorldTypes, Names, By, Values> {
   resources?: Names;
 }
 
-interface OtherOptions extends Omit<SubscribeOptions, ShapeOption | keyof TypedCallbacks<Data, GroupKey>> {}
+export interface OtherOptions
+  extends Omit<SubscribeOptions, ShapeOption | "events" | keyof TypedCallbacks<Data, GroupKey>> {
+  /** Names of the events for the callback `event`. */
+  events?: readonly string[];
+}
 
-interface TypedCallbacks<D, Key> {
+export interface TypedCallbacks<D, Key> {
   added?: (entity: number, data: D) => void;
   /** `data` holds every slot, not only those that changed. */
   changed?: (entity: number, data: D) => void;

@@ -76,7 +76,7 @@ type QueryTerms<W extends WorldTypes, Q> =
   : Dynamic;
 
 type Clause<W extends WorldTypes, Key, V> =
-  Key extends "select" ? (0 extends 1 & V ? Dynamic : Select<W, V>)
+  Key extends "select" ? (0 extends 1 & V ? Dynamic : Select<W, V> | Undecided<V>)
   : 0 extends 1 & V ? never
   : Key extends "with" | "without" | "added" | "changed" | "removed" ? CheckComponent<W, Item<V> & string>
   : Key extends "filter" ? CheckFilter<W, V>
@@ -85,6 +85,8 @@ type Clause<W extends WorldTypes, Key, V> =
   : CheckKey<Key, keyof Spec, "a spec">;
 
 type Item<V> = V extends readonly (infer Each)[] ? Each : never;
+
+type Under<V, Key> = Key extends keyof V ? V[Key] : undefined;
 
 type KeyIn<Union> = Union extends unknown ? keyof Union : never;
 
@@ -99,18 +101,20 @@ type Select<W extends WorldTypes, V> =
     ? Unlisted<V> | (C extends unknown ? Slot<W, C, "read", C, undefined> : never)
   : V extends undefined ? Dynamic
   : string extends keyof V ? Dynamic
-  : { [Name in keyof V]-?: NamedSlot<W, `${Name & (string | number)}`, V[Name]> }[keyof V];
+  : { [Name in keyof V]-?: NamedSlot<W, `${Name & (string | number)}`, V[Name]> | Undecided<V[Name]> }[keyof V];
 
 type NamedSlot<W extends WorldTypes, Name, S> =
   S extends { join: infer C extends string }
     ? CheckRelation<W, C> | CheckKey<keyof S, "join" | "query" | "reverse" | "optional", "a join">
-      | Join<Name, S extends { query: infer Q } ? QueryTerms<W, Q> : never>
-  : S extends { cross: infer Q } ? CheckKey<keyof S, "cross" | "optional", "a join"> | Join<Name, QueryTerms<W, Q>>
+      | Join<Name, JoinedTerms<W, Under<S, "query">>>
+  : S extends { cross: infer Q } ? CheckKey<keyof S, "cross" | "optional", "a join"> | Join<Name, JoinedTerms<W, Q>>
   : CheckKey<keyof S, Access | "fields", "a slot"> | {
       [How in Access]: S extends { [K in How]: infer C extends string }
-        ? Slot<W, Name, How, C, S extends { fields: infer Fields } ? Fields : undefined>
+        ? Slot<W, Name, How, C, Under<S, "fields">> | Undecided<C> | Undecided<Under<S, "fields">>
         : never;
     }[Access];
+
+type JoinedTerms<W extends WorldTypes, Q> = QueryTerms<W, Q> | Undecided<Q>;
 
 type Slot<W extends WorldTypes, Name, How, C extends string, Fields> =
   IsDynamic<C> extends true ? Dynamic
@@ -119,8 +123,12 @@ type Slot<W extends WorldTypes, Name, How, C extends string, Fields> =
       | (IsDynamic<F> extends true ? Dynamic : Selected<Name, How, C, F>)
     : Selected<Name, How, C, ""> | CheckComponent<W, C>;
 
-/** Unlike a tuple, an array need not hold each name that its type allows. */
-type Unlisted<Names extends readonly unknown[]> = number extends Names["length"] ? Dynamic : never;
+/** An array need not hold each name that its type allows, and nor need a tuple of unions. */
+type Unlisted<Names extends readonly unknown[]> =
+  number extends Names["length"] ? Dynamic : { [I in keyof Names]: Undecided<Names[I]> }[number];
+
+/** Of a union, such as `flag ? "Name" : "Health"`, only one member will be there. */
+type Undecided<V, All = V> = V extends unknown ? ([All] extends [V] ? never : Dynamic) : never;
 
 /** A filter that is typed as any filter at all has no names to check, and no end. */
 type CheckFilter<W extends WorldTypes, F> =

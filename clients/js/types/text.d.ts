@@ -16,7 +16,7 @@ import type { ValueIn, WorldTypes } from "./world.js";
 /** The terms of a text. What does not parse may lie in a `${…}` part, and is then no mistake. */
 export type TextTerms<W extends WorldTypes, Text extends string> =
   string extends Text ? Dynamic
-  : Terms<W, Skip<Text>> extends infer Result
+  : Terms<W, Skip<Padded<Text>>> extends infer Result
     ? Result extends [infer Found, ""] ? Found
       : IsDynamic<Text> extends true
         ? Dynamic | (Result extends Stuck<string, string, infer Found> ? Extract<Found, Mistake> : never)
@@ -24,6 +24,9 @@ export type TextTerms<W extends WorldTypes, Text extends string> =
       : Result extends Stuck<infer What, infer Rest> ? Misplaced<What, Rest>
       : never
     : never;
+
+/** A last `${…}` part of type `any` would be inferred as `any`, which takes every branch. */
+type Padded<Text extends string> = IsDynamic<Text> extends true ? `${Text} ` : Text;
 
 interface Stuck<What extends string, Rest extends string, Found = unknown> {
   expected: What;

@@ -1,9 +1,9 @@
 // This compiles. `same` holds only for the very same type.
 import { connect } from "worldd";
 import type { Client, Data, Op, Patch, Query, QuerySpec, Row, RowData, Stream } from "worldd";
-import type { AnyQuery, CheckedQuery, TypedClient, WireFloat, WorldTypes } from "worldd";
+import type { AnyQuery, CheckedQuery, SubscribeOptions, TypedClient, WireFloat, WorldTypes } from "worldd";
 import { Netcode } from "worldd/netcode";
-import { useQuery } from "worldd/react";
+import { useQuery, type QueryOptions } from "worldd/react";
 import type { World as FileWorld } from "./file-world.js";
 import type { Position, Sprite, World } from "./world.js";
 
@@ -63,6 +63,16 @@ same<Data>()(first(world.subscribe(anySpec)));
 same<Data>()(first(world.subscribe({ select: names, filter: anySpec.filter })));
 same<Data>()(first(world.subscribe({ select: names as ("Name" | "Health")[] })));
 same<{ Name: string }>()(first(world.subscribe(`Name in [${text}, "]"], ChildOf(${n}), Name`)));
+same<{ Name: string }>()(first(world.subscribe(`Name, Health < ${anything}`)));
+same<{ Name: string }>()(first(world.subscribe(`Name, @${anything}`)));
+same<Data>()(first(world.subscribe(`Name, ${anything}${anything}`)));
+same<Data>()(first(world.subscribe({ select: flag ? ["Name"] : ["Health"] })));
+same<Data>()(first(world.subscribe({ select: ["Name", flag ? "Health" : "Team"] })));
+same<Data>()(first(world.subscribe({ select: { it: { read: flag ? "Name" : "Frozen" } } })));
+same<Data>()(first(world.subscribe({ select: { at: { read: "Position", fields: [flag ? "x" : "y"] } } })));
+same<Data>()(first(world.subscribe({ select: { at: { read: "Position", fields: flag ? ["x"] : undefined } } })));
+same<Data>()(first(world.subscribe({ select: { ...(flag && { hp: { read: "Health" } as const }) } })));
+same<{ up: Row[] }>()(first(world.subscribe({ select: { up: { join: "ChildOf", query: flag ? "Name" : "Health" } } })));
 world.subscribe(text).mirror.column("Any", "field");
 
 // Aggregates.
@@ -86,6 +96,7 @@ same<{ west: number | null }>()(groups[0]!.values);
 
 // Calls.
 await world.call("server.ping");
+await world.call("world.step", flag ? { count: 2 } : undefined);
 same<number>()((await world.call("world.step", { count: 2 })).tick);
 same<string>()((await world.call("world.list")).worlds[0]!.name);
 await world.call("component.define", { name: "New", type: "enum", values: ["a"] });
@@ -168,6 +179,15 @@ const plainStream: Stream = stream;
 const shown = new Netcode(world).interpolate<RowData<World, "Position">>("Position");
 same<Position | undefined>()(shown.get(1)?.Position);
 const widen = <W extends WorldTypes>(client: TypedClient<W>): Client => client;
+
+// Options that are kept or passed on.
+type Shape = "order" | "aggregate" | "resources";
+declare const passed: Omit<SubscribeOptions<RowData<World, "Name">>, Shape>, hooked: Omit<QueryOptions, Shape>;
+const ranking = { order: [["Health", "desc"]], limit: 1, events: ["hit"] } as const;
+const ball = { component: "Position" as const, center: [0, 0], radius: 1 };
+same<{ Name: string }>()(first(world.subscribe("Name", passed)));
+same<{ Name: string }>()(useQuery(world, "Name", hooked).rows[0]!.data);
+await world.subscribe("Name", ranking).move(ball);
 
 // The hook.
 const live = useQuery(flag ? world : null, "Name, ?Health", { resources: ["Gold"], limit: 1 });

@@ -30,6 +30,7 @@ world.history("ship", ["Helth"]); // error: "Helth"
 
 world.call("entity.spwan", {}); // error: "entity.spwan"
 world.call("entity.get"); // error: "entity.get"
+world.call("entity.get", undefined); // error: 'undefined' is not assignable
 world.call("entity.spawn", { component: {} }); // error: 'component' does not exist
 world.call("entity.set", { entity }); // error: 'components' is missing
 world.call("server.ping", { loud: true }); // error: 'never'
@@ -56,6 +57,7 @@ world.call("resource.set", { name: "Gld", value: 1 }); // error: "Gld"
 world.call("resource.set", { name: "Health", value: "full" }); // error: 'string' is not assignable to type 'number'
 world.call("query.run", { query: "Name", order: [["Position.z", "asc"]] }); // error: "Position.z"
 world.call("query.aggregate", { query: "", values: { top: ["max", "Helth"] } }); // error: "Helth"
+world.call("query.csv", { query: "", by: ["Tem"] }); // error: "Tem"
 world.call("query.update", { query: "mut Speed, Health", rows: [{ entity, data: { Health: 1 } }] }); // error: 'Health' does not exist
 (await world.call("query.single", { query: "Name", optional: true })).entity; // error: possibly 'null'
 world.call("auth.issue", { entity, sees: "Tem == $self.Team" }); // error: no component 'Tem'
