@@ -81,11 +81,7 @@ export interface StreamShape<W extends WorldTypes, Names, By, Values> {
   resources?: Names;
 }
 
-export interface OtherOptions
-  extends Omit<SubscribeOptions, ShapeOption | "events" | keyof TypedCallbacks<Data, GroupKey>> {
-  /** Names of the events for the callback `event`. */
-  events?: readonly string[];
-}
+export interface OtherOptions extends Omit<SubscribeOptions, ShapeOption | keyof TypedCallbacks<Data, GroupKey>> {}
 
 export interface TypedCallbacks<D, Key> {
   added?: (entity: number, data: D) => void;

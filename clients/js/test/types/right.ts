@@ -183,7 +183,7 @@ const widen = <W extends WorldTypes>(client: TypedClient<W>): Client => client;
 // Options that are kept or passed on.
 type Shape = "order" | "aggregate" | "resources";
 declare const passed: Omit<SubscribeOptions<RowData<World, "Name">>, Shape>, hooked: Omit<QueryOptions, Shape>;
-const ranking = { order: [["Health", "desc"]], limit: 1, events: ["hit"] } as const;
+const ranking = { order: [["Health", "desc"]], limit: 1 } as const;
 const ball = { component: "Position" as const, center: [0, 0], radius: 1 };
 same<{ Name: string }>()(first(world.subscribe("Name", passed)));
 same<{ Name: string }>()(useQuery(world, "Name", hooked).rows[0]!.data);
