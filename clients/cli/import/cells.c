@@ -152,12 +152,18 @@ static bool write_text(Writer *writer, const Field *field, Cell cell) {
 
 static bool is_id(Writer *writer, Cell cell) {
     const Import *import = writer->import;
-    if (cell.kind == CELL_STRING || !is_digits(cell.text) || *cell.text == '0') return false;
+    bool is_string = cell.kind == CELL_STRING;
+    // A list in a CSV file is as the protocol has it.
+    bool is_protocol = writer->is_item && reader_is_csv(&import->reader);
+    if (!is_digits(cell.text) || *cell.text == '0' || (is_string && is_protocol)) return false;
     if (option(import->session, "link-by")) return import->links_by_id;
-    // A join's column of names is one, and a list in a CSV file is as the protocol has it.
+    // A join's column of names is one.
     const char *last_part = strrchr(import->reader.columns[writer->binding->column].heading, '.');
     if (last_part && equal(last_part, ".Name")) return false;
-    if (import->links_by_id || (writer->is_item && reader_is_csv(&import->reader))) return true;
+    // A program that turns CSV into JSON may make a string of every cell, the row's own id too.
+    bool is_like_id =
+        !is_string || reader_cell(&import->reader, import->id_column).kind == CELL_STRING;
+    if (is_protocol || (import->links_by_id && is_like_id)) return true;
     writer->binding->has_digit_names = true;
     return false;
 }

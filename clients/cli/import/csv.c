@@ -39,7 +39,7 @@ static void read_quoted(Csv *csv) {
             return;
         }
         if (*csv->at != '"') {
-            if (csv->keeps_line_ends)
+            if (csv->is_export)
                 text_append(&csv->texts, csv->at, line_end_size(csv->at));
             else
                 text_add(&csv->texts, "\n");

@@ -14,7 +14,7 @@ typedef struct Csv {
     const char *at;
     char separator;
     size_t next_line;
-    bool keeps_line_ends; // Otherwise one in a cell becomes LF, whichever system saved the file.
+    bool is_export; // Otherwise a line end in a cell becomes LF, and "" is no value.
 
     // The row that was read last:
     size_t line;

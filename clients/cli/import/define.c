@@ -44,6 +44,7 @@ typedef struct Numbers {
     size_t other_line;      // Of the first cell that is no number,
     const char *other_text; // and its text.
     bool others_differ;
+    const char *change; // What becomes of the first cell that is rounded or loses its grouping.
 } Numbers;
 
 typedef struct Tally {
@@ -61,7 +62,7 @@ static bool is_plain_number(const char *text) {
 
 static void count_number(Numbers *numbers, const char *json, bool has_mark) {
     numbers->count++;
-    if (has_mark || !is_digits(json + (*json == '-'))) {
+    if (has_mark || !is_digits(json + (*json == '-')) || equal(json, "-0")) {
         numbers->has_fraction = true;
         return;
     }
@@ -73,6 +74,20 @@ static void count_number(Numbers *numbers, const char *json, bool has_mark) {
     numbers->exceeds_i32 |= size > (uint64_t)INT32_MAX + is_negative;
     numbers->exceeds_i64 |= size > (uint64_t)INT64_MAX + is_negative;
     numbers->exceeds_f64 |= !number_survives_double(json);
+}
+
+// A phone number or an address may look like a number in groups of three digits.
+static const char *describe_change(Import *import, const char *text, char mark, const char *json) {
+    bool is_whole = is_digits(json + (*json == '-'));
+    bool is_grouped = text[strspn(text, mark == '.' ? "0123456789eE+-." : "0123456789eE+-,")];
+    if (!is_grouped && (is_whole || !number_is_rounded(json))) return NULL;
+    Text *change = pool_text(&import->session->pool);
+    text_format(change, "\"%s\" on line %zu is read as ", text, import->reader.line);
+    if (is_whole)
+        text_add(change, json);
+    else
+        json_write_number(change, strtod(json, NULL));
+    return change->bytes;
 }
 
 static void count_cell(Import *import, Tally *tally, Cell cell) {
@@ -100,6 +115,7 @@ static void count_cell(Import *import, Tally *tally, Cell cell) {
         numbers->lookalikes += is_number && !is_plain;
         if (is_plain) {
             count_number(numbers, json, strchr(text, mark));
+            if (!numbers->change) numbers->change = describe_change(import, text, mark, json);
         } else if (!numbers->other_line) {
             numbers->other_line = import->reader.line;
             numbers->other_text =
@@ -111,11 +127,13 @@ static void count_cell(Import *import, Tally *tally, Cell cell) {
 }
 
 // A column in which every cell is a number with one mark, and not with the other, tells the mark.
+// Points alone, as in 192.168.100.200, do not tell that it is a comma.
 static void learn_decimal_mark(Import *import, const Tally *tallies) {
     for (size_t mark = 0; mark < 2; mark++) {
         for (size_t i = 0; i < import->binding_count && !import->decimal_mark; i++) {
             const Numbers *numbers = tallies[i].numbers;
             if (numbers[mark].other_line || !numbers[!mark].other_line) continue;
+            if (mark && !numbers[mark].has_fraction) continue;
             import->decimal_mark = ".,"[mark];
             import->decimal_line = numbers[!mark].other_line;
         }
@@ -133,7 +151,13 @@ static const char *infer_type(Import *import, const Binding *binding, const Tall
     const Numbers *numbers = &tally->numbers[import->decimal_mark == ','];
     if (tally->containers) return tally->has_inexact_json ? "string" : "json";
     if (tally->values && tally->truths == tally->values) return "bool";
-    if (numbers->count && !numbers->other_line) return number_type(binding, tally, numbers);
+    if (numbers->count && !numbers->other_line) {
+        const char *type = number_type(binding, tally, numbers);
+        if (numbers->change && !equal(type, "string"))
+            report_note(import, ", column %s: %s; --type can keep the column as text",
+                        binding->heading, numbers->change);
+        return type;
+    }
     // They may be meant as numbers, with a typing error or a word for "no value" among them.
     size_t count = numbers->count + numbers->lookalikes;
     if (count && (!numbers->others_differ || 10 * count >= 9 * tally->values))

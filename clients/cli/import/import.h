@@ -141,6 +141,7 @@ bool cell_write(Import *import, Binding *binding, Text *out);
 
 // rows.c
 
+bool rows_may_link(const Import *import);
 bool rows_read(Import *import);
 
 // keys.c

@@ -1,7 +1,7 @@
 // The names and ids that rows have and link to. Each is looked up in the file and in the world.
 #include "clients/cli/import/import.h"
 
-enum { MAX_LOOKUP_NAMES = 100000, MAX_LOOKUP_BYTES = 8 << 20, ID_PAGE = 500000 };
+enum { MAX_LOOKUP_NAMES = 100000, MAX_LOOKUP_BYTES = 1 << 19, ID_PAGE = 500000 };
 
 size_t key_add(Import *import, const char *json) {
     size_t count = import->key_texts.count, key = names_add(&import->key_texts, json);

@@ -118,6 +118,18 @@ bool number_survives_double(const char *json) {
     return is_shortest;
 }
 
+bool number_is_rounded(const char *json) {
+    char digits[MAX_NUMBER_BYTES], nearest[MAX_NUMBER_BYTES + 8];
+    int count = 0;
+    for (const char *at = json + strspn(json, "-0."); *at && !strchr("eE", *at); at++)
+        if (*at != '.') digits[count++] = *at;
+    while (count && digits[count - 1] == '0') count--;
+    double value = fabs(strtod(json, NULL));
+    if (!count || (count <= DBL_DIG && isnormal(value))) return false;
+    snprintf(nearest, sizeof nearest, "%#.*e", count - 1, value);
+    return *nearest != *digits || strncmp(nearest + 2, digits + 1, (size_t)count - 1) != 0;
+}
+
 const char *json_value_problem(const char *json) {
     json = json_skip_space(json);
     if (strchr("NI", *json) || (strchr("-" DIGITS, *json) && !number_survives_double(json)))

@@ -15,5 +15,8 @@ const char *number_read_special(const char *cell);
 // Whether a double gives back a JSON number's every digit, if it is whole, or else is near it.
 bool number_survives_double(const char *json);
 
+// Whether the nearest double differs from a JSON number within the digits that it is written with.
+bool number_is_rounded(const char *json);
+
 // Why a `json` field would refuse or change a value that scan_value has passed, or NULL.
 const char *json_value_problem(const char *json);

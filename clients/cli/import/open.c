@@ -198,7 +198,7 @@ static bool open_csv(Import *import, const char *text, size_t line) {
     if (given) separator = *given;
     reader->csv = (Csv){text, separator ? separator : csv_detect_separator(text), line};
     if (!read_headings(import)) return false;
-    reader->csv.keeps_line_ends = reader->column_count && equal(reader->columns->heading, "entity");
+    reader->csv.is_export = reader->column_count && equal(reader->columns->heading, "entity");
     reader_open_csv(reader);
     return read_to_end(import);
 }

@@ -41,7 +41,7 @@ static bool read_csv_row(Reader *reader) {
     text_append(&reader->texts, csv->texts.bytes, csv->texts.size);
     for (size_t i = 0; i < width && i < csv->count; i++) {
         // A program that quotes every cell also quotes those that have no value.
-        bool is_empty_text = csv->cells[i].is_quoted && csv->has_plain_cell;
+        bool is_empty_text = csv->is_export && csv->cells[i].is_quoted && csv->has_plain_cell;
         CellKind kind = *csv_cell(csv, i) ? CELL_TEXT : is_empty_text ? CELL_STRING : CELL_EMPTY;
         reader_set_cell(reader, i, kind, csv->cells[i].offset);
     }

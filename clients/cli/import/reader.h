@@ -11,7 +11,7 @@
 typedef enum CellKind {
     CELL_EMPTY,
     CELL_TEXT,   // Of CSV, which leaves it to the field what the text means.
-    CELL_STRING, // Text for certain: a JSON string, or CSV's "".
+    CELL_STRING, // Text for certain: a JSON string, or "" in an export's CSV.
     CELL_JSON,   // Any other JSON value but null, as it was written.
     CELL_NULL,
 } CellKind;

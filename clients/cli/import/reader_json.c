@@ -271,6 +271,28 @@ static bool open_collection(Reader *reader, Span collection) {
     return true;
 }
 
+static bool is_bare_geometry(Span object) {
+    static const char *const types[] = {"Point", "LineString", "Polygon", "Topology"};
+    Span type = json_member(object.start, "type");
+    if (!json_member(object.start, "coordinates").start && !json_member(object.start, "arcs").start)
+        return false;
+    for (size_t i = 0; type.start && i < COUNT_OF(types); i++)
+        if (memmem(type.start, type.size, types[i], strlen(types[i]))) return true;
+    return false;
+}
+
+// As pandas writes a table unless it is told otherwise: {"x": {"0": 1.5, "1": 2}, "y": {...}}.
+static bool is_table_by_columns(Span root) {
+    size_t count = 0;
+    for (Walk column = {root.start}; *root.start == '{' && walk_next(&column); count++) {
+        Walk cell = {column.value.start};
+        if (*cell.at != '{' || !walk_next(&cell) || cell.key.size == 2 ||
+            strspn(cell.key.start + 1, "0123456789") != cell.key.size - 2)
+            return false;
+    }
+    return count > 1;
+}
+
 // Leaves the reader as it is for a file of lines.
 static bool open_document(Reader *reader) {
     const char *start = skip_remarks(reader->start), *end = start;
@@ -289,8 +311,10 @@ static bool open_document(Reader *reader) {
     if (is_a(root, "\"FeatureCollection\"")) return open_collection(reader, root);
     if (json_member(start, "worldd").start && json_member(start, "entities").start)
         return refuse(reader, "this is a world file, which `load` reads");
-    if (json_member(start, "type").start &&
-        (json_member(start, "coordinates").start || json_member(start, "arcs").start))
+    if (is_table_by_columns(root))
+        return refuse(reader, "this is a table by columns; in pandas, give to_json "
+                              "orient=\"records\"");
+    if (is_bare_geometry(root))
         return refuse(reader, "this is a bare geometry, or TopoJSON; save it as GeoJSON features");
     return true;
 }

@@ -201,6 +201,11 @@ bool report_result(Import *import) {
                     count_text(pool, import->bad_count, import->row_count, "row"),
                     option(session, "rejects"));
         print_causes(import);
+        if (import->id_column != NO_COLUMN && import->links_by_id && rows_may_link(import))
+            report_note(import,
+                        ": links in %s are ids of this file, which may not be the world's; if they "
+                        "point to rows that were imported, put names in their place",
+                        option(session, "rejects"));
     }
     return show_result(session, result->bytes, show_imported);
 }

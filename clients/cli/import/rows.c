@@ -17,7 +17,7 @@ static bool is_written(const Converter *self, const char *component) {
     return false;
 }
 
-static bool has_links(const Import *import) {
+bool rows_may_link(const Import *import) {
     for (size_t i = 0; i < import->binding_count; i++) {
         const Field *field = &import->bindings[i].field;
         if (starts_with(field->type, "entit") || field_is(field, "record")) return true;
@@ -33,7 +33,7 @@ static bool prepare(Converter *self) {
     self->assignments = pool_zeroed(pool, most, sizeof *self->assignments);
     self->values = pool_zeroed(pool, most, sizeof *self->values);
     self->needs_name = option(session, "key");
-    self->has_ids = import->is_update || has_links(import) || !option(session, "map");
+    self->has_ids = import->is_update || rows_may_link(import) || !option(session, "map");
     const char *marker = option(session, "define"); // If no column is left for it.
     for (size_t i = 0; i < import->binding_count; i++) {
         const Field *field = &import->bindings[i].field;
@@ -153,7 +153,7 @@ bool rows_read(Import *import) {
     Converter self = {import, .name_binding = SIZE_MAX};
     if (!prepare(&self)) return false;
     if (import->is_update && import->id_column != NO_COLUMN && self.name_binding != SIZE_MAX &&
-        has_links(import))
+        rows_may_link(import))
         learn_names_of_ids(&self);
     // Leaving a component off clears what --with gives it, too.
     size_t size = self.count * sizeof *self.assignments;

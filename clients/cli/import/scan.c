@@ -2,8 +2,9 @@
 
 #include <ctype.h>
 
-// The daemon takes 64 levels, of which a request needs some for itself.
-enum { MAX_DEPTH = 56 };
+// Bounds the recursion. It is far beyond the daemon's 64 levels, so that a cell which nests too
+// deeply is refused there, and not taken for text.
+enum { MAX_DEPTH = 1000 };
 
 static bool take(const char **at, const char *text) {
     if (!starts_with(*at, text)) return false;

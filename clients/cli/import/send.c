@@ -11,7 +11,8 @@ enum {
     MAX_MESSAGE_BYTES = (16 << 20) - 1024, // The daemon's defaults, less the envelope.
     MAX_OPS = 100000,
     BATCH_BYTES = 1 << 20, // Of one of several, between which other clients get their turn.
-    MAX_TRIES = 100,       // With --rejects, for rows that only the daemon finds fault with.
+    MIN_BATCH_BYTES = 1 << 10,
+    MAX_TRIES = 100, // With --rejects, for rows that only the daemon finds fault with.
 };
 
 typedef struct Batch {
@@ -96,23 +97,40 @@ static bool try_batch(Session *session, Batch *batch, bool has_once) {
     return is_applied;
 }
 
+// Only this refusal tells of a lowered --max-message. The daemon closes the connection after it.
+static bool reconnect_if_too_large(Session *session) {
+    if (!equal(session->error.kind, "LimitExceeded") ||
+        !starts_with(session->error.message, "a message is at most"))
+        return false;
+    session_disconnect(session);
+    return true;
+}
+
 // Leaves `batch` at the one that failed.
 static bool try_update(Import *import, Batch *batch) {
     Session *session = import->session;
     batch->end = batch->next_link = 0;
     fill(import, batch, MAX_MESSAGE_BYTES);
     if (batch->end == import->row_count &&
-        batch->names->size + batch->ops->size <= MAX_MESSAGE_BYTES)
-        return try_batch(session, batch, false);
+        batch->names->size + batch->ops->size <= MAX_MESSAGE_BYTES) {
+        if (try_batch(session, batch, false)) return true;
+        if (!reconnect_if_too_large(session)) return false;
+    }
     batch->end = batch->next_link = 0;
-    size_t size = (size_t)(import->reader.end - import->text);
+    size_t size = (size_t)(import->reader.end - import->text), most_bytes = BATCH_BYTES;
     bool was_catching = interrupt_catch(true), is_applied = true;
     while (is_applied && batch->end < import->row_count) {
-        fill(import, batch, BATCH_BYTES);
+        Batch before = *batch;
+        fill(import, batch, most_bytes);
         progress_show("updating", (size_t)(import->rows[batch->first].source.start - import->text),
                       size);
         if (interrupted()) session->error = (wd_client_error){.message = "interrupted"};
         is_applied = !interrupted() && try_batch(session, batch, true);
+        if (!is_applied && most_bytes > MIN_BATCH_BYTES && reconnect_if_too_large(session)) {
+            most_bytes /= 2;
+            *batch = before;
+            is_applied = true;
+        }
     }
     interrupt_catch(was_catching);
     return is_applied;

@@ -53,6 +53,11 @@ class Import(Case):
                                      "out in 2 rows\n")
         self.assertEqual([data["Note"] for data in self.world()], [" a ", "b", "c"])
 
+    def test_two_quotes_are_no_value_outside_an_export(self):
+        self.spawn(Name="a", Note="kept")
+        self.ctl("import", "-", "--update", stdin='name,note,health\n"a","",1\n')
+        self.assertEqual(self.world(), [{"Name": "a", "Note": "kept", "Health": 1}])
+
     def test_an_ambiguous_number_is_not_guessed(self):
         self.write("a.csv", "name;x\na;1.234\n")
         self.assertIn('line 2, column "x": "1.234" is 1.234 with --decimal point and 1234 with',

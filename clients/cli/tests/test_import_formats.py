@@ -79,6 +79,7 @@ class Formats(Case):
             (collection(feature(None) | {"type": "feature"}), 'line 4: a feature needs "type"'),
             (json.dumps(LINE), "a bare geometry"),
             (self.ctl("dump"), "a world file"),
+            ('{"name":{"0":"a","1":"b"},"x":{"0":1,"1":2}}', 'orient="records"'),
         ]:
             with self.subTest(cause=cause):
                 self.assertIn(cause, self.ctl("import", "-", stdin=content, status=1))
@@ -105,6 +106,8 @@ class Formats(Case):
             ("signed", str(2**63), "-1", "string", str(2**63)),
             ("mixed", "1", "2.5", "f64", 1), ("odd", "NaN", "1e3", "f64", "NaN"),
             ("exact", str(2**53 + 1), "0.5", "string", str(2**53 + 1)),
+            ("ip", "192.168.100.200", "172.217.168.110", "string", "192.168.100.200"),
+            ("zero", "-0", "1", "f64", -0.0),
             ("on", "TRUE", "false", "bool", True), ("land", "no", "y", "string", "no"),
             ("who", "Nan", "Inf", "string", "Nan"), ("gap", "1", "n/a", "string", "1"),
         ]
@@ -115,6 +118,29 @@ class Formats(Case):
         types = " ".join(f"{column[0]}:{column[3]}" for column in columns)
         self.assertEqual(output, f"defined T {types}\nimported 2 entities\n")
         self.assertEqual(self.world()[0]["T"], {column[0]: column[4] for column in columns})
+
+    def test_a_number_that_a_new_field_holds_in_other_digits_is_told_of(self):
+        self.ctl("import", "-", "--define", "T", stdin="phone,long,tiny,exact,numpy\n"
+                 "555 123 456,12345678901234567.89,1e-400,0.30000000000000004,1.000000000000000056e-01")
+        self.assertEqual([note.split(": ")[1].split(";")[0] for note in self.notes.splitlines()], [
+            '"555 123 456" on line 2 is read as 555123456',
+            '"12345678901234567.89" on line 2 is read as 12345678901234568',
+            '"1e-400" on line 2 is read as 0'])
+
+    def test_an_address_does_not_make_the_decimal_mark_a_comma(self):
+        self.ctl("import", "-", "--define", "T", stdin="ip,load\n192.168.100.200,1.234\n")
+        self.assertEqual(self.world(), [{"T": {"ip": "192.168.100.200", "load": 1.234}}])
+
+    def test_deep_json_in_a_cell_never_becomes_text(self):
+        self.ctl("define", "T", "deep:json")
+        deep = "[" * 58 + "]" * 58
+        self.assertEqual(self.imported(f"name,deep\na,{deep}\n")[0]["T"]["deep"], json.loads(deep))
+        self.assertIn("nests too deeply",
+                      self.ctl("import", "-", stdin=f"deep\n{'[' * 99}{']' * 99}\n", status=1))
+
+    def test_a_single_row_with_coordinates_need_not_be_a_geometry(self):
+        self.ctl("import", "-", "--define", "T", stdin='{"type": "tree", "coordinates": [1, 2]}')
+        self.assertEqual(self.world(), [{"T": {"type": "tree", "coordinates": [1, 2]}}])
 
     def test_headings_become_names_and_a_second_file_uses_the_definition(self):
         content = "Max. speed (km/h);2024;Café;名前;a b;a-b;zip\n1,5;2;x;y;1;2;3\n"

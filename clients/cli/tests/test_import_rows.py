@@ -63,6 +63,20 @@ class Rows(Case):
         self.ctl("import", "a.csv", "--update", "--link-by", "id")
         self.assertEqual((self.notes, self.named()["c"]), ("", {"ChildOf": "2"}))
 
+    def test_ids_that_became_strings_are_still_ids(self):
+        self.spawn(Name="2")
+        self.spawn(Name="1")
+        self.spawn(Name="c")
+        for row, options, parent in [({"entity": "3"}, [], "2"), ({"entity": 3}, [], "1"),
+                                     ({"Name": "c"}, ["--link-by", "id"], "2")]:
+            self.ctl("import", "-", "--update", *options, stdin=json.dumps({**row, "ChildOf": "1"}))
+            self.assertEqual("read as names" in self.notes, parent == "1")
+            self.assertEqual(self.named()["c"], {"ChildOf": parent})
+
+    def test_rejects_that_link_by_id_come_with_a_warning(self):
+        self.ctl("import", "-", "--rejects", "r", stdin="entity,name,ChildOf,health\n7,a,,1\n8,b,7,x\n")
+        self.assertIn("links in r are ids of this file", self.notes)
+
     def test_links_reach_a_world_with_other_ids(self):
         self.spawn(Name="7")
         self.spawn(Name="b", ChildOf=1)
@@ -144,6 +158,15 @@ class Rows(Case):
         self.assertEqual(self.ctl("import", "-", "--update", stdin=log), "imported 2 entities\n")
         self.assertIn("2 rows had the key of an earlier one", self.notes)
         self.assertEqual(self.named()["a"], {"Position": {"x": 4, "y": 0}, "Health": 1})
+
+    def test_an_update_fits_its_batches_to_a_lower_limit_on_messages(self):
+        self.start("--max-message", "256K")
+        self.ctl("define", "Note", "string")
+        rows = "name,note\n" + "".join(f"n{number},{'x' * 1000}\n" for number in range(600))
+        self.assertEqual(self.ctl("import", "-", "--update", stdin=rows), "imported 600 entities\n")
+        self.assertEqual(self.ctl("count", "Note"), "600\n")
+        self.assertIn("a message is at most 262144 bytes",
+                      self.ctl("import", "-", "--update", stdin=f"name,note\na,{'x' * 2**18}", status=1))
 
     def write_many(self):
         rows = "".join(f"n{number},{number},\n" for number in range(1, MANY))
