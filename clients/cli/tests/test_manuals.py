@@ -20,7 +20,7 @@ class Manuals(Case):
             text = page.read_text("utf-8")
             if page.suffix == ".md":
                 text += page.with_name("importing.md").read_text("utf-8")
-            self.assertEqual(options_in(text) - {"data"}, options, page)  # That one is worldd's.
+            self.assertEqual(options_in(text) - {"data", "max-message"}, options, page)  # worldd's.
             self.assertEqual([name for name in commands if start + name not in text], [], page)
 
     def test_the_daemons_manual_page_names_every_flag(self):
