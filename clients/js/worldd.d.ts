@@ -1,5 +1,4 @@
 import type { Known, TypedClient } from "./types/client.js";
-import type { MethodResults } from "./types/methods.js";
 import type { WorldTypes } from "./types/world.js";
 
 export type { Op } from "./types/calls.js";
@@ -496,17 +495,27 @@ export interface Index {
 }
 
 /** Without a `World`, the results of the methods that most programs use. The others give `any`. */
-export interface Results extends Pick<MethodResults, DescribedResult> {
+export interface Results {
   "auth.info": { role: string; entity?: number; world?: string; ttl?: number };
   "input.describe": { fields: Data | null };
+  "world.clock": { tick: number; rate: number; dt: number; elapsed_ms: number };
+  "world.step": { tick: number; errors?: { system: string; message: string }[] };
+  "entity.spawn": { entity: number };
+  "entity.get": { entity: number; components: Data };
+  "entity.history": { changes: Change[]; gaps?: Gap[]; next?: number };
+  "entity.despawn": { despawned: number };
+  "entity.resolve": { entity: number; handle: string; data?: Data };
+  "batch.spawn": { entities: number[] };
+  "batch.set": { count: number };
+  "batch.despawn": { despawned: number };
+  "query.register": { query: number };
+  "query.run": { tick: number; rows: Row[] };
+  "query.count": { count: number };
   "query.aggregate": { tick: number; groups: Group[] };
   "query.explain": Explanation;
+  "query.at": Row;
+  "query.single": Row | null;
+  "query.update": { count: number };
+  "procedure.call": { value: any };
   "procedure.list": { procedures: { name: string; args: Data }[] };
 }
-
-type DescribedResult =
-  | `world.${"clock" | "step"}`
-  | `entity.${"spawn" | "get" | "history" | "despawn" | "resolve"}`
-  | `batch.${"spawn" | "set" | "despawn"}`
-  | `query.${"register" | "run" | "count" | "at" | "single" | "update"}`
-  | "procedure.call";
