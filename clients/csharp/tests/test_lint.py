@@ -27,9 +27,11 @@ def test_a_new_project_builds_with_a_reference_to_the_library(dotnet, tmp_path):
     shutil.copy(ROOT / "docs/examples/csharp/console/Program.cs", tmp_path / "crowd")
     dotnet("add", "crowd", "reference", "worldd/Worldd.csproj")
     dotnet("build", "crowd", "-warnaserror", "--disable-build-servers")
+    assert dotnet("msbuild", "worldd", "-p:Configuration=ExportRelease", "-getProperty:Optimize") == "true\n"
 
 
 def test_the_analyzers_find_nothing(tmp_path):
+    need_sdk()
     folder = max(SDK.glob("sdk/*/Sdks/Microsoft.NET.Sdk/analyzers"))
     analyzers = (f"-analyzer:{path}" for path in folder.glob("*.dll") if "VisualBasic" not in path.name)
     configs = folder / "build/config/analysislevel_10_recommended.globalconfig", CLIENT / ".editorconfig"

@@ -195,6 +195,8 @@ namespace Worldd
         /// <summary>Closes for good. Streams end without callbacks, and calls that await a reply fail.</summary>
         public void Dispose()
         {
+            // The connection no longer knows a view that has ended, and is showing its last frames.
+            foreach (InterpolatedView view in views) view.Unsubscribe();
             connection.Close();
             // No Poll may follow, and no task is to be left waiting for one.
             if (!isPolling) Poll();

@@ -24,11 +24,18 @@ namespace Worldd.Tests
             Throws<WorlddException>("stopped answering", () => daemon.Client.Wait(call));
         }
 
-        public static void AFirstConnectOutlastsAStallThatTheDaemonDidNotWaitOut()
+        public static void AFirstConnectOrJoinOutlastsAStallThatTheDaemonDidNotWaitOut()
         {
             const string End = "{'method':'connection.end','params':{'error':{'data':{'reason':'timeout'}}}}";
-            using var daemon = new FakeDaemon(firstMessage: End);
-            Equal(ConnectionStatus.Connected, daemon.Client.Status);
+            foreach (bool joins in new[] { false, true })
+            {
+                using var daemon = new FakeDaemon(connects: false);
+                WorlddClient client = daemon.Client;
+                daemon.Push(End);
+                Task opening = joins ? client.JoinAsync(new JoinOptions { Guest = "a" }) : client.ConnectAsync();
+                for (daemon.NowMs = 3_600_000; !opening.IsCompleted; daemon.NowMs += 10) client.Poll();
+                Equal((joins, ConnectionStatus.Connected), (joins, client.Status));
+            }
         }
 
         public static void ADaemonWithoutKeepaliveIsPingedAndGivenAFixedWindow()

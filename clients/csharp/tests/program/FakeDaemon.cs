@@ -11,13 +11,12 @@ namespace Worldd.Tests
     {
         private readonly bool hasKeepalive;
 
-        public FakeDaemon(bool hasKeepalive = true, string? firstMessage = null)
+        public FakeDaemon(bool hasKeepalive = true, bool connects = true)
         {
-            if (firstMessage != null) Push(firstMessage);
             this.hasKeepalive = hasKeepalive;
             var options = new ClientOptions { OnWarning = Warnings.Add };
             Client = new WorlddClient("127.0.0.1:1", options, () => NowMs, (_, _) => this);
-            Client.Wait(Client.ConnectAsync());
+            if (connects) Client.Wait(Client.ConnectAsync());
         }
 
         public WorlddClient Client { get; }
@@ -62,6 +61,7 @@ namespace Worldd.Tests
             {
                 ["key"] = "key",
                 ["stream"] = 1,
+                ["entity"] = 1,
                 ["tick"] = Math.Floor(NowMs / tickMs),
                 ["elapsed_ms"] = NowMs % tickMs,
                 ["rate"] = Rate,

@@ -42,6 +42,8 @@ namespace Worldd.Tests
             Throws<InvalidOperationException>("expected a ulong", () => Json("'18446744073709551616'").AsULong());
             Throws<InvalidOperationException>("expected a ulong, not -1", () => Json("-1").AsULong());
             Throws<InvalidOperationException>("expected an int, not 3000000000", () => Json("3e9").AsInt());
+            Throws<InvalidOperationException>("expected an int, not 1.5", () => Json("1.5").AsInt());
+            Throws<InvalidOperationException>("expected a long", () => Json("9007199254740993").AsLong());
             Throws<InvalidOperationException>("not 1.5", () => Json("1.5").AsLong());
             Throws<InvalidOperationException>("not a value that is missing", () => Json("{}")["a"]["b"][3].AsFloat());
         }

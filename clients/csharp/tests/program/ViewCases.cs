@@ -136,6 +136,48 @@ namespace Worldd.Tests
             MovesEvenly(places, 0.2, 0.01);
         }
 
+        public static void TheFrameThatAStallWasMergedIntoIsShownAtOnceAndAddsNoDelay()
+        {
+            using var game = new Game(new ViewOptions());
+            game.Play(100, Walk);
+            game.IsStalled = true;
+            game.Play(200, tick => tick < 104 ? Walk(tick) : null);
+            game.IsStalled = false;
+            List<double> places = game.Play(40, tick => Walk(tick) + (tick == 301 ? ",'skipped':197" : ""));
+            Equal(301, places[4]);
+            Near(339, places.Last(), 0.5);
+            Near(60, game.View.Delay.TotalMilliseconds, 1);
+        }
+
+        public static void ALinkSoSlowThatEveryFrameIsMergedStillMovesEvenly()
+        {
+            using var game = new Game(new ViewOptions());
+            static string? Merged(long tick) => tick % 20 == 0 ? Walk(tick) + ",'skipped':19" : null;
+            game.Play(200, Merged);
+            MovesEvenly(game.Play(100, Merged), 0.2, 0.01);
+        }
+
+        public static void DisposingDuringTheLastFramesStopsTheirCallbacks()
+        {
+            var heard = new List<string>();
+            Game? game = null;
+            using var owner = game = new Game(new ViewOptions
+            {
+                Delay = TimeSpan.FromSeconds(1),
+                Changed = (_, _) =>
+                {
+                    if (!game!.View.Stream.IsDone) return;
+                    heard.Add("changed");
+                    game.Dispose();
+                },
+                Ended = _ => heard.Add("ended"),
+            });
+            game.Play(60, Walk);
+            game.Daemon.Push("{'method':'stream.end','params':{'stream':1,'error':{}}}");
+            game.Daemon.Client.Poll();
+            Equal("changed", string.Join(" ", heard));
+        }
+
         public static void BadOptionsAreNamed()
         {
             using var game = new Game(new ViewOptions { Smooth = new[] { "Positon" } });

@@ -10,7 +10,10 @@ internal static class Engines
         var unity = new InUnity.Crowd { address = address };
         var godot = new InGodot.Crowd { Address = address };
         unity.Send("Start");
-        godot._Ready();
+        godot._EnterTree();
+        for (; godot.Circles.Count == 0; Thread.Sleep(5)) godot._Process(0.005);
+        godot._ExitTree(); // As when it gets another parent.
+        godot._EnterTree();
         for (string last = ""; ; Thread.Sleep(5))
         {
             unity.Send("Update");

@@ -32,7 +32,7 @@ namespace Godot
     {
         internal List<Vector2> Circles { get; } = new List<Vector2>();
 
-        public virtual void _Ready() { }
+        public virtual void _EnterTree() { }
 
         public virtual void _Process(double delta) { }
 

@@ -73,8 +73,14 @@ internal static class Typed
 
     private static void ReadingAllocatesNothing(JsonValue data)
     {
-        float Read() => data.Get<Every>().Tint[0] + data.Get<Every>().Wide[1] + data.Get<Position>().X
-            + data.Get<Name>().Value.Length + (int)data.Get<Mood>().Value + data.Get<Likes>().Targets.Count;
+        float Read()
+        {
+            float sum = data.Get<Every>().Tint[0] + data.Get<Every>().Wide[1] + data.Get<Position>().X
+                + data.Get<Name>().Value.Length + (int)data.Get<Mood>().Value;
+            foreach (long target in data.Get<Likes>().Targets) sum += Math.Sign(target);
+            return sum;
+        }
+
         float first = Read();
         long before = GC.GetAllocatedBytesForCurrentThread();
         float second = Read();

@@ -8,7 +8,7 @@ public partial class Crowd : Node2D
     private WorlddClient client;
     private InterpolatedView view;
 
-    public override async void _Ready()
+    public override async void _EnterTree()
     {
         client = new WorlddClient(Address, new ClientOptions { OnWarning = message => GD.PushWarning(message) });
         view = client.Interpolate("Position");

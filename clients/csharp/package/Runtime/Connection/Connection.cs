@@ -162,7 +162,7 @@ namespace Worldd
             var next = new JoinSession(loop, options, World, session as JoinSession);
             if (closing.IsCancellationRequested) closing = new CancellationTokenSource();
             CancellationToken closed = closing.Token;
-            double deadlineMs = loop.NowMs + retryTimeout.TotalMilliseconds;
+            double deadlineMs = loop.AwakeMs + retryTimeout.TotalMilliseconds;
             for (var delays = new Backoff(); ;)
             {
                 // Calls under a token need not name their world, so a first join leaves their link to them.
@@ -178,7 +178,7 @@ namespace Worldd
                 catch (WorlddException error) when (error.MayPass)
                 {
                     double delayMs = link?.Farewell?.Reason == EndReason.Dropped ? 0 : delays.NextMs();
-                    if (loop.NowMs + delayMs > deadlineMs) throw;
+                    if (loop.AwakeMs + delayMs > deadlineMs) throw;
                     await loop.Resume(loop.DelayAsync(delayMs, closed));
                     if (closed.IsCancellationRequested) throw;
                 }

@@ -29,7 +29,9 @@ namespace Worldd
         private readonly Difference difference = new Difference(true);
         private readonly List<int> rows = new List<int>(), fromRows = new List<int>();
         private long newestTick = -1;
-        private double updatedMs;
+        private double updatedMs, arrivedMs;
+        /// <summary>Whether the newest frame was merged from the ticks of a long wait.</summary>
+        private bool wasHeldUp;
 
         internal InterpolatedView(WorlddClient client, Loop loop, WorldClock clock, JsonValue query, ViewOptions given)
         {
@@ -96,7 +98,10 @@ namespace Worldd
 
         private void Receive(FrameInfo frame)
         {
-            bool isJump = frame.Reset || frame.Tick < newestTick || Tick == null;
+            // One such frame is a stall, which is not played again. Several in a row are a slow link.
+            bool isHeldUp = frame.Skipped > 0 && frame.ArrivedMs - arrivedMs > MaxBehindMs;
+            bool isJump = frame.Reset || frame.Tick < newestTick || Tick == null || (isHeldUp && !wasHeldUp);
+            (wasHeldUp, arrivedMs) = (isHeldUp, frame.ArrivedMs);
             if (isJump) Show(newestTick);
             // What this frame changed was as before until the last tick that could have brought a frame.
             double every = options.Every ?? 1, rate = Clock.Rate ?? 0;

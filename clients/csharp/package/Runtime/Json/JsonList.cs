@@ -28,11 +28,30 @@ namespace Worldd
 
         public static implicit operator JsonList<T>(T[] items) => new JsonList<T>(items);
 
-        public IEnumerator<T> GetEnumerator()
-        {
-            for (int index = 0; index < Count; index++) yield return this[index];
-        }
+        public Enumerator GetEnumerator() => new Enumerator(this);
+
+        IEnumerator<T> IEnumerable<T>.GetEnumerator() => GetEnumerator();
 
         IEnumerator IEnumerable.GetEnumerator() => GetEnumerator();
+
+        /// <summary>Goes over the list, in a <c>foreach</c> without allocating.</summary>
+        public struct Enumerator : IEnumerator<T>
+        {
+            private readonly JsonList<T> list;
+            private JsonValue.ItemEnumerator inPlace;
+            private int index;
+
+            internal Enumerator(JsonList<T> list) => (this.list, inPlace, index) = (list, list.array.Items, -1);
+
+            public T Current => list.items != null ? list.items[index] : list.read!(inPlace.Current);
+
+            object? IEnumerator.Current => Current;
+
+            public bool MoveNext() => list.items != null ? ++index < list.items.Length : inPlace.MoveNext();
+
+            public void Reset() => this = new Enumerator(list);
+
+            public void Dispose() { }
+        }
     }
 }

@@ -82,19 +82,10 @@ namespace Worldd
         /// <summary>For an <c>f32</c>, exactly the value that the daemon has.</summary>
         public float AsFloat() => Numbers.Narrow(AsDouble());
 
-        public int AsInt()
-        {
-            long value = AsLong();
-            return value == (int)value ? (int)value : throw IsNot("an int");
-        }
+        public int AsInt() => (int)AsSigned(int.MaxValue, "an int");
 
         /// <summary>An integer, such as an entity's id or an <c>i64</c>.</summary>
-        public long AsLong()
-        {
-            bool isInteger = TryReadInteger(out bool isNegative, out ulong size);
-            if (!isInteger || size > (isNegative ? 1UL << 63 : long.MaxValue)) throw IsNot("a long");
-            return unchecked(isNegative ? -(long)size : (long)size);
-        }
+        public long AsLong() => AsSigned(long.MaxValue, "a long");
 
         public ulong AsULong() =>
             TryReadInteger(out bool isNegative, out ulong size) && !isNegative
@@ -130,6 +121,13 @@ namespace Worldd
             return !double.IsNaN(value) || Is("NaN");
         }
 
+        private long AsSigned(ulong max, string wanted)
+        {
+            bool isInteger = TryReadInteger(out bool isNegative, out ulong size);
+            if (!isInteger || size > (isNegative ? max + 1 : max)) throw IsNot(wanted);
+            return unchecked(isNegative ? -(long)size : (long)size);
+        }
+
         private bool TryReadInteger(out bool isNegative, out ulong size)
         {
             isNegative = number < 0;
@@ -141,7 +139,7 @@ namespace Worldd
                     : ((JsonText)Source).BytesAt(Place)[1..^1];
                 return Numbers.TryParseInteger(digits, out isNegative, out size);
             }
-            if (Kind != JsonKind.Number || Math.Abs(number) > InexactInteger) return false;
+            if (Kind != JsonKind.Number || Math.Abs(number) >= InexactInteger) return false;
             size = (ulong)Math.Abs(number);
             return size == Math.Abs(number);
         }
