@@ -49,6 +49,9 @@ def user(program, typed_daemon, tmp_path_factory):
     for engine in "Unity", "Godot":  # Both examples have the same name.
         source = (EXAMPLES / engine.lower() / "Crowd.cs").read_text()
         (folder / f"{engine}Crowd.cs").write_text(f"namespace In{engine} {{\n{source}}}\n")
+    head, body = (EXAMPLES / "console/Program.cs").read_text().split("\n\n", 1)
+    (folder / "Console.cs").write_text(
+        f"{head}\nclass InConsole {{ public static void Run(params string[] args) {{\n{body}}} }}\n")
     whole = [path.read_text() for path in EXAMPLES.rglob("*.cs")]
     snippets = [each for each in re.findall(r"```csharp\n(.*?)```", PAGE, re.DOTALL) if each not in whole]
     methods = (
@@ -58,13 +61,9 @@ def user(program, typed_daemon, tmp_path_factory):
     usings = "using System; using System.Threading.Tasks; using Worldd; using WorldTypes;"
     (folder / "Snippets.cs").write_text(f"{usings}\nclass Snippets {{\n{''.join(methods)}}}\n")
     sources = [*folder.glob("*.cs"), *CLIENT.glob("tests/user/*.cs"), CLIENT / "tests/program/Check.cs"]
-    return compile_user(program, folder / "user.exe", *sources)
-
-
-def compile_user(program, output, *sources):
     library = program("dotnet")[-1]
-    (output.parent / "Worldd.dll").symlink_to(library)
-    return compile_for("dotnet", output, f"-reference:{library}", *sources)
+    (folder / "Worldd.dll").symlink_to(library)
+    return compile_for("dotnet", folder / "user.exe", f"-reference:{library}", *sources)
 
 
 @contextmanager
@@ -94,13 +93,12 @@ def test_the_engines_examples_keep_their_scenes_in_step_with_the_world(user, dae
         assert "(3, 0) | (120, 0)" in scenes
 
 
-def test_the_console_example_follows_a_recording(program, daemon, tmp_path):
-    command = compile_user(program, tmp_path / "console.exe", EXAMPLES / "console/Program.cs")
+def test_the_console_example_follows_a_recording(user, daemon, tmp_path):
     (tmp_path / "crowd.txt").write_text("0 7 1 2\n10 7 1 2\n")
     replay = "node", ROOT / "docs/examples/replay.mjs", tmp_path / "crowd.txt", "--loop", "--step"
     with lines_of(*replay, "--server", daemon.address) as told:
         assert "replaying 1 entities over 2 frames" in told
-        with lines_of(*command, daemon.address) as printed:
+        with lines_of(*user, "console", daemon.address) as printed:
             assert "walker-7 came" in printed and "1 walkers; walker-7 is at 1.00 2.00" in printed
 
 

@@ -19,12 +19,14 @@ QUIET = ENVIRONMENT | {
     "DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE": "1", "DOTNET_GENERATE_ASPNET_CERTIFICATE": "0",
     "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1", "DOTNET_TieredPGO": "0", "DOTNET_EnableDiagnostics": "0",
     "MSBUILDDISABLENODEREUSE": "1", "UseSharedCompilation": "false", "no_proxy": "127.0.0.1,localhost",
+    "DOTNET_gcServer": "0", "DOTNET_gcConcurrent": "0",  # The compiler's default costs a tenth more.
 }
 
 
 def need_sdk() -> None:
     if not (SDK / "dotnet").exists():
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"there is no .NET SDK in {SDK}; run `make deps`")
+        why = f"there is no .NET SDK in {SDK}; set DOTNET_ROOT, or install micromamba and run `make deps`"
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(why)
 
 
 def run(*command: object, **options) -> str:

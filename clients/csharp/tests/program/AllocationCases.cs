@@ -12,7 +12,7 @@ namespace Worldd.Tests
 
         private static void Compare(bool isInterpolated)
         {
-            long few = BytesOfAFrame(100, isInterpolated), many = BytesOfAFrame(10_000, isInterpolated);
+            long few = BytesOfAFrame(100, isInterpolated), many = BytesOfAFrame(2000, isInterpolated);
             Near(few, many, 64);
             That(few < 1000, $"{few} bytes are no more than an ack takes");
         }

@@ -4,6 +4,7 @@ internal static class User
     private static void Main(string[] arguments)
     {
         if (arguments[0] == "engines") Engines.Run(arguments[1]);
+        else if (arguments[0] == "console") InConsole.Run(arguments[1]);
         else Typed.Run(arguments[1]);
     }
 }
