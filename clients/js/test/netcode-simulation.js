@@ -29,6 +29,8 @@ export class Simulation {
   up = () => 60;
   down = () => 60;
   isHidden = false;
+  /** Whether streams have room for a frame. One without is later sent one for all that it missed. */
+  hasRoom = () => true;
   fields = { x: "f32", fire: "bool" };
   /** Runs in each tick, with the inputs that are due. It calls `set`, `despawn` and `emit`. */
   rule = () => {};
@@ -131,7 +133,8 @@ export class Simulation {
     for (const feed of this.#streams) {
       const { every = 1, inputs: wantsInputs } = feed.options;
       if (this.tick % every !== 0) continue;
-      if (feed.parts.length > 0 || (wantsInputs && inputs.length > 0)) this.#frame(feed);
+      if (!this.hasRoom()) feed.skipped = (feed.skipped ?? 0) + 1;
+      else if (feed.parts.length > 0 || (wantsInputs && inputs.length > 0)) this.#frame(feed);
     }
   }
 
@@ -152,7 +155,8 @@ export class Simulation {
   #frame(feed) {
     const common = { tick: this.tick, input: feed.options.inputs ? this.#applied : undefined };
     const parts = [...feed.parts.map((part) => ({ ...common, ...part, more: true })), common];
-    feed.parts = [];
+    parts[0].skipped = feed.skipped;
+    [feed.parts, feed.skipped] = [[], 0];
     this.#send("down", () => parts.forEach((part) => feed.stream.receive(part)));
   }
 

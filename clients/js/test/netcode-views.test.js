@@ -82,6 +82,18 @@ test("after_a_stall_the_view_catches_up_without_a_jump", async (t) => {
   assertBetween([world.tick - view.tick], 2, 3.6);
 });
 
+for (const every of [1, 3]) {
+  test(`a_frame_merged_in_an_outage_is_not_played_again_with_every_${every}`, async (t) => {
+    const { world, view } = sailing(t, { every });
+    await world.run(2000);
+    world.hasRoom = () => false;
+    await world.run(4000);
+    world.hasRoom = () => true;
+    await world.run(200);
+    assertBetween(await world.run(5000, () => world.tick - view.tick), 0, 8);
+  });
+}
+
 test("an_entity_that_has_rested_starts_from_its_place_at_its_speed", async (t) => {
   const { world, view, x } = sailing(t);
   const moves = (tick) => tick <= 30 || tick > 300;

@@ -61,6 +61,9 @@ export class View {
   #newest = new Map();
   #newestTick = -1;
   #updatedMs = 0;
+  #arrivedMs = 0;
+  /** Whether the newest frame was merged from the ticks of a long wait. */
+  #wasHeldUp = false;
   #isUnsubscribed = false;
 
   /**
@@ -187,7 +190,11 @@ export class View {
     this.#arriving = emptyDelta();
     const { rate, dt } = this.#context.clock;
     const { every = 1, intervalMs = 0 } = this.#options;
-    const isJump = reset || tick < this.#newestTick || this.tick === null;
+    // One such frame is an outage, which is not played again. Several in a row are a slow link.
+    const isHeldUp = skipped > 0 && nowMs - this.#arrivedMs > MAX_BEHIND_MS;
+    const isOutage = isHeldUp && !this.#wasHeldUp;
+    [this.#wasHeldUp, this.#arrivedMs] = [isHeldUp, nowMs];
+    const isJump = reset || tick < this.#newestTick || this.tick === null || isOutage;
     // What this frame changed was as before until the last tick that could have brought a frame.
     const stride = Math.max(Math.min(every + skipped, tick - this.#newestTick), 1);
     const interval = (intervalMs / 1000) * (rate || (dt ? 1 / dt : 0));
