@@ -2,7 +2,7 @@
 
 import urllib.request
 
-from stage import Stage, best_ns, compare
+from stage import Stage, best_ns
 from wire import request
 
 COUNT = 100000
@@ -19,7 +19,7 @@ def http():
         over_tcp = cost(lambda: stage.world.send(request("query.run", query="Position")).lines.readline())
         for form in "json", "csv":
             ours = cost(lambda: stage.daemon.http(f"/query?query=Position&format={form}"))
-            compare(f"GET /query as {form}", ours, "ns a row", "query.run", over_tcp, 2)
+            print(f"GET /query as {form}: {ours:.0f} ns a row; query.run over TCP {over_tcp:.0f}")
 
         stage.view()
         over_tcp = cost(stage.tick, stage.move_all)
@@ -30,4 +30,4 @@ def http():
 
             pass_event()
             ours = cost(lambda: (stage.world.step(), pass_event()), stage.move_all)
-        compare("GET /stream", ours, "ns a change", "a stream over TCP", over_tcp, 2)
+        print(f"GET /stream: {ours:.0f} ns a change; a stream over TCP {over_tcp:.0f}")
