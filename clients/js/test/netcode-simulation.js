@@ -29,7 +29,7 @@ export class Simulation {
   up = () => 60;
   down = () => 60;
   isHidden = false;
-  /** Whether streams have room for a frame. One without is later sent one for all that it missed. */
+  /** A stream without room is later sent one frame for all that it missed. */
   hasRoom = () => true;
   fields = { x: "f32", fire: "bool" };
   /** Runs in each tick, with the inputs that are due. It calls `set`, `despawn` and `emit`. */
