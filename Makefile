@@ -100,14 +100,16 @@ install: $(INSTALLS)
 
 native-test: $(NATIVE_TESTS)
 
-# Most suites leave a core idle, so four that build nothing of their own run beside the others.
-SIDE_TESTS := test-simulation test-godot test-python test-csharp
+# Most suites leave a core idle, so some that build nothing of their own run beside the others. The
+# simulation has no clock to keep, so it comes last and gives way to the games, which do.
+SIDE_TESTS := test-godot test-python test-csharp test-js test-simulation
 
 test: all $(BUILD)/tests/puppet
 	$(MAKE) --no-print-directory -j2 side-tests main-tests
 
 side-tests:
-	MAKEFLAGS= $(MAKE) --no-print-directory --assume-old=$(WORLDD) $(SIDE_TESTS)
+	MAKEFLAGS= $(MAKE) --no-print-directory --assume-old=$(WORLDD) $(filter-out test-simulation,$(SIDE_TESTS))
+	MAKEFLAGS= nice $(MAKE) --no-print-directory test-simulation
 
 main-tests:
 	MAKEFLAGS= $(MAKE) --no-print-directory $(filter-out $(SIDE_TESTS),$(NATIVE_TESTS) $(OTHER_TESTS))
