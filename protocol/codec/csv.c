@@ -55,8 +55,7 @@ static void write_field(CsvWriter *writer, const Field *field, const void *at) {
     if (field->type == WD_STRING) {
         write_text(&writer->line, pointer_at(at, 0));
     } else if (field->type == WD_ENUM) {
-        write_text(&writer->line,
-                   field->values[MIN(*(const uint32_t *)at, field->value_count - 1)]);
+        write_text(&writer->line, enum_text(field, at));
     } else {
         Buffer *json = &writer->json;
         json->size = 0;

@@ -48,8 +48,7 @@ void encode_field(const Encoder *encoder, const Field *field, const void *at) {
         buffer_end(
             out, put_scalar(buffer_reserve(out, NUMBER_ROOM), field->type, at, encoder->decimals));
     } else if (field->type == WD_ENUM) {
-        // A system that writes a column directly could leave any number there.
-        write_string(out, field->values[MIN(*(const uint32_t *)at, field->value_count - 1)]);
+        write_string(out, enum_text(field, at));
     } else if (field->type == WD_ENTITY) {
         encode_reference(encoder, *(const wd_entity *)at);
     } else if (field->type == WD_STRING) {

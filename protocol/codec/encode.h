@@ -13,6 +13,11 @@ typedef struct Encoder {
     Budget *budget;     // For joins.
 } Encoder;
 
+// A system that writes a column directly could leave any number there.
+static inline const char *enum_text(const Field *field, const void *at) {
+    return field->values[MIN(*(const uint32_t *)at, field->value_count - 1)];
+}
+
 // `at` is where that field lies.
 void encode_field(const Encoder *encoder, const Field *field, const void *at);
 

@@ -3,8 +3,7 @@
 
 #include "protocol/methods/methods.h"
 #include "protocol/methods/notation.h"
-
-enum { ERROR_KIND_COUNT = WD_UNKNOWN_TEMPLATE + 1 };
+#include "protocol/world/usage.h"
 
 // types.c. A notification's `type` is that of its params, and the list ends in a zero item.
 extern const NamedType NOTIFICATIONS[];

@@ -41,11 +41,15 @@ typedef struct Reading {
     Buffer values; // The members of an aggregate's `values`, likewise.
 } Reading;
 
-static Buffer *given_for(Reading *reading, const char *name) {
-    for (size_t index = 0; index < COUNT_OF(PARAMS); index++) {
-        if (strcmp(PARAMS[index].name, name) == 0) return &reading->given[index];
+static const struct UrlParam *find_param(const char *name) {
+    for (const struct UrlParam *param = PARAMS; param < PARAMS + COUNT_OF(PARAMS); param++) {
+        if (strcmp(param->name, name) == 0) return param;
     }
     return NULL;
+}
+
+static Buffer *given_for(Reading *reading, const char *name) {
+    return &reading->given[find_param(name) - PARAMS];
 }
 
 // As browsers do for a form. A percent sign without two digits stands for itself.
@@ -166,22 +170,29 @@ static wd_status read_own(Reading *reading, const char *name, const char *text) 
     return fail(reading->failure, NULL, WD_INVALID_PARAMS, "a format is \"json\" or \"csv\"");
 }
 
-static wd_status read_param(Reading *reading, const char *name, Buffer *text) {
+static bool is_taken_here(const Reading *reading, const struct UrlParam *param) {
+    return reading->call->is_stream || !param->is_for_streams_only;
+}
+
+static wd_status fail_unknown_param(Reading *reading, const char *name) {
     Suggestion nearest = {.typed = name};
     for (const struct UrlParam *param = PARAMS; param < PARAMS + COUNT_OF(PARAMS); param++) {
-        if (param->is_for_streams_only && !reading->call->is_stream) continue;
-        suggestion_offer(&nearest, param->name);
-        if (strcmp(param->name, name) != 0) continue;
-        wd_status status =
-            !utf8_valid(text->bytes, text->size) || strlen(text->bytes) != text->size
-                ? fail(reading->failure, NULL, WD_INVALID_PARAMS, "this is not text in UTF-8")
-                : read_value(reading, param, text);
-        if (status == WD_OK) status = read_own(reading, name, text->bytes);
-        if (status != WD_OK) reading->failure->key = param->name;
-        return status;
+        if (is_taken_here(reading, param)) suggestion_offer(&nearest, param->name);
     }
     return fail(reading->failure, NULL, WD_INVALID_PARAMS, "/%s takes no \"%.80s\"%s",
                 reading->call->is_stream ? "stream" : "query", name, suggestion_text(&nearest));
+}
+
+static wd_status read_param(Reading *reading, const char *name, Buffer *text) {
+    const struct UrlParam *param = find_param(name);
+    if (!param || !is_taken_here(reading, param)) return fail_unknown_param(reading, name);
+    wd_status status =
+        !utf8_valid(text->bytes, text->size) || strlen(text->bytes) != text->size
+            ? fail(reading->failure, NULL, WD_INVALID_PARAMS, "this is not text in UTF-8")
+            : read_value(reading, param, text);
+    if (status == WD_OK) status = read_own(reading, name, text->bytes);
+    if (status != WD_OK) reading->failure->key = param->name;
+    return status;
 }
 
 // `items` each follow a comma.

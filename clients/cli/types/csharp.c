@@ -76,20 +76,15 @@ static const char *quote(Unit *unit, const char *text) {
     return source_quote(unit->pool, text, ESCAPES_UTF16);
 }
 
-static const char *take_name(Scope *scope, const char *first, const char *second) {
-    return scope_take(scope,
-                      pascal_case(scope->pool, pool_format(scope->pool, "%s %s", first, second)));
-}
-
 static const char *write_enum(Unit *unit, const char *owner, const Member *member) {
-    const char *name = take_name(&unit->types, owner, member->name);
+    const char *name = scope_take_joined(&unit->types, owner, member->name);
     Scope scope = {unit->pool};
     text_format(unit->out, "    public enum %s\n    {\n", name);
     text_format(unit->enum_values, "        public static readonly string[] %s = {", name);
     for (size_t i = 0; i < member->value_count; i++) {
         const char *value = quote(unit, member->values[i]);
-        text_format(unit->out, "        %s, // %s\n", take_name(&scope, member->values[i], ""),
-                    value);
+        text_format(unit->out, "        %s, // %s\n",
+                    scope_take_joined(&scope, member->values[i], ""), value);
         text_format(unit->enum_values, " %s,", value);
     }
     text_add(unit->out, "    }\n\n");
@@ -164,7 +159,7 @@ static void write_fields(Unit *unit, const char *name, Field *fields, bool is_re
     if (is_record) text_add(written, "new JsonObject\n        {\n");
     for (Field *field = fields; field->member; field++) {
         const Member *member = field->member;
-        field->name = take_name(&scope, member->name, "");
+        field->name = scope_take_joined(&scope, member->name, "");
         text_format(unit->out, "        /// <summary>%s</summary>\n        public %s %s;\n",
                     source_describe(pool, member), field->type, field->name);
         const char *from = is_record ? pool_format(pool, "value[\"%s\"]", member->name) : "value";
@@ -227,7 +222,7 @@ static void write_components(Unit *unit, const Model *model) {
         if (equal(components[i].name, pascal_case(unit->pool, components[i].name)))
             names[i] = scope_take(&unit->types, components[i].name);
     for (size_t i = 0; i < model->component_count; i++)
-        if (!names[i]) names[i] = take_name(&unit->types, components[i].name, "");
+        if (!names[i]) names[i] = scope_take_joined(&unit->types, components[i].name, "");
     for (size_t i = 0; i < model->component_count; i++)
         write_component(unit, &components[i], names[i]);
 }
@@ -269,7 +264,7 @@ static void write_procedure(Unit *unit, Scope *names, Text *methods, const Proce
                 "            this WorlddClient client, %s%sProcedureOptions? options = null) =>\n"
                 "            client.ProcedureAsync(\"%s\", new JsonObject\n"
                 "            {\n%s            }, options);\n",
-                methods->size ? "\n" : "", take_name(names, procedure->name, "Async"),
+                methods->size ? "\n" : "", scope_take_joined(names, procedure->name, "Async"),
                 text_string(required), text_string(optional), procedure->name, text_string(args));
 }
 

@@ -53,11 +53,6 @@ static void add_signature(Module *module, Signatures *list, const char *format, 
     ARRAY_PUSH(list->items, list->count, signature->bytes);
 }
 
-static const char *take_name(Module *module, const char *owner, const char *ending) {
-    return scope_take(&module->scope,
-                      pascal_case(module->pool, pool_format(module->pool, "%s %s", owner, ending)));
-}
-
 static void write_enum(Module *module, const char *name, const Member *member) {
     text_format(module->out, "\n%s = Literal[", name);
     for (size_t i = 0; i < member->value_count; i++)
@@ -93,7 +88,8 @@ static Entries write_members(Module *module, const char *owner, const Members *m
     Entries entries = {pool_text(pool), pool_text(pool), pool_text(pool)};
     for (const Member *member = members->items; member < members->items + members->count;
          member++) {
-        const char *enum_name = member->values ? take_name(module, owner, member->name) : NULL;
+        const char *enum_name =
+            member->values ? scope_take_joined(&module->scope, owner, member->name) : NULL;
         if (enum_name) write_enum(module, enum_name, member);
         Annotation type = annotate(module, member, enum_name);
         const char *note = source_describe(pool, member);
@@ -112,7 +108,7 @@ static void write_dict(Module *module, const char *name, const Text *entries, bo
 
 static Annotation write_record(Module *module, const Component *record, const char *name) {
     Entries entries = write_members(module, name, &record->fields);
-    const char *patch = take_name(module, name, "Patch");
+    const char *patch = scope_take_joined(&module->scope, name, "Patch");
     write_dict(module, name, entries.read, true);
     write_dict(module, patch, entries.written, false);
     // To a type checker, a TypedDict with every key is not one whose keys may be left out.
@@ -158,7 +154,7 @@ static void write_components(Module *module, const Model *model) {
         for (size_t i = 0; i < model->component_count; i++) {
             const char *name = model->components[i].name;
             if (equal(name, pascal_case(module->pool, name)) == (round == 0))
-                names[i] = take_name(module, name, "");
+                names[i] = scope_take_joined(&module->scope, name, "");
         }
     }
     for (size_t i = 0; i < model->component_count; i++)
@@ -171,11 +167,11 @@ static void write_components(Module *module, const Model *model) {
 
 static void write_procedure(Module *module, const Procedure *procedure) {
     Entries entries = write_members(module, procedure->name, &procedure->arguments);
-    const char *name = take_name(module, procedure->name, "Args");
+    const char *name = scope_take_joined(&module->scope, procedure->name, "Args");
     if (entries.written->size && entries.optional->size) {
         // Python 3.10 has no NotRequired.
-        const char *required = take_name(module, name, "Required");
-        const char *optional = take_name(module, name, "Optional");
+        const char *required = scope_take_joined(&module->scope, name, "Required");
+        const char *optional = scope_take_joined(&module->scope, name, "Optional");
         write_dict(module, required, entries.written, true);
         write_dict(module, optional, entries.optional, false);
         text_format(module->out, "\n\nclass %s(%s, %s):\n    pass\n\n", name, required, optional);

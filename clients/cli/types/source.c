@@ -99,3 +99,8 @@ const char *pascal_case(Pool *pool, const char *name) {
     }
     return text_string(out);
 }
+
+const char *scope_take_joined(Scope *scope, const char *first, const char *second) {
+    return scope_take(scope,
+                      pascal_case(scope->pool, pool_format(scope->pool, "%s %s", first, second)));
+}

@@ -35,3 +35,6 @@ const char *scope_take(Scope *scope, const char *name);
 
 // "ShopBuyItem" for "shop.buy_item", to pass to `scope_take`.
 const char *pascal_case(Pool *pool, const char *name);
+
+// Takes "BuyItemArgs" for "buy_item" and "Args".
+const char *scope_take_joined(Scope *scope, const char *first, const char *second);
