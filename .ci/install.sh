@@ -1,7 +1,10 @@
 #!/bin/sh
 # install.sh "DEBIAN PACKAGES" "NPM FOLDERS" "SERVERS": installs those that are missing or out of
-# date. SERVERS are Debian packages too, but are only unpacked, into build/servers. "NEW|OLD" is the
-# package NEW, or OLD where apt knows no NEW.
+# date. "NEW|OLD" is the package NEW, or OLD where apt knows no NEW.
+#
+# SERVERS are Debian packages too, but are only unpacked, into build/servers. "NAME@FOLDER" goes into
+# that folder of it. "NAME/SUITE" comes from another suite of Debian's; where it cannot be had, its
+# tests say that they are skipped, except in CI, where that is an error.
 set -eu
 
 is_installed() {
@@ -16,6 +19,44 @@ choose() {
     fi
 }
 
+# The file that says that a server is unpacked.
+stamp() {
+    echo "build/servers/$(echo "$1" | tr / _)"
+}
+
+# unpack SERVER [APT'S OPTIONS]
+unpack() {
+    server=$1 folder=build/servers
+    shift
+    case $server in *@*) folder=$folder/${server#*@} ;; esac
+    mkdir -p "$folder" && (cd "$scratch" && apt-get "$@" download -qq "${server%%[/@]*}") &&
+        dpkg-deb -x "$scratch/${server%%[/@]*}"_*.deb "$folder" &&
+        rm "$scratch"/*.deb && touch "$(stamp "$server")"
+}
+
+# With sources and lists of its own, so that the system's apt never hears of the suite.
+unpack_from_suite() {
+    # shellcheck disable=SC2016 # The variable is apt's.
+    mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | head -n 1)
+    [ -n "$mirror" ] || return
+    suite=${1#*/}
+    mkdir -p "$scratch/lists/partial" "$scratch/empty"
+    echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror ${suite%@*} main" \
+        >"$scratch/sources.list"
+    cat >"$scratch/apt.conf" <<EOT
+Dir::State "$scratch";
+Dir::State::status "/dev/null";
+Dir::Cache "$scratch";
+Dir::Etc::sourcelist "$scratch/sources.list";
+Dir::Etc::sourceparts "$scratch/empty";
+Dir::Etc::preferences "/dev/null";
+Dir::Etc::preferencesparts "$scratch/empty";
+Acquire::Languages "none";
+#clear APT::Update;
+EOT
+    apt-get -c "$scratch/apt.conf" update -qq --error-on=any && unpack "$1" -c "$scratch/apt.conf"
+}
+
 missing=
 for package in $1; do
     case $package in
@@ -28,8 +69,13 @@ for package in $1; do
 done
 
 servers=
+suite_servers=
 for package in $3; do
-    is_installed "$package" || [ -e "build/servers/$package" ] || servers="$servers $package"
+    [ ! -e "$(stamp "$package")" ] || continue
+    case $package in
+    */*) suite_servers="$suite_servers $package" ;;
+    *) is_installed "$package" || servers="$servers $package" ;;
+    esac
 done
 
 sudo=
@@ -49,10 +95,20 @@ if [ -n "$missing" ]; then
     $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $missing
 fi
 
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+# Under root, apt downloads as a user of its own.
+[ -n "$sudo" ] || chown _apt "$scratch" 2>/dev/null || true
+
 for package in $servers; do
-    mkdir -p build/servers
-    (cd build/servers && apt-get download -qq "$package" && dpkg-deb -x "$package"_*.deb . &&
-        rm "$package"_*.deb && touch "$package")
+    unpack "$package"
+done
+
+for package in $suite_servers; do
+    if ! unpack_from_suite "$package"; then
+        echo "$package cannot be had from a Debian mirror that apt knows, so its tests cannot run" >&2
+        [ -z "${CI:-}" ] || exit 1
+    fi
 done
 
 for folder in $2; do

@@ -1,5 +1,6 @@
 TEST_PACKAGES += curl libcmocka-dev libcjson-dev openssl python3-fastjsonschema python3-pytest python3-pytest-xdist
-SERVER_PACKAGES += caddy nginx prometheus nats-server
+# A cluster needs a newer NATS than Debian's releases have. Replicas are tested with the release's own.
+SERVER_PACKAGES += caddy nginx prometheus nats-server/forky nats-server@old
 RIG_OBJECTS := $(call objects,tests/support/rig.c tests/support/past_disk.c) $(PROTOCOL_OBJECTS) $(CORE_OBJECTS)
 WIRE_OBJECTS := $(call objects,tests/support/fake_socket.c server/base/log.c) $(TRANSPORT_OBJECTS)
 LUA_OBJECTS := $(call objects,$(wildcard server/lua/*.c))

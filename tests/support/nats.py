@@ -3,12 +3,16 @@
 import contextlib
 import http.client
 import json
+import pathlib
 import selectors
 import socket
 import subprocess
 import threading
 
 from wire import Client, eventually, free_port
+
+SERVERS = pathlib.Path(__file__).resolve().parents[2] / "build/servers"
+CURRENT, OLD = SERVERS / "usr/sbin/nats-server", SERVERS / "old/usr/sbin/nats-server"
 
 
 def is_open(port):
@@ -17,12 +21,12 @@ def is_open(port):
 
 
 class Nats:
-    def __init__(self, folder, *flags, settings=""):
+    def __init__(self, folder, *flags, settings="", program=OLD):
         self.port, self.monitor = free_port(), free_port()
         self.url = f"nats://127.0.0.1:{self.port}"
         self.store = folder / f"nats-{self.port}"
         self.configuration = self.store.with_suffix(".conf")
-        self.command = ["nats-server", "-js", "-a", "127.0.0.1", "-p", self.port, "-n", self.store.name,
+        self.command = [program, "-js", "-a", "127.0.0.1", "-p", self.port, "-n", self.store.name,
                         "-sd", self.store, "-m", self.monitor, "-c", self.configuration, *flags]
         self.configuration.write_text(settings or "debug: false")  # It must not be empty.
         self.start()
