@@ -1,7 +1,8 @@
 """What the tests of a writer and its replicas start from."""
 
 from case import Case
-from nats import Link, Nats
+from link import Link
+from nats import Nats
 from wire import eventually
 
 
@@ -18,7 +19,7 @@ class Replicated(Case):
     def link(self):
         link = Link(self.nats.port)
         self.addCleanup(link.close)
-        return link, f"nats://127.0.0.1:{link.port}"
+        return link, link.url
 
     def start_writer(self, *flags, url=None, **options):
         client = self.world("--publish", url or self.nats.url, *flags, **options)

@@ -1,18 +1,38 @@
-"""NATS servers on loopback, and links to them that can be cut."""
+"""NATS servers on loopback, alone or in a cluster."""
 
 import contextlib
+import functools
 import http.client
+import itertools
 import json
+import os
 import pathlib
-import selectors
+import re
+import signal
 import socket
 import subprocess
-import threading
+import unittest
 
+from link import Link
 from wire import Client, eventually, free_port
 
 SERVERS = pathlib.Path(__file__).resolve().parents[2] / "build/servers"
 CURRENT, OLD = SERVERS / "usr/sbin/nats-server", SERVERS / "old/usr/sbin/nats-server"
+DURABLE = "jetstream { sync_interval: always }\n"
+
+
+@functools.cache
+def can_fence(program):
+    """Whether this server runs here, and is new enough for --cluster."""
+    said = program.exists() and subprocess.run([program, "--version"], capture_output=True, text=True).stdout
+    version = re.search(r"(\d+)\.(\d+)", said or "")
+    return bool(version) and tuple(map(int, version.groups())) >= (2, 11)
+
+
+def require_current():
+    if not can_fence(CURRENT):
+        why = "there is no current nats-server, which `make deps` takes from Debian"
+        raise AssertionError(why) if os.environ.get("CI") else unittest.SkipTest(why)
 
 
 def is_open(port):
@@ -23,23 +43,32 @@ def is_open(port):
 class Nats:
     def __init__(self, folder, *flags, settings="", program=OLD):
         self.port, self.monitor = free_port(), free_port()
-        self.url = f"nats://127.0.0.1:{self.port}"
-        self.store = folder / f"nats-{self.port}"
-        self.configuration = self.store.with_suffix(".conf")
-        self.command = [program, "-js", "-a", "127.0.0.1", "-p", self.port, "-n", self.store.name,
+        self.url, self.name = f"nats://127.0.0.1:{self.port}", f"nats-{self.port}"
+        self.store = folder / self.name
+        self.configuration, self.log = self.store.with_suffix(".conf"), self.store.with_suffix(".log")
+        self.command = [program, "-js", "-a", "127.0.0.1", "-p", self.port, "-n", self.name,
                         "-sd", self.store, "-m", self.monitor, "-c", self.configuration, *flags]
         self.configuration.write_text(settings or "debug: false")  # It must not be empty.
         self.start()
 
     def start(self):
-        self.process = subprocess.Popen(map(str, self.command), stderr=subprocess.DEVNULL)
-        eventually(lambda: is_open(self.port) and is_open(self.monitor))
+        def listens():
+            assert self.process.poll() is None, self.log.read_text()
+            return is_open(self.port) and is_open(self.monitor)
+
+        with self.log.open("ab") as log:
+            self.process = subprocess.Popen(map(str, self.command), stderr=log)
+        eventually(listens)
+
+    def look(self, path):
+        """A page of its monitoring."""
+        with contextlib.closing(http.client.HTTPConnection("127.0.0.1", self.monitor, timeout=30)) as monitor:
+            monitor.request("GET", path)
+            return json.load(monitor.getresponse())
 
     def is_current(self):
         """Whether it has caught up with its cluster."""
-        with contextlib.closing(http.client.HTTPConnection("127.0.0.1", self.monitor)) as monitor:
-            monitor.request("GET", "/healthz")
-            return monitor.getresponse().status == 200
+        return self.look("/healthz")["status"] == "ok"
 
     def ask(self, subject, **request):
         """Calls JetStream's API."""
@@ -51,9 +80,18 @@ class Nats:
         assert "error" not in reply, reply
         return reply
 
-    def restart(self, settings):
+    def pause(self):
+        self.process.send_signal(signal.SIGSTOP)
+
+    def resume(self):
+        self.process.send_signal(signal.SIGCONT)
+
+    def stop(self):
         self.process.terminate()
         self.process.wait()
+
+    def restart(self, settings):
+        self.stop()
         self.configuration.write_text(settings)
         self.start()
 
@@ -62,49 +100,42 @@ class Nats:
         self.process.wait()
 
 
-class Link:
-    """Relays a port of its own to another. Cutting it ends its connections and refuses new ones."""
+class NatsCluster(contextlib.ExitStack):
+    """Three servers, which have a leader by the time this returns.
 
-    def __init__(self, port):
-        self.target, self.is_cut, self.is_open = port, False, True
-        self.listener = socket.create_server(("127.0.0.1", 0))
-        self.port = self.listener.getsockname()[1]
-        self.thread = threading.Thread(target=self.relay, daemon=True)
-        self.thread.start()
+    Unless `is_direct`, each reaches each other through a link of its own. They tell clients no addresses, and
+    each other only one that refuses connections, so that nothing goes round a link.
+    """
 
-    def close(self):
-        self.is_open = False
-        self.thread.join()
+    def __init__(self, folder, program=CURRENT, settings=DURABLE, is_direct=False):
+        super().__init__()
+        ports, self.servers = [free_port() for _ in range(3)], []
+        with contextlib.ExitStack() as exits:
+            self.routes = {(source, target): exits.enter_context(contextlib.closing(Link(ports[target])))
+                           for source, target in itertools.permutations(range(3), 2) if not is_direct}
+            dead_end = exits.enter_context(socket.socket())
+            dead_end.bind(("127.0.0.1", 0))
+            for source, port in enumerate(ports):
+                urls = [self.routes[source, target].url if (source, target) in self.routes
+                        else f"nats://127.0.0.1:{ports[target]}" for target in range(3)]
+                self.servers.append(Nats(
+                    folder, "--cluster_name", "test", "--cluster", f"nats://127.0.0.1:{port}", "--no_advertise",
+                    "--cluster_advertise", f"127.0.0.1:{dead_end.getsockname()[1]}", "--routes", ",".join(urls),
+                    settings=settings, program=program))
+                exits.callback(self.servers[-1].kill)
+            eventually(self.is_whole)
+            self.push(exits.pop_all())
+        self.url = ",".join(server.url for server in self.servers)
 
-    def accept(self, selector):
-        near = self.listener.accept()[0]
-        try:
-            far = socket.create_connection(("127.0.0.1", self.target))
-        except OSError:
-            return near.close()
-        for one, other in (near, far), (far, near):
-            one.settimeout(5)
-            one.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            selector.register(one, selectors.EVENT_READ, other)
+    def routes_of(self, index):
+        """The links between this server and the others."""
+        return [link for ends, link in self.routes.items() if index in ends]
 
-    def carry(self, key):
-        """False once the connection is to end."""
-        try:
-            data = not self.is_cut and key.fileobj.recv(1 << 16)
-            return data and not key.data.sendall(data)
-        except OSError:
-            return False
+    def is_whole(self):
+        """Whether all have caught up, and the leader can give a stream three copies."""
+        def followers(server):
+            group = server.look("/jsz").get("meta_cluster", {})
+            return group.get("replicas", []) if group.get("leader") == server.name else []
 
-    def relay(self):
-        with selectors.DefaultSelector() as selector, self.listener:
-            selector.register(self.listener, selectors.EVENT_READ)
-            while self.is_open:
-                for key, _ in selector.select(0.05):
-                    if key.fileobj is self.listener:
-                        self.accept(selector)
-                    elif key.fileobj.fileno() >= 0 and not self.carry(key):
-                        for end in key.fileobj, key.data:
-                            selector.unregister(end)
-                            end.close()
-            for key in selector.get_map().values():
-                key.fileobj.close()
+        return (any(sum(peer["current"] for peer in followers(server)) == 2 for server in self.servers) and
+                all(server.is_current() for server in self.servers))

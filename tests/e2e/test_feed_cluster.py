@@ -6,32 +6,17 @@ import time
 from contextlib import closing, suppress
 
 from case import Case
-from nats import Link, Nats
-from wire import Client, Mirror, Refused, eventually, free_port
+from link import Link
+from nats import OLD, NatsCluster
+from wire import Client, Mirror, Refused, eventually
 
 QUERIES = ["*", "Health > 4, ?Position, Likes -> (Health)", "Position, within(Position, 0, 0, 6)"]
 
 
-class Cluster(Case):
-    def link(self, port):
-        link = Link(port)
-        self.addCleanup(link.close)
-        return link
-
-    def start_nats(self):
-        ports = [free_port() for _ in range(3)]
-        self.routes = [self.link(port) for port in ports]
-        urls = ",".join(f"nats://127.0.0.1:{route.port}" for route in self.routes)
-        self.servers = []
-        for port, route in zip(ports, self.routes):
-            self.servers.append(Nats(
-                self.folder, "--cluster_name", "test", "--cluster", f"nats://127.0.0.1:{port}",
-                "--cluster_advertise", f"127.0.0.1:{route.port}", "--no_advertise", "--routes", urls))
-            self.addCleanup(self.servers[-1].kill)
-
+class FeedCluster(Case):
     def start_daemon(self, index):
         """The first is the writer."""
-        urls = ",".join(f"nats://127.0.0.1:{link.port}" for link in self.links[index])
+        urls = ",".join(link.url for link in self.links[index])
         role = ["--replica-of", urls] if index else ["--publish", urls, "--data", "data"]
         self.daemons[index] = self.start(*role, "--feed-history", "200K", "--rate", 50)
 
@@ -74,12 +59,12 @@ class Cluster(Case):
             self.daemons[index].kill()
             self.start_daemon(index)
             self.recover()
-        for server in self.servers:
+        for server in self.nats.servers:
             server.kill()
             self.recover()
             server.start()
             eventually(server.is_current)
-        for links in *self.links, self.routes:
+        for links in *self.links, self.nats.routes.values():
             for is_cut in True, False:
                 for link in links:
                     link.is_cut = is_cut
@@ -87,8 +72,9 @@ class Cluster(Case):
             self.recover()
 
     def test_every_replica_and_mirror_ends_up_equal_to_the_writer(self):
-        self.start_nats()
-        self.links = [[self.link(server.port) for server in self.servers] for _ in range(4)]
+        self.nats = self.enterContext(NatsCluster(self.folder, program=OLD, settings=""))
+        self.links = [[self.enterContext(closing(Link(server.port))) for server in self.nats.servers]
+                      for _ in range(4)]
         self.world("--data", "data", "--rate", 50)
         self.daemon.stop()
         self.daemons, self.mirrors, self.receipts, self.finished = {}, [], [], False
