@@ -1,4 +1,5 @@
-TEST_PACKAGES += curl libcmocka-dev libcjson-dev openssl python3-fastjsonschema python3-pytest python3-pytest-xdist
+TEST_PACKAGES += curl libcmocka-dev libcjson-dev openssl python3-fastjsonschema python3-pytest python3-pytest-xdist \
+	python3-yaml
 # A cluster needs a newer NATS than Debian's releases have. Replicas are tested with the release's own.
 SERVER_PACKAGES += caddy nginx prometheus nats-server/forky nats-server@old
 RIG_OBJECTS := $(call objects,tests/support/rig.c tests/support/past_disk.c) $(PROTOCOL_OBJECTS) $(CORE_OBJECTS)
@@ -46,6 +47,15 @@ endif
 test-e2e: $(WORLDD) $(BUILD)/tests/faults.so
 	FAULTS=$(abspath $(BUILD)/tests/faults.so) $(PYTHON) -m pytest -q -n 4 -p no:cacheprovider tests/e2e \
 		$(if $(ONLY),-k $(ONLY))
+
+# A cluster under a seeded schedule of faults: one brief seed, or with SEEDS="1 20" twenty full ones.
+test-chaos: $(WORLDD)
+	$(PYTHON) tests/chaos/chaos.py $(or $(SEEDS),--brief 0 1)
+
+# The same without the fence, where the checker must find the harm.
+.PHONY: test-unfenced
+test-unfenced: $(WORLDD)
+	$(PYTHON) tests/chaos/chaos.py --unfenced $(or $(SEEDS),0 1)
 
 NATIVE_TESTS += test-unit test-simulation test-e2e
 

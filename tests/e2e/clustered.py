@@ -5,19 +5,9 @@ import contextlib
 from case import Case
 from link import Link
 from nats import CURRENT, DURABLE, Nats, require_current
-from wire import Refused, eventually
+from wire import eventually, persist
 
-
-def persist(work):
-    """The result of the first try that does not get Unavailable."""
-    def attempt():
-        try:
-            return [work()]
-        except Refused as error:
-            if error.kind != "Unavailable":
-                raise
-
-    return eventually(attempt)[0]
+__all__ = ["Clustered", "persist"]
 
 
 class Clustered(Case):

@@ -100,6 +100,16 @@ class Nats:
         self.process.wait()
 
 
+def wait_for_cluster(servers):
+    """Until all have caught up, and the leader can give a stream a copy on each."""
+    def followers(server):
+        group = server.look("/jsz").get("meta_cluster", {})
+        return group.get("replicas", []) if group.get("leader") == server.name else []
+
+    eventually(lambda: any(sum(peer["current"] for peer in followers(server)) == len(servers) - 1
+                           for server in servers) and all(server.is_current() for server in servers))
+
+
 class NatsCluster(contextlib.ExitStack):
     """Three servers, which have a leader by the time this returns.
 
@@ -123,19 +133,10 @@ class NatsCluster(contextlib.ExitStack):
                     "--cluster_advertise", f"127.0.0.1:{dead_end.getsockname()[1]}", "--routes", ",".join(urls),
                     settings=settings, program=program))
                 exits.callback(self.servers[-1].kill)
-            eventually(self.is_whole)
+            wait_for_cluster(self.servers)
             self.push(exits.pop_all())
         self.url = ",".join(server.url for server in self.servers)
 
     def routes_of(self, index):
         """The links between this server and the others."""
         return [link for ends, link in self.routes.items() if index in ends]
-
-    def is_whole(self):
-        """Whether all have caught up, and the leader can give a stream three copies."""
-        def followers(server):
-            group = server.look("/jsz").get("meta_cluster", {})
-            return group.get("replicas", []) if group.get("leader") == server.name else []
-
-        return (any(sum(peer["current"] for peer in followers(server)) == 2 for server in self.servers) and
-                all(server.is_current() for server in self.servers))

@@ -48,6 +48,18 @@ class Refused(Exception):
         self.message, self.data, self.kind = error["message"], error["data"], error["data"]["kind"]
 
 
+def persist(work):
+    """The result of the first try that does not get Unavailable."""
+    def attempt():
+        try:
+            return [work()]
+        except Refused as error:
+            if error.kind != "Unavailable":
+                raise
+
+    return eventually(attempt)[0]
+
+
 class Daemon:
     def __init__(self, *flags, env=None, **options):
         self.errors = tempfile.TemporaryFile("ab+")

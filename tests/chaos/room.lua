@@ -1,0 +1,5 @@
+define { name = "Op", type = "u32" }
+
+on("welcome", function()
+  spawn { Op = worldd.args }
+end)
