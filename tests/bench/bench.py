@@ -7,6 +7,7 @@ import resource
 import sys
 
 from asking import geo, live, lookup, near, owners
+from cluster import bystander, commits, creation, footprint, takeover
 from hosting import idle, matches
 from plain_http import http
 from remembering import past
@@ -20,7 +21,8 @@ from writing import lua, memory, storage, writes
 
 MEASURES = {measure.__name__: measure for measure in (
     frame, sparse, fanout, regions, stall, neighbour, cores, writes, memory, storage, lua, replicas, growth,
-    scaling, shares, lookup, live, owners, near, geo, transfers, timers, teams, past, matches, idle, http)}
+    scaling, shares, lookup, live, owners, near, geo, transfers, timers, teams, past, matches, idle, http,
+    takeover, commits, bystander, footprint, creation)}
 
 if not set(sys.argv[1:]) <= set(MEASURES):
     sys.exit(f"{__doc__}\nMeasures: {' '.join(MEASURES)}")
