@@ -5,7 +5,8 @@ set -eu
 layers='
     core/include core/base core/storage core/query core/index core/sync core/snapshot core/system
     protocol/json protocol/codec protocol/access protocol/world protocol/stream protocol/store
-    protocol/past protocol/replication protocol/match protocol/session protocol/methods protocol/hub
+    protocol/past protocol/replication protocol/match protocol/cluster protocol/session
+    protocol/methods protocol/hub
     server/base server/net server/transport server/store server/lua server/jwt server/nats server/daemon'
 status=0
 

@@ -82,6 +82,8 @@ void changeset_writer_init(ChangesetWriter *writer, wd_world *world,
                            const DefinitionCodec *definitions);
 void changeset_writer_free(ChangesetWriter *writer);
 bool changeset_writer_is_behind(const ChangesetWriter *writer);
+// The same, but ticks alone do not count.
+bool changeset_writer_lacks_writes(const ChangesetWriter *writer);
 // Marks everything up to now as written.
 void changeset_writer_skip(ChangesetWriter *writer);
 // Appends what changed since the last one. True if that is a snapshot, which it also is when the
@@ -116,4 +118,6 @@ void restorer_forget_history(Restorer *restorer);
 bool restorer_check(Restorer *restorer);
 // The same, and makes the world one that can be written to.
 bool restorer_finish(Restorer *restorer);
+// For a world that another restorer will go on with: only gives it back its limits.
+void restorer_cancel(Restorer *restorer);
 void restorer_despawn_ephemeral(Restorer *restorer);

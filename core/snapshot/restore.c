@@ -82,7 +82,7 @@ static bool is_defined_next(const Restorer *self, wd_component id, const Schema 
 // Keeps only the definitions that the snapshot has too, so that queries of those go on.
 static void empty_world(Restorer *self) {
     wd_world *world = self->world;
-    self->ephemeral.count = 0;
+    self->ephemeral.count = world->ids.free.count = world->ids.parked.count = 0;
     vector_each (table, &world->tables) {
         while ((*table)->count) entity_move(world, (*table)->entities[(*table)->count - 1], NULL);
     }
@@ -361,9 +361,13 @@ bool restorer_check(Restorer *self) {
     return wd_world_validate(self->world);
 }
 
-bool restorer_finish(Restorer *self) {
+void restorer_cancel(Restorer *self) {
     self->world->limits = self->limits;
     self->world->tombstones.are_restored = false;
+}
+
+bool restorer_finish(Restorer *self) {
+    restorer_cancel(self);
     ids_reopen(&self->world->ids, self->has_wide_gates);
     return restorer_check(self);
 }

@@ -158,9 +158,13 @@ void changeset_writer_free(ChangesetWriter *writer) {
     wd_query_destroy(everything);
 }
 
+bool changeset_writer_lacks_writes(const ChangesetWriter *writer) {
+    return world_written_since(writer->view->query->world, writer->cursor);
+}
+
 bool changeset_writer_is_behind(const ChangesetWriter *writer) {
-    const wd_world *world = writer->view->query->world;
-    return world_written_since(world, writer->cursor) || world->tick != writer->tick;
+    return changeset_writer_lacks_writes(writer) ||
+           writer->view->query->world->tick != writer->tick;
 }
 
 void changeset_writer_skip(ChangesetWriter *writer) {

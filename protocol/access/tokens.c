@@ -9,7 +9,7 @@
 #define SWEEP_NS (LINGER_NS / 2) // For joined tokens that are not used.
 
 struct Tokens {
-    void (*on_revoked)(void *self, uint64_t key);
+    void (*on_revoked)(void *self, const Token *token);
     void *self;
     atomic_bool is_guarded;  // It has had a token, and so is not open.
     Mutex mutex;             // Guards the rest.
@@ -55,7 +55,12 @@ bool secret_is_players(const char *secret) {
     return strncmp(secret, PLAYER_TOKEN_PREFIX, strlen(PLAYER_TOKEN_PREFIX)) == 0;
 }
 
-Tokens *tokens_create(void (*on_revoked)(void *self, uint64_t key), void *self) {
+const char *secret_world(const char *secret) {
+    const char *dot = secret_is_players(secret) ? strchr(secret, '.') : NULL;
+    return dot ? dot + 1 : NULL;
+}
+
+Tokens *tokens_create(void (*on_revoked)(void *self, const Token *token), void *self) {
     return memory_duplicate(&(Tokens){on_revoked, self, .next_expiry_ns = NEVER}, sizeof(Tokens));
 }
 
@@ -216,9 +221,12 @@ void tokens_list_of(Tokens *tokens, const char *world, wd_entity entity, TokenKe
     mutex_unlock(&tokens->mutex);
 }
 
-void tokens_list_players(Tokens *tokens, TokenKeys *keys) {
+void tokens_list_players(Tokens *tokens, const char *world, TokenKeys *keys) {
     mutex_lock(&tokens->mutex);
-    map_each (entry, &tokens->players) vector_push(keys, entry->key);
+    map_each (entry, &tokens->players) {
+        if (!world || strcmp(token_world(entry->pointer), world) == 0)
+            vector_push(keys, entry->key);
+    }
     mutex_unlock(&tokens->mutex);
 }
 
@@ -265,6 +273,15 @@ void tokens_log_out(Tokens *tokens, Token *token, Login *login) {
     mutex_unlock(&tokens->mutex);
 }
 
+void tokens_set_copy(Tokens *tokens, uint64_t key, bool is_copy) {
+    mutex_lock(&tokens->mutex);
+    Token *token = map_get_pointer(&tokens->players, key);
+    if (token && atomic_exchange(&token->is_copy, is_copy) && !is_copy) {
+        vector_each (login, &token->logins) (*login)->on_change(*login, token, LOGGED_IN);
+    }
+    mutex_unlock(&tokens->mutex);
+}
+
 void tokens_revoke(Tokens *tokens, uint64_t key, LoginChange why) {
     mutex_lock(&tokens->mutex);
     Token *token = map_get_pointer(&tokens->players, key);
@@ -281,12 +298,12 @@ void tokens_revoke(Tokens *tokens, uint64_t key, LoginChange why) {
         map_add(&tokens->revoked[0], key, 0)->pointer = token;
     }
     mutex_unlock(&tokens->mutex);
-    if (token) tokens->on_revoked(tokens->self, key);
+    if (token) tokens->on_revoked(tokens->self, token);
     token_release(token);
 }
 
 // Those of this world, which may be NULL, and those that expire by then.
-static void revoke_some(Tokens *tokens, const char *world, uint64_t by_ns) {
+static void revoke_some(Tokens *tokens, const char *world, uint64_t by_ns, LoginChange why) {
     TokenKeys ending = {0};
     mutex_lock(&tokens->mutex);
     if (world || by_ns >= tokens->next_expiry_ns) {
@@ -301,13 +318,12 @@ static void revoke_some(Tokens *tokens, const char *world, uint64_t by_ns) {
         }
     }
     mutex_unlock(&tokens->mutex);
-    vector_each (key, &ending)
-        tokens_revoke(tokens, *key, world ? LOGIN_WORLD_DROPPED : LOGIN_EXPIRED);
+    vector_each (key, &ending) tokens_revoke(tokens, *key, why);
     vector_free(&ending);
 }
 
-void tokens_revoke_world(Tokens *tokens, const char *world) {
-    revoke_some(tokens, world, 0);
+void tokens_revoke_world(Tokens *tokens, const char *world, LoginChange why) {
+    revoke_some(tokens, world, 0, why);
 }
 
 // Until then they keep their player's account, and a replica can still log in with them.
@@ -328,7 +344,7 @@ static void revoke_unused(Tokens *tokens, uint64_t now_ns) {
 }
 
 void tokens_expire(Tokens *tokens, uint64_t now_ns) {
-    revoke_some(tokens, NULL, now_ns);
+    revoke_some(tokens, NULL, now_ns, LOGIN_EXPIRED);
     revoke_unused(tokens, now_ns);
     mutex_lock(&tokens->mutex);
     if (now_ns - tokens->swapped_ns >= KEEP_REVOKED_NS) {

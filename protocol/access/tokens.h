@@ -37,12 +37,13 @@ struct Token {
     VECTOR(Login *) logins; // Guarded by the registry.
     Account account;        // A player's.
     unsigned unused_sweeps; // Of a joined one, since it last had a login. Guarded likewise.
+    atomic_bool is_copy;    // Another daemon runs its world. It changes with the registry locked.
+    atomic_bool is_stored;  // With its world, at the writer.
     // The rest is constant once it is in the registry.
     unsigned char digest[DIGEST_BYTES];
     Policy policy;
     uint64_t expires_ns;
     bool is_from_file;
-    bool is_stored; // With its world, at the writer.
     // It is for one join, and nobody knows its secret. It ends a minute or so after its connection.
     bool is_joined;
     Token *payer; // An earlier joined token of this player, whose account it uses; or NULL.
@@ -71,6 +72,8 @@ void token_digest(const char *secret, unsigned char digest[DIGEST_BYTES]);
 // Part of its digest, and never zero. A player's token goes by this, on every replica too.
 uint64_t token_key(const Token *token);
 bool secret_is_players(const char *secret);
+// In a cluster a player's secret ends in a dot and its world's name. NULL if this one does not.
+const char *secret_world(const char *secret);
 
 // The one world of a player's token.
 static inline const char *token_world(const Token *token) {
@@ -82,8 +85,8 @@ static inline bool tokens_are_one_players(const Token *first, const Token *secon
            strcmp(token_world(first), token_world(second)) == 0;
 }
 
-// `on_revoked` is told the key of each player's token that ends, with no lock held.
-Tokens *tokens_create(void (*on_revoked)(void *self, uint64_t key), void *self);
+// `on_revoked` is told of each player's token that ends, with no lock held.
+Tokens *tokens_create(void (*on_revoked)(void *self, const Token *token), void *self);
 void tokens_destroy(Tokens *tokens);
 
 // Before there are connections.
@@ -112,8 +115,8 @@ Token *tokens_find_player(Tokens *tokens, uint64_t key);
 Token *tokens_find_revoked(Tokens *tokens, const char *secret);
 
 typedef VECTOR(uint64_t) TokenKeys;
-// Appends those of all players' tokens.
-void tokens_list_players(Tokens *tokens, TokenKeys *keys);
+// Appends those of the players' tokens of one world; or with NULL, of all.
+void tokens_list_players(Tokens *tokens, const char *world, TokenKeys *keys);
 // The same for one player.
 void tokens_list_of(Tokens *tokens, const char *world, wd_entity entity, TokenKeys *keys);
 
@@ -123,9 +126,13 @@ void tokens_log_out(Tokens *tokens, Token *token, Login *login);
 // As tokens_log_in, for one that has `old` for the same player. That is no change to the login.
 const char *tokens_renew(Tokens *tokens, Token *old, Token *token, Login *login, size_t most);
 
+// For a player's token whose world has come to this daemon, or left it. One that is no copy any
+// more has each of its logins told LOGGED_IN again.
+void tokens_set_copy(Tokens *tokens, uint64_t key, bool is_copy);
+
 // These end players' tokens, and so their logins.
 void tokens_revoke(Tokens *tokens, uint64_t key, LoginChange why);
-void tokens_revoke_world(Tokens *tokens, const char *world);
+void tokens_revoke_world(Tokens *tokens, const char *world, LoginChange why);
 void tokens_expire(Tokens *tokens, uint64_t now_ns);
 
 // The one refusal of a login that is no fault of its token.

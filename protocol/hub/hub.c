@@ -3,6 +3,7 @@
 
 #include "protocol/codec/json_file.h"
 #include "protocol/codec/world_file.h"
+#include "protocol/match/draft.h"
 #include "protocol/match/lifetime.h"
 #include "protocol/methods/methods.h"
 #include "protocol/methods/notation.h"
@@ -23,19 +24,24 @@ struct Hub {
     WorldSettings settings;
     Services services;
     Sessions sessions;
-    Proxies *proxies; // On a writer.
+    Proxies *proxies; // On a writer or a node.
     uint64_t next_upkeep_ns;
 };
 
-static void add_observers(void *self, HostedWorld *hosted) {
-    const Services *services = self;
-    players_attach(hosted);
+static void add_owners_observers(const Services *services, HostedWorld *hosted) {
     hosted->setup.in_memory |= !services->storage;
-    if (!hosted->setup.in_memory) world_store_attach(hosted, services->storage);
-    if (!services->follower) world_past_attach(hosted, services->archive);
+    if (!hosted->setup.in_memory || hosted->term) world_store_attach(hosted, services->storage);
+    world_past_attach(hosted, services->archive);
     if (services->publisher) feed_attach(hosted, services->publisher);
-    streams_attach(hosted);
-    if (!services->follower) lifetime_attach(hosted);
+    lifetime_attach(hosted);
+}
+
+static void add_observers(void *self, HostedWorld *hosted) {
+    players_attach(hosted);
+    if (hosted->kind == WORLD_OWN) add_owners_observers(self, hosted);
+    if (hosted->kind == WORLD_COPY) replica_attach(hosted);
+    if (hosted->kind == WORLD_DRAFT) draft_attach(hosted);
+    if (!hosted->observers[OBSERVER_STREAMS]) streams_attach(hosted);
 }
 
 static bool install_systems(void *self, HostedWorld *hosted, wd_error *error) {
@@ -43,9 +49,10 @@ static bool install_systems(void *self, HostedWorld *hosted, wd_error *error) {
     return !host->install_systems || host->install_systems(host->self, hosted, error);
 }
 
-static void note_revoked(void *self, uint64_t key) {
+static void note_revoked(void *self, const Token *token) {
     const Services *services = self;
-    if (services->publisher) publisher_note_revoked(services->publisher, key);
+    if (services->publisher) publisher_note_revoked(services->publisher, token_key(token));
+    if (services->cluster) feed_note_revoked(services->worlds, token);
 }
 
 Hub *hub_create(const HubOptions *options) {
@@ -114,6 +121,7 @@ void hub_resume_messages(Hub *hub) {
 
 bool hub_ensure_main(Hub *hub) {
     HostedWorld *hosted = worlds_reserve(hub->services.worlds, DEFAULT_WORLD);
+    if (hub->services.cluster) hosted->kind = WORLD_DRAFT;
     bool is_new = !hosted->identity && hosted_open(hosted, 0, SIZE_MAX);
     hosted_release(hosted);
     return is_new;
@@ -149,10 +157,36 @@ void hub_become_writer(Hub *hub, ReplicationTransport transport, uint64_t id,
 
 void hub_become_replica(Hub *hub, ReplicationTransport transport, uint64_t id) {
     Services *services = &hub->services;
-    hub->settings.ticks_by_itself = false;
     services->replica_id = id;
     services->follower = follower_create(services->platform, services->worlds, services->tokens);
-    services->forwarder = forwarder_create(services->platform, services->follower, transport, id);
+    services->forwarder =
+        forwarder_create(services->platform, services->follower, transport, id, NULL);
+}
+
+static void wake_loop(void *self) {
+    platform_wake_loop(((const Services *)self)->platform);
+}
+
+void hub_become_node(Hub *hub, ReplicationTransport peers, LogTransport log, uint64_t id,
+                     const char *name) {
+    Services *services = &hub->services;
+    hub_use_storage(hub, wake_loop, services);
+    services->replica_id = id;
+    services->cluster =
+        cluster_create(&(ClusterSetup){&hub->settings, services->scheduler, services->worlds,
+                                       services->storage, peers, log, id, name});
+    hub->settings.cluster = cluster_hooks(services->cluster);
+    hub->proxies = proxies_create(&hub->sessions, peers, id);
+}
+
+void hub_capture_main(Hub *hub) {
+    for_each_world(hub, draft_capture);
+}
+
+void hub_offer_main(Hub *hub) {
+    HostedWorld *hosted = worlds_find(hub->services.worlds, DEFAULT_WORLD);
+    cluster_offer_main(hub->services.cluster, draft_finish(hosted));
+    hosted_release(hosted);
 }
 
 void hub_flush(Hub *hub) {
@@ -185,11 +219,12 @@ uint64_t hub_work(Hub *hub) {
     uint64_t now_ns = platform_now_ns(services->platform);
     if (now_ns >= hub->next_upkeep_ns) upkeep(hub, now_ns);
     uint64_t due_ns = services->forwarder ? forwarder_work(services->forwarder) : NEVER;
+    bool owners_changed = false;
+    if (services->cluster) due_ns = cluster_work(services->cluster, &owners_changed);
+    if (owners_changed) sessions_tell_owners(&hub->sessions);
     scheduler_run_loop(services->scheduler);
-    if (services->publisher) {
-        publisher_work(services->publisher);
-        proxies_work(hub->proxies);
-    }
+    if (services->publisher) publisher_work(services->publisher);
+    if (hub->proxies) proxies_work(hub->proxies);
     due_ns = MIN(due_ns, hub->next_upkeep_ns);
     return due_ns - MIN(due_ns, now_ns);
 }
@@ -199,6 +234,7 @@ void hub_receive_from_peer(Hub *hub, const void *bytes, size_t size) {
     if (!peer_message_open(&message, bytes, size)) return;
     if (hub->proxies) proxies_receive(hub->proxies, &message);
     if (hub->services.forwarder) forwarder_receive(hub->services.forwarder, &message);
+    if (hub->services.cluster) cluster_receive(hub->services.cluster, &message);
 }
 
 // Stopping.
@@ -208,6 +244,7 @@ void hub_stop(Hub *hub) {
     for_each_world(hub, feed_flush);
     if (hub->services.publisher) publisher_flush(hub->services.publisher);
     if (hub->services.forwarder) forwarder_say_goodbye(hub->services.forwarder);
+    if (hub->services.cluster) cluster_stop(hub->services.cluster);
 }
 
 static void run_all_turns(Hub *hub) {
@@ -232,6 +269,7 @@ static void close_world(HostedWorld *hosted) {
 
 void hub_destroy(Hub *hub) {
     Services *services = &hub->services;
+    if (services->cluster) cluster_stop(services->cluster);
     hub_drain(hub);
     WorldList worlds = worlds_list_all(services->worlds);
     vector_each (hosted, &worlds) close_world(*hosted);
@@ -241,7 +279,8 @@ void hub_destroy(Hub *hub) {
 
     assert(!hub->sessions.by_id.count && !hub->usage.frame_bytes && !hub->usage.view_bytes &&
            !hub->usage.transfer_bytes && !hub->usage.replay_bytes && !hub->usage.idle_replay_bytes);
-    publisher_destroy(services->publisher);
+    cluster_destroy(services->cluster);
+    publisher_release(services->publisher);
     forwarder_destroy(services->forwarder);
     follower_destroy(services->follower);
     archive_destroy(services->archive);

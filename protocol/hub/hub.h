@@ -43,6 +43,13 @@ void hub_resume_players(Hub *hub);
 // `id` is random, and is this run's address for peer messages. A replica has no worlds of its own.
 void hub_become_writer(Hub *hub, ReplicationTransport transport, uint64_t id, size_t history_bytes);
 void hub_become_replica(Hub *hub, ReplicationTransport transport, uint64_t id);
+// In place of all of the above but for the two about "main", which is then a draft
+// (protocol/match/draft.h). The second keeps that as it is, before its scripts are tried. The third
+// closes it, and has it stored if the cluster has no "main".
+void hub_become_node(Hub *hub, ReplicationTransport peers, LogTransport log, uint64_t id,
+                     const char *name);
+void hub_capture_main(Hub *hub);
+void hub_offer_main(Hub *hub);
 
 // While no worker runs: has each world cut a commit of all that it has not stored, unless one of
 // its commits is still on its way. Also brings their statuses up to date.

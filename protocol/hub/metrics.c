@@ -176,6 +176,17 @@ static void write_replication(Buffer *out, ReplicationStatus status) {
                   status.lag_ms / 1e3);
 }
 
+static void write_cluster(Buffer *out, ClusterFigures figures) {
+    write_one(out, "nodes", "gauge", "Nodes that this one hears, with itself.", figures.nodes);
+    write_one(out, "owned_worlds", "gauge", "Worlds that this node owns.", figures.owned_worlds);
+    write_one(out, "copied_worlds", "gauge", "Other nodes' worlds that this one keeps a copy of.",
+              figures.copies);
+    write_one(out, "unowned_worlds", "gauge", "Worlds of the cluster that no node runs.",
+              figures.unowned_worlds);
+    write_one(out, "takeovers_total", "counter", "Worlds taken over from a node that had gone.",
+              figures.takeovers);
+}
+
 void write_metrics(const Services *services, const Policy *policy, Buffer *out) {
     const Usage *usage = services->usage;
     write_each_world(out, services, policy);
@@ -198,6 +209,7 @@ void write_metrics(const Services *services, const Policy *policy, Buffer *out) 
                       usage->errors[status]);
     }
     write_replication(out, replication_status(services));
+    if (services->cluster) write_cluster(out, cluster_figures(services->cluster));
     if (!services->storage) return;
     write_one(out, "storage_failed", "gauge", "1 while the disk takes no writes.",
               storage_has_failed(services->storage, NULL));

@@ -1,6 +1,7 @@
 // LEDGER_CREATIONS has an empty entry for the identity of each world whose transaction stands.
 #include "protocol/match/creation.h"
 
+#include "protocol/match/draft.h"
 #include "protocol/past/world_past.h"
 #include "protocol/replication/feed.h"
 #include "protocol/store/storage.h"
@@ -18,22 +19,32 @@ void creation_use_options(HostedWorld *hosted, const WorldOptions *options) {
 }
 
 // Destroys the world if it fails.
-static wd_status claim(HostedWorld *hosted, wd_world *world, Failure *failure) {
-    if (hosted_claim(hosted, world_limits(world)->identity)) return WD_OK;
+static wd_status claim(HostedWorld *hosted, wd_world *world, const WorldOptions *options,
+                       Failure *failure) {
+    const ClusterHooks *cluster = hosted->settings->cluster;
+    uint64_t identity = world_limits(world)->identity;
+    wd_status status = cluster ? cluster->reserve(cluster->self, hosted->name, identity,
+                                                  options->setup.template, failure)
+                               : WD_OK;
+    if (status == WD_OK && hosted_claim(hosted, identity)) return WD_OK;
     wd_world_destroy(world);
+    TRY(status);
+    if (cluster) cluster->unreserve(cluster->self, hosted->name, identity);
     return fail(failure, NULL, WD_WORLD_EXISTS, "there is a world \"%s\" already", hosted->name);
 }
 
 static wd_status open_claimed(HostedWorld *hosted, wd_world *world, const WorldOptions *options,
                               Failure *failure) {
     const WorldSettings *settings = hosted->settings;
-    if (!hosted_open_with(hosted, world, &options->setup, settings->limits->worlds)) {
+    if (settings->cluster) hosted->kind = WORLD_DRAFT;
+    size_t most = settings->cluster ? SIZE_MAX : settings->limits->worlds;
+    if (!hosted_open_with(hosted, world, &options->setup, most)) {
         wd_world_destroy(world);
         return fail(failure, NULL, WD_LIMIT_EXCEEDED,
-                    "this daemon hosts at most %zu worlds (--max-worlds)",
-                    settings->limits->worlds);
+                    "this daemon hosts at most %zu worlds (--max-worlds)", most);
     }
     creation_use_options(hosted, options);
+    if (settings->cluster && !options->is_fork) draft_capture(hosted);
     wd_error cause;
     if (settings->install_systems(settings->self, hosted, &cause) &&
         template_load(hosted, &cause) == WD_OK)
@@ -44,8 +55,17 @@ static wd_status open_claimed(HostedWorld *hosted, wd_world *world, const WorldO
 
 wd_status creation_open(HostedWorld *hosted, wd_world *world, const WorldOptions *options,
                         Failure *failure) {
-    TRY(claim(hosted, world, failure));
+    TRY(claim(hosted, world, options, failure));
     return open_claimed(hosted, world, options, failure);
+}
+
+Confirmation *creation_store(HostedWorld *hosted) {
+    if (hosted->kind != WORLD_DRAFT) return world_store_await(hosted);
+    if (hosted->is_fork) draft_capture(hosted);
+    Commit *commit = draft_finish(hosted);
+    Confirmation *reply = confirmation_retain(commit->reply);
+    storage_add(hosted->settings->cluster->storage, commit);
+    return reply;
 }
 
 typedef struct Creations {
@@ -84,9 +104,13 @@ void creation_settle(HostedWorld *maker) {
     creation_undo_rolled_back(maker);
     ledger_clear(maker->world, LEDGER_CREATIONS);
     vector_each (hosted, &self->borrowed) {
-        world_store_commit_with(*hosted, maker);
-        hosted_update_status(*hosted);
-        feed_flush(*hosted);
+        if ((*hosted)->kind == WORLD_DRAFT) {
+            world_store_add_companion(maker, draft_finish(*hosted));
+        } else {
+            world_store_commit_with(*hosted, maker);
+            hosted_update_status(*hosted);
+            feed_flush(*hosted);
+        }
         give_back(*hosted);
     }
     vector_free(&self->borrowed);
@@ -120,6 +144,13 @@ static Creations *attach(HostedWorld *maker) {
     return self;
 }
 
+wd_status creation_check_store(const HostedWorld *hosted, Failure *failure) {
+    wd_error cause;
+    if (!world_store_has_failed(hosted, &cause)) return WD_OK;
+    return fail(failure, NULL, cause.status, "%s is not taking writes",
+                hosted->term ? "JetStream" : "the disk");
+}
+
 wd_status creation_begin(HostedWorld *maker, const char *name, const WorldOptions *options,
                          Failure *failure) {
     if (maker->is_fork) return WD_OK;
@@ -127,13 +158,13 @@ wd_status creation_begin(HostedWorld *maker, const char *name, const WorldOption
         return fail(failure, NULL, WD_INVALID_PARAMS,
                     "a world that a script is making makes none before its first tick");
     }
-    if (world_store_has_failed(maker))
-        return fail(failure, NULL, WD_STORAGE_FAILED, "the disk is not taking writes");
+    if (maker->kind == WORLD_DRAFT) return WD_OK; // Its owner will make that one.
+    TRY(creation_check_store(maker, failure));
     Creations *self = attach(maker);
     creation_undo_rolled_back(maker);
     HostedWorld *hosted = worlds_reserve(maker->registry, name);
     wd_world *world = create_world(maker->settings, 0);
-    if (claim(hosted, world, failure) != WD_OK) {
+    if (claim(hosted, world, options, failure) != WD_OK) {
         hosted_release(hosted);
         return failure->error.status;
     }

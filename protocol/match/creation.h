@@ -21,8 +21,14 @@ void creation_use_options(HostedWorld *hosted, const WorldOptions *options);
 wd_status creation_open(HostedWorld *hosted, wd_world *world, const WorldOptions *options,
                         Failure *failure);
 
+// Afterwards. A reference to the confirmation that it is stored; NULL without storage. In a cluster
+// this closes it, and its owner opens it: see draft.h.
+Confirmation *creation_store(HostedWorld *hosted);
+
 // In the maker's turn.
 
+// Fails while its store does, without the cause, which is not for players.
+wd_status creation_check_store(const HostedWorld *hosted, Failure *failure);
 // For a transaction. In a fork it does nothing.
 wd_status creation_begin(HostedWorld *maker, const char *name, const WorldOptions *options,
                          Failure *failure);

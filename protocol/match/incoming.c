@@ -6,7 +6,9 @@
 // again.
 #include "protocol/match/incoming.h"
 
-#include "protocol/store/storage.h"
+#include <stdio.h>
+
+#include "protocol/match/cluster_hooks.h"
 #include "protocol/world/systems.h"
 
 #define SWEEP_NS (60 * SECOND_NS)
@@ -111,9 +113,9 @@ static bool may_send_again(const HostedWorld *hosted, const LedgerEntry *sender)
     Arena arena = {0};
     Reader in = reader_of_entry(sender);
     take_u64(&in);
-    bool may = worlds_identity(hosted->registry, take_text(&in, &arena)) == sender->key;
+    bool may = find_identity(hosted, take_text(&in, &arena)) == sender->key;
     arena_free(&arena);
-    return may || world_store_has_failed(hosted);
+    return may || world_store_has_failed(hosted, NULL);
 }
 
 static void forget_senders(HostedWorld *hosted) {
@@ -234,27 +236,49 @@ static void arrive(Task *task) {
     }
 }
 
+// `event` is texts of its name and its data.
+static Arrival *create_arrival(HostedWorld *hosted, uint64_t identity, MessageSender sender,
+                               uint64_t serial, Reader event) {
+    Arrival *arrival = memory_allocate(sizeof *arrival);
+    *arrival = (Arrival){{arrive},        hosted, identity,
+                         sender.identity, serial, .received = confirmation_create()};
+    snprintf(arrival->sender_name, sizeof arrival->sender_name, "%s", sender.name);
+    put_text(&arrival->entry, sender.name);
+    buffer_append(&arrival->entry, event.at, (size_t)(event.end - event.at));
+    return arrival;
+}
+
 Confirmation *incoming_post(const HostedWorld *sender, const LedgerEntry *message,
                             Confirmation *stored) {
-    Confirmation *received = confirmation_create();
+    const ClusterHooks *cluster = sender->settings->cluster;
+    if (cluster) return cluster->post(cluster->self, sender, message, stored);
     Arena arena = {0};
     Reader in = reader_of_entry(message);
     HostedWorld *hosted = worlds_find(sender->registry, take_text(&in, &arena));
     arena_free(&arena);
-    Arrival *arrival = memory_allocate(sizeof *arrival);
-    *arrival = (Arrival){{arrive},
-                         hosted,
-                         take_u64(&in),
-                         sender->identity,
-                         message->key,
-                         .stored = stored ? confirmation_retain(stored) : NULL,
-                         .received = confirmation_retain(received)};
-    memcpy(arrival->sender_name, sender->name, sizeof sender->name);
-    put_text(&arrival->entry, sender->name);
-    buffer_append(&arrival->entry, in.at, (size_t)(in.end - in.at));
+    uint64_t identity = take_u64(&in);
+    Arrival *arrival = create_arrival(
+        hosted, identity, (MessageSender){sender->identity, sender->name}, message->key, in);
+    arrival->stored = stored ? confirmation_retain(stored) : NULL;
+    Confirmation *received = confirmation_retain(arrival->received);
     hosted ? actor_post_urgent(&hosted->actor, &arrival->task) : arrive(&arrival->task);
     hosted_release(hosted);
     return received;
+}
+
+Confirmation *incoming_add(HostedWorld *hosted, MessageSender sender, uint64_t serial,
+                           Reader event) {
+    Arrival *arrival = create_arrival(hosted, hosted->identity, sender, serial, event);
+    Confirmation *received = confirmation_retain(arrival->received);
+    arrive(&arrival->task);
+    return received;
+}
+
+bool incoming_is_holding(const HostedWorld *hosted, uint64_t sender) {
+    const Incoming *self = incoming_of(hosted);
+    Task *task = self ? self->arrivals.first : NULL;
+    while (task && CONTAINER_OF(task, Arrival, task)->sender != sender) task = task->next;
+    return task != NULL;
 }
 
 // NULL unless that event is one of this tick's messages.

@@ -14,6 +14,18 @@ Confirmation *incoming_post(const HostedWorld *sender, const LedgerEntry *messag
 
 // In the world's turn.
 
+typedef struct MessageSender {
+    uint64_t identity;
+    const char *name;
+} MessageSender;
+
+// In a cluster, for one that is open or lingering: takes a message that its sender has stored.
+// `event` is texts of its name and its data. Returns as incoming_post does.
+Confirmation *incoming_add(HostedWorld *hosted, MessageSender sender, uint64_t serial,
+                           Reader event);
+// Whether messages of that sender wait for room.
+bool incoming_is_holding(const HostedWorld *hosted, uint64_t sender);
+
 // For a world that was read back.
 void incoming_resume(HostedWorld *hosted);
 // Before a script handles the event of this number. `*sender` is NULL unless it is a message. False

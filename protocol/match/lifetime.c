@@ -63,7 +63,7 @@ void lifetime_drop(HostedWorld *hosted) {
         outgoing_free(&messages);
     }
     hosted_close(hosted, WORLD_DROPPED); // First, so that replicas too hear of that first.
-    tokens_revoke_world(hosted->settings->tokens, hosted->name);
+    tokens_revoke_world(hosted->settings->tokens, hosted->name, LOGIN_WORLD_DROPPED);
 }
 
 void lifetime_settle(HostedWorld *hosted) {

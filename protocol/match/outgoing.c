@@ -1,8 +1,8 @@
 #include "protocol/match/outgoing.h"
 
+#include "protocol/match/cluster_hooks.h"
 #include "protocol/match/creation.h"
 #include "protocol/match/incoming.h"
-#include "protocol/store/storage.h"
 
 enum { MAX_UNRECEIVED = 16384, MAX_DATA_BYTES = 64 << 10 };
 
@@ -36,16 +36,17 @@ void outgoing_forget_received(HostedWorld *hosted, PostedMessages *messages) {
     messages->count = kept;
 }
 
-void outgoing_settle(HostedWorld *hosted) {
+void outgoing_settle(HostedWorld *hosted, Confirmations *received) {
     Outgoing *self = outgoing_of(hosted);
-    if (!self || !self->unposted.count) return;
+    if (!self || !self->unposted.count || hosted->kind == WORLD_DRAFT) return;
     Confirmation *stored = world_store_await_disk(hosted);
     vector_each (serial, &self->unposted) {
         const LedgerEntry *entry =
             ledger_find(world_ledger(hosted->world, LEDGER_OUTGOING), *serial);
-        if (entry)
-            vector_push(&self->posted,
-                        (PostedMessage){*serial, incoming_post(hosted, entry, stored)});
+        if (!entry) continue;
+        vector_push(&self->posted, (PostedMessage){*serial, incoming_post(hosted, entry, stored)});
+        if (received)
+            vector_push(received, confirmation_retain(vector_last(&self->posted).received));
     }
     confirmation_release(stored);
     vector_free(&self->unposted);
@@ -54,7 +55,7 @@ void outgoing_settle(HostedWorld *hosted) {
 static uint64_t work(WorldObserver *observer, uint64_t now_ns) {
     (void)now_ns;
     Outgoing *self = CONTAINER_OF(observer, Outgoing, observer);
-    outgoing_settle(self->hosted);
+    outgoing_settle(self->hosted, NULL);
     outgoing_forget_received(self->hosted, &self->posted);
     return NEVER;
 }
@@ -108,7 +109,7 @@ wd_status outgoing_send(HostedWorld *hosted, const char *world, const char *name
                           "%d messages of this world have yet to be received", MAX_UNRECEIVED);
     }
     creation_undo_rolled_back(hosted);
-    uint64_t identity = hosted->is_fork ? 0 : worlds_identity(hosted->registry, world);
+    uint64_t identity = hosted->is_fork ? 0 : find_identity(hosted, world);
     *is_sent = identity != 0;
     if (!identity) return WD_OK;
     Buffer bytes = {0};

@@ -16,8 +16,9 @@
 wd_status outgoing_send(HostedWorld *hosted, const char *world, const char *name, const char *data,
                         bool *is_sent);
 // Once that is over, and before its reply: posts them, so that the receiver's next tick after the
-// reply has them.
-void outgoing_settle(HostedWorld *hosted);
+// reply has them. In a cluster the reply must wait for that, so unless `received` is NULL, this
+// appends a reference to what is settled for each.
+void outgoing_settle(HostedWorld *hosted, Confirmations *received);
 // For a world that was read back.
 void outgoing_resume(HostedWorld *hosted);
 

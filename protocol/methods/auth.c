@@ -21,8 +21,22 @@ void write_login(Buffer *out, const Policy *policy) {
     buffer_char(out, '}');
 }
 
+// For another node, which logs its client in by itself once it has the world's tokens.
+static wd_status vouch(Call *call) {
+    Token *token = tokens_find(call->services->tokens, call->args[PARAM_TOKEN]->text);
+    if (token && call->world && token->policy.entity &&
+        strcmp(token_world(token), call->hosted->name) == 0)
+        call_note_admitted(call);
+    token_release(token);
+    return WD_OK;
+}
+
 wd_status auth_login(Call *call) {
     const Json *secret = call->args[PARAM_TOKEN];
+    if (call_is_proxied(call)) {
+        call->policy = &STRANGER_POLICY;
+        return call_at_owner(call, secret_world(secret->text), COPY_IF_KEPT, vouch, NULL);
+    }
     const char *refusal = session_login(call->session, secret->text);
     if (refusal) return fail(call->failure, secret, WD_UNAUTHORIZED, "%s", refusal);
     write_login(call->out, session_policy(call->session));
@@ -137,9 +151,11 @@ static wd_status add_player(Call *call, Token *token) {
 
 wd_status auth_issue(Call *call) {
     const Platform *platform = call->services->platform;
-    char secret[sizeof PLAYER_TOKEN_PREFIX + 32];
-    snprintf(secret, sizeof secret, PLAYER_TOKEN_PREFIX "%016" PRIx64 "%016" PRIx64,
-             platform_random(platform), platform_random(platform));
+    bool names_world = call->services->cluster; // So that any node knows whom to ask.
+    char secret[sizeof PLAYER_TOKEN_PREFIX + 33 + WORLD_NAME_SIZE];
+    snprintf(secret, sizeof secret, PLAYER_TOKEN_PREFIX "%016" PRIx64 "%016" PRIx64 "%s%s",
+             platform_random(platform), platform_random(platform), names_world ? "." : "",
+             names_world ? call->hosted->name : "");
     Token *token = token_create(policy_of_player(call->hosted->name, 0));
     token_digest(secret, token->digest);
     wd_status status = add_player(call, token);
@@ -180,12 +196,8 @@ static wd_status revoke_token(Call *call, const Token *token) {
     return WD_OK;
 }
 
-wd_status auth_revoke(Call *call) {
+static wd_status revoke_here(Call *call) {
     const Json *secret = call->args[PARAM_TOKEN];
-    if (!secret == !call->args[PARAM_ENTITY]) {
-        return fail(call->failure, NULL, WD_INVALID_PARAMS,
-                    "give \"token\" or \"entity\", but not both");
-    }
     if (!secret) {
         const char *name = call_world_name(call);
         HostedWorld *hosted = policy_allows_world(call->policy, name)
@@ -202,4 +214,14 @@ wd_status auth_revoke(Call *call) {
     wd_status status = token && token->policy.entity ? revoke_token(call, token) : WD_OK;
     token_release(token);
     return status;
+}
+
+wd_status auth_revoke(Call *call) {
+    const Json *secret = call->args[PARAM_TOKEN];
+    if (!secret == !call->args[PARAM_ENTITY]) {
+        return fail(call->failure, NULL, WD_INVALID_PARAMS,
+                    "give \"token\" or \"entity\", but not both");
+    }
+    const char *world = secret ? secret_world(secret->text) : call_world_name(call);
+    return call_at_owner(call, world, COPY_IF_KEPT, revoke_here, NULL);
 }

@@ -47,21 +47,43 @@ wd_status read_new_world(Call *call, Arena *arena, WorldOptions *options) {
     return read_world_options(call, options);
 }
 
+static PlaceState find_place(const Call *call) {
+    Cluster *cluster = call->services->cluster;
+    if (cluster) return cluster_find(cluster, call->hosted->name).state;
+    return call->hosted->world ? PLACE_THERE : call->hosted->lingering ? PLACE_CLOSING : PLACE_NONE;
+}
+
 static wd_status check_name_is_free(Call *call) {
-    if (!call->hosted->world) return WD_OK;
+    PlaceState place = find_place(call);
+    if (place == PLACE_NONE || place == PLACE_CLOSING) return WD_OK;
     return fail(call->failure, call->args[PARAM_WORLD], WD_WORLD_EXISTS,
                 "there is a world \"%s\" already", call->hosted->name);
 }
 
 // A world that was dropped a moment ago may not have let go of the name yet.
-static wd_status wait_for_name(Call *call, MethodFunction again) {
-    hosted_add_waiter(call->hosted, call_waiter(call));
-    return call_wait(call, again);
+static bool must_wait_for_name(Call *call) {
+    Cluster *cluster = call->services->cluster;
+    call_forget_awaited(call);
+    if (find_place(call) != PLACE_CLOSING) return false;
+    if (!cluster) {
+        hosted_add_waiter(call->hosted, call_waiter(call));
+        return true;
+    }
+    if (!cluster_is_connected(cluster)) return false;
+    call_expect(call, cluster_await_change(cluster));
+    if (call_await(call)) call_waiter(call)->wake(call_waiter(call));
+    return true;
+}
+
+static wd_status store(Call *call) {
+    call->stored = creation_store(call->hosted);
+    return WD_OK;
 }
 
 static wd_status open_fork(Call *call) {
     Replay *fork = call->past->fork;
-    if (call->hosted->lingering) return wait_for_name(call, open_fork);
+    call_leave_owner(call);
+    if (must_wait_for_name(call)) return call_wait(call, open_fork);
     Reader in = fork->setup.size ? reader_of(fork->setup.bytes, fork->setup.size) : (Reader){0};
     WorldSetup source = recording_read_setup(&in, &scratch.arena);
     WorldOptions options = {0, fork->dt, call->services->settings->retain, .is_fork = true,
@@ -72,8 +94,8 @@ static wd_status open_fork(Call *call) {
     fork->world = NULL;
     TRY(creation_open(call->hosted, world, &options, call->failure));
     recording_restore_scripts(reader_of(fork->scripts.bytes, fork->scripts.size), call->hosted);
-    systems_start_restored(call->hosted);
-    return WD_OK;
+    if (call->hosted->kind == WORLD_OWN) systems_start_restored(call->hosted);
+    return store(call);
 }
 
 static wd_status rebuild(Call *call) {
@@ -103,6 +125,13 @@ static wd_status visit_source(Call *call) {
     return call_go_to_reader(call, rebuild);
 }
 
+static wd_status go_to_source(Call *call) {
+    const Json *source = json_member(call->args[PARAM_FORK], "world");
+    HostedWorld *hosted = worlds_find(call->services->worlds, source->text);
+    if (!hosted) return call_fail_unknown_world(call, source, source->text);
+    return call_enter_later(call, hosted, visit_source);
+}
+
 static wd_status start_fork(Call *call) {
     const Json *source = NULL, *at = NULL;
     if (call->args[PARAM_TEMPLATE]) {
@@ -115,9 +144,7 @@ static wd_status start_fork(Call *call) {
     if (!policy_sees_all(call->policy))
         return fail(call->failure, source, WD_FORBIDDEN, "this token is for some components only");
     TRY(moment_read(call->failure, at, &call_past(call)->moment));
-    HostedWorld *hosted = worlds_find(call->services->worlds, source->text);
-    if (!hosted) return call_fail_unknown_world(call, source, source->text);
-    return call_enter_later(call, hosted, visit_source);
+    return call_at_owner(call, source->text, COPY_IF_KEPT, go_to_source, NULL);
 }
 
 wd_status world_create(Call *call) {
@@ -126,8 +153,9 @@ wd_status world_create(Call *call) {
     TRY(read_new_world(call, &scratch.arena, &options));
     TRY(check_name_is_free(call));
     if (call->args[PARAM_FORK]) return start_fork(call);
-    if (call->hosted->lingering) return wait_for_name(call, world_create);
-    return creation_open(call->hosted, create_world(settings, 0), &options, call->failure);
+    if (must_wait_for_name(call)) return call_wait(call, world_create);
+    TRY(creation_open(call->hosted, create_world(settings, 0), &options, call->failure));
+    return store(call);
 }
 
 wd_status template_list(Call *call) {

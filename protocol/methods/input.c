@@ -12,16 +12,21 @@ static wd_status add_input(Call *call) {
                              call_subscriber(call).connection_key, call->params);
 }
 
+static wd_status go_to_world(Call *call) {
+    HostedWorld *hosted = worlds_find(call->services->worlds, call_world_name(call));
+    return hosted ? call_enter_later(call, hosted, add_input) : call_check_world(call);
+}
+
 // It waits for no world, and wakes none. So a match has one turn a tick, however many play in it.
 static wd_status post_input(Call *call) {
     write_json(call->out, call->params);
-    if (call->services->forwarder) {
-        call_forward_input(call, call->out);
-        return WD_OK;
-    }
     Token *token = token_of_policy(call->policy);
-    player_inputs_post(call->services->worlds, token, call_subscriber(call).connection_key,
-                       call->out->bytes, call->out->size);
+    if (token->is_copy) {
+        call_forward_input(call, token_world(token), call->out);
+    } else {
+        player_inputs_post(call->services->worlds, token, call_subscriber(call).connection_key,
+                           call->out->bytes, call->out->size);
+    }
     token_release(token);
     return WD_OK;
 }
@@ -35,9 +40,7 @@ wd_status input_send(Call *call) {
                     "inputs come from players; an admin may give \"from\"");
     }
     if (call->policy->entity && call_is_notification(call)) return post_input(call);
-    if (call->services->forwarder) return call_forward(call, NULL);
-    HostedWorld *hosted = worlds_find(call->services->worlds, name);
-    return hosted ? call_enter_later(call, hosted, add_input) : call_check_world(call);
+    return call_at_owner(call, name, COPY_IF_KEPT, go_to_world, NULL);
 }
 
 wd_status input_describe(Call *call) {

@@ -22,11 +22,6 @@ static wd_status turn_away(Call *call, const char *cause) {
                 "which");
 }
 
-// Without the cause, which is not for strangers.
-static wd_status fail_disk(Call *call) {
-    return fail(call->failure, NULL, WD_STORAGE_FAILED, "the disk is not taking writes");
-}
-
 // Moving in.
 
 static wd_status end_old_streams(Call *call) {
@@ -55,6 +50,7 @@ static wd_status check_connections(Call *call) {
 }
 
 static wd_status move_in(Call *call) {
+    call_leave_owner(call);
     if (call->join.token) TRY(check_connections(call));
     if (call->join.token && session_join(call->session, call->join.token))
         return end_old_streams(call);
@@ -66,9 +62,11 @@ static wd_status move_in_once_stored(Call *call) {
     if (!call->stored) return move_in(call);
     if (!outbox_await(call_outbox(call), OUTBOX_HOLDS_NOTHING, call_waiter(call)))
         return call_wait(call, move_in_once_stored);
-    if (confirmation_is_settled(call->stored) && !confirmation_error(call->stored))
-        return move_in(call);
-    return fail_disk(call);
+    const wd_error *error =
+        confirmation_is_settled(call->stored) ? confirmation_error(call->stored) : &NEVER_STORED;
+    // Without the cause, which is not for strangers.
+    return error ? fail(call->failure, NULL, error->status, "this join could not be stored")
+                 : move_in(call);
 }
 
 static wd_status take_writers_answer(Call *call) {
@@ -163,6 +161,7 @@ static wd_status give_rights(Call *call, Token *token) {
     if (!tokens_add_player(call->services->tokens, token)) return fail_too_many_tokens(call);
     call->stored = world_store_await(hosted);
     hosted->vacant_since_ns = hosted_now_ns(hosted);
+    call_note_admitted(call);
     feed_note_issued(hosted, token);
     if (!call_is_proxied(call)) {
         if (call->stored) outbox_hold(call_outbox(call), call->stored);
@@ -178,7 +177,7 @@ static wd_status admit(Call *call) {
     if (hosted->is_fork) return turn_away(call, "a fork admits nobody");
     HostedSystem *system = systems_admitting(hosted);
     if (!system) return turn_away(call, "no script there has called worldd.admit");
-    if (world_store_has_failed(hosted)) return fail_disk(call);
+    TRY(creation_check_store(hosted, call->failure));
 
     Token *token = call->join.token = token_create(policy_of_player(hosted->name, 0));
     token->is_joined = true;
@@ -220,6 +219,12 @@ static wd_status identify_guest(Call *call) {
     return go_to_world(call);
 }
 
+static wd_status identify(Call *call) {
+    if (call->args[PARAM_GUEST]) return identify_guest(call);
+    call->reader = outbox_actor(call_outbox(call)); // A signature is too slow for the loop.
+    return call_yield(call, identify_user);
+}
+
 static size_t count_characters(const char *text) {
     size_t count = 0;
     for (; *text; text++) count += (*text & 0xc0) != 0x80;
@@ -244,8 +249,5 @@ wd_status auth_join(Call *call) {
     session_begin_joining(call->session);
     call->join.world = call_world_name(call);
     call->policy = &STRANGER_POLICY; // The sight of its old one belongs to another world's turn.
-    if (services->forwarder) return call_forward(call, take_writers_answer);
-    if (guest) return identify_guest(call);
-    call->reader = outbox_actor(call_outbox(call)); // A signature is too slow for the loop.
-    return call_yield(call, identify_user);
+    return call_at_owner(call, call->join.world, COPY_IF_ADMITTED, identify, take_writers_answer);
 }

@@ -18,6 +18,12 @@ wd_status server_info(Call *call);
 wd_status server_workers(Call *call);
 wd_status rpc_discover(Call *call);
 
+// node.c
+wd_status node_list(Call *call);
+wd_status node_drain(Call *call);
+wd_status node_resume(Call *call);
+wd_status node_adopt(Call *call);
+
 // auth.c
 wd_status auth_login(Call *call);
 wd_status auth_info(Call *call);
@@ -49,10 +55,14 @@ wd_status read_new_world(Call *call, Arena *arena, WorldOptions *options);
 wd_status read_world_seconds(Call *call, ParamId param, double *seconds);
 wd_status read_world_options(Call *call, WorldOptions *options);
 wd_status world_drop(Call *call);
-wd_status world_list(Call *call);
 wd_status world_info(Call *call);
 wd_status world_configure(Call *call);
 wd_status world_step(Call *call);
+
+// list.c
+wd_status world_list(Call *call);
+// Leaves its object open.
+void open_world_summary(Buffer *out, const char *name, WorldStatus status);
 
 // transfer.c
 wd_status world_dump(Call *call);

@@ -26,8 +26,10 @@ static Past *past_of(const HostedWorld *hosted) {
 static wd_status check_may_play(Call *call, const Json *at) {
     TRY(policy_check_past(call->policy, call->failure, at));
     if (past_of(call->hosted)) return WD_OK;
-    return fail(call->failure, at, WD_UNAVAILABLE,
-                "a replica keeps no past, so a stream can play it only at the writer");
+    return fail(call->failure, at, WD_UNAVAILABLE, "%s",
+                call->services->cluster
+                    ? "a copy keeps no past, so a stream can play it only at the world's owner"
+                    : "a replica keeps no past, so a stream can play it only at the writer");
 }
 
 wd_status go_to_playback(Call *call, Moment moment, MethodFunction resume) {

@@ -42,6 +42,7 @@ wd_status server_keepalive(Call *call) {
 wd_status server_info(Call *call) {
     const Services *services = call->services;
     buffer_text(call->out, "{\"version\":\"" WD_VERSION "\",\"protocol\":1");
+    if (services->cluster) write_string_member(call->out, "node", cluster_name(services->cluster));
     write_natural_member(call->out, "connections", services->usage->connections);
     write_natural_member(call->out, "unsent_frame_bytes", services->usage->frame_bytes);
     write_string_member(call->out, "storage",

@@ -42,6 +42,7 @@ static wd_status check_may_subscribe(Call *call, Subscriber subscriber) {
         return fail(call->failure, NULL, WD_LIMIT_EXCEEDED, "a player has at most %d streams",
                     PLAYER_STREAMS);
     }
+    call_owned(call)->has_had_lossless |= json_is_true(lossless);
     if (json_is_true(lossless) && call->policy->role != ROLE_ADMIN) {
         return fail(call->failure, lossless, WD_FORBIDDEN,
                     "only an admin's stream may hold a world back");

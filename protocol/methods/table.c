@@ -29,6 +29,8 @@
 #define ONCE {PARAM_ONCE, "string", OPTIONAL, "A key that makes a [retry safe](procedures.md#safe-retries)."}
 #define TTL {PARAM_TTL, "number | null", OPTIONAL, \
      "Seconds of the world's [time](systems.md#time) until it is despawned; `null` for never."}
+#define NODE {PARAM_NODE, "string", REQUIRED, "The node's name."}
+#define OWNED {"{worlds: string[]}", "Those that it owns afterwards.", "Unavailable"}
 #define FROM {PARAM_FROM, "EntityReference", OPTIONAL, "For an admin: the player to act as."}
 #define PAGE {PARAM_ORDER, "OrderKey[]", OPTIONAL, \
      "Such as `[[\"Stats.hp\", \"desc\"]]`, or by [distance](rankings.md#nearest). Ties go by id, " \
@@ -50,9 +52,10 @@ const Method METHODS[] = {
       {PARAM_PIECE_BYTES, "integer", OPTIONAL, "On WebSocket, a longer message comes in binary pieces of this size; at least 1,024."},
       {PARAM_REPLACES, "string", OPTIONAL, "An earlier connection's key. It is closed, and its ephemeral entities go, before the reply."}}},
     {"server.info", server_info, ROLE_READ, 0, "Describes the daemon.",
-     {"{version: string, protocol: integer, connections: integer, unsent_frame_bytes: integer, "
+     {"{version: string, protocol: integer, node?: string, connections: integer, unsent_frame_bytes: integer, "
       "storage: 'off' | 'ok' | 'failed', "
-      "replication?: {role: 'writer' | 'replica', connected: boolean, lag_ms: number, error?: string}}"}},
+      "replication?: {role: 'writer' | 'replica' | 'node', connected: boolean, lag_ms: number, error?: string}}",
+      "`node` is its name in a [cluster](cluster.md)."}},
     {"server.workers", server_workers, ROLE_READ, 0,
      "Tells how busy the [workers](operating.md#threads) are, and with which worlds. It waits for none.",
      {"{workers: integer, busy: integer, busy_ms: number, worlds: {name: string, "
@@ -67,6 +70,18 @@ const Method METHODS[] = {
      {{PARAM_PART, "integer", REQUIRED, "0, then 1, and so on."}}},
     {"rpc.discover", rpc_discover, ROLE_READ, 0, "Describes every method.",
      {"object", "An OpenRPC document."}},
+    {"node.list", node_list, ROLE_READ, 0, "Tells which node of a [cluster](cluster.md#watching-it) owns which worlds.",
+     {"{nodes: {name: string, state: 'starting' | 'ready' | 'draining' | 'silent', load: number, lag_ms: number, "
+      "connections: integer, copies: integer, takeovers: integer, worlds: string[]}[], unowned: {world: string, reason: string}[]}",
+      "`load` is the share of its workers that is busy, and `lag_ms` how long its oldest write has waited for JetStream.",
+      "Unavailable"}},
+    {"node.drain", node_drain, ROLE_ADMIN, 0,
+     "Has a node [hand its worlds over](cluster.md#stopping-a-node) and take no more, and answers once it has.",
+     OWNED, {NODE}},
+    {"node.resume", node_resume, ROLE_ADMIN, 0, "Lets a node that was drained take worlds again.", OWNED, {NODE}},
+    {"node.adopt", node_adopt, ROLE_ADMIN, 0,
+     "Has a node take the worlds that have no owner, though its [modules or templates](cluster.md#changing-the-code) differ.",
+     OWNED, {NODE}},
     {"auth.login", auth_login, ROLE_NONE, FOR_PLAYERS,
      "Gives this connection a token's rights, for as long as it lasts. A player may "
      "[renew](players.md#sessions) them with another token.",
@@ -82,7 +97,7 @@ const Method METHODS[] = {
     {"auth.info", auth_info, ROLE_READ, FOR_PLAYERS, "Tells whose rights this connection has.",
      {"{role: Role, entity?: integer, world?: string, ttl?: number}",
       "The last three are for a player; `ttl` is the seconds that its token has left."}},
-    {"auth.issue", auth_issue, ROLE_ADMIN, ON_WORLD | AT_WRITER,
+    {"auth.issue", auth_issue, ROLE_ADMIN, ON_WORLD | AT_WRITER | HAS_EFFECT,
      "Makes a token for a [player](players.md).",
      {"{token: string}", NULL, "StorageFailed"},
      {{PARAM_ENTITY, "EntityReference", REQUIRED, "The player's own entity."},
@@ -97,7 +112,7 @@ const Method METHODS[] = {
       {PARAM_TTL, "number", OPTIONAL, "Seconds until it is revoked; a day by default."},
       {PARAM_STORED, "boolean", OPTIONAL, "It outlives a restart of a stored world."},
       {PARAM_PAST, "number", OPTIONAL, "Seconds of [the past](past.md#who-may-see-it) that it may ask for."}}},
-    {"auth.revoke", auth_revoke, ROLE_ADMIN, NAMES_WORLD | AT_WRITER,
+    {"auth.revoke", auth_revoke, ROLE_ADMIN, NAMES_WORLD | AT_WRITER | HAS_EFFECT,
      "Ends a player's token, or all of them, and closes their connections. Twice is fine.",
      {"{}", NULL, "UnknownWorld StorageFailed"},
      {{PARAM_TOKEN, "string", OPTIONAL, "From `auth.issue`; or give `entity`."},
@@ -121,14 +136,15 @@ const Method METHODS[] = {
      {"{worlds: {name: string, tick: integer, rate: number, entities: integer, template?: string, players?: integer}[]}",
       "The last two are for a world from a template."}},
     {"world.info", world_info, ROLE_READ, ON_WORLD, "Describes a world and its streams.",
-     {"{name: string, tick: integer, time: number, rate: number, dt: number, fixed_dt: boolean, fork: boolean, "
+     {"{name: string, node?: string | null, tick: integer, time: number, rate: number, dt: number, fixed_dt: boolean, fork: boolean, "
       "template: string | null, idle: number | null, sleep: boolean, stored: boolean, players: integer, args?: any, "
       "seed?: integer, retain: number, past: {oldest: integer | null, newest: integer | null, bytes: integer}, "
       "entities: integer, components: integer, tables: integer, bytes: integer, index_bytes: integer, indexes: Index[], "
       "queries: integer, tick_ms: number, sent_bytes: integer, unsent_frame_bytes: integer, "
       "streams: {connection: integer, peer?: string, role: Role, entity?: integer, stream: integer, query: string, "
       "lag: integer, unsent_bytes: integer}[]}",
-      "Only an admin is told `args`, `seed` and the `peer`'s address. `players` counts connections, and `entity` is a player's."}},
+      "Only an admin is told `args`, `seed` and the `peer`'s address. `players` counts connections, and `entity` is a player's. "
+      "In a cluster `node` is its owner, and the figures of memory and streams are those of the node that answers."}},
     {"world.clock", world_clock, ROLE_READ, ON_WORLD | FOR_PLAYERS, "Tells a world's pace, and where it stands.",
      {"{tick: integer, rate: number, dt: number, elapsed_ms: number}", "The last is the time since that tick began."}},
     {"world.configure", world_configure, ROLE_ADMIN, ON_WORLD | WRITES, "Sets a world's pace, and how long its past is kept.",
@@ -303,14 +319,14 @@ const Method METHODS[] = {
     {"stream.unsubscribe", stream_unsubscribe, ROLE_READ, ON_STREAM | NAMES_WORLD | LASTING | FOR_PLAYERS,
      "Ends a stream. No frame follows the reply.", {"{}"}, {STREAM}},
 
-    {"event.emit", event_emit, ROLE_WRITE, ON_WORLD | AT_WRITER | IN_APPLY | FOR_PLAYERS,
+    {"event.emit", event_emit, ROLE_WRITE, ON_WORLD | AT_WRITER | HAS_EFFECT | IN_APPLY | FOR_PLAYERS,
      "Tells systems and streams that something happened. Events are not stored.",
      {"{}", NULL, "InvalidValue"},
      {{PARAM_NAME, "string", REQUIRED, "1 to 64 of `A-Za-z0-9_.:-`, not starting with `_`."},
       {PARAM_DATA, "any", OPTIONAL, "Any JSON; its numbers are doubles."},
       {PARAM_TO, "EntityReference[]", OPTIONAL, "The entities of the players that hear it; by default all."}, FROM}},
 
-    {"input.send", input_send, ROLE_ADMIN, NAMES_WORLD | FOR_PLAYERS,
+    {"input.send", input_send, ROLE_ADMIN, NAMES_WORLD | HAS_EFFECT | FOR_PLAYERS,
      "Queues a player's [input](matches.md#inputs) for a tick. It is usually a notification.",
      {"{}", NULL, "InvalidValue UnknownWorld Unavailable"},
      {{PARAM_SEQ, "integer", REQUIRED, "A whole number from 1 that rises on each connection. One that does not is ignored."},

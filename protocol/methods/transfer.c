@@ -197,6 +197,10 @@ wd_status server_backup(Call *call) {
     if (call->policy->worlds || !policy_sees_all(call->policy)) {
         return fail(call->failure, NULL, WD_FORBIDDEN, "a backup needs a token without lists");
     }
+    if (services->cluster) {
+        return fail(call->failure, NULL, WD_UNAVAILABLE,
+                    "a cluster's worlds are in JetStream: back its stream up, or take a dump");
+    }
     if (!services->storage) {
         return fail(call->failure, NULL, WD_UNAVAILABLE,
                     "this daemon stores nothing: start it with --data, or take a dump");

@@ -60,33 +60,6 @@ wd_status world_drop(Call *call) {
     return WD_OK;
 }
 
-static void open_summary(Buffer *out, const char *name, WorldStatus status) {
-    buffer_char(out, '{');
-    write_string_member(out, "name", name);
-    write_natural_member(out, "tick", status.tick);
-    write_double_member(out, "rate", status.rate);
-    write_natural_member(out, "entities", status.entities);
-}
-
-wd_status world_list(Call *call) {
-    WorldList worlds = worlds_list(call->services->worlds);
-    buffer_text(call->out, "{\"worlds\":[");
-    vector_each (hosted, &worlds) {
-        WorldStatus status = hosted_status(*hosted);
-        if (!status.epoch || !policy_allows_world(call->policy, (*hosted)->name)) continue;
-        write_separator(call->out);
-        open_summary(call->out, (*hosted)->name, status);
-        if (*status.template) {
-            write_string_member(call->out, "template", status.template);
-            write_natural_member(call->out, "players", status.players);
-        }
-        buffer_char(call->out, '}');
-    }
-    buffer_text(call->out, "]}");
-    world_list_free(&worlds);
-    return WD_OK;
-}
-
 static void write_stream(Buffer *out, Stream *stream, bool tells_who) {
     write_separator(out);
     buffer_char(out, '{');
@@ -133,7 +106,11 @@ wd_status world_info(Call *call) {
     // These would tell of hidden components, and of what others ask about them.
     bool sees_all = policy_sees_all(call->policy);
     hosted_update_status(hosted);
-    open_summary(out, hosted->name, hosted_status(hosted));
+    open_world_summary(out, hosted->name, hosted_status(hosted));
+    if (call->services->cluster) {
+        write_key(out, "node");
+        cluster_write_owner(call->services->cluster, hosted->name, out);
+    }
     write_double_member(out, "time", wd_world_time(call->world));
     write_double_member(out, "dt", hosted_dt(hosted));
     buffer_format(out, ",\"fixed_dt\":%s", hosted->dt > 0 ? "true" : "false");

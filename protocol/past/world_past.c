@@ -161,6 +161,7 @@ PastReader *world_past_reader(const HostedWorld *hosted) {
 
 void world_past_follow(HostedWorld *hosted) {
     WorldPast *self = world_past_of(hosted);
+    if (!self) return;
     past_expire(self->past, hosted->retain);
     if (!hosted->retain) stop_recording(self);
     past_wake_watchers(self->past);

@@ -3,7 +3,7 @@
 
 #include "protocol/past/reader.h"
 
-// For a world that is being opened. A replica's have none.
+// For a world that is being opened. A copy has none.
 void world_past_attach(HostedWorld *hosted, Archive *archive);
 // NULL if it has none.
 Past *world_past(const HostedWorld *hosted);

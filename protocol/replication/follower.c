@@ -1,8 +1,6 @@
 #include "protocol/replication/follower.h"
 
-#include "protocol/replication/replica.h"
-
-enum { MAX_UNAPPLIED_BYTES = 64 << 20, UPDATE_OVERHEAD_BYTES = 1 << 10 };
+enum { UPDATE_OVERHEAD_BYTES = 1 << 10 };
 
 typedef struct Update {
     struct Update *next;
@@ -19,17 +17,24 @@ struct Follower {
     const Platform *platform;
     Worlds *worlds;
     Tokens *tokens;
+    FeedFilter filter;        // All zeros unless its feed is direct.
     uint32_t refused_version; // The loop's own.
     atomic_bool is_ready;
 
     Mutex mutex; // Guards the rest, and the updates.
     FollowerStatus status;
     Update *first, *last; // From the oldest that is not wholly applied.
-    size_t unapplied_bytes;
 };
 
 Follower *follower_create(const Platform *platform, Worlds *worlds, Tokens *tokens) {
     return memory_duplicate(&(Follower){platform, worlds, tokens}, sizeof(Follower));
+}
+
+Follower *follower_create_direct(const Platform *platform, Worlds *worlds, Tokens *tokens,
+                                 uint64_t writer, FeedFilter filter) {
+    FollowerStatus status = {{writer, 1}, {writer, 1}, .has_seen_end = true};
+    return memory_duplicate(&(Follower){platform, worlds, tokens, filter, .status = status},
+                            sizeof(Follower));
 }
 
 void follower_destroy(Follower *self) {
@@ -56,19 +61,36 @@ static void lose_track(Follower *self, const char *reason) {
     if (!was_lost) platform_warn(self->platform, "%s; waiting for a snapshot", reason);
 }
 
+static void skip_to(Follower *self, uint64_t number) {
+    lose_track(self, "a node's feed has a gap");
+    mutex_lock(&self->mutex);
+    self->status.queued.number = number;
+    mutex_unlock(&self->mutex);
+}
+
+void follower_note_sent(Follower *self, uint64_t number) {
+    if (self->filter.takes && number > follower_status(self).queued.number) skip_to(self, number);
+}
+
+void follower_resume(Follower *self) {
+    mutex_lock(&self->mutex);
+    self->status.is_lost = false;
+    mutex_unlock(&self->mutex);
+}
+
 // On any thread.
 static void finish_change(void *owner, bool is_sound) {
     Update *update = owner;
     Follower *self = update->follower;
     if (!is_sound) lose_track(self, "an update in the feed is damaged");
     mutex_lock(&self->mutex);
-    bool was_full = self->unapplied_bytes >= MAX_UNAPPLIED_BYTES;
+    bool was_full = self->status.unapplied_bytes >= MAX_UNAPPLIED_BYTES;
     update->changes_left--;
     while ((update = self->first) && !update->changes_left) {
         self->first = update->next;
         if (!update->is_end) self->status.applied = update->position;
         if (update->is_current && self->status.applied.writer) self->is_ready = true;
-        self->unapplied_bytes -= update->bytes.size + UPDATE_OVERHEAD_BYTES;
+        self->status.unapplied_bytes -= update->bytes.size + UPDATE_OVERHEAD_BYTES;
         buffer_free(&update->bytes);
         free(update);
     }
@@ -84,9 +106,9 @@ static Update *append(Follower *self, Update given) {
     mutex_lock(&self->mutex);
     *(self->first ? &self->last->next : &self->first) = update;
     self->last = update;
-    self->unapplied_bytes += update->bytes.size + UPDATE_OVERHEAD_BYTES;
+    self->status.unapplied_bytes += update->bytes.size + UPDATE_OVERHEAD_BYTES;
     self->status.has_seen_end |= update->is_end;
-    self->status.is_lost &= !update->is_snapshot;
+    self->status.is_lost &= !update->is_snapshot || self->filter.takes;
     update->is_current = self->status.has_seen_end && !self->status.is_lost;
     mutex_unlock(&self->mutex);
     return update;
@@ -101,6 +123,8 @@ typedef struct Contents {
     VECTOR(FeedChange) changes; // Each has a reference to its world.
     TokenKeys revoked;
     VECTOR(Token *) issued;
+    bool is_snapshot;
+    bool has_unwanted; // A section, whose tokens are then not wanted either.
 } Contents;
 
 static void add_change(Follower *self, Contents *contents, Reader *in, FeedChangeKind kind) {
@@ -111,6 +135,11 @@ static void add_change(Follower *self, Contents *contents, Reader *in, FeedChang
     FeedChange change = {.kind = kind, .section = *in};
     if (kind == FEED_SECTION) replica_skip_section(in);
     if (!require(in, world_name_valid(name))) return;
+    const FeedFilter *filter = &self->filter;
+    if (filter->takes && !filter->takes(filter->self, name, kind, contents->is_snapshot)) {
+        contents->has_unwanted |= kind == FEED_SECTION;
+        return;
+    }
     FeedChange *last = contents->changes.count ? &vector_last(&contents->changes) : NULL;
     if (last && last->kind == FEED_SECTION && kind == FEED_SECTION &&
         strcmp(last->hosted->name, name) == 0) {
@@ -129,8 +158,9 @@ static bool take_apart(Follower *self, Reader in, uint64_t age_ns, Contents *con
     for (uint32_t left = take_u32(&in); left-- && !in.damaged;) {
         uint64_t key = take_u64(&in);
         if (take_u32(&in)) {
-            vector_push(&contents->issued,
-                        token_read(&in, platform_now_ns(self->platform), age_ns));
+            Token *token = token_read(&in, platform_now_ns(self->platform), age_ns);
+            token->is_copy = true;
+            contents->has_unwanted ? token_release(token) : vector_push(&contents->issued, token);
         } else if (require(&in, key)) {
             vector_push(&contents->revoked, key);
         }
@@ -138,8 +168,8 @@ static bool take_apart(Follower *self, Reader in, uint64_t age_ns, Contents *con
     return require(&in, in.at == in.end);
 }
 
-// What a snapshot does not have is gone.
-static void add_the_rest(Follower *self, Contents *contents) {
+// What a snapshot does not have is gone: the worlds...
+static void add_other_worlds(Follower *self, Contents *contents) {
     Map named = {0};
     vector_each (change, &contents->changes) map_ensure(&named, (uintptr_t)change->hosted);
     WorldList worlds = worlds_list_all(self->worlds);
@@ -150,15 +180,28 @@ static void add_the_rest(Follower *self, Contents *contents) {
     }
     world_list_free(&worlds);
     map_free(&named);
+}
 
+// ...and the tokens, of this world or of all.
+static void add_other_tokens(Follower *self, Contents *contents, const char *world) {
+    Map named = {0};
     TokenKeys known = {0};
     vector_each (token, &contents->issued) map_ensure(&named, token_key(*token));
-    tokens_list_players(self->tokens, &known);
+    tokens_list_players(self->tokens, world, &known);
     vector_each (key, &known) {
         if (!map_find(&named, *key)) vector_push(&contents->revoked, *key);
     }
     vector_free(&known);
     map_free(&named);
+}
+
+static void add_the_rest(Follower *self, Contents *contents) {
+    if (!self->filter.takes) {
+        add_other_worlds(self, contents);
+        add_other_tokens(self, contents, NULL);
+    } else if (contents->changes.count) {
+        add_other_tokens(self, contents, vector_last(&contents->changes).hosted->name);
+    }
 }
 
 // The feed does not say why a token has ended. One that a snapshot lacks may only have been lost in
@@ -169,7 +212,8 @@ static void end_tokens(Follower *self, const Contents *contents, bool is_snapsho
         Token *token = tokens_find_player(self->tokens, *key);
         bool has_expired = token && token->expires_ns <= soon_ns;
         LoginChange why = is_snapshot ? LOGIN_FORGOTTEN : LOGIN_REVOKED;
-        tokens_revoke(self->tokens, *key, has_expired ? LOGIN_EXPIRED : why);
+        if (token && token->is_copy)
+            tokens_revoke(self->tokens, *key, has_expired ? LOGIN_EXPIRED : why);
         token_release(token);
     }
 }
@@ -183,13 +227,12 @@ static void hand_out(Follower *self, Contents *contents, Buffer *bytes, FeedPosi
                                            .changes_left = contents->changes.count});
     *bytes = (Buffer){0};
     vector_each (change, &contents->changes) {
-        change->number = position.number;
         change->is_in_snapshot = is_snapshot;
         change->on_done = finish_change;
         change->owner = update;
         if (change->kind != FEED_DROP) continue;
         replica_post(*change); // Ahead of its players' ends, which are queued there.
-        tokens_revoke_world(self->tokens, change->hosted->name);
+        tokens_revoke_world(self->tokens, change->hosted->name, LOGIN_WORLD_DROPPED);
     }
     end_tokens(self, contents, is_snapshot);
     vector_each (change, &contents->changes) {
@@ -217,6 +260,11 @@ static bool follows_on(Follower *self, const UpdateHead *head) {
         return false;
     }
     FollowerStatus status = follower_status(self);
+    if (self->filter.takes) {
+        bool is_next = !status.is_lost && head->number == status.queued.number + 1;
+        if (!is_next) skip_to(self, head->number);
+        return is_next;
+    }
     if (!status.is_lost && position_reaches(status.queued, head->writer, head->number))
         return false;
     if (head->is_snapshot) return true;
@@ -227,15 +275,13 @@ static bool follows_on(Follower *self, const UpdateHead *head) {
 }
 
 bool follower_add(Follower *self, Buffer *bytes, uint64_t age_ns) {
-    mutex_lock(&self->mutex);
-    bool is_full = self->unapplied_bytes >= MAX_UNAPPLIED_BYTES;
-    mutex_unlock(&self->mutex);
-    if (is_full) return false;
+    if (!self->filter.takes && follower_status(self).unapplied_bytes >= MAX_UNAPPLIED_BYTES)
+        return false;
 
     Reader in = reader_of(bytes->bytes, bytes->size);
     UpdateHead head;
     take_into(&in, &head, sizeof head);
-    Contents contents = {0};
+    Contents contents = {.is_snapshot = head.is_snapshot};
     bool is_wanted = follows_on(self, &head);
     if (is_wanted && take_apart(self, in, age_ns, &contents)) {
         if (head.is_snapshot) add_the_rest(self, &contents);

@@ -7,18 +7,28 @@
 #define ROSTER_NS SECOND_NS
 #define HURRIED_ROSTER_NS (SECOND_NS / 10)
 #define WRITER_GONE_NS (3 * SECOND_NS)
-#define PATIENCE_NS (5 * SECOND_NS) // For a call, since the last word of it.
+// For a call, since the last word of it. Another node may soon be able to take it.
+#define PATIENCE_NS (5 * SECOND_NS)
+#define NODE_PATIENCE_NS (3 * SECOND_NS)
 
-// A connection that the writer knows of, and its call if it has one.
+// A connection that the writer knows of.
 typedef struct RosterEntry {
     Caller caller;
-    bool has_ephemeral;
+    Names ephemeral_worlds; // Outside a cluster, one empty name stands for all.
+    size_t call_count, unsent_count;
+} RosterEntry;
+
+typedef struct ForwardedCall {
+    RosterEntry *entry;
+    HostedWorld *hosted;
+    Confirmation *answered;
     uint64_t serial, writer, heard_ns;
     Buffer unsent; // The request, while it waits for the window.
     size_t sent_bytes;
-    Outcome outcome;
-    bool is_settled;
-} RosterEntry;
+    uint64_t number; // Of an update that holds what it did; zero until it has its reply.
+} ForwardedCall;
+
+typedef VECTOR(ForwardedCall *) ForwardedCalls;
 
 // Lock it before the follower or an outbox.
 struct Forwarder {
@@ -26,46 +36,66 @@ struct Forwarder {
     Follower *follower;
     ReplicationTransport transport;
     uint64_t id;
+    bool is_of_node;
+    char name[WORLD_NAME_SIZE + 16]; // What messages call the writer.
 
     Mutex mutex; // Guards the rest. Messages are posted with it held, so they keep their order.
     Map roster;  // By the ids of connections.
-    Map calls;   // The entries whose calls are not settled, by serial.
-    VECTOR(RosterEntry *) waiting; // Those whose requests are unsent, oldest first.
+    Map calls;   // Those that are not settled, by serial.
+    ForwardedCalls waiting; // Those whose requests are unsent, oldest first...
+    ForwardedCalls replied; // ...and those that wait for the feed.
     Window window;
     uint64_t last_serial;
     bool roster_changed;
-    uint64_t roster_ns, writer, heartbeat_ns;
+    uint64_t roster_ns, check_ns, writer, heartbeat_ns;
     uint64_t peer_epoch; // From the last heartbeat; zero before any.
     // Why the feed has stopped: by the last heartbeat, and on its way here.
-    char writer_error[FEED_ERROR_SIZE + 64], reader_error[FEED_ERROR_SIZE + 64];
+    char writer_error[FEED_ERROR_SIZE + 64], own_error[FEED_ERROR_SIZE + 64];
     // The oldest update that the writer has told of and that is not applied yet.
     uint64_t awaited_number, awaited_since_ns;
 };
 
 Forwarder *forwarder_create(const Platform *platform, Follower *follower,
-                            ReplicationTransport transport, uint64_t id) {
-    return memory_duplicate(
-        &(Forwarder){platform, follower, transport, id, .heartbeat_ns = platform_now_ns(platform)},
-        sizeof(Forwarder));
+                            ReplicationTransport transport, uint64_t id, const char *node) {
+    Forwarder *self = memory_allocate(sizeof *self);
+    *self = (Forwarder){platform,
+                        follower,
+                        transport,
+                        id,
+                        node != NULL,
+                        "the writer",
+                        .writer = follower_status(follower).queued.writer,
+                        .heartbeat_ns = platform_now_ns(platform)};
+    if (node) snprintf(self->name, sizeof self->name, "the node \"%s\"", node);
+    return self;
+}
+
+static void free_entry(RosterEntry *entry) {
+    names_free(&entry->ephemeral_worlds);
+    free(entry);
 }
 
 void forwarder_destroy(Forwarder *self) {
     if (!self) return;
-    assert(!self->roster.count && !self->calls.count);
+    assert(!self->calls.count);
+    map_each (entry, &self->roster) free_entry(entry->pointer);
     map_free(&self->roster);
     map_free(&self->calls);
     vector_free(&self->waiting);
+    vector_free(&self->replied);
     free(self);
 }
 
-// A new writer counts as reachable until its first heartbeat is overdue.
+// A new writer counts as reachable until its first heartbeat is overdue. A cluster tells by other
+// means whether a node is.
 static bool has_writer(const Forwarder *self) {
-    return self->writer && platform_now_ns(self->platform) - self->heartbeat_ns < WRITER_GONE_NS;
+    return self->is_of_node ||
+           (self->writer && platform_now_ns(self->platform) - self->heartbeat_ns < WRITER_GONE_NS);
 }
 
 // Or NULL. A writer that has fallen silent may have had its last word long ago.
 static const char *feed_error(const Forwarder *self) {
-    if (*self->reader_error) return self->reader_error;
+    if (*self->own_error) return self->own_error;
     return *self->writer_error && has_writer(self) ? self->writer_error : NULL;
 }
 
@@ -75,11 +105,63 @@ static const char *find_obstacle(const Forwarder *self) {
     return error || has_writer(self) ? error : "this replica cannot reach a writer";
 }
 
-void forwarder_set_feed_error(Forwarder *self, const char *error) {
+void forwarder_set_error(Forwarder *self, const char *error) {
     mutex_lock(&self->mutex);
-    snprintf(self->reader_error, sizeof self->reader_error, "%s%s",
-             *error ? "this replica cannot read the feed: " : "", error);
+    if (*error && !*self->own_error) self->check_ns = 0;
+    snprintf(self->own_error, sizeof self->own_error, "%s", error);
     mutex_unlock(&self->mutex);
+}
+
+// Ending calls.
+
+static void confirm_applied(void *answered, bool is_sound) {
+    (void)is_sound;
+    confirmation_settle(answered, NULL);
+    confirmation_release(answered);
+}
+
+// `error` is NULL for one whose update is with the worlds. The caller takes it off the two lists.
+static void end_call(Forwarder *self, ForwardedCall *call, const wd_error *error) {
+    if (!error && call->hosted) {
+        replica_post((FeedChange){.kind = FEED_NOTHING,
+                                  .hosted = call->hosted,
+                                  .on_done = confirm_applied,
+                                  .owner = call->answered});
+    } else {
+        confirmation_settle(call->answered, error);
+        confirmation_release(call->answered);
+    }
+    window_note_done(&self->window, call->sent_bytes, platform_now_ns(self->platform));
+    map_remove(&self->calls, call->serial);
+    call->entry->call_count--;
+    call->entry->unsent_count -= call->unsent.size > 0;
+    hosted_release(call->hosted);
+    buffer_free(&call->unsent);
+    free(call);
+}
+
+static void fail_call(Forwarder *self, ForwardedCall *call) {
+    const char *cause = feed_error(self);
+    const char *fate = call->unsent.size ? "was not sent this call"
+                       : call->number    ? "answered, but its feed has not brought what it did"
+                                         : "did not answer, so this may or may not have happened";
+    wd_error error = {WD_UNAVAILABLE};
+    snprintf(error.message, sizeof error.message, "%s %s%s%s", self->name, fate, cause ? "; " : "",
+             cause ? cause : "");
+    if (call->unsent.size) vector_remove(&self->waiting, call);
+    if (call->number) vector_remove(&self->replied, call);
+    end_call(self, call, &error);
+}
+
+static void fail_calls(Forwarder *self,
+                       bool (*fails)(const Forwarder *, const ForwardedCall *, const void *),
+                       const void *user) {
+    ForwardedCalls failing = {0};
+    map_each (entry, &self->calls) {
+        if (fails(self, entry->pointer, user)) vector_push(&failing, entry->pointer);
+    }
+    vector_each (call, &failing) fail_call(self, *call);
+    vector_free(&failing);
 }
 
 // The roster.
@@ -89,12 +171,16 @@ static void put_caller(Buffer *out, Caller caller) {
     put_u64(out, caller.player_key);
 }
 
+static void post(const Forwarder *self, Buffer message) {
+    self->transport.post(self->transport.self, self->writer, message);
+}
+
 static void send_roster(Forwarder *self, const Map *roster) {
     Buffer out = peer_message_begin(PEER_ROSTER, self->id);
     put_u32(&out, follower_status(self->follower).is_lost);
     put_u32(&out, roster->count);
     map_each (each, roster) put_caller(&out, ((const RosterEntry *)each->pointer)->caller);
-    self->transport.post(self->transport.self, self->writer, out);
+    post(self, out);
     self->roster_changed = false;
     self->roster_ns = platform_now_ns(self->platform);
 }
@@ -113,28 +199,30 @@ static RosterEntry *enlist(Forwarder *self, Caller caller) {
     return entry;
 }
 
-void forwarder_enlist(Forwarder *self, Caller caller) {
+void forwarder_enlist(Forwarder *self, Caller caller, bool if_known) {
     mutex_lock(&self->mutex);
-    enlist(self, caller);
-    if (has_writer(self)) {
+    const RosterEntry *entry = map_get_pointer(&self->roster, caller.id);
+    bool is_news = entry ? entry->caller.player_key != caller.player_key : !if_known;
+    if (is_news) enlist(self, caller);
+    if (is_news && has_writer(self)) {
         Buffer out = peer_message_begin(PEER_LOGIN, self->id);
         put_caller(&out, caller);
-        self->transport.post(self->transport.self, self->writer, out);
+        post(self, out);
     }
-    self->roster_changed = true;
+    self->roster_changed |= is_news;
     mutex_unlock(&self->mutex);
-    platform_wake_loop(self->platform);
-}
-
-static void drop_unsent(Forwarder *self, RosterEntry *entry) {
-    if (entry->unsent.size) vector_remove(&self->waiting, entry);
-    buffer_free(&entry->unsent);
+    if (is_news) platform_wake_loop(self->platform);
 }
 
 static void send_logout(Forwarder *self, uint64_t id) {
     Buffer out = peer_message_begin(PEER_LOGOUT, self->id);
     put_u64(&out, id);
-    self->transport.post(self->transport.self, self->writer, out);
+    post(self, out);
+}
+
+static bool is_of_entry(const Forwarder *self, const ForwardedCall *call, const void *entry) {
+    (void)self;
+    return call->entry == entry;
 }
 
 void forwarder_forget(Forwarder *self, uint64_t id) {
@@ -142,76 +230,106 @@ void forwarder_forget(Forwarder *self, uint64_t id) {
     RosterEntry *entry = map_get_pointer(&self->roster, id);
     if (entry) {
         map_remove(&self->roster, id);
-        if (entry->has_ephemeral) send_logout(self, id);
-        if (entry->serial) map_remove(&self->calls, entry->serial);
-        drop_unsent(self, entry);
-        buffer_free(&entry->outcome.reply);
-        free(entry);
+        if (entry->ephemeral_worlds.count) send_logout(self, id);
+        if (entry->call_count) fail_calls(self, is_of_entry, entry);
+        free_entry(entry);
         self->roster_changed = true;
         platform_wake_loop(self->platform);
     }
     mutex_unlock(&self->mutex);
 }
 
-// The writer has let their ephemeral entities go, and a client knows of that only by being cut off.
-static void cut_owners(const Forwarder *self) {
+// The writer has let their ephemeral entities go, in this world or in all, and a client knows of
+// that only by being cut off.
+static void cut_owners(const Forwarder *self, const char *world) {
     map_each (each, &self->roster) {
         const RosterEntry *entry = each->pointer;
-        if (entry->has_ephemeral) outbox_cut(entry->caller.outbox, END_EPHEMERAL_LOST);
+        if (world ? names_contain(&entry->ephemeral_worlds, world) : entry->ephemeral_worlds.count)
+            outbox_cut(entry->caller.outbox, END_EPHEMERAL_LOST);
     }
 }
 
-// Calls.
+void forwarder_note_moved(Forwarder *self, const char *world) {
+    mutex_lock(&self->mutex);
+    cut_owners(self, world);
+    mutex_unlock(&self->mutex);
+}
+
+// Sending calls.
 
 // False if it has to wait.
-static bool post_request(Forwarder *self, RosterEntry *entry) {
+static bool post_request(Forwarder *self, ForwardedCall *call) {
     uint64_t now_ns = platform_now_ns(self->platform);
-    if (!window_allows(&self->window, entry->unsent.size, now_ns)) return false;
-    entry->sent_bytes = entry->unsent.size;
-    window_note_sent(&self->window, entry->sent_bytes, now_ns);
-    self->transport.post(self->transport.self, entry->writer, entry->unsent);
-    entry->unsent = (Buffer){0};
-    entry->heard_ns = now_ns;
+    if (!window_allows(&self->window, call->unsent.size, now_ns)) return false;
+    call->sent_bytes = call->unsent.size;
+    window_note_sent(&self->window, call->sent_bytes, now_ns);
+    self->transport.post(self->transport.self, call->writer, call->unsent);
+    call->unsent = (Buffer){0};
+    call->entry->unsent_count--;
+    call->heard_ns = now_ns;
     return true;
 }
 
 static void post_waiting(Forwarder *self) {
-    while (self->waiting.count && post_request(self, self->waiting.items[0]))
-        vector_erase(&self->waiting, 0, 1);
+    size_t count = 0;
+    while (count < self->waiting.count && post_request(self, self->waiting.items[count])) count++;
+    if (count) vector_erase(&self->waiting, 0, count);
 }
 
-bool forwarder_send(Forwarder *self, Caller caller, const Policy *policy, const Buffer *request,
-                    bool has_ephemeral, wd_error *error) {
+// With zero as its serial.
+static Buffer write_request(const Forwarder *self, const ForwardedRequest *request) {
     Buffer out = peer_message_begin(PEER_REQUEST, self->id);
-    size_t serial_place = out.size;
-    if (caller.player_key) policy = &STRANGER_POLICY; // The writer has the token.
+    Caller caller = request->caller;
+    const Policy *policy = caller.player_key ? &STRANGER_POLICY : request->policy; // By its token.
     put_u64(&out, 0);
     put_caller(&out, caller);
+    buffer_append(&out, &request->address, sizeof request->address);
+    size_t rights = open_list(&out);
     put_u32(&out, policy->role);
     put_u32(&out, caller.lasting);
     put_u64(&out, caller.token_key);
     put_optional_names(&out, policy->worlds);
     put_optional_names(&out, policy->sees.components);
     put_f64(&out, policy->past_seconds);
-    put_list(&out, request->bytes, request->size, 1);
+    close_list(&out, rights, out.size - rights - sizeof(uint32_t));
+    put_list(&out, request->text->bytes, request->text->size, 1);
+    return out;
+}
 
+static void add_call(Forwarder *self, const ForwardedRequest *request, Buffer message,
+                     Confirmation *answered) {
+    RosterEntry *entry = enlist(self, request->caller);
+    if (request->has_ephemeral) names_add(&entry->ephemeral_worlds, request->address.name);
+    ForwardedCall *call = memory_allocate(sizeof *call);
+    *call = (ForwardedCall){entry,
+                            request->hosted ? hosted_retain(request->hosted) : NULL,
+                            confirmation_retain(answered),
+                            ++self->last_serial,
+                            self->writer,
+                            .unsent = message};
+    map_add(&self->calls, call->serial, 0)->pointer = call;
+    memcpy(message.bytes + sizeof(PeerMessageHead), &call->serial, sizeof call->serial);
+    post_waiting(self);
+    entry->call_count++;
+    if (entry->unsent_count++ || !post_request(self, call)) vector_push(&self->waiting, call);
+}
+
+Confirmation *forwarder_send(Forwarder *self, const ForwardedRequest *request) {
+    Confirmation *answered = confirmation_create();
+    Buffer message = write_request(self, request);
     mutex_lock(&self->mutex);
     const char *obstacle = find_obstacle(self);
     if (obstacle) {
-        error->status = WD_UNAVAILABLE;
-        snprintf(error->message, sizeof error->message, "%s; only reads are served here", obstacle);
-        buffer_free(&out);
+        wd_error error = {WD_UNAVAILABLE};
+        snprintf(error.message, sizeof error.message, "%s; %s", obstacle,
+                 self->is_of_node ? "nothing was done" : "only reads are served here");
+        confirmation_settle(answered, &error);
+        buffer_free(&message);
     } else {
-        RosterEntry *entry = enlist(self, caller);
-        *entry = (RosterEntry){caller, entry->has_ephemeral || has_ephemeral, ++self->last_serial,
-                               self->writer, .unsent = out};
-        map_add(&self->calls, entry->serial, 0)->pointer = entry;
-        memcpy(out.bytes + serial_place, &entry->serial, sizeof entry->serial);
-        post_waiting(self);
-        if (!post_request(self, entry)) vector_push(&self->waiting, entry);
+        add_call(self, request, message, answered);
     }
     mutex_unlock(&self->mutex);
-    return !obstacle;
+    return answered;
 }
 
 void forwarder_send_input(Forwarder *self, Caller caller, const Buffer *params) {
@@ -220,22 +338,12 @@ void forwarder_send_input(Forwarder *self, Caller caller, const Buffer *params) 
         Buffer out = peer_message_begin(PEER_INPUT, self->id);
         put_caller(&out, caller);
         put_list(&out, params->bytes, params->size, 1);
-        self->transport.post(self->transport.self, self->writer, out);
+        post(self, out);
     }
     mutex_unlock(&self->mutex);
 }
 
-bool forwarder_take_outcome(Forwarder *self, uint64_t id, Outcome *outcome) {
-    mutex_lock(&self->mutex);
-    RosterEntry *entry = map_get_pointer(&self->roster, id);
-    bool is_settled = entry->is_settled;
-    if (is_settled) {
-        *outcome = entry->outcome;
-        entry->outcome = (Outcome){0};
-    }
-    mutex_unlock(&self->mutex);
-    return is_settled;
-}
+// What the writer says.
 
 static void send_receipt(Forwarder *self, const PeerMessage *reply) {
     if (reply->size <= SMALL_PEER_MESSAGE_BYTES) return;
@@ -244,15 +352,43 @@ static void send_receipt(Forwarder *self, const PeerMessage *reply) {
     self->transport.post(self->transport.self, reply->head.from, out);
 }
 
-static void read_reply(Forwarder *self, Reader *in) {
-    uint64_t serial = take_u64(in), number = take_u64(in);
-    size_t size = 0;
-    const char *text = take_list(in, 1, &size);
-    RosterEntry *entry = serial ? map_get_pointer(&self->calls, serial) : NULL;
-    if (!entry || entry->outcome.reply.size) return;
-    buffer_append(&entry->outcome.reply, text, size);
-    entry->outcome.number = number;
-    entry->heard_ns = platform_now_ns(self->platform);
+// Takes the result or the error out of the writer's line. False if it has neither.
+static bool relay(const char *line, size_t size, Confirmation *answered) {
+    static const char *const starts[] = {FORWARDED_START ",\"result\":",
+                                         FORWARDED_START ",\"error\":"};
+    for (size_t is_error = 0; is_error < COUNT_OF(starts); is_error++) {
+        size_t start = strlen(starts[is_error]);
+        if (size <= start + 1 || memcmp(line, starts[is_error], start) != 0) continue;
+        RelayedReply reply = {is_error};
+        buffer_append(&reply.body, line + start, size - start - 1);
+        buffer_string(&reply.body);
+        confirmation_set_reply(answered, reply);
+        return true;
+    }
+    return false;
+}
+
+static void read_replies(Forwarder *self, Reader *in) {
+    uint64_t number = take_u64(in), now_ns = platform_now_ns(self->platform);
+    follower_note_sent(self->follower, number);
+    for (uint32_t left = take_u32(in); left--;) {
+        uint64_t serial = take_u64(in);
+        size_t size = 0;
+        const char *line = take_list(in, 1, &size);
+        if (!require(in, serial && number)) return;
+        ForwardedCall *call = map_get_pointer(&self->calls, serial);
+        if (!call || call->number || call->unsent.size) continue;
+        if (relay(line, size, call->answered)) {
+            call->number = number;
+            call->heard_ns = now_ns;
+            vector_push(&self->replied, call);
+            continue;
+        }
+        wd_error error = {WD_UNAVAILABLE};
+        snprintf(error.message, sizeof error.message, "%s %s", self->name,
+                 size ? "gave a damaged answer" : "does not run this world now; nothing was done");
+        end_call(self, call, &error);
+    }
 }
 
 static void read_writer_error(Forwarder *self, Reader *in) {
@@ -260,16 +396,18 @@ static void read_writer_error(Forwarder *self, Reader *in) {
     const char *text = take_list(in, 1, &size);
     bool begins = size && !*self->writer_error;
     snprintf(self->writer_error, sizeof self->writer_error, "%.*s", (int)size, size ? text : "");
-    if (begins)
-        platform_warn(self->platform, "this replica is stale, since %s", self->writer_error);
+    if (!begins) return;
+    self->check_ns = 0;
+    platform_warn(self->platform, "this replica is stale, since %s", self->writer_error);
 }
 
 static void read_heartbeat(Forwarder *self, Reader *in) {
     uint64_t number = take_u64(in), peer_epoch = take_u64(in),
              now_ns = platform_now_ns(self->platform);
-    if (self->peer_epoch && peer_epoch != self->peer_epoch) cut_owners(self);
+    if (self->peer_epoch && peer_epoch != self->peer_epoch) cut_owners(self, NULL);
     self->peer_epoch = peer_epoch;
     self->heartbeat_ns = now_ns;
+    follower_note_sent(self->follower, number);
     read_writer_error(self, in);
     if (position_reaches(follower_status(self->follower).applied, self->writer,
                          self->awaited_number)) {
@@ -277,8 +415,8 @@ static void read_heartbeat(Forwarder *self, Reader *in) {
         self->awaited_since_ns = now_ns;
     }
     for (uint32_t left = take_u32(in); left-- && !in->damaged;) {
-        RosterEntry *entry = map_get_pointer(&self->calls, take_u64(in));
-        if (entry) entry->heard_ns = now_ns;
+        ForwardedCall *call = map_get_pointer(&self->calls, take_u64(in));
+        if (call) call->heard_ns = now_ns;
     }
 }
 
@@ -286,66 +424,62 @@ void forwarder_receive(Forwarder *self, PeerMessage *message) {
     mutex_lock(&self->mutex);
     if (message->head.kind == PEER_REPLY) {
         send_receipt(self, message);
-        read_reply(self, &message->in);
+        read_replies(self, &message->in);
     }
     if (message->head.kind == PEER_HEARTBEAT && message->head.from == self->writer)
         read_heartbeat(self, &message->in);
     mutex_unlock(&self->mutex);
 }
 
-static void fail_call(Forwarder *self, RosterEntry *entry) {
-    Buffer *reply = &entry->outcome.reply;
-    const char *fate = entry->unsent.size ? "this call did not reach the writer"
-                       : reply->size
-                           ? "the writer answered, but its feed has not brought what it did"
-                           : "the writer did not answer, so this may or may not have happened";
-    const char *cause = feed_error(self);
-    drop_unsent(self, entry);
-    buffer_free(reply);
-    buffer_format(reply, "%s%s%s", fate, cause ? "; " : "", cause ? cause : "");
-    entry->outcome.has_failed = true;
+// The loop.
+
+static void follow_new_writer(Forwarder *self, uint64_t writer, uint64_t now_ns) {
+    self->writer = writer;
+    self->heartbeat_ns = now_ns;
+    self->awaited_number = self->peer_epoch = self->check_ns = 0;
+    self->window = (Window){0};
+    *self->writer_error = '\0';
+    cut_owners(self, NULL);
+    send_roster(self, &self->roster);
 }
 
-// False if it has to wait.
-static bool settle(Forwarder *self, RosterEntry *entry, FeedPosition queued, uint64_t now_ns) {
-    const Outcome *outcome = &entry->outcome;
-    if (!outcome->reply.size || !position_reaches(queued, entry->writer, outcome->number)) {
-        bool is_alive =
-            entry->unsent.size ? has_writer(self) : now_ns - entry->heard_ns <= PATIENCE_NS;
-        if (is_alive && entry->writer == self->writer && !feed_error(self)) return false;
-        fail_call(self, entry);
+static void settle_replied(Forwarder *self, FeedPosition queued) {
+    size_t kept = 0;
+    vector_each (call, &self->replied) {
+        if (position_reaches(queued, (*call)->writer, (*call)->number)) {
+            end_call(self, *call, NULL);
+        } else {
+            self->replied.items[kept++] = *call;
+        }
     }
-    window_note_done(&self->window, entry->sent_bytes, now_ns);
-    entry->is_settled = true;
-    entry->caller.waiter->wake(entry->caller.waiter);
-    return true;
+    self->replied.count = kept;
+}
+
+static bool is_hopeless(const Forwarder *self, const ForwardedCall *call, const void *now_ns) {
+    uint64_t patience_ns = self->is_of_node ? NODE_PATIENCE_NS : PATIENCE_NS;
+    bool is_alive = call->unsent.size ? has_writer(self)
+                                      : *(const uint64_t *)now_ns <= call->heard_ns + patience_ns;
+    return !is_alive || call->writer != self->writer || feed_error(self);
 }
 
 uint64_t forwarder_work(Forwarder *self) {
     FollowerStatus feed = follower_status(self->follower);
     mutex_lock(&self->mutex);
     uint64_t now_ns = platform_now_ns(self->platform);
-    if (feed.has_seen_end && feed.queued.writer != self->writer) {
-        self->writer = feed.queued.writer;
-        self->heartbeat_ns = now_ns;
-        self->awaited_number = self->peer_epoch = 0;
-        self->window = (Window){0};
-        *self->writer_error = '\0';
-        cut_owners(self);
-        send_roster(self, &self->roster);
+    if (feed.has_seen_end && feed.queued.writer != self->writer)
+        follow_new_writer(self, feed.queued.writer, now_ns);
+    if (!self->is_of_node || !feed.is_lost) settle_replied(self, feed.queued);
+    if (now_ns >= self->check_ns) {
+        fail_calls(self, is_hopeless, &now_ns);
+        self->check_ns = now_ns + HURRIED_ROSTER_NS;
     }
-
-    VECTOR(uint64_t) settled = {0};
-    map_each (call, &self->calls) {
-        if (settle(self, call->pointer, feed.queued, now_ns)) vector_push(&settled, call->key);
-    }
-    vector_each (serial, &settled) map_remove(&self->calls, *serial);
-    vector_free(&settled);
     post_waiting(self);
 
-    uint64_t wait_ns = self->roster_changed || find_obstacle(self) ? HURRIED_ROSTER_NS : ROSTER_NS;
+    bool is_hurried = self->roster_changed || (!self->is_of_node && find_obstacle(self));
+    uint64_t wait_ns = is_hurried ? HURRIED_ROSTER_NS : ROSTER_NS;
     if (self->writer && now_ns >= self->roster_ns + wait_ns) send_roster(self, &self->roster);
     uint64_t next_ns = self->writer ? self->roster_ns + wait_ns : NEVER;
+    if (self->calls.count) next_ns = MIN(next_ns, self->check_ns);
     mutex_unlock(&self->mutex);
     return next_ns;
 }

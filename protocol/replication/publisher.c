@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "protocol/replication/peer_message.h"
+
 #define REQUESTED_SNAPSHOT_NS (5 * SECOND_NS)
 #define SLOW_NS (SECOND_NS / 2) // For an update to be confirmed.
 
@@ -27,6 +29,8 @@ struct Publisher {
     ReplicationTransport transport;
     uint64_t id;
     size_t history_bytes;
+    uint64_t to; // Zero unless its feed is direct.
+    atomic_size_t references;
     atomic_bool connected;
     atomic_size_t capacity_bytes;
 
@@ -55,12 +59,25 @@ struct Publisher {
 Publisher *publisher_create(const Platform *platform, Worlds *worlds, Tokens *tokens,
                             ReplicationTransport transport, uint64_t id, size_t history_bytes) {
     return memory_duplicate(&(Publisher){platform, worlds, tokens, transport, id, history_bytes,
-                                         .capacity_bytes = SIZE_MAX, .starting_over = true},
+                                         .references = 1, .capacity_bytes = SIZE_MAX,
+                                         .starting_over = true},
                             sizeof(Publisher));
 }
 
-void publisher_destroy(Publisher *self) {
-    if (!self) return;
+Publisher *publisher_create_direct(const Platform *platform, Worlds *worlds, Tokens *tokens,
+                                   ReplicationTransport transport, uint64_t id, uint64_t to) {
+    return memory_duplicate(&(Publisher){platform, worlds, tokens, transport, id, .to = to,
+                                         .references = 1, .has_room = true, .number = 1},
+                            sizeof(Publisher));
+}
+
+Publisher *publisher_retain(Publisher *self) {
+    self->references++;
+    return self;
+}
+
+void publisher_release(Publisher *self) {
+    if (!self || --self->references) return;
     assert(!self->members.count);
     vector_free(&self->members);
     names_free(&self->dropped);
@@ -109,20 +126,31 @@ static void put_players(Buffer *out, Publisher *self, const TokenKeys *keys) {
     }
 }
 
+static void post_update(Publisher *self, Buffer *pieces, size_t count) {
+    Buffer out = peer_message_begin(PEER_UPDATE, self->id);
+    for (Buffer *piece = pieces; piece < pieces + count; piece++) {
+        buffer_append(&out, piece->bytes, piece->size);
+        buffer_free(piece);
+    }
+    self->transport.post(self->transport.self, self->to, out);
+}
+
 // Returns its size.
 static size_t send_update(Publisher *self, Buffer *pieces, size_t count, bool is_snapshot) {
     size_t bytes = 0;
     for (size_t index = 0; index < count; index++) bytes += pieces[index].size;
     vector_push(&self->unconfirmed, (Unconfirmed){bytes, platform_now_ns(self->platform)});
     self->unconfirmed_bytes += bytes;
-    self->transport.publish(self->transport.self, pieces, count, is_snapshot);
+    self->to ? post_update(self, pieces, count)
+             : self->transport.publish(self->transport.self, pieces, count, is_snapshot);
     return bytes;
 }
 
 // The section may be empty.
-static void publish_difference(Publisher *self, Buffer section, const TokenKeys *issued) {
+static void publish_section(Publisher *self, Buffer section, const TokenKeys *issued,
+                            bool is_first) {
     self->number++;
-    Buffer pieces[] = {begin_update(self, false, section.size > 0), section, {0}};
+    Buffer pieces[] = {begin_update(self, is_first, section.size > 0), section, {0}};
     put_u32(&pieces[2], self->revoked.count + issued->count);
     put_players(&pieces[2], self, &self->revoked);
     put_players(&pieces[2], self, issued);
@@ -133,7 +161,7 @@ static void publish_difference(Publisher *self, Buffer section, const TokenKeys 
 
 static void publish_notes(Publisher *self) {
     if (self->dropped.count || self->revoked.count)
-        publish_difference(self, (Buffer){0}, &(TokenKeys){0});
+        publish_section(self, (Buffer){0}, &(TokenKeys){0}, false);
 }
 
 static void publish_snapshot(Publisher *self) {
@@ -150,7 +178,7 @@ static void publish_snapshot(Publisher *self) {
     pieces.items[0] = begin_update(self, true, pieces.count - 1);
     TokenKeys all = {0};
     Buffer players = {0};
-    tokens_list_players(self->tokens, &all);
+    tokens_list_players(self->tokens, NULL, &all);
     put_u32(&players, all.count);
     put_players(&players, self, &all);
     vector_push(&pieces, players);
@@ -180,7 +208,8 @@ static void bound_notes(Publisher *self) {
     if (self->dropped.count + self->revoked.count <= MAX_NOTES) return;
     names_free(&self->dropped);
     vector_free(&self->revoked);
-    self->starting_over = true;
+    self->starting_over = !self->to;
+    self->number += self->to != 0; // At a gap, the follower of a direct feed starts it over.
 }
 
 void publisher_add_member(Publisher *self, FeedMember *member) {
@@ -240,7 +269,7 @@ void publisher_add_update(Publisher *self, FeedMember *member, Buffer section,
     if (self->starting_over) {
         buffer_free(&section); // The snapshot will hold it.
     } else {
-        publish_difference(self, section, issued);
+        publish_section(self, section, issued, false);
         member->is_published = true;
     }
     set_owes_tokens(self, member, false);
@@ -254,6 +283,18 @@ void publisher_add_snapshot(Publisher *self, FeedMember *member, Buffer section)
     vector_push(&member->sections, section);
     if (--self->missing_count == 0) publish_snapshot(self);
     unlock(self);
+}
+
+void publisher_add_first(Publisher *self, FeedMember *member, Buffer section) {
+    TokenKeys all = {0};
+    tokens_list_players(self->tokens, member->name, &all);
+    mutex_lock(&self->mutex);
+    publish_notes(self);
+    publish_section(self, section, &all, true);
+    member->is_published = true;
+    set_owes_tokens(self, member, false);
+    unlock(self);
+    vector_free(&all);
 }
 
 // The loop and the transport.
@@ -274,7 +315,7 @@ static bool wants_snapshot(const Publisher *self) {
 void publisher_work(Publisher *self) {
     publisher_flush(self);
     mutex_lock(&self->mutex);
-    bool starts = !self->round && transport_has_room(self) && wants_snapshot(self);
+    bool starts = !self->to && !self->round && transport_has_room(self) && wants_snapshot(self);
     if (starts) {
         self->round = ++self->last_round;
         self->missing_count = self->members.count;
@@ -312,10 +353,22 @@ void publisher_start_over(Publisher *self) {
     unlock(self);
 }
 
+static void confirm(Publisher *self, size_t count) {
+    for (size_t index = 0; index < count; index++)
+        self->unconfirmed_bytes -= self->unconfirmed.items[index].bytes;
+    if (count) vector_erase(&self->unconfirmed, 0, count);
+}
+
 void publisher_confirm(Publisher *self) {
     mutex_lock(&self->mutex);
-    self->unconfirmed_bytes -= self->unconfirmed.items[0].bytes;
-    vector_erase(&self->unconfirmed, 0, 1);
+    confirm(self, 1);
+    unlock(self);
+}
+
+void publisher_confirm_through(Publisher *self, uint64_t number) {
+    mutex_lock(&self->mutex);
+    size_t later_count = self->number - MIN(number, self->number);
+    confirm(self, self->unconfirmed.count - MIN(later_count, self->unconfirmed.count));
     unlock(self);
 }
 

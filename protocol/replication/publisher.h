@@ -18,8 +18,12 @@ typedef struct Publisher Publisher;
 // last one pass `history_bytes`, or sooner if the feed is short of room.
 Publisher *publisher_create(const Platform *platform, Worlds *worlds, Tokens *tokens,
                             ReplicationTransport transport, uint64_t id, size_t history_bytes);
-// Once its worlds are closed.
-void publisher_destroy(Publisher *publisher);
+// One for a direct feed (update.h), to the node `to`.
+Publisher *publisher_create_direct(const Platform *platform, Worlds *worlds, Tokens *tokens,
+                                   ReplicationTransport transport, uint64_t id, uint64_t to);
+Publisher *publisher_retain(Publisher *publisher);
+// NULL is fine.
+void publisher_release(Publisher *publisher);
 
 // Starts a snapshot if one is due, and publishes drops and revocations.
 void publisher_work(Publisher *publisher);
@@ -34,6 +38,8 @@ void publisher_note_revoked(Publisher *publisher, uint64_t key);
 
 // The oldest update that it still had is in the feed, or will never be.
 void publisher_confirm(Publisher *publisher);
+// The same for each of a direct feed's, up to this one.
+void publisher_confirm_through(Publisher *publisher, uint64_t number);
 void publisher_set_connected(Publisher *publisher, bool connected);
 // Why the feed has stopped; or nothing, once it goes on.
 void publisher_set_feed_error(Publisher *publisher, const char *error);
@@ -66,3 +72,5 @@ bool publisher_wants_snapshot_of(const Publisher *publisher, const FeedMember *m
 void publisher_add_update(Publisher *publisher, FeedMember *member, Buffer section,
                           const TokenKeys *issued);
 void publisher_add_snapshot(Publisher *publisher, FeedMember *member, Buffer section);
+// Likewise, for a world's first section in a direct feed.
+void publisher_add_first(Publisher *publisher, FeedMember *member, Buffer section);

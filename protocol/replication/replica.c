@@ -49,18 +49,18 @@ void replica_skip_section(Reader *in) {
 static uint64_t work(WorldObserver *observer, uint64_t now_ns);
 static void destroy(WorldObserver *observer, CloseReason reason);
 
-// False if the changeset fits no world.
-static bool open_for(HostedWorld *hosted, const ChangesetHead *head) {
-    if (hosted_has_identity(hosted, head->identity)) return true;
-    if (!(head->flags & CHANGESET_IS_SNAPSHOT)) return false;
-    if (hosted->world) hosted_close(hosted, WORLD_REPLACED);
-    hosted_open(hosted, head->identity, SIZE_MAX);
+void replica_attach(HostedWorld *hosted) {
     Replica *replica = memory_allocate(sizeof *replica);
     *replica = (Replica){{.work = work, .destroy = destroy},
                          hosted,
                          restorer_create(hosted->world, &JSON_DEFINITIONS)};
     hosted->observers[OBSERVER_REPLICA] = &replica->observer;
-    return true;
+}
+
+// False if the changeset fits no world.
+static bool open_for(HostedWorld *hosted, const ChangesetHead *head) {
+    return (head->flags & CHANGESET_IS_SNAPSHOT || hosted_has_identity(hosted, head->identity)) &&
+           hosted_open_as(hosted, head->identity, WORLD_COPY, 0);
 }
 
 static bool apply_changeset(HostedWorld *hosted, Reader *in, ChangesetHead *head) {
@@ -112,7 +112,7 @@ static bool closes(const FeedChange *change) {
 
 static void apply(FeedChange *change) {
     HostedWorld *hosted = change->hosted;
-    if (closes(change) && hosted->world) {
+    if (closes(change) && replica_of(hosted)) {
         hosted_close(hosted, change->kind == FEED_DROP ? WORLD_DROPPED : WORLD_REPLACED);
     }
     finish(change, change->kind != FEED_SECTION || apply_sections(change));
@@ -144,7 +144,6 @@ static uint64_t work(WorldObserver *observer, uint64_t now_ns) {
     replica->held = (TaskQueue){0};
     while (held.first && !hosted_is_held(hosted)) {
         apply(change_of(task_queue_pop(&held)));
-        hosted_wake_waiters(hosted);
     }
     if (held.first) replica_of(hosted)->held = held;
     return NEVER;
@@ -152,15 +151,11 @@ static uint64_t work(WorldObserver *observer, uint64_t now_ns) {
 
 static void destroy(WorldObserver *observer, CloseReason reason) {
     Replica *replica = CONTAINER_OF(observer, Replica, observer);
-    assert(!replica->held.first || reason == DAEMON_STOPPING);
+    assert(!replica->held.first || reason == DAEMON_STOPPING || reason == WORLD_MOVED);
     while (replica->held.first) finish(change_of(task_queue_pop(&replica->held)), true);
+    restorer_cancel(replica->restorer);
     restorer_destroy(replica->restorer);
     free(replica);
-}
-
-bool replica_is_behind(const HostedWorld *hosted, uint64_t number) {
-    const Replica *replica = replica_of(hosted);
-    return replica && replica->held.first && change_of(replica->held.first)->number <= number;
 }
 
 bool replica_awaits_drop(const HostedWorld *hosted) {

@@ -19,7 +19,6 @@ typedef struct FeedChange {
     HostedWorld *hosted;
     Reader section;       // From after its name. The bytes last until `on_done`.
     size_t more_sections; // That follow it. A snapshot may have several for a world.
-    uint64_t number;      // Of the update.
     bool is_in_snapshot;
     void (*on_done)(void *owner, bool is_sound);
     void *owner;
@@ -32,8 +31,9 @@ void replica_skip_section(Reader *in);
 // Queues a copy of the change with its world.
 void replica_post(FeedChange change);
 
-// In the world's turn: whether a lossless stream holds back a change from an update up to this one.
-// The world's waiters are woken as it moves on.
-bool replica_is_behind(const HostedWorld *hosted, uint64_t number);
-// Likewise: whether it holds back the world's drop.
+// In the world's turn.
+
+// For a copy that is being opened.
+void replica_attach(HostedWorld *hosted);
+// Whether a lossless stream holds back the world's drop.
 bool replica_awaits_drop(const HostedWorld *hosted);

@@ -2,6 +2,9 @@
 //
 // - *updates* (update.h), from the writer to every replica, in order, through a log: the feed;
 // - *peer messages* (peer_message.h), between one replica and the writer, in order, at most once.
+//
+// A cluster uses only the second. Each node there is the writer of its own worlds, and a replica of
+// those that it has a copy of.
 #pragma once
 
 #include <stdbool.h>
@@ -19,7 +22,7 @@ typedef struct ReplicationTransport {
 enum { FEED_ERROR_SIZE = 256 };
 
 typedef struct ReplicationStatus {
-    const char *role; // "writer" or "replica"; NULL without replication.
+    const char *role; // "writer", "replica" or "node"; NULL without replication.
     bool ready;       // False until a replica has first caught up.
     bool connected;   // A writer to the feed; a replica to the writer, and to a feed that goes on.
     double lag_ms;

@@ -14,11 +14,15 @@
 // A snapshot holds every world and player. Each world is there as a snapshot of its own, which
 // differences may follow. One that has the number of the update before it changes nothing, and a
 // replica that is up to date passes over it.
+//
+// In a cluster the feed is *direct*: a node has one for each node that follows any of its worlds,
+// with only those in it, and sends its updates as peer messages. There a snapshot is of one world
+// and its players, and begins that world's part of the feed. The numbers count on from 1.
 #pragma once
 
 #include "protocol/access/token_format.h"
 
-enum { FEED_VERSION = 5 };
+enum { FEED_VERSION = 6 };
 
 typedef struct UpdateHead {
     uint32_t version;

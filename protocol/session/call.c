@@ -30,7 +30,8 @@ void call_free(Call *call) {
         vector_free(&call->queries);
     }
     if (call->ephemeral.items) vector_free(&call->ephemeral);
-    if (call->forwarded.reply.bytes) buffer_free(&call->forwarded.reply);
+    if (call->awaited.items) call_forget_awaited(call);
+    if (call->route.hosted) call_leave_owner(call);
     if (call->tick_errors.bytes) buffer_free(&call->tick_errors);
     if (call->join.world) {
         buffer_free(&call->join.identity);
@@ -63,6 +64,27 @@ wd_status call_enter_later(Call *call, HostedWorld *hosted, MethodFunction resum
     return call_yield(call, resume);
 }
 
+void call_expect(Call *call, Confirmation *confirmation) {
+    vector_push(&call->awaited, confirmation);
+}
+
+bool call_await(Call *call) {
+    vector_each (confirmation, &call->awaited) {
+        if (!outbox_await_confirmation(call_outbox(call), *confirmation, call_waiter(call)))
+            return false;
+    }
+    return true;
+}
+
+wd_status call_wait_for_all(Call *call, MethodFunction resume) {
+    return call_await(call) ? call_yield(call, resume) : call_wait(call, resume);
+}
+
+void call_forget_awaited(Call *call) {
+    vector_each (confirmation, &call->awaited) confirmation_release(*confirmation);
+    vector_free(&call->awaited);
+}
+
 Waiter *call_waiter(const Call *call) {
     return &call->session->waiter;
 }
@@ -77,7 +99,7 @@ Owned *call_owned(const Call *call) {
 
 Subscriber call_subscriber(const Call *call) {
     Session *session = call->session;
-    uint64_t key = session->endpoint.is_proxy
+    uint64_t key = session->endpoint.publisher
                        ? session->endpoint.connection_key
                        : connection_key(call->services->replica_id, session->id);
     return (Subscriber){session->id,  session_peer(session), session->outbox,
@@ -90,7 +112,7 @@ bool call_is_lasting(const Call *call) {
 }
 
 bool call_is_proxied(const Call *call) {
-    return call->session->endpoint.is_proxy;
+    return call->session->endpoint.publisher != NULL;
 }
 
 bool call_is_notification(const Call *call) {
@@ -116,16 +138,29 @@ const char *call_world_name(const Call *call) {
     return call->policy->entity ? call->policy->worlds->items[0] : DEFAULT_WORLD;
 }
 
+static void list_world_names(const Services *services, Names *names) {
+    if (services->cluster) {
+        cluster_list_worlds(services->cluster, names);
+        return;
+    }
+    WorldList worlds = worlds_list(services->worlds);
+    vector_each (hosted, &worlds) {
+        if (hosted_status(*hosted).epoch)
+            vector_push(names, memory_duplicate_text((*hosted)->name));
+    }
+    world_list_free(&worlds);
+}
+
 wd_status call_fail_unknown_world(Call *call, const Json *at, const char *name) {
     Suggestion nearest = {.typed = name};
-    WorldList worlds = worlds_list(call->services->worlds);
-    vector_each (hosted, &worlds) {
-        if (hosted_status(*hosted).epoch && policy_allows_world(call->policy, (*hosted)->name))
-            suggestion_offer(&nearest, (*hosted)->name);
+    Names names = {0};
+    list_world_names(call->services, &names);
+    vector_each (other, &names) {
+        if (policy_allows_world(call->policy, *other)) suggestion_offer(&nearest, *other);
     }
     fail(call->failure, at, WD_UNKNOWN_WORLD, "no world \"%.80s\"%s", nearest.typed,
          suggestion_text(&nearest));
-    world_list_free(&worlds);
+    names_free(&names);
     return WD_UNKNOWN_WORLD;
 }
 

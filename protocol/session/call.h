@@ -18,6 +18,17 @@ typedef struct Join {
     Token *token;
 } Join;
 
+// What a call keeps while it looks for the daemon that is to make it.
+typedef struct Route {
+    const char *world;
+    MethodFunction here, then;
+    CopyWish wish;
+    bool has_synced;     // The directory was brought up to date for it.
+    size_t fetch_count;  // How often the owner was asked for a copy.
+    HostedWorld *hosted; // If not NULL, the call goes on only while that has this term.
+    uint64_t term;
+} Route;
+
 struct Call {
     const Json *args[PARAM_ID_COUNT]; // NULL where left out.
     const Json *params;
@@ -51,8 +62,8 @@ struct Call {
     uint64_t ticks_left; // What world.step keeps meanwhile...
     Buffer tick_errors;
     size_t tick_error_count;
-    Outcome forwarded; // ...a call at a replica...
-    MethodFunction after_forwarding;
+    Confirmations awaited; // ...a call that waits for other daemons...
+    Route route;
     Join join; // ...and a join.
 };
 
@@ -80,11 +91,33 @@ wd_status call_yield(Call *call, MethodFunction resume);
 // It takes over the reference.
 wd_status call_enter_later(Call *call, HostedWorld *hosted, MethodFunction resume);
 
-// forward.c, at a replica. Has the writer make the call, or fails if there is none. `then` may be
-// NULL; otherwise it is called with the writer's answer in `out`.
-wd_status call_forward(Call *call, MethodFunction then);
+// Adds to `awaited`, and takes over the reference.
+void call_expect(Call *call, Confirmation *confirmation);
+// True if all of those are settled. Otherwise its waiter is woken later.
+bool call_await(Call *call);
+// As call_wait, for those. It may be resumed before they are.
+wd_status call_wait_for_all(Call *call, MethodFunction resume);
+void call_forget_awaited(Call *call);
+
+// route.c. For a method that needs its world's owner, and has no flag that says which world that
+// is. If this daemon is the one, or there is no such world, it goes on with `here`. Otherwise it is
+// forwarded, and `then`, unless that is NULL, is called with the owner's answer in `out`.
+wd_status call_at_owner(Call *call, const char *world, CopyWish wish, MethodFunction here,
+                        MethodFunction then);
+// From here on the call goes on even if that world leaves this node.
+void call_leave_owner(Call *call);
+// For a join or a login that has succeeded, in its world's turn: see session_offer_ticket.
+void call_note_admitted(Call *call);
+
+// forward.c
+
+// Has that node of the cluster make the call.
+wd_status call_forward_to_node(Call *call, uint64_t node);
+// Has another daemon make a call with this one's rights, and adds its answer to `awaited`. `params`
+// is JSON.
+void call_ask(Call *call, const Destination *to, const char *method, const char *params);
 // For a player's input.send that wants no answer.
-void call_forward_input(Call *call, const Buffer *params);
+void call_forward_input(Call *call, const char *world, const Buffer *params);
 
 // Of its session.
 Waiter *call_waiter(const Call *call);

@@ -7,6 +7,7 @@
 #include "protocol/replication/feed.h"
 #include "protocol/session/internal.h"
 #include "protocol/session/past_call.h"
+#include "protocol/store/deadline.h"
 #include "protocol/world/players.h"
 #include "protocol/world/scratch.h"
 #include "protocol/world/systems.h"
@@ -67,18 +68,15 @@ static void send_result(Session *session) {
 
 // Running a call.
 
-static bool reads_past(const Call *call, const Method *method) {
-    return method->flags & IN_PAST && call_asks_past(call);
-}
-
 static wd_status run_here(Call *call, const Method *method) {
     wd_error trouble;
     if (method->flags & ON_WORLD) TRY(call_check_world(call));
     // Only the first part of a dump looks at a world.
-    if (reads_past(call, method) && !(call->args[PARAM_PART] && json_id(call->args[PARAM_PART])))
+    if (method->flags & IN_PAST && call_asks_past(call) &&
+        !(call->args[PARAM_PART] && json_id(call->args[PARAM_PART])))
         return call_run_in_past(call);
     if (method->flags & WRITES && storage_has_failed(call->services->storage, &trouble) &&
-        !(call->world && call->hosted->setup.in_memory))
+        !(call->world && !call->hosted->observers[OBSERVER_STORE]))
         return fail_with(call->failure, NULL, &trouble);
 
     Savepoint savepoint = method->flags & ATOMIC ? journal_begin(call->world) : (Savepoint){0};
@@ -90,13 +88,9 @@ static wd_status run_here(Call *call, const Method *method) {
     if (status == WD_SCRIPT_FAILED && call->world) systems_recover(call->hosted);
     if (status != WD_OK) return status;
     vector_each (entity, &call->ephemeral)
-        owned_add_ephemeral(call_owned(call), call->hosted, *entity);
+        owned_add_ephemeral(call_owned(call), call->hosted, *entity,
+                            call_is_proxied(call) ? NULL : call_outbox(call));
     return WD_OK;
-}
-
-static bool is_forwarded(const Call *call, const Method *method) {
-    return call->services->forwarder &&
-           (method->flags & (WRITES | AT_WRITER) || reads_past(call, method));
 }
 
 static wd_status fail_ended_token(Call *call) {
@@ -104,30 +98,60 @@ static wd_status fail_ended_token(Call *call) {
                 "this token was revoked or has expired, or its world was dropped");
 }
 
-static wd_status start(Call *call, const Method *method) {
-    if (session_policy(call->session) != call->policy) return fail_ended_token(call);
-    if (is_forwarded(call, method)) return call_forward(call, NULL);
-    const Token *before = call->session->token;
-    wd_status status = run_here(call, method);
+static wd_status run(Call *call) {
+    Session *session = call->session;
+    const Token *before = session->token;
+    if (session_policy(session) != call->policy) return fail_ended_token(call);
+    wd_status status = run_here(call, session->method);
     if (status == WD_OK) return forward_renewal(call, before);
-    // At a replica, a player's token may have been issued a moment ago, and still be on its way.
+    // A player's token may have been issued elsewhere, and not have come here yet.
     const Json *secret = call->args[PARAM_TOKEN];
-    bool is_early = status == WD_UNAUTHORIZED && call->services->forwarder && secret &&
-                    secret_is_players(secret->text);
-    return is_early ? forward_catch_up(call) : status;
+    bool is_early = status == WD_UNAUTHORIZED && call->services->replica_id && secret &&
+                    secret_is_players(secret->text) && !call_is_proxied(call);
+    return is_early ? route_fetch_token(call) : status;
+}
+
+static wd_status start(Call *call) {
+    if (session_policy(call->session) != call->policy) return fail_ended_token(call);
+    return route_start(call, run);
+}
+
+// So that a step of the receiver, after this reply, has them. One that is slow holds up nobody
+// long.
+static void post_messages(Session *session, HostedWorld *hosted, bool is_over) {
+    const Services *services = session->services;
+    Confirmations received = {0};
+    outgoing_settle(hosted, services->cluster && is_over ? &received : NULL);
+    vector_each (each, &received) {
+        Confirmation *timely = confirmation_create();
+        confirmation_follow(timely, *each);
+        deadline_start(services->scheduler, services->platform, timely,
+                       platform_now_ns(services->platform) + SECOND_NS);
+        outbox_hold(session->outbox, timely);
+        confirmation_release(timely);
+        confirmation_release(*each);
+    }
+    vector_free(&received);
+}
+
+static bool awaits_store(const Session *session, const HostedWorld *hosted) {
+    unsigned flags = session->method->flags;
+    return flags & WRITES || (flags & HAS_EFFECT && hosted->term && session->request.id);
 }
 
 static void answer(Session *session, wd_status status) {
     Call *call = &session->call;
     HostedWorld *hosted = call_host(call);
-    if (hosted && status == WD_OK && session->method->flags & WRITES && !call->stored)
+    if (hosted && status == WD_OK && !call->stored && !call->out_is_error &&
+        awaits_store(session, hosted))
         call->stored = world_store_await(hosted);
-    if (call->stored) owned_note_write(&session->owned, call->stored);
+    if (call->stored && !session->pipeline.count) owned_note_write(&session->owned, call->stored);
     if (session->request.id && status == WD_OK) send_result(session);
     if (session->request.id && status != WD_OK)
         send_failure(session, session->request.id, call->failure, session->request.params);
     if (hosted && hosted->world) players_settle(hosted);
-    Confirmation *published = hosted && session->endpoint.is_proxy ? feed_await(hosted) : NULL;
+    const Publisher *publisher = session->endpoint.publisher;
+    Confirmation *published = hosted && publisher ? feed_await(hosted, publisher) : NULL;
     if (published) outbox_hold(session->outbox, published);
     confirmation_release(published);
 }
@@ -160,7 +184,8 @@ static Progress run_call(Session *session) {
     if (hosted) actor_run_urgent(&hosted->actor);
     if (hosted && hosted->world) call_enter(call, hosted, &scratch.arena);
     if (hosted && !resume) call->epoch = hosted->epoch;
-    wd_status status = resume ? resume(call) : start(call, session->method);
+    wd_status status = route_check(call);
+    if (status == WD_OK) status = resume ? resume(call) : start(call);
 
     if (call->world) sight_charge(call->decoder.visibility->sight, &call->decoder.budget);
     if (call->past_sees.sight) sight_release(call->past_sees.sight);
@@ -172,12 +197,12 @@ static Progress run_call(Session *session) {
     session->unpaid_visits += visits + (status ? (int64_t)call->out->size / BYTES_A_VISIT : 0);
     if (call->registered) query_trim(call->registered);
     call->registered = NULL;
+    bool is_over = status != WD_OK || !call->resume;
     if (hosted) {
         creation_settle(hosted);
-        outgoing_settle(hosted);
+        post_messages(session, hosted, is_over);
         hosted_update_status(hosted);
     }
-    bool is_over = status != WD_OK || !call->resume;
     if (is_over) answer(session, status);
     arena_reset(&scratch.arena);
     buffer_reset(&scratch.result, KEEP_RESULT_BYTES);
@@ -201,9 +226,9 @@ static HostedWorld *find_world_of(Session *session, const Method *method) {
         const char *name = call_world_name(call);
         HostedWorld *last = session->last_world;
         if (last && !last->source && strcmp(last->name, name) == 0) return last;
-        // At a replica the feed may bring the world while the call is with the writer.
+        // A feed may bring the world while the call is with the writer.
         bool may_open =
-            (method->flags & OPENS_WORLD || is_forwarded(call, method)) && world_name_valid(name);
+            (method->flags & OPENS_WORLD || call->services->replica_id) && world_name_valid(name);
         hosted = (may_open ? worlds_reserve : worlds_find)(call->services->worlds, name);
     }
     if (!hosted) return NULL;
@@ -222,6 +247,10 @@ static wd_status bind_request(Session *session, const Request *request, const Me
                                   platform_now_ns(call->services->platform), call->failure));
     wd_status status = method_find(call, request->method, method);
     if (status == WD_UNAUTHORIZED && session->token) return fail_ended_token(call);
+    if (status == WD_UNAUTHORIZED && session->has_unchecked_token) {
+        return fail(call->failure, NULL, WD_UNAVAILABLE,
+                    "the daemon that knows this connection's token could not be asked; try again");
+    }
     TRY(status);
     const Json *repeat =
         session->document.has_repeats && request->params ? json_find_repeat(request->params) : NULL;
@@ -340,7 +369,7 @@ static Progress take_message(Session *session) {
     session->chunk_offset += sizeof head + head.size + 1;
     // A login that came just before it may have lowered the limit.
     if (head.is_oversized ||
-        (!session->endpoint.is_proxy && head.size > session_message_limit(session))) {
+        (!session->endpoint.publisher && head.size > session_message_limit(session))) {
         refuse_oversized(session);
         session->is_over_limit = !head.is_oversized; // Otherwise the transport closes it.
     } else {

@@ -1,6 +1,10 @@
-// A call at a replica that the writer must make.
-#include "protocol/replication/replica.h"
+// A call that another daemon must make: a replica's writer, or the node that owns its world.
+//
+// A session does not wait for an ordinary write. Its reply keeps its place in the outbox, and the
+// next such call follows it to the same writer. Any other call waits until those are answered.
 #include "protocol/session/internal.h"
+
+enum { MAX_PIPELINED = 1024, MAX_PLAYERS_PIPELINED = 32, MAX_PIPELINED_BYTES = 1 << 20 };
 
 // The writer has none of the session's registered queries, so their sources go instead.
 
@@ -80,89 +84,109 @@ static wd_status write_params(Buffer *out, Call *call, const Json *params, bool 
     return WD_OK;
 }
 
-static wd_status send_request(Call *call, const char *method, const Json *params,
-                              MethodFunction resume) {
-    Buffer *request = call->out;
-    bool has_ephemeral = false;
-    buffer_format(request, FORWARDED_START ",\"method\":\"%s\",\"params\":", method);
-    TRY(write_params(request, call, params, &has_ephemeral));
-    buffer_char(request, '}');
-    wd_error error;
-    if (forwarder_send(call->services->forwarder, session_caller(call->session), call->policy,
-                       request, has_ephemeral, &error))
-        return call_wait(call, resume);
-    return fail_with(call->failure, NULL, &error);
+// Takes `to` only in a cluster.
+static Confirmation *send_request(Call *call, const Destination *to, const Buffer *text,
+                                  bool has_ephemeral) {
+    const Services *services = call->services;
+    ForwardedRequest request = {session_caller(call->session), call->policy, text, has_ephemeral,
+                                call->hosted};
+    return services->cluster ? cluster_forward(services->cluster, to, request)
+                             : forwarder_send(services->forwarder, &request);
 }
 
-// Takes the result or the error out of the writer's line. False if it has neither.
-static bool relay(Call *call, Buffer *line) {
-    static const char result[] = FORWARDED_START ",\"result\":",
-                      error[] = FORWARDED_START ",\"error\":", end[] = "}\n";
-    const char *text = buffer_string(line);
-    call->out_is_error = strncmp(text, error, strlen(error)) == 0;
-    const char *start = call->out_is_error ? error : result;
-    if (line->size <= strlen(start) + strlen(end) || strncmp(text, start, strlen(start)) != 0)
+void call_ask(Call *call, const Destination *to, const char *method, const char *params) {
+    Buffer text = {0};
+    buffer_format(&text, FORWARDED_START ",\"method\":\"%s\",\"params\":%s}", method, params);
+    call_expect(call, send_request(call, to, &text, false));
+    buffer_free(&text);
+}
+
+// The reply comes after the session's frames for what the call did.
+static wd_status answer(Call *call) {
+    if (!call_await(call)) return call_wait(call, answer);
+    const wd_error *error = confirmation_error(vector_last(&call->awaited));
+    if (error) return fail_with(call->failure, NULL, error);
+    if (!outbox_await(call_outbox(call), OUTBOX_FRAMES_SENT, call_waiter(call)))
+        return call_wait(call, answer);
+    const RelayedReply *reply = confirmation_reply(vector_last(&call->awaited));
+    buffer_append(call->out, reply->body.bytes, reply->body.size);
+    call->out_is_error = reply->is_error;
+    call_forget_awaited(call);
+    return call->route.then ? call->route.then(call) : WD_OK;
+}
+
+bool forward_is_pipelined(const Call *call) {
+    const Session *session = call->session;
+    // A lossless stream could hold back the update that the reply waits for, and wait for that.
+    return session->method->flags & (IN_APPLY | ATOMIC) && !call->args[PARAM_PART] &&
+           !call->args[PARAM_AT] && !session->owned.has_had_lossless;
+}
+
+bool forward_await_earlier(Session *session) {
+    if (session->pipeline.count &&
+        !outbox_await(session->outbox, OUTBOX_HOLDS_NOTHING, &session->waiter))
         return false;
-    buffer_append(call->out, text + strlen(start), line->size - strlen(start) - strlen(end));
+    session->pipeline = (Pipeline){0};
     return true;
 }
 
-// The reply comes once the world shows what the call did, and after the session's frames for it.
-static wd_status answer(Call *call) {
-    if (call->hosted && replica_is_behind(call->hosted, call->forwarded.number)) {
-        hosted_add_waiter(call->hosted, call_waiter(call));
-        return call_wait(call, answer);
+static bool may_follow(const Call *call, const Destination *to) {
+    const Pipeline *pipeline = &call->session->pipeline;
+    return pipeline->writer == to->node && pipeline->bytes < MAX_PIPELINED_BYTES &&
+           pipeline->count < (call->quota.is_trusted ? MAX_PIPELINED : MAX_PLAYERS_PIPELINED);
+}
+
+bool forward_await_room(Call *call, const Destination *to) {
+    return may_follow(call, to) || forward_await_earlier(call->session);
+}
+
+wd_status forward_call(Call *call, const Destination *to, MethodFunction then) {
+    Session *session = call->session;
+    Buffer *text = call->out;
+    bool has_ephemeral = false;
+    atomic_compare_exchange_strong(&session->cut_delay, &(CutDelay){CUT_AT_ONCE}, FORWARDING);
+    buffer_format(text, FORWARDED_START ",\"method\":\"%s\",\"params\":", session->method->name);
+    TRY(write_params(text, call, call->params, &has_ephemeral));
+    buffer_char(text, '}');
+    Confirmation *answered = send_request(call, to, text, has_ephemeral);
+    size_t size = text->size;
+    text->size = 0;
+    if (!forward_is_pipelined(call)) {
+        call->route.then = then;
+        call_expect(call, answered);
+        return answer(call);
     }
-    if (!outbox_await(call_outbox(call), OUTBOX_FRAMES_SENT, call_waiter(call)))
-        return call_wait(call, answer);
-    if (relay(call, &call->forwarded.reply))
-        return call->after_forwarding ? call->after_forwarding(call) : WD_OK;
-    return fail(call->failure, NULL, WD_UNAVAILABLE, "the writer's answer is damaged");
+    Pipeline *pipeline = &session->pipeline;
+    *pipeline = (Pipeline){to->node, pipeline->count + 1, pipeline->bytes + size};
+    call->stored = answered;
+    // These two have no reply among those that the outbox holds.
+    if (session->in_batch || call_is_notification(call)) outbox_hold(session->outbox, answered);
+    return WD_OK;
 }
 
-static bool is_settled(Call *call) {
-    return forwarder_take_outcome(call->services->forwarder, call->session->id, &call->forwarded);
+wd_status call_forward_to_node(Call *call, uint64_t node) {
+    return forward_call(call, &(Destination){node}, NULL);
 }
 
-static wd_status await_outcome(Call *call) {
-    if (!is_settled(call)) return call_wait(call, await_outcome);
-    if (call->forwarded.has_failed)
-        return fail(call->failure, NULL, WD_UNAVAILABLE, "%s",
-                    buffer_string(&call->forwarded.reply));
-    return call_yield(call, answer); // Which puts it behind the update in the world's queue.
+void call_forward_input(Call *call, const char *world, const Buffer *params) {
+    const Services *services = call->services;
+    Caller caller = session_caller(call->session);
+    services->cluster ? cluster_forward_input(services->cluster, world, caller, params)
+                      : forwarder_send_input(services->forwarder, caller, params);
 }
 
-wd_status call_forward(Call *call, MethodFunction then) {
-    call->after_forwarding = then;
-    atomic_compare_exchange_strong(&call->session->cut_delay, &(CutDelay){CUT_AT_ONCE}, FORWARDING);
-    return send_request(call, call->session->method->name, call->params, await_outcome);
-}
-
-void call_forward_input(Call *call, const Buffer *params) {
-    forwarder_send_input(call->services->forwarder, session_caller(call->session), params);
-}
-
-static wd_status await_tokens(Call *call) {
-    if (!is_settled(call)) return call_wait(call, await_tokens);
-    const Token *before = call->session->token;
-    wd_status status = call->session->method->run(call);
-    if (status == WD_OK) return forward_renewal(call, before);
-    if (status != WD_UNAUTHORIZED || !call->forwarded.has_failed) return status;
-    // Clients give up on a token that is refused, and this one may be good.
-    return fail(call->failure, NULL, WD_UNAVAILABLE,
-                "this replica does not have the token, and could not ask the writer; try again");
-}
-
-wd_status forward_catch_up(Call *call) {
-    return send_request(call, "server.ping", &(Json){"{}", 0, 1, JSON_OBJECT}, await_tokens);
+// Whether the writer could be told or not.
+static wd_status finish_renewal(Call *call) {
+    return call_await(call) ? call->session->method->run(call) : call_wait(call, finish_renewal);
 }
 
 wd_status forward_renewal(Call *call, const Token *before) {
-    if (!before || before == call->session->token || !call->services->forwarder) return WD_OK;
+    const Token *token = call->session->token;
+    if (!before || before == token || !token->is_copy) return WD_OK;
+    Cluster *cluster = call->services->cluster;
+    Destination to = {cluster ? cluster_find(cluster, token_world(token)).node : 0};
     call->policy = session_policy(call->session);
-    buffer_free(&call->forwarded.reply);
     call->out->size = 0;
-    if (forward_catch_up(call) == WD_OK) return WD_OK;
-    call->out->size = 0;
-    return call->session->method->run(call);
+    call_ask(call, &to, "server.ping", "{}");
+    return finish_renewal(call);
 }

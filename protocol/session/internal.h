@@ -26,6 +26,12 @@ typedef enum Progress {
 // the player's earlier tokens, but needs no cut once it has a new one.
 typedef enum CutDelay { CUT_AT_ONCE, FORWARDING, JOINING, OWES_DROPPED, OWES_REVOKED } CutDelay;
 
+// The forwarded calls that a session has gone on from. Their replies are held in its outbox.
+typedef struct Pipeline {
+    uint64_t writer; // In a cluster, the node that has them.
+    size_t count, bytes;
+} Pipeline;
+
 // The *runner* is whichever thread runs the session's task. There is at most one at a time.
 struct Session {
     // Constant.
@@ -46,6 +52,7 @@ struct Session {
     _Atomic CutDelay cut_delay;
 
     Endpoint endpoint; // It changes only in session_act_for.
+    uint64_t ticket;   // See session_offer_ticket.
 
     // Guarded by the mutex of `sessions`. None of these pointers is a reference.
     char key[KEY_LENGTH + 1]; // Empty until it is asked for, and constant then.
@@ -89,6 +96,8 @@ struct Session {
     Request request;   // Being served.
     const Method *method; // NULL between calls.
     Call call;
+    Pipeline pipeline;
+    bool has_unchecked_token;     // Its last login found no daemon to ask.
     int64_t unpaid_visits;        // Work that its account has yet to be charged.
     HostedWorld *last_world;      // Saves looking up the same one again.
     WorldList worlds_with_frames; // For their streams, once this message is answered.
@@ -131,10 +140,27 @@ Progress dispatch_step(Session *session);
 // Drops the call that is under way, if there is one.
 void dispatch_end_call(Session *session);
 
-// forward.c, on a replica. Each leaves the call waiting, or fails if there is no writer.
+// route.c
 
-// Waits for the tokens that the writer has issued so far, and then runs the method again.
-wd_status forward_catch_up(Call *call);
+// The first step of a call: runs it with `here`, or has it run by the daemon that must.
+wd_status route_start(Call *call, MethodFunction here);
+// Before a later step, in a world's turn. Fails if the call counts on a world that has left.
+wd_status route_check(Call *call);
+// For a login that was refused. Waits for the tokens that the writer has issued so far, and then
+// runs the method again.
+wd_status route_fetch_token(Call *call);
+
+// forward.c
+
+// Whether a call of this method may be forwarded behind others, and need not be waited for.
+bool forward_is_pipelined(const Call *call);
+// True if every forwarded call has its answer. Otherwise the session is woken when that is so.
+bool forward_await_earlier(Session *session);
+// The same, unless this call can follow them to that destination.
+bool forward_await_room(Call *call, const Destination *to);
+// Sends the call to the writer, or in a cluster to that destination, and goes on as call_at_owner
+// says.
+wd_status forward_call(Call *call, const Destination *to, MethodFunction then);
 // After a call that has succeeded. If it renewed the token `before` at a replica, its answer waits
 // until the writer knows, or revoking the old token there would look like a lost connection.
 wd_status forward_renewal(Call *call, const Token *before);

@@ -7,7 +7,7 @@
 const Policy *session_policy(const Session *session) {
     const Token *token = session->token;
     if (token) return token->revoked ? &STRANGER_POLICY : &token->policy;
-    return tokens_is_open(session->services->tokens) && !session->endpoint.is_proxy
+    return tokens_is_open(session->services->tokens) && !session->endpoint.publisher
                ? &FULL_POLICY
                : &STRANGER_POLICY;
 }
@@ -20,12 +20,8 @@ uint64_t session_expires_ns(const Session *session) {
 Caller session_caller(Session *session) {
     const Token *token = session->token;
     uint64_t key = token ? token_key(token) : 0;
-    return (Caller){session->id,
-                    token && token->policy.entity ? key : 0,
-                    session->endpoint.lasting,
-                    session->outbox,
-                    &session->waiter,
-                    key};
+    return (Caller){session->id, token && token->policy.entity ? key : 0, session->endpoint.lasting,
+                    session->outbox, key};
 }
 
 static void note_arrival(HostedWorld *hosted, const void *player) {
@@ -93,14 +89,14 @@ void session_on_login_change(Login *login, const Token *token, LoginChange chang
     Session *session = CONTAINER_OF(login, Session, login);
     const Services *services = session->services;
     // A replica's roster tells the writer instead.
-    if (session->endpoint.lasting && !services->forwarder && change != LOGIN_WORLD_DROPPED) {
+    if (session->endpoint.lasting && !token->is_copy && change != LOGIN_WORLD_DROPPED) {
         worlds_post(services->worlds, token_world(token),
                     change == LOGGED_IN ? note_arrival : note_departure, &token->policy.entity,
                     sizeof token->policy.entity);
     }
     // A replica hears of it from the feed, and its next roster ends the proxy.
-    if (change <= LOGGED_OUT || session->endpoint.is_proxy) return;
-    if (change != LOGIN_WORLD_DROPPED || !services->forwarder || !cut_after_world(session, token))
+    if (change <= LOGGED_OUT || session->endpoint.publisher) return;
+    if (change != LOGIN_WORLD_DROPPED || !token->is_copy || !cut_after_world(session, token))
         cut(session, change);
 }
 
@@ -197,10 +193,19 @@ static const char *change_token(Session *session, Token *token) {
     return NULL;
 }
 
-static void tell_writer(Session *session) {
-    Forwarder *forwarder = session->services->forwarder;
+// `is_new` if its token has just changed.
+static void tell_writer(Session *session, bool is_new) {
+    const Services *services = session->services;
+    const Token *token = session->token;
     Caller caller = session_caller(session);
-    if (forwarder && caller.player_key && caller.lasting) forwarder_enlist(forwarder, caller);
+    if (!caller.player_key || !caller.lasting || session->endpoint.publisher) return;
+    if (services->forwarder) forwarder_enlist(services->forwarder, caller, false);
+    if (services->cluster && (is_new || (token->is_copy && !token->revoked)))
+        cluster_enlist(services->cluster, token_world(token), caller, is_new);
+}
+
+void sessions_tell_owners(Sessions *sessions) {
+    map_each (entry, &sessions->by_id) tell_writer(entry->pointer, false);
 }
 
 void session_begin_joining(Session *session) {
@@ -222,7 +227,7 @@ bool session_join(Session *session, Token *token) {
     if (old) post_renewal(session, NULL, old, true);
     owned_remove_queries(&session->owned);
     session_apply_quota(session);
-    tell_writer(session);
+    tell_writer(session, true);
     return true;
 }
 
@@ -243,8 +248,24 @@ const char *session_login(Session *session, const char *secret) {
         token_release(token);
         return refusal;
     }
-    tell_writer(session);
+    tell_writer(session, true);
     return NULL;
+}
+
+bool session_login_later(Session *session, const char *secret) {
+    if (!session->services->replica_id || !secret_is_players(secret)) return false;
+    Buffer message = {0};
+    buffer_text(&message, "{\"jsonrpc\":\"2.0\",\"method\":\"auth.login\",\"params\":{");
+    write_string_member(&message, "token", secret);
+    buffer_text(&message, "}}");
+    bool fits = message.size <= session_message_limit(session);
+    if (fits) session_receive(session, message.bytes, message.size);
+    buffer_free(&message);
+    return fits;
+}
+
+void session_offer_ticket(Session *session, uint64_t ticket) {
+    session->ticket = ticket;
 }
 
 void session_log_out(Session *session) {

@@ -19,6 +19,9 @@ enum {
     AT_WRITER = 1 << 9, // A replica forwards it, as it does those that write.
     ON_LOOP = 1 << 10,  // Runs on the loop, so it may call the host.
     IN_PAST = 1 << 11,  // With `at`, it runs on the world of that tick, and at the writer.
+    // It may store nothing. But in a cluster its reply waits as a write's does, which proves that
+    // this node still owned the world.
+    HAS_EFFECT = 1 << 12,
 };
 
 enum { MAX_PARAMS = 20 };

@@ -66,14 +66,14 @@ static Entities *ephemeral_in(Owned *owned, HostedWorld *hosted) {
     return &vector_last(&owned->ephemeral).entities;
 }
 
-void owned_add_ephemeral(Owned *owned, HostedWorld *hosted, wd_entity entity) {
+void owned_add_ephemeral(Owned *owned, HostedWorld *hosted, wd_entity entity, Outbox *outbox) {
     Entities *entities = ephemeral_in(owned, hosted);
     if (entities->count == entities->capacity) {
         sweep(hosted, entities, false);
         vector_reserve(entities, 2 * entities->count);
     }
     vector_push(entities, entity);
-    map_add(&hosted->ephemeral, entity, 0);
+    map_add(&hosted->ephemeral, entity, 0)->pointer = outbox;
 }
 
 // Takes a session out of one world. It keeps the session alive, which its streams point into.
@@ -88,7 +88,7 @@ static void depart(Task *task) {
     Departure *departure = CONTAINER_OF(task, Departure, task);
     HostedWorld *hosted = departure->ephemeral.hosted;
     if (hosted->world) streams_disconnect(streams_of(hosted), departure->outbox);
-    if (hosted->world && hosted->epoch == departure->ephemeral.epoch)
+    if (hosted->world && hosted->kind == WORLD_OWN && hosted->epoch == departure->ephemeral.epoch)
         sweep(hosted, &departure->ephemeral.entities, true);
     vector_free(&departure->ephemeral.entities);
     session_release(departure->session);

@@ -27,13 +27,14 @@ typedef struct Owned {
     uint64_t last_query_id;
     uint64_t rights_version; // Moves when a renewed token has other rights.
     VECTOR(EphemeralEntities) ephemeral;
+    bool has_had_lossless; // A stream.
     Transfer download, upload;
     VECTOR(Confirmation *) writes; // Those of its writes that may not be on disk yet.
 } Owned;
 
 // These two in that world's turn. The first takes over the query, and returns its id.
 uint64_t owned_add_query(Owned *owned, RegisteredQuery query);
-void owned_add_ephemeral(Owned *owned, HostedWorld *hosted, wd_entity entity);
+void owned_add_ephemeral(Owned *owned, HostedWorld *hosted, wd_entity entity, Outbox *outbox);
 
 void owned_note_write(Owned *owned, Confirmation *stored);
 

@@ -42,6 +42,7 @@ const char *const PARAM_NAMES[PARAM_ID_COUNT] = {
     [PARAM_LOSSLESS] = "lossless",
     [PARAM_MORE] = "more",
     [PARAM_NAME] = "name",
+    [PARAM_NODE] = "node",
     [PARAM_OFFSET] = "offset",
     [PARAM_ONCE] = "once",
     [PARAM_OPS] = "ops",

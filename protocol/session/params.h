@@ -43,6 +43,7 @@ typedef enum ParamId {
     PARAM_LOSSLESS,
     PARAM_MORE,
     PARAM_NAME,
+    PARAM_NODE,
     PARAM_OFFSET,
     PARAM_ONCE,
     PARAM_OPS,

@@ -11,5 +11,6 @@ typedef struct Proxies Proxies;
 Proxies *proxies_create(Sessions *sessions, ReplicationTransport transport, uint64_t id);
 void proxies_destroy(Proxies *proxies);
 void proxies_receive(Proxies *proxies, PeerMessage *message);
-// Sends the replies that are ready, and lets go of replicas that have fallen silent.
+// Starts the calls that have come, sends the replies that are ready, and lets go of replicas that
+// have fallen silent.
 void proxies_work(Proxies *proxies);

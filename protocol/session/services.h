@@ -3,6 +3,7 @@
 #pragma once
 
 #include "protocol/access/join_limit.h"
+#include "protocol/cluster/cluster.h"
 #include "protocol/past/archive.h"
 #include "protocol/replication/forwarder.h"
 #include "protocol/replication/publisher.h"
@@ -35,14 +36,16 @@ typedef struct Services {
     JoinLimit *joins;
     Transfers *transfers;
     Archive *archive;
-    Storage *storage;     // With --data.
+    Storage *storage;     // With --data, or in a cluster.
     Publisher *publisher; // On a writer with replicas.
-    Follower *follower;   // These three on a replica.
+    Follower *follower;   // These two on a replica.
     Forwarder *forwarder;
-    uint64_t replica_id;
+    Cluster *cluster;
+    uint64_t replica_id; // Its address, on a replica or a node.
 } Services;
 
 static inline ReplicationStatus replication_status(const Services *services) {
+    if (services->cluster) return cluster_status(services->cluster);
     if (services->publisher) return publisher_status(services->publisher);
     return services->forwarder ? forwarder_status(services->forwarder)
                                : (ReplicationStatus){.ready = true};

@@ -17,6 +17,7 @@ void session_release(Session *session) {
     token_release(session->token);
     token_release(session->paying_token);
     session_finish_joining(session);
+    publisher_release(session->endpoint.publisher);
     actor_release(outbox_actor(session->outbox));
     free(session);
 }
@@ -101,6 +102,7 @@ bool session_take_chunk(Session *session) {
 static void end(Session *session) {
     dispatch_end_call(session);
     if (session->services->forwarder) forwarder_forget(session->services->forwarder, session->id);
+    if (session->services->cluster) cluster_forget(session->services->cluster, session->id);
     session_log_out(session);
     owned_leave_worlds(&session->owned, session, session->outbox);
     while (session_take_chunk(session)) {
@@ -204,7 +206,7 @@ Session *session_create(Sessions *sessions, Endpoint endpoint) {
                   .id = ++sessions->last_id,
                   .outbox = outbox_create(services->scheduler, services->settings,
                                           (OutboxHost){session, send_lines, note_cut,
-                                                       endpoint.lasting && !endpoint.is_proxy}),
+                                                       endpoint.lasting && !endpoint.publisher}),
                   .waiter = {wake},
                   .login = {session_on_login_change},
                   .references = 1,
@@ -213,6 +215,7 @@ Session *session_create(Sessions *sessions, Endpoint endpoint) {
                   .report = {report},
                   .task = {run}};
     map_add(&sessions->by_id, session->id, 0)->pointer = session;
+    if (endpoint.publisher) publisher_retain(endpoint.publisher);
     services->usage->connections++;
     session_apply_quota(session);
     return session;

@@ -32,9 +32,10 @@ typedef struct Endpoint {
     bool lasting;                                // False for a single HTTP request.
     // On the loop, and may be NULL. The host is to keep the time, and call session_send_heartbeat.
     void (*keep_alive)(void *self, Keepalive asked);
-    char peer[PEER_SIZE];    // The client's address, such as "127.0.0.1:50312" or "unix"; or empty.
-    bool is_proxy;           // See proxy.h.
-    uint64_t connection_key; // A proxy's: what the session that it stands for goes by.
+    char peer[PEER_SIZE]; // The client's address, such as "127.0.0.1:50312" or "unix"; or empty.
+    // These two are zero unless it is a proxy (proxy.h).
+    Publisher *publisher;    // Of its replica's feed.
+    uint64_t connection_key; // What the session that it stands for goes by.
 } Endpoint;
 
 // The open sessions. Start with only `services` set.
@@ -56,8 +57,14 @@ void sessions_cut_stalled(Sessions *sessions, uint64_t since_ns);
 // Cuts off those whose tokens are revoked. A player's does that by itself.
 void sessions_cut_revoked(Sessions *sessions);
 
+// In a cluster: tells the node that owns each player's world of its connection.
+void sessions_tell_owners(Sessions *sessions);
+
 // NULL, or why the token is refused. For a session with no message under way, or from its call.
 const char *session_login(Session *session, const char *secret);
+// For a token that was refused. If another daemon may know it, this logs in before the next message
+// is served, and is true.
+bool session_login_later(Session *session, const char *secret);
 // Until the call ends, the end of its old token does not cut it.
 void session_begin_joining(Session *session);
 // From its call: gives it the rights of a joined token, whatever it had before, and forgets its
@@ -69,6 +76,8 @@ void session_finish_joining(Session *session);
 // proxy, whose replies also wait until the publisher has what they did. It takes over the
 // reference, which may be NULL.
 void session_act_for(Session *session, Token *token, bool lasting);
+// Likewise: if its next call admits a player, its node gets a copy of that world. See WorldAddress.
+void session_offer_ticket(Session *session, uint64_t ticket);
 // On the loop, or from its call. A stranger's, once its token is revoked.
 const Policy *session_policy(const Session *session);
 size_t session_message_limit(const Session *session);

@@ -42,12 +42,16 @@ static bool setup_differs(const Recorder *recorder) {
     return setup->idle != recorder->idle || setup->sleeps != recorder->sleeps;
 }
 
-bool recorder_is_behind(const Recorder *recorder) {
+bool recorder_lacks_changes(const Recorder *recorder) {
     const HostedWorld *hosted = recorder->hosted;
-    return changeset_writer_is_behind(&recorder->writer) || hosted->rate != recorder->rate ||
+    return changeset_writer_lacks_writes(&recorder->writer) || hosted->rate != recorder->rate ||
            hosted->dt != recorder->dt || hosted->retain != recorder->retain ||
            setup_differs(recorder) || systems_version(hosted) != recorder->systems_version ||
            ledgers_differ(recorder);
+}
+
+bool recorder_is_behind(const Recorder *recorder) {
+    return changeset_writer_is_behind(&recorder->writer) || recorder_lacks_changes(recorder);
 }
 
 static void note_settings(Recorder *recorder) {

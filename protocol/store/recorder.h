@@ -41,6 +41,8 @@ typedef struct Recorder {
 void recorder_init(Recorder *recorder, const HostedWorld *hosted, RecorderUse use);
 void recorder_free(Recorder *recorder);
 bool recorder_is_behind(const Recorder *recorder);
+// The same, but ticks alone do not count.
+bool recorder_lacks_changes(const Recorder *recorder);
 // Marks everything up to now as written.
 void recorder_skip(Recorder *recorder);
 // As changeset_write. It fills in the options that come from the world.

@@ -22,20 +22,33 @@ Storage *storage_create(const Platform *platform, Worlds *worlds, void (*on_comm
 }
 
 const wd_error NEVER_STORED = {WD_STORAGE_FAILED, "the daemon stopped before this was stored"};
+const wd_error MOVED_UNSTORED = {
+    WD_UNAVAILABLE, "the world has left this node, so this may or may not have happened"};
 
 void storage_forget_host(Storage *storage) {
     storage->on_commit = NULL;
 }
 
-void commit_destroy(Commit *commit) {
-    vector_each (companion, &commit->companions) commit_destroy(*companion);
+Commit *commit_create(CommitKind kind, const char *world) {
+    Commit *commit = memory_allocate(sizeof *commit);
+    *commit = (Commit){kind, .reply = confirmation_create(), .stored = confirmation_create()};
+    snprintf(commit->world, sizeof commit->world, "%s", world);
+    return commit;
+}
+
+void commit_abandon(Commit *commit, const wd_error *error) {
+    vector_each (companion, &commit->companions) commit_abandon(*companion, error);
     vector_free(&commit->companions);
-    confirmation_settle(commit->stored, &NEVER_STORED);
-    confirmation_settle(commit->reply, &NEVER_STORED);
+    confirmation_settle(commit->stored, error);
+    confirmation_settle(commit->reply, error);
     confirmation_release(commit->stored);
     confirmation_release(commit->reply);
     buffer_free(&commit->changeset);
     free(commit);
+}
+
+void commit_destroy(Commit *commit) {
+    commit_abandon(commit, commit->term ? &MOVED_UNSTORED : &NEVER_STORED);
 }
 
 void storage_destroy(Storage *storage) {
@@ -82,10 +95,15 @@ void storage_confirm(Storage *storage, Commit *commit) {
 }
 
 void storage_fail(Storage *storage, const Commits *commits, const char *problem) {
-    mutex_lock(&storage->mutex);
-    storage->error.status = WD_STORAGE_FAILED;
-    snprintf(storage->error.message, sizeof storage->error.message,
+    wd_error error = {WD_STORAGE_FAILED};
+    snprintf(error.message, sizeof error.message,
              "the disk is not taking writes (%s), so this one may not survive a restart", problem);
+    storage_fail_with(storage, commits, &error);
+}
+
+void storage_fail_with(Storage *storage, const Commits *commits, const wd_error *error) {
+    mutex_lock(&storage->mutex);
+    storage->error = *error;
     bool had_failed = atomic_exchange(&storage->has_failed, true);
     vector_each (commit, commits) confirmation_settle((*commit)->reply, &storage->error);
     vector_each (commit, &storage->queue) confirmation_settle((*commit)->reply, &storage->error);

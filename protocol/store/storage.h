@@ -6,6 +6,9 @@
 // outweigh the snapshot, the next commit is a new snapshot that replaces them. So the cost follows
 // what changed, and opening reads at most about twice the world. A world that has shrunk to half of
 // what is stored gets a snapshot too, and one that only ticks keeps replacing its last changeset.
+//
+// In a cluster the host is protocol/cluster. A commit there also proves that this node still owns
+// the world, so every reply that waits gets one, and a world in memory cuts empty ones for that.
 #pragma once
 
 #include "protocol/world/confirmation.h"
@@ -18,12 +21,14 @@ typedef enum CommitKind {
     COMMIT_AMEND,   // First deletes the world's last changeset, which is an empty one.
     COMMIT_REPLACE, // These two first delete what is stored of the world.
     COMMIT_DROP,
+    COMMIT_CREATE, // In a cluster: the snapshot of a new world, which no node runs yet.
 } CommitKind;
 
 // Constant once it is in the queue.
 typedef struct Commit {
     CommitKind kind;
     char world[WORLD_NAME_SIZE];
+    uint64_t term; // See HostedWorld.
     Buffer changeset;
     uint64_t cut_ns;
     Confirmation *reply;  // Settled by the first attempt to write it.
@@ -52,10 +57,15 @@ void storage_take(Storage *storage, Commits *commits);
 void storage_confirm(Storage *storage, Commit *commit);
 // The disk has failed, and these are all that the host has taken. It should try them again.
 void storage_fail(Storage *storage, const Commits *commits, const char *problem);
+// The same with an error of the host's own.
+void storage_fail_with(Storage *storage, const Commits *commits, const wd_error *error);
 // The disk has taken all that had failed. Call it before confirming the last of that.
 void storage_recover(Storage *storage);
+Commit *commit_create(CommitKind kind, const char *world);
 // For one that the host gives up on. Whoever waits for it gets this error.
-extern const wd_error NEVER_STORED;
+void commit_abandon(Commit *commit, const wd_error *error);
+extern const wd_error NEVER_STORED, MOVED_UNSTORED;
+// The same with the first of those; or in a cluster, with the second.
 void commit_destroy(Commit *commit);
 
 // From any thread. `storage` may be NULL.
@@ -81,10 +91,17 @@ Confirmation *world_store_await(HostedWorld *hosted);
 Confirmation *world_store_await_disk(HostedWorld *hosted);
 // Cuts a commit now, unless nothing has changed or one is on its way.
 void world_store_flush(HostedWorld *hosted);
-bool world_store_has_failed(const HostedWorld *hosted);
+// As storage_has_failed, for a world that has a store.
+bool world_store_has_failed(const HostedWorld *hosted, wd_error *error);
+// For one that was read back: whether the store has yet to confirm that it was opened.
+bool world_store_is_opening(HostedWorld *hosted);
+// Before it goes to another node: cuts a last commit, even if one is on its way.
+void world_store_leave(HostedWorld *hosted);
 
 // For a new world, in its maker's turn: cuts its first commit, to be stored with the maker's next.
 void world_store_commit_with(HostedWorld *hosted, HostedWorld *maker);
+// Has another world's commit stored with this one's next.
+void world_store_add_companion(HostedWorld *maker, Commit *commit);
 // Whether that commit is still on its way.
 bool world_store_is_new(const HostedWorld *hosted);
 
@@ -102,7 +119,13 @@ bool last_commits_store(LastCommits *commits, Actor *actor);
 void last_commits_drop(LastCommits *commits);
 void last_commits_free(LastCommits *commits);
 
-// Before any worker runs. On failure, both append the reason to `problem`.
+// For a world that was opened with the identity of the first: each of its changesets, in order, and
+// then the second. Both give NULL, or what is wrong.
+const char *world_store_read(HostedWorld *hosted, const void *bytes, size_t size);
+const char *world_store_finish_reading(HostedWorld *hosted);
+
+// The same for every world, before any worker runs. On failure, both append the reason to
+// `problem`.
 
 // Each stored changeset, a world's in their order.
 bool world_store_restore(Worlds *worlds, const char *name, const void *bytes, size_t size,

@@ -8,6 +8,9 @@
 // What no reply waits for is cut at the next multiple of this, so all worlds share a transaction.
 #define GATHER_NS (SECOND_NS / 4)
 #define QUIET_GATHER_NS (3 * GATHER_NS) // For a world that only ticks, and keeps no past.
+// In a cluster each commit is a write of its own, so they are fewer, and spread out.
+#define CLUSTER_GATHER_NS (3 * GATHER_NS)
+#define CLUSTER_QUIET_GATHER_NS (5 * SECOND_NS)
 #define COMPACTION_PATIENCE_NS (3 * SECOND_NS)
 
 enum {
@@ -52,8 +55,11 @@ static bool is_mostly_stale(const WorldStore *store) {
 }
 
 static bool is_behind(const WorldStore *store) {
-    return store->reopened || store->must_snapshot || store->companions.count ||
-           recorder_is_behind(&store->recorder) || is_mostly_stale(store);
+    bool needs_proof = store->hosted->term && (store->next_reply || store->next_stored);
+    if (store->reopened || store->must_snapshot || store->companions.count || needs_proof)
+        return true;
+    return !store->hosted->setup.in_memory &&
+           (recorder_is_behind(&store->recorder) || is_mostly_stale(store));
 }
 
 static bool wants_snapshot(const WorldStore *store) {
@@ -70,7 +76,8 @@ static size_t weight(const WorldStore *store, size_t size, bool reopened) {
 
 static Commit *new_commit(WorldStore *store, CommitKind kind) {
     Commit *commit = memory_allocate(sizeof *commit);
-    *commit = (Commit){kind, .reply = store->next_reply ? store->next_reply : confirmation_create(),
+    *commit = (Commit){kind, .term = store->hosted->term,
+                       .reply = store->next_reply ? store->next_reply : confirmation_create(),
                        .stored = store->next_stored ? store->next_stored : confirmation_create()};
     memcpy(commit->world, store->hosted->name, sizeof commit->world);
     store->next_reply = store->next_stored = NULL;
@@ -79,14 +86,14 @@ static Commit *new_commit(WorldStore *store, CommitKind kind) {
     return commit;
 }
 
-static Commit *cut_commit(WorldStore *store) {
-    Commit *commit = new_commit(store, store->last_was_empty ? COMMIT_AMEND : COMMIT_APPEND);
+static void write_changeset(WorldStore *store, Commit *commit) {
     bool is_snapshot = recorder_write(&store->recorder, &commit->changeset,
                                       (ChangesetOptions){.snapshot = wants_snapshot(store),
                                                          .reopened = store->reopened,
                                                          .replaces_last = store->last_was_empty});
     size_t size = commit->changeset.size;
-    store->last_was_empty = !is_snapshot && !store->reopened && size == EMPTY_RECORDING_BYTES;
+    store->last_was_empty =
+        !is_snapshot && !store->reopened && size == EMPTY_RECORDING_BYTES && !commit->term;
     if (is_snapshot) {
         commit->kind = COMMIT_REPLACE;
         store->snapshot_bytes = size;
@@ -95,6 +102,19 @@ static Commit *cut_commit(WorldStore *store) {
     } else if (!store->last_was_empty) {
         store->log_bytes += weight(store, size, store->reopened);
     }
+}
+
+// For a world in memory. The first replaces the snapshot that it was made from.
+static void write_nothing(WorldStore *store, Commit *commit) {
+    store->log_bytes += CHANGESET_OVERHEAD_BYTES;
+    if (!store->reopened && store->log_bytes < MIN_LOG_BYTES) return;
+    commit->kind = COMMIT_REPLACE;
+    store->snapshot_bytes = store->log_bytes = 0;
+}
+
+static Commit *cut_commit(WorldStore *store) {
+    Commit *commit = new_commit(store, store->last_was_empty ? COMMIT_AMEND : COMMIT_APPEND);
+    (store->hosted->setup.in_memory ? write_nothing : write_changeset)(store, commit);
     store->reopened = store->must_snapshot = false;
     store->due_ns = 0;
     store->parked_count = world_parked_id_count(store->hosted->world);
@@ -124,6 +144,7 @@ static bool is_writing(WorldStore *store) {
                    store->is_opening || store->compactions.count || is_behind(store);
     if (matters ? confirmation_await(store->stored, actor)
                 : confirmation_is_settled(store->stored)) {
+        if (confirmation_error(store->stored)) return true; // The world is about to be closed.
         world_unpark_ids(store->hosted->world, store->parked_count);
         forget_commit(store);
         store->is_opening = false;
@@ -143,8 +164,23 @@ static bool is_writing(WorldStore *store) {
 static bool holds_tick(WorldObserver *observer, uint64_t now_ns) {
     (void)now_ns;
     WorldStore *store = CONTAINER_OF(observer, WorldStore, observer);
-    return store->is_opening && systems_at(store->hosted, 0) &&
-           (store->reopened || is_writing(store));
+    return systems_at(store->hosted, 0) && world_store_is_opening(store->hosted);
+}
+
+bool world_store_is_opening(HostedWorld *hosted) {
+    WorldStore *store = store_of(hosted);
+    return store->is_opening && (store->reopened || is_writing(store));
+}
+
+// Of a commit that no reply waits for.
+static uint64_t find_due_ns(const WorldStore *store, uint64_t now_ns) {
+    const HostedWorld *hosted = store->hosted;
+    uint64_t gather_ns = store->last_was_empty && !hosted->retain ? QUIET_GATHER_NS : GATHER_NS;
+    if (!hosted->term) return store->due_ns ? store->due_ns : (now_ns / gather_ns + 1) * gather_ns;
+    gather_ns =
+        recorder_lacks_changes(&store->recorder) ? CLUSTER_GATHER_NS : CLUSTER_QUIET_GATHER_NS;
+    uint64_t due_ns = now_ns + gather_ns - (now_ns + hosted->epoch / 2) % gather_ns;
+    return store->due_ns ? MIN(store->due_ns, due_ns) : due_ns;
 }
 
 static uint64_t work(WorldObserver *observer, uint64_t now_ns) {
@@ -159,15 +195,13 @@ static uint64_t work(WorldObserver *observer, uint64_t now_ns) {
         settle_next(&store->next_stored, NULL);
         return NEVER;
     }
-    uint64_t gather_ns =
-        store->last_was_empty && !store->hosted->retain ? QUIET_GATHER_NS : GATHER_NS;
-    if (!store->due_ns) store->due_ns = (now_ns / gather_ns + 1) * gather_ns;
-    bool is_awaited =
-        store->next_reply || store->next_stored || store->companions.count || store->must_snapshot;
+    store->due_ns = find_due_ns(store, now_ns);
+    bool is_awaited = store->next_reply || store->next_stored || store->companions.count ||
+                      store->must_snapshot || (store->reopened && store->hosted->term);
     if (!is_awaited && now_ns < store->due_ns) return store->due_ns;
     storage_add(store->storage, cut_commit(store));
     // What waits for this commit is looked at in the next turn.
-    return store->compactions.count || is_mostly_stale(store) ? now_ns : NEVER;
+    return store->compactions.count || store->is_opening || is_mostly_stale(store) ? now_ns : NEVER;
 }
 
 static void destroy(WorldObserver *observer, CloseReason reason) {
@@ -213,14 +247,24 @@ Confirmation *world_store_await_disk(HostedWorld *hosted) {
     return confirmation_retain(store->next_stored);
 }
 
-bool world_store_has_failed(const HostedWorld *hosted) {
-    return store_of(hosted) && storage_has_failed(store_of(hosted)->storage, NULL);
+bool world_store_has_failed(const HostedWorld *hosted, wd_error *error) {
+    return store_of(hosted) && storage_has_failed(store_of(hosted)->storage, error);
+}
+
+void world_store_leave(HostedWorld *hosted) {
+    WorldStore *store = store_of(hosted);
+    forget_commit(store);
+    storage_add(store->storage, cut_commit(store));
+}
+
+void world_store_add_companion(HostedWorld *maker, Commit *commit) {
+    vector_push(&store_of(maker)->companions, commit);
 }
 
 void world_store_commit_with(HostedWorld *hosted, HostedWorld *maker) {
-    WorldStore *store = store_of(hosted), *makers = store_of(maker);
-    if (!store || !makers) return;
-    vector_push(&makers->companions, cut_commit(store));
+    WorldStore *store = store_of(hosted);
+    if (!store || !store_of(maker)) return;
+    world_store_add_companion(maker, cut_commit(store));
     store->is_with_maker = true;
 }
 
@@ -269,20 +313,19 @@ Confirmation *world_store_compact(HostedWorld *hosted) {
     return done;
 }
 
-// NULL, or what is wrong.
-static const char *restore(HostedWorld *hosted, const void *bytes, size_t size) {
+static const char MISSING[] = "a record is missing";
+
+const char *world_store_read(HostedWorld *hosted, const void *bytes, size_t size) {
     ChangesetHead head;
     WorldStore *store = store_of(hosted);
     if (!changeset_peek_head(reader_of(bytes, size), &head) ||
-        !store != !!(head.flags & CHANGESET_IS_SNAPSHOT) ||
-        (store && head.number != ++store->recorder.writer.number)) {
-        return "a record is missing";
+        !store->restorer != !!(head.flags & CHANGESET_IS_SNAPSHOT) ||
+        (store->restorer && head.number != ++store->recorder.writer.number)) {
+        return MISSING;
     }
-    if (store) {
+    if (store->restorer) {
         store->log_bytes += weight(store, size, head.flags & CHANGESET_REOPENS);
     } else {
-        hosted_open(hosted, head.identity, SIZE_MAX);
-        store = store_of(hosted);
         store->restorer = restorer_create(hosted->world, &JSON_DEFINITIONS);
         store->snapshot_bytes = size;
     }
@@ -291,32 +334,34 @@ static const char *restore(HostedWorld *hosted, const void *bytes, size_t size) 
                : "a record does not fit those before it";
 }
 
-bool world_store_restore(Worlds *worlds, const char *name, const void *bytes, size_t size,
-                         Buffer *problem) {
-    HostedWorld *hosted = worlds_reserve(worlds, name);
-    const char *fault = restore(hosted, bytes, size);
-    hosted_release(hosted);
-    if (fault) buffer_text(problem, fault);
-    return !fault;
-}
-
-static bool finish_restoring(WorldStore *store, Buffer *problem) {
-    if (!restorer_finish(store->restorer)) {
-        buffer_text(problem, wd_world_error(store->hosted->world)->message);
-        return false;
-    }
+const char *world_store_finish_reading(HostedWorld *hosted) {
+    WorldStore *store = store_of(hosted);
+    if (!restorer_finish(store->restorer)) return wd_world_error(hosted->world)->message;
     recorder_skip(&store->recorder);
     store->reopened = store->is_opening = true;
     restorer_despawn_ephemeral(store->restorer);
     restorer_destroy(store->restorer);
     store->restorer = NULL;
-    return true;
+    return NULL;
+}
+
+bool world_store_restore(Worlds *worlds, const char *name, const void *bytes, size_t size,
+                         Buffer *problem) {
+    HostedWorld *hosted = worlds_reserve(worlds, name);
+    ChangesetHead head;
+    if (!hosted->world && changeset_peek_head(reader_of(bytes, size), &head))
+        hosted_open(hosted, head.identity, SIZE_MAX);
+    const char *fault = hosted->world ? world_store_read(hosted, bytes, size) : MISSING;
+    hosted_release(hosted);
+    if (fault) buffer_text(problem, fault);
+    return !fault;
 }
 
 bool world_store_finish_restoring(Worlds *worlds, Buffer *problem) {
     WorldList list = worlds_list(worlds);
-    bool is_sound = true;
-    vector_each (hosted, &list) is_sound = is_sound && finish_restoring(store_of(*hosted), problem);
+    const char *fault = NULL;
+    vector_each (hosted, &list) fault = fault ? fault : world_store_finish_reading(*hosted);
+    if (fault) buffer_text(problem, fault);
     world_list_free(&list);
-    return is_sound;
+    return !fault;
 }

@@ -42,6 +42,15 @@ void streams_follow_schema(Streams *streams) {
     for (size_t place = streams->list.count; place--;) follow_schema(streams->list.items[place]);
 }
 
+void streams_start_over(Streams *streams) {
+    streams_follow_schema(streams);
+    backlogs_lose(&streams->backlogs);
+    vector_each (stream, &streams->list) {
+        if ((*stream)->state == STREAM_STARTED && !stream_is_paused(*stream))
+            stream_restart(*stream);
+    }
+}
+
 void streams_change_policy(Streams *streams, Outbox *outbox, const Policy *policy, bool differs) {
     Deliveries deliveries = {0};
     outbox_list(outbox, streams->hosted, &deliveries);

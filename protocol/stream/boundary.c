@@ -51,8 +51,7 @@ bool streams_hold_tick(WorldObserver *observer, uint64_t now_ns) {
         bool has_begun = stream->state == STREAM_STARTED || stream->has_had_frames;
         if (!stream->lossless || !has_begun || stream_is_paused(stream)) continue;
         // A replica's next boundary may be of any tick, the present one included.
-        bool may_be_due =
-            wants_tick(stream, next_tick) || streams->hosted->observers[OBSERVER_REPLICA];
+        bool may_be_due = wants_tick(stream, next_tick) || streams->hosted->kind == WORLD_COPY;
         if (!may_be_due ||
             (delivery_has_room(&stream->delivery, true) && daemon_has_room(streams))) {
             stream->holding_since_ns = 0;

@@ -98,6 +98,7 @@ static void write_message(Buffer *out, const Message *message, Usage *usage) {
         return;
     }
     const wd_error *error = message->awaits ? confirmation_error(message->awaits) : NULL;
+    const RelayedReply *relayed = message->awaits ? confirmation_reply(message->awaits) : NULL;
     if (message->separator) buffer_char(out, message->separator);
     buffer_text(out, REPLY_START);
     buffer_append(out, message->bytes, message->id_size);
@@ -105,6 +106,8 @@ static void write_message(Buffer *out, const Message *message, Usage *usage) {
         usage->errors[error->status]++;
         write_outcome(out, true, "", 0);
         write_failure(out, &(Failure){.error = *error}, NULL);
+    } else if (relayed) {
+        write_outcome(out, relayed->is_error, relayed->body.bytes, relayed->body.size);
     } else {
         write_outcome(out, message->kind == MESSAGE_ERROR, body, message->body_size);
     }

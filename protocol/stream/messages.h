@@ -11,7 +11,7 @@ typedef struct Reply {
     bool is_error;
     const char *body; // The JSON of the result or the error.
     size_t size;
-    Confirmation *awaits; // May be NULL. If the answer is no, that error replaces the body.
+    Confirmation *awaits; // May be NULL. Its error, or a reply that it brings, replaces the body.
 } Reply;
 
 typedef struct Message Message;

@@ -20,6 +20,7 @@ static uint64_t work(Actor *actor) {
 static void destroy(Actor *actor) {
     Outbox *outbox = CONTAINER_OF(actor, Outbox, actor);
     assert(outbox->is_closed && !outbox->deliveries.count);
+    confirmation_release(outbox->awaited);
     map_free(&outbox->deliveries);
     vector_free(&outbox->starting);
     vector_free(&outbox->sending);
@@ -45,6 +46,7 @@ static bool holds(const Outbox *outbox, OutboxCondition condition) {
     if (condition == OUTBOX_TAKES_REPLIES) return unsent_bytes(outbox) <= outbox->reply_room_bytes;
     if (condition == OUTBOX_TIME_HAS_COME)
         return platform_now_ns(outbox->settings->platform) >= outbox->awaited_ns;
+    if (condition == OUTBOX_CONFIRMED) return confirmation_is_settled(outbox->awaited);
     if (condition == OUTBOX_HOLDS_NOTHING) return !outbox->held.first;
     return !outbox->starting.count && !outbox->sending.count &&
            (condition == OUTBOX_FRAMES_SENT || !unsent_bytes(outbox));
@@ -247,10 +249,10 @@ static void flush(Outbox *outbox, size_t share_bytes) {
         return_buffer(outbox);
         if (takes_a_part(outbox)) actor_wake(&outbox->actor);
         deliveries_offer_room(outbox);
-        wake_waiter(outbox);
     } else if (!outbox->is_closed) {
         cut_unless_held(outbox);
     }
+    wake_waiter(outbox);
     mutex_unlock(&outbox->mutex);
 }
 
@@ -299,6 +301,17 @@ void outbox_await_time(Outbox *outbox, uint64_t time_ns, Waiter *waiter) {
     wake_waiter(outbox);
     if (outbox->waiter) actor_wake(&outbox->actor);
     mutex_unlock(&outbox->mutex);
+}
+
+bool outbox_await_confirmation(Outbox *outbox, Confirmation *confirmation, Waiter *waiter) {
+    mutex_lock(&outbox->mutex);
+    bool is_settled = confirmation_await(confirmation, &outbox->actor);
+    confirmation_release(outbox->awaited);
+    outbox->awaited = is_settled ? NULL : confirmation_retain(confirmation);
+    outbox->waiter = is_settled || outbox->is_closed ? NULL : waiter;
+    outbox->condition = OUTBOX_CONFIRMED;
+    mutex_unlock(&outbox->mutex);
+    return is_settled;
 }
 
 void outbox_note_progress(Outbox *outbox) {

@@ -64,13 +64,16 @@ typedef enum OutboxCondition {
     OUTBOX_FRAMES_SENT,   // No frame has parts left.
     OUTBOX_HOLDS_NOTHING, // Nothing waits for a confirmation.
     OUTBOX_EMPTY,
-    OUTBOX_TIME_HAS_COME, // See outbox_await_time.
+    OUTBOX_TIME_HAS_COME, // See outbox_await_time...
+    OUTBOX_CONFIRMED,     // ...and outbox_await_confirmation.
 } OutboxCondition;
 
 // True if the condition holds. Otherwise the waiter, in place of any other, is woken once it does.
 bool outbox_await(Outbox *outbox, OutboxCondition condition, Waiter *waiter);
 // Has the waiter, in place of any other, woken at that time, or when the outbox closes.
 void outbox_await_time(Outbox *outbox, uint64_t time_ns, Waiter *waiter);
+// As outbox_await, for a confirmation that holds nothing back.
+bool outbox_await_confirmation(Outbox *outbox, Confirmation *confirmation, Waiter *waiter);
 // The peer has taken some of the bytes that are queued with the host.
 void outbox_note_progress(Outbox *outbox);
 // Since when the peer has taken nothing, while frames wait for it; or NEVER.

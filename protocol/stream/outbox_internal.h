@@ -27,6 +27,7 @@ struct Outbox {
     Waiter *waiter;
     OutboxCondition condition;
     uint64_t awaited_ns;
+    Confirmation *awaited;
     size_t reply_room_bytes;
 
     Map deliveries; // By id.

@@ -119,6 +119,8 @@ bool stream_hand_over(Stream *stream, HostedWorld *to, const char *cursor);
 
 // Those that name a component which has been altered or dropped since the last call adapt, or end.
 void streams_follow_schema(Streams *streams);
+// For a world that was read anew, and passes no boundary for that: each gets a reset.
+void streams_start_over(Streams *streams);
 // For a connection that has renewed its token. If its rights differ, its streams start afresh.
 void streams_change_policy(Streams *streams, Outbox *outbox, const Policy *policy, bool differs);
 

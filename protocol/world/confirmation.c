@@ -9,6 +9,7 @@ struct Confirmation {
     atomic_size_t references;
     atomic_bool is_settled;
     wd_error *error;         // Constant once it is settled.
+    RelayedReply reply;      // Likewise.
     Mutex mutex;             // Guards the rest.
     Actors actors;           // To wake, in the order that they came, and each with a reference.
     Map is_listed;           // The same, by their addresses.
@@ -28,6 +29,7 @@ void confirmation_release(Confirmation *confirmation) {
     if (!confirmation || --confirmation->references) return;
     assert(!confirmation->actors.count); // Whoever makes one settles it.
     free(confirmation->error);
+    buffer_free(&confirmation->reply.body);
     free(confirmation);
 }
 
@@ -48,6 +50,15 @@ void confirmation_settle(Confirmation *confirmation, const wd_error *error) {
     }
     vector_free(&actors);
     confirmations_settle(&followers, error);
+}
+
+void confirmation_set_reply(Confirmation *confirmation, RelayedReply reply) {
+    confirmation->reply = reply;
+}
+
+const RelayedReply *confirmation_reply(const Confirmation *confirmation) {
+    assert(confirmation->is_settled);
+    return confirmation->reply.body.size ? &confirmation->reply : NULL;
 }
 
 void confirmations_settle(Confirmations *confirmations, const wd_error *error) {

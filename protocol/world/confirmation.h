@@ -2,6 +2,7 @@
 // must not leave before its write is on disk holds one. Any thread may call these functions.
 #pragma once
 
+#include "core/base/buffer.h"
 #include "core/base/vector.h"
 #include "protocol/world/scheduler.h"
 
@@ -15,6 +16,15 @@ void confirmation_release(Confirmation *confirmation);
 
 // `error` is NULL for yes. Only the first answer counts.
 void confirmation_settle(Confirmation *confirmation, const wd_error *error);
+// A yes that brings the body of the reply, as for a call that another daemon has made.
+typedef struct RelayedReply {
+    bool is_error;
+    Buffer body; // The JSON of the result or the error.
+} RelayedReply;
+// Before it is settled. Takes the body over.
+void confirmation_set_reply(Confirmation *confirmation, RelayedReply reply);
+// Of one that is settled with a yes; NULL if it has none.
+const RelayedReply *confirmation_reply(const Confirmation *confirmation);
 // Settles and releases each, and empties the list.
 void confirmations_settle(Confirmations *confirmations, const wd_error *error);
 // Settles it when and as the leader is; at once with a yes, if that is NULL.

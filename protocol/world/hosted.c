@@ -61,6 +61,46 @@ bool hosted_has_identity(const HostedWorld *hosted, uint64_t identity) {
     return hosted->world && world_limits(hosted->world)->identity == identity;
 }
 
+// Takes away its systems, and every observer but one.
+static void strip(HostedWorld *hosted, CloseReason reason, ObserverId kept) {
+    for (size_t id = OBSERVER_COUNT; id--;) {
+        if (id == kept || !hosted->observers[id]) continue;
+        hosted->observers[id]->destroy(hosted->observers[id], reason);
+        hosted->observers[id] = NULL;
+    }
+    systems_destroy(hosted);
+    map_free(&hosted->ephemeral);
+}
+
+void hosted_change_kind(HostedWorld *hosted, WorldKind kind, uint64_t term) {
+    assert(actor_is_mine(&hosted->actor) && hosted->world);
+    strip(hosted, WORLD_MOVED, OBSERVER_STREAMS);
+    systems_free(hosted->world);
+    procedures_free(hosted->world);
+    for (LedgerId id = 0; id < LEDGER_COUNT; id++) ledger_clear(hosted->world, id);
+    hosted->kind = kind;
+    hosted->term = term;
+    hosted->player_count = 0;
+    hosted->vacant_since_ns = hosted_now_ns(hosted);
+    hosted->was_asleep = true; // So that it makes up no ticks.
+    systems_create(hosted);
+    hosted->settings->on_open(hosted->settings->self, hosted);
+    hosted_wake_waiters(hosted);
+}
+
+bool hosted_open_as(HostedWorld *hosted, uint64_t identity, WorldKind kind, uint64_t term) {
+    if (hosted->world && hosted->kind != WORLD_COPY) return false;
+    if (hosted_has_identity(hosted, identity)) {
+        if (kind != WORLD_COPY) hosted_change_kind(hosted, kind, term);
+        return true;
+    }
+    if (hosted->world) hosted_close(hosted, WORLD_REPLACED);
+    if (!hosted_claim(hosted, identity)) return false;
+    hosted->kind = kind;
+    hosted->term = term;
+    return hosted_open(hosted, identity, SIZE_MAX);
+}
+
 void hosted_close(HostedWorld *hosted, CloseReason reason) {
     assert(actor_is_mine(&hosted->actor) && hosted->world);
     mutex_lock(&hosted->mutex);
@@ -69,15 +109,11 @@ void hosted_close(HostedWorld *hosted, CloseReason reason) {
     hosted->query_count = 0;
     mutex_unlock(&hosted->mutex);
 
-    for (size_t id = OBSERVER_COUNT; id--;) {
-        if (hosted->observers[id]) hosted->observers[id]->destroy(hosted->observers[id], reason);
-        hosted->observers[id] = NULL;
-    }
-    systems_destroy(hosted);
+    strip(hosted, reason, OBSERVER_COUNT);
     wd_world_destroy(hosted->world);
-    map_free(&hosted->ephemeral);
     hosted->world = NULL;
-    hosted->epoch = 0;
+    hosted->epoch = hosted->term = 0;
+    hosted->kind = WORLD_OWN;
     hosted_wake_waiters(hosted);
     if (!actor_is_current(&hosted->actor)) actor_wake(&hosted->actor); // To clear its alarm.
     hosted_set_setup(hosted, &(WorldSetup){0});
@@ -104,7 +140,7 @@ void hosted_end_lingering(HostedWorld *hosted) {
 
 void hosted_update_status(HostedWorld *hosted) {
     const wd_world *world = hosted->world;
-    if (!world) return;
+    if (!world || hosted->kind == WORLD_DRAFT) return;
     WorldStatus status = {hosted->epoch,
                           wd_world_tick_count(world),
                           hosted->rate,
@@ -112,7 +148,8 @@ void hosted_update_status(HostedWorld *hosted) {
                           world_counted_bytes(world),
                           hosted->stream_count,
                           hosted->stream_lag,
-                          hosted->player_count};
+                          hosted->player_count,
+                          hosted->kind == WORLD_COPY};
     memcpy(status.template, hosted->setup.template, strlen(hosted->setup.template));
     // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): it has no padding, and no NaN.
     if (memcmp(&status, &hosted->status, sizeof status) == 0) return;

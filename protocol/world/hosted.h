@@ -26,13 +26,21 @@ typedef struct Procedures Procedures;
 typedef struct Tokens Tokens;
 typedef struct Templates Templates;
 typedef struct ScriptEngine ScriptEngine;
+typedef struct ClusterHooks ClusterHooks;
 typedef struct HostedWorld HostedWorld;
 
 typedef enum CloseReason {
     WORLD_DROPPED,
     WORLD_REPLACED, // On a replica: the writer no longer has it, and told of no drop.
+    WORLD_MOVED,    // In a cluster: this node has got it, or lost it.
     DAEMON_STOPPING,
 } CloseReason;
+
+typedef enum WorldKind {
+    WORLD_OWN,   // This daemon runs it.
+    WORLD_COPY,  // Another does, whose feed it follows.
+    WORLD_DRAFT, // In a cluster: it is being made, and is open only to see that its scripts load.
+} WorldKind;
 
 // Part of a subsystem's own struct for one world. All are called in the world's turn, and all but
 // `destroy` may be NULL.
@@ -52,6 +60,7 @@ typedef struct WorldObserver {
 
 // In the order in which they are called.
 typedef enum ObserverId {
+    OBSERVER_DRAFT,
     OBSERVER_CREATIONS,
     OBSERVER_PLAYERS,
     OBSERVER_INPUTS,
@@ -59,6 +68,7 @@ typedef enum ObserverId {
     OBSERVER_INCOMING,
     OBSERVER_OUTGOING,
     OBSERVER_STORE,
+    OBSERVER_TENURE,
     OBSERVER_PAST,
     OBSERVER_LANDINGS,
     OBSERVER_PLAYBACK,
@@ -76,9 +86,10 @@ typedef struct WorldSettings {
     Usage *usage;
     Tokens *tokens;
     Templates *templates;
-    const ScriptEngine *engine; // NULL if there are no scripts.
-    double rate, retain;        // Of a world that is not given them.
-    bool ticks_by_itself;       // Not on a replica, nor once the daemon is stopping.
+    const ScriptEngine *engine;                       // NULL if there are no scripts.
+    const ClusterHooks *cluster;                      // NULL outside a cluster.
+    double rate, retain;                              // Of a world that is not given them.
+    bool ticks_by_itself;                             // Until the daemon is stopping.
     void (*on_open)(void *self, HostedWorld *hosted); // Adds the observers.
     // Gives a new world the host's own systems, or says why it cannot.
     bool (*install_systems)(void *self, HostedWorld *hosted, wd_error *error);
@@ -105,7 +116,8 @@ typedef struct WorldStatus {
     size_t streams;
     uint64_t stream_lag; // In ticks, of the slowest.
     size_t players;
-    char template[72]; // So long that the struct has no padding.
+    bool is_copy;
+    char template[71]; // So long that the struct has no padding.
 } WorldStatus;
 
 struct HostedWorld {
@@ -121,6 +133,9 @@ struct HostedWorld {
 
     // These belong to its turn.
     wd_world *world; // NULL while it is closed.
+    // Whoever opens it sets these two first.
+    WorldKind kind;
+    uint64_t term; // Under which this node of a cluster owns it; otherwise zero.
     // Random, and new each time it opens. Stamps and ids mean nothing without it.
     uint64_t epoch;
     double rate;
@@ -142,7 +157,7 @@ struct HostedWorld {
     uint64_t ticked_ns;      // ...and when it began; before any, when the world opened.
     uint64_t sweep_ns;       // When its unused indexes are next dropped.
     size_t peak_bytes;       // Since memory was last given back to the system.
-    Map ephemeral;           // The entities that belong to connections.
+    Map ephemeral;           // The entities that belong to connections, each with its outbox.
     size_t stream_count;     // These two are set by its streams.
     uint64_t stream_lag;
     WorldObserver *observers[OBSERVER_COUNT];
@@ -201,6 +216,12 @@ bool hosted_open(HostedWorld *hosted, uint64_t identity, size_t most);
 // The same with a world from create_world, which it takes over unless it fails.
 bool hosted_open_with(HostedWorld *hosted, wd_world *world, const WorldSetup *setup, size_t most);
 void hosted_close(HostedWorld *hosted, CloseReason reason);
+// Makes an open world one of another kind. It keeps its entities, its streams and its epoch, and
+// starts anew with its other observers, without systems or ledgers.
+void hosted_change_kind(HostedWorld *hosted, WorldKind kind, uint64_t term);
+// For one that is to be read from a snapshot. Has it open with this identity and kind, and keeps
+// its streams if it had that identity. False if its name is taken otherwise.
+bool hosted_open_as(HostedWorld *hosted, uint64_t identity, WorldKind kind, uint64_t term);
 // Whether it has the mark of lifetime_drop_later.
 bool hosted_is_to_be_dropped(const HostedWorld *hosted);
 // Copies it.

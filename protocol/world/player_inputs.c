@@ -285,7 +285,8 @@ static void add_posted(Task *task) {
     HostedWorld *hosted = posted->hosted;
     const Policy *policy = &posted->token->policy;
     const Json *params = json_parse(&scratch.document, posted->params, posted->size);
-    if (hosted->world && !posted->token->revoked && params && json_member(params, "data")) {
+    if (hosted->world && hosted->kind == WORLD_OWN && !posted->token->revoked && params &&
+        json_member(params, "data")) {
         Failure failure;
         Decoder decoder = decoder_of(hosted->world, hosted->name, &scratch.arena, &failure);
         policy_restrict(policy, hosted->settings->limits, &decoder);

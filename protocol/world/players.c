@@ -31,6 +31,7 @@ static void count_connection(wd_world *world, wd_entity player, int change) {
 
 // If the tick is full of events this one is lost, and there is nobody to tell.
 void players_note_connection(HostedWorld *hosted, wd_entity player, bool has_come) {
+    if (hosted->kind != WORLD_OWN) return;
     wd_event event = {has_come ? "_connected" : "_disconnected", .from = player};
     wd_event_emit(hosted->world, &event);
     if (has_come) hosted->player_count++;
@@ -74,9 +75,35 @@ static void restore_token(HostedWorld *hosted, const LedgerEntry *entry) {
     token->expires_ns =
         hosted_now_ns(hosted) + (uint64_t)MIN(left * SECOND_NS, (double)token->expires_ns);
     token->is_stored = true;
-    if (!in.damaged && token->policy.entity && tokens_add_player(hosted->settings->tokens, token))
+    if (!in.damaged && token->policy.entity) {
+        tokens_add_player(hosted->settings->tokens, token);
         visibility_want_tombstones(&token->policy.sees, hosted->world);
+    }
     token_release(token);
+}
+
+void players_keep_stored(HostedWorld *hosted) {
+    Tokens *tokens = hosted->settings->tokens;
+    TokenKeys keys = {0};
+    tokens_list_players(tokens, hosted->name, &keys);
+    vector_each (key, &keys) {
+        Token *token = tokens_find_player(tokens, *key);
+        if (token && ledger_find(world_ledger(hosted->world, LEDGER_TOKENS), *key)) {
+            token->is_stored = true;
+            tokens_set_copy(tokens, *key, false);
+        } else {
+            tokens_revoke(tokens, *key, LOGIN_FORGOTTEN);
+        }
+        token_release(token);
+    }
+    vector_free(&keys);
+}
+
+void players_let_go(HostedWorld *hosted) {
+    TokenKeys keys = {0};
+    tokens_list_players(hosted->settings->tokens, hosted->name, &keys);
+    vector_each (key, &keys) tokens_set_copy(hosted->settings->tokens, *key, true);
+    vector_free(&keys);
 }
 
 void players_resume(HostedWorld *hosted) {

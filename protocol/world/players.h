@@ -11,6 +11,11 @@ void players_attach(HostedWorld *hosted);
 // and emits `_disconnected` for each connection that it had.
 void players_resume(HostedWorld *hosted);
 
+// For one that this node has got: of the tokens that it knew for it, keeps those that are stored.
+void players_keep_stored(HostedWorld *hosted);
+// For one that this node has lost: its tokens are copies from here on.
+void players_let_go(HostedWorld *hosted);
+
 // Emits `_connected` or `_disconnected`.
 void players_note_connection(HostedWorld *hosted, wd_entity player, bool has_come);
 

@@ -11,6 +11,7 @@ typedef struct Template {
 struct Templates {
     Mutex mutex;
     VECTOR(Template) list;
+    _Atomic uint64_t version;
 };
 
 Templates *templates_create(void) {
@@ -36,6 +37,17 @@ static Template *find(const Templates *self, const char *name) {
 void templates_list(Templates *self, Names *names) {
     mutex_lock(&self->mutex);
     vector_each (template, &self->list) names_add(names, template->name);
+    mutex_unlock(&self->mutex);
+}
+
+uint64_t templates_version(const Templates *self) {
+    return self->version;
+}
+
+void templates_each(Templates *self,
+                    void (*visit)(void *user, const char *name, const char *source), void *user) {
+    mutex_lock(&self->mutex);
+    vector_each (template, &self->list) visit(user, template->name, template->source);
     mutex_unlock(&self->mutex);
 }
 
@@ -77,11 +89,13 @@ void template_resume(HostedWorld *hosted) {
 }
 
 static void reload(HostedWorld *hosted, const void *name) {
-    if (strcmp(hosted->setup.template, name) == 0) template_resume(hosted);
+    if (hosted->kind == WORLD_OWN && strcmp(hosted->setup.template, name) == 0)
+        template_resume(hosted);
 }
 
 void templates_set(Templates *self, Worlds *worlds, const char *name, const char *source) {
     mutex_lock(&self->mutex);
+    self->version++;
     Template *old = find(self, name);
     if (old) free(old->source);
     if (old) old->source = memory_duplicate_text(source);

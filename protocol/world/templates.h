@@ -12,6 +12,10 @@ void templates_destroy(Templates *templates);
 void templates_set(Templates *templates, Worlds *worlds, const char *name, const char *source);
 // Appends their names, in the order added.
 void templates_list(Templates *templates, Names *names);
+// Moves whenever one is set.
+uint64_t templates_version(const Templates *templates);
+void templates_each(Templates *templates,
+                    void (*visit)(void *user, const char *name, const char *source), void *user);
 wd_status templates_check(Templates *templates, Failure *failure, const Json *name);
 
 // The rest is for the world's turn, and does nothing unless it was made from one.

@@ -79,8 +79,8 @@ static void run_tick(HostedWorld *hosted, uint64_t number, bool with_systems, do
 }
 
 void hosted_tick(HostedWorld *hosted, uint64_t number, bool with_systems) {
-    bool is_replica = hosted->observers[OBSERVER_REPLICA]; // The feed has its time.
-    run_tick(hosted, number, with_systems, is_replica ? 0 : hosted_dt(hosted));
+    // A copy gets its time from the feed.
+    run_tick(hosted, number, with_systems, hosted->kind == WORLD_COPY ? 0 : hosted_dt(hosted));
 }
 
 static bool has_news(const HostedWorld *hosted) {
@@ -99,7 +99,9 @@ static bool is_asleep(const HostedWorld *hosted) {
 }
 
 static uint64_t next_tick_ns(HostedWorld *hosted) {
-    if (!hosted->world || hosted->rate == 0 || !hosted->settings->ticks_by_itself) return NEVER;
+    if (!hosted->world || hosted->kind != WORLD_OWN || hosted->rate == 0 ||
+        !hosted->settings->ticks_by_itself)
+        return NEVER;
     if (hosted->was_asleep) restart_schedule(hosted, hosted_now_ns(hosted));
     if ((hosted->was_asleep = is_asleep(hosted))) return NEVER;
     double wait_ns = (double)(hosted->scheduled_ticks + 1) * (double)SECOND_NS / hosted->rate;

@@ -6,18 +6,20 @@
 
 #include "core/base/encoding.h"
 
-bool text_file_read(const char *path, Buffer *text, Buffer *problem) {
+bool file_read(const char *path, Buffer *bytes, Buffer *problem) {
     enum { CHUNK_BYTES = 1 << 16 };
     FILE *file = fopen(path, "rb");
-    while (file && !feof(file) && !ferror(file) && text->size <= UINT32_MAX) {
-        text->size += fread(buffer_reserve(text, CHUNK_BYTES), 1, CHUNK_BYTES, file);
+    while (file && !feof(file) && !ferror(file) && bytes->size <= UINT32_MAX) {
+        bytes->size += fread(buffer_reserve(bytes, CHUNK_BYTES), 1, CHUNK_BYTES, file);
     }
-    int error = !file || ferror(file) ? errno : text->size > UINT32_MAX ? EFBIG : 0;
+    int error = !file || ferror(file) ? errno : bytes->size > UINT32_MAX ? EFBIG : 0;
     if (file) fclose(file);
-    if (error) {
-        buffer_text(problem, strerror(error));
-        return false;
-    }
+    if (error) buffer_text(problem, strerror(error));
+    return !error;
+}
+
+bool text_file_read(const char *path, Buffer *text, Buffer *problem) {
+    if (!file_read(path, text, problem)) return false;
     DecodedText decoded = decode_text(text->bytes, text->size, NULL);
     buffer_free(text);
     *text = (Buffer){decoded.text, decoded.size, decoded.size + 1};

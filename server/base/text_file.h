@@ -7,3 +7,5 @@
 
 // The file's text, as UTF-8. On failure, appends the reason to `problem`.
 bool text_file_read(const char *path, Buffer *text, Buffer *problem);
+// The same for its bytes as they are.
+bool file_read(const char *path, Buffer *bytes, Buffer *problem);

@@ -17,6 +17,10 @@
 #include "server/store/past_folder.h"
 #include "server/transport/transport.h"
 
+// For handing worlds over, and then for the last replies. Docker waits for 10 seconds.
+#define LEAVE_NS (8 * SECOND_NS)
+#define LINGER_MS 50
+
 typedef struct Daemon {
     const Options *options;
     Hub *hub;
@@ -36,7 +40,13 @@ typedef struct Daemon {
     Workers *workers, *past_readers, *past_writers;
     Committer *committer; // These two are NULL without storage.
     PastFolder *past_folder;
-    Bus *bus; // NULL without replication.
+    BusOptions bus_options;
+    Bus *bus;         // NULL without replication.
+    Cluster *cluster; // The next four are for that.
+    char node[WORLD_NAME_SIZE];
+    uint64_t modules_digest, scripts_digest;
+    uint64_t leave_ns; // When it stops at the latest; zero until it is told to.
+    uv_timer_t last_moment;
     bool is_closing;
 } Daemon;
 
@@ -101,17 +111,32 @@ static void on_alarm(uv_timer_t *timer) {
     (void)timer;
 }
 
+static void stop_loop(uv_timer_t *timer) {
+    uv_stop(timer->loop);
+}
+
 static void on_before_poll(uv_prepare_t *handle) {
     Daemon *daemon = handle->loop->data;
     if (daemon->bus) bus_deliver(daemon->bus);
     uint64_t wait_ns = hub_work(daemon->hub);
+    if (daemon->leave_ns && !uv_is_active((uv_handle_t *)&daemon->last_moment) &&
+        (cluster_has_left(daemon->cluster) || uv_hrtime() >= daemon->leave_ns))
+        uv_timer_start(&daemon->last_moment, stop_loop, LINGER_MS, LINGER_MS);
 
     uv_update_time(&daemon->loop);
     uv_timer_start(&daemon->alarm, on_alarm, (wait_ns + 999999) / 1000000, 0);
 }
 
+static void tell_code(Daemon *daemon) {
+    daemon->scripts_digest = script_files_digest(&daemon->scripts);
+    cluster_set_code(daemon->cluster, daemon->modules_digest, daemon->scripts_digest);
+}
+
 static void on_second(uv_timer_t *timer) {
-    connections_pass_second(&((Daemon *)timer->loop->data)->connections);
+    Daemon *daemon = timer->loop->data;
+    connections_pass_second(&daemon->connections);
+    if (daemon->cluster && script_files_digest(&daemon->scripts) != daemon->scripts_digest)
+        tell_code(daemon);
 }
 
 static void on_connection(uv_stream_t *listener, int status) {
@@ -123,8 +148,14 @@ static void on_connection(uv_stream_t *listener, int status) {
 }
 
 static void on_signal(uv_signal_t *handle, int number) {
+    Daemon *daemon = handle->loop->data;
     log_line(LOG_INFO, "stopping on %s", number == SIGINT ? "SIGINT" : "SIGTERM");
-    uv_stop(handle->loop);
+    if (!daemon->cluster || daemon->leave_ns) {
+        uv_stop(handle->loop);
+        return;
+    }
+    daemon->leave_ns = uv_hrtime() + LEAVE_NS;
+    cluster_leave(daemon->cluster);
 }
 
 typedef bool (*FileUse)(Daemon *daemon, Buffer *file, Buffer *problem);
@@ -201,7 +232,7 @@ static void note_other_retain(const Daemon *daemon) {
 
 static bool open_worlds(Daemon *daemon) {
     const Options *options = daemon->options;
-    if (options->bus.replica_of) return true;
+    if (options->bus.replica_of || options->bus.cluster) return true;
     if (options->data && !(daemon->committer = committer_create(daemon->hub, options->data)))
         return false;
     if (options->data) daemon->past_folder = past_folder_open(daemon->hub, options->data);
@@ -219,11 +250,37 @@ static bool open_worlds(Daemon *daemon) {
     return true;
 }
 
+// Every node tries "main" out, so that wrong files show at its start.
+static bool join_cluster(Daemon *daemon) {
+    const char *file = daemon->options->load;
+    if (!modules_digest(&daemon->modules, &daemon->modules_digest)) return false;
+    tell_code(daemon);
+    hub_ensure_main(daemon->hub);
+    if (!install_in_each_world(daemon, install_modules) ||
+        (file && !use_file(daemon, file, use_world_file)))
+        return false;
+    hub_capture_main(daemon->hub);
+    if (!install_in_each_world(daemon, install_scripts)) return false;
+    hub_offer_main(daemon->hub);
+    return true;
+}
+
+static const char *name_node(Daemon *daemon) {
+    char host[UV_MAXHOSTNAMESIZE] = "";
+    uv_os_gethostname(host, &(size_t){sizeof host});
+    Address address = listen_address(&daemon->tcp);
+    snprintf(daemon->node, sizeof daemon->node, "%.56s%s", host, strrchr(address.text, ':'));
+    return node_name_valid(daemon->node) ? daemon->node : strrchr(daemon->node, ':');
+}
+
 static bool start_replication(Daemon *daemon) {
-    const BusOptions *options = &daemon->options->bus;
-    if (!options->publish && !options->replica_of) return true;
+    BusOptions *options = &daemon->bus_options;
+    *options = daemon->options->bus;
+    if (!options->publish && !options->replica_of && !options->cluster) return true;
+    if (options->cluster && !options->node) options->node = name_node(daemon);
     daemon->bus = bus_start(&daemon->loop, daemon->hub, options);
-    return !bus_has_failed(daemon->bus);
+    daemon->cluster = hub_services(daemon->hub)->cluster;
+    return !bus_has_failed(daemon->bus) && (!daemon->cluster || join_cluster(daemon));
 }
 
 static void guard(Daemon *daemon, bool loopback) {
@@ -298,6 +355,10 @@ static void close_handle(uv_handle_t *handle, void *unused) {
 // False if something that was written could not be stored, or replication failed.
 static bool stop(Daemon *daemon, bool started) {
     bool failed = daemon->bus && bus_has_failed(daemon->bus);
+    if (daemon->cluster && cluster_owns_any(daemon->cluster)) {
+        log_line(LOG_WARN, "stopping with worlds that are not handed over; they keep every write "
+                           "that was answered");
+    }
     // With the other threads gone, this one serves what is left.
     committer_stop(daemon->committer);
     workers_stop(daemon->past_readers);
@@ -362,6 +423,7 @@ int daemon_run(const Options *options) {
 
     uv_timer_init(loop, &daemon->alarm);
     uv_timer_init(loop, &daemon->seconds);
+    uv_timer_init(loop, &daemon->last_moment);
     for (size_t index = 0; index < COUNT_OF(daemon->signals); index++)
         uv_signal_init(loop, &daemon->signals[index]);
 

@@ -3,8 +3,10 @@
 #include <dlfcn.h>
 #include <stdio.h>
 
+#include "protocol/cluster/cluster.h"
 #include "protocol/world/procedures.h"
 #include "server/base/log.h"
+#include "server/base/text_file.h"
 
 #define FIRST_RELEASE "0.1.0"
 
@@ -48,6 +50,23 @@ bool modules_open(Modules *modules, const Names *paths) {
         if (!open_module(modules, *path)) return false;
     }
     return true;
+}
+
+bool modules_digest(const Modules *modules, uint64_t *digest) {
+    Buffer bytes = {0}, problem = {0};
+    vector_each (module, modules) {
+        if (problem.size) break;
+        if (file_read(module->path, &bytes, &problem)) {
+            *digest = code_digest(*digest, bytes.bytes, bytes.size);
+        } else {
+            log_line(LOG_ERROR, "cannot use the module %s: %s", module->path,
+                     buffer_string(&problem));
+        }
+        buffer_free(&bytes);
+    }
+    bool are_read = !problem.size;
+    buffer_free(&problem);
+    return are_read;
 }
 
 static bool set_up(const Module *module, HostedWorld *hosted, wd_error *error) {

@@ -19,5 +19,7 @@ typedef VECTOR(Module) Modules;
 
 // The paths must last. Logs a failure.
 bool modules_open(Modules *modules, const Names *paths);
+// Of their files, for a cluster. False if one cannot be read, which it logs.
+bool modules_digest(const Modules *modules, uint64_t *digest);
 // In the world's turn.
 bool modules_install(const Modules *modules, HostedWorld *hosted, wd_error *error);

@@ -50,7 +50,9 @@ static const Flag FLAGS[] = {
     {"publish", "URLS", TEXT, AT(bus.publish), "be the writer, and publish to this NATS",
      .heading = "Replication"},
     {"replica-of", "URLS", TEXT, AT(bus.replica_of), "be a replica of the writer on this NATS"},
-    {"feed", "NAME", TEXT, AT(bus.feed), "tells the writers on one NATS apart"},
+    {"cluster", "URLS", TEXT, AT(bus.cluster), "be a node of the cluster on this NATS"},
+    {"node", "NAME", TEXT, AT(bus.node), "its name there; by default its host's, and its port"},
+    {"feed", "NAME", TEXT, AT(bus.feed), "tells the writers or clusters on one NATS apart"},
     {"feed-history", "SIZE", SIZE, AT(bus.history_bytes), "of updates between two snapshots"},
     {"nats-credentials", "FILE", TEXT, AT(bus.credentials), "a NATS user's .creds file"},
     {"nats-ca", "FILE", TEXT, AT(bus.ca), "the certificates to trust, for TLS"},
@@ -268,6 +270,13 @@ static const char *find_conflict(const Options *options) {
         return "a replica has only what its writer sends, so --replica-of cannot go with "
                "--publish, --data, --load, --retain, --module, --script, --template or --jwt-keys";
     }
+    if (bus->cluster && (bus->publish || bus->replica_of || options->data)) {
+        return "a cluster keeps its worlds in JetStream, so --cluster cannot go with --data, "
+               "--publish or --replica-of";
+    }
+    if (bus->node && !bus->cluster) return "--node needs --cluster";
+    if (bus->node && !node_name_valid(bus->node))
+        return "--node takes 1 to 64 letters, digits, _ . : and -";
     if (!options->jwt_keys && (options->jwt_issuer || options->jwt_audience))
         return "--jwt-issuer and --jwt-audience need --jwt-keys";
     if (!bus->certificate != !bus->key) return "--nats-cert and --nats-key go together";

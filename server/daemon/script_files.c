@@ -1,5 +1,6 @@
 #include "server/daemon/script_files.h"
 
+#include "protocol/cluster/cluster.h"
 #include "protocol/world/systems.h"
 #include "protocol/world/templates.h"
 #include "server/base/log.h"
@@ -15,6 +16,7 @@ struct ScriptFile {
     Templates *templates; // NULL unless it is one.
     const char *path;
     char name[WORLD_NAME_SIZE];
+    uint64_t digest; // Of a script's text. The loop's, and zero until it is asked for.
 };
 
 static bool read_source(const ScriptFile *file, Buffer *text, Buffer *problem) {
@@ -62,9 +64,24 @@ bool script_files_install(const ScriptFiles *files, HostedWorld *hosted, wd_erro
     return true;
 }
 
+uint64_t script_files_digest(const ScriptFiles *files) {
+    uint64_t digest = 0;
+    vector_each (each, files) {
+        ScriptFile *file = *each;
+        Buffer text = {0}, problem = {0};
+        if (!file->digest && read_source(file, &text, &problem))
+            file->digest = code_digest(0, text.bytes, text.size);
+        digest = code_digest(digest ^ file->digest, file->name, strlen(file->name));
+        buffer_free(&text);
+        buffer_free(&problem);
+    }
+    return digest;
+}
+
 static void reload(HostedWorld *hosted, const void *data) {
     const ScriptFile *file = *(const ScriptFile *const *)data;
     wd_error error;
+    if (hosted->kind != WORLD_OWN) return;
     if (load_script(file, hosted, &error)) {
         log_line(LOG_INFO, "reloaded %s", file->path);
     } else {
@@ -76,12 +93,13 @@ static void reload(HostedWorld *hosted, const void *data) {
 static void on_change(uv_fs_poll_t *poll, int status, const uv_stat_t *before,
                       const uv_stat_t *after) {
     (void)before;
-    const ScriptFile *file = poll->data;
+    ScriptFile *file = poll->data;
     // An editor that is saving leaves the file missing, or empty, for a moment.
     if (status != 0 || !after->st_size) return;
     if (file->templates) {
         read_template(file, true);
     } else {
+        file->digest = 0;
         worlds_post(file->worlds, DEFAULT_WORLD, reload, &file, sizeof file);
     }
 }

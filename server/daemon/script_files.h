@@ -17,5 +17,7 @@ bool script_files_watch(ScriptFiles *files, uv_loop_t *loop, Worlds *worlds, Tem
 // Scripts, in the world's turn and after its modules. They may need components from a world file,
 // too.
 bool script_files_install(const ScriptFiles *files, HostedWorld *hosted, wd_error *error);
+// On the loop: of the scripts as they are now, for a cluster.
+uint64_t script_files_digest(const ScriptFiles *files);
 // Call once the loop's handles are closed.
 void script_files_free(ScriptFiles *files);

@@ -48,7 +48,16 @@ static uint64_t age_ns(const Parcel *update) {
 
 static void set_feed_error(const Services *services, const char *error) {
     if (services->publisher) publisher_set_feed_error(services->publisher, error);
-    if (services->forwarder) forwarder_set_feed_error(services->forwarder, error);
+    char text[FEED_ERROR_SIZE + 64] = "";
+    if (*error) snprintf(text, sizeof text, "this replica cannot read the feed: %s", error);
+    if (services->forwarder) forwarder_set_error(services->forwarder, text);
+}
+
+static void hand_answer_over(Cluster *cluster, const Buffer *bytes) {
+    LogAnswer answer;
+    memcpy(&answer, bytes->bytes, sizeof answer);
+    cluster_take_answer(cluster, &answer, bytes->bytes + sizeof answer,
+                        bytes->size - sizeof answer);
 }
 
 // False if the hub cannot take it yet.
@@ -61,6 +70,7 @@ static bool hand_over(Bus *bus, Parcel *parcel) {
     case PARCEL_FEED_LOST: publisher_start_over(services->publisher); break;
     case PARCEL_SNAPSHOT_LOST: publisher_request_snapshot(services->publisher); break;
     case PARCEL_FEED_ERROR: set_feed_error(services, buffer_string(bytes)); break;
+    case PARCEL_LOG_ANSWER: hand_answer_over(services->cluster, bytes); break;
     case PARCEL_FEED_END: follower_note_end(services->follower); break;
     default:
         if (!follower_add(services->follower, bytes, age_ns(parcel))) return false;
@@ -98,7 +108,8 @@ Bus *bus_start(uv_loop_t *loop, Hub *hub, const BusOptions *options) {
     bus->options = options;
     bus->hub = hub;
     bus->id = platform_random(hub_services(hub)->platform) | 1;
-    snprintf(bus->stream, sizeof bus->stream, "worldd-%s", options->feed);
+    snprintf(bus->stream, sizeof bus->stream, "worldd-%s%s", options->feed,
+             options->cluster ? "_worlds" : "");
     bus->room_bytes = SIZE_MAX;
     bell_init(&bus->attempted);
     mailbox_init(&bus->to_feed);
@@ -108,9 +119,14 @@ Bus *bus_start(uv_loop_t *loop, Hub *hub, const BusOptions *options) {
     ReplicationTransport transport = {bus, publish, post};
     if (options->publish) hub_become_writer(hub, transport, bus->id, options->history_bytes);
     if (options->replica_of) hub_become_replica(hub, transport, bus->id);
+    if (options->cluster)
+        hub_become_node(hub, transport, cluster_log_transport(bus), bus->id, options->node);
+    uv_thread_cb run_feed = options->publish   ? feed_write
+                            : options->cluster ? cluster_log_run
+                                               : feed_read;
     if (nats_Open(-1) || uv_mutex_init(&bus->assemblies_mutex) ||
         uv_async_init(loop, &bus->bell, NULL) ||
-        uv_thread_create(&bus->feed_thread, options->publish ? feed_write : feed_read, bus) ||
+        uv_thread_create(&bus->feed_thread, run_feed, bus) ||
         uv_thread_create(&bus->post_thread, peers_post, bus)) {
         memory_exhausted(sizeof *bus);
     }

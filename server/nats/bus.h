@@ -1,8 +1,8 @@
 // Replication's transport, on NATS: updates go through a JetStream stream, peer messages as plain
 // messages.
 //
-// libnats blocks, so the loop's thread never calls it. One thread writes or reads the feed, one
-// posts peer messages, libnats's own receives them, and all talk to the loop through mailboxes.
+// libnats blocks, so the loop's thread never calls it. One thread has the feed or a cluster's log,
+// one posts peer messages, libnats's own receives them, and all talk to the loop through mailboxes.
 #pragma once
 
 #include <uv.h>
@@ -12,14 +12,15 @@
 typedef struct Bus Bus;
 
 typedef struct BusOptions {
-    const char *publish, *replica_of; // URLs between commas. Give one.
+    const char *publish, *replica_of, *cluster; // URLs between commas. Give one.
+    const char *node;
     const char *feed;
     size_t history_bytes;
     const char *credentials, *ca, *certificate, *key;
 } BusOptions;
 
-// Makes the hub a writer or a replica, and returns after a first attempt to reach NATS, or a few
-// seconds. `options` must last.
+// Makes the hub a writer, a replica or a node, and returns after a first attempt to reach NATS, or
+// a few seconds. `options` must last.
 Bus *bus_start(uv_loop_t *loop, Hub *hub, const BusOptions *options);
 
 // It goes on trying while NATS is out of reach. But it fails for good on wrong credentials at

@@ -16,7 +16,9 @@ static void on_error(natsConnection *connection, natsSubscription *subscription,
 }
 
 static const char *list_of(const BusOptions *options) {
-    return options->publish ? options->publish : options->replica_of;
+    return options->publish   ? options->publish
+           : options->cluster ? options->cluster
+                              : options->replica_of;
 }
 
 static natsStatus secure(natsOptions *settings, const BusOptions *options) {
@@ -36,14 +38,18 @@ static natsStatus secure(natsOptions *settings, const BusOptions *options) {
 }
 
 static natsStatus configure(natsOptions *settings, const BusOptions *options, const NatsUrl *url) {
-    enum { PING_MS = 2000 };
+    // A node must have left a server that hangs before the others take it for dead.
+    enum { PING_MS = 2000, NODE_PING_MS = 400, NODE_PINGS = 3 };
     natsStatus status = natsOptions_SetURL(settings, url->address);
     if (url->password) natsOptions_SetUserInfo(settings, url->user, url->password);
     if (!url->password) natsOptions_SetToken(settings, url->user);
     natsOptions_SetTimeout(settings, REQUEST_MS);
-    natsOptions_SetName(settings, options->publish ? "worldd writer" : "worldd replica");
+    natsOptions_SetName(settings, options->publish   ? "worldd writer"
+                                  : options->cluster ? "worldd node"
+                                                     : "worldd replica");
     natsOptions_SetAllowReconnect(settings, false);
-    natsOptions_SetPingInterval(settings, PING_MS);
+    natsOptions_SetPingInterval(settings, options->cluster ? NODE_PING_MS : PING_MS);
+    if (options->cluster) natsOptions_SetMaxPingsOut(settings, NODE_PINGS);
     natsOptions_SetWriteDeadline(settings, REQUEST_MS);
     natsOptions_SetSendAsap(settings, true);
     natsOptions_SetNoEcho(settings, true); // A writer asks whether there is another.
@@ -81,14 +87,15 @@ static natsStatus connect_to(NatsClient *client, const BusOptions *options, cons
     return status;
 }
 
-// From a random one on, which spreads the daemons over a cluster.
+// At first from a random one on, which spreads the daemons over a cluster; later from the next.
 static natsStatus connect_to_any(NatsClient *client, const BusOptions *options,
                                  const atomic_bool *stopping) {
     NatsUrls urls = {0};
     size_t left = nats_urls_read(&urls, list_of(options)) ? urls.count : 0;
     natsStatus status = left ? NATS_NO_SERVER : NATS_ADDRESS_MISSING;
-    for (size_t place = uv_hrtime() / 1000; status && left-- && !*stopping; place++) {
-        NatsUrl *url = &urls.items[place % urls.count];
+    if (!client->next_server) client->next_server = uv_hrtime() / 1000;
+    while (status && left-- && !*stopping) {
+        NatsUrl *url = &urls.items[client->next_server++ % urls.count];
         status = connect_to(client, options, url);
         if (status == NATS_CONNECTION_AUTH_FAILED && nats_url_decode(url))
             status = connect_to(client, options, url);
@@ -110,9 +117,10 @@ natsStatus nats_client_open(NatsClient *client, const BusOptions *options,
 void nats_client_close(NatsClient *client) {
     natsConnection_Close(client->connection); // Which waits for the thread that reads it.
     natsSubscription_Destroy(client->subscription);
+    natsSubscription_Destroy(client->broadcasts);
     jsCtx_Destroy(client->jetstream);
     natsConnection_Destroy(client->connection);
-    *client = (NatsClient){0};
+    *client = (NatsClient){.next_server = client->next_server};
 }
 
 bool nats_client_may_open_later(natsStatus status) {

@@ -15,7 +15,8 @@ enum { REQUEST_MS = 2000 };
 typedef struct NatsClient {
     natsConnection *connection; // NULL while it is closed.
     jsCtx *jetstream;
-    natsSubscription *subscription; // Its owner's, which goes with it.
+    natsSubscription *subscription, *broadcasts; // Its owner's, which go with it.
+    size_t next_server;                          // Zero at first. It outlasts a close.
 } NatsClient;
 
 // Does nothing if it is open and sound. Otherwise it gives each server REQUEST_MS, until

@@ -1,28 +1,29 @@
 // What the bus's threads share.
 //
 // The feed NAME is the stream "worldd-NAME", of the subject "worldd.NAME.log". Peer messages go to
-// "worldd.NAME.to.ID", and the writer answers any request on "worldd.NAME.writer".
+// "worldd.NAME.to.ID", and the writer answers any request on "worldd.NAME.writer". A cluster has
+// the stream "worldd-NAME_worlds" in place of the feed, and its heartbeats on "worldd.NAME.nodes".
 #pragma once
 
 #include <stdatomic.h>
 
 #include "core/base/map.h"
+#include "protocol/replication/parts.h"
 #include "server/base/thread.h"
 #include "server/nats/client.h"
 #include "server/nats/mailbox.h"
-#include "server/nats/parts.h"
 
 enum { RETRY_MS = 200, MAILBOX_BYTES = 64 << 20, POST_BYTES = 256 << 20 };
 
 typedef struct Subject {
-    char text[128];
+    char text[192];
 } Subject;
 
 struct Bus {
     const BusOptions *options;
     Hub *hub;
     uint64_t id;
-    char stream[80];
+    char stream[96];
     uv_async_t bell;
     uv_thread_t feed_thread, post_thread;
     atomic_int first_attempts; // How many of the two have made theirs...
@@ -33,7 +34,9 @@ struct Bus {
 
     atomic_bool stopping, failed;
     atomic_bool reaches_feed;
-    atomic_size_t room_bytes; // That JetStream has for the feed.
+    atomic_size_t room_bytes;    // That JetStream has for the feed.
+    atomic_size_t message_bytes; // That a cluster's stream takes at once.
+    atomic_bool doubts_stream;   // That is to be checked before it is used again.
 
     // The feed's thread only.
     bool has_attempted;
@@ -56,10 +59,16 @@ static inline bool bus_goes_on(const Bus *bus) {
 void feed_write(void *bus);
 void feed_read(void *bus);
 void peers_post(void *bus);
+void cluster_log_run(void *bus);
 
+LogTransport cluster_log_transport(Bus *bus);
 void peers_free(Bus *bus);
 
+// For what may quote NATS, and goes into JSON and lines of text.
+void append_printable(Buffer *out, const char *text);
+
 // report.c, for the feed's thread.
+void report_attempt(Bus *bus); // Lets the daemon start.
 void report_success(Bus *bus);
 // Logs it when it begins, and waits a moment. If it lasts, the feed counts as stopped.
 void report_trouble(Bus *bus, const char *cause);

@@ -17,6 +17,8 @@ typedef enum ParcelKind {
     PARCEL_SNAPSHOT_LOST, // It has lost its start, for lack of room.
     PARCEL_FEED_ERROR,    // Why it has stopped, as text; or nothing, once it goes on.
     PARCEL_CONFIRMED,
+    PARCEL_LOG_REQUEST,
+    PARCEL_LOG_ANSWER, // A LogAnswer, and its bytes.
 } ParcelKind;
 
 typedef struct Parcel {

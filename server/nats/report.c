@@ -7,18 +7,21 @@
 
 #define GRACE_NS (2 * SECOND_NS) // A cluster may need as long to choose a new leader.
 
-static void note_attempt(Bus *bus) {
+void report_attempt(Bus *bus) {
     if (!bus->has_attempted) bus_note_first_attempt(bus);
     bus->has_attempted = true;
     uv_async_send(&bus->bell);
+}
+
+void append_printable(Buffer *out, const char *text) {
+    for (; *text; text++) buffer_char(out, *text >= ' ' && *text <= '~' ? *text : '?');
 }
 
 static void set_error(Bus *bus, const char *error) {
     if (strcmp(error, bus->error) == 0) return;
     snprintf(bus->error, sizeof bus->error, "%s", error);
     Buffer text = {0};
-    // It may quote NATS, and goes into JSON and lines of text.
-    for (; *error; error++) buffer_char(&text, *error >= ' ' && *error <= '~' ? *error : '?');
+    append_printable(&text, error);
     bus_tell_loop(bus, &bus->notices, (Parcel){PARCEL_FEED_ERROR, text});
 }
 
@@ -28,7 +31,7 @@ void report_success(Bus *bus) {
     bus->trouble_ns = 0;
     bus->reaches_feed = true;
     set_error(bus, "");
-    note_attempt(bus);
+    report_attempt(bus);
 }
 
 void report_stop(Bus *bus, const char *format, ...) {
@@ -52,7 +55,7 @@ void report_failure(Bus *bus, const char *format, ...) {
     va_end(arguments);
     log_line(LOG_ERROR, "%s", message);
     bus->failed = true;
-    note_attempt(bus);
+    report_attempt(bus);
 }
 
 void report_trouble(Bus *bus, const char *cause) {
@@ -68,7 +71,7 @@ void report_trouble(Bus *bus, const char *cause) {
 }
 
 void report_patience(Bus *bus) {
-    note_attempt(bus);
+    report_attempt(bus);
     uv_sleep(RETRY_MS);
 }
 

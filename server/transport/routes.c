@@ -26,7 +26,10 @@ void route_head(Transport *transport) {
         return;
     }
     transport_open_session(transport, http_path_is(http, "/ws"));
-    if (http_bearer(http)) session_login(transport->session, http_bearer(http));
+    const char *token = http_bearer(http);
+    bool asks = http_path_is(http, "/query") || http_path_is(http, "/stream"); // It logs in itself.
+    if (token && session_login(transport->session, token) && !asks)
+        session_login_later(transport->session, token);
     static const char go_on[] = "HTTP/1.1 100 Continue\r\n\r\n";
     if (http->parser.content_length > session_message_limit(transport->session)) {
         transport_refuse_oversized(transport);
@@ -124,14 +127,18 @@ static void show_metrics(Transport *transport) {
     buffer_free(&text);
 }
 
-// A replica that has lost its writer still serves reads, and a restart would mend no script. So
-// those are told, but are no reason for a 503.
+// A replica that has lost its writer still serves reads, as does a node that has lost JetStream,
+// and a restart would mend no script. So those are told, but are no reason for a 503.
+static const char *find_trouble(const Services *services, bool is_ready) {
+    if (services->cluster) return is_ready ? NULL : "this node is starting or draining";
+    if (storage_has_failed(services->storage, NULL)) return "storage has failed";
+    return is_ready ? NULL : "the feed has not been read yet";
+}
+
 static void show_health(Transport *transport) {
     const Services *services = hub_services(transport->site->hub);
     ReplicationStatus replication = replication_status(services);
-    const char *trouble = storage_has_failed(services->storage, NULL) ? "storage has failed"
-                          : !replication.ready ? "the feed has not been read yet"
-                                               : NULL;
+    const char *trouble = find_trouble(services, replication.ready);
     Buffer text = {0};
     buffer_format(&text, "%s\n", trouble ? trouble : "ok");
     size_t failed_systems = count_failed_systems(services);

@@ -21,7 +21,7 @@ static inline Splitter splitter_of(const Buffer *whole, uint64_t sender, uint64_
                                    size_t max_payload) {
     enum { USUAL_BYTES = 512 << 10 };
     size_t share = max_payload ? MIN(USUAL_BYTES, (max_payload + 1) / 2) : USUAL_BYTES;
-    uint32_t count = (uint32_t)((whole->size + share - 1) / share);
+    uint32_t count = (uint32_t)MAX((whole->size + share - 1) / share, 1);
     return (Splitter){{sender, serial, UINT32_MAX, count}, whole, share};
 }
 
