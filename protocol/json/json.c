@@ -2,7 +2,7 @@
 #include "protocol/json/json.h"
 
 const Json *json_member(const Json *object, const char *name) {
-    if (object->type != JSON_OBJECT) return NULL;
+    if (!object || object->type != JSON_OBJECT) return NULL;
     json_each_key (key, object) {
         if (json_is(key, name)) return key + 1;
     }

@@ -68,7 +68,7 @@ static inline bool json_is_true(const Json *value) {
     return value && value->type == JSON_TRUE;
 }
 
-// NULL if there is none, or `object` is not one.
+// NULL if there is none, or `object` is NULL or not one.
 const Json *json_member(const Json *object, const char *name);
 
 // For sorting pointers to keys, by their text.

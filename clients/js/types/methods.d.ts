@@ -29,6 +29,23 @@ export interface MethodParams<Open extends Record<OpenName, unknown>> {
   };
   /** Describes every method. */
   "rpc.discover": { [name: string]: never };
+  /** Tells which node of a cluster owns which worlds. */
+  "node.list": { [name: string]: never };
+  /** Has a node hand its worlds over and take no more, and answers once it has. */
+  "node.drain": {
+    /** The node's name. */
+    node: string;
+  };
+  /** Lets a node that was drained take worlds again. */
+  "node.resume": {
+    /** The node's name. */
+    node: string;
+  };
+  /** Has a node take the worlds that have no owner, though its modules or templates differ. */
+  "node.adopt": {
+    /** The node's name. */
+    node: string;
+  };
   /** Gives this connection a token's rights, for as long as it lasts. A player may renew them with another token. */
   "auth.login": {
     /** The secret. */
@@ -703,13 +720,22 @@ export interface MethodResults {
   "server.ping": {};
   /** `key` is a secret for a later connection's `replaces`. */
   "server.keepalive": { key: string };
-  "server.info": { version: string; protocol: number; connections: number; unsent_frame_bytes: number; storage: "off" | "ok" | "failed"; replication?: { role: "writer" | "replica"; connected: boolean; lag_ms: number; error?: string } };
+  /** `node` is its name in a cluster. */
+  "server.info": { version: string; protocol: number; node?: string; connections: number; unsent_frame_bytes: number; storage: "off" | "ok" | "failed"; replication?: { role: "writer" | "replica" | "node"; connected: boolean; lag_ms: number; error?: string } };
   /** A world that is `waiting` waits for a worker, and its state has lasted `state_ms`. `queued` counts the connections and updates in line for its next turn. The other times are totals. */
   "server.workers": { workers: number; busy: number; busy_ms: number; worlds: ({ name: string; state: "idle" | "running" | "waiting"; state_ms: number; queued: number; busy_ms: number; waited_ms: number })[] };
   /** A piece in base64, whether another follows, and the whole size. */
   "server.backup": { data: string; more: boolean; size: number };
   /** An OpenRPC document. */
   "rpc.discover": { [name: string]: any };
+  /** `load` is the share of its workers that is busy, and `lag_ms` how long its oldest write has waited for JetStream. */
+  "node.list": { nodes: ({ name: string; state: "starting" | "ready" | "draining" | "silent"; load: number; lag_ms: number; connections: number; copies: number; takeovers: number; worlds: string[] })[]; unowned: { world: string; reason: string }[] };
+  /** Those that it owns afterwards. */
+  "node.drain": { worlds: string[] };
+  /** Those that it owns afterwards. */
+  "node.resume": { worlds: string[] };
+  /** Those that it owns afterwards. */
+  "node.adopt": { worlds: string[] };
   /** `entity` is a player's own. */
   "auth.login": { role: Role; entity?: number };
   "auth.join": { role: Role; entity: number };
@@ -722,8 +748,8 @@ export interface MethodResults {
   "world.drop": {};
   /** The last two are for a world from a template. */
   "world.list": { worlds: { name: string; tick: number; rate: number; entities: number; template?: string; players?: number }[] };
-  /** Only an admin is told `args`, `seed` and the `peer`'s address. `players` counts connections, and `entity` is a player's. */
-  "world.info": { name: string; tick: number; time: number; rate: number; dt: number; fixed_dt: boolean; fork: boolean; template: string | null; idle: number | null; sleep: boolean; stored: boolean; players: number; args?: any; seed?: number; retain: number; past: { oldest: number | null; newest: number | null; bytes: number }; entities: number; components: number; tables: number; bytes: number; index_bytes: number; indexes: Index[]; queries: number; tick_ms: number; sent_bytes: number; unsent_frame_bytes: number; streams: { connection: number; peer?: string; role: Role; entity?: number; stream: number; query: string; lag: number; unsent_bytes: number }[] };
+  /** Only an admin is told `args`, `seed` and the `peer`'s address. `players` counts connections, and `entity` is a player's. In a cluster `node` is its owner, and the figures of memory and streams are those of the node that answers. */
+  "world.info": { name: string; node?: string | null; tick: number; time: number; rate: number; dt: number; fixed_dt: boolean; fork: boolean; template: string | null; idle: number | null; sleep: boolean; stored: boolean; players: number; args?: any; seed?: number; retain: number; past: { oldest: number | null; newest: number | null; bytes: number }; entities: number; components: number; tables: number; bytes: number; index_bytes: number; indexes: Index[]; queries: number; tick_ms: number; sent_bytes: number; unsent_frame_bytes: number; streams: { connection: number; peer?: string; role: Role; entity?: number; stream: number; query: string; lag: number; unsent_bytes: number }[] };
   /** The last is the time since that tick began. */
   "world.clock": { tick: number; rate: number; dt: number; elapsed_ms: number };
   "world.configure": {};
