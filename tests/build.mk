@@ -57,7 +57,7 @@ test-chaos: $(WORLDD)
 test-unfenced: $(WORLDD)
 	$(PYTHON) tests/chaos/chaos.py --unfenced $(or $(SEEDS),0 1)
 
-NATIVE_TESTS += test-unit test-simulation test-e2e
+NATIVE_TESTS += test-unit test-simulation test-e2e test-chaos
 
 # Fuzzing, with clang. `make fuzz FUZZ_FLAGS=-max_total_time=600` gives each ten minutes.
 FUZZERS := $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
