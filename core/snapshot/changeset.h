@@ -109,6 +109,9 @@ void restorer_destroy(Restorer *restorer);
 // From here on it takes only the definitions and this entity, which gets the id STAND_IN.
 enum { STAND_IN = 1 };
 void restorer_narrow(Restorer *restorer, wd_entity entity);
+// Before a snapshot, for a difference that will follow it: what that defines is not dropped
+// meanwhile, so queries of it go on.
+void restorer_foresee(Restorer *restorer, Reader changeset);
 // Takes one changeset from the reader. A snapshot replaces all that the world held. If it does not
 // fit those before it, the reader is damaged, and the world is only good for destroying.
 void restorer_apply(Restorer *restorer, Reader *in);

@@ -15,6 +15,7 @@ struct Restorer {
     Entities ephemeral;   // Some may have gone.
     wd_entity only;       // See restorer_narrow.
     bool has_wide_gates;  // Whoever wrote the last changeset.
+    VECTOR(Reader) later; // See restorer_foresee.
     Reader in;            // The changeset being applied.
 };
 
@@ -29,12 +30,19 @@ Restorer *restorer_create(wd_world *world, const DefinitionCodec *definitions) {
 }
 
 void restorer_destroy(Restorer *self) {
-    if (self) vector_free(&self->ephemeral);
+    if (!self) return;
+    vector_free(&self->ephemeral);
+    vector_free(&self->later);
     free(self);
 }
 
 void restorer_narrow(Restorer *self, wd_entity entity) {
     self->only = entity;
+}
+
+void restorer_foresee(Restorer *self, Reader changeset) {
+    take(&changeset, sizeof(ChangesetHead));
+    if (take_u32(&(Reader){changeset.at, changeset.end})) vector_push(&self->later, changeset);
 }
 
 static wd_entity entity_at(const char *ids, size_t index) {
@@ -63,18 +71,25 @@ static wd_component component_numbered(Restorer *self, uint32_t number) {
     return require(&self->in, world_schema(self->world, number)) ? number : WD_NAME;
 }
 
-// Whether the definitions at the reader have this one, with its fields in the same order.
-static bool is_defined_next(const Restorer *self, wd_component id, const Schema *schema) {
-    Reader in = self->in;
-    Buffer ours = {0};
-    bool found = false;
-    self->definitions->write(&ours, schema);
-    for (uint32_t left = take_u32(&in); left-- && !in.damaged && !found;) {
+static bool has_definition(Reader in, wd_component id, const Buffer *definition) {
+    for (uint32_t left = take_u32(&in); left-- && !in.damaged;) {
         size_t size = 0;
         uint32_t number = take_u32(&in);
         const char *text = take_list(&in, 1, &size);
-        found = text && number == id && size == ours.size && memcmp(text, ours.bytes, size) == 0;
+        if (text && number == id && size == definition->size &&
+            memcmp(text, definition->bytes, size) == 0)
+            return true;
     }
+    return false;
+}
+
+// Whether the definitions at the reader, or those foreseen, have this one with its fields in the
+// same order.
+static bool is_defined_next(const Restorer *self, wd_component id, const Schema *schema) {
+    Buffer ours = {0};
+    self->definitions->write(&ours, schema);
+    bool found = has_definition(self->in, id, &ours);
+    vector_each (later, &self->later) found = found || has_definition(*later, id, &ours);
     buffer_free(&ours);
     return found;
 }
@@ -338,6 +353,7 @@ void restorer_apply(Restorer *self, Reader *in) {
     self->world->ids.first_generation = head.first_generation;
     self->world->tick = head.tick;
     if (head.flags & CHANGESET_IS_SNAPSHOT) empty_world(self);
+    vector_free(&self->later);
     read_definitions(self);
     read_removed(self);
     read_free_indexes(self);

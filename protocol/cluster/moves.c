@@ -42,17 +42,7 @@ static void note_closed(WorldObserver *observer, CloseReason reason) {
     free(self);
 }
 
-// NULL, or what is wrong.
-static const char *read_world(Move *move) {
-    vector_each (changeset, &move->changesets) {
-        const char *problem = world_store_read(move->hosted, changeset->bytes, changeset->size);
-        if (problem) return problem;
-        buffer_free(changeset);
-    }
-    return world_store_finish_reading(move->hosted);
-}
-
-// In the order of a daemon's start.
+// In the order of a daemon's start. NULL, or what is wrong.
 static const char *resume_world(Move *move, wd_error *error) {
     HostedWorld *hosted = move->hosted;
     const WorldSettings *settings = hosted->settings;
@@ -78,7 +68,9 @@ static void run_move_in(Task *task) {
     Cluster *cluster = move->cluster;
     wd_error error;
     bool is_open = hosted_open_as(hosted, move->identity, WORLD_OWN, move->term);
-    const char *problem = is_open ? read_world(move) : "its name is in use on this node";
+    const char *problem =
+        is_open ? world_store_read(hosted, move->changesets.items, move->changesets.count)
+                : "its name is in use on this node";
     if (!problem) problem = resume_world(move, &error);
 
     mutex_lock(&cluster->mutex);

@@ -118,10 +118,14 @@ static void apply(FeedChange *change) {
     finish(change, change->kind != FEED_SECTION || apply_sections(change));
 }
 
+static bool must_wait(const FeedChange *change) {
+    return change->kind != FEED_NOTHING && hosted_is_held(change->hosted);
+}
+
 static void run_change(Task *task) {
     HostedWorld *hosted = change_of(task)->hosted;
     Replica *replica = replica_of(hosted);
-    if (replica && (replica->held.first || hosted_is_held(hosted))) {
+    if (replica && (replica->held.first || must_wait(change_of(task)))) {
         task_queue_push(&replica->held, task);
         replica->is_dropped |= closes(change_of(task));
     } else {
@@ -142,7 +146,7 @@ static uint64_t work(WorldObserver *observer, uint64_t now_ns) {
     HostedWorld *hosted = replica->hosted;
     TaskQueue held = replica->held;
     replica->held = (TaskQueue){0};
-    while (held.first && !hosted_is_held(hosted)) {
+    while (held.first && !must_wait(change_of(held.first))) {
         apply(change_of(task_queue_pop(&held)));
     }
     if (held.first) replica_of(hosted)->held = held;

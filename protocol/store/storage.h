@@ -119,10 +119,9 @@ bool last_commits_store(LastCommits *commits, Actor *actor);
 void last_commits_drop(LastCommits *commits);
 void last_commits_free(LastCommits *commits);
 
-// For a world that was opened with the identity of the first: each of its changesets, in order, and
-// then the second. Both give NULL, or what is wrong.
-const char *world_store_read(HostedWorld *hosted, const void *bytes, size_t size);
-const char *world_store_finish_reading(HostedWorld *hosted);
+// For a world that was opened with their identity: reads all of its changesets, and frees each.
+// NULL, or what is wrong.
+const char *world_store_read(HostedWorld *hosted, Buffer *changesets, size_t count);
 
 // The same for every world, before any worker runs. On failure, both append the reason to
 // `problem`.

@@ -315,18 +315,21 @@ Confirmation *world_store_compact(HostedWorld *hosted) {
 
 static const char MISSING[] = "a record is missing";
 
-const char *world_store_read(HostedWorld *hosted, const void *bytes, size_t size) {
+static Restorer *begin_reading(HostedWorld *hosted) {
+    return store_of(hosted)->restorer = restorer_create(hosted->world, &JSON_DEFINITIONS);
+}
+
+static const char *read_changeset(HostedWorld *hosted, const void *bytes, size_t size) {
     ChangesetHead head;
     WorldStore *store = store_of(hosted);
     if (!changeset_peek_head(reader_of(bytes, size), &head) ||
-        !store->restorer != !!(head.flags & CHANGESET_IS_SNAPSHOT) ||
-        (store->restorer && head.number != ++store->recorder.writer.number)) {
+        !store->snapshot_bytes != !!(head.flags & CHANGESET_IS_SNAPSHOT) ||
+        (store->snapshot_bytes && head.number != ++store->recorder.writer.number)) {
         return MISSING;
     }
-    if (store->restorer) {
+    if (store->snapshot_bytes) {
         store->log_bytes += weight(store, size, head.flags & CHANGESET_REOPENS);
     } else {
-        store->restorer = restorer_create(hosted->world, &JSON_DEFINITIONS);
         store->snapshot_bytes = size;
     }
     return recording_apply(hosted, store->restorer, bytes, size)
@@ -334,7 +337,7 @@ const char *world_store_read(HostedWorld *hosted, const void *bytes, size_t size
                : "a record does not fit those before it";
 }
 
-const char *world_store_finish_reading(HostedWorld *hosted) {
+static const char *finish_reading(HostedWorld *hosted) {
     WorldStore *store = store_of(hosted);
     if (!restorer_finish(store->restorer)) return wd_world_error(hosted->world)->message;
     recorder_skip(&store->recorder);
@@ -345,13 +348,27 @@ const char *world_store_finish_reading(HostedWorld *hosted) {
     return NULL;
 }
 
+const char *world_store_read(HostedWorld *hosted, Buffer *changesets, size_t count) {
+    Restorer *restorer = begin_reading(hosted);
+    for (size_t place = 1; place < count; place++)
+        restorer_foresee(restorer, reader_of(changesets[place].bytes, changesets[place].size));
+    for (Buffer *changeset = changesets; changeset < changesets + count; changeset++) {
+        const char *problem = read_changeset(hosted, changeset->bytes, changeset->size);
+        if (problem) return problem;
+        buffer_free(changeset);
+    }
+    return finish_reading(hosted);
+}
+
 bool world_store_restore(Worlds *worlds, const char *name, const void *bytes, size_t size,
                          Buffer *problem) {
     HostedWorld *hosted = worlds_reserve(worlds, name);
     ChangesetHead head;
-    if (!hosted->world && changeset_peek_head(reader_of(bytes, size), &head))
+    if (!hosted->world && changeset_peek_head(reader_of(bytes, size), &head)) {
         hosted_open(hosted, head.identity, SIZE_MAX);
-    const char *fault = hosted->world ? world_store_read(hosted, bytes, size) : MISSING;
+        begin_reading(hosted);
+    }
+    const char *fault = hosted->world ? read_changeset(hosted, bytes, size) : MISSING;
     hosted_release(hosted);
     if (fault) buffer_text(problem, fault);
     return !fault;
@@ -360,7 +377,7 @@ bool world_store_restore(Worlds *worlds, const char *name, const void *bytes, si
 bool world_store_finish_restoring(Worlds *worlds, Buffer *problem) {
     WorldList list = worlds_list(worlds);
     const char *fault = NULL;
-    vector_each (hosted, &list) fault = fault ? fault : world_store_finish_reading(*hosted);
+    vector_each (hosted, &list) fault = fault ? fault : finish_reading(*hosted);
     if (fault) buffer_text(problem, fault);
     world_list_free(&list);
     return !fault;

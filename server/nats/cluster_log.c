@@ -125,7 +125,9 @@ static void on_broadcast(natsConnection *connection, natsSubscription *subscript
     (void)subscription;
     Bus *bus = self;
     Parcel parcel = {PARCEL_PEER_MESSAGE};
+    if (!natsMsg_GetDataLength(message)) bus->doubts_stream = true;
     buffer_append(&parcel.bytes, natsMsg_GetData(message), (size_t)natsMsg_GetDataLength(message));
+    buffer_string(&parcel.bytes);
     bus_tell_loop(bus, &bus->updates, parcel);
     natsMsg_Destroy(message);
 }
@@ -234,21 +236,28 @@ static bool get_ready(Bus *bus, NatsClient *client, ClusterStream *stream) {
     return false;
 }
 
+// This one and all that wait, so that they are sent again soon.
+static void give_up(Bus *bus, Parcel parcel) {
+    for (; parcel.kind; parcel = mailbox_take(&bus->to_feed, 0)) {
+        if (parcel.kind == PARCEL_LOG_REQUEST)
+            tell_failure(bus, ((const QueuedRequest *)parcel.bytes.bytes)->ticket, "");
+        buffer_free(&parcel.bytes);
+    }
+}
+
 void cluster_log_run(void *self) {
     Bus *bus = self;
     NatsClient client = {0};
     ClusterStream stream = {0};
     while (!bus->failed) {
+        Parcel parcel = mailbox_take(&bus->to_feed, bus->has_attempted ? RETRY_MS : 0);
+        if (!parcel.kind && bus->stopping) break;
         bool is_ready = bus->stopping ? client.connection && !bus->doubts_stream
                                       : get_ready(bus, &client, &stream);
-        // What waited while it was not is given up, and has been sent again since.
-        Parcel parcel = mailbox_take(&bus->to_feed, is_ready ? RETRY_MS : 0);
-        for (; parcel.kind && !is_ready; parcel = mailbox_take(&bus->to_feed, 0)) {
-            if (parcel.kind == PARCEL_LOG_REQUEST)
-                tell_failure(bus, ((const QueuedRequest *)parcel.bytes.bytes)->ticket, "");
-            buffer_free(&parcel.bytes);
+        if (!is_ready) {
+            give_up(bus, parcel);
+            continue;
         }
-        if (!parcel.kind && bus->stopping) break;
         if (parcel.kind && send_parcel(bus, client.connection, &parcel)) nats_client_close(&client);
         buffer_free(&parcel.bytes);
         const char *refusal = nats_client_refusal(&client);

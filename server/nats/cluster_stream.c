@@ -50,7 +50,11 @@ static ApiReply create(Bus *bus, NatsClient *client, int copies) {
              "\"discard\":\"new\",\"allow_direct\":true,\"allow_rollup_hdrs\":true,"
              "\"allow_msg_ttl\":true,\"metadata\":{\"worldd_id\":\"%016" PRIx64 "\"}}",
              bus->stream, bus_subject(bus, "world.>").text, copies, bus->id);
-    return call(client, api_subject(bus, "STREAM.CREATE").text, body);
+    ApiReply reply = call(client, api_subject(bus, "STREAM.CREATE").text, body);
+    // An empty broadcast has nodes that knew an earlier stream look again before they write.
+    if (!reply.code)
+        natsConnection_PublishString(client->connection, bus_subject(bus, "nodes").text, "");
+    return reply;
 }
 
 static ApiReply find_stream(const ClusterStream *stream, Bus *bus, NatsClient *client) {

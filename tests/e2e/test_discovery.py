@@ -61,7 +61,8 @@ class Discovery(Case):
         while "connection.end" not in heard:
             heard.add(client.notice()["method"])
         self.connect("secret").call("system.remove", name="rules")
-        self.assertEqual({method for method, _ in CALLS} | {"system.remove"}, set(description().methods))
+        of_nodes = {"node.list", "node.drain", "node.resume", "node.adopt"}  # test_cluster.py calls these.
+        self.assertEqual({method for method, _ in CALLS} | {"system.remove"} | of_nodes, set(description().methods))
         self.assertEqual(heard, set(description().notifications))
 
     def test_the_schemas_refuse_what_is_misspelt_missing_or_of_another_type(self):
