@@ -52,7 +52,9 @@ static bool install_systems(void *self, HostedWorld *hosted, wd_error *error) {
 static void note_revoked(void *self, const Token *token) {
     const Services *services = self;
     if (services->publisher) publisher_note_revoked(services->publisher, token_key(token));
-    if (services->cluster) feed_note_revoked(services->worlds, token);
+    if (!services->cluster) return;
+    feed_note_revoked(services->worlds, token);
+    players_note_ended(services->worlds, token);
 }
 
 Hub *hub_create(const HubOptions *options) {

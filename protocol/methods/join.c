@@ -151,6 +151,8 @@ static wd_status decide(Call *call, HostedSystem *system, Token *token) {
     tokens_share_account(call->services->tokens, token);
     if (!players_are_kicking(call->hosted, entity)) TRY(check_connections(call));
     TRY(call_check(call, NULL, identities_set(call->world, call->join.identity.bytes, entity)));
+    // So that its connection outlives a move of the world.
+    if (call->hosted->term) TRY(call_check(call, NULL, players_store_token(call->hosted, token)));
     return tokens_are_full(call->services->tokens) ? fail_too_many_tokens(call) : WD_OK;
 }
 

@@ -9,8 +9,9 @@ void open_world_summary(Buffer *out, const char *name, WorldStatus status) {
     write_natural_member(out, "entities", status.entities);
 }
 
-static void write_world(Buffer *out, const char *name, WorldStatus status) {
+static void write_world(Buffer *out, const char *name, WorldStatus status, bool is_stale) {
     open_world_summary(out, name, status);
+    if (is_stale) buffer_text(out, ",\"stale\":true");
     if (*status.template) {
         write_string_member(out, "template", status.template);
         write_natural_member(out, "players", status.players);
@@ -27,7 +28,7 @@ static wd_status list_own(Call *call) {
             (call->services->cluster && status.is_copy))
             continue;
         write_separator(call->out);
-        write_world(call->out, (*hosted)->name, status);
+        write_world(call->out, (*hosted)->name, status, false);
     }
     buffer_text(call->out, "]}");
     world_list_free(&worlds);
@@ -50,12 +51,12 @@ static void read_answer(JsonDocument *document, Arena *arena, const Confirmation
     }
 }
 
-// Of this node's world or copy; or zeros, for one that nobody runs just now.
-static WorldStatus find_status(const Call *call, const char *name) {
+// For one that no other node has told of.
+static void write_as_seen_here(Call *call, const char *name) {
     HostedWorld *hosted = worlds_find(call->services->worlds, name);
     WorldStatus status = hosted ? hosted_status(hosted) : (WorldStatus){0};
     hosted_release(hosted);
-    return status;
+    write_world(call->out, name, status, !status.epoch || status.is_copy);
 }
 
 static wd_status merge_answers(Call *call) {
@@ -72,9 +73,8 @@ static wd_status merge_answers(Call *call) {
         if (!policy_allows_world(call->policy, *name)) continue;
         const Json *summary = map_get_pointer(&summaries, hash_text(0, *name));
         write_separator(call->out);
-        summary &&json_is(json_member(summary, "name"), *name)
-            ? write_json(call->out, summary)
-            : write_world(call->out, *name, find_status(call, *name));
+        summary &&json_is(json_member(summary, "name"), *name) ? write_json(call->out, summary)
+                                                               : write_as_seen_here(call, *name);
     }
     buffer_text(call->out, "]}");
     for (size_t place = 0; place < call->awaited.count; place++) json_free(&documents[place]);

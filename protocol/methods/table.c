@@ -133,8 +133,8 @@ const Method METHODS[] = {
      "Deletes a world, and ends its streams.", {"{}"},
      {{PARAM_WORLD, "string", REQUIRED, "Its name, which has no default here."}}},
     {"world.list", world_list, ROLE_READ, 0, "Lists the worlds.",
-     {"{worlds: {name: string, tick: integer, rate: number, entities: integer, template?: string, players?: integer}[]}",
-      "The last two are for a world from a template."}},
+     {"{worlds: {name: string, tick: integer, rate: number, entities: integer, stale?: boolean, template?: string, players?: integer}[]}",
+      "The last two are for a world from a template. In a cluster, `stale` marks one whose owner gave no figures; they are then old, or zero."}},
     {"world.info", world_info, ROLE_READ, ON_WORLD, "Describes a world and its streams.",
      {"{name: string, node?: string | null, tick: integer, time: number, rate: number, dt: number, fixed_dt: boolean, fork: boolean, "
       "template: string | null, idle: number | null, sleep: boolean, stored: boolean, players: integer, args?: any, "
@@ -144,7 +144,7 @@ const Method METHODS[] = {
       "streams: {connection: integer, peer?: string, role: Role, entity?: integer, stream: integer, query: string, "
       "lag: integer, unsent_bytes: integer}[]}",
       "Only an admin is told `args`, `seed` and the `peer`'s address. `players` counts connections, and `entity` is a player's. "
-      "In a cluster `node` is its owner, and the figures of memory and streams are those of the node that answers."}},
+      "In a cluster `node` is its owner, and `past` and the figures of memory and streams are those of the node that answers."}},
     {"world.clock", world_clock, ROLE_READ, ON_WORLD | FOR_PLAYERS, "Tells a world's pace, and where it stands.",
      {"{tick: integer, rate: number, dt: number, elapsed_ms: number}", "The last is the time since that tick began."}},
     {"world.configure", world_configure, ROLE_ADMIN, ON_WORLD | WRITES, "Sets a world's pace, and how long its past is kept.",

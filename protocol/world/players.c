@@ -3,11 +3,18 @@
 #include "protocol/world/players.h"
 
 #include "protocol/access/token_format.h"
+#include "protocol/world/worlds.h"
+
+#define GRACE_NS (3 * SECOND_NS) // In which other nodes tell a new owner of their players.
 
 typedef struct Players {
     WorldObserver observer;
     HostedWorld *hosted;
     Entities departed; // Since the last boundary.
+    // After a move: how many connections each player had that this node has not heard of yet. They
+    // count as there, so a script notices nothing of those that still are.
+    Map presumed;
+    uint64_t presumed_until_ns;
 } Players;
 
 static Players *players_of(const HostedWorld *hosted) {
@@ -32,6 +39,11 @@ static void count_connection(wd_world *world, wd_entity player, int change) {
 // If the tick is full of events this one is lost, and there is nobody to tell.
 void players_note_connection(HostedWorld *hosted, wd_entity player, bool has_come) {
     if (hosted->kind != WORLD_OWN) return;
+    MapEntry *presumed = has_come ? map_find(&players_of(hosted)->presumed, player) : NULL;
+    if (presumed && presumed->value) {
+        presumed->value--;
+        return;
+    }
     wd_event event = {has_come ? "_connected" : "_disconnected", .from = player};
     wd_event_emit(hosted->world, &event);
     if (has_come) hosted->player_count++;
@@ -76,6 +88,7 @@ static void restore_token(HostedWorld *hosted, const LedgerEntry *entry) {
         hosted_now_ns(hosted) + (uint64_t)MIN(left * SECOND_NS, (double)token->expires_ns);
     token->is_stored = true;
     if (!in.damaged && token->policy.entity) {
+        if (token->is_joined) tokens_share_account(hosted->settings->tokens, token);
         tokens_add_player(hosted->settings->tokens, token);
         visibility_want_tombstones(&token->policy.sees, hosted->world);
     }
@@ -106,13 +119,35 @@ void players_let_go(HostedWorld *hosted) {
     vector_free(&keys);
 }
 
+static void end_presumed(Players *self) {
+    map_each (entry, &self->presumed) {
+        for (size_t left = entry->value; left--;)
+            players_note_connection(self->hosted, entry->key, false);
+    }
+    map_free(&self->presumed);
+}
+
 void players_resume(HostedWorld *hosted) {
+    Players *self = players_of(hosted);
     vector_each (entry, &world_ledger(hosted->world, LEDGER_TOKENS)->heap)
         restore_token(hosted, *entry);
     vector_each (entry, &world_ledger(hosted->world, LEDGER_CONNECTED)->heap) {
-        for (size_t left = MIN(connection_count(*entry), UINT16_MAX); left--;)
-            players_note_connection(hosted, (*entry)->key, false);
+        size_t count = MIN(connection_count(*entry), UINT16_MAX);
+        map_add(&self->presumed, (*entry)->key, count);
+        hosted->player_count += count;
     }
+    self->presumed_until_ns = hosted_now_ns(hosted) + GRACE_NS;
+    if (!hosted->term) end_presumed(self);
+}
+
+static void forget_token(HostedWorld *hosted, const void *key) {
+    ledger_remove(hosted->world, LEDGER_TOKENS, *(const uint64_t *)key);
+}
+
+void players_note_ended(Worlds *worlds, const Token *token) {
+    uint64_t key = token_key(token);
+    if (token->is_joined && !token->is_copy)
+        worlds_post(worlds, token_world(token), forget_token, &key, sizeof key);
 }
 
 void players_revoke_token(HostedWorld *hosted, uint64_t key) {
@@ -147,15 +182,17 @@ void players_settle(HostedWorld *hosted) {
 
 // A player that is kicked in a tick still gets that tick's frames.
 static uint64_t work(WorldObserver *observer, uint64_t now_ns) {
-    (void)now_ns;
-    players_settle(CONTAINER_OF(observer, Players, observer)->hosted);
-    return NEVER;
+    Players *self = CONTAINER_OF(observer, Players, observer);
+    players_settle(self->hosted);
+    if (now_ns >= self->presumed_until_ns) end_presumed(self);
+    return self->presumed.count ? self->presumed_until_ns : NEVER;
 }
 
 static void destroy(WorldObserver *observer, CloseReason reason) {
     (void)reason;
     Players *players = CONTAINER_OF(observer, Players, observer);
     vector_free(&players->departed);
+    map_free(&players->presumed);
     free(players);
 }
 

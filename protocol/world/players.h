@@ -8,7 +8,8 @@
 // For a world that is being opened.
 void players_attach(HostedWorld *hosted);
 // For one that was read back, once its systems are there: puts its stored tokens in the registry,
-// and emits `_disconnected` for each connection that it had.
+// and emits `_disconnected` for each connection that it had. In a cluster, that is only for those
+// that do not show up in a few seconds.
 void players_resume(HostedWorld *hosted);
 
 // For one that this node has got: of the tokens that it knew for it, keeps those that are stored.
@@ -21,6 +22,8 @@ void players_note_connection(HostedWorld *hosted, wd_entity player, bool has_com
 
 // A failure is the world's error.
 wd_status players_store_token(HostedWorld *hosted, const Token *token);
+// From any thread, in a cluster, where joined tokens are stored too: for one that has ended.
+void players_note_ended(Worlds *worlds, const Token *token);
 // These two end tokens at once, stored or not.
 void players_revoke_token(HostedWorld *hosted, uint64_t key);
 void players_revoke(HostedWorld *hosted, wd_entity player);

@@ -3,8 +3,19 @@
 import json
 
 from clustered import Clustered, owner
-from match_case import BOB, LOBBY, MatchCase, inbox, invoke, names, notification
+from match_case import BOB, MatchCase, inbox, invoke, names, notification
 from wire import Mirror, eventually
+
+DOOR = """
+local inbox = resource "Inbox"
+for _, name in ipairs { "_connected", "_disconnected" } do
+  on(name, function()
+    local all = inbox.notes or list()
+    all[#all + 1] = name
+    inbox.notes = all
+  end)
+end
+"""
 
 
 class ClusterMatches(Clustered):
@@ -95,24 +106,26 @@ class ClusterMatches(Clustered):
             self.join(client=self.at("b"), data="rude")
         self.assertEqual(self.b.call("server.workers")["worlds"], [])
 
-    def test_stored_tokens_come_along_and_other_players_are_told_to_come_back(self):
-        self.a.call("system.load", name="door", source=LOBBY[LOBBY.index("local inbox"):].splitlines()[0] + """
-            for name, sign in pairs { _connected = 1, _disconnected = -1 } do
-              on(name, function() inbox.notes = (inbox.notes or 0) + sign end)
-            end""")
-        entity = self.a.spawn(Wins=3)
-        token = self.b.call("auth.issue", entity=entity, read=["Wins"], call=["make"], stored=True)["token"]
-        mirrors = [Mirror(self.at(name, token), "Wins") for name in "ab"]
-        guests = [self.join(BOB, self.at(name)) for name in "ab"]
-        eventually(lambda: self.players() == [4, 4] and self.a.step() and inbox(self.a) == 4)
+    def test_joined_players_and_stored_tokens_come_along_and_scripts_notice_only_who_is_lost(self):
+        self.a.call("system.load", name="door", source=DOOR)
+        kept, lost = self.a.spawn(Wins=3), self.a.spawn(Wins=0)
+        token = self.b.call("auth.issue", entity=kept, read=["Wins"], call=["make"], stored=True)["token"]
+        players = [self.at(name, token) for name in "ab"] + [self.join(BOB, self.at(name)) for name in "ab"]
+        mirrors = [Mirror(player, "Wins") for player in players]
+        token = self.b.call("auth.issue", entity=lost)["token"]
+        passing = [self.at(name, token) for name in "ab"]
+        eventually(lambda: self.a.step() and inbox(self.a) == ["_connected"] * 6)
         for name in "ab":
             self.move_off(self.a, name)
-            self.a.set(entity, Wins=ord(name))
-            eventually(lambda: self.players() == [2, 2] and self.a.step() and inbox(self.a) == 2)
+            self.a.set(kept, Wins=ord(name))
+            self.a.step()
             for mirror in mirrors:
-                eventually(lambda: mirror.drain() is not None and mirror.rows[entity] == {"Wins": ord(name)})
-                self.assertIn(self.make(mirror.client), names(self.b))
-        self.assertEqual([guest.farewell() for guest in guests], ["restarted"] * 2)
-        self.assertEqual(self.join(BOB, self.at("b")).entity, guests[0].entity)
-        self.b.call("auth.revoke", entity=entity)
-        self.assertEqual([mirror.client.farewell() for mirror in mirrors], ["revoked"] * 2)
+                eventually(lambda: mirror.drain() is not None and mirror.rows[kept] == {"Wins": ord(name)})
+                self.assertEqual(mirror.client.call("procedure.list")["procedures"][0]["name"], "make")
+        self.assertEqual([player.farewell() for player in passing], ["restarted"] * 2)
+        eventually(lambda: self.players() == [4, 4])
+        self.a.step()
+        self.assertEqual(inbox(self.a), ["_connected"] * 6 + ["_disconnected"] * 2)
+        for entity in kept, players[-1].entity:
+            self.b.call("auth.revoke", entity=entity)
+        self.assertEqual([player.farewell() for player in players], ["revoked"] * 4)

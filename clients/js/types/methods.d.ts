@@ -746,9 +746,9 @@ export interface MethodResults {
   "world.create": {};
   "template.list": { templates: { name: string }[] };
   "world.drop": {};
-  /** The last two are for a world from a template. */
-  "world.list": { worlds: { name: string; tick: number; rate: number; entities: number; template?: string; players?: number }[] };
-  /** Only an admin is told `args`, `seed` and the `peer`'s address. `players` counts connections, and `entity` is a player's. In a cluster `node` is its owner, and the figures of memory and streams are those of the node that answers. */
+  /** The last two are for a world from a template. In a cluster, `stale` marks one whose owner gave no figures; they are then old, or zero. */
+  "world.list": { worlds: { name: string; tick: number; rate: number; entities: number; stale?: boolean; template?: string; players?: number }[] };
+  /** Only an admin is told `args`, `seed` and the `peer`'s address. `players` counts connections, and `entity` is a player's. In a cluster `node` is its owner, and `past` and the figures of memory and streams are those of the node that answers. */
   "world.info": { name: string; node?: string | null; tick: number; time: number; rate: number; dt: number; fixed_dt: boolean; fork: boolean; template: string | null; idle: number | null; sleep: boolean; stored: boolean; players: number; args?: any; seed?: number; retain: number; past: { oldest: number | null; newest: number | null; bytes: number }; entities: number; components: number; tables: number; bytes: number; index_bytes: number; indexes: Index[]; queries: number; tick_ms: number; sent_bytes: number; unsent_frame_bytes: number; streams: { connection: number; peer?: string; role: Role; entity?: number; stream: number; query: string; lag: number; unsent_bytes: number }[] };
   /** The last is the time since that tick began. */
   "world.clock": { tick: number; rate: number; dt: number; elapsed_ms: number };
