@@ -69,6 +69,7 @@ Cluster *cluster_create(const ClusterSetup *setup) {
     NodeReport *report = &cluster->self->report;
     snprintf(report->name, WORLD_NAME_SIZE, "%s", setup->name);
     report->most_worlds = setup->settings->limits->worlds;
+    cluster->is_starting = true;
     cluster->courier = courier_create(cluster);
     watch_init(cluster);
     return cluster;
@@ -111,7 +112,7 @@ void cluster_stop(Cluster *cluster) {
         copies_stop(cluster);
         courier_stop(cluster->courier);
         if (cluster->main) commit_destroy(cluster->main);
-        cluster->is_connected = false;
+        cluster->is_starting = cluster->is_connected = false;
         watch_stop(cluster);
         directory_note_change(cluster);
     }
@@ -175,6 +176,10 @@ static uint64_t follow_trouble(Cluster *cluster, uint64_t now_ns) {
         platform_warn(cluster->platform, "JetStream takes this node's writes again");
     }
     cluster->has_failed = has_failed;
+    if (cluster->is_starting && (has_failed || cluster->self->report.state != NODE_STARTING)) {
+        cluster->is_starting = false;
+        directory_note_change(cluster);
+    }
     return has_failed ? NEVER : stuck_ns;
 }
 
@@ -249,6 +254,10 @@ Welcome cluster_welcome(Cluster *cluster, const WorldAddress *address, uint64_t 
 
 const char *cluster_name(const Cluster *cluster) {
     return cluster->self->report.name;
+}
+
+bool cluster_is_starting(const Cluster *cluster) {
+    return cluster->is_starting;
 }
 
 bool cluster_is_connected(const Cluster *cluster) {

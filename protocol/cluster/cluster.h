@@ -52,6 +52,8 @@ Welcome cluster_welcome(Cluster *cluster, const WorldAddress *address, uint64_t 
 // From any thread.
 
 const char *cluster_name(const Cluster *cluster);
+// Until it is ready, or has found JetStream out of reach.
+bool cluster_is_starting(const Cluster *cluster);
 bool cluster_is_connected(const Cluster *cluster);
 ReplicationStatus cluster_status(Cluster *cluster);
 

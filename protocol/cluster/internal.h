@@ -91,9 +91,9 @@ struct Cluster {
     Courier *courier;
 
     Mutex mutex;
-    atomic_bool is_connected; // May be read without it.
-    uint64_t connected_ns;    // Since when.
-    bool has_failed;          // The store has been told so.
+    atomic_bool is_starting, is_connected; // These two may be read without it.
+    uint64_t connected_ns;                 // Since when.
+    bool has_failed;                       // The store has been told so.
     bool is_stopped;
     Requests requests;
     Watch watch;

@@ -128,6 +128,11 @@ static wd_status run_in_order(Call *call) {
 static wd_status choose_daemon(Call *call) {
     const Services *services = call->services;
     const Method *method = call->session->method;
+    call_forget_awaited(call);
+    if (services->cluster && cluster_is_starting(services->cluster)) {
+        call_expect(call, cluster_await_change(services->cluster));
+        return call_wait_for_all(call, choose_daemon);
+    }
     bool needs_owner =
         method->flags & (WRITES | AT_WRITER) || (method->flags & IN_PAST && call_asks_past(call));
     if (!forward_is_pipelined(call) && !may_pass(call) && !forward_await_earlier(call->session))

@@ -142,6 +142,12 @@ class Worlds(Clustered):
         with self.refused("Unavailable", "JetStream"):
             b.call("server.backup", part=0)
 
+    def test_a_node_that_is_starting_has_calls_wait(self):
+        self.start("--cluster", self.nats.url)
+        client = self.connect()
+        client.call("world.create", world="early")
+        self.assertEqual(client.rows(), {})
+
     def test_a_world_file_seeds_main_only_once(self):
         seed = {"components": COMPONENTS, "entities": [{"components": {"Name": "first", "Health": 1}}]}
         flags = "--load", self.write("seed.json", json.dumps(seed))
