@@ -12,7 +12,7 @@ static bool takes_the_clients_world(const char *method) {
         "world.drop",    "stream.ack",
         "stream.move",   "stream.unsubscribe",
         "stream.seek",   "query.unregister",
-        "template.list",
+        "template.list", "node.",
     };
     for (size_t i = 0; i < COUNT_OF(others); i++)
         if (starts_with(method, others[i])) return false;

@@ -23,7 +23,7 @@ const MAX_RETRY_TIMEOUT_MS = 1800000;
 
 /** The methods that act on no world, and those too drastic to act on one by default. */
 const WORLDLESS = [
-  /^(server\.|rpc\.|auth\.(login|info)$|query\.unregister$|stream\.(?!subscribe$))/,
+  /^(server\.|rpc\.|node\.|auth\.(login|info)$|query\.unregister$|stream\.(?!subscribe$))/,
   /^(world\.(list|create|drop)|template\.list)$/,
 ];
 

@@ -213,7 +213,7 @@ namespace Worldd
             "stream.subscribe" => true,
             "auth.login" or "auth.info" or "query.unregister" or "template.list" => false,
             "world.list" or "world.create" or "world.drop" => false,
-            _ => method.Split('.')[0] is not ("server" or "rpc" or "stream"),
+            _ => method.Split('.')[0] is not ("server" or "rpc" or "node" or "stream"),
         };
     }
 }

@@ -35,7 +35,7 @@ const _INTERVALS := 3.0  # Of the daemon's heartbeat, in one `timeout`.
 const _FRAMES_MSEC := 20
 const _WORLDLESS := [
 	"server.", "rpc.", "auth.login", "auth.info", "world.list", "world.create", "world.drop",
-	"template.list",
+	"template.list", "node.",
 ]
 
 enum _State { DOWN, DIALING, UP, CLOSED }

@@ -28,7 +28,7 @@ LONGEST_RETRY_SECONDS = 1800  # Half of the time for which the daemon keeps a ke
 
 _WORLDLESS = (
     "server.", "rpc.", "auth.login", "auth.info", "world.list", "world.create", "world.drop",
-    "template.list",
+    "template.list", "node.",
 )
 _BY_ID = attrgetter("id")
 

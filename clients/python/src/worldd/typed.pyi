@@ -34,7 +34,7 @@ OtherMethod: TypeAlias = Literal[
     "component.list", "component.alter", "component.drop", "entity.despawn", "entity.resolve",
     "batch.despawn", "batch.apply", "query.register", "query.unregister", "query.aggregate",
     "query.explain", "query.count", "query.update", "stream.subscribe", "stream.seek", "stream.ack",
-    "query.csv",
+    "query.csv", "node.list", "node.drain", "node.resume", "node.adopt",
     "stream.move", "stream.unsubscribe", "event.emit", "input.send", "input.describe",
     "procedure.call", "procedure.list", "system.load", "system.remove", "system.list",
 ]
