@@ -84,6 +84,8 @@ static void print_sample(Session *session, const Top *top, const cJSON *info,
     printf("  tick %.0f  rate %g Hz", json_get_number(info, "tick"), json_get_number(info, "rate"));
     const char *template = json_get_string(info, "template");
     double players = json_get_number(info, "players");
+    const char *owner = json_get_string(info, "node");
+    if (json_get(info, "node")) print_format(stdout, PLAIN, "  owner %s", *owner ? owner : "none");
     if (*template) print_format(stdout, PLAIN, "  template %s", template);
     if (*template || players > 0) printf("  players %.0f", players);
     putchar('\n');
@@ -190,7 +192,11 @@ static const cJSON *ask_world(Session *session, Top *top, const cJSON *world, bo
     return pool_parse(&session->pool, text);
 }
 
-// On the screen, a lost connection is shown and waited out.
+static bool may_pass(const wd_client_error *error) {
+    return equal(error->kind, "Disconnected") || equal(error->kind, "Unavailable");
+}
+
+// On the screen, a lost connection or a world without an owner is shown and waited out.
 static bool sample(Session *session, Top *top) {
     if (session->json) return show_result(session, try_request(session, "world.info", NULL), NULL);
     WorkerSamples workers = sample_workers(session, top);
@@ -199,8 +205,7 @@ static bool sample(Session *session, Top *top) {
     bool is_on_screen = top->is_on_screen;
     const cJSON *info = ask_world(session, top, world, &is_late);
     if (top->has_quit) return true;
-    if (!info && !is_late && !(is_on_screen && equal(session->error.kind, "Disconnected")))
-        return false;
+    if (!info && !is_late && !(is_on_screen && may_pass(&session->error))) return false;
     if (is_on_screen)
         screen_clear();
     else if (!is_first)

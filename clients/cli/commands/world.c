@@ -13,17 +13,19 @@ static void print_property(const char *name, const char *value) {
 
 static void print_replication(Pool *pool, const cJSON *replication) {
     bool is_connected = cJSON_IsTrue(json_get(replication, "connected"));
-    print_property("role", pool_format(pool, "%s%s", json_get_string(replication, "role"),
-                                       is_connected ? "" : ", not connected"));
+    const char *role = json_get_string(replication, "role");
+    if (json_get(replication, "node"))
+        role = pool_format(pool, "node %s of a cluster", json_get_string(replication, "node"));
+    print_property("role", pool_format(pool, "%s%s", role, is_connected ? "" : ", not connected"));
     print_property("lag", pool_format(pool, "%.0f ms", json_get_number(replication, "lag_ms")));
     if (json_get(replication, "error"))
         print_property("error", json_get_string(replication, "error"));
 }
 
-static void describe_past(Text *out, const cJSON *past) {
+static void describe_past(Text *out, const cJSON *past, bool is_elsewhere) {
     uintmax_t oldest = json_get_whole(past, "oldest"), newest = json_get_whole(past, "newest");
     if (!oldest) {
-        text_add(out, "none");
+        text_add(out, is_elsewhere ? "at its owner" : "none");
         return;
     }
     text_format(out, "ticks %ju to %ju, ", oldest, newest);
@@ -34,6 +36,9 @@ static void show_info(Session *session, const cJSON *result) {
     const cJSON *streams = json_get(result, "streams"), *indexes = json_get(result, "indexes"),
                 *item;
     const cJSON *replication = json_get(result, "replication");
+    bool is_past_elsewhere =
+        json_get_number(result, "retain") > 0 &&
+        !equal(json_get_string(result, "node"), json_get_string(replication, "node"));
     cJSON_ArrayForEach(item, result) {
         if (!item->string || item == replication) continue;
         Text *value = pool_text(&session->pool);
@@ -50,21 +55,22 @@ static void show_info(Session *session, const cJSON *result) {
         else if (equal(item->string, "retain") || equal(item->string, "idle"))
             text_add_duration(value, item->valuedouble);
         else if (equal(item->string, "past"))
-            describe_past(value, item);
+            describe_past(value, item, is_past_elsewhere);
         else if (equal(item->string, "time"))
             text_format(value, "%.3f s", item->valuedouble);
         else if (equal(item->string, "dt") || equal(item->string, "tick_ms"))
             text_format(value, "%.4g", item->valuedouble);
         else
             json_write(value, item);
-        print_property(item->string, value->bytes);
+        print_property(equal(item->string, "node") ? "owner" : item->string, value->bytes);
     }
     if (replication) print_replication(&session->pool, replication);
     indexes_print(&session->pool, indexes);
     streams_print(&session->pool, streams, SIZE_MAX);
 }
 
-// The world's facts, and with them the daemon's `replication` if it has any.
+// The world's facts, and with them the daemon's `replication` if it has any. A node's name goes
+// in there, since the world's `node` is its owner.
 bool run_info(Session *session) {
     const char *world = request_text(session, "world.info", NULL);
     const char *server = world ? request_text(session, "server.info", NULL) : NULL;
@@ -75,8 +81,15 @@ bool run_info(Session *session) {
     text_add(both, "{");
     json_write_members(both, world);
     json_write_key(both, "replication");
-    text_append(both, replication.start, replication.size);
-    text_add(both, "}");
+    text_add(both, "{");
+    json_write_members(
+        both, pool_format(&session->pool, "%.*s", (int)replication.size, replication.start));
+    Span node = json_member(server, "node");
+    if (node.start) {
+        json_write_key(both, "node");
+        text_append(both, node.start, node.size);
+    }
+    text_add(both, "}}");
     return show_result(session, both->bytes, show_info);
 }
 

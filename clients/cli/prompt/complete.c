@@ -177,6 +177,7 @@ static void offer_words(Search *search, Word word) {
     if (word == ENTITY) offer_entities(search);
     if (word == WORLD) offer_listed(search, "world.list", "worlds");
     if (word == TEMPLATE) offer_listed(search, "template.list", "templates");
+    if (word == NODE) offer_listed(search, "node.list", "nodes");
     if (word == METHOD) offer_listed(search, "rpc.discover", "methods");
     if (word == SYSTEM) offer_listed(search, "system.list", "systems");
     if (word == PROCEDURE) offer_listed(search, "procedure.list", "procedures");
