@@ -16,18 +16,11 @@ import traceback
 import unittest
 
 from checker import check
-from deployment import Deployment, Stuck
+from deployment import Deployment, Halt
 from faults import Fault, Nemesis, Round, schedule
 from history import History
 from nats import require_current
 from workload import BANKS, WEIGHTS, Workload
-
-FENCE = b"Nats-Expected-Last-Subject-Sequence"  # The other header's name begins with it too.
-HARM = {"write lost", "write repeated", "id given twice", "totals wrong", "messages wrong"}
-
-
-def remove_fence(data):
-    return data.replace(FENCE, b"X" * len(FENCE))
 
 
 def mistreat(deployment, history, seed, rounds, pause_s):
@@ -67,15 +60,15 @@ def check_progress(history):
         history.report("no progress", f"too little happened: {dict(counts)}")
 
 
-def run(seed, rounds, pause_s, edit=None):
+def run(seed, rounds, pause_s, is_fenced=True):
     """The history, and the folder of logs."""
     folder, history, start = pathlib.Path(tempfile.mkdtemp(prefix=f"worldd-chaos-{seed}-")), History(), time.monotonic()
     try:
-        with Deployment(folder, history, has_names=seed % 2 == 0, edit=edit) as deployment:
+        with Deployment(folder, history, has_names=seed % 2 == 0, is_fenced=is_fenced) as deployment:
             mistreat(deployment, history, seed, rounds, pause_s)
         check_progress(history)
-    except Stuck as error:
-        history.report("stuck", error)
+    except Halt as halt:
+        history.report(*halt.args)
     except Exception:
         history.report("error", traceback.format_exc())
     history.save(folder)
@@ -106,17 +99,19 @@ def keeps_its_promises(seed, is_brief):
 
 
 def loses_writes_without_the_fence(seed):
-    """An owner that was cut off goes on writing, and the checker must notice the harm, not just a stall."""
-    rounds = [Round([Fault("silence", "owner")], bank) for bank in BANKS]
-    history, folder = run(seed, rounds, pause_s=0.05, edit=remove_fence)
-    harm = collections.Counter(kind for kind, _ in history.problems if kind in HARM)
-    if harm:
-        print("without the fence:", ", ".join(f"{kind} ({count})" for kind, count in harm.items()))
+    """An owner that is taken for dead goes on writing until it hears of that, which is a race."""
+    rounds = [Round([Fault("mute", "owner")], BANKS[0])]
+    for tries_left in reversed(range(6)):
+        history, folder = run(seed, rounds, pause_s=0.02, is_fenced=False)
+        found = collections.Counter(kind for kind, _ in history.problems)
+        if not found["write lost"] and not tries_left:
+            history.report("no harm", "the checker found no write lost, though there was no fence")
+            explain(seed, rounds, history, folder)
+            return False
         shutil.rmtree(folder)
-    else:
-        history.report("no harm", "the checker found no write lost or repeated, though there was no fence")
-        explain(seed, rounds, history, folder)
-    return bool(harm)
+        if found["write lost"]:
+            print("without the fence:", ", ".join(f"{kind} ({count})" for kind, count in found.items()))
+            return True
 
 
 def main():

@@ -13,12 +13,13 @@ from wire import Client, Daemon, Refused
 
 HERE = pathlib.Path(__file__).resolve().parent
 SCRIPTS = "--script", HERE / "lobby.lua", "--template", HERE / "bank.lua", "--template", HERE / "room.lua"
-FEED, STREAM = "chaos", "worldd-chaos_worlds"
+FEED, STREAM, HEARTBEAT = "chaos", "worldd-chaos_worlds", b"PUB worldd.chaos.nodes "
+FENCE = b"Nats-Expected-Last-Subject-Sequence"  # The other header's name begins with it too.
 RECOVERY_S = 60  # Far beyond what is promised, which the benchmark measures, since a test may be starved.
 
 
-class Stuck(Exception):
-    """The cluster did not do something in time."""
+class Halt(Exception):
+    """The run cannot go on. It is given the kind of problem, and what that is."""
 
 
 def until(what, work):
@@ -31,20 +32,35 @@ def until(what, work):
         except (OSError, Refused) as error:
             if isinstance(error, Refused) and error.kind != "Unavailable":
                 raise
+            if isinstance(error, Refused) and "did not open" in error.message:
+                raise Halt("world lost", error.message)
             last = error
         time.sleep(0.1)
-    raise Stuck(f"waited {RECOVERY_S} s for {what}: {last}")
+    raise Halt("stuck", f"waited {RECOVERY_S} s for {what}: {last}")
 
 
 class Node:
     """`daemon` is None from just before it is stopped on purpose."""
 
-    def __init__(self, name, flags, links, folder, history):
-        self.name, self.flags, self.links, self.history = name, flags, links, history
-        self.log, self.daemon, self.takeovers = folder / f"{name}.log", None, {}
+    def __init__(self, name, flags, servers, folder, history, is_fenced):
+        self.name, self.flags, self.history, self.is_fenced = name, flags, history, is_fenced
+        self.log, self.daemon, self.takeovers, self.is_muted = folder / f"{name}.log", None, {}, False
+        self.links = [Link(server.port, self.edit) for server in servers]
+
+    def close(self):
+        self.kill()
+        for link in self.links:
+            link.close()
+
+    def edit(self, data):
+        """What it tells NATS. Without its heartbeats it is taken for dead, and only the fence stops its writes."""
+        if self.is_muted:
+            data = data.replace(HEARTBEAT, b"PUB nobody ")
+        return data if self.is_fenced else data.replace(FENCE, b"X" * len(FENCE))
 
     def start(self):
-        self.daemon = Daemon(*self.flags, *SCRIPTS, "--rate", 10, "--threads", 2)
+        self.daemon = Daemon("--cluster", ",".join(link.url for link in self.links), "--feed", FEED, *self.flags,
+                             *SCRIPTS, "--rate", 10, "--threads", 2)
 
     def connect(self, timeout_s):
         """A client, which knows its `daemon`."""
@@ -91,18 +107,18 @@ class Node:
                                          f"{'before' if had_ended else 'after'} {how.name}")
         if "Sanitizer" in text or "runtime error" in text:
             self.history.report("crash", f"a sanitizer has a report in {self.log.name}")
+        for line in re.findall("cannot open the world .*", text):
+            self.history.report("world lost", f"{self.name} logged: {line}")
 
 
 class Deployment(contextlib.ExitStack):
-    def __init__(self, folder, history, has_names, edit=None):
-        """With `has_names` a node is the same one after a restart. `edit` changes what nodes tell NATS."""
+    def __init__(self, folder, history, has_names, is_fenced):
+        """With `has_names` a node is the same one after a restart."""
         super().__init__()
         self.nats, self.nodes = self.enter_context(NatsCluster(folder)), []
         for name in "node0", "node1", "node2":
-            links = [self.enter_context(contextlib.closing(Link(server.port, edit))) for server in self.nats.servers]
-            flags = ["--cluster", ",".join(link.url for link in links), "--feed", FEED, *has_names * ["--node", name]]
-            self.nodes.append(Node(name, flags, links, folder, history))
-            self.callback(self.nodes[-1].kill)
+            self.nodes.append(Node(name, has_names * ["--node", name], self.nats.servers, folder, history, is_fenced))
+            self.callback(self.nodes[-1].close)
 
     def wait_for_nodes(self):
         for node in self.nodes:

@@ -41,9 +41,10 @@ def schedule(seed, is_brief):
         # Around the time after which a node is taken for dead.
         return Round(faults, chance.choice(WORLDS), round(chance.uniform(0.3, 4), 1), round(chance.uniform(0, 1), 2))
 
-    rounds = [takeover("pause", "silence", "cut"), takeover("kill", "stop"), timed("leader")]
+    rounds = [takeover("pause", "silence", "cut"), takeover("kill", "stop"), takeover("mute")]
     if not is_brief:
-        rounds += [timed("owner"), timed("owner", chance.choice(["leader", "follower", "another node"])),
+        rounds += [timed(chance.choice(["owner", "leader"])),
+                   timed("owner", chance.choice(["leader", "follower", "another node"])),
                    timed(chance.choice(["two servers", "every server", "every node"])),
                    timed("every node", "every server", ways=["kill"])._replace(seconds=0.1)]
     chance.shuffle(rounds)
@@ -64,11 +65,10 @@ class Nemesis:
 
     def inflict(self, way, process, links, repairs):
         self.history.note(f"  {way} {process.name}")
-        if way in ("cut", "silence"):
-            state = "is_cut" if way == "cut" else "is_silent"
-            for link in links:
-                setattr(link, state, True)
-                repairs.callback(setattr, link, state, False)
+        if state := {"cut": "is_cut", "silence": "is_silent", "mute": "is_muted"}.get(way):
+            for part in [process] if way == "mute" else links:
+                setattr(part, state, True)
+                repairs.callback(setattr, part, state, False)
         else:
             getattr(process, way)()
             repairs.callback(process.resume if way == "pause" else process.start)
@@ -92,14 +92,16 @@ class Nemesis:
     def play(self, round):
         self.history.note(round)
         owner = self.deployment.owner(round.world)
-        targets = self.targets(owner)
+        targets, name = self.targets(owner), owner.call("server.info")["node"]
         with contextlib.ExitStack() as repairs:
             for index, (way, target) in enumerate(round.faults):
                 time.sleep(round.gap_s if index else 0)
                 for process, links in targets[target]:
                     self.inflict(way, process, links, repairs)
             if round.seconds is None:
-                self.wait_for_write(targets["another node"][0][0], round.world)
+                other = targets["another node"][0][0]
+                until("a takeover", lambda: other.call("world.info", world=round.world)["node"] != name)
+                self.wait_for_write(other, round.world)
                 self.history.note("  taken over")
                 self.history.counts["takeovers awaited"] += 1
             time.sleep(0.5 if round.seconds is None else round.seconds)
