@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { startDaemon } from "../../js/test/harness.js";
-import { cells, enter, label, scenario, text, WORLD } from "./scenario.js";
+import { MARKUP, cells, enter, label, scenario, text, WORLD } from "./scenario.js";
 import { becomes } from "./support.js";
 
 scenario(
@@ -116,6 +116,32 @@ scenario("a replica that is cut off is not called live", async ({ open }) => {
   await page.reload();
   await becomes(text(page, "Connection"), "Out of date");
   assert.match(await page.getByRole("alert").textContent(), /the feed is full/);
+});
+
+scenario("a node names itself, the world's owner and the others", async ({ daemon, open }) => {
+  await daemon.call("world.configure", { retain: 60 });
+  const page = await open({ view: "stats" });
+  const replication = { role: "node", connected: true, lag_ms: 9000 };
+  const node = { name: MARKUP, state: "draining", load: 0.25, lag_ms: 2, connections: 7 };
+  const list = { nodes: [{ ...node, worlds: ["main"] }], unowned: [{ world: "duel" }] };
+  await page.routeWebSocket("**/ws", (socket) => {
+    socket.connectToServer().onMessage((raw) => {
+      const message = JSON.parse(raw);
+      const { id, result, error } = message;
+      if (error?.message.includes("in no cluster"))
+        return socket.send(JSON.stringify({ id, result: list }));
+      if (result?.version) Object.assign(result, { node: "b", replication });
+      if (result?.past) result.node = MARKUP;
+      socket.send(JSON.stringify(message));
+    });
+  });
+  await page.reload();
+  await becomes(text(page, "Origin"), `Owner${MARKUP}Connected tobKeptin memory only`);
+  await becomes(text(page, "Nodes"), /<\/b>draining125%2(\.0+)? ms71 world has no owner/);
+  await becomes(text(page, "Timeline"), /open the inspector of this world’s owner, <img/);
+  await becomes(text(page, "Connection"), "Paused");
+  replication.connected = false;
+  await becomes(text(page, "Connection"), "Out of date");
 });
 
 scenario("a daemon that stops says so, until it is back", async ({ t, address, stop, open }) => {

@@ -5,7 +5,7 @@ import { useRef } from "preact/hooks";
 import { Dialog, openDialog } from "../create/Dialog";
 import { count } from "../format";
 import { online, type Problem } from "../world/connection";
-import { info, isAdmin, isReplica, kept } from "../world/state";
+import { info, isAdmin, isReplica, kept, otherOwner } from "../world/state";
 import { write } from "../world/writes";
 import { inPast, showPresent, showTick } from "./moment";
 
@@ -58,6 +58,8 @@ export function NoPast(): JSX.Element | null {
   if (!info.value) return null;
   if (isReplica.value)
     return <p>A replica keeps no past. For the timeline, open the inspector of its writer.</p>;
+  if (info.value.retain && otherOwner.value)
+    return <p>For the timeline, open the inspector of this world’s owner, {otherOwner.value}.</p>;
   if (info.value.retain) return <p>No tick is kept yet. The past starts with the next one.</p>;
   return (
     <p>
@@ -71,6 +73,7 @@ function headingOf(tick: number, { kind }: Problem): string {
   if (kind === "Forbidden") return "This token may not see the past";
   if (kind === "LimitExceeded") return "The daemon has no room for this moment";
   if (isReplica.value) return "A replica cannot show the past";
+  if (otherOwner.value && kind === "Unavailable") return "Only the world’s owner can show its past";
   return `Tick ${count(tick)} ${kind === "NotRetained" ? "is not kept" : "cannot be shown"}`;
 }
 

@@ -5,6 +5,7 @@ import { inPast } from "../past/moment";
 import { daemon, info, type StreamInfo } from "../world/state";
 import { Origin } from "../worlds/Origin";
 import { Indexes } from "./Indexes";
+import { Nodes } from "./Nodes";
 import { Plots } from "./Plot";
 import { Systems } from "./Systems";
 
@@ -94,6 +95,7 @@ export function Stats(): JSX.Element | null {
       <Systems />
       {world.components > 0 && <Indexes world={world} />}
       <Streams streams={streams} />
+      {daemon.value?.node !== undefined && <Nodes />}
     </div>
   );
 }

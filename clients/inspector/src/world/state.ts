@@ -43,6 +43,8 @@ export const indexSubject = ({ component = "entities", fields = [] }: Index): st
 
 export interface WorldInfo {
   name: string;
+  /** Its owner, in a cluster. */
+  node?: string | null;
   tick: number;
   /** The sum of its ticks' `dt`, in seconds. */
   time: number;
@@ -76,6 +78,8 @@ export interface WorldInfo {
 }
 
 interface DaemonInfo {
+  /** Its name, in a cluster. */
+  node?: string;
   /** Not told to every token. */
   unsent_frame_bytes?: number;
   replication?: { role: string; connected: boolean; lag_ms: number; error?: string };
@@ -105,6 +109,7 @@ export const daemon = signal<DaemonInfo | null>(null);
 /** Why what is on show may be out of date though the daemon answers. */
 export const trouble = computed(() => {
   const { role, connected, lag_ms = 0, error } = daemon.value?.replication ?? {};
+  if (role === "node" && !connected) return error ?? "this node is cut off from its cluster";
   if (role !== "replica" || (connected && lag_ms <= MOST_AGE_MS)) return refusal.value;
   return error ?? "this replica is behind its writer";
 });
@@ -123,6 +128,10 @@ export const indexNames = computed(() => info.value?.indexes?.map(indexSubject).
 export const isEmpty = computed(() => !inPast.value && info.value?.entities === 0);
 export const ready = computed(() => loaded.value !== null && loaded.value.world === world.value);
 export const isReplica = computed(() => daemon.value?.replication?.role === "replica");
+/** In a cluster, the open world's owner if that is another node. Only it can play the past. */
+export const otherOwner = computed(() =>
+  info.value?.node === daemon.value?.node ? null : (info.value?.node ?? null),
+);
 export const isAdmin = computed(() => role.value === "admin");
 export const mayWrite = computed(() => role.value !== "read" && !inPast.value);
 export const mayAdminister = computed(() => isAdmin.value && !inPast.value);
