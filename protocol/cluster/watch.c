@@ -88,8 +88,10 @@ void watch_init(Cluster *cluster) {
 
 Confirmation *watch_sync(Cluster *cluster) {
     Watch *watch = &cluster->watch;
-    if (!watch->next_round) watch->next_round = confirmation_create();
-    platform_wake_loop(cluster->platform);
+    if (!watch->next_round) {
+        watch->next_round = confirmation_create();
+        platform_wake_loop(cluster->platform);
+    }
     return confirmation_retain(watch->next_round);
 }
 
