@@ -122,8 +122,12 @@ static bool takes_change(void *self, const char *world, FeedChangeKind kind, boo
     Entry *entry = directory_find(link->cluster, world);
     if (entry) follow_entry(link->cluster, entry);
     Copy *copy = entry ? entry->copy : NULL;
-    if (!copy || entry->stored.owner != link->node->id || (!is_first && !copy->is_fed))
+    if (!copy) return false;
+    if (entry->stored.owner != link->node->id || (!is_first && !copy->is_fed)) {
+        if (copy->is_open && !copy->is_fed)
+            forwarder_note_passed_over(link->forwarder, copy->hosted, copy->ticket);
         return false;
+    }
     copy->is_open = copy->is_fed = true;
     if (kind == FEED_DROP) copies_remove(link->cluster, entry);
     return true;

@@ -23,7 +23,8 @@ typedef struct ForwardedCall {
     HostedWorld *hosted;
     Confirmation *answered;
     uint64_t serial, writer, heard_ns;
-    Buffer unsent; // The request, while it waits for the window.
+    uint64_t ticket; // Of the copy of its world, when it was sent.
+    Buffer unsent;   // The request, while it waits for the window.
     size_t sent_bytes;
     uint64_t number; // Of an update that holds what it did; zero until it has its reply.
 } ForwardedCall;
@@ -255,6 +256,18 @@ void forwarder_note_moved(Forwarder *self, const char *world) {
     mutex_unlock(&self->mutex);
 }
 
+static bool is_unseen(const Forwarder *self, const ForwardedCall *call, const void *copy) {
+    (void)self;
+    const ForwardedCall *wanted = copy;
+    return call->hosted == wanted->hosted && call->ticket != wanted->ticket;
+}
+
+void forwarder_note_passed_over(Forwarder *self, HostedWorld *hosted, uint64_t ticket) {
+    mutex_lock(&self->mutex);
+    fail_calls(self, is_unseen, &(ForwardedCall){.hosted = hosted, .ticket = ticket});
+    mutex_unlock(&self->mutex);
+}
+
 // Sending calls.
 
 // False if it has to wait.
@@ -306,6 +319,7 @@ static void add_call(Forwarder *self, const ForwardedRequest *request, Buffer me
                             confirmation_retain(answered),
                             ++self->last_serial,
                             self->writer,
+                            .ticket = request->address.ticket,
                             .unsent = message};
     map_add(&self->calls, call->serial, 0)->pointer = call;
     memcpy(message.bytes + sizeof(PeerMessageHead), &call->serial, sizeof call->serial);

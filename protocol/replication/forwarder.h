@@ -26,6 +26,9 @@ uint64_t forwarder_work(Forwarder *forwarder);
 void forwarder_say_goodbye(Forwarder *forwarder);
 // For a world that has left that writer: cuts off those that had ephemeral entities there.
 void forwarder_note_moved(Forwarder *forwarder, const char *world);
+// For a copy that has not taken one of that writer's updates, and waits for a snapshot under this
+// ticket: fails the calls that were sent under another, since it may not show what they did.
+void forwarder_note_passed_over(Forwarder *forwarder, HostedWorld *hosted, uint64_t ticket);
 
 // From any thread.
 
