@@ -71,6 +71,8 @@ typedef struct WorldPlace {
 } WorldPlace;
 
 WorldPlace cluster_find(Cluster *cluster, const char *world);
+// Zero if there is no such world.
+uint64_t cluster_find_term(Cluster *cluster, const char *world);
 // Fails with Unavailable, and says why that world cannot be reached.
 wd_status cluster_explain(Cluster *cluster, const char *world, Failure *failure);
 // Appends their names, oldest first.

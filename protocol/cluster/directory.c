@@ -279,6 +279,14 @@ WorldPlace cluster_find(Cluster *cluster, const char *world) {
     return place;
 }
 
+uint64_t cluster_find_term(Cluster *cluster, const char *world) {
+    mutex_lock(&cluster->mutex);
+    const Entry *entry = directory_find(cluster, world);
+    uint64_t term = entry && entry_is_live(entry) ? entry->term : 0;
+    mutex_unlock(&cluster->mutex);
+    return term;
+}
+
 Confirmation *cluster_await_change(Cluster *cluster) {
     mutex_lock(&cluster->mutex);
     if (!cluster->change) {

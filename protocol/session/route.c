@@ -50,6 +50,7 @@ static wd_status go_to_owner(Call *call, const WorldPlace *place) {
     Route *route = &call->route;
     Destination to = {place->node, route->world, place->term, route->wish};
     if (!forward_await_room(call, &to)) return call_wait(call, find_way);
+    route->term = place->term;
     if (route->wish != COPY_WANTED) return forward_call(call, &to, route->then);
     if (route->fetch_count < MAX_FETCHES) return fetch_copy(call, &to);
     return fail(call->failure, NULL, WD_UNAVAILABLE,
@@ -161,6 +162,25 @@ static wd_status log_in_again(Call *call) {
     return forward_renewal(call, before);
 }
 
+// An owner that has lost the world, and does not know yet, lacks the tokens that came since.
+static wd_status confirm_refusal(Call *call) {
+    if (!call_await(call)) return call_wait(call, confirm_refusal);
+    const Route *route = &call->route;
+    if (!confirmation_error(vector_last(&call->awaited)) &&
+        cluster_find_term(call->services->cluster, route->world) == route->term)
+        return log_in_again(call);
+    return fail(call->failure, NULL, WD_UNAVAILABLE,
+                "the node that knows this token could not be asked; try again");
+}
+
+static wd_status log_in_by_owner(Call *call) {
+    wd_status status = log_in_again(call);
+    if (status != WD_UNAUTHORIZED || !call->route.term) return status;
+    call->session->has_unchecked_token = true;
+    call_expect(call, cluster_sync(call->services->cluster));
+    return call_wait_for_all(call, confirm_refusal);
+}
+
 static wd_status await_tokens(Call *call) {
     if (!call_await(call)) return call_wait(call, await_tokens);
     bool has_failed = confirmation_error(vector_last(&call->awaited));
@@ -180,5 +200,5 @@ wd_status route_fetch_token(Call *call) {
     }
     call->policy = &STRANGER_POLICY; // The sight of a player's belongs to its own world's turn.
     return call_at_owner(call, secret_world(call->args[PARAM_TOKEN]->text), COPY_IF_ADMITTED,
-                         log_in_again, log_in_again);
+                         log_in_by_owner, log_in_by_owner);
 }
