@@ -114,6 +114,7 @@ void cluster_stop(Cluster *cluster) {
         if (cluster->main) commit_destroy(cluster->main);
         cluster->is_starting = cluster->is_connected = false;
         watch_stop(cluster);
+        sweep_stop(cluster);
         directory_note_change(cluster);
     }
     mutex_unlock(&cluster->mutex);
@@ -188,7 +189,8 @@ static uint64_t follow_trouble(Cluster *cluster, uint64_t now_ns) {
 uint64_t cluster_work(Cluster *cluster, bool *owners_changed) {
     // In this order, since each may leave work for the later ones.
     static uint64_t (*const parts[])(Cluster *, uint64_t) = {
-        watch_work, nodes_work, directory_work, tenures_work, copies_work, follow_trouble};
+        watch_work,  nodes_work, directory_work, tenures_work,
+        copies_work, sweep_work, follow_trouble};
     mutex_lock(&cluster->mutex);
     uint64_t now_ns = cluster_now_ns(cluster), next_ns = NEVER;
     if (!cluster->is_stopped) take_commits(cluster);

@@ -65,6 +65,7 @@ static void set_stored(Cluster *cluster, Entry *entry, const LogMessage *message
         vector_push(&cluster->tentative, entry);
         nodes_ensure(cluster, stored->owner);
     }
+    if (stored->state == ENTRY_DROPPED) sweep_add(cluster, entry->name, message->sequence);
     if (stored->state != ENTRY_TENTATIVE && stored->identity == entry->reservation.identity)
         entry->reservation = (Reservation){0};
     if (message->head.term != entry->term || stored->state != ENTRY_LIVE) {

@@ -81,6 +81,17 @@ typedef struct Watch {
     Confirmation *round, *next_round; // Each is NULL unless someone waits for it.
 } Watch;
 
+// The records that a dropped world may still have.
+typedef struct Leftover {
+    LogRequest purge;
+    uint64_t due_ns;
+} Leftover;
+
+typedef struct Sweep {
+    LogCall call; // For the first of those.
+    VECTOR(Leftover) leftovers;
+} Sweep;
+
 struct Cluster {
     // Constant.
     ClusterSetup setup;
@@ -97,6 +108,7 @@ struct Cluster {
     bool is_stopped;
     Requests requests;
     Watch watch;
+    Sweep sweep;
 
     Map entries;       // By the hashes of their names.
     Entries unsettled; // They have changed, and their tenures, claims and copies do not know.
@@ -171,6 +183,13 @@ void watch_init(Cluster *cluster);
 Confirmation *watch_sync(Cluster *cluster);
 uint64_t watch_work(Cluster *cluster, uint64_t now_ns);
 void watch_stop(Cluster *cluster);
+
+// sweep.c
+
+// For a tombstone with that sequence.
+void sweep_add(Cluster *cluster, const char world[WORLD_NAME_SIZE], uint64_t sequence);
+uint64_t sweep_work(Cluster *cluster, uint64_t now_ns);
+void sweep_stop(Cluster *cluster);
 
 // nodes.c
 
