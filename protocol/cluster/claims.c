@@ -49,7 +49,8 @@ static void on_look(WorldLog *log, bool unused) {
     (void)unused;
     Claim *claim = claim_of(log);
     world_log_follow_last(log);
-    if (log->term != claim->term) {
+    // An owner's tombstone is in its own term.
+    if (log->term != claim->term || log->last.entry.state == ENTRY_DROPPED) {
         finish(log, false);
     } else if (claim->kind == CLAIM_DROP) {
         world_log_append(log, LOG_DROP, &claim->nothing, set_entry);
