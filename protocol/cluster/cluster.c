@@ -234,7 +234,7 @@ static Welcome find_welcome(Cluster *cluster, const WorldAddress *address, uint6
     if (entry && tenure_is_open(entry->tenure)) return WELCOME_NOW;
     if (waited_ns < BEHIND_NS && address->term > (entry ? entry->term : 0) &&
         address->term > cluster->watch.cursor) {
-        confirmation_release(watch_sync(cluster));
+        if (cluster->is_connected) confirmation_release(watch_sync(cluster));
         return WELCOME_LATER;
     }
     PlaceState place = directory_place(cluster, entry).state;
