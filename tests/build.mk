@@ -25,7 +25,14 @@ $(BUILD)/tests/puppet: $(call objects,tests/simulation/puppet.c) $(RIG_OBJECTS) 
 	@mkdir -p $(@D)
 	$(CC) $(LDFLAGS) $^ $(LUA_LIBS) $(PROTOCOL_LIBS) -o $@
 
-test-simulation: $(BUILD)/tests/puppet
+CLUSTER_RIG_OBJECTS := $(call objects,tests/support/cluster_rig.c tests/support/model_log.c)
+
+$(BUILD)/tests/cluster_puppet: $(call objects,tests/simulation/cluster_puppet.c server/base/log.c) \
+		$(CLUSTER_RIG_OBJECTS) $(RIG_OBJECTS) $(LUA_OBJECTS)
+	@mkdir -p $(@D)
+	$(CC) $(LDFLAGS) $^ $(LUA_LIBS) $(PROTOCOL_LIBS) -o $@
+
+test-simulation: $(BUILD)/tests/puppet $(BUILD)/tests/cluster_puppet
 	$(PYTHON) tests/simulation/simulate.py $< $(SEEDS)
 	$(PYTHON) tests/simulation/players.py $< $(SEEDS)
 	$(PYTHON) tests/simulation/twins.py $< $(or $(SEEDS),0 12)
@@ -34,6 +41,7 @@ test-simulation: $(BUILD)/tests/puppet
 	$(PYTHON) tests/simulation/ordering.py $< $(SEEDS)
 	$(PYTHON) tests/simulation/matches.py $< $(SEEDS)
 	$(PYTHON) tests/simulation/netcode.py $< $(SEEDS)
+	$(PYTHON) tests/simulation/cluster.py $(BUILD)/tests/cluster_puppet $(SEEDS)
 
 # The real daemon over sockets. `make test-e2e ONLY=storage` runs the tests whose names hold that.
 $(BUILD)/tests/faults.so: tests/e2e/faults.c

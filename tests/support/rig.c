@@ -22,6 +22,10 @@ static uint64_t draw(void *self) {
     return hash_mix(++((Rig *)self)->draws, 1);
 }
 
+static void wake_loop(void *self) {
+    ((Rig *)self)->is_woken = true;
+}
+
 // The whole copy is one piece.
 static void back_up(void *self, Backup *backup) {
     vector_each (changeset, &((Rig *)self)->disk)
@@ -51,10 +55,11 @@ void rig_set_template(Rig *rig, const char *name, const char *source) {
 }
 
 static void start(Rig *rig) {
-    rig->hub = hub_create(&(HubOptions){.platform = {rig, read_clock, read_wall_time, draw},
-                                        .host = {rig, back_up, .check_jwt = check_jwt},
-                                        .engine = rig->engine,
-                                        .limits = rig->limits});
+    rig->hub = hub_create(
+        &(HubOptions){.platform = {rig, read_clock, read_wall_time, draw, rig->warn, wake_loop},
+                      .host = {rig, back_up, .check_jwt = check_jwt},
+                      .engine = rig->engine,
+                      .limits = rig->limits});
     vector_each (file, &rig->templates) give_template(rig, file->name, file->source);
 }
 
@@ -181,6 +186,20 @@ Rig *rig_add_replica(Rig *rig) {
     follower_note_end(hub_services(replica->hub)->follower);
     rig_settle(rig);
     return replica;
+}
+
+// In the order of server/daemon/daemon.c.
+void rig_start_node(Rig *rig, ReplicationTransport peers, LogTransport log, uint64_t id,
+                    const char *name) {
+    start(rig);
+    hub_become_node(rig->hub, peers, log, id, name);
+    cluster_set_code(hub_services(rig->hub)->cluster, 1, 1);
+    hub_ensure_main(rig->hub);
+    hub_capture_main(rig->hub);
+    resume_scripts(rig);
+    hub_offer_main(rig->hub);
+    hub_flush(rig->hub);
+    rig->is_woken = true;
 }
 
 static void destroy(Rig *rig) {

@@ -29,10 +29,12 @@ typedef struct Rig {
     VECTOR(StoredChangeset) disk;
     const char *problem_at_start; // Unless it is NULL, the first writes of a start fail.
     PastDisk past;
-    Commits commits;     // Taken from the hub, and not yet on the disk.
-    struct Rig *partner; // Its replica, or its writer.
-    VECTOR(Mail) mail;   // For the partner.
-    bool feed_stalled;   // Its updates stay in `mail`.
+    Commits commits;                              // Taken from the hub, and not yet on the disk.
+    struct Rig *partner;                          // Its replica, or its writer.
+    VECTOR(Mail) mail;                            // For the partner.
+    bool feed_stalled;                            // Its updates stay in `mail`.
+    bool is_woken;                                // Its loop was, since this was last cleared.
+    void (*warn)(void *rig, const char *message); // Of the next start; may be NULL.
 } Rig;
 
 typedef struct Peer {
@@ -54,6 +56,10 @@ void rig_set_template(Rig *rig, const char *name, const char *source);
 
 // Makes the rig a writer, and returns its replica, which is destroyed with it.
 Rig *rig_add_replica(Rig *rig);
+
+// For a rig that has no hub: starts one as a node of a cluster. See cluster_rig.h.
+void rig_start_node(Rig *rig, ReplicationTransport peers, LogTransport log, uint64_t id,
+                    const char *name);
 
 // NULL if there is none of that name.
 wd_world *rig_world(const Rig *rig, const char *name);
