@@ -17,7 +17,7 @@ COUNTER = 'define { name = "N", type = "u32" } local n = resource "N" function t
 
 
 class Cluster(contextlib.ExitStack):
-    """NATS, and nodes by name. The first owns `main`."""
+    """NATS, and nodes by name."""
 
     def __init__(self, servers=3, nodes=3, has_links=False):
         super().__init__()
@@ -132,7 +132,7 @@ def bystander():
                 persist(lambda: client.call("world.create", world=f"w{made}", template="counter", rate=2))
             made = count
             time.sleep(3)
-            assert not next(node for node in client.call("node.list")["nodes"] if node["node"] == "c")["worlds"]
+            assert not next(node for node in client.call("node.list")["nodes"] if node["name"] == "c")["worlds"]
             before = {name: cpu_ns(node.pid) for name, node in cluster.nodes.items()}
             time.sleep(10)
             cost = {name: (cpu_ns(node.pid) - before[name]) / 10e6 for name, node in cluster.nodes.items()}

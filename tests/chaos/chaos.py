@@ -23,7 +23,7 @@ from nats import require_current
 from workload import BANKS, WEIGHTS, Workload
 
 
-def mistreat(deployment, history, seed, rounds, pause_s):
+def mistreat(deployment, history, seed, rounds, pause_s, is_fenced):
     nemesis, nodes = Nemesis(deployment, history), deployment.nodes
     for node in nodes:
         node.start()
@@ -33,6 +33,8 @@ def mistreat(deployment, history, seed, rounds, pause_s):
         nemesis.recover()
         workload.wait_for_progress(after=0, count=50)
         calm = len(history.ops)
+        for node in nodes:
+            node.is_fenced = is_fenced  # Only now, or each might make a world "main" of its own.
         for round in rounds:
             nemesis.play(round)
             workload.wait_for_progress(after=len(history.ops), count=50)
@@ -64,8 +66,8 @@ def run(seed, rounds, pause_s, is_fenced=True):
     """The history, and the folder of logs."""
     folder, history, start = pathlib.Path(tempfile.mkdtemp(prefix=f"worldd-chaos-{seed}-")), History(), time.monotonic()
     try:
-        with Deployment(folder, history, has_names=seed % 2 == 0, is_fenced=is_fenced) as deployment:
-            mistreat(deployment, history, seed, rounds, pause_s)
+        with Deployment(folder, history, has_names=seed % 2 == 0) as deployment:
+            mistreat(deployment, history, seed, rounds, pause_s, is_fenced)
         check_progress(history)
     except Halt as halt:
         history.report(*halt.args)
@@ -101,17 +103,17 @@ def keeps_its_promises(seed, is_brief):
 def loses_writes_without_the_fence(seed):
     """An owner that is taken for dead goes on writing until it hears of that, which is a race."""
     rounds = [Round([Fault("mute", "owner")], BANKS[0])]
-    for tries_left in reversed(range(6)):
+    for _ in range(6):
         history, folder = run(seed, rounds, pause_s=0.02, is_fenced=False)
         found = collections.Counter(kind for kind, _ in history.problems)
-        if not found["write lost"] and not tries_left:
-            history.report("no harm", "the checker found no write lost, though there was no fence")
+        print("without the fence:", ", ".join(f"{kind} ({count})" for kind, count in found.items()) or "no harm")
+        if found["write lost"] or not found:
+            shutil.rmtree(folder)
+        else:
             explain(seed, rounds, history, folder)
-            return False
-        shutil.rmtree(folder)
         if found["write lost"]:
-            print("without the fence:", ", ".join(f"{kind} ({count})" for kind, count in found.items()))
             return True
+    return False
 
 
 def main():

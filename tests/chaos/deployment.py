@@ -42,9 +42,9 @@ def until(what, work):
 class Node:
     """`daemon` is None from just before it is stopped on purpose."""
 
-    def __init__(self, name, flags, servers, folder, history, is_fenced):
-        self.name, self.flags, self.history, self.is_fenced = name, flags, history, is_fenced
-        self.log, self.daemon, self.takeovers, self.is_muted = folder / f"{name}.log", None, {}, False
+    def __init__(self, name, flags, servers, folder, history):
+        self.name, self.flags, self.history, self.log = name, flags, history, folder / f"{name}.log"
+        self.daemon, self.takeovers, self.is_muted, self.is_fenced = None, {}, False, True
         self.links = [Link(server.port, self.edit) for server in servers]
 
     def close(self):
@@ -112,12 +112,12 @@ class Node:
 
 
 class Deployment(contextlib.ExitStack):
-    def __init__(self, folder, history, has_names, is_fenced):
+    def __init__(self, folder, history, has_names):
         """With `has_names` a node is the same one after a restart."""
         super().__init__()
         self.nats, self.nodes = self.enter_context(NatsCluster(folder)), []
         for name in "node0", "node1", "node2":
-            self.nodes.append(Node(name, has_names * ["--node", name], self.nats.servers, folder, history, is_fenced))
+            self.nodes.append(Node(name, has_names * ["--node", name], self.nats.servers, folder, history))
             self.callback(self.nodes[-1].close)
 
     def wait_for_nodes(self):
