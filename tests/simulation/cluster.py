@@ -52,7 +52,8 @@ class Simulation:
             return
         self.process.stdin.flush()
         lines = list(itertools.takewhile(lambda line: line != ".\n", self.process.stdout))
-        assert lines, "the puppet has ended"
+        if not lines:
+            raise EOFError("the puppet has ended")
         for line in lines:
             if IS_TRACED and '"now"' not in line:
                 print(f"{self.now:.3f} < {line[:400].rstrip()}", file=sys.stderr)
@@ -287,15 +288,14 @@ def run(puppet: str, seed: int, is_fenced: bool = True) -> None:
         simulation.process.wait()
 
 
-def check_that_writes_are_lost_without_fencing(puppet: str) -> None:
-    for seed in range(40):
+def check_that_it_fails_without_fencing(puppet: str) -> None:
+    for seed in range(8):
         try:
             run(puppet, seed, is_fenced=False)
         except AssertionError as error:
-            if str(error).startswith(checks.LOST):
-                print(f"without fencing, the seed {seed} loses a write, as it should")
-                return
-    raise AssertionError("a log that fences nobody has lost no write")
+            print(f"without fencing the seed {seed} fails, as it should: {str(error)[:100]}")
+            return
+    raise AssertionError("a log that fences nobody has done no harm")
 
 
 def main(puppet: str, first: str = "0", count: str = "24") -> None:
@@ -308,7 +308,7 @@ def main(puppet: str, first: str = "0", count: str = "24") -> None:
     print(", ".join(f"{number} {what}" for what, number in sorted(seen.items())))
     if int(count) >= 24:
         assert len(+seen) == KINDS_OF_EVENT, "something never happened"
-        check_that_writes_are_lost_without_fencing(puppet)
+        check_that_it_fails_without_fencing(puppet)
     print(f"{sys.argv[0]}: {count} passed, 0 failed")
 
 

@@ -8,7 +8,6 @@ from schema import Json
 
 Marks = dict[str, dict[int, Json]]  # By world and entity.
 LIVE, SNAPSHOT = 2, 1  # An EntryState, and a LogKind.
-LOST = "an acknowledged write is lost"
 LEAST_LOG_BYTES = 128 << 10  # That any world may have, however small it is.
 
 
@@ -28,7 +27,7 @@ def check_writes(writes: list[Write], marks: Marks) -> None:
         if write.outcome == "refused" or despawn == "done" or is_orphan:
             assert not places, f"this should not be there: {write}"
         elif write.outcome == "done" and despawn == "refused":
-            assert places, f"{LOST}: {write}"
+            assert places, f"an acknowledged write is lost: {write}"
             assert places == [(write.world, write.entity)], f"{write} is at {places}"
         else:
             assert len(places) <= 1, f"this happened twice: {write}"
@@ -88,7 +87,7 @@ def check_name(writes: list[Write], info: Json, sightings: set[int]) -> None:
 def check_owners(census: list[Json], names: list[str], lists: list[Json]) -> None:
     """`lists` are the nodes' answers to node.list."""
     owners = sorted((line["owns"], f"n{line['node']}") for line in census if "owns" in line)
-    assert [world for world, _ in owners] == sorted(names), (owners, names)
+    assert [world for world, _ in owners] == sorted(names), f"not each of {names} has one owner: {owners}"
     for listed in lists:
         assert not listed["unowned"], listed
         assert sorted((world, node["name"]) for node in listed["nodes"] for world in node["worlds"]) == owners, listed
