@@ -13,10 +13,11 @@ static uint64_t find_world_identity(void *self, const char *world) {
     Cluster *cluster = self;
     mutex_lock(&cluster->mutex);
     const Entry *entry = directory_find(cluster, world);
-    uint64_t identity = !entry                        ? 0
-                        : entry->reservation.identity ? entry->reservation.identity
-                                                      : entry->stored.identity;
-    if (!directory_has(cluster, entry, identity)) identity = 0;
+    uint64_t identity = 0;
+    if (entry && directory_has(cluster, entry, entry->stored.identity))
+        identity = entry->stored.identity;
+    if (entry && directory_has(cluster, entry, entry->reservation.identity))
+        identity = entry->reservation.identity;
     mutex_unlock(&cluster->mutex);
     return identity;
 }
@@ -30,10 +31,14 @@ static wd_status reserve(void *self, const char *world, uint64_t identity, const
     return status;
 }
 
-static void announce(void *self, const char *world) {
+static void announce(void *self, const char *world, const HostedWorld *maker) {
     Cluster *cluster = self;
     mutex_lock(&cluster->mutex);
     Entry *entry = directory_find(cluster, world);
+    if (entry && maker) {
+        memcpy(entry->reservation.maker.name, maker->name, sizeof maker->name);
+        entry->reservation.maker.term = maker->term;
+    }
     if (entry) directory_give_hint(cluster, entry, HINT_RESERVED);
     mutex_unlock(&cluster->mutex);
 }

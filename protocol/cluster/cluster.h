@@ -68,6 +68,7 @@ typedef enum PlaceState {
 typedef struct WorldPlace {
     PlaceState state;
     uint64_t node, term; // Zero unless it is there.
+    bool is_unborn;      // It is being made, and may yet come to nothing.
 } WorldPlace;
 
 WorldPlace cluster_find(Cluster *cluster, const char *world);

@@ -15,7 +15,8 @@
 typedef struct HintMessage {
     WorldAddress address; // Of that, the name and the term.
     uint64_t hint;
-    uint64_t identity, node; // Of a reservation.
+    uint64_t identity, node; // The rest is a reservation's.
+    WorldAddress maker;
 } HintMessage;
 
 Entry *directory_find(const Cluster *cluster, const char *world) {
@@ -108,8 +109,11 @@ void directory_publish(Cluster *cluster, const LogMessage *message) {
 // Hints.
 
 void directory_give_hint(Cluster *cluster, Entry *entry, Hint hint) {
-    HintMessage message = {
-        {.term = entry->term}, hint, entry->reservation.identity, entry->reservation.node};
+    HintMessage message = {{.term = entry->term},
+                           hint,
+                           entry->reservation.identity,
+                           entry->reservation.node,
+                           entry->reservation.maker};
     memcpy(message.address.name, entry->name, sizeof entry->name);
     Buffer out = peer_message_begin(PEER_HINT, cluster->setup.id);
     buffer_append(&out, &message, sizeof message);
@@ -119,11 +123,12 @@ void directory_give_hint(Cluster *cluster, Entry *entry, Hint hint) {
     entry->changed_ns = cluster_now_ns(cluster);
 }
 
-static void take_hint(Cluster *cluster, Reader *in) {
+static void take_hint(Cluster *cluster, uint64_t from, Reader *in) {
     HintMessage message = {take_address(in)};
     message.hint = take_u64(in);
     message.identity = take_u64(in);
     message.node = take_u64(in);
+    message.maker = take_address(in);
     if (!require(in, *message.address.name)) return;
     Entry *entry = directory_ensure(cluster, message.address.name);
     Reservation *reservation = &entry->reservation;
@@ -133,7 +138,9 @@ static void take_hint(Cluster *cluster, Reader *in) {
         entry->changed_ns = now_ns;
     } else if (message.hint == HINT_RESERVED && reservation->until_ns != NEVER &&
                message.identity != entry->stored.identity) {
-        *reservation = (Reservation){message.identity, message.node, now_ns + RESERVED_NS};
+        *reservation = (Reservation){message.identity, message.node, now_ns + RESERVED_NS, from,
+                                     message.maker};
+        nodes_ensure(cluster, from);
         entry->changed_ns = now_ns;
     } else if (message.hint == HINT_UNRESERVED && message.identity == reservation->identity) {
         *reservation = (Reservation){0};
@@ -144,7 +151,7 @@ static void take_hint(Cluster *cluster, Reader *in) {
 void directory_receive(Cluster *cluster, PeerMessage *message) {
     LogMessage news;
     if (message->head.kind == PEER_HINT) {
-        take_hint(cluster, &message->in);
+        take_hint(cluster, message->head.from, &message->in);
         return;
     }
     uint64_t sequence = take_u64(&message->in);
@@ -154,8 +161,14 @@ void directory_receive(Cluster *cluster, PeerMessage *message) {
 
 // Asking.
 
+// Once its maker has moved on, or its node has gone, only the log can tell of the world.
 static bool is_reserved(const Cluster *cluster, const Entry *entry) {
-    return entry->reservation.identity && entry->reservation.until_ns > cluster_now_ns(cluster);
+    const Reservation *reservation = &entry->reservation;
+    if (!reservation->identity) return false;
+    const Entry *maker = directory_find(cluster, reservation->maker.name);
+    return reservation->until_ns > cluster_now_ns(cluster) &&
+           node_is_alive(nodes_find(cluster, reservation->from)) &&
+           (!maker || maker->term <= reservation->maker.term);
 }
 
 static bool is_stored(const Entry *entry) {
@@ -181,14 +194,18 @@ WorldPlace directory_place(const Cluster *cluster, const Entry *entry) {
     // Its tenure may have ended a moment ago, and the directory not know who has it now.
     bool is_soon = entry->is_unsettled || tenure_is_open(entry->tenure) ||
                    now_ns < MAX(since_ns, cluster->connected_ns) + WAIT_FOR_WORLD_NS;
-    return (WorldPlace){is_soon && cluster->is_connected ? PLACE_SOON : PLACE_STUCK};
+    return (WorldPlace){is_soon && cluster->is_connected ? PLACE_SOON : PLACE_STUCK,
+                        .is_unborn = !entry_is_live(entry) || is_reserved(cluster, entry)};
 }
 
 // Names for new worlds.
 
 wd_status directory_reserve(Cluster *cluster, const char *world, uint64_t identity,
                             const char *template, Failure *failure) {
-    if (directory_place(cluster, directory_find(cluster, world)).state != PLACE_NONE)
+    WorldPlace place = directory_place(cluster, directory_find(cluster, world));
+    if (place.state == PLACE_STUCK && place.is_unborn)
+        return fail(failure, NULL, WD_UNAVAILABLE, "a world \"%s\" is still being made", world);
+    if (place.state != PLACE_NONE)
         return fail(failure, NULL, WD_WORLD_EXISTS, "there is a world \"%s\" already", world);
     WorldCode code;
     nodes_own_code(cluster, world, template, &code);
@@ -202,7 +219,7 @@ wd_status directory_reserve(Cluster *cluster, const char *world, uint64_t identi
                     "no node that has this one's modules and templates is taking worlds");
     }
     Entry *entry = directory_ensure(cluster, world);
-    entry->reservation = (Reservation){identity, node->id, NEVER, code};
+    entry->reservation = (Reservation){identity, node->id, NEVER, cluster->setup.id, .code = code};
     entry->changed_ns = cluster_now_ns(cluster);
     directory_unsettle(cluster, entry);
     return WD_OK;

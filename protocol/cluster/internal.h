@@ -41,9 +41,11 @@ typedef struct Node {
 
 // A name that is taken for a world which the log does not have yet.
 typedef struct Reservation {
-    uint64_t identity; // Zero for none.
-    uint64_t node;     // That is to own it.
-    uint64_t until_ns; // NEVER if this node makes it.
+    uint64_t identity;  // Zero for none.
+    uint64_t node;      // That is to own it.
+    uint64_t until_ns;  // NEVER if this node makes it.
+    uint64_t from;      // The node that does.
+    WorldAddress maker; // If a script has made it: the name and the term of that one's world.
     WorldCode code;
 } Reservation;
 

@@ -187,7 +187,7 @@ void hub_capture_main(Hub *hub) {
 
 void hub_offer_main(Hub *hub) {
     HostedWorld *hosted = worlds_find(hub->services.worlds, DEFAULT_WORLD);
-    cluster_offer_main(hub->services.cluster, draft_finish(hosted));
+    cluster_offer_main(hub->services.cluster, draft_finish(hosted, NULL));
     hosted_release(hosted);
 }
 

@@ -13,7 +13,8 @@ struct ClusterHooks {
     wd_status (*reserve)(void *self, const char *world, uint64_t identity, const char *template,
                          Failure *failure);
     // For one whose transaction stands, before anybody hears of it; or else the second.
-    void (*announce)(void *self, const char *world);
+    // `maker` is NULL unless a script has made it.
+    void (*announce)(void *self, const char *world, const HostedWorld *maker);
     void (*unreserve)(void *self, const char *world, uint64_t identity);
     // As incoming_post.
     Confirmation *(*post)(void *self, const HostedWorld *sender, const LedgerEntry *message,

@@ -62,7 +62,7 @@ wd_status creation_open(HostedWorld *hosted, wd_world *world, const WorldOptions
 Confirmation *creation_store(HostedWorld *hosted) {
     if (hosted->kind != WORLD_DRAFT) return world_store_await(hosted);
     if (hosted->is_fork) draft_capture(hosted);
-    Commit *commit = draft_finish(hosted);
+    Commit *commit = draft_finish(hosted, NULL);
     Confirmation *reply = confirmation_retain(commit->reply);
     storage_add(hosted->settings->cluster->storage, commit);
     return reply;
@@ -105,7 +105,7 @@ void creation_settle(HostedWorld *maker) {
     ledger_clear(maker->world, LEDGER_CREATIONS);
     vector_each (hosted, &self->borrowed) {
         if ((*hosted)->kind == WORLD_DRAFT) {
-            world_store_add_companion(maker, draft_finish(*hosted));
+            world_store_add_companion(maker, draft_finish(*hosted, maker));
         } else {
             world_store_commit_with(*hosted, maker);
             hosted_update_status(*hosted);

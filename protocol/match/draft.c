@@ -28,13 +28,13 @@ void draft_capture(HostedWorld *hosted) {
     recording_write_snapshot(hosted, FOR_THE_STORE, &self->snapshot);
 }
 
-Commit *draft_finish(HostedWorld *hosted) {
+Commit *draft_finish(HostedWorld *hosted, const HostedWorld *maker) {
     Draft *self = OBSERVER_OF(hosted, OBSERVER_DRAFT, Draft);
     const ClusterHooks *cluster = hosted->settings->cluster;
     Commit *commit = commit_create(COMMIT_CREATE, hosted->name);
     commit->changeset = self->snapshot;
     self->snapshot = (Buffer){0};
     hosted_close(hosted, WORLD_MOVED);
-    cluster->announce(cluster->self, hosted->name);
+    cluster->announce(cluster->self, hosted->name, maker);
     return commit;
 }

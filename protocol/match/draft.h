@@ -11,5 +11,5 @@
 void draft_attach(HostedWorld *hosted);
 // Keeps it as it is now for the store.
 void draft_capture(HostedWorld *hosted);
-// Closes it, and gives the commit that makes the world.
-Commit *draft_finish(HostedWorld *hosted);
+// Closes it, and gives the commit that makes the world. `maker` may be NULL.
+Commit *draft_finish(HostedWorld *hosted, const HostedWorld *maker);

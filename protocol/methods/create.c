@@ -47,32 +47,37 @@ wd_status read_new_world(Call *call, Arena *arena, WorldOptions *options) {
     return read_world_options(call, options);
 }
 
-static PlaceState find_place(const Call *call) {
+// A world that was dropped a moment ago may not have let go of its name yet. In a cluster, one that
+// is being made may yet let go of it.
+typedef enum NameUse { NAME_FREE, NAME_TAKEN, NAME_UNDECIDED } NameUse;
+
+static NameUse find_name_use(const Call *call) {
+    const HostedWorld *hosted = call->hosted;
     Cluster *cluster = call->services->cluster;
-    if (cluster) return cluster_find(cluster, call->hosted->name).state;
-    return call->hosted->world ? PLACE_THERE : call->hosted->lingering ? PLACE_CLOSING : PLACE_NONE;
+    if (!cluster)
+        return hosted->world ? NAME_TAKEN : hosted->lingering ? NAME_UNDECIDED : NAME_FREE;
+    WorldPlace place = cluster_find(cluster, hosted->name);
+    if (place.state == PLACE_CLOSING)
+        return cluster_is_connected(cluster) ? NAME_UNDECIDED : NAME_FREE;
+    // For one that is stuck, reserving the name says so.
+    if (place.is_unborn) return place.state == PLACE_SOON ? NAME_UNDECIDED : NAME_FREE;
+    return place.state == PLACE_NONE ? NAME_FREE : NAME_TAKEN;
 }
 
 static wd_status check_name_is_free(Call *call) {
-    PlaceState place = find_place(call);
-    if (place == PLACE_NONE || place == PLACE_CLOSING) return WD_OK;
+    if (find_name_use(call) != NAME_TAKEN) return WD_OK;
     return fail(call->failure, call->args[PARAM_WORLD], WD_WORLD_EXISTS,
                 "there is a world \"%s\" already", call->hosted->name);
 }
 
-// A world that was dropped a moment ago may not have let go of the name yet.
-static bool must_wait_for_name(Call *call) {
-    Cluster *cluster = call->services->cluster;
-    call_forget_awaited(call);
-    if (find_place(call) != PLACE_CLOSING) return false;
-    if (!cluster) {
+static wd_status wait_for_name(Call *call, MethodFunction again) {
+    if (!call->services->cluster) {
         hosted_add_waiter(call->hosted, call_waiter(call));
-        return true;
+        return call_wait(call, again);
     }
-    if (!cluster_is_connected(cluster)) return false;
-    call_expect(call, cluster_await_change(cluster));
-    if (call_await(call)) call_waiter(call)->wake(call_waiter(call));
-    return true;
+    call_forget_awaited(call);
+    call_expect(call, cluster_await_change(call->services->cluster));
+    return call_wait_for_all(call, again);
 }
 
 static wd_status store(Call *call) {
@@ -83,7 +88,7 @@ static wd_status store(Call *call) {
 static wd_status open_fork(Call *call) {
     Replay *fork = call->past->fork;
     call_leave_owner(call);
-    if (must_wait_for_name(call)) return call_wait(call, open_fork);
+    if (find_name_use(call) == NAME_UNDECIDED) return wait_for_name(call, open_fork);
     Reader in = fork->setup.size ? reader_of(fork->setup.bytes, fork->setup.size) : (Reader){0};
     WorldSetup source = recording_read_setup(&in, &scratch.arena);
     WorldOptions options = {0, fork->dt, call->services->settings->retain, .is_fork = true,
@@ -153,7 +158,7 @@ wd_status world_create(Call *call) {
     TRY(read_new_world(call, &scratch.arena, &options));
     TRY(check_name_is_free(call));
     if (call->args[PARAM_FORK]) return start_fork(call);
-    if (must_wait_for_name(call)) return call_wait(call, world_create);
+    if (find_name_use(call) == NAME_UNDECIDED) return wait_for_name(call, world_create);
     TRY(creation_open(call->hosted, create_world(settings, 0), &options, call->failure));
     return store(call);
 }
