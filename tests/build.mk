@@ -76,6 +76,11 @@ $(BUILD)/fuzz_%: $(BUILD)/obj/tests/fuzz/fuzz_%.o $(call objects,tests/fuzz/stag
 		$(LUA_OBJECTS) $(call objects,$(wildcard server/jwt/*.c))
 	$(CC) $(LDFLAGS) -fsanitize=fuzzer $^ $(LUA_LIBS) -lcjose $(TRANSPORT_LIBS) $(PROTOCOL_LIBS) -o $@
 
+$(BUILD)/fuzz_cluster: $(CLUSTER_RIG_OBJECTS)
+
+# Each of its runs is a cluster's life.
+run-fuzzer-cluster: FUZZ_FLAGS := $(subst -runs=10000,-runs=500,$(FUZZ_FLAGS))
+
 # worldctl's JSON helpers have the same names as the daemon's, so this one stands apart.
 $(BUILD)/fuzz_import: $(call objects,tests/fuzz/fuzz_import.c clients/c/text.c clients/c/json.c \
 		$(addprefix clients/cli/import/,csv.c names.c number.c reader.c reader_json.c scan.c) \

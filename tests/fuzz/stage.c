@@ -35,8 +35,7 @@ static const char TEMPLATE[] =
     "  end\n"
     "end\n";
 
-Rig *stage_open(Peer *peer) {
-    log_configure(LOG_ERROR, false);
+Limits stage_limits(void) {
     Limits limits = DEFAULT_LIMITS;
     limits.message_bytes = limits.reply_bytes = limits.file_bytes = 1 << 18;
     limits.unsent_bytes = limits.world.max_bytes = 1 << 20;
@@ -46,6 +45,12 @@ Rig *stage_open(Peer *peer) {
     limits.worlds = 8;
     limits.script_ms = 20;
     limits.script_bytes = 1 << 20;
+    return limits;
+}
+
+Rig *stage_open(Peer *peer) {
+    log_configure(LOG_ERROR, false);
+    Limits limits = stage_limits();
     Rig *rig = rig_create_with_engine(&limits, true, &LUA_ENGINE);
     rig_set_template(rig, "t", TEMPLATE);
     Buffer file = {0}, problem = {0};

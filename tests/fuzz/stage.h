@@ -6,6 +6,7 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
+Limits stage_limits(void);
 Rig *stage_open(Peer *peer);
 
 // Gives the hub a few turns, and stores what it has.
