@@ -114,3 +114,8 @@ test("a_token_refused_after_a_restart_closes_the_connection", async (t) => {
   await until(() => end);
   assert.deepEqual([end.kind, client.status], ["Unauthorized", "closed"]);
 });
+
+test("the_clients_world_is_not_added_to_a_node_method", async (t) => {
+  const client = await openClient(t, (await startDaemon(t)).address, { world: "main" });
+  await assert.rejects(client.call("node.list"), /in no cluster/);
+});

@@ -141,3 +141,8 @@ def test_tasks_share_a_connection_and_may_be_cancelled(daemon):
     entities = asyncio.run(main())
     rows = daemon.rows("Health")
     assert [rows[entity]["Health"] for entity in entities] == list(range(1, 200))
+
+
+def test_the_clients_world_is_not_added_to_a_node_method(connect, daemon):
+    with pytest.raises(errors.Unavailable, match="in no cluster"):
+        connect(daemon.address, world="main").call("node.list")
