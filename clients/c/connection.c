@@ -329,6 +329,7 @@ static bool is_socket_ready(const wd_client *client, int64_t wait_ms) {
 
 static void serve(wd_client *client, int wait_ms) {
     int64_t timers_ms = MIN(retries_deadline_ms(client), token_deadline_ms(client));
+    timers_ms = MIN(timers_ms, streams_deadline_ms(client));
     int64_t left_ms = MIN(client->deadline_ms, timers_ms) - now_ms();
     bool is_ready = is_socket_ready(client, MIN(wait_ms, left_ms));
     bool is_due = now_ms() >= client->deadline_ms;
@@ -339,6 +340,7 @@ static void serve(wd_client *client, int wait_ms) {
         pass_deadline(client);
     if (client->state == ENDED || *client->verdict.kind) return;
     retries_serve(client);
+    streams_serve(client);
     token_serve(client);
     join_expire(client);
 }

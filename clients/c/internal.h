@@ -85,6 +85,7 @@ struct wd_client {
     uint64_t last_id;
 
     wd_stream *streams;
+    int64_t resume_ms; // When to ask again for the streams that were put off, or 0.
 };
 
 static inline bool uses_token(const wd_client *client) {
@@ -193,6 +194,9 @@ void token_serve(wd_client *client);
 // stream.c
 
 void streams_resume(wd_client *client);
+// Asks again for those whose world was unavailable, once that is due.
+void streams_serve(wd_client *client);
+int64_t streams_deadline_ms(const wd_client *client);
 // Forgets what belonged to the lost connection.
 void streams_suspend(wd_client *client);
 // Ends those that wait for `join`, or with NULL for none. Returns whether any was live.

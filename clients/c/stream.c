@@ -5,6 +5,8 @@
 
 #include <sys/param.h>
 
+enum { RESUME_PAUSE_MS = 250 };
+
 static void drop_parts(wd_stream *stream) {
     cJSON_Delete(stream->parts);
     stream->parts = NULL;
@@ -61,6 +63,14 @@ static void send_move(wd_stream *stream) {
 
 static void subscribed(const Call *call, Span result, const wd_client_error *error) {
     wd_stream *stream = call->user;
+    // A cluster's world may be between owners. The past is another matter: few daemons can play it.
+    bool is_in_present = stream->cursor.size && !stream->past.size && !stream->at.size;
+    if (error && equal(error->kind, "Unavailable") && is_in_present) {
+        stream->calls--;
+        stream->is_put_off = true;
+        stream->client->resume_ms = now_ms() + RESUME_PAUSE_MS;
+        return;
+    }
     answered(call, result, error);
     Span id = error ? (Span){0} : json_member(result.start, "stream");
     stream->id = id.start ? strtoull(id.start, NULL, 10) : 0;
@@ -84,6 +94,7 @@ static void subscribe(wd_stream *stream) {
     text_resize(&stream->region_due, 0);
     text_add(&stream->region_due, text_string(&stream->unsaid_region));
     stream->is_misplaced = stream->unsaid_region.size;
+    stream->is_put_off = false;
     stream->calls++;
     call_now(stream->client, "stream.subscribe", params.bytes, subscribed, stream);
     text_free(&params);
@@ -209,6 +220,18 @@ bool streams_receive(wd_client *client, Span method, Span params) {
 void streams_resume(wd_client *client) {
     for (wd_stream *stream = client->streams; stream; stream = stream->next)
         if (is_live(stream) && !stream->join) subscribe(stream);
+}
+
+int64_t streams_deadline_ms(const wd_client *client) {
+    return client->resume_ms && client->state == READY && !client->joining ? client->resume_ms
+                                                                           : NEVER;
+}
+
+void streams_serve(wd_client *client) {
+    if (now_ms() < streams_deadline_ms(client)) return;
+    client->resume_ms = 0;
+    for (wd_stream *stream = client->streams; stream; stream = stream->next)
+        if (is_live(stream) && stream->is_put_off) subscribe(stream);
 }
 
 void streams_suspend(wd_client *client) {

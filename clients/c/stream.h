@@ -21,6 +21,7 @@ struct wd_stream {
     uint64_t id;      // On this connection; zero until the daemon has answered.
     int calls;        // How many calls in flight point here.
     bool is_ended, is_closed;
+    bool is_put_off; // Its world was unavailable, so it is asked for again at `resume_ms`.
     Text cursor;     // Of the last whole frame.
     Text region_due; // A move that waits for the id.
     cJSON *parts;    // Of the frame that is arriving.

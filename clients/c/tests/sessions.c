@@ -173,6 +173,22 @@ TEST(calls_with_once_are_sent_again_in_order_after_unavailable) {
     assert_int_equal(rig.connections, 1);
 }
 
+TEST(a_stream_resumes_once_its_world_is_available_again) {
+    connect_with(NULL, NULL);
+    follow("Log", NULL);
+    expect_diary("{\"Log\":0};");
+    int socket = rig.client->fd;
+    rig.client->fd = -1;
+    streams_suspend(rig.client);
+    streams_resume(rig.client);
+    answer_unavailable();
+    text_free(&rig.client->outbox);
+    rig.client->fd = socket;
+    rig_call(&rig, "entity.set", "{\"entity\": \"ann\", \"components\": {\"Log\": 5}}");
+    rig_call(&rig, "world.step", NULL);
+    expect_diary("{\"Log\":5};");
+}
+
 TEST(a_forked_child_does_not_retry_its_parents_calls) {
     connect_with(NULL, NULL);
     rig_cut(&rig, 0);
@@ -339,6 +355,7 @@ int main(void) {
         WITH_DAEMON(calls_with_once_wait_and_keep_their_order_while_others_fail),
         WITH_DAEMON(a_call_with_once_gives_up_when_its_time_is_up_or_the_client_closes),
         WITH_DAEMON(calls_with_once_are_sent_again_in_order_after_unavailable),
+        WITH_DAEMON(a_stream_resumes_once_its_world_is_available_again),
         WITH_DAEMON(a_forked_child_does_not_retry_its_parents_calls),
         WITH_DAEMON(a_player_outlives_a_crash_and_its_write_happens_once),
         WITH_DAEMON(a_daemon_that_stops_says_so_and_the_client_comes_back),

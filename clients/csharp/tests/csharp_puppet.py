@@ -61,6 +61,9 @@ class Relay(relay.Relay):
             return b""
         at = 0
         while self.replies_to_spoil and (found := REPLY.search(data, at)):
+            if not data.startswith(self.spoils_only, found.end()):
+                at = found.end()
+                continue
             self.replies_to_spoil -= 1
             spoilt = found[2] + relay.UNAVAILABLE.removeprefix(rb"\1")
             data = data[:found.start(1)] + bytes([len(spoilt)]) + spoilt + data[found.start(2) + found[1][0]:]

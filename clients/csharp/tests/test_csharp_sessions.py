@@ -96,3 +96,13 @@ def test_a_refused_fresh_token_or_the_backend_s_word_closes(daemon, backend, cli
 def test_the_first_connect_names_what_is_wrong_with_the_token_function(daemon, client):
     with pytest.raises(Failure, match="the token function failed: it must give a token or null"):
         client.connect(daemon.address, token=lambda: "")
+
+
+def test_a_stream_resumes_once_its_world_is_available_again(daemon, relay, client):
+    client.connect(relay.address, token="secret")
+    client.subscribe("Gold")
+    relay.reconnect_to_an_unavailable_world()
+    entity = daemon.spawn(Gold=1)
+    daemon.call("world.step")
+    wait_until(lambda: entity in client.mirror())
+    assert (relay.replies_to_spoil, client.end_error) == (0, None)

@@ -141,3 +141,13 @@ def test_an_alter_while_away_changes_only_the_rows_that_differ(daemon, relay, cl
     relay.restore()
     wait_until(lambda: client.events, client.work)
     assert client.events == [["changed", hero, {"Gold": 1, "Stats": {"hp": "5"}}]]
+
+
+def test_a_stream_resumes_once_its_world_is_available_again(daemon, relay, client):
+    client.connect(relay.address, token="secret")
+    client.subscribe("Gold")
+    relay.reconnect_to_an_unavailable_world()
+    entity = daemon.spawn(Gold=1)
+    daemon.call("world.step")
+    wait_until(lambda: entity in client.mirror())
+    assert (relay.replies_to_spoil, client.end_error) == (0, None)

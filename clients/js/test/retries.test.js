@@ -119,3 +119,22 @@ test("a_write_too_large_for_the_daemon_fails_alone", async (t) => {
   await Promise.all([before, after]);
   assert.deepEqual(await names(control), ["a", "b"]);
 });
+
+test("a_stream_resumes_once_its_world_is_available_again_but_a_new_one_is_refused", async (t) => {
+  const { address, control } = await startDaemon(t);
+  let refusals = 1;
+  const refuse = ({ method }) => method === "stream.subscribe" && refusals-- > 0 && "Unavailable";
+  const relay = await startRelay(t, (await startProxy(t, address, { refuse })).address);
+  const client = await openClient(t, relay.address);
+  await assert.rejects(client.subscribe("Name").ready, { kind: "Unavailable" });
+  const stream = client.subscribe("Name");
+  await stream.ready;
+  refusals = 1;
+  relay.cut();
+  await until(() => client.status === "reconnecting");
+  const { entity } = await spawn(control, "ann");
+  await control.call("world.step");
+  relay.restore();
+  await until(() => stream.mirror.has(entity));
+  assert.equal(refusals, -1);
+});

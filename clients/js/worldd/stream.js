@@ -8,6 +8,7 @@ import { Mirror } from "./mirror.js";
 import { refuseUnknown } from "./options.js";
 import { Playhead, toSeek } from "./playhead.js";
 import { selectsEverything, withEmptyRegion, withRegion } from "./query.js";
+import { wait } from "./wait.js";
 
 /** @import * as api from "../worldd.js" */
 /** @import { Difference, Part } from "./apply.js" */
@@ -18,6 +19,8 @@ import { selectsEverything, withEmptyRegion, withRegion } from "./query.js";
 
 /** For a daemon of release 0.1, which cannot size the window itself. */
 const FIXED_WINDOW = 4;
+/** Between attempts to resume in a world that is unavailable. */
+const RESUME_PAUSE_MS = 250;
 const CALLBACKS = [
   ...["added", "changed", "removed", "reordered", "group"],
   ...["event", "eventsLost", "frame", "ended"],
@@ -262,7 +265,16 @@ export class Stream {
   /** @param {WorlddError} error */
   #refused(error) {
     this.#wake();
-    if (error.kind !== "Disconnected") this.fail(error);
+    // A cluster's world may be between owners. The past is another matter: few daemons can play it.
+    const isInPresent = this.tick !== null && this.past === null && !this.#playhead.target;
+    if (error.kind === "Unavailable" && isInPresent && this.#id === undefined) this.#startLater();
+    else if (error.kind !== "Disconnected") this.fail(error);
+  }
+
+  async #startLater() {
+    const link = /** @type {Link} */ (this.#link);
+    await wait(RESUME_PAUSE_MS, link.signal);
+    if (!this.#done && !link.lost) this.start(link);
   }
 
   #wake() {

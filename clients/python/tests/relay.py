@@ -26,6 +26,7 @@ class Relay:
         self.bytes_a_second = None
         self.replies_to_lose = 0  # Each takes its connection with it.
         self.replies_to_spoil = 0  # Each becomes Unavailable, as at a replica that lost its writer.
+        self.spoils_only = b""  # Those in which this follows the id.
         self.sent = bytearray()  # By the clients.
         self.connections = 0  # How many it has passed on.
         self._rests_until = {}  # For each end of a slow connection.
@@ -114,10 +115,19 @@ class Relay:
         if self.replies_to_lose and REPLY.search(data):
             self.replies_to_lose -= 1
             return b""
-        if self.replies_to_spoil:
-            data, count = REPLY.subn(UNAVAILABLE, data, self.replies_to_spoil)
-            self.replies_to_spoil -= count
-        return data
+        return REPLY.sub(self._spoil, data) if self.replies_to_spoil else data
+
+    def _spoil(self, reply):
+        if not self.replies_to_spoil or not reply[0].startswith(reply[1] + b"," + self.spoils_only):
+            return reply[0]
+        self.replies_to_spoil -= 1
+        return reply.expand(UNAVAILABLE)
+
+    def reconnect_to_an_unavailable_world(self):
+        """Drops the connections, and spoils the next reply to stream.subscribe."""
+        self.spoils_only, self.replies_to_spoil = b'"result":{"stream"', 1
+        with self._lock:
+            self._drop(*self._peers)
 
     def _drop(self, *ends):
         for end in ends:

@@ -24,6 +24,14 @@ def test_a_silent_daemon_is_noticed_and_the_stream_resumed(connect, daemon, rela
     assert stream.mirror[entity] == {"Health": 2}
 
 
+def test_a_stream_resumes_once_its_world_is_available_again(connect, daemon, relay):
+    stream = connect(relay.address).subscribe("Health")
+    relay.reconnect_to_an_unavailable_world()
+    entity = daemon.spawn(Health=1)
+    daemon.call("world.step")
+    assert (stream.wait(30).added, relay.replies_to_spoil) == ([entity], 0)
+
+
 def test_a_call_under_way_fails_and_is_not_repeated(connect, daemon, relay):
     world = connect(relay.address)
     relay.cut(after_bytes=1)

@@ -33,6 +33,7 @@ const _INTERVALS := 3.0  # Of the daemon's heartbeat, in one `timeout`.
 # Once frames have taken this long, the rest wait until the game has drawn. Otherwise a game that
 # is slow for a moment would have a whole window of them to apply next time, and stay slow.
 const _FRAMES_MSEC := 20
+const _RESUME_PAUSE := 0.25  # Seconds between attempts to resume in a world that is unavailable.
 const _WORLDLESS := [
 	"server.", "rpc.", "auth.login", "auth.info", "world.list", "world.create", "world.drop",
 	"template.list", "node.",
@@ -64,6 +65,7 @@ var _given_token := ""  # The token function's, while it is thought to be good.
 var _is_token_fresh := false  # Whether it was asked for just for this attempt.
 var _unread := []  # Lines that have arrived, the latest first.
 var _streams := []
+var _resume_alarm := INF
 var _attached := {}  # Streams by their ids on this connection.
 var _clock := 0.0  # Seconds, without most of the game's own pauses.
 var _clock_read_msec := OS.get_ticks_msec()
@@ -98,6 +100,8 @@ func _process(_delta: float) -> void:
 		_proceed()
 	if token_function and _state != _State.CLOSED:
 		_tokens.check(token_function, _clock, timeout)
+	if _clock >= _resume_alarm and _state == _State.UP:
+		_resume_streams()
 	if _clock < _alarm or _state == _State.CLOSED:
 		return
 	if _state == _State.DOWN and token_function and _given_token == "":
@@ -243,6 +247,16 @@ func _refuse(stream: Stream, error: Failure) -> void:
 	stream._end(error)
 
 
+func _resume_later() -> void:
+	_resume_alarm = _clock + _RESUME_PAUSE
+
+
+func _resume_streams() -> void:
+	_resume_alarm = INF
+	for stream in _streams:
+		stream._subscribe()
+
+
 func _forget(stream: Stream, id: int) -> void:
 	_streams.erase(stream)
 	var _was_there := _attached.erase(id)
@@ -361,8 +375,7 @@ func _come_up() -> void:
 	_calls.come_up(_link)
 	if token_function:
 		_send("auth.info", {}, "_plan_renewal")
-	for stream in _streams:
-		stream._subscribe()
+	_resume_streams()
 	_calls.send_waiting(_clock)
 	if _state == _State.UP:
 		emit_signal("connected")

@@ -16,6 +16,11 @@ func _init(at = null, speed = null) -> void:
 	_speed = speed
 
 
+# Whether a frame has come, and no jump since.
+func has_cursor() -> bool:
+	return _cursor != null
+
+
 # Sets them in the params of `stream.subscribe`. Null stands for one that is left out.
 func fill(params: Dictionary) -> void:
 	params["at"] = _at if _cursor == null else null

@@ -107,7 +107,7 @@ func _misuse() -> String:
 
 
 func _subscribe() -> void:
-	if _subscribing:
+	if _subscribing or _id != 0:
 		return
 	_subscribing = true
 	var params := _options.duplicate()
@@ -128,7 +128,9 @@ func _on_subscribed(reply: Reply, _kept_alive: Reference) -> void:
 		_options["window"] = _FIXED_WINDOW
 		_subscribe()
 	elif reply.error:
-		if reply.error.kind != Failure.DISCONNECTED:
+		if reply.error.kind == Failure.UNAVAILABLE and past == null and _playhead.has_cursor():
+			_client._resume_later()  # A cluster's world may be between owners.
+		elif reply.error.kind != Failure.DISCONNECTED:
 			_end(reply.error)
 	elif not _live:
 		_client._notify("stream.unsubscribe", {"stream": int(reply.result["stream"])})

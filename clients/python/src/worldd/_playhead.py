@@ -43,6 +43,11 @@ class Playhead:
         self._speed = speed
         self._cursor: str | None = None
 
+    @property
+    def is_in_present(self) -> bool:
+        """Whether a frame of the present has come, and no jump since."""
+        return self._cursor is not None and not self.is_past
+
     def params(self, is_same_query: bool) -> Message:
         """For `stream.subscribe`. A cursor of the past names its tick for any query."""
         if self._cursor is None:

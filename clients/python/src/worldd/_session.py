@@ -33,6 +33,7 @@ from .errors import (
 if TYPE_CHECKING:
     from ._subscription import Subscription
 
+_RESUME_PAUSE_SECONDS = 0.25
 _log = logging.getLogger("worldd")
 
 Status = Literal["reconnecting", "connected", "closed"]
@@ -96,6 +97,7 @@ class Session:
         self._was_up = False
         self._backoff = Backoff()
         self._alarm = 0.0  # When to dial, to ping or to give up, as the state has it.
+        self._resume_alarm = math.inf  # When to ask again for streams whose world was unavailable.
         self._note_obstacle("no answer")
 
     def blank_copy(self) -> "Session":
@@ -207,6 +209,9 @@ class Session:
         if failure:
             self._tell("closed", failure)
 
+    def resume_later(self) -> None:
+        self._resume_alarm = time.monotonic() + _RESUME_PAUSE_SECONDS
+
     def deliver(self) -> None:
         """Runs the callbacks that are due. If one raises, the rest stay due."""
         if self.delivering:  # A callback made a blocking call; its frame must finish first.
@@ -229,7 +234,8 @@ class Session:
     def deadline(self) -> float:
         """The time, by `time.monotonic`, at which `check` has something to do."""
         return min(
-            self._alarm, self._calls.deadline, self.credentials.deadline, self.joins.deadline
+            self._alarm, self._resume_alarm, self._calls.deadline, self.credentials.deadline,
+            self.joins.deadline,
         )
 
     def check(self, now: float) -> bool:
@@ -241,6 +247,8 @@ class Session:
         if now >= self.joins.deadline:
             self.joins.deadline = math.inf
             self._proceed()
+        if now >= self._resume_alarm:
+            self._resume_streams()
         if now < self._alarm or self.state is State.CLOSED:
             return False
         if self.state is State.DOWN and self.credentials.is_missing:
@@ -436,8 +444,10 @@ class Session:
         self._calls.came_up(first=self._resume_streams)
 
     def _resume_streams(self) -> None:
-        for subscription in self.subscriptions:
-            subscription.resume()
+        self._resume_alarm = math.inf
+        if self.state is State.UP:
+            for subscription in self.subscriptions:
+                subscription.resume()
 
     def _plan_renewal(self, result: Any, error: WorlddError | None) -> None:
         if self.state is not State.UP or isinstance(error, MethodNotFound):  # As in release 0.1.

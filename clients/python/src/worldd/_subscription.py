@@ -14,7 +14,7 @@ from ._playhead import Keep, Moment, Playhead, check_moments
 from ._query import Query, component_of, with_empty_region, with_region
 from ._session import Callbacks, Session
 from ._wire import Message, snapshot
-from .errors import Disconnected, UnknownStream, WorlddError
+from .errors import Disconnected, Unavailable, UnknownStream, WorlddError
 
 # Without a window, a slow reader would work through seconds of old frames in the sockets' buffers.
 _DEFAULT_WINDOW = "auto"
@@ -155,7 +155,7 @@ class Subscription:
         self._parts = []
 
     def resume(self) -> None:
-        if not self._request:
+        if not self._request and not self.attached:
             self._subscribe()
 
     def receive(self, part: Message) -> None:
@@ -210,7 +210,9 @@ class Subscription:
 
     def _subscribed(self, result: Any, error: WorlddError | None) -> None:
         self._request = None
-        if error:
+        if isinstance(error, Unavailable) and self._playhead.is_in_present:
+            self._session.resume_later()  # A cluster's world may be between owners.
+        elif error:
             if not (isinstance(error, Disconnected) and self.started):
                 self.end(error)
         elif self.ended:

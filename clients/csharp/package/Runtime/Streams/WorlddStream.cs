@@ -10,6 +10,8 @@ namespace Worldd
     {
         /// <summary>For a daemon of release 0.1, which cannot size the window itself.</summary>
         private const int FixedWindow = 4;
+        /// <summary>Between attempts to resume in a world that is unavailable.</summary>
+        private const double ResumePauseMs = 250;
 
         private readonly Loop loop;
         private readonly Connection connection;
@@ -182,8 +184,16 @@ namespace Worldd
         private void Refused(WorlddException error)
         {
             EndStarting();
-            if (error.Kind != ErrorKind.Disconnected) Fail(error);
+            // A cluster's world may be between owners. The past is another matter: few daemons can play it.
+            bool isInPresent = cursor != null && Past == null && !playhead.Target.HasValue;
+            if (error.Kind == ErrorKind.Unavailable && isInPresent && id == null) StartLater(link!);
+            else if (error.Kind != ErrorKind.Disconnected) Fail(error);
         }
+
+        private void StartLater(Link on) => loop.After(ResumePauseMs, () =>
+        {
+            if (!IsDone && on.Loss == null) Start(on);
+        });
 
         private void EndStarting()
         {
