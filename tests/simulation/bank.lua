@@ -4,6 +4,7 @@ define { name = "Mark", fields = { kind = "string", op = "u32", number = "u32", 
 define { name = "Books", fields = { left = "i32", right = "i32", heard = "u32" } }
 define { name = "Sent", fields = { a = "u32", b = "u32", c = "u32" } }
 define { name = "Guest" }
+define { name = "Ballast", type = "string" }
 
 local books, sent, args = resource "Books", resource "Sent", worldd.args
 
@@ -57,6 +58,19 @@ on("end", function()
   answer(3)
   worldd.drop_world()
 end)
+
+worldd.procedure("meddle", { with = "string" }, function(call)
+  worldd.send(call.with, "nothing")
+  local is_made, why = pcall(worldd.create_world, { template = "bank", rate = 5, args = { stray = true } })
+  if not is_made then worldd.refuse(tostring(why)) end
+end)
+
+function tick()
+  if args and args.stray and worldd.time() > 1 then
+    worldd.send("x", "nothing")
+    worldd.drop_world()
+  end
+end
 
 worldd.admit(function(join)
   return { entity = join.entity or spawn { Guest = true }, read = { "Mark" }, call = { "transfer" } }

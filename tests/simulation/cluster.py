@@ -71,7 +71,7 @@ class Simulation:
         elif "trapped" in news:
             seen["nodes stopped at an append"] += 1
             self.command("pause", news["trapped"], 0)
-            self.chance.choice([self.crash, self.crash, self.pause, self.cut_off])(news["trapped"])
+            self.chance.choice([self.crash, self.crash, self.pause, self.cut_off, self.keep_busy])(news["trapped"])
         else:
             self.census.append(news)
 
@@ -118,6 +118,16 @@ class Simulation:
         self.command("cut", node, 1)
         self.later(lambda: self.command("cut", node, 0))
 
+    def keep_busy(self, node: int) -> None:
+        self.command("busy", node, 1)
+        self.later(lambda: self.command("busy", node, 0))
+        if self.chance.random() < 0.5:
+            self.cut_off(node)
+
+    def crash_all(self, _: int) -> None:
+        for node in self.running():
+            self.crash(node)
+
     def jump(self, node: int) -> None:
         self.command("jump", node, self.chance.choice([500, 3000, 40000]))
 
@@ -134,7 +144,7 @@ class Simulation:
         self.later(lambda: self.command("outage", 0))
 
     def change_weather(self, _: int) -> None:
-        self.command("trouble", self.chance.choice([0, 1, 5, 20, 50]))
+        self.command("trouble", self.chance.choice([0, 1, 5, 20, 50, 120]))
 
     def set_trap(self, node: int) -> None:
         """For some step of making, dropping or moving a world."""
@@ -161,7 +171,8 @@ class Simulation:
 
     def do_harm(self) -> None:
         faults = {self.crash: 2, self.leave: 1, self.pause: 2, self.cut_off: 2, self.jump: 0.5, self.drain: 1,
-                  self.take_log_down: 0.7, self.change_weather: 2, self.set_trap: 5, self.outlast_tombstones: 0.3}
+                  self.take_log_down: 0.7, self.change_weather: 2, self.set_trap: 5, self.outlast_tombstones: 0.3,
+                  self.keep_busy: 1.5, self.crash_all: 0.2}
         if running := self.running():
             self.chance.choices(list(faults), list(faults.values()))[0](self.chance.choice(running))
 

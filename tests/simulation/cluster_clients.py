@@ -141,9 +141,8 @@ class Client:
             self.attempt(self.chance.choice(unknown or writes), is_retry=True)
 
     def spawn(self, kind: str = "spawn") -> None:
-        text = "." * self.chance.choice([0, 0, 0, 3000])
         self.read_back(self.write(kind, "entity.spawn", lambda op: {
-            "world": self.bank(), "components": {"Mark": {"kind": kind, "op": op, "text": text}},
+            "world": self.bank(), "components": {"Mark": {"kind": kind, "op": op}},
             **({"ephemeral": True} if kind == "ephemeral" else self.once(op))}))
 
     def spawn_ephemeral(self) -> None:
@@ -156,6 +155,10 @@ class Client:
             spawn = self.chance.choice(spawns)
             spawn.despawn = self.write("despawn", "entity.despawn",
                                        lambda _: {"world": spawn.world, "entity": spawn.entity})
+
+    def add_ballast(self) -> None:
+        """So that snapshots replace the differences."""
+        self.post("resource.set", {"world": self.bank(), "name": "Ballast", "value": "." * 30000}, lambda _: None)
 
     def ring(self) -> None:
         self.call("ring", self.bank(), seconds=self.chance.uniform(0, 3))
@@ -178,6 +181,12 @@ class Client:
 
     def drop(self) -> Write:
         return self.write("drop", "world.drop", lambda _: {"world": self.chance.choice(CONTENDED)}, "UnknownWorld")
+
+    def meddle(self) -> None:
+        """Makes worlds and sends messages whose other end may go at any time."""
+        worlds = self.chance.sample([self.bank(), *CONTENDED], 2)
+        self.post("procedure.call", {"world": worlds[0], "name": "meddle", "args": {"with": worlds[1]}},
+                  lambda _: None, "UnknownWorld", "Refused")
 
     def issue(self) -> None:
         def take(reply: Json) -> None:
@@ -240,7 +249,7 @@ class Client:
         actions: dict[Callable[[], object], float] = {
             self.transfer: 6, self.retry: 3, self.spawn: 3, self.spawn_ephemeral: 0.4, self.despawn: 2, self.ring: 1,
             self.tell: 4, self.make: 2, self.create: 2, self.drop: 1.5, self.issue: 0.3, self.register: 0.3,
-            self.subscribe: 0.6, self.look: 1, self.list_worlds: 0.3}
+            self.subscribe: 0.6, self.look: 1, self.list_worlds: 0.3, self.add_ballast: 2, self.meddle: 1.5}
         self.chance.choices(list(actions), list(actions.values()))[0]()
 
 

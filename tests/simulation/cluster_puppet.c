@@ -102,6 +102,7 @@ static void obey_for_node(RigNode *node, const char *word, size_t value) {
     if (strcmp(word, "start") == 0) node_start(node);
     if (strcmp(word, "crash") == 0) crash(node);
     if (strcmp(word, "pause") == 0) node->is_paused = value;
+    if (strcmp(word, "busy") == 0) node->is_busy = value;
     if (strcmp(word, "cut") == 0) node->is_cut_off = value;
     if (strcmp(word, "jump") == 0) node->ahead_ns += value * 1000000;
     if (strcmp(word, "leave") == 0) {

@@ -186,7 +186,7 @@ static bool run_turn(ClusterRig *cluster, size_t place) {
         uint64_t kind = (choice % 3 + tried) % 3;
         if (kind == 0   ? deliver(cluster, place)
             : kind == 1 ? run_loop(node)
-                        : hub_run_turn(node->rig->hub, choice / 3))
+                        : !node->is_busy && hub_run_turn(node->rig->hub, choice / 3))
             return true;
     }
     return false;
