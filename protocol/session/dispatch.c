@@ -49,13 +49,18 @@ static void send_reply(Session *session, Reply reply) {
 }
 
 // `id` is NULL for null. `params` is where the failure's path starts.
-static void send_failure(Session *session, const Json *id, const Failure *failure,
-                         const Json *params) {
+static void send_failure_after(Confirmation *stored, Session *session, const Json *id,
+                               const Failure *failure, const Json *params) {
     Buffer body = {0};
     session->services->usage->errors[failure->error.status]++;
     write_failure(&body, failure, params);
-    send_reply(session, (Reply){id, true, body.bytes, body.size});
+    send_reply(session, (Reply){id, true, body.bytes, body.size, stored});
     buffer_free(&body);
+}
+
+static void send_failure(Session *session, const Json *id, const Failure *failure,
+                         const Json *params) {
+    send_failure_after(NULL, session, id, failure, params);
 }
 
 static void send_result(Session *session) {
@@ -139,6 +144,12 @@ static bool awaits_store(const Session *session, const HostedWorld *hosted) {
     return flags & WRITES || (flags & HAS_EFFECT && hosted->term && session->request.id);
 }
 
+// An owner may have lost its world without knowing, so it proves that it has not before it refuses.
+static Confirmation *await_proof(const Session *session, HostedWorld *hosted, wd_status status) {
+    bool needs_proof = hosted && hosted->term && session->method->flags & WRITES;
+    return needs_proof && status != WD_UNAVAILABLE ? world_store_await(hosted) : NULL;
+}
+
 static void answer(Session *session, wd_status status) {
     Call *call = &session->call;
     HostedWorld *hosted = call_host(call);
@@ -147,8 +158,12 @@ static void answer(Session *session, wd_status status) {
         call->stored = world_store_await(hosted);
     if (call->stored && !session->pipeline.count) owned_note_write(&session->owned, call->stored);
     if (session->request.id && status == WD_OK) send_result(session);
-    if (session->request.id && status != WD_OK)
-        send_failure(session, session->request.id, call->failure, session->request.params);
+    if (session->request.id && status != WD_OK) {
+        Confirmation *proof = await_proof(session, hosted, status);
+        send_failure_after(proof, session, session->request.id, call->failure,
+                           session->request.params);
+        confirmation_release(proof);
+    }
     if (hosted && hosted->world) players_settle(hosted);
     const Publisher *publisher = session->endpoint.publisher;
     Confirmation *published = hosted && publisher ? feed_await(hosted, publisher) : NULL;
