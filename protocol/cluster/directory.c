@@ -92,8 +92,11 @@ void directory_forget(Cluster *cluster, Entry *entry) {
 }
 
 // One from before the cursor is known, or was replaced by a tombstone that has been forgotten.
+// While all are read again, that reading alone says which of the old ones are left.
 static void merge_news(Cluster *cluster, const LogMessage *message) {
-    if (message->sequence > cluster->watch.cursor) directory_merge(cluster, message);
+    const Watch *watch = &cluster->watch;
+    if (message->sequence > MAX(watch->cursor, watch->is_rereading ? watch->target : 0))
+        directory_merge(cluster, message);
 }
 
 void directory_publish(Cluster *cluster, const LogMessage *message) {

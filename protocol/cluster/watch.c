@@ -28,8 +28,8 @@ static void finish_round(Cluster *cluster) {
     }
     watch->is_rereading = false;
     watch->synced_cursor = watch->cursor;
-    watch->synced_ns = cluster_now_ns(cluster);
-    watch->due_ns = watch->synced_ns + ROUND_NS;
+    watch->synced_ns = watch->contact_ns; // This node may have been paused since.
+    watch->due_ns = cluster_now_ns(cluster) + ROUND_NS;
     settle(&watch->round, NULL);
 }
 
