@@ -275,6 +275,10 @@ class Player(Client):
         """An owner lets a guest's token go once it has not heard of its connection for long."""
         assert self.is_guest and "no longer knows its token" in reason, f"a player was cut off: {reason}"
 
+    def post(self, method: str, params: Json, take: Callable[[Json], None], *excuses: str) -> None:
+        """A call may reach that owner before the cut."""
+        super().post(method, params, take, *excuses, *["Unauthorized"] * (self.is_guest and self.is_in))
+
     def bank(self) -> str:
         return self.world if self.is_in else super().bank()
 

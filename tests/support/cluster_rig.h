@@ -14,7 +14,7 @@ typedef struct RigNode {
     ClusterRig *cluster;
     uint64_t id; // Of this run; zero once that sends nothing more.
     bool is_paused, is_cut_off;
-    bool is_busy; // Its loop goes on, but no actor gets a turn.
+    bool is_busy;      // Its loop goes on, but no actor gets a turn.
     uint64_t ahead_ns; // Of its clock.
     uint64_t work_ns;  // When its loop is due, by that clock.
 } RigNode;
