@@ -20,18 +20,18 @@ typedef struct Batch {
     uint64_t sender_identity, receiver_identity;
 } Batch;
 
-typedef struct Letter {
+typedef struct Outgoing {
     uint64_t serial;
     Buffer event;
     Confirmation *stored, *received;
-} Letter;
+} Outgoing;
 
-typedef struct Channel {
+typedef struct Queue {
     Batch batch;
-    VECTOR(Letter) letters;
+    VECTOR(Outgoing) messages;
     uint64_t resend_ns, pause_ns;
     Confirmation *synced; // Of a look at the log for a receiver that seems to have gone.
-} Channel;
+} Queue;
 
 // For a batch that a world of this node has taken, and is storing.
 typedef struct Receipt {
@@ -43,7 +43,7 @@ typedef struct Receipt {
 struct Courier {
     Actor actor; // So that confirmations can wake it. The cluster's mutex guards the rest.
     Cluster *cluster;
-    Map channels;
+    Map queues;
     VECTOR(Receipt) receipts;
 };
 
@@ -64,29 +64,29 @@ static void send(Courier *self, uint64_t node, Buffer message) {
 
 // Sending.
 
-static void end_letter(Letter *letter, const wd_error *error) {
-    confirmation_settle(letter->received, error);
-    confirmation_release(letter->received);
-    confirmation_release(letter->stored);
-    buffer_free(&letter->event);
+static void end_message(Outgoing *outgoing, const wd_error *error) {
+    confirmation_settle(outgoing->received, error);
+    confirmation_release(outgoing->received);
+    confirmation_release(outgoing->stored);
+    buffer_free(&outgoing->event);
 }
 
-static void end_letters(Channel *channel, size_t count, const wd_error *error) {
+static void end_messages(Queue *queue, size_t count, const wd_error *error) {
     for (size_t place = 0; place < count; place++)
-        end_letter(&channel->letters.items[place], error);
-    if (count) vector_erase(&channel->letters, 0, count);
+        end_message(&queue->messages.items[place], error);
+    if (count) vector_erase(&queue->messages, 0, count);
 }
 
-static void destroy_channel(Channel *channel) {
-    end_letters(channel, channel->letters.count, &MOVED_UNSTORED);
-    confirmation_release(channel->synced);
-    vector_free(&channel->letters);
-    free(channel);
+static void destroy_queue(Queue *queue) {
+    end_messages(queue, queue->messages.count, &MOVED_UNSTORED);
+    confirmation_release(queue->synced);
+    vector_free(&queue->messages);
+    free(queue);
 }
 
 Confirmation *courier_post(Courier *self, const HostedWorld *sender, const LedgerEntry *message,
                            Confirmation *stored) {
-    Letter letter = {message->key, {0}, confirmation_retain(stored), confirmation_create()};
+    Outgoing outgoing = {message->key, {0}, confirmation_retain(stored), confirmation_create()};
     Batch batch = {.sender_identity = sender->identity};
     Reader in = reader_of_entry(message);
     size_t size = 0;
@@ -94,89 +94,88 @@ Confirmation *courier_post(Courier *self, const HostedWorld *sender, const Ledge
     snprintf(batch.receiver, WORLD_NAME_SIZE, "%.*s", (int)size, name ? name : "");
     memcpy(batch.sender, sender->name, sizeof sender->name);
     batch.receiver_identity = take_u64(&in);
-    buffer_append(&letter.event, in.at, (size_t)(in.end - in.at));
-    Confirmation *received = confirmation_retain(letter.received);
+    buffer_append(&outgoing.event, in.at, (size_t)(in.end - in.at));
+    Confirmation *received = confirmation_retain(outgoing.received);
     if (self->cluster->is_stopped) {
-        end_letter(&letter, &MOVED_UNSTORED);
+        end_message(&outgoing, &MOVED_UNSTORED);
         return received;
     }
-    MapEntry *place = map_ensure(&self->channels, key_of(&batch));
-    if (!place->pointer) place->pointer = memory_duplicate(&(Channel){batch}, sizeof(Channel));
-    vector_push(&((Channel *)place->pointer)->letters, letter);
+    MapEntry *place = map_ensure(&self->queues, key_of(&batch));
+    if (!place->pointer) place->pointer = memory_duplicate(&(Queue){batch}, sizeof(Queue));
+    vector_push(&((Queue *)place->pointer)->messages, outgoing);
     actor_wake(&self->actor);
     return received;
 }
 
 // Returns how many may go. Those that were never stored go for good, and so does all behind them
 // from the same term.
-static size_t count_stored(Courier *self, Channel *channel) {
+static size_t count_stored(Courier *self, Queue *queue) {
     size_t count = 0;
-    while (count < MIN(channel->letters.count, MAX_BATCH_MESSAGES)) {
-        Letter *letter = &channel->letters.items[count];
-        if (!confirmation_await(letter->stored, &self->actor)) break;
-        if (!confirmation_error(letter->stored)) {
+    while (count < MIN(queue->messages.count, MAX_BATCH_MESSAGES)) {
+        Outgoing *outgoing = &queue->messages.items[count];
+        if (!confirmation_await(outgoing->stored, &self->actor)) break;
+        if (!confirmation_error(outgoing->stored)) {
             count++;
             continue;
         }
-        end_letter(letter, &MOVED_UNSTORED);
-        vector_erase(&channel->letters, count, 1);
+        end_message(outgoing, &MOVED_UNSTORED);
+        vector_erase(&queue->messages, count, 1);
     }
     return count;
 }
 
-static void send_batch(Courier *self, const Channel *channel, size_t most, uint64_t node) {
+static void send_batch(Courier *self, const Queue *queue, size_t most, uint64_t node) {
     Buffer out = peer_message_begin(PEER_MESSAGES, self->cluster->setup.id);
-    buffer_append(&out, &channel->batch, sizeof channel->batch);
+    buffer_append(&out, &queue->batch, sizeof queue->batch);
     size_t list = open_list(&out), count = 0;
     for (; count < most && out.size < MAX_BATCH_BYTES; count++) {
-        const Letter *letter = &channel->letters.items[count];
-        put_u64(&out, letter->serial);
-        put_list(&out, letter->event.bytes, letter->event.size, 1);
+        const Outgoing *outgoing = &queue->messages.items[count];
+        put_u64(&out, outgoing->serial);
+        put_list(&out, outgoing->event.bytes, outgoing->event.size, 1);
     }
     close_list(&out, list, count);
     send(self, node, out);
 }
 
 // Only the log can say so, and only once the message is stored: the receiver may have been new.
-static bool has_gone(Courier *self, Channel *channel) {
-    if (!channel->synced) channel->synced = watch_sync(self->cluster);
-    if (!confirmation_await(channel->synced, &self->actor)) return false;
-    bool is_sure = !confirmation_error(channel->synced);
-    confirmation_release(channel->synced);
-    channel->synced = NULL;
+static bool has_gone(Courier *self, Queue *queue) {
+    if (!queue->synced) queue->synced = watch_sync(self->cluster);
+    if (!confirmation_await(queue->synced, &self->actor)) return false;
+    bool is_sure = !confirmation_error(queue->synced);
+    confirmation_release(queue->synced);
+    queue->synced = NULL;
     return is_sure;
 }
 
 // Returns when it must be looked at next.
-static uint64_t serve(Courier *self, Channel *channel, uint64_t now_ns) {
-    if (now_ns < channel->resend_ns) return channel->resend_ns;
-    size_t count = count_stored(self, channel);
-    const Entry *entry = directory_find(self->cluster, channel->batch.receiver);
+static uint64_t serve(Courier *self, Queue *queue, uint64_t now_ns) {
+    if (now_ns < queue->resend_ns) return queue->resend_ns;
+    size_t count = count_stored(self, queue);
+    const Entry *entry = directory_find(self->cluster, queue->batch.receiver);
     if (!count) return NEVER;
-    if (directory_has(self->cluster, entry, channel->batch.receiver_identity)) {
-        confirmation_release(channel->synced);
-        channel->synced = NULL;
+    if (directory_has(self->cluster, entry, queue->batch.receiver_identity)) {
+        confirmation_release(queue->synced);
+        queue->synced = NULL;
         if (entry_is_live(entry) && entry->stored.owner)
-            send_batch(self, channel, count, entry->stored.owner);
-    } else if (has_gone(self, channel)) {
-        end_letters(channel, count, NULL);
+            send_batch(self, queue, count, entry->stored.owner);
+    } else if (has_gone(self, queue)) {
+        end_messages(queue, count, NULL);
         return now_ns;
-    } else if (channel->synced) {
+    } else if (queue->synced) {
         return NEVER;
     }
     // A world that is just being made or loaded will be there at once.
-    channel->pause_ns = MIN(MAX(2 * channel->pause_ns, FIRST_RESEND_NS), RESEND_NS);
-    return channel->resend_ns = now_ns + channel->pause_ns;
+    queue->pause_ns = MIN(MAX(2 * queue->pause_ns, FIRST_RESEND_NS), RESEND_NS);
+    return queue->resend_ns = now_ns + queue->pause_ns;
 }
 
 static void note_received(Courier *self, const Batch *batch, uint64_t serial) {
-    Channel *channel = map_get_pointer(&self->channels, key_of(batch));
+    Queue *queue = map_get_pointer(&self->queues, key_of(batch));
     size_t count = 0;
-    if (!channel) return;
-    while (count < channel->letters.count && channel->letters.items[count].serial <= serial)
-        count++;
-    end_letters(channel, count, NULL);
-    if (count) channel->resend_ns = channel->pause_ns = 0;
+    if (!queue) return;
+    while (count < queue->messages.count && queue->messages.items[count].serial <= serial) count++;
+    end_messages(queue, count, NULL);
+    if (count) queue->resend_ns = queue->pause_ns = 0;
     actor_wake(&self->actor);
 }
 
@@ -187,7 +186,7 @@ typedef struct Arrival {
     Courier *courier;
     HostedWorld *hosted;
     Receipt receipt;
-    Buffer letters;
+    Buffer messages;
 } Arrival;
 
 static void arrive(Task *task) {
@@ -195,7 +194,7 @@ static void arrive(Task *task) {
     HostedWorld *hosted = arrival->hosted;
     Receipt *receipt = &arrival->receipt;
     MessageSender sender = {receipt->batch.sender_identity, receipt->batch.sender};
-    Reader in = reader_of(buffer_string(&arrival->letters), arrival->letters.size);
+    Reader in = reader_of(buffer_string(&arrival->messages), arrival->messages.size);
     bool is_here = (hosted->term || hosted->lingering) &&
                    hosted->identity == receipt->batch.receiver_identity &&
                    !incoming_is_holding(hosted, sender.identity);
@@ -213,7 +212,7 @@ static void arrive(Task *task) {
     if (receipt->stored) vector_push(&self->receipts, *receipt);
     mutex_unlock(&self->cluster->mutex);
     actor_wake(&self->actor);
-    buffer_free(&arrival->letters);
+    buffer_free(&arrival->messages);
     free(arrival);
 }
 
@@ -230,7 +229,7 @@ void courier_receive(Courier *self, PeerMessage *message) {
     HostedWorld *hosted = worlds_find(self->cluster->setup.worlds, batch.receiver);
     if (!hosted) return;
     Arrival arrival = {{arrive}, self, hosted, {batch, .node = message->head.from}};
-    buffer_append(&arrival.letters, in->at, (size_t)(in->end - in->at));
+    buffer_append(&arrival.messages, in->at, (size_t)(in->end - in->at));
     actor_post(&hosted->actor, memory_duplicate(&arrival, sizeof arrival));
     hosted_release(hosted);
 }
@@ -261,15 +260,15 @@ static uint64_t work(Actor *actor) {
     uint64_t now_ns = cluster_now_ns(self->cluster), next_ns = NEVER;
     send_receipts(self);
     VECTOR(uint64_t) empty = {0};
-    map_each (place, &self->channels) {
-        Channel *channel = place->pointer;
-        uint64_t due_ns = channel->letters.count ? serve(self, channel, now_ns) : NEVER;
+    map_each (place, &self->queues) {
+        Queue *queue = place->pointer;
+        uint64_t due_ns = queue->messages.count ? serve(self, queue, now_ns) : NEVER;
         next_ns = MIN(next_ns, due_ns);
-        if (!channel->letters.count) vector_push(&empty, place->key);
+        if (!queue->messages.count) vector_push(&empty, place->key);
     }
     vector_each (key, &empty) {
-        destroy_channel(map_get_pointer(&self->channels, *key));
-        map_remove(&self->channels, *key);
+        destroy_queue(map_get_pointer(&self->queues, *key));
+        map_remove(&self->queues, *key);
     }
     vector_free(&empty);
     mutex_unlock(&self->cluster->mutex);
@@ -288,8 +287,8 @@ Courier *courier_create(Cluster *cluster) {
 }
 
 void courier_stop(Courier *self) {
-    map_each (place, &self->channels) destroy_channel(place->pointer);
-    map_free(&self->channels);
+    map_each (place, &self->queues) destroy_queue(place->pointer);
+    map_free(&self->queues);
     actor_wake(&self->actor); // To clear its alarm.
 }
 

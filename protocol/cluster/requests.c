@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#define RETRY_NS (SECOND_NS / 10)
+#define RESEND_NS (SECOND_NS / 10)
 // A request is taken for lost after the first. While others are answered it may only be behind
 // them, and gets the second.
 #define PATIENCE_NS SECOND_NS
@@ -71,7 +71,7 @@ void requests_take_answer(Requests *self, const LogAnswer *answer, Reader bytes)
     bool is_batch = call->request.operation == LOG_READ;
     if (answer->outcome == LOG_FAILED || (is_batch && answer->previous != call->previous)) {
         call->ticket = 0;
-        call->due_ns = now_ns + RETRY_NS;
+        call->due_ns = now_ns + RESEND_NS;
         return;
     }
     if (!call->is_urgent) self->answered_ns = now_ns;

@@ -73,8 +73,8 @@ static wd_status merge_answers(Call *call) {
         if (!policy_allows_world(call->policy, *name)) continue;
         const Json *summary = map_get_pointer(&summaries, hash_text(0, *name));
         write_separator(call->out);
-        summary &&json_is(json_member(summary, "name"), *name) ? write_json(call->out, summary)
-                                                               : write_as_seen_here(call, *name);
+        bool is_answered = summary && json_is(json_member(summary, "name"), *name);
+        is_answered ? write_json(call->out, summary) : write_as_seen_here(call, *name);
     }
     buffer_text(call->out, "]}");
     for (size_t place = 0; place < call->awaited.count; place++) json_free(&documents[place]);
