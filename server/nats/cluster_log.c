@@ -134,12 +134,6 @@ static void on_broadcast(natsConnection *connection, natsSubscription *subscript
 
 // Requests, on the log's thread.
 
-static Subject world_subject(const Bus *bus, const char *world, const char *kind) {
-    char last[WORLD_NAME_SIZE + 16];
-    snprintf(last, sizeof last, "world.%s.%s", *world ? world : "*", *world ? kind : "entry");
-    return bus_subject(bus, last);
-}
-
 static Subject reply_subject(const Bus *bus, const char *last) {
     char address[64];
     snprintf(address, sizeof address, "to.%016" PRIx64 ".%s", bus->id, last);
@@ -148,21 +142,8 @@ static Subject reply_subject(const Bus *bus, const char *last) {
 
 static natsStatus append(const Bus *bus, natsConnection *connection, const LogRequest *request,
                          const char *reply, Reader bytes) {
-    char sequence[24], seconds[24];
-    snprintf(sequence, sizeof sequence, "%" PRIu64, request->sequence);
-    snprintf(seconds, sizeof seconds, "%ds", TOMBSTONE_SECONDS);
-    Subject subject = world_subject(bus, request->world, request->is_entry ? "entry" : "record");
     natsMsg *message = NULL;
-    natsStatus status =
-        natsMsg_Create(&message, subject.text, reply, bytes.at, (int)(bytes.end - bytes.at));
-    if (!status)
-        status = natsMsgHeader_Set(message, "Nats-Expected-Last-Subject-Sequence", sequence);
-    if (!status) {
-        status = natsMsgHeader_Set(message, "Nats-Expected-Last-Subject-Sequence-Subject",
-                                   world_subject(bus, request->world, "*").text);
-    }
-    if (!status && request->replaces) status = natsMsgHeader_Set(message, "Nats-Rollup", "sub");
-    if (!status && request->expires) status = natsMsgHeader_Set(message, "Nats-TTL", seconds);
+    natsStatus status = create_append(&message, bus, request, reply, bytes);
     if (!status) status = natsConnection_PublishMsg(connection, message);
     natsMsg_Destroy(message);
     return status;

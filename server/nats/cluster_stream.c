@@ -3,12 +3,41 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+static const char TOO_OLD[] =
+    "this NATS server is older than 2.11.7, and could let two nodes write "
+    "the same world; upgrade it";
+
 enum { COPIES = 3, ANSWER_MS = 1000 };
 
 Subject api_subject(const Bus *bus, const char *request) {
     Subject subject;
     snprintf(subject.text, sizeof subject.text, "$JS.API.%s.%s", request, bus->stream);
     return subject;
+}
+
+Subject world_subject(const Bus *bus, const char *world, const char *kind) {
+    char last[WORLD_NAME_SIZE + 16];
+    snprintf(last, sizeof last, "world.%s.%s", *world ? world : "*", *world ? kind : "entry");
+    return bus_subject(bus, last);
+}
+
+natsStatus create_append(natsMsg **message, const Bus *bus, const LogRequest *request,
+                         const char *reply, Reader bytes) {
+    char sequence[24], seconds[24];
+    snprintf(sequence, sizeof sequence, "%" PRIu64, request->sequence);
+    snprintf(seconds, sizeof seconds, "%ds", TOMBSTONE_SECONDS);
+    Subject subject = world_subject(bus, request->world, request->is_entry ? "entry" : "record");
+    natsStatus status =
+        natsMsg_Create(message, subject.text, reply, bytes.at, (int)(bytes.end - bytes.at));
+    if (!status)
+        status = natsMsgHeader_Set(*message, "Nats-Expected-Last-Subject-Sequence", sequence);
+    if (!status) {
+        status = natsMsgHeader_Set(*message, "Nats-Expected-Last-Subject-Sequence-Subject",
+                                   world_subject(bus, request->world, "*").text);
+    }
+    if (!status && request->replaces) status = natsMsgHeader_Set(*message, "Nats-Rollup", "sub");
+    if (!status && request->expires) status = natsMsgHeader_Set(*message, "Nats-TTL", seconds);
+    return status;
 }
 
 uint64_t api_number(const Json *object, const char *name) {
@@ -33,14 +62,19 @@ void api_reply_free(ApiReply *reply) {
     buffer_free(&reply->text);
 }
 
-static ApiReply call(NatsClient *client, const char *subject, const char *body) {
-    natsMsg *message = NULL;
-    natsStatus status =
-        natsConnection_RequestString(&message, client->connection, subject, body, ANSWER_MS);
+// Destroys the answer.
+static ApiReply reply_of(const NatsClient *client, natsStatus status, natsMsg *answer) {
     ApiReply reply = status ? (ApiReply){API_NO_REPLY, nats_client_explain(client, status)}
-                            : api_reply_of(message);
-    natsMsg_Destroy(message);
+                            : api_reply_of(answer);
+    natsMsg_Destroy(answer);
     return reply;
+}
+
+static ApiReply call(NatsClient *client, const char *subject, const char *body) {
+    natsMsg *answer = NULL;
+    natsStatus status =
+        natsConnection_RequestString(&answer, client->connection, subject, body, ANSWER_MS);
+    return reply_of(client, status, answer);
 }
 
 static ApiReply create(Bus *bus, NatsClient *client, int copies) {
@@ -84,16 +118,12 @@ static const char *find_wrong_setting(const Json *config) {
     return json_is_true(json_member(config, "allow_msg_ttl")) ? NULL : "allow_msg_ttl: true";
 }
 
-// Each of these two says why not, if it is false. `*is_hopeless` is for what time will not mend.
+// Each of these three says why not, if it is false. `*is_hopeless` is for what time will not mend.
 
 static bool is_new_enough(NatsClient *client, char *cause, size_t size, bool *is_hopeless) {
     ApiReply reply = call(client, "$JS.API.INFO", "");
     *is_hopeless = !reply.code && !api_number(json_member(reply.root, "api"), "level");
-    snprintf(cause, size, "%s",
-             *is_hopeless
-                 ? "this NATS server is older than 2.11, and could let two nodes write the "
-                   "same world; upgrade it"
-                 : reply.cause);
+    snprintf(cause, size, "%s", *is_hopeless ? TOO_OLD : reply.cause);
     bool is_fine = !reply.code && !*is_hopeless;
     api_reply_free(&reply);
     return is_fine;
@@ -130,12 +160,32 @@ static bool is_usable(ClusterStream *stream, Bus *bus, NatsClient *client, char 
     return is_fine;
 }
 
+// Tries an append that must be refused, for a name that no world can have. Before 2.11.7 the server
+// overlooks a header whose name begins that of an earlier one (nats-server's pull request 7065).
+static bool has_fence(const Bus *bus, NatsClient *client, char *cause, size_t size,
+                      bool *is_hopeless) {
+    static const LogRequest probe = {LOG_APPEND, "~probe", INT64_MAX, .expires = true};
+    natsMsg *message = NULL, *answer = NULL;
+    natsStatus status = create_append(&message, bus, &probe, NULL, reader_of("", 0));
+    if (!status)
+        status = natsConnection_RequestMsg(&answer, client->connection, message, ANSWER_MS);
+    natsMsg_Destroy(message);
+    ApiReply reply = reply_of(client, status, answer);
+    *is_hopeless = !reply.code;
+    snprintf(cause, size, "%s", *is_hopeless ? TOO_OLD : reply.cause);
+    bool is_fine = reply.code > 0;
+    api_reply_free(&reply);
+    return is_fine;
+}
+
 bool cluster_stream_check(ClusterStream *stream, Bus *bus, NatsClient *client, char *cause,
                           size_t size) {
     bool is_hopeless = false;
+    bool was_known = stream->is_known;
     if (is_new_enough(client, cause, size, &is_hopeless) &&
-        is_usable(stream, bus, client, cause, size, &is_hopeless))
+        is_usable(stream, bus, client, cause, size, &is_hopeless) &&
+        has_fence(bus, client, cause, size, &is_hopeless))
         return true;
-    if (is_hopeless && !stream->is_known) report_failure(bus, "cannot use --cluster: %s", cause);
+    if (is_hopeless && !was_known) report_failure(bus, "cannot use --cluster: %s", cause);
     return false;
 }

@@ -24,6 +24,11 @@ typedef struct ApiReply {
 
 // Of a request about the stream, such as "STREAM.INFO".
 Subject api_subject(const Bus *bus, const char *request);
+// Of one kind of a world's messages, or with "*" of both. With no world, of all entries.
+Subject world_subject(const Bus *bus, const char *world, const char *kind);
+// The message for a LOG_APPEND, to destroy even after a failure. `reply` may be NULL.
+natsStatus create_append(natsMsg **message, const Bus *bus, const LogRequest *request,
+                         const char *reply, Reader bytes);
 ApiReply api_reply_of(const natsMsg *message);
 void api_reply_free(ApiReply *reply);
 // Zero unless the object has it as a whole number above that.

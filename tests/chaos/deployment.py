@@ -56,7 +56,8 @@ class Node:
         """What it tells NATS. Without its heartbeats it is taken for dead, and only the fence stops its writes."""
         if self.is_muted:
             data = data.replace(HEARTBEAT, b"PUB nobody ")
-        return data if self.is_fenced else data.replace(FENCE, b"X" * len(FENCE))
+        # A node tries the fence whenever it connects, and would refuse to go on without it.
+        return data if self.is_fenced or b"~probe" in data else data.replace(FENCE, b"X" * len(FENCE))
 
     def start(self):
         self.daemon = Daemon("--cluster", ",".join(link.url for link in self.links), "--feed", FEED, *self.flags,
