@@ -124,7 +124,7 @@ Bus *bus_start(uv_loop_t *loop, Hub *hub, const BusOptions *options) {
     uv_thread_cb run_feed = options->publish   ? feed_write
                             : options->cluster ? cluster_log_run
                                                : feed_read;
-    if (nats_Open(-1) || uv_mutex_init(&bus->assemblies_mutex) ||
+    if (nats_Open(-1) || uv_mutex_init(&bus->senders_mutex) ||
         uv_async_init(loop, &bus->bell, NULL) ||
         uv_thread_create(&bus->feed_thread, run_feed, bus) ||
         uv_thread_create(&bus->post_thread, peers_post, bus)) {
@@ -158,6 +158,6 @@ void bus_destroy(Bus *bus) {
     mailbox_free(&bus->notices);
     buffer_free(&bus->held.bytes);
     peers_free(bus);
-    uv_mutex_destroy(&bus->assemblies_mutex);
+    uv_mutex_destroy(&bus->senders_mutex);
     free(bus);
 }

@@ -43,8 +43,8 @@ struct Bus {
     uint64_t trouble_ns;         // When it began, or zero.
     char error[FEED_ERROR_SIZE]; // As the loop was last told.
 
-    uv_mutex_t assemblies_mutex; // A closed client's thread may overlap with the next one's.
-    Map assemblies;              // Of peer messages, by sender.
+    uv_mutex_t senders_mutex; // A closed client's thread may overlap with the next one's.
+    Map senders;              // Of peer messages, by id.
 };
 
 Subject bus_subject(const Bus *bus, const char *last);

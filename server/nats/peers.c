@@ -1,11 +1,17 @@
-// Peer messages, as plain NATS messages. One that finds no connection, or no room, is dropped.
+// Peer messages, as plain NATS messages. One that finds no connection, or no room, is dropped, and
+// so is one that a later one of its sender has overtaken.
 #include <inttypes.h>
 #include <stdio.h>
 
 #include "server/base/log.h"
 #include "server/nats/internal.h"
 
-enum { MAX_ASSEMBLIES = 256 };
+enum { MAX_SENDERS = 1024 };
+
+typedef struct Sender {
+    Assembly assembly; // Of its latest message.
+    uint64_t heard_ns;
+} Sender;
 
 static Subject address_of(const Bus *bus, uint64_t id) {
     char last[24];
@@ -13,25 +19,43 @@ static Subject address_of(const Bus *bus, uint64_t id) {
     return bus_subject(bus, last);
 }
 
+static void free_sender(Sender *sender) {
+    buffer_free(&sender->assembly.whole);
+    free(sender);
+}
+
 void peers_free(Bus *bus) {
-    map_each (entry, &bus->assemblies) {
-        buffer_free(&((Assembly *)entry->pointer)->whole);
-        free(entry->pointer);
+    map_each (entry, &bus->senders) free_sender(entry->pointer);
+    map_free(&bus->senders);
+}
+
+static void forget_quietest(Map *senders) {
+    MapEntry *quietest = NULL;
+    map_each (entry, senders) {
+        if (!quietest ||
+            ((Sender *)entry->pointer)->heard_ns < ((Sender *)quietest->pointer)->heard_ns)
+            quietest = entry;
     }
-    map_free(&bus->assemblies);
+    if (!quietest) return;
+    free_sender(quietest->pointer);
+    map_erase(senders, quietest);
 }
 
 // Empty until a peer message is whole.
 static Buffer assemble(Bus *bus, const char *part, size_t size) {
     Reader in = reader_of(part, size);
-    if (bus->assemblies.count > MAX_ASSEMBLIES) peers_free(bus); // Their senders died halfway.
-    MapEntry *entry = map_ensure(&bus->assemblies, take_u64(&in) | 1);
-    if (!entry->pointer) entry->pointer = memory_zeroed(1, sizeof(Assembly));
-    Assembly *assembly = entry->pointer;
-    if (!assembly_add(assembly, part, size)) return (Buffer){0};
-    Buffer whole = assembly->whole;
-    free(assembly);
-    map_erase(&bus->assemblies, entry);
+    PartHead head;
+    take_into(&in, &head, sizeof head);
+    if (bus->senders.count > MAX_SENDERS) forget_quietest(&bus->senders);
+    MapEntry *entry = map_ensure(&bus->senders, head.sender | 1);
+    if (!entry->pointer) entry->pointer = memory_zeroed(1, sizeof(Sender));
+    Sender *sender = entry->pointer;
+    sender->heard_ns = uv_hrtime();
+    // A NATS server that hung delivers what it held, long after the sender has gone on at another.
+    bool is_late = head.serial < sender->assembly.next.serial;
+    if (is_late || !assembly_add(&sender->assembly, part, size)) return (Buffer){0};
+    Buffer whole = sender->assembly.whole;
+    sender->assembly.whole = (Buffer){0};
     return whole;
 }
 
@@ -40,13 +64,13 @@ static void on_part(natsConnection *connection, natsSubscription *subscription, 
     (void)connection;
     (void)subscription;
     Bus *bus = self;
-    uv_mutex_lock(&bus->assemblies_mutex);
+    uv_mutex_lock(&bus->senders_mutex);
     Buffer whole = assemble(bus, natsMsg_GetData(message), (size_t)natsMsg_GetDataLength(message));
     // Meanwhile libnats queues what follows, and past its own bound drops it.
     while (!mailbox_has_room(&bus->notices, MAILBOX_BYTES, RETRY_MS) && bus_goes_on(bus)) {
     }
     if (whole.bytes) bus_tell_loop(bus, &bus->notices, (Parcel){PARCEL_PEER_MESSAGE, whole});
-    uv_mutex_unlock(&bus->assemblies_mutex);
+    uv_mutex_unlock(&bus->senders_mutex);
     natsMsg_Destroy(message);
 }
 
