@@ -26,6 +26,7 @@ typedef struct ForwardedCall {
     uint64_t ticket; // Of the copy of its world, when it was sent.
     Buffer unsent;   // The request, while it waits for the window.
     size_t sent_bytes;
+    atomic_size_t *reply_bytes;
     uint64_t number; // Of an update that holds what it did; zero until it has its reply.
 } ForwardedCall;
 
@@ -320,7 +321,8 @@ static void add_call(Forwarder *self, const ForwardedRequest *request, Buffer me
                             ++self->last_serial,
                             self->writer,
                             .ticket = request->address.ticket,
-                            .unsent = message};
+                            .unsent = message,
+                            .reply_bytes = request->reply_bytes};
     map_add(&self->calls, call->serial, 0)->pointer = call;
     memcpy(message.bytes + sizeof(PeerMessageHead), &call->serial, sizeof call->serial);
     post_waiting(self);
@@ -393,6 +395,7 @@ static void read_replies(Forwarder *self, Reader *in) {
         ForwardedCall *call = map_get_pointer(&self->calls, serial);
         if (!call || call->number || call->unsent.size) continue;
         if (relay(line, size, call->answered)) {
+            if (call->reply_bytes) *call->reply_bytes += size;
             call->number = number;
             call->heard_ns = now_ns;
             vector_push(&self->replied, call);

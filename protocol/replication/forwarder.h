@@ -55,6 +55,7 @@ typedef struct ForwardedRequest {
     bool has_ephemeral;
     HostedWorld *hosted; // That is to show what it did; may be NULL.
     WorldAddress address;
+    atomic_size_t *reply_bytes; // Unless this is NULL, its reply's size is added there.
 } ForwardedRequest;
 
 // A reference to what is settled with the writer's reply, or with why there is none.

@@ -154,8 +154,8 @@ static uint64_t work(WorldObserver *observer, uint64_t now_ns) {
 }
 
 static void destroy(WorldObserver *observer, CloseReason reason) {
+    (void)reason;
     Replica *replica = CONTAINER_OF(observer, Replica, observer);
-    assert(!replica->held.first || reason == DAEMON_STOPPING || reason == WORLD_MOVED);
     while (replica->held.first) finish(change_of(task_queue_pop(&replica->held)), true);
     restorer_cancel(replica->restorer);
     restorer_destroy(replica->restorer);

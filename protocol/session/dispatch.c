@@ -264,7 +264,7 @@ static wd_status bind_request(Session *session, const Request *request, const Me
     if (status == WD_UNAUTHORIZED && session->token) return fail_ended_token(call);
     if (status == WD_UNAUTHORIZED && session->has_unchecked_token) {
         return fail(call->failure, NULL, WD_UNAVAILABLE,
-                    "the daemon that knows this connection's token could not be asked; try again");
+                    "this connection's token cannot be checked just now; try again");
     }
     TRY(status);
     const Json *repeat =

@@ -4,7 +4,9 @@
 // next such call follows it to the same writer. Any other call waits until those are answered.
 #include "protocol/session/internal.h"
 
-enum { MAX_PIPELINED = 1024, MAX_PLAYERS_PIPELINED = 32, MAX_PIPELINED_BYTES = 1 << 20 };
+// Of requests, and of replies. How large those will be is not known, so the window starts small,
+// and follows what they were.
+enum { FIRST_PIPELINED = 32, MAX_PIPELINED = 1024, MAX_PIPELINED_BYTES = 1 << 20 };
 
 // The writer has none of the session's registered queries, so their sources go instead.
 
@@ -90,6 +92,7 @@ static Confirmation *send_request(Call *call, const Destination *to, const Buffe
     const Services *services = call->services;
     ForwardedRequest request = {session_caller(call->session), call->policy, text, has_ephemeral,
                                 call->hosted};
+    if (forward_is_pipelined(call)) request.reply_bytes = &call->session->pipeline.reply_bytes;
     return services->cluster ? cluster_forward(services->cluster, to, request)
                              : forwarder_send(services->forwarder, &request);
 }
@@ -115,25 +118,37 @@ static wd_status answer(Call *call) {
     return call->route.then ? call->route.then(call) : WD_OK;
 }
 
+// Its meaning is checked in the copy, which must show the calls before it.
+static bool may_name_registered(const Call *call) {
+    const Json *query = call->args[PARAM_QUERY];
+    return call_owned(call)->queries.count &&
+           (call->args[PARAM_OPS] || (query && query->type == JSON_NUMBER));
+}
+
 bool forward_is_pipelined(const Call *call) {
     const Session *session = call->session;
     // A lossless stream could hold back the update that the reply waits for, and wait for that.
     return session->method->flags & (IN_APPLY | ATOMIC) && !call->args[PARAM_PART] &&
-           !call->args[PARAM_AT] && !session->owned.has_had_lossless;
+           !call->args[PARAM_AT] && !session->owned.has_had_lossless && !may_name_registered(call);
 }
 
 bool forward_await_earlier(Session *session) {
-    if (session->pipeline.count &&
-        !outbox_await(session->outbox, OUTBOX_HOLDS_NOTHING, &session->waiter))
-        return false;
-    session->pipeline = (Pipeline){0};
+    Pipeline *pipeline = &session->pipeline;
+    if (!pipeline->count) return true;
+    if (!outbox_await(session->outbox, OUTBOX_HOLDS_NOTHING, &session->waiter)) return false;
+    size_t fitting = pipeline->count * MAX_PIPELINED_BYTES / (pipeline->reply_bytes + 1);
+    size_t grown = MAX(MAX(pipeline->window, FIRST_PIPELINED), 2 * pipeline->count);
+    pipeline->window = MAX(MIN(MIN(fitting, grown), MAX_PIPELINED), 1);
+    pipeline->count = pipeline->request_bytes = pipeline->reply_bytes = 0;
     return true;
 }
 
 static bool may_follow(const Call *call, const Destination *to) {
     const Pipeline *pipeline = &call->session->pipeline;
-    return pipeline->writer == to->node && pipeline->bytes < MAX_PIPELINED_BYTES &&
-           pipeline->count < (call->quota.is_trusted ? MAX_PIPELINED : MAX_PLAYERS_PIPELINED);
+    size_t window = pipeline->window ? pipeline->window : FIRST_PIPELINED;
+    return pipeline->writer == to->node && pipeline->request_bytes < MAX_PIPELINED_BYTES &&
+           pipeline->reply_bytes < MAX_PIPELINED_BYTES &&
+           pipeline->count < (call->quota.is_trusted ? window : MIN(window, FIRST_PIPELINED));
 }
 
 bool forward_await_room(Call *call, const Destination *to) {
@@ -156,8 +171,9 @@ wd_status forward_call(Call *call, const Destination *to, MethodFunction then) {
         call_expect(call, answered);
         return answer(call);
     }
-    Pipeline *pipeline = &session->pipeline;
-    *pipeline = (Pipeline){to->node, pipeline->count + 1, pipeline->bytes + size};
+    session->pipeline.writer = to->node;
+    session->pipeline.count++;
+    session->pipeline.request_bytes += size;
     call->stored = answered;
     // These two have no reply among those that the outbox holds.
     if (session->in_batch || call_is_notification(call)) outbox_hold(session->outbox, answered);

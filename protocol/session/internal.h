@@ -29,7 +29,9 @@ typedef enum CutDelay { CUT_AT_ONCE, FORWARDING, JOINING, OWES_DROPPED, OWES_REV
 // The forwarded calls that a session has gone on from. Their replies are held in its outbox.
 typedef struct Pipeline {
     uint64_t writer; // In a cluster, the node that has them.
-    size_t count, bytes;
+    size_t count, request_bytes;
+    atomic_size_t reply_bytes; // So far. The forwarder adds to it.
+    size_t window;             // How many there may be; zero at first.
 } Pipeline;
 
 // The *runner* is whichever thread runs the session's task. There is at most one at a time.
@@ -52,6 +54,7 @@ struct Session {
     _Atomic CutDelay cut_delay;
 
     Endpoint endpoint; // It changes only in session_act_for.
+    bool needs_token;  // See session_login_later.
     uint64_t ticket;   // See session_offer_ticket.
 
     // Guarded by the mutex of `sessions`. None of these pointers is a reference.
@@ -97,7 +100,7 @@ struct Session {
     const Method *method; // NULL between calls.
     Call call;
     Pipeline pipeline;
-    bool has_unchecked_token;     // Its last login found no daemon to ask.
+    bool has_unchecked_token;     // It has none, but may well have one if it asks again.
     int64_t unpaid_visits;        // Work that its account has yet to be charged.
     HostedWorld *last_world;      // Saves looking up the same one again.
     WorldList worlds_with_frames; // For their streams, once this message is answered.

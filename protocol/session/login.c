@@ -7,7 +7,8 @@
 const Policy *session_policy(const Session *session) {
     const Token *token = session->token;
     if (token) return token->revoked ? &STRANGER_POLICY : &token->policy;
-    return tokens_is_open(session->services->tokens) && !session->endpoint.publisher
+    return tokens_is_open(session->services->tokens) && !session->endpoint.publisher &&
+                   !session->needs_token
                ? &FULL_POLICY
                : &STRANGER_POLICY;
 }
@@ -252,13 +253,17 @@ const char *session_login(Session *session, const char *secret) {
     return NULL;
 }
 
-bool session_login_later(Session *session, const char *secret) {
+bool session_login_later(Session *session, const char *secret, bool is_needed) {
     if (!session->services->replica_id || !secret_is_players(secret)) return false;
     Buffer message = {0};
     buffer_text(&message, "{\"jsonrpc\":\"2.0\",\"method\":\"auth.login\",\"params\":{");
     write_string_member(&message, "token", secret);
     buffer_text(&message, "}}");
     bool fits = message.size <= session_message_limit(session);
+    if (fits && is_needed) {
+        session->needs_token = true;
+        session_apply_quota(session);
+    }
     if (fits) session_receive(session, message.bytes, message.size);
     buffer_free(&message);
     return fits;
@@ -290,5 +295,7 @@ void session_act_for(Session *session, Token *token, bool lasting) {
         token = NULL;
     }
     session->token = token;
+    // It may only have stayed behind in a move. Its own node is about to tell the client which.
+    session->has_unchecked_token = !token && session->services->cluster;
     session_apply_quota(session);
 }

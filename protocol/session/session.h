@@ -63,8 +63,8 @@ void sessions_tell_owners(Sessions *sessions);
 // NULL, or why the token is refused. For a session with no message under way, or from its call.
 const char *session_login(Session *session, const char *secret);
 // For a token that was refused. If another daemon may know it, this logs in before the next message
-// is served, and is true.
-bool session_login_later(Session *session, const char *secret);
+// is served, and is true. With `is_needed`, the session has no rights without it on an open daemon.
+bool session_login_later(Session *session, const char *secret, bool is_needed);
 // Until the call ends, the end of its old token does not cut it.
 void session_begin_joining(Session *session);
 // From its call: gives it the rights of a joined token, whatever it had before, and forgets its

@@ -80,7 +80,7 @@ static wd_status check_caller(Session *session, const char *token, const UrlCall
         failure->retry_ms = 1000;
         return WD_LIMIT_EXCEEDED;
     }
-    if (refusal && session_login_later(session, token)) return WD_OK; // The call then tells.
+    if (refusal && session_login_later(session, token, true)) return WD_OK; // The call then tells.
     if (refusal) return fail(failure, NULL, WD_UNAUTHORIZED, "%s", refusal);
     if (session_policy(session)->role == ROLE_NONE) {
         return fail(

@@ -29,7 +29,7 @@ void route_head(Transport *transport) {
     const char *token = http_bearer(http);
     bool asks = http_path_is(http, "/query") || http_path_is(http, "/stream"); // It logs in itself.
     if (token && session_login(transport->session, token) && !asks)
-        session_login_later(transport->session, token);
+        session_login_later(transport->session, token, false);
     static const char go_on[] = "HTTP/1.1 100 Continue\r\n\r\n";
     if (http->parser.content_length > session_message_limit(transport->session)) {
         transport_refuse_oversized(transport);

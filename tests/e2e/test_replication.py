@@ -28,6 +28,21 @@ class Replication(Replicated):
         self.assertEqual((status(writer)["role"], status(replica)["role"]), ("writer", "replica"))
         self.assertRegex(self.replica.http("/healthz")[1], r"role replica\nconnected true\nlag_ms \d+")
 
+    def test_a_write_by_a_registered_query_waits_for_the_writes_before_it(self):
+        _, replica = self.start_writer(), self.start_replica()
+        boss, other = replica.spawn(Name="boss"), replica.spawn()
+        fan = replica.spawn(Likes=[other])
+        query = replica.call("query.register", query='Likes("boss")')["query"]
+        replica.send(request("entity.set", entity=boss, components={"Name": "old"}) +
+                     request("entity.set", entity=other, components={"Name": "boss"}) +
+                     request("batch.despawn", query=query))
+        self.assertEqual([replica.reply() for _ in range(3)][2]["error"]["data"]["kind"], "UnknownQuery")
+        self.assertIn(fan, replica.rows())
+
+    def test_an_open_replica_refuses_a_url_with_an_unknown_players_token(self):
+        self.start_writer(), self.start_replica()
+        self.assertEqual(self.replica.http("/query?query=Health&token=player-00")[0], 401)
+
     def test_writes_are_forwarded_and_the_next_read_sees_them(self):
         writer, replica = self.start_writer("--data", "data"), self.start_replica()
         entity = replica.spawn(Health=0, Note="n" * 2000000)

@@ -104,6 +104,24 @@ TEST(requests_that_are_lost_do_not_keep_the_rest_waiting_for_good) {
     assert_int_equal(count_greedy("\"result\""), GREEDY - IN_WINDOW);
 }
 
+// Returns how many went before the first answer.
+static size_t pipeline(const char *method, const char *params, size_t count) {
+    peer_request(&modest, "server.ping", "{}");
+    while (count--) peer_request(&modest, method, params);
+    work_alone(replica);
+    size_t sent = count_mail(replica, PEER_REQUEST);
+    while (!rig_run(writer, 1000)) {
+    }
+    return sent;
+}
+
+TEST(the_window_of_pipelined_calls_grows_while_their_replies_are_small) {
+    assert_int_equal(pipeline("entity.spawn", "{}", 3000), 32);
+    assert_int_equal(pipeline("entity.spawn", "{}", 3000), 1024);
+    pipeline("batch.spawn", "{\"count\":50000}", 4);
+    assert_in_range(pipeline("entity.spawn", "{}", 100), 1, 4);
+}
+
 TEST(a_call_that_waits_for_a_feed_that_stops_is_told_why) {
     writer->feed_stalled = true;
     peer_request(&modest, "entity.spawn", "{}");
@@ -159,6 +177,7 @@ int main(void) {
         WITH_RIGS(large_requests_take_turns_and_a_small_one_passes_them),
         WITH_RIGS(large_replies_take_turns_and_a_small_one_passes_them),
         WITH_RIGS(requests_that_are_lost_do_not_keep_the_rest_waiting_for_good),
+        WITH_RIGS(the_window_of_pipelined_calls_grows_while_their_replies_are_small),
         WITH_RIGS(a_call_that_waits_for_a_feed_that_stops_is_told_why),
         WITH_RIGS(a_slow_feed_gets_merged_ticks_and_no_long_queue),
         WITH_RIGS(a_new_replica_that_has_missed_an_update_is_not_ready),
