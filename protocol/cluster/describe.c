@@ -70,7 +70,8 @@ void cluster_write_owner(Cluster *cluster, const char *world, Buffer *out) {
     mutex_lock(&cluster->mutex);
     const Entry *entry = directory_find(cluster, world);
     const Node *node = entry ? nodes_find(cluster, entry->stored.owner) : NULL;
-    node &&is_listed(node) ? write_string(out, node->report.name) : buffer_text(out, "null");
+    bool is_known = node && is_listed(node);
+    is_known ? write_string(out, node->report.name) : buffer_text(out, "null");
     mutex_unlock(&cluster->mutex);
 }
 
@@ -92,7 +93,7 @@ wd_status cluster_explain(Cluster *cluster, const char *world, Failure *failure)
     char cause[FEED_ERROR_SIZE];
     mutex_lock(&cluster->mutex);
     const Entry *entry = directory_find(cluster, world);
-    if (!cluster->is_connected) {
+    if (!cluster->is_connected || cluster->has_failed) {
         cluster_describe_trouble(cluster, cause, sizeof cause);
     } else {
         snprintf(cause, sizeof cause, "%s",

@@ -201,6 +201,8 @@ Node *nodes_ensure(Cluster *cluster, uint64_t id);
 static inline bool node_is_alive(const Node *node) {
     return node && !node->silent_ns;
 }
+// A node that has just got a world is given its time again, even if it is never heard.
+void nodes_note_owner(Cluster *cluster, uint64_t id);
 // Sends a copy to each of the others that is alive, and frees it.
 void nodes_tell(Cluster *cluster, Buffer message);
 void nodes_set_state(Cluster *cluster, NodeState state);

@@ -75,6 +75,8 @@ void cluster_set_code(Cluster *cluster, uint64_t modules, uint64_t scripts) {
     mutex_lock(&cluster->mutex);
     cluster->self->report.modules = modules;
     cluster->self->report.main_modules = code_digest(modules, &scripts, sizeof scripts);
+    Entry *main = directory_find(cluster, DEFAULT_WORLD);
+    if (main) main->retry_ns = 0;
     tenures_reconsider(cluster);
     cluster->scan_ns = 0;
     mutex_unlock(&cluster->mutex);
@@ -97,7 +99,7 @@ bool node_can_take(const Node *node, const char *world, WorldCode code) {
     bool has_template = !code.template;
     vector_each (template, &node->templates) has_template |= *template == code.template;
     return node_is_alive(node) && node->report.state == NODE_READY && has_template &&
-           modules_for(node, world) == code.modules;
+           (!code.modules || modules_for(node, world) == code.modules);
 }
 
 static bool has_room_for(const Node *node, const char *world, WorldCode code) {
@@ -159,6 +161,18 @@ static void note_silent(Cluster *cluster, Node *node, uint64_t now_ns) {
     node->silent_ns = now_ns;
     cluster->scan_ns = 0;
     directory_note_change(cluster);
+}
+
+void nodes_note_owner(Cluster *cluster, uint64_t id) {
+    Node *node = nodes_find(cluster, id);
+    if (!node || node_is_alive(node) || node->report.state == NODE_GONE) return;
+    if (!*node->report.name) {
+        platform_warn(cluster->platform,
+                      "a node that this one never hears is taking worlds; run the same release on "
+                      "all nodes, and let them use all of the feed's subjects");
+    }
+    node->heard_ns = cluster_now_ns(cluster);
+    node->silent_ns = 0;
 }
 
 void nodes_receive(Cluster *cluster, PeerMessage *message) {

@@ -5,7 +5,7 @@
 #include "protocol/cluster/internal.h"
 
 #define NOTICE_NS (SECOND_NS / 20) // For calls that other nodes have sent before a move.
-#define RETRY_NS (30 * SECOND_NS)  // For a world that did not open.
+#define REOPEN_NS (30 * SECOND_NS) // For a world that did not open.
 
 typedef enum Phase {
     READING,
@@ -31,6 +31,7 @@ struct Tenure {
     bool has_world;   // It has had move_in called, and not move_out.
     bool has_left;    // These two are told from the world's turn, and acted on by the loop.
     char *problem;
+    bool has_failed; // To open.
     bool in_memory;
     char template[WORLD_NAME_SIZE];
     Confirmation *synced;
@@ -181,9 +182,10 @@ static void write_commit(Tenure *self) {
 
 static void release(Tenure *self) {
     OwnerEntry stored = self->entry->stored;
-    Node *next = self->entry->retry_ns > cluster_now_ns(self->cluster)
-                     ? NULL
-                     : nodes_pick(self->cluster, self->entry->name, stored.code);
+    Node *next =
+        self->has_failed ? NULL : nodes_pick(self->cluster, self->entry->name, stored.code);
+    // A script of "main" may be what failed, and is then about to be mended.
+    if (self->has_failed && strcmp(stored.world, DEFAULT_WORLD) == 0) stored.code.modules = 0;
     stored.owner = next ? next->id : 0;
     directory_count_at(self->entry, next);
     world_log_set_entry(&self->log, stored, true, finish);
@@ -249,7 +251,8 @@ static bool decide_on_births(Tenure *self) {
 static void give_up(Tenure *self, const char *problem) {
     platform_warn(self->cluster->platform, "cannot open the world \"%s\": %s", self->entry->name,
                   problem);
-    self->entry->retry_ns = cluster_now_ns(self->cluster) + RETRY_NS;
+    self->entry->retry_ns = cluster_now_ns(self->cluster) + REOPEN_NS;
+    self->has_failed = true;
     self->has_world = false;
     self->phase = LEFT;
     write_next(self);

@@ -29,8 +29,13 @@ static wd_status claim(HostedWorld *hosted, wd_world *world, const WorldOptions 
     if (status == WD_OK && hosted_claim(hosted, identity)) return WD_OK;
     wd_world_destroy(world);
     TRY(status);
-    if (cluster) cluster->unreserve(cluster->self, hosted->name, identity);
-    return fail(failure, NULL, WD_WORLD_EXISTS, "there is a world \"%s\" already", hosted->name);
+    if (!cluster) {
+        return fail(failure, NULL, WD_WORLD_EXISTS, "there is a world \"%s\" already",
+                    hosted->name);
+    }
+    cluster->unreserve(cluster->self, hosted->name, identity);
+    return fail(failure, NULL, WD_UNAVAILABLE, "this node is still closing an earlier world \"%s\"",
+                hosted->name);
 }
 
 static wd_status open_claimed(HostedWorld *hosted, wd_world *world, const WorldOptions *options,

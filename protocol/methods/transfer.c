@@ -35,6 +35,10 @@ static wd_status follow(Call *call, Transfer *transfer, uint64_t epoch, uint64_t
     uint64_t next = transfer->epoch == epoch ? transfer->next_part : 0;
     if (*part == next) return WD_OK;
     transfer_pause(call->services->transfers, transfer, 0);
+    if (!next && call->services->cluster) {
+        return fail(call->failure, given, WD_UNAVAILABLE,
+                    "no transfer was begun, or its world has moved since; start with part 0");
+    }
     return fail(call->failure, given, WD_INVALID_PARAMS, "the next part is %" PRIu64, next);
 }
 
@@ -136,7 +140,7 @@ wd_status world_load(Call *call) {
     }
     Transfer *upload = &call_owned(call)->upload;
     uint64_t part = 0;
-    TRY(follow(call, upload, call->hosted->epoch, &part));
+    TRY(follow(call, upload, call->hosted->epoch + call->hosted->term, &part));
     wd_status status = load_part(call, upload, text);
     if (status == WD_OK && json_is_true(more)) {
         transfer_pause(call->services->transfers, upload, text->size);

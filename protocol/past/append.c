@@ -36,13 +36,13 @@ Past *past_create(Archive *archive, HostedWorld *hosted) {
     return past;
 }
 
-void past_close(Past *past, bool erases) {
+void past_close(Past *past, CloseReason reason) {
     Archive *archive = past->archive;
     mutex_lock(&archive->mutex);
     past_seal_locked(past);
     while (past->segments.count) {
         Segment *segment = vector_last(&past->segments);
-        if (erases) {
+        if (reason != DAEMON_STOPPING) {
             segment_drop(past, segment);
             continue;
         }
@@ -51,6 +51,7 @@ void past_close(Past *past, bool erases) {
         segment_release(vector_pop(&past->segments));
     }
     past->is_closed = true;
+    past->has_moved = reason == WORLD_MOVED;
     map_remove(&archive->pasts, (uintptr_t)past->hosted);
     mutex_unlock(&archive->mutex);
     past_wake_watchers(past);

@@ -46,7 +46,7 @@ struct Past {
     uint64_t resume_ns;         // It wants nothing until then.
     size_t snapshot_bytes;      // Of the last.
     uint64_t faults, lost_ticks, warned_ns;
-    bool is_closed;
+    bool is_closed, has_moved;
     VECTOR(Actor *) watchers;
 };
 

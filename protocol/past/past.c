@@ -36,6 +36,10 @@ bool past_is_closed(Past *past) {
     return is_closed;
 }
 
+bool past_has_moved(Past *past) {
+    return past_is_closed(past) && past->has_moved;
+}
+
 void past_add_watcher(Past *past, Actor *actor) {
     mutex_lock(&past->archive->mutex);
     vector_push(&past->watchers, actor_retain(actor));
@@ -152,6 +156,9 @@ static wd_status fail_within(Past *past, double seconds, Failure *failure, const
     PastRange range = past_range(past, seconds);
     TickTime oldest = past_first_kept(past, 1, seconds);
     const char *name = past->hosted->name;
+    if (past_has_moved(past))
+        return fail(failure, at, WD_UNAVAILABLE, "the world \"%s\" has moved to another node",
+                    name);
     if (past_is_closed(past))
         return fail(failure, at, WD_UNKNOWN_WORLD, "the world \"%s\" was dropped", name);
     if (!range.oldest) {

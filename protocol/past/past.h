@@ -9,6 +9,7 @@
 #include "protocol/past/archive.h"
 #include "protocol/past/chunk.h"
 #include "protocol/world/confirmation.h"
+#include "protocol/world/hosted.h"
 
 typedef struct Past Past;
 typedef struct Segment Segment;
@@ -22,6 +23,8 @@ uint64_t past_identity(const Past *past);
 Scheduler *past_reading(const Past *past);
 // Whether that world has gone.
 bool past_is_closed(Past *past);
+// Whether it was closed because its world went to another node.
+bool past_has_moved(Past *past);
 // A watcher holds a replay, and is woken when it may have to let that go: when the world has gone,
 // and by the two calls below. Until it is taken off the list, that has a reference to it.
 void past_add_watcher(Past *past, Actor *actor);
@@ -77,8 +80,8 @@ uint64_t past_tick_at(Past *past, int64_t wall_us);
 // append.c, in the live world's turn.
 
 Past *past_create(Archive *archive, HostedWorld *hosted);
-// With `erases`, its files are deleted. Release it afterwards.
-void past_close(Past *past, bool erases);
+// Unless the daemon is stopping, its files are deleted. Release it afterwards.
+void past_close(Past *past, CloseReason reason);
 
 typedef enum PastWants {
     WANTS_DIFFERENCE,

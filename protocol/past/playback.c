@@ -127,6 +127,8 @@ static void follow_request(Playback *self, Stream *stream) {
 
 static uint64_t work(WorldObserver *observer, uint64_t now_ns) {
     Playback *self = CONTAINER_OF(observer, Playback, observer);
+    if (stream_of(self) && past_has_moved(self->past))
+        end_unretained(self, stream_of(self), self->replay->now.tick);
     if (stream_of(self) ? past_is_closed(self->past) : !self->awaits_stream) {
         hosted_close(&self->hosted, WORLD_DROPPED);
         return NEVER;

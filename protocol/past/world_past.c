@@ -134,7 +134,7 @@ static void stop_recording(WorldPast *self) {
 
 static void destroy(WorldObserver *observer, CloseReason reason) {
     WorldPast *self = CONTAINER_OF(observer, WorldPast, observer);
-    past_close(self->past, reason != DAEMON_STOPPING);
+    past_close(self->past, reason);
     past_release(self->past);
     past_reader_release(self->reader);
     stop_recording(self);

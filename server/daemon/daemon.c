@@ -254,6 +254,8 @@ static bool open_worlds(Daemon *daemon) {
 static bool join_cluster(Daemon *daemon) {
     const char *file = daemon->options->load;
     if (!modules_digest(&daemon->modules, &daemon->modules_digest)) return false;
+    script_files_keep_sound(&daemon->scripts);
+    script_files_keep_sound(&daemon->templates);
     tell_code(daemon);
     hub_ensure_main(daemon->hub);
     if (!install_in_each_world(daemon, install_modules) ||

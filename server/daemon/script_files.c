@@ -16,7 +16,11 @@ struct ScriptFile {
     Templates *templates; // NULL unless it is one.
     const char *path;
     char name[WORLD_NAME_SIZE];
-    uint64_t digest; // Of a script's text. The loop's, and zero until it is asked for.
+    // The rest is for a cluster, where a world may have to load it anew at any time.
+    bool keeps_sound;
+    Mutex mutex;        // Guards the next, which only the loop writes.
+    char *sound_source; // A script's last that compiled.
+    uint64_t digest;    // Of that.
 };
 
 static bool read_source(const ScriptFile *file, Buffer *text, Buffer *problem) {
@@ -29,8 +33,10 @@ static bool read_source(const ScriptFile *file, Buffer *text, Buffer *problem) {
 static bool read_template(const ScriptFile *file, bool is_reload) {
     Buffer text = {0}, problem = {0};
     bool is_read = read_source(file, &text, &problem);
-    if (is_read) templates_set(file->templates, file->worlds, file->name, text.bytes);
-    if (!is_read || !source_compiles(file->name, text.bytes, &problem)) {
+    bool compiles = is_read && source_compiles(file->name, text.bytes, &problem);
+    if (compiles || (is_read && !file->keeps_sound))
+        templates_set(file->templates, file->worlds, file->name, text.bytes);
+    if (!compiles) {
         log_line(is_read || is_reload ? LOG_WARN : LOG_ERROR, "cannot use %s: %s", file->path,
                  buffer_string(&problem));
     } else if (is_reload) {
@@ -41,11 +47,34 @@ static bool read_template(const ScriptFile *file, bool is_reload) {
     return is_read;
 }
 
-static bool load_script(const ScriptFile *file, HostedWorld *hosted, wd_error *error) {
+static void keep_if_sound(ScriptFile *file) {
+    Buffer text = {0}, problem = {0};
+    if (read_source(file, &text, &problem) && source_compiles(file->name, text.bytes, &problem)) {
+        mutex_lock(&file->mutex);
+        free(file->sound_source);
+        file->sound_source = memory_duplicate_text(text.bytes);
+        mutex_unlock(&file->mutex);
+        file->digest = code_digest(0, text.bytes, text.size);
+    }
+    buffer_free(&text);
+    buffer_free(&problem);
+}
+
+void script_files_keep_sound(const ScriptFiles *files) {
+    vector_each (file, files) {
+        (*file)->keeps_sound = true;
+        if (!(*file)->templates) keep_if_sound(*file);
+    }
+}
+
+static bool load_script(ScriptFile *file, HostedWorld *hosted, bool is_reload, wd_error *error) {
     Buffer text = {0}, problem = {0};
     wd_error failure = {WD_INVALID_PARAMS};
-    if (read_source(file, &text, &problem) &&
-        systems_load(hosted, ORIGIN_SCRIPT, file->name, text.bytes, NULL, &failure))
+    mutex_lock(&file->mutex);
+    if (file->sound_source && !is_reload) buffer_text(&text, file->sound_source);
+    mutex_unlock(&file->mutex);
+    if ((text.size || read_source(file, &text, &problem)) &&
+        systems_load(hosted, ORIGIN_SCRIPT, file->name, buffer_string(&text), NULL, &failure))
         buffer_text(&problem, failure.message);
     bool loaded = !problem.size;
     error->status = failure.status;
@@ -59,30 +88,23 @@ static bool load_script(const ScriptFile *file, HostedWorld *hosted, wd_error *e
 bool script_files_install(const ScriptFiles *files, HostedWorld *hosted, wd_error *error) {
     if (strcmp(hosted->name, DEFAULT_WORLD) != 0) return true;
     vector_each (file, files) {
-        if (!load_script(*file, hosted, error)) return false;
+        if (!load_script(*file, hosted, false, error)) return false;
     }
     return true;
 }
 
 uint64_t script_files_digest(const ScriptFiles *files) {
     uint64_t digest = 0;
-    vector_each (each, files) {
-        ScriptFile *file = *each;
-        Buffer text = {0}, problem = {0};
-        if (!file->digest && read_source(file, &text, &problem))
-            file->digest = code_digest(0, text.bytes, text.size);
-        digest = code_digest(digest ^ file->digest, file->name, strlen(file->name));
-        buffer_free(&text);
-        buffer_free(&problem);
-    }
+    vector_each (file, files)
+        digest = code_digest(digest ^ (*file)->digest, (*file)->name, strlen((*file)->name));
     return digest;
 }
 
 static void reload(HostedWorld *hosted, const void *data) {
-    const ScriptFile *file = *(const ScriptFile *const *)data;
+    ScriptFile *file = *(ScriptFile *const *)data;
     wd_error error;
     if (hosted->kind != WORLD_OWN) return;
-    if (load_script(file, hosted, &error)) {
+    if (load_script(file, hosted, true, &error)) {
         log_line(LOG_INFO, "reloaded %s", file->path);
     } else {
         systems_show_failed_load(hosted, file->name, error.message);
@@ -99,7 +121,7 @@ static void on_change(uv_fs_poll_t *poll, int status, const uv_stat_t *before,
     if (file->templates) {
         read_template(file, true);
     } else {
-        file->digest = 0;
+        if (file->keeps_sound) keep_if_sound(file);
         worlds_post(file->worlds, DEFAULT_WORLD, reload, &file, sizeof file);
     }
 }
@@ -136,6 +158,9 @@ bool script_files_watch(ScriptFiles *files, uv_loop_t *loop, Worlds *worlds, Tem
 }
 
 void script_files_free(ScriptFiles *files) {
-    vector_each (file, files) free(*file);
+    vector_each (file, files) {
+        free((*file)->sound_source);
+        free(*file);
+    }
     vector_free(files);
 }

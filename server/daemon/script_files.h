@@ -17,7 +17,9 @@ bool script_files_watch(ScriptFiles *files, uv_loop_t *loop, Worlds *worlds, Tem
 // Scripts, in the world's turn and after its modules. They may need components from a world file,
 // too.
 bool script_files_install(const ScriptFiles *files, HostedWorld *hosted, wd_error *error);
-// On the loop: of the scripts as they are now, for a cluster.
+// For a cluster: from here on a world that is opened gets the last version of each that compiled.
+void script_files_keep_sound(const ScriptFiles *files);
+// On the loop, of those versions of the scripts.
 uint64_t script_files_digest(const ScriptFiles *files);
 // Call once the loop's handles are closed.
 void script_files_free(ScriptFiles *files);

@@ -5,6 +5,7 @@ import signal
 
 from case import COMPONENTS, Case, at
 from clustered import Clustered, owner, persist
+from link import Link
 from match_case import names
 from nats import Nats
 from test_modules import DRIFT, build_module
@@ -255,6 +256,48 @@ class Moves(Clustered):
         eventually(lambda: owner(a, "match") == "a")
         self.assertEqual(b.call("procedure.call", world="match", name="version")["value"], 20)
 
+    def test_a_file_that_does_not_compile_is_passed_over_and_a_failing_script_can_be_mended(self):
+        version = "worldd.procedure('version', {}, function() return %d end)"
+        files = self.write("rules.lua", version % 1), self.write("match.lua", version % 1)
+        a, b = self.pair("--script", files[0], "--template", files[1])
+        a.call("world.create", world="match", template="match")
+        for file in files:
+            self.write(file, "this is no Lua")
+        eventually(lambda: all("cannot use match.lua" in node.log() for node in self.nodes.values()))
+        for name in "ab":
+            self.move_off(a, name)
+        self.assertEqual([a.call("procedure.call", world=world, name="version")["value"]
+                          for world in ("main", "match")], [1, 1])
+        self.write("rules.lua", "error('not yet')")
+        eventually(lambda: "not yet" in self.nodes["a"].log())
+        a.call("node.drain", node="a")
+        eventually(lambda: 'cannot open the world "main"' in self.nodes["b"].log())
+        self.write("rules.lua", version % 300)
+        self.assertEqual(persist(lambda: b.call("procedure.call", name="version"))["value"], 300)
+
+    def test_a_world_is_made_anew_where_a_lossless_stream_holds_the_copy_of_the_old_one(self):
+        a, b = self.pair()
+        b.call("node.drain", node="b")
+        a.call("world.create", world="w")
+        Mirror(self.connect(daemon=self.nodes["b"]), "*", world="w", lossless=True, window=1)
+        for method in "entity.spawn", "world.step", "entity.spawn", "world.step", "world.drop":
+            a.call(method, world="w")
+        b.call("node.resume", node="b")
+        eventually(lambda: a.call("node.list")["nodes"][1]["state"] == "ready")
+        a.call("world.create", world="w")
+        a.call("entity.spawn", world="w")
+        self.assertEqual((owner(a, "w"), len(b.rows(world="w"))), ("b", 1))
+
+    def test_a_stream_of_the_past_and_a_load_in_parts_end_with_the_move_as_their_cause(self):
+        a, _ = self.pair("--retain", 60)
+        mirror = Mirror(self.connect(daemon=self.nodes["a"]), "*", at=a.step(), speed=0)
+        a.call("world.load", part=0, text="{", more=True)
+        self.move_off(a, "a")
+        with self.refused("Unavailable", "moved"):
+            mirror.next()
+        with self.refused("Unavailable", "moved"):
+            a.call("world.load", part=1, text="}")
+
 
 class Faults(Clustered):
     def test_a_node_that_is_cut_off_acknowledges_nothing_and_comes_back_as_a_copy(self):
@@ -264,16 +307,30 @@ class Faults(Clustered):
         b, mirror = self.node("b"), Mirror(self.connect(daemon=self.nodes["a"]), "*")
         self.assertEqual(add(b, "first"), 1)
         link.is_silent = True
-        for method, params in [("procedure.call", {"name": "add", "once": "first"}), ("event.emit", {"name": "hi"}),
-                               ("entity.spawn", {})]:
-            with self.refused("Unavailable", "JetStream"):
-                a.call(method, **params)
+        a.send(request("entity.despawn", entity=12345) + request("procedure.call", name="add", once="first") +
+               request("event.emit", name="hi") + request("entity.spawn"))
+        self.assertEqual([a.reply()["error"]["data"]["kind"] for _ in range(4)], ["Unavailable"] * 4)
         self.assertEqual((add(b, "second"), a.call("resource.get", name="Count")["value"]), (2, 1))
         entity = b.spawn()
         link.is_silent = False
         self.assertEqual(add(a, "third"), 3)
         catch_up(mirror, b)
         self.assertEqual((list(mirror.rows), metric(self.nodes["b"], "takeovers_total")), ([entity], 1))
+
+    def test_a_call_that_was_given_up_does_not_come_after_a_later_one(self):
+        a, slow, other = self.node("a"), self.link(), self.link()
+        a.call("world.load", data={"components": COMPONENTS})
+        other.is_cut = True
+        b = self.node("b", url=f"{slow.url},{other.url}")
+        entity = b.spawn(Health=0)
+        slow.is_silent, other.is_cut = True, False
+        with self.refused("Unavailable"):
+            b.set(entity, Health=1)
+        persist(lambda: b.set(entity, Health=2))
+        slow.is_silent = False
+        eventually(lambda: not slow.ends)
+        b.spawn()
+        self.assertEqual(a.get(entity), {"Health": 2})
 
     def test_a_paused_owner_of_a_world_in_memory_acknowledges_nothing_once_that_has_gone(self):
         a, b = self.pair()
@@ -307,6 +364,11 @@ class Faults(Clustered):
         self.node("b")
         eventually(lambda: "has been deleted" in a.call("server.info")["replication"].get("error", ""))
         self.assertEqual(list(a.rows()), [entity])
+
+    def test_a_server_that_overlooks_the_fence_is_refused(self):
+        link = Link(self.nats.port, lambda data: data.replace(b"Nats-Expected", b"Nats-Xxxxxxxx"))
+        self.addCleanup(link.close)
+        self.assertIn("older than 2.11.7", self.fail_to_start("--cluster", link.url))
 
     def test_a_stream_that_could_lose_worlds_is_refused(self):
         self.nats.ask("STREAM.CREATE.worldd-main_worlds", name="worldd-main_worlds", subjects=["worldd.main.world.>"])
