@@ -68,6 +68,8 @@ Forwarder *forwarder_create(const Platform *platform, Follower *follower,
                         "the writer",
                         .writer = follower_status(follower).queued.writer,
                         .heartbeat_ns = platform_now_ns(platform)};
+    // A node may still answer the calls of a link that this one has replaced.
+    if (node) self->last_serial = platform_now_ns(platform);
     if (node) snprintf(self->name, sizeof self->name, "the node \"%s\"", node);
     return self;
 }
