@@ -41,6 +41,7 @@ class Simulation:
         self.sightings: set[int] = set()  # The ops of the contended worlds that were seen.
         self.down, self.paused, self.leaving = set(self.nodes), set[int](), set[int]()
         self.repairs: list[tuple[float, int, Callable[[], None]]] = []  # A heap.
+        self.absent: list[int] = []  # Paused nodes that are to outlast the tombstones.
         self.census: list[Json] = []
 
     def command(self, word: str, number: int = 0, value: int = 0, text: str = "") -> None:
@@ -71,7 +72,8 @@ class Simulation:
         elif "trapped" in news:
             seen["nodes stopped at an append"] += 1
             self.command("pause", news["trapped"], 0)
-            self.chance.choice([self.crash, self.crash, self.pause, self.cut_off, self.keep_busy])(news["trapped"])
+            faults = [self.crash, self.pause, self.cut_off, self.keep_busy, self.pause_for_long]
+            self.chance.choices(faults, [4, 2, 2, 2, 1])[0](news["trapped"])
         else:
             self.census.append(news)
 
@@ -113,6 +115,10 @@ class Simulation:
         self.paused.add(node)
         self.command("pause", node, 1)
         self.later(resume)
+
+    def pause_for_long(self, node: int) -> None:
+        self.pause(node)
+        self.absent.append(node)
 
     def cut_off(self, node: int) -> None:
         self.command("cut", node, 1)
@@ -272,11 +278,13 @@ class Simulation:
 
     def play(self) -> None:
         self.open_banks()
-        harm = self.chance.choice([0.02, 0.05, 0.1])
+        harm = self.chance.choice([0.02, 0.05, 0.1, 0.25])
         for _ in range(MOVES):
             while self.repairs and self.repairs[0][0] <= self.now:
                 heapq.heappop(self.repairs)[2]()
-            if self.chance.random() < harm:
+            if self.absent:
+                self.outlast_tombstones(self.absent.pop())
+            elif self.chance.random() < harm:
                 self.do_harm()
             self.move()
         self.check(self.end_faults())
