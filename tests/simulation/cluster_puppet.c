@@ -25,20 +25,8 @@ static void trace(void *rig, const char *message) {
     fprintf(stderr, "%.3f n%zu: %s\n", (double)cluster->now_ns / 1e9, place, message);
 }
 
-static void tell_inboxes(void) {
-    for (size_t index = 0; index < MAX_PEERS; index++) {
-        if (!peers[index].session) continue;
-        for (const char *at = buffer_string(&peers[index].inbox); *at;) {
-            int length = (int)strcspn(at, "\n") + 1;
-            printf("%zu %.*s", index, length, at);
-            at += length;
-        }
-        peers[index].inbox.size = 0;
-    }
-}
-
 static void crash(RigNode *node) {
-    tell_inboxes();
+    peers_print(peers, MAX_PEERS);
     node_silence(node);
     for (size_t index = 0; index < MAX_PEERS; index++) {
         if (homes[index] == node) peer_disconnect(&peers[index]);
@@ -138,7 +126,7 @@ static void obey(char *line) {
     } else {
         return;
     }
-    tell_inboxes();
+    peers_print(peers, MAX_PEERS);
     puts(".");
     fflush(stdout);
 }

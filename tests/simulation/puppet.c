@@ -120,15 +120,7 @@ int main(int count, char **arguments) {
     char *line = NULL;
     for (size_t room = 0; getline(&line, &room, stdin) > 0;) {
         obey(rig, peers, line);
-        for (size_t index = 0; index < MAX_PEERS; index++) {
-            if (!peers[index].session) continue;
-            for (const char *at = buffer_string(&peers[index].inbox); *at;) {
-                int length = (int)strcspn(at, "\n") + 1;
-                printf("%zu %.*s", index, length, at);
-                at += length;
-            }
-            peers[index].inbox.size = 0;
-        }
+        peers_print(peers, MAX_PEERS);
         puts(".");
         fflush(stdout);
     }

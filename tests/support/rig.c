@@ -407,3 +407,15 @@ void peer_drain(Peer *peer) {
     peer->queue.size = 0;
     session_drained(peer->session);
 }
+
+void peers_print(Peer *peers, size_t count) {
+    for (size_t index = 0; index < count; index++) {
+        if (!peers[index].session) continue;
+        for (const char *at = buffer_string(&peers[index].inbox); *at;) {
+            int length = (int)strcspn(at, "\n") + 1;
+            printf("%zu %.*s", index, length, at);
+            at += length;
+        }
+        peers[index].inbox.size = 0;
+    }
+}

@@ -92,3 +92,5 @@ void peer_send(Peer *peer, const char *message, size_t size);
 // Empties its inbox, and sends a request with the id 1.
 void peer_request(Peer *peer, const char *method, const char *params);
 void peer_drain(Peer *peer);
+// Moves their inboxes to stdout, each line after its peer's place.
+void peers_print(Peer *peers, size_t count);
