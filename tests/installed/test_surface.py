@@ -51,7 +51,10 @@ def daemon_surface():
               if query("Name")[name] then spawn { Name = "query:" .. name } end
             end""")
         yield from sorted(f"lua {row['Name']}" for row in client.rows("Name").values())
-        yield from re.findall("# TYPE (.*)", daemon.http("/metrics")[1])
+        metrics = re.findall("# TYPE (.*)", daemon.http("/metrics")[1])
+        yield from metrics
+    with contextlib.closing(Daemon("--cluster", f"nats://127.0.0.1:{free_port()}")) as node:
+        yield from (name for name in re.findall("# TYPE (.*)", node.http("/metrics")[1]) if name not in metrics)
 
 
 def python_surface():
