@@ -139,7 +139,8 @@ bool forward_await_earlier(Session *session) {
     size_t fitting = pipeline->count * MAX_PIPELINED_BYTES / (pipeline->reply_bytes + 1);
     size_t grown = MAX(MAX(pipeline->window, FIRST_PIPELINED), 2 * pipeline->count);
     pipeline->window = MAX(MIN(MIN(fitting, grown), MAX_PIPELINED), 1);
-    pipeline->count = pipeline->request_bytes = pipeline->reply_bytes = 0;
+    pipeline->count = pipeline->request_bytes = 0;
+    pipeline->reply_bytes = 0;
     return true;
 }
 
