@@ -289,6 +289,7 @@ void tokens_revoke(Tokens *tokens, uint64_t key, LoginChange why) {
         map_remove(&tokens->players, key);
         map_remove_pair(&tokens->by_player, key_of_player(token_world(token), token->policy.entity),
                         (uintptr_t)token);
+        token->is_forgotten = why == LOGIN_FORGOTTEN;
         token->revoked = true;
         vector_each (login, &token->logins) (*login)->on_change(*login, token, why);
         token->logins.count = 0;
@@ -339,7 +340,7 @@ static void revoke_unused(Tokens *tokens, uint64_t now_ns) {
         }
     }
     mutex_unlock(&tokens->mutex);
-    vector_each (key, &ending) tokens_revoke(tokens, *key, LOGIN_EXPIRED);
+    vector_each (key, &ending) tokens_revoke(tokens, *key, LOGIN_FORGOTTEN);
     vector_free(&ending);
 }
 

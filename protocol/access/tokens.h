@@ -22,7 +22,7 @@ typedef enum LoginChange {
     LOGIN_REVOKED,
     LOGIN_EXPIRED,
     LOGIN_WORLD_DROPPED,
-    LOGIN_FORGOTTEN, // At a replica: the writer no longer knows it.
+    LOGIN_FORGOTTEN, // The writer no longer knows it, and its player may ask for another.
 } LoginChange;
 
 // One connection's use of a player's token.
@@ -34,6 +34,7 @@ typedef struct Login {
 struct Token {
     atomic_size_t references;
     atomic_bool revoked;
+    bool is_forgotten;      // It ended by LOGIN_FORGOTTEN.
     VECTOR(Login *) logins; // Guarded by the registry.
     Account account;        // A player's.
     unsigned unused_sweeps; // Of a joined one, since it last had a login. Guarded likewise.

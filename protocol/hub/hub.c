@@ -51,7 +51,7 @@ static bool install_systems(void *self, HostedWorld *hosted, wd_error *error) {
 
 static void note_revoked(void *self, const Token *token) {
     const Services *services = self;
-    if (services->publisher) publisher_note_revoked(services->publisher, token_key(token));
+    if (services->publisher) publisher_note_revoked(services->publisher, token_end_of(token));
     if (!services->cluster) return;
     feed_note_revoked(services->worlds, token);
     players_note_ended(services->worlds, token);

@@ -211,19 +211,19 @@ void feed_post_follow(Worlds *worlds, Publisher *publisher, const WorldAddress *
     hosted_release(hosted);
 }
 
-static void note_revoked(HostedWorld *hosted, const void *key) {
+static void note_revoked(HostedWorld *hosted, const void *end) {
     vector_each (feed, &feeds_of(hosted)->list)
-        publisher_note_revoked((*feed)->publisher, *(const uint64_t *)key);
+        publisher_note_revoked((*feed)->publisher, *(const TokenEnd *)end);
 }
 
 void feed_note_revoked(Worlds *worlds, const Token *token) {
     HostedWorld *hosted = token->is_copy ? NULL : worlds_find(worlds, token_world(token));
-    uint64_t key = token_key(token);
+    TokenEnd end = token_end_of(token);
     if (!hosted) return;
     // In its turn, this comes before the reply of the call that did it.
     actor_is_current(&hosted->actor)
-        ? note_revoked(hosted, &key)
-        : worlds_post(worlds, hosted->name, note_revoked, &key, sizeof key);
+        ? note_revoked(hosted, &end)
+        : worlds_post(worlds, hosted->name, note_revoked, &end, sizeof end);
     hosted_release(hosted);
 }
 

@@ -121,7 +121,7 @@ void follower_note_end(Follower *self) {
 // An update, taken apart. Nothing of it is applied unless all of it has the right form.
 typedef struct Contents {
     VECTOR(FeedChange) changes; // Each has a reference to its world.
-    TokenKeys revoked;
+    VECTOR(TokenEnd) revoked;
     VECTOR(Token *) issued;
     bool is_snapshot;
     bool has_unwanted; // A section, whose tokens are then not wanted either.
@@ -157,12 +157,13 @@ static bool take_apart(Follower *self, Reader in, uint64_t age_ns, Contents *con
         add_change(self, contents, &in, FEED_SECTION);
     for (uint32_t left = take_u32(&in); left-- && !in.damaged;) {
         uint64_t key = take_u64(&in);
-        if (take_u32(&in)) {
+        uint32_t fate = take_u32(&in);
+        if (fate == TOKEN_HOLDS) {
             Token *token = token_read(&in, platform_now_ns(self->platform), age_ns);
             token->is_copy = true;
             contents->has_unwanted ? token_release(token) : vector_push(&contents->issued, token);
-        } else if (require(&in, key)) {
-            vector_push(&contents->revoked, key);
+        } else if (require(&in, key && fate <= TOKEN_FORGOTTEN)) {
+            vector_push(&contents->revoked, (TokenEnd){key, (TokenFate)fate});
         }
     }
     return require(&in, in.at == in.end);
@@ -182,14 +183,15 @@ static void add_other_worlds(Follower *self, Contents *contents) {
     map_free(&named);
 }
 
-// ...and the tokens, of this world or of all.
+// ...and the tokens, of this world or of all. Those may only have been lost in a restart.
 static void add_other_tokens(Follower *self, Contents *contents, const char *world) {
     Map named = {0};
     TokenKeys known = {0};
     vector_each (token, &contents->issued) map_ensure(&named, token_key(*token));
     tokens_list_players(self->tokens, world, &known);
     vector_each (key, &known) {
-        if (!map_find(&named, *key)) vector_push(&contents->revoked, *key);
+        if (!map_find(&named, *key))
+            vector_push(&contents->revoked, (TokenEnd){*key, TOKEN_FORGOTTEN});
     }
     vector_free(&known);
     map_free(&named);
@@ -204,16 +206,14 @@ static void add_the_rest(Follower *self, Contents *contents) {
     }
 }
 
-// The feed does not say why a token has ended. One that a snapshot lacks may only have been lost in
-// a restart, so its player should ask for another.
-static void end_tokens(Follower *self, const Contents *contents, bool is_snapshot) {
+static void end_tokens(Follower *self, const Contents *contents) {
     uint64_t soon_ns = platform_now_ns(self->platform) + SECOND_NS;
-    vector_each (key, &contents->revoked) {
-        Token *token = tokens_find_player(self->tokens, *key);
+    vector_each (end, &contents->revoked) {
+        Token *token = tokens_find_player(self->tokens, end->key);
         bool has_expired = token && token->expires_ns <= soon_ns;
-        LoginChange why = is_snapshot ? LOGIN_FORGOTTEN : LOGIN_REVOKED;
+        LoginChange why = end->fate == TOKEN_FORGOTTEN ? LOGIN_FORGOTTEN : LOGIN_REVOKED;
         if (token && token->is_copy)
-            tokens_revoke(self->tokens, *key, has_expired ? LOGIN_EXPIRED : why);
+            tokens_revoke(self->tokens, end->key, has_expired ? LOGIN_EXPIRED : why);
         token_release(token);
     }
 }
@@ -234,7 +234,7 @@ static void hand_out(Follower *self, Contents *contents, Buffer *bytes, FeedPosi
         replica_post(*change); // Ahead of its players' ends, which are queued there.
         tokens_revoke_world(self->tokens, change->hosted->name, LOGIN_WORLD_DROPPED);
     }
-    end_tokens(self, contents, is_snapshot);
+    end_tokens(self, contents);
     vector_each (change, &contents->changes) {
         if (change->kind != FEED_DROP) replica_post(*change);
     }

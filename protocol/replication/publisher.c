@@ -40,7 +40,7 @@ struct Publisher {
     VECTOR(FeedMember *) members;
     size_t owing_count; // Of those that owe tokens.
     Names dropped;
-    TokenKeys revoked;
+    VECTOR(TokenEnd) revoked;
     VECTOR(Unconfirmed) unconfirmed;
     size_t unconfirmed_bytes;
     char error[FEED_ERROR_SIZE];
@@ -115,15 +115,16 @@ static Buffer begin_update(Publisher *self, bool is_snapshot, size_t section_cou
 }
 
 // A token is looked up only now, so one that was revoked since it was issued cannot come back.
+static void put_player(Buffer *out, Publisher *self, uint64_t key, TokenFate if_gone) {
+    Token *token = tokens_find_player(self->tokens, key);
+    put_u64(out, key);
+    put_u32(out, token ? TOKEN_HOLDS : if_gone);
+    if (token) token_write(out, token, platform_now_ns(self->platform));
+    token_release(token);
+}
+
 static void put_players(Buffer *out, Publisher *self, const TokenKeys *keys) {
-    uint64_t now_ns = platform_now_ns(self->platform);
-    vector_each (key, keys) {
-        Token *token = tokens_find_player(self->tokens, *key);
-        put_u64(out, *key);
-        put_u32(out, token != NULL);
-        if (token) token_write(out, token, now_ns);
-        token_release(token);
-    }
+    vector_each (key, keys) put_player(out, self, *key, TOKEN_REVOKED);
 }
 
 static void post_update(Publisher *self, Buffer *pieces, size_t count) {
@@ -152,7 +153,7 @@ static void publish_section(Publisher *self, Buffer section, const TokenKeys *is
     self->number++;
     Buffer pieces[] = {begin_update(self, is_first, section.size > 0), section, {0}};
     put_u32(&pieces[2], self->revoked.count + issued->count);
-    put_players(&pieces[2], self, &self->revoked);
+    vector_each (end, &self->revoked) put_player(&pieces[2], self, end->key, end->fate);
     put_players(&pieces[2], self, issued);
     names_free(&self->dropped);
     vector_free(&self->revoked);
@@ -241,9 +242,9 @@ void publisher_note_issued(Publisher *self, FeedMember *member) {
     unlock(self);
 }
 
-void publisher_note_revoked(Publisher *self, uint64_t key) {
+void publisher_note_revoked(Publisher *self, TokenEnd end) {
     mutex_lock(&self->mutex);
-    vector_push(&self->revoked, key);
+    vector_push(&self->revoked, end);
     bound_notes(self);
     unlock(self);
     platform_wake_loop(self->platform);

@@ -32,7 +32,7 @@ void publisher_work(Publisher *publisher);
 uint64_t publisher_flush(Publisher *publisher);
 uint64_t publisher_latest(Publisher *publisher);
 ReplicationStatus publisher_status(Publisher *publisher);
-void publisher_note_revoked(Publisher *publisher, uint64_t key);
+void publisher_note_revoked(Publisher *publisher, TokenEnd end);
 
 // From the transport.
 

@@ -8,7 +8,7 @@
 //            tombstones; a u32, whether events were lost before these; a list of events; the u32
 //            number of players; and the inputs that were applied (protocol/world/player_inputs.h).
 //            For tombstones and events, see core/snapshot/transient.h
-//   players  a list of: u64 key, a u32 whether its token holds, and if so the token
+//   players  a list of: u64 key, a u32 TokenFate, and if that holds, the token
 //            (protocol/access/token_format.h)
 //
 // A snapshot holds every world and player. Each world is there as a snapshot of its own, which
@@ -23,6 +23,17 @@
 #include "protocol/access/token_format.h"
 
 enum { FEED_VERSION = 6 };
+
+typedef enum TokenFate { TOKEN_REVOKED, TOKEN_HOLDS, TOKEN_FORGOTTEN } TokenFate;
+
+typedef struct TokenEnd {
+    uint64_t key;
+    TokenFate fate;
+} TokenEnd;
+
+static inline TokenEnd token_end_of(const Token *token) {
+    return (TokenEnd){token_key(token), token->is_forgotten ? TOKEN_FORGOTTEN : TOKEN_REVOKED};
+}
 
 typedef struct UpdateHead {
     uint32_t version;
