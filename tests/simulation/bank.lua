@@ -61,7 +61,8 @@ end)
 
 worldd.procedure("meddle", { with = "string" }, function(call)
   worldd.send(call.with, "nothing")
-  local is_made, why = pcall(worldd.create_world, { template = "bank", rate = 5, args = { stray = true } })
+  local options = { template = "bank", rate = 5, args = { stray = true } }
+  local is_made, why = pcall(worldd.create_world, options)
   if not is_made then worldd.refuse(tostring(why)) end
 end)
 
@@ -73,5 +74,6 @@ function tick()
 end
 
 worldd.admit(function(join)
-  return { entity = join.entity or spawn { Guest = true }, read = { "Mark" }, call = { "transfer" } }
+  local entity = join.entity or spawn { Guest = true }
+  return { entity = entity, read = { "Mark" }, call = { "transfer" } }
 end)
