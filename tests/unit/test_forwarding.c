@@ -170,6 +170,26 @@ TEST(a_new_replica_that_has_missed_an_update_is_not_ready) {
     drop_mail(writer);
 }
 
+TEST(a_player_is_told_whether_its_token_was_revoked_or_only_forgotten) {
+    Tokens *tokens = hub_services(writer->hub)->tokens;
+    peer_request(&modest, "entity.spawn", "{\"components\":{\"Name\":\"p\"}}");
+    for (size_t index = 0; index < 2; index++) {
+        modest.inbox.size = 0;
+        peer_request(&modest, "auth.issue", "{\"entity\":\"p\"}");
+        rig_settle(writer);
+        const char *token = strstr(buffer_string(&modest.inbox), "\"token\":");
+        Buffer params = {0};
+        buffer_format(&params, "{%.*s}", (int)strcspn(token, ",}"), token);
+        peer_request(&greedy[index], "auth.login", buffer_string(&params));
+        buffer_free(&params);
+        rig_settle(writer);
+        tokens_revoke_world(tokens, "main", index ? LOGIN_FORGOTTEN : LOGIN_REVOKED);
+        rig_settle(writer);
+    }
+    assert_true(has_received(&greedy[0], "its token was revoked"));
+    assert_true(has_received(&greedy[1], "no longer knows its token"));
+}
+
 #define WITH_RIGS(name) cmocka_unit_test_setup_teardown(name, open_rigs, close_rigs)
 
 int main(void) {
@@ -181,6 +201,7 @@ int main(void) {
         WITH_RIGS(a_call_that_waits_for_a_feed_that_stops_is_told_why),
         WITH_RIGS(a_slow_feed_gets_merged_ticks_and_no_long_queue),
         WITH_RIGS(a_new_replica_that_has_missed_an_update_is_not_ready),
+        WITH_RIGS(a_player_is_told_whether_its_token_was_revoked_or_only_forgotten),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
