@@ -65,9 +65,10 @@ Publisher *publisher_create(const Platform *platform, Worlds *worlds, Tokens *to
 }
 
 Publisher *publisher_create_direct(const Platform *platform, Worlds *worlds, Tokens *tokens,
-                                   ReplicationTransport transport, uint64_t id, uint64_t to) {
+                                   ReplicationTransport transport, uint64_t id, uint64_t to,
+                                   uint64_t number) {
     return memory_duplicate(&(Publisher){platform, worlds, tokens, transport, id, .to = to,
-                                         .references = 1, .has_room = true, .number = 1},
+                                         .references = 1, .has_room = true, .number = number},
                             sizeof(Publisher));
 }
 

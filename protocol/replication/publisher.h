@@ -18,9 +18,10 @@ typedef struct Publisher Publisher;
 // last one pass `history_bytes`, or sooner if the feed is short of room.
 Publisher *publisher_create(const Platform *platform, Worlds *worlds, Tokens *tokens,
                             ReplicationTransport transport, uint64_t id, size_t history_bytes);
-// One for a direct feed (update.h), to the node `to`.
+// One for a direct feed (update.h), to the node `to`. Its updates follow that `number`.
 Publisher *publisher_create_direct(const Platform *platform, Worlds *worlds, Tokens *tokens,
-                                   ReplicationTransport transport, uint64_t id, uint64_t to);
+                                   ReplicationTransport transport, uint64_t id, uint64_t to,
+                                   uint64_t number);
 Publisher *publisher_retain(Publisher *publisher);
 // NULL is fine.
 void publisher_release(Publisher *publisher);

@@ -8,6 +8,7 @@
 
 #define REPLICA_GONE_NS (10 * SECOND_NS)
 
+enum { MAX_FORMER_PEERS = 4096 };
 enum { MAX_QUEUED_CALLS = 4096 }; // More come only from a replica that has given up on some.
 
 typedef struct Peer {
@@ -46,6 +47,7 @@ struct Proxies {
     ReplicationTransport transport;
     uint64_t id;
     VECTOR(Peer *) peers;
+    Map last_numbers;   // Of the direct feeds of nodes that were given up, by id.
     ProxyList ready;    // They have calls, and no round.
     ProxyList answered; // Their replies wait for the publisher, or for a window.
 };
@@ -106,11 +108,13 @@ static Peer *find_peer(Proxies *self, uint64_t id) {
     vector_each (peer, &self->peers) {
         if ((*peer)->id == id) return *peer;
     }
+    // One that comes back must find a gap, or it would take what it has for new updates.
+    uint64_t number = map_get(&self->last_numbers, id) + 1;
     Peer peer = {id, platform_now_ns(services->platform),
-                 services->publisher
-                     ? publisher_retain(services->publisher)
-                     : publisher_create_direct(services->platform, services->worlds,
-                                               services->tokens, self->transport, self->id, id)};
+                 services->publisher ? publisher_retain(services->publisher)
+                                     : publisher_create_direct(services->platform, services->worlds,
+                                                               services->tokens, self->transport,
+                                                               self->id, id, number)};
     vector_push(&self->peers, memory_duplicate(&peer, sizeof peer));
     return vector_last(&self->peers);
 }
@@ -141,6 +145,7 @@ void proxies_destroy(Proxies *self) {
     if (!self) return;
     vector_each (peer, &self->peers) destroy_peer(*peer);
     vector_free(&self->peers);
+    map_free(&self->last_numbers);
     vector_free(&self->ready);
     vector_free(&self->answered);
     free(self);
@@ -366,6 +371,9 @@ void proxies_work(Proxies *self) {
         // While the writer is cut off, the silence is not the replica's.
         if (!is_connected) peer->heard_ns = now_ns;
         if (now_ns < peer->heard_ns + REPLICA_GONE_NS) continue;
+        if (self->last_numbers.count > MAX_FORMER_PEERS) map_free(&self->last_numbers);
+        if (services->cluster)
+            map_ensure(&self->last_numbers, peer->id)->value = publisher_latest(peer->publisher);
         destroy_peer(peer);
         vector_erase(&self->peers, place, 1);
     }
