@@ -155,8 +155,9 @@ void nodes_set_state(Cluster *cluster, NodeState state) {
 
 static void note_silent(Cluster *cluster, Node *node, uint64_t now_ns) {
     if (node->report.state != NODE_GONE && *node->report.name) {
-        platform_warn(cluster->platform, "the node \"%s\" has fallen silent, with %zu worlds",
-                      node->report.name, node->world_count);
+        platform_warn(cluster->platform, "the node \"%s\" has fallen silent, with %zu %s",
+                      node->report.name, node->world_count,
+                      node->world_count == 1 ? "world" : "worlds");
     }
     node->silent_ns = now_ns;
     cluster->scan_ns = 0;
