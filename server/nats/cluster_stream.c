@@ -120,9 +120,11 @@ static const char *find_wrong_setting(const Json *config) {
 
 // Each of these three says why not, if it is false. `*is_hopeless` is for what time will not mend.
 
-static bool is_new_enough(NatsClient *client, char *cause, size_t size, bool *is_hopeless) {
+static bool is_new_enough(NatsClient *client, uint64_t *level, char *cause, size_t size,
+                          bool *is_hopeless) {
     ApiReply reply = call(client, "$JS.API.INFO", "");
-    *is_hopeless = !reply.code && !api_number(json_member(reply.root, "api"), "level");
+    *level = api_number(json_member(reply.root, "api"), "level");
+    *is_hopeless = !reply.code && !*level;
     snprintf(cause, size, "%s", *is_hopeless ? TOO_OLD : reply.cause);
     bool is_fine = !reply.code && !*is_hopeless;
     api_reply_free(&reply);
@@ -162,7 +164,7 @@ static bool is_usable(ClusterStream *stream, Bus *bus, NatsClient *client, char 
 
 // Tries an append that must be refused, for a name that no world can have. Before 2.11.7 the server
 // overlooks a header whose name begins that of an earlier one (nats-server's pull request 7065).
-static bool has_fence(const Bus *bus, NatsClient *client, char *cause, size_t size,
+static bool has_fence(const Bus *bus, NatsClient *client, uint64_t level, char *cause, size_t size,
                       bool *is_hopeless) {
     static const LogRequest probe = {LOG_APPEND, "~probe", INT64_MAX, .expires = true};
     natsMsg *message = NULL, *answer = NULL;
@@ -173,7 +175,9 @@ static bool has_fence(const Bus *bus, NatsClient *client, char *cause, size_t si
     ApiReply reply = reply_of(client, status, answer);
     *is_hopeless = !reply.code;
     snprintf(cause, size, "%s", *is_hopeless ? TOO_OLD : reply.cause);
-    bool is_fine = reply.code > 0;
+    // Another refusal, such as a full stream's, proves nothing. But API level 2 came with 2.12.
+    bool is_fine = reply.code == API_WRONG_SEQUENCE || reply.code == API_SEQUENCE_IN_USE ||
+                   (reply.code > 0 && level >= 2);
     api_reply_free(&reply);
     return is_fine;
 }
@@ -181,11 +185,11 @@ static bool has_fence(const Bus *bus, NatsClient *client, char *cause, size_t si
 bool cluster_stream_check(ClusterStream *stream, Bus *bus, NatsClient *client, char *cause,
                           size_t size) {
     bool is_hopeless = false;
-    bool was_known = stream->is_known;
-    if (is_new_enough(client, cause, size, &is_hopeless) &&
+    uint64_t level = 0;
+    if (is_new_enough(client, &level, cause, size, &is_hopeless) &&
         is_usable(stream, bus, client, cause, size, &is_hopeless) &&
-        has_fence(bus, client, cause, size, &is_hopeless))
-        return true;
-    if (is_hopeless && !was_known) report_failure(bus, "cannot use --cluster: %s", cause);
+        has_fence(bus, client, level, cause, size, &is_hopeless))
+        return stream->has_passed = true;
+    if (is_hopeless && !stream->has_passed) report_failure(bus, "cannot use --cluster: %s", cause);
     return false;
 }

@@ -36,7 +36,7 @@ uint64_t api_number(const Json *object, const char *name);
 
 // Start with zeros.
 typedef struct ClusterStream {
-    bool is_known;
+    bool is_known, has_passed;
     char id[24]; // Of the one that this node has used.
 } ClusterStream;
 
