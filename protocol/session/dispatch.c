@@ -146,7 +146,7 @@ static bool awaits_store(const Session *session, const HostedWorld *hosted) {
 
 // An owner may have lost its world without knowing, so it proves that it has not before it refuses.
 static Confirmation *await_proof(const Session *session, HostedWorld *hosted, wd_status status) {
-    bool needs_proof = hosted && hosted->term && session->method->flags & WRITES;
+    bool needs_proof = hosted && hosted->term && session->method->flags & (WRITES | HAS_EFFECT);
     return needs_proof && status != WD_UNAVAILABLE ? world_store_await(hosted) : NULL;
 }
 
