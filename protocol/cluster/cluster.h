@@ -34,7 +34,7 @@ void cluster_destroy(Cluster *cluster);
 void cluster_offer_main(Cluster *cluster, Commit *commit);
 // Digests of this node's modules, and of its scripts for "main".
 uint64_t code_digest(uint64_t before, const void *bytes, size_t size);
-void cluster_set_code(Cluster *cluster, uint64_t modules, uint64_t scripts);
+void cluster_set_code(Cluster *cluster, uint64_t modules, uint64_t script_names, uint64_t scripts);
 void cluster_receive(Cluster *cluster, PeerMessage *message);
 void cluster_take_answer(Cluster *cluster, const LogAnswer *answer, const void *bytes, size_t size);
 // Returns when it must be called next. Sets `*owners_changed` if a copy's owner has.

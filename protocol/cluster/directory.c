@@ -73,8 +73,8 @@ static void set_stored(Cluster *cluster, Entry *entry, const LogMessage *message
         entry->hint = HINT_NONE;
         entry->changed_ns = cluster_now_ns(cluster);
     }
-    if (message->head.term != entry->term && stored->state == ENTRY_LIVE)
-        nodes_note_owner(cluster, stored->owner);
+    if (stored->state == ENTRY_LIVE && message->part.sender == stored->owner)
+        nodes_note_claim(cluster, stored->owner);
     if (stored->identity != entry->stored.identity) entry->retry_ns = 0;
     entry->stored = *stored;
     entry->sequence = message->sequence;

@@ -31,7 +31,8 @@ typedef enum EntryState {
 
 // Digests of what a node must have to run a world.
 typedef struct WorldCode {
-    uint64_t modules;  // For "main", with the files of --script. Zero if it did not open with them.
+    // For "main", with the files of --script; or only their names, if it did not open with them.
+    uint64_t modules;
     uint64_t template; // Of its name and source; zero for none.
 } WorldCode;
 

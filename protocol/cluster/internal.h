@@ -24,7 +24,8 @@ typedef enum NodeState { NODE_STARTING, NODE_READY, NODE_DRAINING, NODE_GONE } N
 typedef struct NodeReport {
     char name[72];
     uint64_t state;
-    uint64_t modules, main_modules; // As WorldCode has them for any other world, and for "main".
+    // As WorldCode has them for any other world, for "main", and for a "main" that did not open.
+    uint64_t modules, main_modules, failed_main_modules;
     uint64_t most_worlds, connections, copies, takeovers;
     double load, lag_ms;
 } NodeReport;
@@ -201,8 +202,8 @@ Node *nodes_ensure(Cluster *cluster, uint64_t id);
 static inline bool node_is_alive(const Node *node) {
     return node && !node->silent_ns;
 }
-// A node that has just got a world is given its time again, even if it is never heard.
-void nodes_note_owner(Cluster *cluster, uint64_t id);
+// A node that has just claimed a world is given its time again, even if it is never heard.
+void nodes_note_claim(Cluster *cluster, uint64_t id);
 // Sends a copy to each of the others that is alive, and frees it.
 void nodes_tell(Cluster *cluster, Buffer message);
 void nodes_set_state(Cluster *cluster, NodeState state);

@@ -71,10 +71,12 @@ static void follow_templates(Cluster *cluster) {
     cluster->scan_ns = 0;
 }
 
-void cluster_set_code(Cluster *cluster, uint64_t modules, uint64_t scripts) {
+void cluster_set_code(Cluster *cluster, uint64_t modules, uint64_t script_names, uint64_t scripts) {
     mutex_lock(&cluster->mutex);
     cluster->self->report.modules = modules;
     cluster->self->report.main_modules = code_digest(modules, &scripts, sizeof scripts);
+    cluster->self->report.failed_main_modules =
+        code_digest(~modules, &script_names, sizeof script_names);
     Entry *main = directory_find(cluster, DEFAULT_WORLD);
     if (main) main->retry_ns = 0;
     tenures_reconsider(cluster);
@@ -99,7 +101,8 @@ bool node_can_take(const Node *node, const char *world, WorldCode code) {
     bool has_template = !code.template;
     vector_each (template, &node->templates) has_template |= *template == code.template;
     return node_is_alive(node) && node->report.state == NODE_READY && has_template &&
-           (!code.modules || modules_for(node, world) == code.modules);
+           (code.modules == modules_for(node, world) ||
+            code.modules == node->report.failed_main_modules);
 }
 
 static bool has_room_for(const Node *node, const char *world, WorldCode code) {
@@ -164,7 +167,7 @@ static void note_silent(Cluster *cluster, Node *node, uint64_t now_ns) {
     directory_note_change(cluster);
 }
 
-void nodes_note_owner(Cluster *cluster, uint64_t id) {
+void nodes_note_claim(Cluster *cluster, uint64_t id) {
     Node *node = nodes_find(cluster, id);
     if (!node || node_is_alive(node) || node->report.state == NODE_GONE) return;
     if (!*node->report.name) {

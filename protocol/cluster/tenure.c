@@ -185,7 +185,8 @@ static void release(Tenure *self) {
     Node *next =
         self->has_failed ? NULL : nodes_pick(self->cluster, self->entry->name, stored.code);
     // A script of "main" may be what failed, and is then about to be mended.
-    if (self->has_failed && strcmp(stored.world, DEFAULT_WORLD) == 0) stored.code.modules = 0;
+    if (self->has_failed && strcmp(stored.world, DEFAULT_WORLD) == 0)
+        stored.code.modules = self->cluster->self->report.failed_main_modules;
     stored.owner = next ? next->id : 0;
     directory_count_at(self->entry, next);
     world_log_set_entry(&self->log, stored, true, finish);

@@ -129,7 +129,8 @@ static void on_before_poll(uv_prepare_t *handle) {
 
 static void tell_code(Daemon *daemon) {
     daemon->scripts_digest = script_files_digest(&daemon->scripts);
-    cluster_set_code(daemon->cluster, daemon->modules_digest, daemon->scripts_digest);
+    cluster_set_code(daemon->cluster, daemon->modules_digest,
+                     script_files_digest_names(&daemon->scripts), daemon->scripts_digest);
 }
 
 static void on_second(uv_timer_t *timer) {

@@ -94,9 +94,14 @@ bool script_files_install(const ScriptFiles *files, HostedWorld *hosted, wd_erro
 }
 
 uint64_t script_files_digest(const ScriptFiles *files) {
+    uint64_t digest = script_files_digest_names(files);
+    vector_each (file, files) digest = code_digest(digest, &(*file)->digest, sizeof(uint64_t));
+    return digest;
+}
+
+uint64_t script_files_digest_names(const ScriptFiles *files) {
     uint64_t digest = 0;
-    vector_each (file, files)
-        digest = code_digest(digest ^ (*file)->digest, (*file)->name, strlen((*file)->name));
+    vector_each (file, files) digest = code_digest(digest, (*file)->name, strlen((*file)->name));
     return digest;
 }
 

@@ -21,5 +21,6 @@ bool script_files_install(const ScriptFiles *files, HostedWorld *hosted, wd_erro
 void script_files_keep_sound(const ScriptFiles *files);
 // On the loop, of those versions of the scripts.
 uint64_t script_files_digest(const ScriptFiles *files);
+uint64_t script_files_digest_names(const ScriptFiles *files);
 // Call once the loop's handles are closed.
 void script_files_free(ScriptFiles *files);

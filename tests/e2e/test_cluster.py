@@ -268,10 +268,12 @@ class Moves(Clustered):
             self.move_off(a, name)
         self.assertEqual([a.call("procedure.call", world=world, name="version")["value"]
                           for world in ("main", "match")], [1, 1])
+        self.node("without_scripts")
         self.write("rules.lua", "error('not yet')")
         eventually(lambda: "not yet" in self.nodes["a"].log())
         a.call("node.drain", node="a")
         eventually(lambda: 'cannot open the world "main"' in self.nodes["b"].log())
+        eventually(lambda: [world["world"] for world in a.call("node.list")["unowned"]] == ["main"])
         self.write("rules.lua", version % 300)
         self.assertEqual(persist(lambda: b.call("procedure.call", name="version"))["value"], 300)
 
@@ -307,15 +309,30 @@ class Faults(Clustered):
         b, mirror = self.node("b"), Mirror(self.connect(daemon=self.nodes["a"]), "*")
         self.assertEqual(add(b, "first"), 1)
         link.is_silent = True
-        a.send(request("entity.despawn", entity=12345) + request("procedure.call", name="add", once="first") +
+        a.send(request("auth.issue", entity=12345) + request("entity.despawn", entity=12345) +
+               request("procedure.call", name="add", once="first") +
                request("event.emit", name="hi") + request("entity.spawn"))
-        self.assertEqual([a.reply()["error"]["data"]["kind"] for _ in range(4)], ["Unavailable"] * 4)
+        self.assertEqual([a.reply()["error"]["data"]["kind"] for _ in range(5)], ["Unavailable"] * 5)
         self.assertEqual((add(b, "second"), a.call("resource.get", name="Count")["value"]), (2, 1))
         entity = b.spawn()
         link.is_silent = False
         self.assertEqual(add(a, "third"), 3)
         catch_up(mirror, b)
         self.assertEqual((list(mirror.rows), metric(self.nodes["b"], "takeovers_total")), ([entity], 1))
+
+    def test_a_world_that_is_given_to_a_dead_node_does_not_bring_that_back_to_life(self):
+        link, news = self.link(), '"c" has fallen silent'
+        a, b = self.node("a"), self.node("b", url=link.url)
+        self.node("c")
+        b.call("node.drain", node="b")
+        link.is_silent = True  # So that it takes "c" for alive when "a" no longer does.
+        self.nodes["c"].kill()
+        eventually(lambda: news in self.nodes["a"].log())
+        link.is_silent = False
+        eventually(lambda: b.call("server.info")["replication"]["connected"])
+        persist(lambda: b.call("world.create", world="w"))
+        persist(lambda: a.call("entity.spawn", world="w"))
+        self.assertEqual(self.nodes["a"].log().count(news), 1)
 
     def test_a_call_that_was_given_up_does_not_come_after_a_later_one(self):
         a, slow, other = self.node("a"), self.link(), self.link()

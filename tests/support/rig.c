@@ -193,7 +193,7 @@ void rig_start_node(Rig *rig, ReplicationTransport peers, LogTransport log, uint
                     const char *name) {
     start(rig);
     hub_become_node(rig->hub, peers, log, id, name);
-    cluster_set_code(hub_services(rig->hub)->cluster, 1, 1);
+    cluster_set_code(hub_services(rig->hub)->cluster, 1, 1, 1);
     hub_ensure_main(rig->hub);
     hub_capture_main(rig->hub);
     resume_scripts(rig);
