@@ -270,9 +270,13 @@ class Moves(Clustered):
                           for world in ("main", "match")], [1, 1])
         self.node("without_scripts")
         self.write("rules.lua", "error('not yet')")
-        eventually(lambda: "not yet" in self.nodes["a"].log())
-        a.call("node.drain", node="a")
-        eventually(lambda: 'cannot open the world "main"' in self.nodes["b"].log())
+
+        def has_failed_to_move():  # Each node sees the file change in its own time.
+            for name in "ab":
+                self.move_off(a, name)
+            return all('cannot open the world "main"' in self.nodes[name].log() for name in "ab")
+
+        eventually(has_failed_to_move)
         eventually(lambda: [world["world"] for world in a.call("node.list")["unowned"]] == ["main"])
         self.write("rules.lua", version % 300)
         self.assertEqual(persist(lambda: b.call("procedure.call", name="version"))["value"], 300)
