@@ -21,13 +21,19 @@ struct Birth {
     bool is_finishing, is_name_taken;
 };
 
+uint64_t identity_made_by(const Commit *commit) {
+    ChangesetHead head;
+    changeset_peek_head(reader_of(commit->changeset.bytes, commit->changeset.size), &head);
+    return head.identity;
+}
+
 static Birth *birth_of(WorldLog *log) {
     return CONTAINER_OF(log, Birth, log);
 }
 
 static void end_step(WorldLog *log, bool is_ours) {
     Birth *birth = birth_of(log);
-    if (log->last.entry.state) directory_publish(birth->cluster, &log->last);
+    directory_publish(birth->cluster, &log->last);
     // Its owner may have opened it before the answer came.
     bool has_been_opened = birth->is_finishing && log->last.head.kind != LOG_ENTRY &&
                            log->last.head.kind != LOG_DROP && log->last.head.term > log->term;
@@ -54,14 +60,12 @@ static void on_name(WorldLog *log, bool is_ours) {
 Birth *birth_begin(Cluster *cluster, Commit *commit, const Entry *maker_entry, BirthStep on_step,
                    void *maker) {
     Entry *entry = directory_ensure(cluster, commit->world);
-    ChangesetHead head;
-    changeset_peek_head(reader_of(commit->changeset.bytes, commit->changeset.size), &head);
     Birth *birth = memory_allocate(sizeof *birth);
     *birth = (Birth){.cluster = cluster,
                      entry,
                      commit,
                      {.state = ENTRY_TENTATIVE,
-                      head.identity,
+                      identity_made_by(commit),
                       cluster->setup.id,
                       .code = entry->reservation.code},
                      entry->reservation.node,
@@ -122,12 +126,8 @@ void births_add(Cluster *cluster, Commit *commit) {
 }
 
 void births_abandon(Cluster *cluster, Commit *commit) {
-    vector_each (companion, &commit->companions) {
-        ChangesetHead head;
-        const Buffer *changeset = &(*companion)->changeset;
-        changeset_peek_head(reader_of(changeset->bytes, changeset->size), &head);
-        directory_unreserve(cluster, (*companion)->world, head.identity);
-    }
+    vector_each (companion, &commit->companions)
+        directory_unreserve(cluster, (*companion)->world, identity_made_by(*companion));
     commit_abandon(commit, &MOVED_UNSTORED);
 }
 

@@ -17,7 +17,6 @@ struct Claim {
     bool is_takeover;
     uint64_t term; // That it ends.
     OwnerEntry stored;
-    Buffer nothing;
 };
 
 static Claim *claim_of(WorldLog *log) {
@@ -27,7 +26,6 @@ static Claim *claim_of(WorldLog *log) {
 void claims_cancel(Cluster *cluster, Entry *entry) {
     if (!entry->claim) return;
     world_log_free(&entry->claim->log);
-    buffer_free(&entry->claim->nothing);
     free(entry->claim);
     entry->claim = NULL;
     cluster->claim_count--;
@@ -37,7 +35,7 @@ static void finish(WorldLog *log, bool is_ours) {
     Claim *claim = claim_of(log);
     Cluster *cluster = claim->cluster;
     if (is_ours && claim->is_takeover) cluster->self->report.takeovers++;
-    if (log->last.entry.state) directory_publish(cluster, &log->last);
+    directory_publish(cluster, &log->last);
     claims_cancel(cluster, claim->entry);
 }
 
@@ -53,7 +51,7 @@ static void on_look(WorldLog *log, bool unused) {
     if (log->term != claim->term || log->last.entry.state == ENTRY_DROPPED) {
         finish(log, false);
     } else if (claim->kind == CLAIM_DROP) {
-        world_log_append(log, LOG_DROP, &claim->nothing, set_entry);
+        world_log_append_drop(log, set_entry);
     } else {
         set_entry(log, true);
     }

@@ -108,7 +108,7 @@ void cluster_forget(Cluster *cluster, uint64_t connection);
 // describe.c
 
 typedef VECTOR(uint64_t) NodeIds;
-// Appends the other nodes that are alive.
+// Appends the other nodes that are alive and have worlds.
 void cluster_list_nodes(Cluster *cluster, NodeIds *ids);
 // Sets `*id` to zero for this node.
 wd_status cluster_find_node(Cluster *cluster, Failure *failure, const Json *name, uint64_t *id);
@@ -128,7 +128,7 @@ ClusterFigures cluster_figures(Cluster *cluster);
 
 // A node that drains is given no worlds, and hands over those that another can take.
 void cluster_set_draining(Cluster *cluster, bool is_draining);
-// For a few seconds it takes worlds that have no owner, whatever code they ask for.
+// For a second it takes worlds that have no owner, whatever code they ask for.
 void cluster_adopt(Cluster *cluster);
 // Whether either of those has more to do.
 bool cluster_is_moving(Cluster *cluster);

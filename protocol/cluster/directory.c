@@ -102,6 +102,7 @@ static void merge_news(Cluster *cluster, const LogMessage *message) {
 }
 
 void directory_publish(Cluster *cluster, const LogMessage *message) {
+    if (!message->entry.state) return;
     Buffer out = peer_message_begin(PEER_ENTRY, cluster->setup.id);
     put_u64(&out, message->sequence);
     buffer_append(&out, &message->head, sizeof message->head);

@@ -159,7 +159,8 @@ Entry *directory_find(const Cluster *cluster, const char *world);
 Entry *directory_ensure(Cluster *cluster, const char *world);
 // Takes in an entry from the log, unless it has a later one.
 Entry *directory_merge(Cluster *cluster, const LogMessage *message);
-// The same for one that this node has written or come upon, and tells the other nodes.
+// The same for a message that this node has written or come upon, if it is an entry, and tells the
+// other nodes.
 void directory_publish(Cluster *cluster, const LogMessage *message);
 // For one that the log no longer has.
 void directory_forget(Cluster *cluster, Entry *entry);
@@ -229,6 +230,8 @@ void claims_cancel(Cluster *cluster, Entry *entry);
 
 // births.c
 
+// For a COMMIT_CREATE.
+uint64_t identity_made_by(const Commit *commit);
 // Stores the world of a COMMIT_CREATE, which stays its maker's, as a tentative one.
 typedef void (*BirthStep)(void *maker, bool is_done);
 Birth *birth_begin(Cluster *cluster, Commit *commit, const Entry *maker_entry, BirthStep on_step,

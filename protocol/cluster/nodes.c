@@ -5,7 +5,6 @@
 #include <math.h>
 #include <openssl/sha.h>
 
-#include "core/snapshot/changeset.h"
 #include "protocol/cluster/internal.h"
 #include "protocol/world/templates.h"
 
@@ -231,11 +230,10 @@ static uint64_t listen(Cluster *cluster, uint64_t now_ns) {
 static void become_ready(Cluster *cluster) {
     nodes_set_state(cluster, NODE_READY);
     Commit *main = cluster->main;
-    ChangesetHead head;
     cluster->main = NULL;
     if (!main) return;
-    changeset_peek_head(reader_of(main->changeset.bytes, main->changeset.size), &head);
-    if (directory_reserve(cluster, DEFAULT_WORLD, head.identity, "", &(Failure){0}) == WD_OK) {
+    uint64_t identity = identity_made_by(main);
+    if (directory_reserve(cluster, DEFAULT_WORLD, identity, "", &(Failure){0}) == WD_OK) {
         births_add(cluster, main);
     } else {
         commit_destroy(main);

@@ -35,7 +35,6 @@ struct Tenure {
     bool in_memory;
     char template[WORLD_NAME_SIZE];
     Confirmation *synced;
-    Buffer nothing;
     uint64_t leave_ns;
     Commits commits;        // The first is being written.
     VECTOR(Birth *) births; // Of its companions.
@@ -84,7 +83,6 @@ static void end(Tenure *self) {
     vector_remove(&cluster->tenures, self);
     confirmation_release(self->synced);
     world_log_free(&self->log);
-    buffer_free(&self->nothing);
     free(self->problem);
     entry->tenure = NULL;
     if (entry->term == self->term) entry->changed_ns = cluster_now_ns(cluster);
@@ -103,7 +101,7 @@ static void lose(Tenure *self) {
 // After an entry of its own, or anybody else's message.
 static void finish(WorldLog *log, bool is_ours) {
     Tenure *self = tenure_of(log);
-    if (log->last.entry.state) directory_publish(self->cluster, &log->last);
+    directory_publish(self->cluster, &log->last);
     is_ours ? end(self) : lose(self);
 }
 
@@ -265,7 +263,7 @@ static void open_world(Tenure *self) {
     if (was_in_memory || self->log.last.head.kind == LOG_DROP) {
         self->phase = DROPPING;
         self->is_writing = true;
-        world_log_append(&self->log, LOG_DROP, &self->nothing, write_tombstone);
+        world_log_append_drop(&self->log, write_tombstone);
     } else if (!changesets->count) {
         give_up(self, "JetStream has no snapshot of it that this release can read");
     } else {

@@ -37,7 +37,7 @@ void world_log_init(WorldLog *log, Requests *requests, const char *world, uint64
 void world_log_free(WorldLog *log) {
     log_call_cancel(&log->call);
     changesets_free(&log->changesets);
-    buffer_free(&log->entry_bytes);
+    buffer_free(&log->own_bytes);
     buffer_free(&log->parts.message);
     buffer_free(&log->assembly.whole);
 }
@@ -204,11 +204,16 @@ void world_log_append(WorldLog *log, LogKind kind, Buffer *bytes, LogDone done) 
            transport->most_bytes(transport->self), done);
 }
 
+void world_log_append_drop(WorldLog *log, LogDone done) {
+    log->own_bytes.size = 0;
+    world_log_append(log, LOG_DROP, &log->own_bytes, done);
+}
+
 void world_log_set_entry(WorldLog *log, OwnerEntry entry, bool begins_term, LogDone done) {
     entry.log_end = log->log_end;
     log->last = (LogMessage){.entry = entry};
-    log->entry_bytes.size = 0;
-    buffer_append(&log->entry_bytes, &entry, sizeof entry);
-    append(log, (LogHead){CLUSTER_FORMAT, LOG_ENTRY, begins_term ? 0 : log->term},
-           &log->entry_bytes, 0, done);
+    log->own_bytes.size = 0;
+    buffer_append(&log->own_bytes, &entry, sizeof entry);
+    append(log, (LogHead){CLUSTER_FORMAT, LOG_ENTRY, begins_term ? 0 : log->term}, &log->own_bytes,
+           0, done);
 }

@@ -35,7 +35,7 @@ struct WorldLog {
 
     LogDone done;
     LogHead head;
-    Buffer entry_bytes;
+    Buffer own_bytes; // Of an entry or a drop.
     Splitter parts;
     uint64_t first_sequence;
     Assembly assembly;
@@ -52,5 +52,6 @@ void world_log_look(WorldLog *log, LogDone done);
 void world_log_read(WorldLog *log, LogDone done);
 // The bytes must last until it is done. What a snapshot or a drop replaces is deleted.
 void world_log_append(WorldLog *log, LogKind kind, Buffer *bytes, LogDone done);
+void world_log_append_drop(WorldLog *log, LogDone done);
 // Fills in `log_end`. With `begins_term`, that is the term from then on.
 void world_log_set_entry(WorldLog *log, OwnerEntry entry, bool begins_term, LogDone done);

@@ -10,20 +10,16 @@ typedef enum PeerMessageKind {
     // should know. Being whole each time, it makes up for any that was lost.
     PEER_ROSTER,
     // u64 serial, u64 session, u64 key of its player or zero, a WorldAddress, a list of the bytes
-    // of
-    // its rights, and text of a call. The rights are: u32 role, u32 whether it lasts, u64 key of
-    // its
-    // token or zero; for its worlds and its components, a u32 whether there is a list, and the
-    // list;
-    // and f64 seconds of the past that it may see.
+    // of its rights, and text of a call. The rights are: u32 role, u32 whether it lasts, u64 key of
+    // its token or zero; for its worlds and its components, a u32 whether there is a list, and the
+    // list; and f64 seconds of the past that it may see.
     PEER_REQUEST,
     // From the writer, in answer to a roster: the u64 number of its latest update; a u64 peer
     // epoch, which changes if the writer had given this replica up; text of why the feed has
     // stopped, if it has; and a list of the u64 serials of the requests that it has yet to answer.
     PEER_HEARTBEAT,
     // The u64 number of an update that holds what some calls did, and a list of (u64 serial, text
-    // of
-    // the reply). That is empty for a call that was not made, since its world is not there.
+    // of the reply). That is empty for a call that was not made, since its world is not there.
     PEER_REPLY,
     // From a replica, as a player logs in, so that the writer knows before any later request: one
     // item of the roster. A writer may ignore it.

@@ -17,7 +17,8 @@
 //
 // In a cluster the feed is *direct*: a node has one for each node that follows any of its worlds,
 // with only those in it, and sends its updates as peer messages. There a snapshot is of one world
-// and its players, and begins that world's part of the feed. The numbers count on from 1.
+// and its players, and begins that world's part of the feed. The numbers count on from 1, and with
+// a gap from where they were for a node that was given up and has come back.
 #pragma once
 
 #include "protocol/access/token_format.h"

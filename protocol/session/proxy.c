@@ -210,14 +210,6 @@ static bool start_round(Proxies *self, Proxy *proxy) {
     return true;
 }
 
-static void start_rounds(Proxies *self) {
-    size_t kept = 0;
-    vector_each (proxy, &self->ready) {
-        if (!start_round(self, *proxy)) self->ready.items[kept++] = *proxy;
-    }
-    self->ready.count = kept;
-}
-
 // False if it has to wait.
 static bool finish_round(Proxies *self, Proxy *proxy) {
     Peer *peer = proxy->peer;
@@ -245,12 +237,13 @@ static bool finish_round(Proxies *self, Proxy *proxy) {
     return true;
 }
 
-static void finish_rounds(Proxies *self) {
+// Leaves on the list those for which the step has to wait.
+static void step_each(Proxies *self, ProxyList *list, bool (*step)(Proxies *, Proxy *)) {
     size_t kept = 0;
-    vector_each (proxy, &self->answered) {
-        if (!finish_round(self, *proxy)) self->answered.items[kept++] = *proxy;
+    vector_each (proxy, list) {
+        if (!step(self, *proxy)) list->items[kept++] = *proxy;
     }
-    self->answered.count = kept;
+    list->count = kept;
 }
 
 // What replicas say.
@@ -337,7 +330,7 @@ static Peer *hear_from(Proxies *self, const PeerMessage *message) {
 void proxies_receive(Proxies *self, PeerMessage *message) {
     Reader *in = &message->in;
     // Calls that came together make one round, but nothing that came later passes them.
-    if (message->head.kind != PEER_REQUEST) start_rounds(self);
+    if (message->head.kind != PEER_REQUEST) step_each(self, &self->ready, start_round);
     switch (message->head.kind) {
     case PEER_ROSTER: read_roster(self, hear_from(self, message), in); break;
     case PEER_REQUEST: read_call(self, hear_from(self, message), in); break;
@@ -359,8 +352,8 @@ void proxies_receive(Proxies *self, PeerMessage *message) {
 
 void proxies_work(Proxies *self) {
     const Services *services = self->services;
-    finish_rounds(self);
-    start_rounds(self);
+    step_each(self, &self->answered, finish_round);
+    step_each(self, &self->ready, start_round);
 
     uint64_t now_ns = platform_now_ns(services->platform);
     bool is_connected = services->cluster ? cluster_is_connected(services->cluster)
