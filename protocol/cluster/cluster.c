@@ -198,6 +198,7 @@ uint64_t cluster_work(Cluster *cluster, bool *owners_changed) {
         copies_work, sweep_work, follow_trouble};
     mutex_lock(&cluster->mutex);
     uint64_t now_ns = cluster_now_ns(cluster), next_ns = NEVER;
+    nodes_follow_templates(cluster);
     if (!cluster->is_stopped) take_commits(cluster);
     for (size_t place = 0; place < COUNT_OF(parts) && !cluster->is_stopped; place++) {
         uint64_t due_ns = parts[place](cluster, now_ns);

@@ -32,7 +32,7 @@ void cluster_destroy(Cluster *cluster);
 
 // Takes over the commit that makes "main", for a cluster that turns out to have none.
 void cluster_offer_main(Cluster *cluster, Commit *commit);
-// Digests of this node's modules, and of its scripts for "main".
+// Digests of this node's modules, and of its scripts for "main". Set them before it runs those.
 uint64_t code_digest(uint64_t before, const void *bytes, size_t size);
 void cluster_set_code(Cluster *cluster, uint64_t modules, uint64_t script_names, uint64_t scripts);
 void cluster_receive(Cluster *cluster, PeerMessage *message);

@@ -208,8 +208,11 @@ void nodes_note_claim(Cluster *cluster, uint64_t id);
 // Sends a copy to each of the others that is alive, and frees it.
 void nodes_tell(Cluster *cluster, Buffer message);
 void nodes_set_state(Cluster *cluster, NodeState state);
+// Call it before commits are taken, which a reloaded template may have made.
+void nodes_follow_templates(Cluster *cluster);
 // What this node would run a world with. False if it lacks the template.
-bool nodes_own_code(Cluster *cluster, const char *world, const char *template, WorldCode *code);
+bool nodes_own_code(const Cluster *cluster, const char *world, const char *template,
+                    WorldCode *code);
 // Whether it takes worlds, and has this one's code.
 bool node_can_take(const Node *node, const char *world, WorldCode code);
 // For a world that is new or is handed over; NULL if none can take it.

@@ -58,7 +58,12 @@ static void add_template(void *cluster, const char *name, const char *source) {
     vector_push(&self->template_names, memory_duplicate_text(name));
 }
 
-static void follow_templates(Cluster *cluster) {
+static void note_new_code(Cluster *cluster) {
+    tenures_reconsider(cluster);
+    cluster->heartbeat_ns = cluster->scan_ns = 0;
+}
+
+void nodes_follow_templates(Cluster *cluster) {
     Templates *templates = cluster->setup.settings->templates;
     uint64_t version = templates_version(templates);
     if (version == cluster->templates_version) return;
@@ -66,8 +71,7 @@ static void follow_templates(Cluster *cluster) {
     cluster->self->templates.count = 0;
     names_free(&cluster->template_names);
     templates_each(templates, add_template, cluster);
-    tenures_reconsider(cluster);
-    cluster->scan_ns = 0;
+    note_new_code(cluster);
 }
 
 void cluster_set_code(Cluster *cluster, uint64_t modules, uint64_t script_names, uint64_t scripts) {
@@ -78,8 +82,7 @@ void cluster_set_code(Cluster *cluster, uint64_t modules, uint64_t script_names,
         code_digest(~modules, &script_names, sizeof script_names);
     Entry *main = directory_find(cluster, DEFAULT_WORLD);
     if (main) main->retry_ns = 0;
-    tenures_reconsider(cluster);
-    cluster->scan_ns = 0;
+    note_new_code(cluster);
     mutex_unlock(&cluster->mutex);
 }
 
@@ -87,7 +90,8 @@ static uint64_t modules_for(const Node *node, const char *world) {
     return strcmp(world, DEFAULT_WORLD) == 0 ? node->report.main_modules : node->report.modules;
 }
 
-bool nodes_own_code(Cluster *cluster, const char *world, const char *template, WorldCode *code) {
+bool nodes_own_code(const Cluster *cluster, const char *world, const char *template,
+                    WorldCode *code) {
     *code = (WorldCode){modules_for(cluster->self, world)};
     for (size_t place = 0; place < cluster->template_names.count; place++) {
         if (strcmp(cluster->template_names.items[place], template) == 0)
@@ -243,7 +247,6 @@ static void become_ready(Cluster *cluster) {
 uint64_t nodes_work(Cluster *cluster, uint64_t now_ns) {
     uint64_t next_ns = listen(cluster, now_ns);
     if (now_ns >= cluster->heartbeat_ns) {
-        follow_templates(cluster);
         measure(cluster, now_ns);
         if (cluster->is_connected) send_heartbeat(cluster);
         // A node that could take one of its worlds may have come.

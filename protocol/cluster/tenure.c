@@ -32,6 +32,7 @@ struct Tenure {
     bool has_left;    // These two are told from the world's turn, and acted on by the loop.
     char *problem;
     bool has_failed; // To open.
+    bool is_loaded;  // Only then are the next two known.
     bool in_memory;
     char template[WORLD_NAME_SIZE];
     Confirmation *synced;
@@ -178,22 +179,56 @@ static void write_commit(Tenure *self) {
     if (!self->births.count) write_record(self);
 }
 
+// What the world runs, which changes when a file is reloaded.
+static WorldCode find_code(const Tenure *self) {
+    WorldCode stored = self->entry->stored.code, code;
+    if (!self->is_loaded) return stored;
+    if (!nodes_own_code(self->cluster, self->entry->name, self->template, &code))
+        code.template = stored.template;
+    return code;
+}
+
+static void on_code(WorldLog *log, bool is_ours) {
+    Tenure *self = tenure_of(log);
+    if (!is_ours) {
+        finish(log, false);
+        return;
+    }
+    directory_publish(self->cluster, &log->last);
+    self->is_writing = false;
+    write_next(self);
+}
+
 static void release(Tenure *self) {
+    Cluster *cluster = self->cluster;
     OwnerEntry stored = self->entry->stored;
-    Node *next =
-        self->has_failed ? NULL : nodes_pick(self->cluster, self->entry->name, stored.code);
+    Node *next = self->has_failed ? NULL : nodes_pick(cluster, self->entry->name, stored.code);
+    // The node that was to take it may have begun to drain too, or have got other code.
+    if (!next && !self->has_failed && !cluster->is_leaving) next = cluster->self;
     // A script of "main" may be what failed, and is then about to be mended.
     if (self->has_failed && strcmp(stored.world, DEFAULT_WORLD) == 0)
-        stored.code.modules = self->cluster->self->report.failed_main_modules;
+        stored.code.modules = cluster->self->report.failed_main_modules;
     stored.owner = next ? next->id : 0;
     directory_count_at(self->entry, next);
     world_log_set_entry(&self->log, stored, true, finish);
 }
 
+// The entry names new code before any of its writes is stored, so that no node with the old code
+// goes on from those.
 static void write_next(Tenure *self) {
-    if (self->is_writing || (!self->commits.count && self->phase != LEFT)) return;
+    if (self->is_writing) return;
+    OwnerEntry stored = self->entry->stored;
+    stored.code = find_code(self);
     self->is_writing = true;
-    self->commits.count ? write_commit(self) : release(self);
+    if (memcmp(&stored.code, &self->entry->stored.code, sizeof stored.code) != 0) {
+        world_log_set_entry(&self->log, stored, false, on_code);
+    } else if (self->commits.count) {
+        write_commit(self);
+    } else if (self->phase == LEFT) {
+        release(self);
+    } else {
+        self->is_writing = false;
+    }
 }
 
 void tenure_add_commit(Cluster *cluster, Commit *commit) {
@@ -282,41 +317,19 @@ void tenure_note_opened(Cluster *cluster, const char *world, uint64_t term, cons
         unsettle(self);
         return;
     }
+    self->is_loaded = true;
     self->in_memory = setup->in_memory;
     memcpy(self->template, setup->template, sizeof self->template);
 }
 
 // While it is open.
 
-static void on_code(WorldLog *log, bool is_ours) {
-    Tenure *self = tenure_of(log);
-    if (!is_ours) {
-        finish(log, false);
-        return;
-    }
-    directory_publish(self->cluster, &log->last);
-    self->is_writing = false;
-    write_next(self);
-}
-
-// The entry says what the world runs, which changes when a file is reloaded. False if it must wait.
-static bool follow_code(Tenure *self) {
-    OwnerEntry stored = self->entry->stored;
-    if (!nodes_own_code(self->cluster, stored.world, self->template, &stored.code))
-        stored.code.template = self->entry->stored.code.template;
-    if (memcmp(&stored.code, &self->entry->stored.code, sizeof stored.code) == 0) return true;
-    if (!self->is_writing) world_log_set_entry(&self->log, stored, false, on_code);
-    self->is_writing = true;
-    return false;
-}
-
 // One in memory would be lost, so it stays until the node stops.
 static bool should_leave(const Tenure *self) {
     const Cluster *cluster = self->cluster;
-    return cluster->is_leaving ||
-           (cluster->self->report.state == NODE_DRAINING && !self->in_memory &&
-            self->entry->hint != HINT_CLOSING &&
-            nodes_pick(cluster, self->entry->name, self->entry->stored.code));
+    return cluster->is_leaving || (cluster->self->report.state == NODE_DRAINING &&
+                                   !self->in_memory && self->entry->hint != HINT_CLOSING &&
+                                   nodes_pick(cluster, self->entry->name, find_code(self)));
 }
 
 void tenure_note_left(Cluster *cluster, const char *world, uint64_t term) {
@@ -338,7 +351,7 @@ static bool advance(Tenure *self, uint64_t now_ns) {
     }
     if (self->phase == DECIDING && decide_on_births(self)) open_world(self);
     if (self->phase == OPENING && self->problem) give_up(self, self->problem);
-    if (self->phase == OPEN && !follow_code(self)) return false;
+    if (self->phase == OPEN) write_next(self); // Its code may have changed.
     if (self->phase == OPEN && should_leave(self)) {
         self->phase = GIVING_NOTICE;
         self->leave_ns = now_ns + NOTICE_NS;

@@ -44,7 +44,7 @@ typedef struct Daemon {
     Bus *bus;         // NULL without replication.
     Cluster *cluster; // The next four are for that.
     char node[WORLD_NAME_SIZE];
-    uint64_t modules_digest, scripts_digest;
+    uint64_t modules_digest;
     uint64_t leave_ns; // When it stops at the latest; zero until it is told to.
     uv_timer_t last_moment;
     bool is_closing;
@@ -127,17 +127,15 @@ static void on_before_poll(uv_prepare_t *handle) {
     uv_timer_start(&daemon->alarm, on_alarm, (wait_ns + 999999) / 1000000, 0);
 }
 
-static void tell_code(Daemon *daemon) {
-    daemon->scripts_digest = script_files_digest(&daemon->scripts);
+static void tell_code(void *self) {
+    Daemon *daemon = self;
     cluster_set_code(daemon->cluster, daemon->modules_digest,
-                     script_files_digest_names(&daemon->scripts), daemon->scripts_digest);
+                     script_files_digest_names(&daemon->scripts),
+                     script_files_digest(&daemon->scripts));
 }
 
 static void on_second(uv_timer_t *timer) {
-    Daemon *daemon = timer->loop->data;
-    connections_pass_second(&daemon->connections);
-    if (daemon->cluster && script_files_digest(&daemon->scripts) != daemon->scripts_digest)
-        tell_code(daemon);
+    connections_pass_second(&((Daemon *)timer->loop->data)->connections);
 }
 
 static void on_connection(uv_stream_t *listener, int status) {
@@ -255,8 +253,8 @@ static bool open_worlds(Daemon *daemon) {
 static bool join_cluster(Daemon *daemon) {
     const char *file = daemon->options->load;
     if (!modules_digest(&daemon->modules, &daemon->modules_digest)) return false;
-    script_files_keep_sound(&daemon->scripts);
-    script_files_keep_sound(&daemon->templates);
+    script_files_keep_sound(&daemon->scripts, tell_code, daemon);
+    script_files_keep_sound(&daemon->templates, NULL, NULL);
     tell_code(daemon);
     hub_ensure_main(daemon->hub);
     if (!install_in_each_world(daemon, install_modules) ||

@@ -18,6 +18,8 @@ struct ScriptFile {
     char name[WORLD_NAME_SIZE];
     // The rest is for a cluster, where a world may have to load it anew at any time.
     bool keeps_sound;
+    void (*on_new)(void *user);
+    void *user;
     Mutex mutex;        // Guards the next, which only the loop writes.
     char *sound_source; // A script's last that compiled.
     uint64_t digest;    // Of that.
@@ -47,9 +49,11 @@ static bool read_template(const ScriptFile *file, bool is_reload) {
     return is_read;
 }
 
-static void keep_if_sound(ScriptFile *file) {
+static bool keep_if_sound(ScriptFile *file) {
     Buffer text = {0}, problem = {0};
-    if (read_source(file, &text, &problem) && source_compiles(file->name, text.bytes, &problem)) {
+    bool is_sound =
+        read_source(file, &text, &problem) && source_compiles(file->name, text.bytes, &problem);
+    if (is_sound) {
         mutex_lock(&file->mutex);
         free(file->sound_source);
         file->sound_source = memory_duplicate_text(text.bytes);
@@ -58,11 +62,14 @@ static void keep_if_sound(ScriptFile *file) {
     }
     buffer_free(&text);
     buffer_free(&problem);
+    return is_sound;
 }
 
-void script_files_keep_sound(const ScriptFiles *files) {
+void script_files_keep_sound(const ScriptFiles *files, void (*on_new)(void *user), void *user) {
     vector_each (file, files) {
         (*file)->keeps_sound = true;
+        (*file)->on_new = on_new;
+        (*file)->user = user;
         if (!(*file)->templates) keep_if_sound(*file);
     }
 }
@@ -126,7 +133,7 @@ static void on_change(uv_fs_poll_t *poll, int status, const uv_stat_t *before,
     if (file->templates) {
         read_template(file, true);
     } else {
-        if (file->keeps_sound) keep_if_sound(file);
+        if (file->keeps_sound && keep_if_sound(file)) file->on_new(file->user);
         worlds_post(file->worlds, DEFAULT_WORLD, reload, &file, sizeof file);
     }
 }

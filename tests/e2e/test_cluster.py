@@ -2,6 +2,7 @@
 
 import json
 import signal
+import time
 
 from case import COMPONENTS, Case, at
 from clustered import Clustered, owner, persist
@@ -18,6 +19,11 @@ worldd.procedure("add", {}, function() count.value = count.value + 1 return coun
 worldd.procedure("later", {}, function() worldd.after(0.05, "due") end)
 on("due", function() count.value = count.value + 100 end)
 """
+VERSION = "worldd.procedure('version', {}, function() return %d end)"
+
+
+def version(client, world="main"):
+    return persist(lambda: client.call("procedure.call", world=world, name="version"))["value"]
 
 
 def add(client, key):
@@ -231,11 +237,10 @@ class Moves(Clustered):
 
     def test_only_a_node_with_a_worlds_code_takes_it_unless_it_is_told_to(self):
         module = build_module(self, DRIFT)
-        version = "worldd.procedure('version', {}, function() return %d end)"
-        a = self.node("a", *module, "--template", self.write("match.lua", version % 1))
+        a = self.node("a", *module, "--template", self.write("match.lua", VERSION % 1))
         a.call("world.create", world="match", template="match")
         (self.folder / "other").mkdir()
-        b = self.node("b", *module, "--template", self.write("other/match.lua", version % 2))
+        b = self.node("b", *module, "--template", self.write("other/match.lua", VERSION % 2))
         self.node("plain", "--template", "match.lua")
         self.assertEqual(a.call("node.drain", node="a")["worlds"], ["match"])
         entity = a.spawn(Position={}, Velocity=at(30))
@@ -244,21 +249,52 @@ class Moves(Clustered):
         self.nodes["a"].stop()
         self.assertIn("worldctl adopt", eventually(lambda: b.call("node.list")["unowned"])[0]["reason"])
         self.assertEqual(b.call("node.adopt", node="b")["worlds"], ["main", "match"])
-        self.assertEqual(b.call("procedure.call", world="match", name="version")["value"], 2)
+        self.assertEqual(version(b, "match"), 2)
 
-    def test_a_template_that_is_reloaded_on_every_node_lets_its_worlds_move(self):
-        version = "worldd.procedure('version', {}, function() return %d end)"
-        a, b = self.pair("--template", self.write("match.lua", version % 1))
+    def pair_with_own_files(self):
+        """Both "main" and "match" are at "a", which has just reloaded them as version 20."""
+        def write_files(node, number):
+            (self.folder / node).mkdir(exist_ok=True)
+            return [self.write(f"{node}/{name}.lua", VERSION % number) for name in ("rules", "match")]
+
+        def start(node):
+            script, template = write_files(node, 1)
+            return self.node(node, "--script", script, "--template", template)
+
+        a = start("a")
         a.call("world.create", world="match", template="match")
-        self.write("match.lua", version % 20)
-        eventually(lambda: a.call("procedure.call", world="match", name="version")["value"] == 20)
-        b.call("node.drain", node="b")
-        eventually(lambda: owner(a, "match") == "a")
-        self.assertEqual(b.call("procedure.call", world="match", name="version")["value"], 20)
+        b = start("b")
+        write_files("a", 20)
+        eventually(lambda: version(a) == version(a, "match") == 20)
+        return b, lambda: write_files("b", 20)
+
+    def test_a_drain_just_after_a_reload_waits_for_a_node_with_the_new_code(self):
+        b, update_b = self.pair_with_own_files()
+        self.assertEqual(b.call("node.drain", node="a")["worlds"], ["main", "match"])
+        update_b()
+        eventually(lambda: owner(b) == owner(b, "match") == "b")
+        self.assertEqual((version(b), version(b, "match")), (20, 20))
+
+    def test_a_death_just_after_a_reload_does_not_bring_the_old_code_back(self):
+        b, update_b = self.pair_with_own_files()
+        self.nodes["a"].kill()
+        eventually(lambda: len(b.call("node.list")["unowned"]) == 2 or owner(b) == "b")
+        self.assertEqual([world["world"] for world in b.call("node.list")["unowned"]
+                          if "worldctl adopt" in world["reason"]], ["main", "match"])
+        update_b()
+        self.assertEqual((version(b), version(b, "match")), (20, 20))
+
+    def test_a_world_stays_if_the_node_that_was_to_take_it_is_drained_too(self):
+        a, b = self.pair()
+        for client, name in (a, "a"), (b, "b"):
+            client.send(request("node.drain", node=name))
+            time.sleep(0.01)  # Less than the notice that a move gives.
+        a.reply(), b.reply()
+        self.assertEqual(a.call("node.list")["unowned"], [])
+        a.spawn()
 
     def test_a_file_that_does_not_compile_is_passed_over_and_a_failing_script_can_be_mended(self):
-        version = "worldd.procedure('version', {}, function() return %d end)"
-        files = self.write("rules.lua", version % 1), self.write("match.lua", version % 1)
+        files = self.write("rules.lua", VERSION % 1), self.write("match.lua", VERSION % 1)
         a, b = self.pair("--script", files[0], "--template", files[1])
         a.call("world.create", world="match", template="match")
         for file in files:
@@ -266,8 +302,7 @@ class Moves(Clustered):
         eventually(lambda: all("cannot use match.lua" in node.log() for node in self.nodes.values()))
         for name in "ab":
             self.move_off(a, name)
-        self.assertEqual([a.call("procedure.call", world=world, name="version")["value"]
-                          for world in ("main", "match")], [1, 1])
+        self.assertEqual((version(a), version(a, "match")), (1, 1))
         self.node("without_scripts")
         self.write("rules.lua", "error('not yet')")
 
@@ -278,8 +313,8 @@ class Moves(Clustered):
 
         eventually(has_failed_to_move)
         eventually(lambda: [world["world"] for world in a.call("node.list")["unowned"]] == ["main"])
-        self.write("rules.lua", version % 300)
-        self.assertEqual(persist(lambda: b.call("procedure.call", name="version"))["value"], 300)
+        self.write("rules.lua", VERSION % 300)
+        self.assertEqual(version(b), 300)
 
     def test_a_world_is_made_anew_where_a_lossless_stream_holds_the_copy_of_the_old_one(self):
         a, b = self.pair()
