@@ -2,13 +2,17 @@
 -- end. A world whose args name a maker was made by `make`.
 define { name = "Mark", fields = { kind = "string", op = "u32", number = "u32", text = "string" } }
 define { name = "Books", fields = { left = "i32", right = "i32", heard = "u32" } }
+define { name = "Code", fields = { version = "u32", setbacks = "u32" } }
 define { name = "Sent", fields = { a = "u32", b = "u32", c = "u32" } }
 define { name = "Guest" }
 define { name = "Ballast", type = "string" }
 
 local books, sent, args = resource "Books", resource "Sent", worldd.args
+local code, version = resource "Code", VERSION or 1 -- A reload puts that before this file.
 
 local function mark(kind, op, number, text)
+  if version < code.version then code.setbacks = code.setbacks + 1 end
+  code.version = version
   return spawn { Mark = { kind = kind, op = op, number = number or 0, text = text or "" } }
 end
 

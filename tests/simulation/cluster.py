@@ -1,8 +1,8 @@
 """Usage: cluster.py CLUSTER_PUPPET [FIRST_SEED [COUNT]]
 
 Clients use a cluster of three or four nodes, without waiting for answers, while nodes crash, pause,
-leave and are cut off, and the log is slow, forgetful or down. Then the faults end, and all must
-settle: see cluster_checks.py. With TRACE=1 it prints all that is said.
+leave, are cut off and get new code, and the log is slow, forgetful or down. Then the faults end,
+and all must settle: see cluster_checks.py. With TRACE=1 it prints all that is said.
 """
 
 import heapq
@@ -22,7 +22,7 @@ from schema import Json
 
 MOVES = 300
 ADMINS, PLAYERS, INSPECTORS = range(6), range(6, 10), range(10, 14)
-KINDS_OF_EVENT = 23
+KINDS_OF_EVENT = 24
 IS_TRACED = "TRACE" in os.environ
 
 
@@ -43,6 +43,7 @@ class Simulation:
         self.repairs: list[tuple[float, int, Callable[[], None]]] = []  # A heap.
         self.absent: list[int] = []  # Paused nodes that are to outlast the tombstones.
         self.census: list[Json] = []
+        self.outdated = list(self.nodes)  # They have the first version of the template.
 
     def command(self, word: str, number: int = 0, value: int = 0, text: str = "") -> None:
         assert self.process.stdin and self.process.stdout
@@ -145,6 +146,22 @@ class Simulation:
         if admin := self.pick_client(ADMINS):
             admin.post(method, {"node": f"n{node}"}, lambda _: None, "InvalidParams")
 
+    def reload(self, node: int) -> None:
+        """One node gets the second version, and may go at once. The others follow, one by one."""
+        if node not in self.outdated:
+            return
+        self.outdated.remove(node)
+        self.command("reload", node)
+        if node in self.running() and self.chance.random() < 0.6:
+            for _ in range(self.chance.choice([0, 1, 3, 10])):
+                self.move()
+            if node in self.running():
+                self.chance.choice([self.drain, self.leave, self.crash, self.cut_off])(node)
+        if self.outdated:
+            self.later(lambda: self.reload(self.outdated[0]) if self.outdated else None)
+        else:
+            self.later(lambda: self.ask_of_node("node.adopt", node))
+
     def take_log_down(self, _: int) -> None:
         self.command("outage", 1)
         self.later(lambda: self.command("outage", 0))
@@ -178,7 +195,7 @@ class Simulation:
     def do_harm(self) -> None:
         faults = {self.crash: 2, self.leave: 1, self.pause: 2, self.cut_off: 2, self.jump: 0.5, self.drain: 1,
                   self.take_log_down: 0.7, self.change_weather: 2, self.set_trap: 5, self.outlast_tombstones: 0.3,
-                  self.keep_busy: 1.5, self.crash_all: 0.2}
+                  self.keep_busy: 1.5, self.crash_all: 0.2, self.reload: 0.7}
         if running := self.running():
             self.chance.choices(list(faults), list(faults.values()))[0](self.chance.choice(running))
 
@@ -235,6 +252,8 @@ class Simulation:
         self.clients.update((client.peer, client) for client in inspectors)
         for client in inspectors:
             self.ask(client, "node.resume", node=f"n{client.node}")
+        if not self.outdated:  # A world's last owner may have died with the first version.
+            self.ask(inspectors[0], "node.adopt", node="n0")
         self.wait(15, 100)
         for client in self.clients.values():
             assert not client.owed, f"n{client.node} has not answered {next(iter(client.owed.values()))[0]}"
@@ -262,6 +281,9 @@ class Simulation:
             checks.check_name([write for write in self.writes if write.world == name], worlds.get(name), self.sightings)
         for world in BANKS:
             checks.check_books(marks, world, self.ask(inspector, "resource.get", world=world, name="Books")["value"])
+            code = self.ask(inspector, "resource.get", world=world, name="Code")["value"]
+            assert not code["setbacks"], f"{world} has gone back to older code"
+            seen["worlds with new code"] += code["version"] == 2
             players = [each.peer for each in self.clients.values() if isinstance(each, Player) and each.world == world]
             assert worlds[world]["players"] == len(players), (world, worlds[world]["players"], players)
         for client in list(self.clients.values()):

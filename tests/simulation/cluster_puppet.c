@@ -15,6 +15,7 @@
 enum { MAX_PEERS = 32, LEAVING_STEP_MS = 50 };
 
 static ClusterRig *cluster;
+static const char *template_source;
 static Peer peers[MAX_PEERS];
 static RigNode *homes[MAX_PEERS];
 static uint64_t leave_ns[MAX_NODES]; // When each stops at the latest; zero unless it is leaving.
@@ -86,9 +87,18 @@ static void take_census(void) {
     }
 }
 
+static void reload(RigNode *node) {
+    Buffer source = {0};
+    buffer_text(&source, "local VERSION = 2 ");
+    buffer_text(&source, template_source);
+    rig_set_template(node->rig, "bank", buffer_string(&source));
+    buffer_free(&source);
+}
+
 static void obey_for_node(RigNode *node, const char *word, size_t value) {
     if (strcmp(word, "start") == 0) node_start(node);
     if (strcmp(word, "crash") == 0) crash(node);
+    if (strcmp(word, "reload") == 0) reload(node);
     if (strcmp(word, "pause") == 0) node->is_paused = value;
     if (strcmp(word, "busy") == 0) node->is_busy = value;
     if (strcmp(word, "cut") == 0) node->is_cut_off = value;
@@ -136,7 +146,8 @@ int main(int count, char **arguments) {
     log_configure(LOG_ERROR, false);
     cluster = cluster_rig_create(&DEFAULT_LIMITS, &LUA_ENGINE, strtoull(arguments[1], NULL, 10));
     cluster->most_bytes = strtoul(arguments[2], NULL, 10);
-    cluster_rig_add_template(cluster, "bank", arguments[3]);
+    template_source = arguments[3];
+    cluster_rig_add_template(cluster, "bank", template_source);
     for (size_t place = 0; place < MAX_NODES && getenv("TRACE"); place++)
         cluster->nodes[place].rig->warn = trace;
     char *line = NULL;

@@ -235,10 +235,8 @@ ClusterRig *cluster_rig_create(const Limits *limits, const ScriptEngine *engine,
 }
 
 void cluster_rig_add_template(ClusterRig *cluster, const char *name, const char *source) {
-    for (RigNode *node = cluster->nodes; node < cluster->nodes + MAX_NODES; node++) {
-        vector_push(&node->rig->templates,
-                    (TemplateFile){memory_duplicate_text(name), memory_duplicate_text(source)});
-    }
+    for (RigNode *node = cluster->nodes; node < cluster->nodes + MAX_NODES; node++)
+        rig_set_template(node->rig, name, source);
 }
 
 void cluster_rig_destroy(ClusterRig *cluster) {

@@ -51,7 +51,8 @@ static void give_template(Rig *rig, const char *name, const char *source) {
 void rig_set_template(Rig *rig, const char *name, const char *source) {
     vector_push(&rig->templates,
                 (TemplateFile){memory_duplicate_text(name), memory_duplicate_text(source)});
-    give_template(rig, name, source);
+    if (rig->hub) give_template(rig, name, source);
+    rig->is_woken = true;
 }
 
 static void start(Rig *rig) {
