@@ -3,6 +3,7 @@ TEST_PACKAGES += curl libcmocka-dev libcjson-dev openssl python3-fastjsonschema 
 # A cluster needs a newer NATS than Debian's releases have. Replicas are tested with the release's own.
 SERVER_PACKAGES += caddy nginx prometheus nats-server/forky nats-server@old
 RIG_OBJECTS := $(call objects,tests/support/rig.c tests/support/past_disk.c) $(PROTOCOL_OBJECTS) $(CORE_OBJECTS)
+CLUSTER_RIG_OBJECTS := $(call objects,tests/support/cluster_rig.c tests/support/model_log.c)
 WIRE_OBJECTS := $(call objects,tests/support/fake_socket.c server/base/log.c) $(TRANSPORT_OBJECTS)
 LUA_OBJECTS := $(call objects,$(wildcard server/lua/*.c))
 LUA_LIBS := -l:liblua5.4.a -luv
@@ -15,6 +16,7 @@ $(UNIT_TESTS): $(BUILD)/%: $(BUILD)/obj/%.o $(RIG_OBJECTS)
 	@mkdir -p $(@D)
 	$(CC) $(LDFLAGS) $^ -lcmocka $(TRANSPORT_LIBS) $(PROTOCOL_LIBS) -o $@
 
+$(BUILD)/tests/unit/test_cluster: $(CLUSTER_RIG_OBJECTS)
 $(BUILD)/tests/unit/test_timeouts: $(WIRE_OBJECTS)
 
 test-unit: $(UNIT_TESTS)
@@ -24,8 +26,6 @@ test-unit: $(UNIT_TESTS)
 $(BUILD)/tests/puppet: $(call objects,tests/simulation/puppet.c) $(RIG_OBJECTS) $(LUA_OBJECTS)
 	@mkdir -p $(@D)
 	$(CC) $(LDFLAGS) $^ $(LUA_LIBS) $(PROTOCOL_LIBS) -o $@
-
-CLUSTER_RIG_OBJECTS := $(call objects,tests/support/cluster_rig.c tests/support/model_log.c)
 
 $(BUILD)/tests/cluster_puppet: $(call objects,tests/simulation/cluster_puppet.c server/base/log.c) \
 		$(CLUSTER_RIG_OBJECTS) $(RIG_OBJECTS) $(LUA_OBJECTS)

@@ -79,6 +79,7 @@ static void set_stored(Cluster *cluster, Entry *entry, const LogMessage *message
     entry->stored = *stored;
     entry->sequence = message->sequence;
     entry->term = message->head.term;
+    entry->told_ns = stored->state ? cluster_now_ns(cluster) : 0;
     directory_unsettle(cluster, entry);
 }
 
@@ -270,6 +271,7 @@ static void scan(Cluster *cluster, uint64_t now_ns) {
             entry->reservation = (Reservation){0};
             directory_unsettle(cluster, entry);
         }
+        watch_check(cluster, entry);
         is_hurried |= claims_consider(cluster, entry, now_ns);
         if (is_needless(cluster, entry)) vector_push(&needless, entry);
     }

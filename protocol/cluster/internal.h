@@ -62,6 +62,7 @@ typedef struct Entry {
     Reservation reservation;
     Node *counted_at;
     uint64_t seen_reading; // See watch.c.
+    uint64_t told_ns;      // When it heard of that; zero once the watch has read it in the log.
     bool is_unsettled;
     uint64_t settled_owner, settled_term;
     uint64_t spent_term; // The last in which this node has had it.
@@ -80,6 +81,7 @@ typedef struct Watch {
     uint64_t synced_cursor;  // At the end of the last round. Up to there, none is missing.
     uint64_t reading;        // Counts the times that it has read all of them.
     bool is_rereading;
+    bool is_in_doubt; // The directory has an entry that a round should have read, and did not.
     uint64_t due_ns, synced_ns, contact_ns, reread_ns;
     Confirmation *round, *next_round; // Each is NULL unless someone waits for it.
 } Watch;
@@ -185,6 +187,8 @@ void directory_free(Cluster *cluster);
 void watch_init(Cluster *cluster);
 // As cluster_sync. It fails if JetStream is out of reach.
 Confirmation *watch_sync(Cluster *cluster);
+// News may come so late that its world's tombstone has gone. Then this has all entries read again.
+void watch_check(Cluster *cluster, const Entry *entry);
 uint64_t watch_work(Cluster *cluster, uint64_t now_ns);
 void watch_stop(Cluster *cluster);
 

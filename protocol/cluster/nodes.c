@@ -212,6 +212,11 @@ static void free_node(Node *node) {
     free(node);
 }
 
+// Its link is needed until the directory has settled the worlds that it has lost.
+static bool is_long_gone(const Cluster *cluster, const Node *node, uint64_t now_ns) {
+    return now_ns >= node->silent_ns + FORGET_NS && !node->world_count && !cluster->unsettled.count;
+}
+
 // Silence counts only while this node is sure that it would have heard.
 static uint64_t listen(Cluster *cluster, uint64_t now_ns) {
     uint64_t next_ns = NEVER;
@@ -222,8 +227,7 @@ static uint64_t listen(Cluster *cluster, uint64_t now_ns) {
         if (!node->silent_ns && now_ns >= end_ns) note_silent(cluster, node, now_ns);
         if (!node->silent_ns) {
             next_ns = MIN(next_ns, end_ns);
-        } else if (now_ns >= node->silent_ns + FORGET_NS && !node->world_count &&
-                   link_destroy(node->link)) {
+        } else if (is_long_gone(cluster, node, now_ns) && link_destroy(node->link)) {
             vector_erase(&cluster->nodes, place, 1);
             free_node(node);
         }

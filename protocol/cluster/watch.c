@@ -46,7 +46,8 @@ static void on_entry(LogCall *call, const LogAnswer *answer, Reader bytes) {
     LogMessage message;
     if (answer->outcome == LOG_MESSAGE) {
         if (log_message_read(&message, answer->sequence, bytes) && message.head.kind == LOG_ENTRY) {
-            directory_merge(cluster, &message);
+            Entry *entry = directory_merge(cluster, &message);
+            if (entry->sequence == message.sequence) entry->told_ns = 0;
         } else {
             platform_warn(cluster->platform,
                           "JetStream has a world's entry that this release cannot read");
@@ -64,7 +65,9 @@ static void on_last(LogCall *call, const LogAnswer *answer, Reader bytes) {
     (void)bytes;
     Cluster *cluster = cluster_of(call);
     Watch *watch = &cluster->watch;
-    if (cluster_now_ns(cluster) - MAX(watch->synced_ns, watch->reread_ns) > STALE_NS) {
+    if (watch->is_in_doubt ||
+        cluster_now_ns(cluster) - MAX(watch->synced_ns, watch->reread_ns) > STALE_NS) {
+        watch->is_in_doubt = false;
         watch->cursor = 0;
         watch->reading++;
         watch->is_rereading = true;
@@ -101,6 +104,12 @@ Confirmation *cluster_sync(Cluster *cluster) {
     if (cluster->is_stopped) watch_stop(cluster);
     mutex_unlock(&cluster->mutex);
     return synced;
+}
+
+void watch_check(Cluster *cluster, const Entry *entry) {
+    Watch *watch = &cluster->watch;
+    watch->is_in_doubt |=
+        entry->told_ns && entry->told_ns < watch->synced_ns && !watch->is_rereading;
 }
 
 static void fail_rounds(Watch *watch) {
