@@ -2,7 +2,7 @@
 
 import json
 
-from clustered import Clustered, owner
+from clustered import Clustered, owner, persist
 from match_case import BOB, MatchCase, inbox, invoke, names, notification
 from wire import Mirror, eventually
 
@@ -54,7 +54,7 @@ class ClusterMatches(Clustered):
             self.assertEqual(player.notice()["method"], "stream.end")
             self.assertEqual(player.farewell(), "dropped")
             self.a.step()
-            self.assertEqual(inbox(self.b)[-3:], [["first", match], [1, match], [2, match]])
+            self.assertEqual(inbox(self.a)[-3:], [["first", match], [1, match], [2, match]])
             self.assertEqual(names(self.a), {"main"})
 
     def test_a_world_is_made_only_if_its_transaction_stands_and_its_template_runs_once(self):
@@ -72,7 +72,8 @@ class ClusterMatches(Clustered):
     def test_messages_come_once_and_in_order_while_both_worlds_move(self):
         match = self.make(self.a, rate=100)
         for number in range(12):
-            invoke(self.b, "send", to=match, name="hello", data=number)
+            persist(lambda: self.b.call("procedure.call", name="send", once=str(number),
+                                        args={"to": match, "name": "hello", "data": number}))
             if number % 4 == 1:
                 self.move_off(self.a, "ab"[number // 4 % 2])
         self.assertEqual([note for note, _ in self.await_inbox(self.a, 13)], ["first", *range(12)])
