@@ -15,7 +15,7 @@ struct Claim {
     ClaimKind kind;
     bool is_decided; // By its maker's owner, so it stands whatever claims_consider thinks.
     bool is_takeover;
-    uint64_t term; // That it ends.
+    uint64_t term, sequence; // Of the entry that it replaces.
     OwnerEntry stored;
 };
 
@@ -43,6 +43,11 @@ static void set_entry(WorldLog *log, bool is_ours) {
     is_ours ? world_log_set_entry(log, claim_of(log)->stored, true, finish) : finish(log, false);
 }
 
+static void on_entry(WorldLog *log, bool unused) {
+    (void)unused;
+    set_entry(log, log->last.sequence == claim_of(log)->sequence);
+}
+
 static void on_look(WorldLog *log, bool unused) {
     (void)unused;
     Claim *claim = claim_of(log);
@@ -52,6 +57,8 @@ static void on_look(WorldLog *log, bool unused) {
         finish(log, false);
     } else if (claim->kind == CLAIM_DROP) {
         world_log_append_drop(log, set_entry);
+    } else if (claim->kind == CLAIM_OWN && log->last.sequence != claim->sequence) {
+        world_log_look_at_entry(log, on_entry); // The owner may have named other code meanwhile.
     } else {
         set_entry(log, true);
     }
@@ -65,6 +72,7 @@ static void start(Cluster *cluster, Entry *entry, ClaimKind kind) {
                      kind,
                      .is_takeover = kind == CLAIM_OWN && owner && owner != cluster->setup.id,
                      .term = entry->term,
+                     entry->sequence,
                      entry->stored};
     claim->stored.state = kind == CLAIM_DROP ? ENTRY_DROPPED : ENTRY_LIVE;
     claim->stored.owner = kind == CLAIM_OWN ? cluster->setup.id : 0;
@@ -111,11 +119,21 @@ static bool is_favourite(const Cluster *cluster, const Entry *entry) {
     return true;
 }
 
+// A node that drains still takes a world which would otherwise stand still.
+static bool is_last_resort(const Cluster *cluster, const Entry *entry) {
+    vector_each (node, &cluster->nodes) {
+        if (node_can_take(*node, entry->name, entry->stored.code)) return false;
+    }
+    return node_can_run(cluster->self, entry->name, entry->stored.code);
+}
+
 static bool should_take(const Cluster *cluster, const Entry *entry, uint64_t now_ns) {
     const Node *owner = nodes_find(cluster, entry->stored.owner);
     if (cluster->is_leaving || now_ns < entry->retry_ns) return false;
-    if (owner == cluster->self || now_ns < cluster->adopts_until_ns) return true;
-    if (!node_can_take(cluster->self, entry->name, entry->stored.code)) return false;
+    if (owner == cluster->self || entry->is_adopted) return true;
+    if (!node_can_take(cluster->self, entry->name, entry->stored.code) &&
+        !is_last_resort(cluster, entry))
+        return false;
     // After an outage an owner that was silent before gets its time again.
     if (owner && owner->report.state != NODE_GONE && now_ns < cluster->connected_ns + SILENT_NS)
         return false;
@@ -126,6 +144,7 @@ static bool should_take(const Cluster *cluster, const Entry *entry, uint64_t now
 bool claims_consider(Cluster *cluster, Entry *entry, uint64_t now_ns) {
     bool is_tentative = entry->stored.state == ENTRY_TENTATIVE;
     bool is_unowned = entry_is_unowned(cluster, entry);
+    entry->is_adopted = is_unowned && (entry->is_adopted || now_ns < cluster->adopts_until_ns);
     ClaimKind kind = !cluster->is_connected                              ? CLAIM_NOTHING
                      : is_tentative && is_stillborn(cluster, entry)      ? CLAIM_DROP
                      : is_unowned && should_take(cluster, entry, now_ns) ? CLAIM_OWN

@@ -128,7 +128,7 @@ ClusterFigures cluster_figures(Cluster *cluster);
 
 // A node that drains is given no worlds, and hands over those that another can take.
 void cluster_set_draining(Cluster *cluster, bool is_draining);
-// For a second it takes worlds that have no owner, whatever code they ask for.
+// It takes the worlds that have no owner within the next second, whatever code they ask for.
 void cluster_adopt(Cluster *cluster);
 // Whether either of those has more to do.
 bool cluster_is_moving(Cluster *cluster);

@@ -78,7 +78,7 @@ void cluster_write_owner(Cluster *cluster, const char *world, Buffer *out) {
 static const char *why_unowned(const Cluster *cluster, const Entry *entry) {
     bool is_any_ready = false;
     vector_each (node, &cluster->nodes) {
-        if (node_can_take(*node, entry->name, entry->stored.code)) {
+        if (node_can_run(*node, entry->name, entry->stored.code)) {
             return entry->retry_ns ? "it did not open; a node's log says why"
                                    : "it is being taken over";
         }

@@ -67,6 +67,7 @@ typedef struct Entry {
     uint64_t settled_owner, settled_term;
     uint64_t spent_term; // The last in which this node has had it.
     uint64_t retry_ns;   // Until when this node leaves it alone, since it could not open it.
+    bool is_adopted;     // This node is to take it, whatever code it asks for.
     size_t birth_count;
     Tenure *tenure;
     Claim *claim;
@@ -217,7 +218,8 @@ void nodes_follow_templates(Cluster *cluster);
 // What this node would run a world with. False if it lacks the template.
 bool nodes_own_code(const Cluster *cluster, const char *world, const char *template,
                     WorldCode *code);
-// Whether it takes worlds, and has this one's code.
+// Whether it has started and has this world's code; and for the second, whether it takes worlds.
+bool node_can_run(const Node *node, const char *world, WorldCode code);
 bool node_can_take(const Node *node, const char *world, WorldCode code);
 // For a world that is new or is handed over; NULL if none can take it.
 Node *nodes_pick(const Cluster *cluster, const char *world, WorldCode code);

@@ -100,12 +100,16 @@ bool nodes_own_code(const Cluster *cluster, const char *world, const char *templ
     return code->template || !*template;
 }
 
-bool node_can_take(const Node *node, const char *world, WorldCode code) {
+bool node_can_run(const Node *node, const char *world, WorldCode code) {
     bool has_template = !code.template;
     vector_each (template, &node->templates) has_template |= *template == code.template;
-    return node_is_alive(node) && node->report.state == NODE_READY && has_template &&
+    return node_is_alive(node) && node->report.state != NODE_STARTING && has_template &&
            (code.modules == modules_for(node, world) ||
             code.modules == node->report.failed_main_modules);
+}
+
+bool node_can_take(const Node *node, const char *world, WorldCode code) {
+    return node->report.state == NODE_READY && node_can_run(node, world, code);
 }
 
 static bool has_room_for(const Node *node, const char *world, WorldCode code) {

@@ -199,17 +199,21 @@ static void on_code(WorldLog *log, bool is_ours) {
     write_next(self);
 }
 
+// It counts at that node from here on, so that no more worlds set out than there is room for.
+static Node *pick_successor(Tenure *self) {
+    directory_count_at(self->entry, NULL);
+    Node *next = nodes_pick(self->cluster, self->entry->name, find_code(self));
+    directory_count_at(self->entry, next ? next : self->cluster->self);
+    return next;
+}
+
 static void release(Tenure *self) {
-    Cluster *cluster = self->cluster;
     OwnerEntry stored = self->entry->stored;
-    Node *next = self->has_failed ? NULL : nodes_pick(cluster, self->entry->name, stored.code);
-    // The node that was to take it may have begun to drain too, or have got other code.
-    if (!next && !self->has_failed && !cluster->is_leaving) next = cluster->self;
+    Node *next = self->has_failed ? NULL : pick_successor(self);
     // A script of "main" may be what failed, and is then about to be mended.
     if (self->has_failed && strcmp(stored.world, DEFAULT_WORLD) == 0)
-        stored.code.modules = cluster->self->report.failed_main_modules;
+        stored.code.modules = self->cluster->self->report.failed_main_modules;
     stored.owner = next ? next->id : 0;
-    directory_count_at(self->entry, next);
     world_log_set_entry(&self->log, stored, true, finish);
 }
 
@@ -332,6 +336,29 @@ static bool should_leave(const Tenure *self) {
                                    nodes_pick(cluster, self->entry->name, find_code(self)));
 }
 
+static void give_notice(Tenure *self, uint64_t now_ns) {
+    self->phase = GIVING_NOTICE;
+    self->leave_ns = now_ns + NOTICE_NS;
+    pick_successor(self);
+    if (self->entry->hint != HINT_CLOSING)
+        directory_give_hint(self->cluster, self->entry, HINT_MOVING);
+}
+
+// The node that was to take it may have gone meanwhile, begun to drain too, or got other code.
+static void end_notice(Tenure *self) {
+    Cluster *cluster = self->cluster;
+    directory_count_at(self->entry, cluster->self);
+    if (!should_leave(self)) {
+        self->phase = OPEN;
+        if (self->entry->hint == HINT_MOVING) directory_give_hint(cluster, self->entry, HINT_NONE);
+        return;
+    }
+    pick_successor(self);
+    self->phase = LEAVING;
+    self->has_world = false;
+    move_out(cluster, self->entry->name, self->identity, self->term, true);
+}
+
 void tenure_note_left(Cluster *cluster, const char *world, uint64_t term) {
     Tenure *self = find_tenure(cluster, world, term);
     if (!self || self->phase != LEAVING) return;
@@ -352,17 +379,8 @@ static bool advance(Tenure *self, uint64_t now_ns) {
     if (self->phase == DECIDING && decide_on_births(self)) open_world(self);
     if (self->phase == OPENING && self->problem) give_up(self, self->problem);
     if (self->phase == OPEN) write_next(self); // Its code may have changed.
-    if (self->phase == OPEN && should_leave(self)) {
-        self->phase = GIVING_NOTICE;
-        self->leave_ns = now_ns + NOTICE_NS;
-        if (self->entry->hint != HINT_CLOSING)
-            directory_give_hint(cluster, self->entry, HINT_MOVING);
-    }
-    if (self->phase == GIVING_NOTICE && now_ns >= self->leave_ns) {
-        self->phase = LEAVING;
-        self->has_world = false;
-        move_out(cluster, self->entry->name, self->identity, self->term, true);
-    }
+    if (self->phase == OPEN && should_leave(self)) give_notice(self, now_ns);
+    if (self->phase == GIVING_NOTICE && now_ns >= self->leave_ns) end_notice(self);
     if (self->phase == LEAVING && self->has_left) {
         self->phase = LEFT;
         write_next(self);

@@ -73,10 +73,20 @@ static void on_look(LogCall *call, const LogAnswer *answer, Reader bytes) {
     log_of(call)->done(log_of(call), true);
 }
 
-void world_log_look(WorldLog *log, LogDone done) {
+static void look(WorldLog *log, bool is_entry, LogDone done) {
+    LogRequest request = request_of(log, LOG_READ_LAST, 0);
+    request.is_entry = is_entry;
     log->done = done;
     log->call.on_answer = on_look;
-    log_call_start(&log->call, request_of(log, LOG_READ_LAST, 0), 0);
+    log_call_start(&log->call, request, 0);
+}
+
+void world_log_look(WorldLog *log, LogDone done) {
+    look(log, false, done);
+}
+
+void world_log_look_at_entry(WorldLog *log, LogDone done) {
+    look(log, true, done);
 }
 
 // Reading.

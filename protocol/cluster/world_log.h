@@ -46,8 +46,9 @@ void world_log_free(WorldLog *log);
 // Goes on from its `last`.
 void world_log_follow_last(WorldLog *log);
 
-// Sets `last`.
+// Each sets `last`.
 void world_log_look(WorldLog *log, LogDone done);
+void world_log_look_at_entry(WorldLog *log, LogDone done);
 // Sets `changesets` to the last snapshot up to `log_end` and the differences after it; or to none.
 void world_log_read(WorldLog *log, LogDone done);
 // The bytes must last until it is done. What a snapshot or a drop replaces is deleted.

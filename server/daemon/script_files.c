@@ -20,9 +20,10 @@ struct ScriptFile {
     bool keeps_sound;
     void (*on_new)(void *user);
     void *user;
-    Mutex mutex;        // Guards the next, which only the loop writes.
-    char *sound_source; // A script's last that compiled.
-    uint64_t digest;    // Of that.
+    Mutex mutex;        // Guards the next two, which only the loop writes.
+    char *sound_source; // A script's last that compiled...
+    bool is_sound;      // ...and whether that is the last that was read.
+    uint64_t digest;    // Of that source.
 };
 
 static bool read_source(const ScriptFile *file, Buffer *text, Buffer *problem) {
@@ -49,20 +50,20 @@ static bool read_template(const ScriptFile *file, bool is_reload) {
     return is_read;
 }
 
-static bool keep_if_sound(ScriptFile *file) {
+static void keep_if_sound(ScriptFile *file) {
     Buffer text = {0}, problem = {0};
     bool is_sound =
         read_source(file, &text, &problem) && source_compiles(file->name, text.bytes, &problem);
+    mutex_lock(&file->mutex);
+    file->is_sound = is_sound;
     if (is_sound) {
-        mutex_lock(&file->mutex);
         free(file->sound_source);
         file->sound_source = memory_duplicate_text(text.bytes);
-        mutex_unlock(&file->mutex);
         file->digest = code_digest(0, text.bytes, text.size);
     }
+    mutex_unlock(&file->mutex);
     buffer_free(&text);
     buffer_free(&problem);
-    return is_sound;
 }
 
 void script_files_keep_sound(const ScriptFiles *files, void (*on_new)(void *user), void *user) {
@@ -78,7 +79,8 @@ static bool load_script(ScriptFile *file, HostedWorld *hosted, bool is_reload, w
     Buffer text = {0}, problem = {0};
     wd_error failure = {WD_INVALID_PARAMS};
     mutex_lock(&file->mutex);
-    if (file->sound_source && !is_reload) buffer_text(&text, file->sound_source);
+    if (file->sound_source && (file->is_sound || !is_reload))
+        buffer_text(&text, file->sound_source);
     mutex_unlock(&file->mutex);
     if ((text.size || read_source(file, &text, &problem)) &&
         systems_load(hosted, ORIGIN_SCRIPT, file->name, buffer_string(&text), NULL, &failure))
@@ -133,7 +135,8 @@ static void on_change(uv_fs_poll_t *poll, int status, const uv_stat_t *before,
     if (file->templates) {
         read_template(file, true);
     } else {
-        if (file->keeps_sound && keep_if_sound(file)) file->on_new(file->user);
+        if (file->keeps_sound) keep_if_sound(file);
+        if (file->is_sound) file->on_new(file->user);
         worlds_post(file->worlds, DEFAULT_WORLD, reload, &file, sizeof file);
     }
 }

@@ -157,7 +157,7 @@ static natsStatus ask(const Bus *bus, natsConnection *connection, const LogReque
     if (request->operation == LOG_READ_LAST) {
         api = "STREAM.MSG.GET"; // Which only the stream's leader answers.
         snprintf(body, sizeof body, "{\"last_by_subj\":\"%s\"}",
-                 world_subject(bus, request->world, "*").text);
+                 world_subject(bus, request->world, request->is_entry ? "entry" : "*").text);
     } else if (request->operation == LOG_READ) {
         api = "DIRECT.GET";
         snprintf(body, sizeof body,

@@ -178,7 +178,8 @@ class Moves(Clustered):
         for turn, name in enumerate("aba"):
             self.assertEqual(self.move_off(b, name), [])
             for client, query in zip((a, b), queries):
-                given.add(client.spawn(Health=turn))
+                given.add(persist(lambda: client.call("entity.spawn", components={"Health": turn},
+                                                      once=str(len(given))))["entity"])
                 self.assertEqual(set(client.rows(query)), given - {gone})
                 self.assertEqual(client.call("world.info")["node"], "ba"[turn % 2])
             self.assertEqual(len(given), 4 + 2 * turn)
@@ -212,7 +213,7 @@ class Moves(Clustered):
         b.call("event.emit", name="due")
         b.step()
         self.nodes["a"].stop()
-        self.assertEqual(b.call("procedure.call", name="add")["value"], 101)
+        self.assertEqual(add(b, "first"), 101)
         self.assertEqual(metric(self.nodes["b"], "takeovers_total"), 0)
         self.nodes["b"].stop()
         self.assertEqual(add(self.node("c"), "last"), 102)
@@ -284,14 +285,26 @@ class Moves(Clustered):
         update_b()
         self.assertEqual((version(b), version(b, "match")), (20, 20))
 
-    def test_a_world_stays_if_the_node_that_was_to_take_it_is_drained_too(self):
+    def test_a_world_runs_on_if_the_node_that_was_to_take_it_is_drained_too(self):
         a, b = self.pair()
         for client, name in (a, "a"), (b, "b"):
             client.send(request("node.drain", node=name))
             time.sleep(0.01)  # Less than the notice that a move gives.
         a.reply(), b.reply()
-        self.assertEqual(a.call("node.list")["unowned"], [])
-        a.spawn()
+        persist(lambda: a.call("entity.spawn", once="first"))
+        self.assertEqual(len(a.rows()), 1)
+
+    def test_worlds_for_which_the_others_have_no_room_are_not_disturbed_by_a_drain(self):
+        a, worlds = self.node("a"), ["main", "x", "y", "z"]
+        for world in worlds[1:]:
+            a.call("world.create", world=world)
+        owners = {world: self.connect() for world in worlds}
+        for world, client in owners.items():
+            client.call("entity.spawn", world=world, ephemeral=True)
+        self.node("b", "--max-worlds", 1)
+        eventually(lambda: [node["state"] for node in a.call("node.list")["nodes"]] == ["ready"] * 2)
+        kept = a.call("node.drain", node="a")["worlds"]
+        self.assertEqual([len(owners[world].rows(world=world)) for world in kept], [1, 1, 1])
 
     def test_a_file_that_does_not_compile_is_passed_over_and_a_failing_script_can_be_mended(self):
         files = self.write("rules.lua", VERSION % 1), self.write("match.lua", VERSION % 1)
@@ -318,7 +331,7 @@ class Moves(Clustered):
 
     def test_a_world_is_made_anew_where_a_lossless_stream_holds_the_copy_of_the_old_one(self):
         a, b = self.pair()
-        b.call("node.drain", node="b")
+        a.call("node.drain", node="b")
         a.call("world.create", world="w")
         Mirror(self.connect(daemon=self.nodes["b"]), "*", world="w", lossless=True, window=1)
         for method in "entity.spawn", "world.step", "entity.spawn", "world.step", "world.drop":

@@ -1,6 +1,7 @@
 // Nodes on a model of their log, in orders of events that a seed seldom finds.
 #include <stdio.h>
 
+#include "protocol/cluster/cluster.h"
 #include "protocol/replication/peer_message.h"
 #include "tests/support/cluster_rig.h"
 #include "tests/unit/hub_fixture.h"
@@ -57,6 +58,17 @@ static void lose_updates(Packet *packet) {
 
 static void lose_heartbeats(Packet *packet) {
     if (is_peer_message(packet, PEER_NODE)) packet->bytes.size = 0;
+}
+
+static void lose_news_of_the_first(Packet *packet) {
+    if (packet->from != 0) return;
+    if (is_peer_message(packet, PEER_ENTRY)) packet->bytes.size = 0;
+    lose_heartbeats(packet);
+}
+
+static void change_scripts(RigNode *node) {
+    cluster_set_code(hub_services(node->rig->hub)->cluster, 1, 1, 2);
+    node->rig->is_woken = true;
 }
 
 TEST(news_of_a_world_that_comes_after_its_tombstone_has_gone_does_not_last) {
@@ -122,6 +134,48 @@ TEST(nodes_that_cannot_hear_each_other_say_so_and_lose_nothing) {
     assert_holds(ask(&peer, "query.count", "{\"query\":\"*\"}"), "\"count\":1");
 }
 
+TEST(a_claim_does_not_overlook_new_code_that_its_node_has_not_heard_of) {
+    size_t answered = 0;
+    for (uint64_t ms = 1500; ms < 2500; ms += 25) { // Towards the moment when the others claim it.
+        start_nodes(NULL);
+        cluster->tamper = lose_news_of_the_first;
+        cluster_rig_run(cluster, ms);
+        bool has_lost = strstr(buffer_string(&warnings), "fallen silent");
+        change_scripts(&nodes[0]);
+        peer_request(&other, "entity.spawn", "{}");
+        cluster_rig_run(cluster, 20);
+        node_silence(&nodes[0]);
+        if (!has_lost && strstr(buffer_string(&other.inbox), "\"result\"")) {
+            cluster_rig_run(cluster, 5000);
+            assert_holds(ask(&peer, "node.list", "{}"), "worldctl adopt");
+            answered++;
+        }
+        stop_nodes(NULL);
+    }
+    assert_true(answered > 10);
+}
+
+TEST(an_adoption_goes_on_when_its_claims_take_more_than_a_second) {
+    change_scripts(&nodes[0]);
+    cluster_rig_run(cluster, 100);
+    node_silence(&nodes[0]);
+    cluster_rig_run(cluster, 5000);
+    peer_request(&peer, "node.adopt", "{\"node\":\"n1\"}");
+    cluster->is_log_down = true;
+    cluster_rig_run(cluster, 1300);
+    cluster->is_log_down = false;
+    cluster_rig_run(cluster, 3000);
+    assert_holds(buffer_string(&peer.inbox), "\"worlds\":[\"main\"]");
+}
+
+TEST(a_drained_node_takes_a_world_back_if_no_other_is_left) {
+    node_silence(&nodes[1]);
+    node_silence(&nodes[2]);
+    assert_holds(ask(&other, "node.drain", "{\"node\":\"n0\"}"), "\"worlds\":[]");
+    cluster_rig_run(cluster, 4000);
+    assert_holds(ask(&other, "entity.spawn", "{}"), "\"result\"");
+}
+
 #define WITH_NODES(name) cmocka_unit_test_setup_teardown(name, start_nodes, stop_nodes)
 
 int main(void) {
@@ -131,6 +185,9 @@ int main(void) {
             an_owner_of_ephemeral_entities_is_told_of_a_move_that_its_node_has_slept_through),
         WITH_NODES(a_node_that_its_owner_had_given_up_still_shows_a_connection_its_writes),
         WITH_NODES(nodes_that_cannot_hear_each_other_say_so_and_lose_nothing),
+        cmocka_unit_test(a_claim_does_not_overlook_new_code_that_its_node_has_not_heard_of),
+        WITH_NODES(an_adoption_goes_on_when_its_claims_take_more_than_a_second),
+        WITH_NODES(a_drained_node_takes_a_world_back_if_no_other_is_left),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
