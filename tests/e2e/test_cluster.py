@@ -248,7 +248,7 @@ class Moves(Clustered):
         a.step()
         self.assertEqual((owner(a), a.get(entity)["Position"]), ("b", at(1)))
         self.nodes["a"].stop()
-        self.assertIn("worldctl adopt", eventually(lambda: b.call("node.list")["unowned"])[0]["reason"])
+        eventually(lambda: any("worldctl adopt" in world["reason"] for world in b.call("node.list")["unowned"]))
         self.assertEqual(b.call("node.adopt", node="b")["worlds"], ["main", "match"])
         self.assertEqual(version(b, "match"), 2)
 
