@@ -245,8 +245,9 @@ Confirmation *feed_await(HostedWorld *hosted, const Publisher *publisher) {
 
 void feed_flush_last(HostedWorld *hosted) {
     vector_each (feed, &feeds_of(hosted)->list) {
-        // One that is made while there is no room adds nothing, so what waits stays bounded.
-        if ((*feed)->cut_ns) publish(*feed);
+        // One that is made while there is no room adds nothing, so what waits stays bounded. But a
+        // node counts on an answer's coming after the snapshot that its call asked for.
+        if ((*feed)->cut_ns || ((*feed)->ticket && (*feed)->published)) publish(*feed);
     }
 }
 

@@ -27,5 +27,5 @@ void feed_note_issued(HostedWorld *hosted, const Token *token);
 Confirmation *feed_await(HostedWorld *hosted, const Publisher *publisher);
 // Cuts a section now, if there is anything to tell and room for it.
 void feed_flush(HostedWorld *hosted);
-// For a world that is about to be dropped: the same, but with or without room.
+// For a world that is about to be dropped or to move: the same, but with or without room.
 void feed_flush_last(HostedWorld *hosted);

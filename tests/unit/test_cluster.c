@@ -176,6 +176,30 @@ TEST(a_drained_node_takes_a_world_back_if_no_other_is_left) {
     assert_holds(ask(&other, "entity.spawn", "{}"), "\"result\"");
 }
 
+TEST(a_token_that_its_owner_accepts_just_before_a_move_is_not_called_unknown) {
+    size_t admitted = 0;
+    for (uint64_t order = 0; order < 40; order++) { // Of the owner's turns.
+        char token[80], params[128];
+        start_nodes(NULL);
+        ask(&other, "entity.spawn", "{\"components\":{\"Name\":\"hero\"}}");
+        const char *issued = ask(&other, "auth.issue", "{\"entity\":\"hero\",\"stored\":true}");
+        assert_int_equal(sscanf(strstr(issued, "player-"), "%79[^\"]", token), 1);
+        snprintf(params, sizeof params, "{\"token\":\"%s\"}", token);
+        nodes[0].is_busy = true;
+        ask(&peer, "auth.login", params);
+        cluster_set_draining(hub_services(nodes[0].rig->hub)->cluster, true);
+        cluster_rig_run(cluster, 200);
+        cluster->seed += order;
+        nodes[0].is_busy = false;
+        cluster_rig_run(cluster, 1000);
+        bool is_admitted = strstr(buffer_string(&peer.inbox), "\"result\"");
+        if (!is_admitted) assert_holds(buffer_string(&peer.inbox), "Unavailable");
+        admitted += is_admitted;
+        stop_nodes(NULL);
+    }
+    assert_true(admitted > 0);
+}
+
 #define WITH_NODES(name) cmocka_unit_test_setup_teardown(name, start_nodes, stop_nodes)
 
 int main(void) {
@@ -188,6 +212,7 @@ int main(void) {
         cmocka_unit_test(a_claim_does_not_overlook_new_code_that_its_node_has_not_heard_of),
         WITH_NODES(an_adoption_goes_on_when_its_claims_take_more_than_a_second),
         WITH_NODES(a_drained_node_takes_a_world_back_if_no_other_is_left),
+        cmocka_unit_test(a_token_that_its_owner_accepts_just_before_a_move_is_not_called_unknown),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
