@@ -144,7 +144,8 @@ static bool should_take(const Cluster *cluster, const Entry *entry, uint64_t now
 bool claims_consider(Cluster *cluster, Entry *entry, uint64_t now_ns) {
     bool is_tentative = entry->stored.state == ENTRY_TENTATIVE;
     bool is_unowned = entry_is_unowned(cluster, entry);
-    entry->is_adopted = is_unowned && (entry->is_adopted || now_ns < cluster->adopts_until_ns);
+    bool adopts = now_ns < cluster->adopts_until_ns && now_ns >= entry->retry_ns;
+    entry->is_adopted = is_unowned && (entry->is_adopted || adopts);
     ClaimKind kind = !cluster->is_connected                              ? CLAIM_NOTHING
                      : is_tentative && is_stillborn(cluster, entry)      ? CLAIM_DROP
                      : is_unowned && should_take(cluster, entry, now_ns) ? CLAIM_OWN

@@ -294,6 +294,7 @@ void cluster_set_draining(Cluster *cluster, bool is_draining) {
 void cluster_adopt(Cluster *cluster) {
     mutex_lock(&cluster->mutex);
     cluster->adopts_until_ns = cluster_now_ns(cluster) + ADOPTING_NS;
+    map_each (place, &cluster->entries) ((Entry *)place->pointer)->retry_ns = 0;
     cluster->scan_ns = 0;
     mutex_unlock(&cluster->mutex);
     platform_wake_loop(cluster->platform);
@@ -302,7 +303,7 @@ void cluster_adopt(Cluster *cluster) {
 bool cluster_is_moving(Cluster *cluster) {
     mutex_lock(&cluster->mutex);
     bool is_moving = cluster_now_ns(cluster) < cluster->adopts_until_ns || cluster->claim_count ||
-                     tenures_are_moving(cluster);
+                     cluster->unsettled.count || tenures_are_moving(cluster);
     mutex_unlock(&cluster->mutex);
     return is_moving;
 }

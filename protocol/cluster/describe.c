@@ -76,17 +76,14 @@ void cluster_write_owner(Cluster *cluster, const char *world, Buffer *out) {
 }
 
 static const char *why_unowned(const Cluster *cluster, const Entry *entry) {
-    bool is_any_ready = false;
+    WorldCode code = entry->stored.code;
     vector_each (node, &cluster->nodes) {
-        if (node_can_run(*node, entry->name, entry->stored.code)) {
-            return entry->retry_ns ? "it did not open; a node's log says why"
-                                   : "it is being taken over";
-        }
-        is_any_ready |= node_is_alive(*node) && (*node)->report.state == NODE_READY;
+        if (!node_can_run(*node, entry->name, code)) continue;
+        bool has_failed = entry->retry_ns || code.modules == (*node)->report.failed_main_modules;
+        return has_failed ? "it did not open; a node's log says why" : "it is being taken over";
     }
-    return is_any_ready ? "no node has the modules, scripts and template that it ran with; start "
-                          "one that has, or use worldctl adopt"
-                        : "no node is taking worlds";
+    return "no node has the modules, scripts and template that it ran with; start one that has, or "
+           "use worldctl adopt";
 }
 
 wd_status cluster_explain(Cluster *cluster, const char *world, Failure *failure) {

@@ -32,6 +32,7 @@ struct Tenure {
     bool has_left;    // These two are told from the world's turn, and acted on by the loop.
     char *problem;
     bool has_failed; // To open.
+    bool is_foreign; // It was adopted, and asks for other code than this node's.
     bool is_loaded;  // Only then are the next two known.
     bool in_memory;
     char template[WORLD_NAME_SIZE];
@@ -211,7 +212,7 @@ static void release(Tenure *self) {
     OwnerEntry stored = self->entry->stored;
     Node *next = self->has_failed ? NULL : pick_successor(self);
     // A script of "main" may be what failed, and is then about to be mended.
-    if (self->has_failed && strcmp(stored.world, DEFAULT_WORLD) == 0)
+    if (self->has_failed && !self->is_foreign && strcmp(stored.world, DEFAULT_WORLD) == 0)
         stored.code.modules = self->cluster->self->report.failed_main_modules;
     stored.owner = next ? next->id : 0;
     world_log_set_entry(&self->log, stored, true, finish);
@@ -263,6 +264,8 @@ void tenure_settle(Cluster *cluster, Entry *entry) {
     if (!is_ours || entry->term <= entry->spent_term || cluster->is_leaving) return;
     Tenure *self = entry->tenure = memory_allocate(sizeof *self);
     *self = (Tenure){.cluster = cluster, entry, entry->stored.identity, entry->term};
+    self->is_foreign =
+        entry->is_adopted && !node_can_run(cluster->self, entry->name, entry->stored.code);
     entry->spent_term = entry->term;
     vector_push(&cluster->tenures, self);
     world_log_init(&self->log, &cluster->requests, entry->name, cluster->setup.id);

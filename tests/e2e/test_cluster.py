@@ -325,9 +325,21 @@ class Moves(Clustered):
             return all('cannot open the world "main"' in self.nodes[name].log() for name in "ab")
 
         eventually(has_failed_to_move)
-        eventually(lambda: [world["world"] for world in a.call("node.list")["unowned"]] == ["main"])
+        eventually(lambda: a.call("node.list")["unowned"] == [
+            {"world": "main", "reason": "it did not open; a node's log says why"}])
         self.write("rules.lua", VERSION % 300)
         self.assertEqual(version(b), 300)
+
+    def test_an_adoption_that_fails_can_be_tried_again_and_leaves_the_world_to_its_own_code(self):
+        own = "--script", self.write("rules.lua", VERSION % 1)
+        self.node("a", *own).spawn(Name="boss")
+        b = self.node("b", "--script", self.write("other.lua", "spawn { Name = 'boss' }"))
+        self.nodes["a"].stop()
+        eventually(lambda: any("worldctl adopt" in world["reason"] for world in b.call("node.list")["unowned"]))
+        for attempt in 1, 2:
+            self.assertEqual(b.call("node.adopt", node="b")["worlds"], [])
+            self.assertEqual(self.nodes["b"].log().count('cannot open the world "main"'), attempt)
+        self.assertEqual(version(self.node("again", *own)), 1)
 
     def test_a_world_is_made_anew_where_a_lossless_stream_holds_the_copy_of_the_old_one(self):
         a, b = self.pair()
