@@ -62,7 +62,7 @@ typedef struct Entry {
     Reservation reservation;
     Node *counted_at;
     uint64_t seen_reading; // See watch.c.
-    uint64_t told_ns;      // When it heard of that; zero once the watch has read it in the log.
+    uint64_t told_ns;      // When it got `stored`; zero once the watch has read that.
     bool is_unsettled;
     uint64_t settled_owner, settled_term;
     uint64_t spent_term; // The last in which this node has had it.
