@@ -8,7 +8,8 @@ define { name = "Guest" }
 define { name = "Ballast", type = "string" }
 
 local books, sent, args = resource "Books", resource "Sent", worldd.args
-local code, version = resource "Code", VERSION or 1 -- A reload puts that before this file.
+local code = resource "Code"
+local version = 1 -- A reload makes it 2.
 
 local function mark(kind, op, number, text)
   if version < code.version then code.setbacks = code.setbacks + 1 end

@@ -88,11 +88,10 @@ static void take_census(void) {
 }
 
 static void reload(RigNode *node) {
-    Buffer source = {0};
-    buffer_text(&source, "local VERSION = 2 ");
-    buffer_text(&source, template_source);
-    rig_set_template(node->rig, "bank", buffer_string(&source));
-    buffer_free(&source);
+    char *source = memory_duplicate_text(template_source);
+    strstr(source, "version = 1")[strlen("version = ")] = '2';
+    rig_set_template(node->rig, "bank", source);
+    free(source);
 }
 
 static void obey_for_node(RigNode *node, const char *word, size_t value) {
