@@ -54,7 +54,7 @@ include core/build.mk protocol/build.mk $(sort $(wildcard clients/*/build.mk)) s
 	$(wildcard tests/build.mk docs/build.mk)
 
 .PHONY: all deps build-deps lint-deps test native-test sanitize races install lint format clean
-.PHONY: side-tests main-tests
+.PHONY: side-tests main-tests background-tests
 .PHONY: $(INSTALLS) $(NATIVE_TESTS) $(OTHER_TESTS) $(LINTS)
 .PHONY: lint-format lint-tidy lint-python lint-shell lint-includes
 
@@ -100,19 +100,21 @@ install: $(INSTALLS)
 
 native-test: $(NATIVE_TESTS)
 
-# Most suites leave a core idle, so some that build nothing of their own run beside the others. The
-# simulation has no clock to keep, so it comes last and gives way to the games, which do.
-SIDE_TESTS := test-godot test-python test-csharp test-js test-simulation
+# Most suites leave a core idle, so some run beside the others, once what they share is built. The
+# simulation has no clock to keep, so it takes the time that they leave.
+SIDE_TESTS := test-godot test-python test-csharp test-js test-cli
 
-test: all $(BUILD)/tests/puppet
-	$(MAKE) --no-print-directory -j2 side-tests main-tests
+test: all $(BUILD)/tests/puppet $(BUILD)/tests/cluster_puppet $(BUILD)/c-client/window
+	$(MAKE) --no-print-directory -j3 side-tests main-tests background-tests
 
 side-tests:
-	MAKEFLAGS= $(MAKE) --no-print-directory --assume-old=$(WORLDD) $(filter-out test-simulation,$(SIDE_TESTS))
-	MAKEFLAGS= nice $(MAKE) --no-print-directory test-simulation
+	MAKEFLAGS= $(MAKE) --no-print-directory --assume-old=$(WORLDD) $(SIDE_TESTS)
 
 main-tests:
-	MAKEFLAGS= $(MAKE) --no-print-directory $(filter-out $(SIDE_TESTS),$(NATIVE_TESTS) $(OTHER_TESTS))
+	MAKEFLAGS= $(MAKE) --no-print-directory $(filter-out $(SIDE_TESTS) test-simulation,$(NATIVE_TESTS) $(OTHER_TESTS))
+
+background-tests:
+	MAKEFLAGS= nice -n 19 $(MAKE) --no-print-directory test-simulation
 
 sanitize:
 	env -u WORLDD -u WORLDCTL $(MAKE) native-test BUILD=$(BUILD)/sanitize \
