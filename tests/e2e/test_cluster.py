@@ -26,6 +26,11 @@ def version(client, world="main"):
     return persist(lambda: client.call("procedure.call", world=world, name="version"))["value"]
 
 
+def to_adopt(client):
+    """The worlds whose code no node has."""
+    return [world["world"] for world in client.call("node.list")["unowned"] if "worldctl adopt" in world["reason"]]
+
+
 def add(client, key):
     return persist(lambda: client.call("procedure.call", name="add", once=key))["value"]
 
@@ -248,7 +253,7 @@ class Moves(Clustered):
         a.step()
         self.assertEqual((owner(a), a.get(entity)["Position"]), ("b", at(1)))
         self.nodes["a"].stop()
-        eventually(lambda: any("worldctl adopt" in world["reason"] for world in b.call("node.list")["unowned"]))
+        eventually(lambda: to_adopt(b))
         self.assertEqual(b.call("node.adopt", node="b")["worlds"], ["main", "match"])
         self.assertEqual(version(b, "match"), 2)
 
@@ -280,8 +285,7 @@ class Moves(Clustered):
         b, update_b = self.pair_with_own_files()
         self.nodes["a"].kill()
         eventually(lambda: len(b.call("node.list")["unowned"]) == 2 or owner(b) == "b")
-        self.assertEqual([world["world"] for world in b.call("node.list")["unowned"]
-                          if "worldctl adopt" in world["reason"]], ["main", "match"])
+        self.assertEqual(to_adopt(b), ["main", "match"])
         update_b()
         self.assertEqual((version(b), version(b, "match")), (20, 20))
 
@@ -335,7 +339,7 @@ class Moves(Clustered):
         self.node("a", *own).spawn(Name="boss")
         b = self.node("b", "--script", self.write("other.lua", "spawn { Name = 'boss' }"))
         self.nodes["a"].stop()
-        eventually(lambda: any("worldctl adopt" in world["reason"] for world in b.call("node.list")["unowned"]))
+        eventually(lambda: to_adopt(b))
         for attempt in 1, 2:
             self.assertEqual(b.call("node.adopt", node="b")["worlds"], [])
             self.assertEqual(self.nodes["b"].log().count('cannot open the world "main"'), attempt)
