@@ -55,6 +55,7 @@ class ClusterMatches(Clustered):
             self.assertEqual(player.farewell(), "dropped")
             self.a.step()
             self.assertEqual(inbox(self.a)[-3:], [["first", match], [1, match], [2, match]])
+            eventually(lambda: inbox(self.b) == inbox(self.a))
             self.assertEqual(names(self.a), {"main"})
 
     def test_a_world_is_made_only_if_its_transaction_stands_and_its_template_runs_once(self):
