@@ -82,8 +82,8 @@ bool run_system_remove(Session *session);
 bool run_procedure_list(Session *session), run_procedure_call(Session *session);
 bool run_load(Session *session), run_dump(Session *session), run_backup(Session *session);
 bool run_import(Session *session);
-bool run_nodes(Session *session), run_drain(Session *session), run_resume(Session *session);
-bool run_adopt(Session *session);
+bool run_nodes(Session *session), run_node_drain(Session *session);
+bool run_node_resume(Session *session), run_node_adopt(Session *session);
 bool run_help(Session *session), run_complete(Session *session), run_prompt(Session *session);
 
 // Sends a world file's text. On failure it only sets `session->error`.

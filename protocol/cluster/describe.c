@@ -83,7 +83,7 @@ static const char *why_unowned(const Cluster *cluster, const Entry *entry) {
         return has_failed ? "it did not open; a node's log says why" : "it is being taken over";
     }
     return "no node has the modules, scripts and template that it ran with; start one that has, or "
-           "use worldctl adopt";
+           "use worldctl node adopt";
 }
 
 wd_status cluster_explain(Cluster *cluster, const char *world, Failure *failure) {

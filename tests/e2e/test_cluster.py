@@ -28,7 +28,8 @@ def version(client, world="main"):
 
 def to_adopt(client):
     """The worlds whose code no node has."""
-    return [world["world"] for world in client.call("node.list")["unowned"] if "worldctl adopt" in world["reason"]]
+    return [world["world"] for world in client.call("node.list")["unowned"]
+            if "worldctl node adopt" in world["reason"]]
 
 
 def add(client, key):

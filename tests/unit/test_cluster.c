@@ -147,7 +147,7 @@ TEST(a_claim_does_not_overlook_new_code_that_its_node_has_not_heard_of) {
         node_silence(&nodes[0]);
         if (!has_lost && strstr(buffer_string(&other.inbox), "\"result\"")) {
             cluster_rig_run(cluster, 5000);
-            assert_holds(ask(&peer, "node.list", "{}"), "worldctl adopt");
+            assert_holds(ask(&peer, "node.list", "{}"), "worldctl node adopt");
             answered++;
         }
         stop_nodes(NULL);

@@ -212,6 +212,15 @@ static const Command input_actions[] = {
     {0},
 };
 
+static const Command node_actions[] = {
+    {"node drain", "NODE", "have a node hand its worlds over, and take no more", run_node_drain, 1,
+     1, NODE},
+    {"node resume", "NODE", "let a drained node take worlds again", run_node_resume, 1, 1, NODE},
+    {"node adopt", "NODE", "have a node take ownerless worlds, though its code differs",
+     run_node_adopt, 1, 1, NODE},
+    {0},
+};
+
 static const Command procedure_actions[] = {
     {"procedure list", "", "list the procedures and their arguments", run_procedure_list},
     {"procedure call", "NAME [ARG=VALUE...]", "call a procedure and print its value",
@@ -286,10 +295,8 @@ const Command commands[] = {
      "import cities.csv --key city --map lon=Position.x --map lat=Position.y"},
     {"backup", "FILE", "copy the daemon's store while it runs", run_backup, 1, 1, FILE_NAME},
     {"nodes", "[NODE]", "show a cluster's nodes, or all the worlds of one", run_nodes, 0, 1, NODE},
-    {"drain", "NODE", "have a node hand its worlds over, and take no more", run_drain, 1, 1, NODE},
-    {"resume", "NODE", "let a drained node take worlds again", run_resume, 1, 1, NODE},
-    {"adopt", "NODE", "have a node take ownerless worlds, though its code differs", run_adopt, 1, 1,
-     NODE},
+    {"node", "drain NODE | resume NODE | adopt NODE", "move worlds between a cluster's nodes",
+     .first = COMMAND, .actions = node_actions},
     {"call", "METHOD [PARAMS]", "call any method of the protocol", run_call, 1, 2, METHOD, OTHER,
      at_options, "call world.drop '{\"world\": \"arena\"}'"},
     {"help", "[COMMAND]", "show help", run_help, 0, 2, COMMAND},

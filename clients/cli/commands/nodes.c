@@ -1,4 +1,4 @@
-// nodes, drain, resume and adopt: which node of a cluster owns which worlds.
+// nodes, and node drain, resume and adopt: which node of a cluster owns which worlds.
 #include "clients/cli/base/table.h"
 #include "clients/cli/command.h"
 
@@ -194,14 +194,14 @@ static void show_adopt(Session *session, Names before, Names after) {
     if (list) print_unowned(&session->pool, list);
 }
 
-bool run_drain(Session *session) {
+bool run_node_drain(Session *session) {
     return command_node(session, "node.drain", show_drain);
 }
 
-bool run_resume(Session *session) {
+bool run_node_resume(Session *session) {
     return command_node(session, "node.resume", show_resume);
 }
 
-bool run_adopt(Session *session) {
+bool run_node_adopt(Session *session) {
     return command_node(session, "node.adopt", show_adopt);
 }

@@ -40,8 +40,9 @@ class Nodes(Case):
         self.assertTrue(self.ctl("nodes", "a").endswith(" 1\n\nmain\n"))
         self.assertEqual(json.loads(self.ctl("--json", "nodes", "a"))["worlds"], ["main"])
         self.assertIn('no node "c"', self.ctl("nodes", "c", status=1))
-        self.assertIn('no node "c"', self.ctl("drain", "c", status=1))
-        offered = subprocess.check_output([WORLDCTL, "__complete", "--server", self.server, "drain", ""], text=True)
+        self.assertIn('no node "c"', self.ctl("node", "drain", "c", status=1))
+        offered = subprocess.check_output([WORLDCTL, "__complete", "--server", self.server, "node", "drain", ""],
+                                          text=True)
         self.assertEqual(offered.split(), ["words", "a", "b"])
 
         self.assertRegex(self.ctl("info"), r"(?s)\nowner +a\n.*\nrole +node b of a cluster\n")
@@ -53,12 +54,12 @@ class Nodes(Case):
         self.ctl("create", "scratch", "--no-store")
         self.start_node("b")
         eventually(lambda: self.owned() == {"a": ["main", "scratch"], "b": []})
-        self.assertEqual(self.ctl("drain", "a").splitlines()[:4], [
+        self.assertEqual(self.ctl("node", "drain", "a").splitlines()[:4], [
             "node a takes no worlds until it is resumed", "1 world moved: main", "1 world stayed: scratch",
             "  a world stays if it is kept in memory only, or if no other node can take it:"])
         eventually(lambda: self.owned() == {"b": ["main"]})
-        self.assertEqual(json.loads(self.ctl("--json", "drain", "a")), {"worlds": ["scratch"]})
-        self.assertEqual(self.ctl("resume", "a"), "node a takes worlds again\n1 world owned: scratch\n")
+        self.assertEqual(json.loads(self.ctl("--json", "node", "drain", "a")), {"worlds": ["scratch"]})
+        self.assertEqual(self.ctl("node", "resume", "a"), "node a takes worlds again\n1 world owned: scratch\n")
         eventually(lambda: "a" in self.owned())
 
     def test_a_node_with_other_code_adopts_a_world_that_has_no_owner(self):
@@ -67,13 +68,13 @@ class Nodes(Case):
         first.terminate()
         first.wait()
         eventually(lambda: "1 world without an owner: main\n  no node has the modules" in self.ctl("nodes"))
-        self.assertEqual(self.ctl("adopt", "b"), "1 world adopted: main\n")
+        self.assertEqual(self.ctl("node", "adopt", "b"), "1 world adopted: main\n")
         self.assertEqual(self.owned(), {"b": ["main"]})
 
 
 class WithoutNodes(Case):
     def test_a_lone_daemon_says_that_it_is_in_no_cluster(self):
-        for words in ["nodes"], ["drain", "a"]:
+        for words in ["nodes"], ["node", "drain", "a"]:
             self.assertIn("in no cluster", self.ctl(*words, status=1))
 
     def test_ten_thousand_worlds_take_a_few_lines_and_names_stay_text(self):
