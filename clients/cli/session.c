@@ -222,6 +222,26 @@ bool write_number_option(Session *session, Text *params, const char *name) {
     return true;
 }
 
+bool write_duration_option(Session *session, Text *params, const char *name) {
+    const char *text = option(session, name);
+    double seconds;
+    if (!text) return true;
+    if (!decimal_read(text, &seconds) && !duration_read(text, &seconds))
+        return fail(session, BAD_USAGE,
+                    "--%s takes seconds, or a time such as 10m or 1h, not \"%s\"", name, text);
+    json_write_key(params, name);
+    json_write_number(params, seconds);
+    return true;
+}
+
+bool write_expiry_option(Session *session, Text *params, const char *name) {
+    const char *text = option(session, name);
+    if (!text || !equal(text, "never")) return write_duration_option(session, params, name);
+    json_write_key(params, name);
+    text_add(params, "null");
+    return true;
+}
+
 bool write_names_option(Session *session, Text *params, const char *name) {
     if (!option(session, name)) return true;
     json_write_key(params, name);

@@ -74,6 +74,10 @@ bool read_whole(Session *session, const char *what, const char *text, uint64_t *
 bool write_whole_option(Session *session, Text *params, const char *name);
 // The same for a number that may have decimals, and is not negative.
 bool write_number_option(Session *session, Text *params, const char *name);
+// The same for seconds, or a duration such as "10m".
+bool write_duration_option(Session *session, Text *params, const char *name);
+// The same for a duration or "never", which is null.
+bool write_expiry_option(Session *session, Text *params, const char *name);
 // The same for an option that holds names between commas and may be repeated, as a list.
 bool write_names_option(Session *session, Text *params, const char *name);
 

@@ -25,13 +25,13 @@ static const Option define_options[] = {
 };
 
 static const Option spawn_options[] = {
-    {"ttl", "SECONDS", "despawn it after this much of the world's time", OTHER},
+    {"ttl", "DURATION", "despawn it after this much of the world's time", OTHER},
     {0},
 };
 
 static const Option set_options[] = {
     {"create", NULL, "spawn the entity if none has this name"},
-    {"ttl", "SECONDS", "despawn it after this much of the world's time, or \"never\"", OTHER},
+    {"ttl", "DURATION", "despawn it after this much of the world's time, or \"never\"", OTHER},
     {0},
 };
 

@@ -3,8 +3,6 @@
 #include "clients/cli/command.h"
 #include "clients/cli/schema.h"
 
-#include <math.h>
-
 // The start of params that name the entity in the first argument.
 static Text *begin_params(Session *session) {
     Text *params = pool_text(&session->pool);
@@ -32,22 +30,6 @@ static bool write_components(Session *session, Text *params, size_t first) {
            assignments_write_words(session, &schema, params, words, count);
 }
 
-static bool write_ttl(Session *session, Text *params) {
-    const char *ttl = option(session, "ttl");
-    if (!ttl) return true;
-    bool is_never = equal(ttl, "never");
-    char *end;
-    double seconds = strtod(ttl, &end);
-    if (!is_never && (end == ttl || *end || !isfinite(seconds) || seconds < 0))
-        return fail(session, BAD_USAGE, "--ttl takes seconds or \"never\", not \"%s\"", ttl);
-    json_write_key(params, "ttl");
-    if (is_never)
-        text_add(params, "null");
-    else
-        json_write_number(params, seconds);
-    return true;
-}
-
 static void write_component_names(Session *session, Text *params) {
     json_write_key(params, "components");
     text_add(params, arguments_json(session, 1));
@@ -61,7 +43,7 @@ static void show_spawned(Session *session, const cJSON *result) {
 bool run_spawn(Session *session) {
     Text *params = pool_text(&session->pool);
     text_add(params, "{");
-    return write_ttl(session, params) && write_components(session, params, 0) &&
+    return write_expiry_option(session, params, "ttl") && write_components(session, params, 0) &&
            finish(session, "entity.spawn", params, show_spawned);
 }
 
@@ -111,7 +93,7 @@ bool run_set(Session *session) {
                         session->is_interactive ? "" : "worldctl ");
         text_add(params, ",\"components\":{}");
     }
-    return write_ttl(session, params) && write_components(session, params, 1) &&
+    return write_expiry_option(session, params, "ttl") && write_components(session, params, 1) &&
            finish(session, "entity.set", params, NULL);
 }
 

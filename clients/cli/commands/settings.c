@@ -1,18 +1,5 @@
 // create, configure and fork, which take a world's settings.
-#include "clients/cli/base/duration.h"
 #include "clients/cli/command.h"
-
-static bool write_duration_option(Session *session, Text *params, const char *name) {
-    const char *text = option(session, name);
-    double seconds;
-    if (!text) return true;
-    if (!decimal_read(text, &seconds) && !duration_read(text, &seconds))
-        return fail(session, BAD_USAGE,
-                    "--%s takes seconds, or a time such as 10m or 1h, not \"%s\"", name, text);
-    json_write_key(params, name);
-    json_write_number(params, seconds);
-    return true;
-}
 
 static bool write_settings(Session *session, Text *params) {
     if (!write_number_option(session, params, "rate") ||
@@ -24,11 +11,7 @@ static bool write_settings(Session *session, Text *params) {
         json_write_key(params, "sleep");
         text_add(params, option(session, "sleep") ? "true" : "false");
     }
-    const char *idle = option(session, "idle");
-    if (!idle || !equal(idle, "never")) return write_duration_option(session, params, "idle");
-    json_write_key(params, "idle");
-    text_add(params, "null");
-    return true;
+    return write_expiry_option(session, params, "idle");
 }
 
 bool run_create(Session *session) {

@@ -87,13 +87,13 @@ class Game(Case):
         self.ctl("spawn", "Name=brief", "--ttl", 1.5)
         self.ctl("spawn", "Name=spared", "--ttl", 1.5)
         self.ctl("set", "spared", "--ttl", "never")
-        self.ctl("set", "ann", "Health=1", "--ttl", 2)
+        self.ctl("set", "ann", "Health=1", "--ttl", "2s")
         self.ctl("step")
         self.assertEqual(len(self.world()), 3)
         self.ctl("step")
         self.assertEqual(self.world(), [{"Name": "spared"}])
         self.assertRegex(self.ctl("info"), r"\ntime +2.000 s\n")
-        self.assertIn("--ttl takes seconds", self.ctl("spawn", "--ttl", "5m", status=2))
+        self.assertIn("--ttl takes seconds", self.ctl("spawn", "--ttl", "soon", status=2))
         self.assertIn("usage", self.ctl("set", "spared", status=2))
 
     def test_watch_goes_on_when_a_script_comes_with_alters(self):
