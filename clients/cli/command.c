@@ -60,6 +60,22 @@ static const char *program(const Session *session) {
     return session->is_interactive ? "" : "worldctl ";
 }
 
+// For words that other tools have as commands. The nearest spelling would be "import" or "top".
+static const char *advice_for(const char *word) {
+    static const struct {
+        const char *word, *advice;
+    } words[] = {
+        {"delete", "\"despawn\" deletes entities, and \"remove\" their components"},
+        {"drop", "use \"call world.drop\" or \"call component.drop\""},
+        {"export", "use \"query\" with --csv, --jsonl or --geojson, or \"dump\""},
+        {"restore", "\"load\" reads a dump; to restore a backup, put it into an empty folder as "
+                    "worldd.db, and start worldd with that folder as --data"},
+    };
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (equal(word, words[i].word)) return words[i].advice;
+    return NULL;
+}
+
 static const Command *need_command(Session *session, const Command *parent, const char *word) {
     const Command *nearest = NULL;
     size_t least = 3;
@@ -71,7 +87,10 @@ static const Command *need_command(Session *session, const Command *parent, cons
     }
     if (!least) return nearest;
     const char *name = parent ? pool_format(&session->pool, "%s %s", parent->name, word) : word;
-    if (nearest)
+    const char *advice = advice_for(name);
+    if (advice)
+        fail(session, BAD_USAGE, "no command \"%s\"; %s", name, advice);
+    else if (nearest)
         fail(session, BAD_USAGE, "no command \"%s\"; did you mean \"%s\"?", name, nearest->name);
     else
         fail(session, BAD_USAGE, "no command \"%s\"; try \"%shelp\"", name, program(session));

@@ -88,6 +88,7 @@ void field_write_type(Text *out, const Field *field) {
         const char *name = cJSON_GetStringValue(value);
         text_format(out, "%s%s", value == values->child ? "" : ",", name ? name : "");
     }
+    if (cJSON_GetArraySize(values) == 1) text_add(out, ","); // Or it would read as a type.
     value = json_get(field->spec, "default");
     if (!value) return;
     text_add(out, "=");

@@ -57,7 +57,7 @@ bool fail_request(Session *session) {
     else if (strpbrk(error->path, ".[") && !has_caret && !strstr(error->message, error->path))
         addition = pool_format(&session->pool, " (at %s)", error->path);
     else if (!has_caret && option(session, error->path) && !strstr(error->message, error->path))
-        addition = pool_format(&session->pool, " (at --%s)", error->path);
+        addition = pool_format(&session->pool, " (in --%s)", error->path);
     fail(session, equal(error->kind, "Disconnected") ? UNREACHABLE : FAILURE, "%s%s",
          error->message, addition);
     if (has_caret) print_caret(&session->pool, session->query, (size_t)error->column);

@@ -32,10 +32,26 @@ bool run_components(Session *session) {
     return request_and_show(session, "component.list", NULL, show_components);
 }
 
+// Whether the word is "f32," or "f32,y:f32", which would otherwise define an enum.
+static bool has_comma_after_type(const char *word) {
+    static const char *const types[] = {"bool", "i8",  "i16", "i32", "i64",    "u8",     "u16",
+                                        "u32",  "u64", "f32", "f64", "string", "entity", "json"};
+    const char *comma = strchr(word, ',');
+    if (!comma || (comma[1] && !strchr(comma, ':'))) return false;
+    size_t size = strcspn(word, "[,");
+    for (size_t i = 0; i < COUNT_OF(types); i++)
+        if (strlen(types[i]) == size && starts_with(word, types[i])) return true;
+    return false;
+}
+
 // Writes the members for "f32", "f32=1" or "idle,run=run" into an open object.
-static void write_spec(Session *session, Text *out, const char *word) {
+static bool write_spec(Session *session, Text *out, const char *word) {
     size_t size = strcspn(word, "=");
     const char *type = pool_format(&session->pool, "%.*s", (int)size, word);
+    if (has_comma_after_type(type))
+        return fail(session, BAD_USAGE,
+                    "\"%s\" has a comma after a type; put spaces between fields, as in x:f32 y:f32",
+                    word);
     bool is_enum = strchr(type, ',');
     json_write_key(out, "type");
     json_write_string(out, is_enum ? "enum" : type);
@@ -49,7 +65,7 @@ static void write_spec(Session *session, Text *out, const char *word) {
         }
         text_add(out, "]");
     }
-    if (!word[size]) return;
+    if (!word[size]) return true;
     const char *value = word + size + 1;
     bool is_text = is_enum || equal(type, "string") || equal(type, "i64") || equal(type, "u64");
     json_write_key(out, "default");
@@ -57,6 +73,7 @@ static void write_spec(Session *session, Text *out, const char *word) {
         text_add(out, value);
     else
         json_write_string(out, value);
+    return true;
 }
 
 static bool is_field(const char *word) {
@@ -72,7 +89,7 @@ static bool write_fields(Session *session, Text *out) {
             return fail(session, BAD_USAGE, "expected FIELD:TYPE, as in x:f32, not \"%s\"", word);
         json_write_key(out, pool_format(&session->pool, "%.*s", (int)(colon - word), word));
         text_add(out, "{");
-        write_spec(session, out, colon + 1);
+        if (!write_spec(session, out, colon + 1)) return false;
         text_add(out, "}");
     }
     text_add(out, "}");
@@ -105,12 +122,12 @@ bool run_define(Session *session) {
 
     Text *params = pool_text(&session->pool);
     text_format(params, "{\"name\":%s", pool_quote(&session->pool, name));
-    if (is_relation)
-        write_relation(session, params);
-    else if (rest == 1 && !is_field(session->arguments[1]))
-        write_spec(session, params, session->arguments[1]);
-    else if (rest && !write_fields(session, params))
+    if (is_relation) write_relation(session, params);
+    if (rest == 1 && !is_field(session->arguments[1])) {
+        if (!write_spec(session, params, session->arguments[1])) return false;
+    } else if (rest && !write_fields(session, params)) {
         return false;
+    }
     text_add(params, "}");
     return request_and_show(session, "component.define", params->bytes, NULL);
 }

@@ -96,7 +96,7 @@ class Asking(Case):
         ]:
             self.assertIn(cause, self.ctl(*words, status=2))
         self.assertIn("Helth", self.ctl("watch", "--sum", "Helth", status=1))
-        self.assertIn("10000 (at --limit)", self.ctl("watch", "--limit", 10001, status=1))
+        self.assertIn("10000 (in --limit)", self.ctl("watch", "--limit", 10001, status=1))
 
     def test_a_pipe_gets_the_whole_ranking_with_what_moved(self) -> None:
         self.spawn_crew()

@@ -9,11 +9,13 @@ from harness import PATIENCE_S, Case, Reader
 class Commands(Case):
     def test_definitions_are_listed_as_they_were_typed(self):
         self.ctl("define", "Unit", "hp:i32=100", "mood:idle,run=run", "tag:string=a:b")
+        self.ctl("define", "Column", "kind:f32,f64", "shift:09:00,17:00", "only:one,")
         self.ctl("define", "Speed", "f32=0.1")
         self.ctl("define", "Owner", "--cascade")
         self.ctl("define", '{"name": "Hidden"}')
-        self.assertEqual(self.ctl("components").splitlines()[-4:], [
+        self.assertEqual(self.ctl("components").splitlines()[-5:], [
             "Unit      record    hp:i32=100 mood:idle,run=run tag:string=a:b",
+            "Column    record    kind:f32,f64 shift:09:00,17:00 only:one,",
             "Speed     value     f32=0.1",
             "Owner     relation  cascade",
             "Hidden    marker"])
@@ -79,6 +81,9 @@ class Commands(Case):
             (["system", "lod", "a.lua"], 'did you mean "system load"'),
             (["system", "load", "-"], "needs a NAME"), (["emit", "boom", "{x: 1}"], "as JSON"),
             (["watch", "--events", "a,,b"], "names between commas"),
+            (["define", "Size", "x:f32,", "y:f32"], "comma after a type"),
+            (["define", "Size", "x:u8[3],y:f32"], "comma after a type"),
+            (["export"], '"query" with --csv'), (["drop", "main"], '"call world.drop"'),
         ]:
             self.assertIn(cause, self.ctl(*words, status=2))
         self.assertEqual(self.world(), [{"Name": "hero"}])
