@@ -136,7 +136,7 @@ class Link:
             self._hang_up()
         while True:
             try:
-                self._session.deliver()
+                self._session.callbacks.deliver()
                 break
             except Exception as error:
                 self._callback_failed(error)

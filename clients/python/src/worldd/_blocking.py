@@ -146,7 +146,7 @@ class Client(BaseClient):
     def step(self, count: int = 1) -> int:
         """Runs `count` ticks, and returns the tick reached once the mirrors show it."""
         tick: int = self.call("world.step", count=count)["tick"]
-        subscriptions = self._session.subscriptions
+        subscriptions = self._session.router.subscriptions
         if any(each.windowed for each in subscriptions.copy()):
             self.call("server.ping")  # A full window holds a frame back until it is acknowledged.
         self._wait(lambda: not any(each.mid_frame for each in subscriptions))
@@ -242,10 +242,7 @@ class Client(BaseClient):
         """
         self._catch_up()
         session = self._session
-        self._wait(
-            lambda: bool(session.unheard) or (seconds is None and not session.subscriptions),
-            seconds,
-        )
+        self._wait(partial(session.is_run_over, seconds), seconds)
         session.raise_unheard()
 
     def close(self) -> None:
@@ -303,7 +300,7 @@ class Client(BaseClient):
         session, link = self._session, self._link  # A callback that forks replaces both.
         with link.lock:
             while True:
-                session.deliver()
+                session.callbacks.deliver()
                 link.flush()
                 if condition():
                     return True
@@ -325,7 +322,7 @@ class Stream(BaseStream):
         seen = subscription.last_frame
         self._client._catch_up()
         with self._client._link.lock:
-            if self._client._session.delivering:
+            if self._client._session.callbacks.is_delivering:
                 raise RuntimeError("a callback cannot wait for a frame: frames wait for it")
         self._client._wait(
             lambda: subscription.last_frame is not seen or subscription.ended, seconds
@@ -347,7 +344,7 @@ class Stream(BaseStream):
         """
         landing: Landing = self._request(partial(self._subscription.seek, at, speed))
         with self._client._link.lock:
-            if self._client._session.delivering:
+            if self._client._session.callbacks.is_delivering:
                 return
         self._client._wait(landing.is_over)
         landing.require_shown()

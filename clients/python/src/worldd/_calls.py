@@ -24,7 +24,7 @@ from ._values import NanPaths
 from ._wire import Message
 from .errors import Disconnected, Unavailable, WorlddError
 
-LONGEST_RETRY_SECONDS = 1800  # Half of the time for which the daemon keeps a key.
+_LONGEST_RETRY_SECONDS = 1800  # Half of the time for which the daemon keeps a key.
 
 _WORLDLESS = (
     "server.", "rpc.", "auth.login", "auth.info", "world.list", "world.create", "world.drop",
@@ -55,12 +55,15 @@ class Call:
 
     def is_expired(self, now: float) -> bool:
         # `now` stands still while a laptop sleeps, but the daemon goes on forgetting keys.
-        is_old = self.is_retried and time.time() - self.made > LONGEST_RETRY_SECONDS
+        is_old = self.is_retried and time.time() - self.made > _LONGEST_RETRY_SECONDS
         return is_old or self.expires <= now
 
 
 class Calls:
     def __init__(self, output: bytearray, world: str, timeout: float, retry_timeout: float) -> None:
+        if not 0 < retry_timeout <= _LONGEST_RETRY_SECONDS:
+            raise ValueError(f"retry_timeout must be more than 0 and at most "
+                             f"{_LONGEST_RETRY_SECONDS} seconds, since the daemon forgets keys")
         self.obstacle = ""  # Why calls cannot get through, for the errors of those that expire.
         self._output = output
         self.world = world

@@ -48,9 +48,9 @@ class BaseClient(ABC):
         self._replace_link()
         error = Disconnected("what began before the fork stays with the parent process; "
                              "call or subscribe again in this one")
-        if parents.subscriptions:
-            self._session.left_behind = error
-        for subscription in parents.subscriptions:
+        if parents.router.subscriptions:
+            self._session.router.left_behind = error
+        for subscription in parents.router.subscriptions:
             subscription.mute()
         parents.on_status = None
         parents.close(error)

@@ -8,9 +8,9 @@ from functools import partial
 from itertools import chain, repeat
 from typing import Any
 
+from ._callbacks import Callbacks
 from ._groups import GroupKey, Groups
 from ._mirror import Data, Frame, Mirror
-from ._session import Callbacks
 from ._wire import Message
 from .errors import WorlddError
 

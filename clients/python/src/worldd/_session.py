@@ -2,7 +2,7 @@
 
 This is the core that the blocking and the asyncio client share. It owns no socket. A driver
 dials at `deadline`, reports `opened`, `receive` and `lost`, writes what gathers in `output`, calls
-`check` at `deadline`, and runs the users' callbacks with `deliver`. After `check`, it calls the
+`check` at `deadline`, and has `callbacks` deliver those of the users. After `check`, it calls the
 function that `credentials.start_asking` may give, and reports `token_given` or `token_failed`.
 It hangs up whenever it finds the session closed, which a join may open again.
 """
@@ -12,38 +12,28 @@ import math
 import os
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from enum import Enum, auto
 from functools import partial
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from . import _wire
 from ._backoff import Backoff
-from ._calls import LONGEST_RETRY_SECONDS, Call, Calls, Done, ignore
+from ._callbacks import CallbackQueue
+from ._calls import Call, Calls, Done, ignore
 from ._credentials import Credentials, TokenFunction
-from ._interrupts import uninterrupted
 from ._joins import Join, Joins, Move
 from ._liveness import Liveness
 from ._plans import given
+from ._renewal import Renewal
+from ._router import Router
 from ._wire import Message
-from .errors import (
-    Disconnected, LimitExceeded, MethodNotFound, Unauthorized, UnknownWorld, WorlddError,
-)
+from .errors import Disconnected, LimitExceeded, Unauthorized, UnknownWorld, WorlddError
 
-if TYPE_CHECKING:
-    from ._subscription import Subscription
-
-_RESUME_PAUSE_SECONDS = 0.25
 _log = logging.getLogger("worldd")
 
 Status = Literal["reconnecting", "connected", "closed"]
 OnStatus = Callable[[Status, WorlddError | None], object]
-
-Callbacks = Iterable[tuple[Callable[[Any], object], Any]]
-"""Users' functions, each with its argument. Never a generator, which an interrupt would end."""
-
-Step = Callable[[], Callbacks]
-"""Work that waits for the callbacks before it, such as applying a frame. It returns its own."""
 
 
 class State(Enum):
@@ -65,29 +55,22 @@ class Session:
     ) -> None:
         if not timeout > 0:
             raise ValueError("the timeout must be more than 0 seconds")
-        if not 0 < retry_timeout <= LONGEST_RETRY_SECONDS:
-            raise ValueError(f"retry_timeout must be more than 0 and at most "
-                             f"{LONGEST_RETRY_SECONDS} seconds, since the daemon forgets keys")
         self.target = _wire.parse_address(address)
         self.timeout = timeout
         self.state = State.DOWN
         self.failure: WorlddError | None = None  # Why it closed, unless the user closed it.
         self.entity: int | None = None
         self.output = bytearray()
-        self.subscriptions: list["Subscription"] = []
-        self.streams: dict[int, "Subscription"] = {}  # By their ids on this connection.
-        self.steps: deque[Step] = deque()
-        self.delivering = False
-        self.unheard: deque[Exception] = deque()  # Errors that no callback took.
-        self.left_behind: WorlddError | None = None  # Set if the streams stayed with a parent.
+        self.router = Router()
+        self.callbacks = CallbackQueue()
         self.liveness = Liveness(timeout)
         self.credentials = Credentials("" if join else token)
         self.on_status: OnStatus | None = None
-        self._callbacks: Iterator[tuple[Callable[[Any], object], Any]] = iter(())
         self._address = address
         self._retry_timeout = retry_timeout
         self._calls = Calls(self.output, world, timeout, retry_timeout)
         self.joins = Joins(self._calls, self.credentials, join)
+        self._renewal = Renewal(self._calls, self.credentials)
         # Why there is no way back to its world. It closes with this, unless a move succeeds.
         self._farewell: WorlddError | None = None
         self._is_closed_by_user = False
@@ -97,7 +80,6 @@ class Session:
         self._was_up = False
         self._backoff = Backoff()
         self._alarm = 0.0  # When to dial, to ping or to give up, as the state has it.
-        self._resume_alarm = math.inf  # When to ask again for streams whose world was unavailable.
         self._note_obstacle("no answer")
 
     def blank_copy(self) -> "Session":
@@ -137,13 +119,7 @@ class Session:
             raise Disconnected("the client is closed")
         if self.credentials.function:
             raise TypeError("a client with a token function cannot join; connect another")
-        latest = self.joins.latest
-        if latest and guest is None and jwt is None:
-            guest, jwt = latest.guest, latest.jwt
-        if world is None:
-            world = latest.world if latest else self._calls.world
-        move = Move(Join(world, guest, jwt, data), done, time.monotonic() + self._retry_timeout)
-        self.joins.add(move)
+        move = self.joins.add(world, guest, jwt, data, done, self._retry_timeout)
         if self.state is State.CLOSED:
             self._farewell, self.failure = self.failure, None
             self._note_obstacle("no answer")
@@ -188,11 +164,15 @@ class Session:
         if self.state is State.CLOSED:
             raise self.failure or Disconnected("the client is closed")
 
+    def is_run_over(self, seconds: float | None) -> bool:
+        """Whether `run` has an error to raise, or has no time limit and no stream to wait for."""
+        return bool(self.callbacks.unheard) or (seconds is None and not self.router.subscriptions)
+
     def raise_unheard(self) -> None:
         """Raises the next error that is for `run` to tell."""
-        if self.unheard:
-            raise self.unheard.popleft()
-        if error := self.failure or self.left_behind:
+        if self.callbacks.unheard:
+            raise self.callbacks.unheard.popleft()
+        if error := self.failure or self.router.left_behind:
             raise error
 
     def close(self, failure: WorlddError | None = None) -> None:
@@ -204,29 +184,9 @@ class Session:
         self._farewell = None
         self.joins.lost(failure or Disconnected("the client is closed"), math.inf)
         self._calls.close(failure)
-        for subscription in self.subscriptions.copy():
-            subscription.end(failure)
+        self.router.end(failure)
         if failure:
             self._tell("closed", failure)
-
-    def resume_later(self) -> None:
-        self._resume_alarm = time.monotonic() + _RESUME_PAUSE_SECONDS
-
-    def deliver(self) -> None:
-        """Runs the callbacks that are due. If one raises, the rest stay due."""
-        if self.delivering:  # A callback made a blocking call; its frame must finish first.
-            return
-        self.delivering = True
-        try:
-            while True:
-                for callback, argument in self._callbacks:
-                    callback(argument)
-                if not self.steps:
-                    return
-                with uninterrupted():
-                    self._callbacks = iter(self.steps.popleft()())
-        finally:
-            self.delivering = False
 
     # For the driver's side.
 
@@ -234,7 +194,7 @@ class Session:
     def deadline(self) -> float:
         """The time, by `time.monotonic`, at which `check` has something to do."""
         return min(
-            self._alarm, self._resume_alarm, self._calls.deadline, self.credentials.deadline,
+            self._alarm, self.router.deadline, self._calls.deadline, self.credentials.deadline,
             self.joins.deadline,
         )
 
@@ -247,8 +207,8 @@ class Session:
         if now >= self.joins.deadline:
             self.joins.deadline = math.inf
             self._proceed()
-        if now >= self._resume_alarm:
-            self._resume_streams()
+        if now >= self.router.deadline:
+            self.router.resume()
         if now < self._alarm or self.state is State.CLOSED:
             return False
         if self.state is State.DOWN and self.credentials.is_missing:
@@ -270,7 +230,7 @@ class Session:
         if not self.credentials.function:
             self.joins.jwt_answered(token, None)
         elif self.state is State.UP:
-            self._calls.send_now("auth.login", {"token": token}, partial(self._renewed, token))
+            self._renewal.log_in(token)
         elif self.state is State.DOWN and self.credentials.is_missing:
             self.credentials.take_fresh(token, self.timeout)
             self._alarm = 0
@@ -288,7 +248,7 @@ class Session:
         elif error is cause or not self._was_up:
             self.close(error)
         elif self.state is State.UP:
-            self._renew_later(reason)
+            self._renewal.try_later(reason)
         elif self.state is State.DOWN:
             _log.warning("%s; trying again", reason)
             self._note_obstacle(reason)
@@ -332,8 +292,7 @@ class Session:
         if isinstance(error, Unauthorized) and error.reason != "timeout":
             self.credentials.token = ""
             self._alarm = self._alarm if error.reason else 0  # A refusal shows a daemon at work.
-        for subscription in self.subscriptions.copy():
-            subscription.lost(Disconnected(self._calls.obstacle))
+        self.router.lost(self._calls.obstacle)
         self._calls.lost(Disconnected(
             f"lost worldd at {self._address} ({reason}); the call may or may not have happened"
         ))
@@ -343,7 +302,6 @@ class Session:
         self.credentials.lost()
         self._input.clear()
         self.output.clear()
-        self.streams.clear()
 
     def _is_final(self, error: WorlddError) -> bool:
         if error.reason in ("revoked", "dropped"):
@@ -361,8 +319,7 @@ class Session:
     def _tell(self, status: Status, error: WorlddError | None) -> None:
         is_new, self._status = status != self._status, status
         if is_new and self.on_status is not None:
-            callbacks = [(partial(self.on_status, status), error)]
-            self.steps.append(lambda: callbacks)
+            self.callbacks.add(partial(self.on_status, status), error)
 
     def _kept_alive(self, result: Any, error: WorlddError | None) -> None:
         if self.state is not State.DIALING:
@@ -421,12 +378,11 @@ class Session:
     def _leave_for(self, world: str) -> None:
         """Ends all that was meant for the last world."""
         message = f"the client has joined {world!r}"
-        for subscription in self.subscriptions.copy():
-            subscription.end(Unauthorized(message, {"reason": "joined"}))
+        self.router.end(Unauthorized(message, {"reason": "joined"}))
         self._calls.leave(message)
         self._calls.world = world
-        self.unheard = deque(
-            error for error in self.unheard
+        self.callbacks.unheard = deque(
+            error for error in self.callbacks.unheard
             if not (error is self._farewell or isinstance(error, UnknownWorld))
         )
         self._farewell = None
@@ -440,48 +396,16 @@ class Session:
         self._backoff.reset()
         self._tell("connected", None)
         if self.credentials.function:
-            self._calls.send_now("auth.info", {}, self._plan_renewal)
-        self._calls.came_up(first=self._resume_streams)
-
-    def _resume_streams(self) -> None:
-        self._resume_alarm = math.inf
-        if self.state is State.UP:
-            for subscription in self.subscriptions:
-                subscription.resume()
-
-    def _plan_renewal(self, result: Any, error: WorlddError | None) -> None:
-        if self.state is not State.UP or isinstance(error, MethodNotFound):  # As in release 0.1.
-            return
-        if error:
-            self._renew_later(str(error))
-        elif "ttl" in result:
-            self.credentials.want_before(result["ttl"])
-
-    def _renewed(self, token: str, result: Any, error: WorlddError | None) -> None:
-        if self.state is not State.UP:
-            return
-        if error:
-            self._renew_later(str(error))
-        else:
-            self.credentials.token = token
-            self._calls.send_now("auth.info", {}, self._plan_renewal)
-
-    def _renew_later(self, reason: str) -> None:
-        _log.warning("could not renew the token (%s); trying again", reason)
-        self.credentials.want_again()
+            self._renewal.plan()
+        self._calls.came_up(first=self.router.resume)
 
     def _handle(self, message: Message) -> None:
         if "method" not in message:
             self._calls.answer(message)
-            return
-        params = message.get("params") or {}
-        if message["method"] == "connection.end":
-            raise _wire.decode_error(params["error"])
-        subscription = self.streams.get(params.get("stream", 0))
-        if subscription and message["method"] == "stream.frame":
-            subscription.receive(params)
-        elif subscription and message["method"] == "stream.end":
-            subscription.end(_wire.decode_error(params["error"]))
+        elif message["method"] == "connection.end":
+            raise _wire.decode_error(message["params"]["error"])
+        else:
+            self.router.route(message["method"], message.get("params") or {})
 
 
 def _describe(cause: Exception) -> str:

@@ -6,13 +6,14 @@ from functools import partial
 from itertools import takewhile
 from typing import Any
 
+from ._callbacks import Callbacks
 from ._calls import Call, Done, ignore
 from ._listeners import Listeners
 from ._mirror import Frame, Mirror
 from ._plans import Definitions, by_name, given
 from ._playhead import Keep, Moment, Playhead, check_moments
 from ._query import Query, component_of, with_empty_region, with_region
-from ._session import Callbacks, Session
+from ._session import Session
 from ._wire import Message, snapshot
 from .errors import Disconnected, Unavailable, UnknownStream, WorlddError
 
@@ -67,8 +68,8 @@ class Subscription:
         self.ended = False
         self.error: WorlddError | None = None
         self._subscribe()
-        session.subscriptions.append(self)
-        session.left_behind = None
+        session.router.subscriptions.append(self)
+        session.router.left_behind = None
 
     @property
     def attached(self) -> bool:
@@ -132,8 +133,8 @@ class Subscription:
             return
         self.ended = True
         self.error = error
-        self._session.subscriptions.remove(self)
-        self._session.streams.pop(self._id or 0, None)
+        self._session.router.subscriptions.remove(self)
+        self._session.router.by_id.pop(self._id or 0, None)
         self._id = None
         self._parts = []
         self._release_frames()
@@ -142,10 +143,9 @@ class Subscription:
         if not error:
             self._muted = True
         elif self.started and self._listeners.ended:
-            callbacks = [(self._listeners.ended, error)]
-            self._session.steps.append(lambda: callbacks)
+            self._session.callbacks.add(self._listeners.ended, error)
         elif self.started and not self._session.is_leaving(error):
-            self._session.unheard.append(error)
+            self._session.callbacks.unheard.append(error)
 
     def lost(self, error: Disconnected) -> None:
         if self.attached and not self.started:
@@ -187,8 +187,9 @@ class Subscription:
         while self._whole and (self.ended or not self._whole[0][1].is_pending):
             self.started = True
             parts, listing, jumps = self._whole.pop(0)
-            self._session.steps.append(partial(self._apply, parts, listing.definitions, jumps))
-            self._session.steps.append(partial(self._acknowledge, parts[-1]["cursor"]))
+            queue = self._session.callbacks
+            queue.add_step(partial(self._apply, parts, listing.definitions, jumps))
+            queue.add_step(partial(self._acknowledge, parts[-1]["cursor"]))
 
     def _brings_unknown_component(self, part: Message) -> bool:
         """Under `*`, a frame may show a component that was defined after the stream began."""
@@ -211,7 +212,7 @@ class Subscription:
     def _subscribed(self, result: Any, error: WorlddError | None) -> None:
         self._request = None
         if isinstance(error, Unavailable) and self._playhead.is_in_present:
-            self._session.resume_later()  # A cluster's world may be between owners.
+            self._session.router.resume_later()  # A cluster's world may be between owners.
         elif error:
             if not (isinstance(error, Disconnected) and self.started):
                 self.end(error)
@@ -219,7 +220,7 @@ class Subscription:
             self._session.call("stream.unsubscribe", {"stream": result["stream"]}, ignore)
         else:
             self._id = result["stream"]
-            self._session.streams[result["stream"]] = self
+            self._session.router.by_id[result["stream"]] = self
             if self._misplaced:
                 params = {"stream": self._id, "within": self._region}
                 self._session.call("stream.move", params, self._placed)

@@ -148,7 +148,7 @@ class Client(BaseClient):
     async def step(self, count: int = 1) -> int:
         """Runs `count` ticks, and returns the tick reached once the mirrors show it."""
         tick: int = (await self.call("world.step", count=count))["tick"]
-        subscriptions = self._session.subscriptions
+        subscriptions = self._session.router.subscriptions
         if any(each.windowed for each in subscriptions):
             await self.call("server.ping")  # A full window holds a frame until it is acknowledged.
         await self._link.wait(lambda: not any(each.mid_frame for each in subscriptions))
@@ -242,10 +242,7 @@ class Client(BaseClient):
         link, session = self._link, self._session
         self._running += 1
         try:
-            await link.wait(
-                lambda: bool(session.unheard) or (seconds is None and not session.subscriptions),
-                seconds,
-            )
+            await link.wait(partial(session.is_run_over, seconds), seconds)
         finally:
             self._running -= 1
         session.raise_unheard()
@@ -286,8 +283,8 @@ class Client(BaseClient):
         self._last_link = None
 
     def _callback_failed(self, error: Exception) -> None:
-        if self._running and not self._session.unheard:
-            self._session.unheard.append(error)
+        if self._running and not self._session.callbacks.unheard:
+            self._session.callbacks.unheard.append(error)
         else:
             context = {"message": "a worldd callback failed", "exception": error}
             asyncio.get_running_loop().call_exception_handler(context)
