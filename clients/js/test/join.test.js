@@ -246,6 +246,23 @@ test("a_join_after_a_reconnect_outlasts_a_limit_and_an_expiry_but_not_a_refusal"
   assert.deepEqual(game.statuses.at(-1), ["closed", "Refused"]);
 });
 
+test("a_first_join_that_is_put_off_is_tried_again_until_the_timeout", async (t) => {
+  const game = await startGame(t);
+  const kinds = ["Unavailable", "LimitExceeded", "Refused", "Unavailable", "StorageFailed"];
+  await game.proxy({ refuse: ({ method }) => method === "auth.join" && kinds.shift() });
+  await assert.rejects(game.connect({ guest }), { kind: "Refused" });
+  const client = await game.connect({ guest });
+  assert.deepEqual([await worldOf(client), kinds, game.statuses], ["main", [], []]);
+
+  kinds.push(...Array(100).fill("Unavailable"));
+  await assert.rejects(game.connect({ guest }, { timeoutMs: 1000 }), { kind: "Unavailable" });
+  client.close();
+  game.relay.cut();
+  const { attempts } = game.relay;
+  await assert.rejects(game.connect({ guest }), { kind: "Disconnected" });
+  assert.equal(game.relay.attempts, attempts + 1);
+});
+
 test("a_kicked_player_does_not_join_again", async (t) => {
   const game = await startGame(t);
   const client = await game.connect({ guest });

@@ -2,7 +2,7 @@ import { Backoff, MAX_DELAY_MS } from "./backoff.js";
 import { bindMethods } from "./bind.js";
 import { disconnected, throwLater, WorlddError } from "./error.js";
 import { fetchHistory } from "./history.js";
-import { copyJoin, mayPass, Membership } from "./join.js";
+import { copyJoin, isPutOff, mayPass, Membership } from "./join.js";
 import { Link } from "./link.js";
 import { refuseInvalidDates } from "./moment.js";
 import { refuseUnknown } from "./options.js";
@@ -191,8 +191,23 @@ class Client {
     this.#finish();
   }
 
+  /** Makes the first link. Only a join that the daemon puts off is tried again. */
+  async open() {
+    const deadlineMs = performance.now() + this.#timeoutMs;
+    for (const backoff = new Backoff(); ;) {
+      try {
+        return await this.#attempt();
+      } catch (error) {
+        const leftMs = deadlineMs - performance.now();
+        const isJoin = this.#session instanceof Membership;
+        if (!(isJoin && error instanceof WorlddError && isPutOff(error) && leftMs > 0)) throw error;
+        await wait(Math.min(backoff.nextMs(), leftMs), this.#closing.signal);
+      }
+    }
+  }
+
   /** Makes one attempt to connect, and to log in or join. */
-  async open(session = this.#session) {
+  async #attempt(session = this.#session) {
     const { signal } = this.#closing;
     const link = new Link(await openSocket(this.#url, this.#timeoutMs, signal), this.#timeoutMs);
     const abort = () => link.close(disconnected("the connection was closed"));
@@ -256,7 +271,7 @@ class Client {
       // Calls under a token need not name their world, so a first join leaves their link to them.
       const link = this.#session instanceof Membership ? this.#link : undefined;
       try {
-        if (!link) return await this.open(membership);
+        if (!link) return await this.#attempt(membership);
         await membership.logIn(link);
         this.#adopt(membership);
         return this.#retries.resume(link, membership.keyOwner);
@@ -305,7 +320,7 @@ class Client {
 
   async #retry() {
     try {
-      await this.#inTurn(() => this.open());
+      await this.#inTurn(() => this.#attempt());
     } catch (error) {
       if (!(error instanceof WorlddError)) throw error;
       this.#recover(error);

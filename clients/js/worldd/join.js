@@ -6,11 +6,15 @@ import { refuseUnknown } from "./options.js";
 /** @import { WorlddError } from "./error.js" */
 /** @import { Link } from "./link.js" */
 
-/** A join that failed with one of these may work later. */
-const PASSING_KINDS = ["Disconnected", "LimitExceeded", "Unavailable", "StorageFailed"];
+/**
+ * Whether the daemon has answered a join with an error that may pass.
+ * @param {WorlddError} error
+ */
+export const isPutOff = ({ kind }) =>
+  ["LimitExceeded", "Unavailable", "StorageFailed"].includes(kind);
 
 /** @param {WorlddError} error */
-export const mayPass = ({ kind }) => PASSING_KINDS.includes(kind);
+export const mayPass = (error) => error.kind === "Disconnected" || isPutOff(error);
 
 /**
  * Checks a join's options, and copies them, since they are sent again after each reconnect.

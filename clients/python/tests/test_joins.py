@@ -174,6 +174,19 @@ def test_a_move_is_tried_again_until_its_time_is_up(connect, relay):
         hasty.join("match")
 
 
+def test_a_first_join_that_is_put_off_is_tried_again_until_the_timeout(connect, relay):
+    relay.spoils_only, relay.replies_to_spoil = b'"result":{"role"', 2
+    assert connect(relay.address, guest=SECRET).procedure("pay") == "main"
+    assert relay.sent.count(b"auth.join") == 3
+    relay.replies_to_spoil = 1000
+    with pytest.raises(errors.Unavailable):
+        connect(relay.address, guest=SECRET, timeout=1)
+    relay.sent.clear()
+    with pytest.raises(errors.Refused):
+        connect(relay.address, guest=SECRET, data="rude")
+    assert relay.sent.count(b"auth.join") == 1
+
+
 def test_no_call_follows_the_client_into_another_world(daemon, relay):
     async def main():
         async with await worldd.aio.connect(relay.address, guest=SECRET) as world:

@@ -50,7 +50,7 @@ def connect(
 
     With `guest`, a secret, or with `jwt`, it joins the world as a player in place of a login, and
     again after each reconnect. `jwt` may be a function too, which is asked at each join. `data` is
-    for the world's `admit`.
+    for the world's `admit`. A join that the daemon cannot take yet is tried again for `timeout`.
     """
     _refuse_async(token=token, jwt=jwt)
     check_status(status)

@@ -18,7 +18,8 @@ from ._plans import given
 from ._wire import snapshot
 from .errors import Disconnected, LimitExceeded, StorageFailed, Unavailable, WorlddError
 
-_MAY_PASS = Disconnected, LimitExceeded, StorageFailed, Unavailable
+TRY_LATER = LimitExceeded, StorageFailed, Unavailable
+"""A join that the daemon answers with one of these may work later."""
 
 
 @dataclass(eq=False)
@@ -138,7 +139,7 @@ class Joins:
         """Plans another attempt or ends the move. Returns whether the current join is refused."""
         is_move = self._end_attempt() is not self.current
         is_late = is_move and time.monotonic() >= self._moves[0].expires
-        if isinstance(error, _MAY_PASS) and not is_late:
+        if isinstance(error, (Disconnected, *TRY_LATER)) and not is_late:
             self.deadline = time.monotonic() + self._backoff.pause()
             return False
         self._backoff.reset()

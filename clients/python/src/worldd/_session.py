@@ -22,7 +22,7 @@ from ._backoff import Backoff
 from ._callbacks import CallbackQueue
 from ._calls import Call, Calls, Done, ignore
 from ._credentials import Credentials, TokenFunction
-from ._joins import Join, Joins, Move
+from ._joins import TRY_LATER, Join, Joins, Move
 from ._liveness import Liveness
 from ._plans import given
 from ._renewal import Renewal
@@ -78,6 +78,7 @@ class Session:
         self._last_seq = 0
         self._input = bytearray()
         self._was_up = False
+        self._first_join_ends = time.monotonic() + timeout  # Until then, `connect` tries again.
         self._backoff = Backoff()
         self._alarm = 0.0  # When to dial, to ping or to give up, as the state has it.
         self._note_obstacle("no answer")
@@ -277,7 +278,7 @@ class Session:
         reason = _describe(cause)
         self._note_obstacle(reason)
         error = Disconnected(self._calls.obstacle) if isinstance(cause, OSError) else cause
-        if not self._was_up or self._is_final(error):
+        if self._is_final(error):
             self._farewell = error
         self.joins.lost(Disconnected(self._calls.obstacle), time.monotonic())
         if self._farewell and not self.joins.is_moving:
@@ -289,6 +290,8 @@ class Session:
             self._tell("reconnecting", error)
         self._go_down()
         self._alarm = 0 if error is self._farewell else time.monotonic() + self._backoff.pause()
+        if not self._was_up:
+            self._alarm = min(self._alarm, self._first_join_ends)
         if isinstance(error, Unauthorized) and error.reason != "timeout":
             self.credentials.token = ""
             self._alarm = self._alarm if error.reason else 0  # A refusal shows a daemon at work.
@@ -304,6 +307,9 @@ class Session:
         self.output.clear()
 
     def _is_final(self, error: WorlddError) -> bool:
+        if not self._was_up:
+            is_put_off = self.joins.current is not None and isinstance(error, TRY_LATER)
+            return not is_put_off or time.monotonic() >= self._first_join_ends
         if error.reason in ("revoked", "dropped"):
             return True
         if self.joins.current:
@@ -356,6 +362,8 @@ class Session:
             return
         if not error:
             self._joined(result["entity"])
+        elif not self._was_up and isinstance(error, TRY_LATER):
+            raise error  # It dials again, since the daemon would not wait as long for a login.
         elif self.joins.failed(error) or not self._was_up:
             self._farewell = error
             self.joins.deadline = math.inf
