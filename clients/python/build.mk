@@ -1,5 +1,5 @@
 TEST_PACKAGES += openssl python3-numpy python3-pandas python3-pip python3-pytest \
-	python3-setuptools python3-wheel
+	python3-setuptools python3-uvloop python3-wheel
 LINT_PACKAGES += python3-numpy
 OTHER_TESTS += test-python
 LINTS += lint-python-types

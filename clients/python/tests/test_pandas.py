@@ -181,7 +181,7 @@ def test_no_column_has_the_name_of_the_index(world, daemon):
     assert groups.reset_index().to_dict("records") == [{"tick": 77, "tick.value": 1}]
 
 
-@pytest.mark.parametrize("moment", [pandas.NaT, pandas.NA, numpy.datetime64("NaT"), math.nan])
+@pytest.mark.parametrize("moment", [pandas.NaT, pandas.NA, numpy.datetime64("NaT", "s"), math.nan])
 def test_a_missing_time_is_not_taken_for_the_present(world, daemon, moment):
     hero = five_ticks(daemon)
     stream = world.subscribe("Health", at=2, speed=0)

@@ -159,6 +159,17 @@ def test_a_client_a_mirror_and_an_error_travel_to_a_spawned_pool(run):
     ]
 
 
+def test_uvloop_does_for_the_event_loop(run):
+    assert run("""
+        import uvloop
+        asyncio.set_event_loop(loop := uvloop.new_event_loop())
+        world = asyncio.run(worldd.aio.connect(ADDRESS))
+        stream = loop.run_until_complete(world.subscribe("Health"))  # On a new connection.
+        print(loop.run_until_complete(world.step()), len(stream.mirror))
+        loop.run_until_complete(world.close())
+    """) == ["1 200"]
+
+
 def test_a_client_outlives_its_loop_but_is_never_shared_between_two(run):
     assert run("""
         async def in_a_notebook():

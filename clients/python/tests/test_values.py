@@ -139,6 +139,9 @@ def test_a_time_is_never_rounded_to_fit_an_integer(world):
 def test_what_cannot_be_sent_is_named_with_its_place(world):
     with pytest.raises(TypeError, match=r"^columns\.Mixed\.real\[1\]: a timedelta .*to_column"):
         spawn(world, real=[1, timedelta(1)])
+    for unit in "ns", "s":  # NumPy makes a bare number of the one, and a timedelta of the other.
+        with pytest.raises(TypeError, match=r"^columns\.Mixed\.real\[0\]: a timedelta64 .*to_column"):
+            spawn(world, real=numpy.array([1, 2], f"m8[{unit}]"))
     with pytest.raises(ValueError, match="s, ms, us, ns, not 'days'"):
         to_column([], time="days")
     with pytest.raises(TypeError, match="a DataFrame is not one column"):

@@ -25,7 +25,8 @@ class Link:
         self._connection: _Connection | None = None
         self._asking: asyncio.Task[str] | None = None  # For a token or a JWT.
         self._waiters: set[asyncio.Future[None]] = set()
-        self._timer = self.loop.call_later(0, self._check, time.monotonic())
+        self._timer = self.loop.call_soon(self._check, time.monotonic())
+        self._timer_due = 0.0  # Kept here, since not all of uvloop's timers have `when`.
 
     async def wait(self, condition: Callable[[], bool], seconds: float | None = None) -> None:
         """Waits until a condition holds, the time is up or the client is closed."""
@@ -52,8 +53,8 @@ class Link:
             self._connection.transport.write(bytes(output))
             output.clear()
         # The deadline mostly moves later, and then a timer that rings early costs less.
-        seconds = max(0, self._session.deadline - time.monotonic())
-        is_sooner = self.loop.time() + seconds + _ONE_ROUND_SECONDS < self._timer.when()
+        due = max(self._session.deadline, time.monotonic())
+        is_sooner = due + _ONE_ROUND_SECONDS < self._timer_due
         if is_sooner or self._timer.cancelled():
             self._set_timer()
 
@@ -128,8 +129,8 @@ class Link:
     def _set_timer(self) -> None:
         self._timer.cancel()
         if self._session.state is not State.CLOSED:
-            seconds = self._session.deadline - time.monotonic()
-            self._timer = self.loop.call_later(seconds, self._ring)
+            self._timer_due = self._session.deadline
+            self._timer = self.loop.call_later(self._timer_due - time.monotonic(), self._ring)
 
     def _settle(self) -> None:
         if self._session.state is State.CLOSED:

@@ -65,11 +65,15 @@ def plain(value: Any) -> Any:
         if not value.columns.is_unique:
             raise TypeError("a DataFrame with two columns of one name cannot be sent")
         return dict(value.items())
-    if _kind(value) == "M":  # `tolist` would make bare numbers of some units.
-        return list(value) if value.ndim else str(value)
+    if _kind(value) in ("M", "m") and value.ndim:  # `tolist` would make bare numbers of some units.
+        return list(value)
+    if _kind(value) == "M":
+        return str(value)
+    refusal = f"a {type(value).__name__} cannot be sent as JSON"
+    if isinstance(value, timedelta) or _kind(value) == "m":
+        raise TypeError(f"{refusal}; choose a unit with worldd.to_column")
     if not hasattr(value, "tolist") or type(value).__name__ in ("longdouble", "clongdouble"):
-        advice = "; choose a unit with worldd.to_column" if isinstance(value, timedelta) else ""
-        raise TypeError(f"a {type(value).__name__} cannot be sent as JSON{advice}")
+        raise TypeError(refusal)
     if _kind(value) in ("i", "u") and value.size:
         ends = value.min(), value.max()
         if any(not _is_missing(end) and abs(int(end)) >= _EXACT_INTEGERS for end in ends):
