@@ -183,7 +183,7 @@ def test_a_first_join_that_is_put_off_is_tried_again_until_the_timeout(connect, 
         connect(relay.address, guest=SECRET, timeout=1)
     relay.sent.clear()
     with pytest.raises(errors.Refused):
-        connect(relay.address, guest=SECRET, data="rude")
+        connect(relay.address, guest=SECRET, join_data="rude")
     assert relay.sent.count(b"auth.join") == 1
 
 
@@ -266,7 +266,7 @@ def test_inputs_are_numbered_for_life_and_dropped_while_offline(connect, daemon,
 
 def test_bad_options_are_refused_with_their_cause(connect, daemon, issuer):
     for options, cause in [
-        ({"guest": SECRET, "jwt": "a.b.c"}, "either guest or jwt"), ({"data": 1}, "either guest"),
+        ({"guest": SECRET, "jwt": "a.b.c"}, "either guest or jwt"), ({"join_data": 1}, "either guest"),
         ({"guest": SECRET, "token": "secret"}, "not both"), ({"guest": True}, "string, not bool"),
         ({"jwt": b"a.b.c"}, "string or a function, not bytes"),
     ]:

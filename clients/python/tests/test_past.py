@@ -158,7 +158,7 @@ def test_seeks_that_overtake_each_other_or_lose_their_stream_all_return(daemon, 
 
 
 def test_a_history_takes_a_name_and_a_range_and_can_be_pickled(world, hero):
-    history = pickle.loads(pickle.dumps(world.history("hero", ["Health"], 2, 4, page_size=2)))
+    history = pickle.loads(pickle.dumps(world.history("hero", ["Health"], since=2, until=4, page_size=2)))
     assert [change["components"] for change in history] == [{"Health": each} for each in (2, 3, 4)]
     assert history.gaps == []
     with pytest.raises(errors.MissingEntity, match="by its id"):

@@ -42,7 +42,7 @@ async def connect(
     token: str | Callable[[], str | Awaitable[str]] | None = None,
     guest: str | None = None,
     jwt: str | Callable[[], str | Awaitable[str]] | None = None,
-    data: Any = None,
+    join_data: Any = None,
     timeout: float = 15,
     retry_timeout: float = 60,
     status: OnStatus | None = None,
@@ -57,11 +57,11 @@ async def connect(
     To close the client for good, it raises `Unauthorized` or `UnknownWorld`.
 
     With `guest`, a secret, or with `jwt`, it joins the world as a player in place of a login, and
-    again after each reconnect. `jwt` may be a function too, which is asked at each join. `data` is
-    for the world's `admit`. A join that the daemon cannot take yet is tried again for `timeout`.
+    again after each reconnect. `jwt` may be a function too, which is asked at each join. A join that
+    the daemon cannot take yet is tried again for `timeout`. `join_data` is for the world's `admit`.
     """
     check_status(status)
-    join = first_join(world, token, guest, jwt, data)
+    join = first_join(world, token, guest, jwt, join_data)
     session = Session(address, world, token, timeout, retry_timeout, join)
     client = Client(session)
     try:
@@ -158,10 +158,10 @@ class Client(BaseClient):
         self,
         entity: int | str,
         components: Sequence[str] | None = None,
+        *,
         since: Moment | None = None,
         until: Moment | None = None,
         world: str | None = None,
-        *,
         page_size: int | None = None,
     ) -> History:
         """Fetches every change of an entity's components, or of all, `page_size` at a time."""
