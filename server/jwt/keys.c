@@ -15,13 +15,20 @@ static const struct {
     const char *name;
     cjose_jwk_kty_t type;
     size_t least_bits, most_bits;
+    size_t signature_bytes; // Zero for as many as the key has.
 } ALGORITHMS[] = {
-    {"RS256", CJOSE_JWK_KTY_RSA, 2048, 8192},    {"RS384", CJOSE_JWK_KTY_RSA, 2048, 8192},
-    {"RS512", CJOSE_JWK_KTY_RSA, 2048, 8192},    {"PS256", CJOSE_JWK_KTY_RSA, 2048, 8192},
-    {"PS384", CJOSE_JWK_KTY_RSA, 2048, 8192},    {"PS512", CJOSE_JWK_KTY_RSA, 2048, 8192},
-    {"ES256", CJOSE_JWK_KTY_EC, 256, 256},       {"ES384", CJOSE_JWK_KTY_EC, 384, 384},
-    {"ES512", CJOSE_JWK_KTY_EC, 521, 528},       {"HS256", CJOSE_JWK_KTY_OCT, 256, SIZE_MAX},
-    {"HS384", CJOSE_JWK_KTY_OCT, 384, SIZE_MAX}, {"HS512", CJOSE_JWK_KTY_OCT, 512, SIZE_MAX},
+    {"RS256", CJOSE_JWK_KTY_RSA, 2048, 8192},
+    {"RS384", CJOSE_JWK_KTY_RSA, 2048, 8192},
+    {"RS512", CJOSE_JWK_KTY_RSA, 2048, 8192},
+    {"PS256", CJOSE_JWK_KTY_RSA, 2048, 8192},
+    {"PS384", CJOSE_JWK_KTY_RSA, 2048, 8192},
+    {"PS512", CJOSE_JWK_KTY_RSA, 2048, 8192},
+    {"ES256", CJOSE_JWK_KTY_EC, 256, 256, 64},
+    {"ES384", CJOSE_JWK_KTY_EC, 384, 384, 96},
+    {"ES512", CJOSE_JWK_KTY_EC, 521, 521, 132},
+    {"HS256", CJOSE_JWK_KTY_OCT, 256, SIZE_MAX, 32},
+    {"HS384", CJOSE_JWK_KTY_OCT, 384, SIZE_MAX, 48},
+    {"HS512", CJOSE_JWK_KTY_OCT, 512, SIZE_MAX, 64},
 };
 
 // Takes over the key. It and `named` may be NULL.
@@ -32,7 +39,8 @@ static void add_key(JwtKeys *keys, cjose_jwk_t *key, const Json *named) {
         if (ALGORITHMS[index].type == cjose_jwk_get_kty(key, NULL) &&
             bits >= ALGORITHMS[index].least_bits && bits <= ALGORITHMS[index].most_bits &&
             (!named || json_is(named, ALGORITHMS[index].name))) {
-            vector_push(keys, (JwtKey){key, ALGORITHMS[index].name});
+            size_t size = ALGORITHMS[index].signature_bytes;
+            vector_push(keys, (JwtKey){key, ALGORITHMS[index].name, size ? size : bits / 8});
             return;
         }
     }
@@ -49,6 +57,14 @@ bool jwt_is_well_padded(const char *text) {
     }
 }
 
+bool jwt_lists(const Json *list, const char *wanted) {
+    if (list->type != JSON_ARRAY) return json_is(list, wanted);
+    json_each (item, list) {
+        if (json_is(item, wanted)) return true;
+    }
+    return false;
+}
+
 // JSON.
 
 typedef struct JwksReading {
@@ -59,10 +75,12 @@ typedef struct JwksReading {
 // The member that makes a key of no use for verifying here, or NULL.
 static const char *unsupported_member(const Json *jwk) {
     const Json *use = json_member(jwk, "use"), *type = json_member(jwk, "kty");
-    const Json *curve = json_member(jwk, "crv");
+    const Json *curve = json_member(jwk, "crv"), *operations = json_member(jwk, "key_ops");
     if (use && !json_is(use, "sig")) return "use";
-    if (json_is(type, "EC") && curve && curve->type == JSON_STRING)
-        return strncmp(curve->text, "P-", 2) == 0 ? NULL : "crv";
+    if (operations && !jwt_lists(operations, "verify")) return "key_ops";
+    if (json_is(type, "EC") && curve && !json_is(curve, "P-256") && !json_is(curve, "P-384") &&
+        !json_is(curve, "P-521"))
+        return "crv";
     return json_is(type, "EC") || json_is(type, "RSA") || json_is(type, "oct") ? NULL : "kty";
 }
 

@@ -3,12 +3,12 @@
 
 #include <cjose/jwk.h>
 
-#include "core/base/buffer.h"
-#include "core/base/vector.h"
+#include "protocol/json/json.h"
 
 typedef struct JwtKey {
     cjose_jwk_t *key;
     const char *algorithm; // The only one that it verifies, whatever a token says. A literal.
+    size_t signature_bytes;
 } JwtKey;
 
 typedef VECTOR(JwtKey) JwtKeys;
@@ -20,3 +20,5 @@ void jwt_keys_free(JwtKeys *keys);
 
 // Of base64 in parts that dots divide. cjose aborts on an = that is out of place.
 bool jwt_is_well_padded(const char *text);
+// Whether it is that text, or a list that holds it.
+bool jwt_lists(const Json *list, const char *wanted);

@@ -19,12 +19,23 @@ bool jwt_use_keys(JwtVerifier *self, Buffer *text, Buffer *problem) {
     return true;
 }
 
-static bool fits(const JwtKey *key, cjose_header_t *header) {
+// cjose does not check a signature's size first. It reads past the end of a short HMAC, and takes
+// an ECDSA one with bytes added.
+static bool fits(const JwtKey *key, cjose_header_t *header, const char *signature) {
     const char *algorithm = cjose_header_get(header, CJOSE_HDR_ALG, NULL);
     const char *wanted = cjose_header_get(header, CJOSE_HDR_KID, NULL);
     const char *id = cjose_jwk_get_kid(key->key, NULL);
     return algorithm && strcmp(algorithm, key->algorithm) == 0 &&
-           (!wanted || !id || strcmp(wanted, id) == 0);
+           (!wanted || !id || strcmp(wanted, id) == 0) &&
+           strcspn(signature, "=") * 3 / 4 == key->signature_bytes;
+}
+
+// RFC 7515 has a token refused if it needs an extension that is not known. cjose does not look.
+static bool needs_extension(cjose_header_t *header) {
+    char *names = cjose_header_get_raw(header, "crit", NULL);
+    bool has_names = names != NULL;
+    free(names);
+    return has_names;
 }
 
 // A signature that was tried with one key is not to be tried again, so each reads the token anew.
@@ -45,22 +56,15 @@ static const char *check_signature(const JwtKeys *keys, const char *token, Buffe
     cjose_jws_t *jws =
         jwt_is_well_padded(token) ? cjose_jws_import(token, strlen(token), NULL) : NULL;
     if (!jws) return "its jwt is not a signed token";
-    bool is_signed = false;
+    cjose_header_t *header = cjose_jws_get_protected(jws);
+    const char *signature = strchr(strchr(token, '.') + 1, '.') + 1;
+    bool is_signed = false, is_extended = needs_extension(header);
     vector_each (key, keys) {
-        if (!is_signed && fits(key, cjose_jws_get_protected(jws)))
-            is_signed = has_signed(key, token, payload);
+        if (!is_signed && fits(key, header, signature)) is_signed = has_signed(key, token, payload);
     }
     cjose_jws_release(jws);
-    return is_signed ? NULL : "no key of --jwt-keys has signed its jwt with that key's algorithm";
-}
-
-static bool names(const Json *claim, const char *wanted) {
-    if (claim && claim->type == JSON_ARRAY) {
-        json_each (item, claim) {
-            if (json_is(item, wanted)) return true;
-        }
-    }
-    return claim && json_is(claim, wanted);
+    if (!is_signed) return "no key of --jwt-keys has signed its jwt with that key's algorithm";
+    return is_extended ? "its jwt has \"crit\", and this daemon knows no extension" : NULL;
 }
 
 static const char *check_claims(const JwtVerifier *self, const Json *claims, double now) {
@@ -73,7 +77,7 @@ static const char *check_claims(const JwtVerifier *self, const Json *claims, dou
         return "its jwt is not valid yet";
     if (self->issuer && !(issuer && json_is(issuer, self->issuer)))
         return "its jwt is not from --jwt-issuer";
-    if (self->audience && !names(audience, self->audience))
+    if (self->audience && !(audience && jwt_lists(audience, self->audience)))
         return "its jwt is not for --jwt-audience";
     if (!self->audience && audience) return "its jwt has an audience, so give --jwt-audience";
     if (!subject || subject->type != JSON_STRING || !subject->size || subject->has_nul ||

@@ -100,6 +100,22 @@ class Tokens(MatchCase):
         self.assertIn("its jwt has expired", self.daemon.log())
         self.assertTrue(self.admits(token(nbf=now + 5)) and self.admits(token(RSA, "RS256")))
 
+    def test_a_signature_has_exactly_the_size_of_its_algorithm(self):
+        self.start_with(json.dumps({"keys": [jwk(P256), jwk(RSA), {"kty": "oct", "k": encode(SECRET)}]}))
+        for good in token(), token(RSA, "RS256"), token(SECRET, "HS256"):
+            signed, text = good.rsplit(".", 1)
+            whole = base64.urlsafe_b64decode(text + "==")
+            signatures = whole, b"", whole[:-1], whole + b"\0", b"\0" + whole[:32] + b"\0" + whole[32:]
+            self.assertEqual([self.admits(f"{signed}.{encode(each)}") for each in signatures], [True] + [False] * 4)
+            self.assertTrue(self.admits(good + "=" * (-len(text) % 4)))
+
+    def test_a_token_with_a_critical_extension_is_turned_away(self):
+        self.start_with(json.dumps({"kty": "oct", "k": encode(SECRET)}))
+        header = {"alg": "HS256", "bound_to": "a"}
+        self.assertEqual([self.admits(forge(each, SECRET)) for each in (header, {**header, "crit": ["bound_to"]})],
+                         [True, False])
+        self.assertIn('its jwt has "crit"', self.daemon.log())
+
     def test_a_token_for_some_audience_needs_the_flag(self):
         self.start_with(pem(P256), ())
         self.assertEqual([self.admits(token()), self.admits(token(aud=None))], [False, True])
@@ -108,9 +124,11 @@ class Tokens(MatchCase):
     def test_a_jwks_fixes_each_keys_algorithm(self):
         self.start_with(json.dumps({"keys": [
             {"kty": "OKP", "crv": "Ed25519", "x": encode(bytes(32))}, jwk(OTHER, use="enc"), jwk(P256, kid="one"),
-            jwk(RSA, alg="PS384", kid="two"), {"kty": "oct", "k": encode(SECRET)},
-            {"kty": "oct", "k": encode(SECRET[1:])}, {**jwk(P256), "crv": "p-256"}]}))
-        for cause in "of 248 bits", 'whose "kty" is "OKP"', 'whose "use" is "enc"', 'whose "crv" is "p-256"':
+            jwk(RSA, alg="PS384", kid="two", key_ops=["sign", "verify"]), {"kty": "oct", "k": encode(SECRET)},
+            {"kty": "oct", "k": encode(SECRET[1:])}, {**jwk(P256), "crv": "p-256"},
+            {**jwk(P256), "crv": "P-256K"}, jwk(OTHER, key_ops=["deriveKey"])]}))
+        for cause in ("of 248 bits", 'whose "kty" is "OKP"', 'whose "use" is "enc"', 'whose "crv" is "p-256"',
+                      'whose "crv" is "P-256K"', 'whose "key_ops" is ["deriveKey"]'):
             self.assertIn(f"passing over a key {cause}", self.daemon.log())
         good = token(), token(kid="one"), token(RSA, "PS384", "two"), token(SECRET, "HS256", "any")
         bad = (token(kid="two"), token(RSA, "RS256"), token(OTHER), token(SECRET, "HS512"), token(SECRET[1:], "HS256"),
