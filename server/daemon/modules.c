@@ -18,31 +18,43 @@ static bool version_fits(const char *version) {
     return strverscmp(version, FIRST_RELEASE) >= 0 && strverscmp(version, WD_VERSION) <= 0;
 }
 
-static bool open_module(Modules *modules, const char *path) {
-    Buffer local = {0}; // Without a slash, dlopen would search the system's libraries.
+// Whether it was built for another release, which this logs.
+static bool is_of_other_release(void *library, const char *path) {
+    const wd_module *entry = dlsym(library, "wd_this_module");
+    if (!entry || version_fits(entry->version)) return false;
+    log_line(LOG_ERROR, "the module %s was built for worldd %.32s, and this is %s; rebuild it",
+             path, entry->version, WD_VERSION);
+    return true;
+}
+
+// NULL if it cannot be used, which this logs.
+static void *load_library(const char *path) {
+    Buffer local = {0}, problem = {0};
+    // Without a slash, dlopen would search the system's libraries.
     buffer_format(&local, "%s%s", strchr(path, '/') ? "" : "./", path);
-    // Lazily, so that a later version is refused as that, and not for a function that it calls.
-    void *library = dlopen(buffer_string(&local), RTLD_LAZY | RTLD_LOCAL);
-    const wd_module *entry = library ? dlsym(library, "wd_this_module") : NULL;
-    bool fits = entry && version_fits(entry->version);
-    if (fits) {
-        dlclose(library);
-        library = dlopen(local.bytes, RTLD_NOW | RTLD_LOCAL);
-    }
-    buffer_free(&local);
+    void *library = dlopen(buffer_string(&local), RTLD_NOW | RTLD_LOCAL);
     if (!library) {
-        log_line(LOG_ERROR, "cannot use the module %s: %s", path, dlerror());
-    } else if (!entry) {
-        log_line(LOG_ERROR, "cannot use the module %s: it has no WD_MODULE(...)", path);
-    } else if (!fits) {
-        log_line(LOG_ERROR, "the module %s was built for worldd %.32s, and this is %s; rebuild it",
-                 path, entry->version, WD_VERSION);
-    } else {
-        bool is_thread_safe = dlsym(library, "wd_this_module_is_thread_safe") != NULL;
-        vector_push(modules, (Module){path, dlsym(library, "wd_this_module"),
-                                      is_thread_safe ? NULL : &unsafe_code});
+        buffer_text(&problem, dlerror());
+        // A later version is refused as that, and not for a function that it calls.
+        library = dlopen(local.bytes, RTLD_LAZY | RTLD_LOCAL);
     }
-    return library && fits;
+    bool is_other = library && is_of_other_release(library, path);
+    if (problem.size && !is_other)
+        log_line(LOG_ERROR, "cannot use the module %s: %s", path, buffer_string(&problem));
+    if (problem.size || is_other) library = NULL;
+    buffer_free(&local);
+    buffer_free(&problem);
+    return library;
+}
+
+static bool open_module(Modules *modules, const char *path) {
+    void *library = load_library(path);
+    if (!library) return false;
+    const wd_module *entry = dlsym(library, "wd_this_module");
+    bool is_thread_safe = dlsym(library, "wd_this_module_is_thread_safe") != NULL;
+    if (entry) vector_push(modules, (Module){path, entry, is_thread_safe ? NULL : &unsafe_code});
+    if (!entry) log_line(LOG_ERROR, "cannot use the module %s: it has no WD_MODULE(...)", path);
+    return entry != NULL;
 }
 
 bool modules_open(Modules *modules, const Names *paths) {

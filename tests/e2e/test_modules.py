@@ -9,9 +9,9 @@ DRIFT = (ROOT / "docs/examples/c/drift.c").read_text()
 HEAD = "#include <worldd/module.h>\n"
 
 
-def build_module(case, source):
+def build_module(case, source, *flags):
     """The flag that loads it."""
-    subprocess.run(["cc", "-shared", "-fPIC", "-I", ROOT / "core/include", "-o", "module.so",
+    subprocess.run(["cc", "-shared", "-fPIC", "-I", ROOT / "core/include", "-o", "module.so", *flags,
                     case.write("module.c", source)], cwd=case.folder, check=True)
     return "--module", "module.so"
 
@@ -45,6 +45,11 @@ class Modules(Case):
         self.assertEqual(re.findall(r'^worldd_system_failed{world="main",system="(.*)"} 0',
                                     self.daemon.http("/metrics")[1], re.M), list(names.values()))
 
+    def test_a_module_is_initialised_once(self):
+        self.start(*self.build(DRIFT + "#include <stdio.h>\n"
+                               '__attribute__((constructor)) static void greet(void) { fputs("hello\\n", stderr); }'))
+        self.assertEqual(self.daemon.log(), "hello\n")
+
     def test_what_is_no_module_of_this_version_is_refused_by_name(self):
         newer = "wd_status wd_later(void);\nstatic wd_status f(wd_world *w) { return wd_later(); }\n"
         for source, saying in [
@@ -54,4 +59,7 @@ class Modules(Case):
                 (HEAD + "static wd_status f(wd_world *w) { return wd_entity_despawn(w, 5); }\n"
                  "WD_MODULE(f);", 'module.so failed in world "main": no entity 5')]:
             self.assertIn(saying, self.fail_to_start(*self.build(source)))
+        # One that cannot be unloaded, as C++ often makes them.
+        lasting = self.build(HEAD + newer + "WD_MODULE(f);", "-Wl,-z,nodelete")
+        self.assertIn("cannot use the module module.so", self.fail_to_start(*lasting))
         self.assertIn("none.so", self.fail_to_start("--module", "none.so"))
