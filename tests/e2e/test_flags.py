@@ -5,7 +5,7 @@ import signal
 import subprocess
 
 from case import ROOT, Case
-from wire import WORLDD, eventually
+from wire import WORLDD, environment, eventually
 
 WORLD = json.dumps({"entities": [{"components": {"Name": "Zoë"}}]}, ensure_ascii=False, indent=1)
 
@@ -52,6 +52,21 @@ class Flags(Case):
             client.call("server.ping")
             self.daemon.process.send_signal(number)
             self.assertEqual((client.farewell(), self.daemon.process.wait()), ("stopping", 0))
+
+    def test_signals_that_its_parent_had_blocked_still_arrive(self):
+        world = self.world("--max-script-ms", 10,
+                           preexec_fn=lambda: signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals()))
+        with self.refused("LimitExceeded", "more than 10 ms"):
+            world.call("system.load", name="s", source="while true do end")
+        self.daemon.stop()
+
+    def test_it_runs_with_its_standard_streams_closed(self):
+        for closed in "<&-", ">&-", "2>&-", "<&- >&- 2>&-":
+            with subprocess.Popen(["sh", "-c", f'exec "$0" --listen 127.0.0.1:0 --socket s {closed}', WORLDD],
+                                  cwd=self.folder, env=environment()) as daemon:
+                eventually((self.folder / "s").exists)
+                daemon.terminate()
+            self.assertEqual(daemon.returncode, 0, closed)
 
     def test_a_world_ticks_by_itself_until_it_is_paused(self):
         world = self.world("--rate", 1000)
