@@ -1,12 +1,13 @@
 #include "server/base/cpus.h"
 
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <uv.h>
+#include <unistd.h>
 
 #include "core/base/memory.h"
 
-// The file holds a quota and its period, or "max" and the period. libuv reads it only from 1.49 on.
+// The file holds a quota and its period, or "max" and the period.
 static size_t quota_in_cpus(void) {
     char text[64] = "", *rest = NULL;
     FILE *file = fopen("/sys/fs/cgroup/cpu.max", "re");
@@ -17,7 +18,13 @@ static size_t quota_in_cpus(void) {
     return period ? (quota + period - 1) / period : SIZE_MAX;
 }
 
+// Not uv_available_parallelism: 1.44 knows no quota, and 1.50 multiplies it by the cgroup's weight,
+// which turns eight CPUs into one.
 size_t usable_cpu_count(void) {
-    size_t quota = quota_in_cpus(), count = uv_available_parallelism();
+    cpu_set_t allowed;
+    size_t quota = quota_in_cpus();
+    size_t count = sched_getaffinity(0, sizeof allowed, &allowed) == 0
+                       ? (size_t)CPU_COUNT(&allowed)
+                       : (size_t)sysconf(_SC_NPROCESSORS_ONLN);
     return MIN(quota, count);
 }
