@@ -27,19 +27,26 @@ static int compare_keys(const void *a, const void *b) {
     return strcmp(((const Key *)a)->text, ((const Key *)b)->text);
 }
 
+static void count_key_bytes(Script *script, size_t bytes) {
+    script->key_bytes += bytes;
+    if (script->key_bytes > script->sandbox.budget_bytes) sandbox_halt(&script->sandbox);
+}
+
 // Lua's own order differs from run to run, and a definition's fields must not.
 static void write_object(Script *script, int index, size_t count, int depth) {
     lua_State *lua = script->sandbox.lua;
-    script->key_count += count;
-    if (script->key_count * sizeof(Key) > script->sandbox.budget_bytes)
-        sandbox_halt(&script->sandbox);
+    count_key_bytes(script, count * sizeof(Key));
     Key *keys = arena_allocate(&script->arena, count * sizeof *keys), *key = keys;
     for (lua_pushnil(lua); lua_next(lua, index); lua_pop(lua, 1), key++) {
         if (lua_type(lua, -2) != LUA_TSTRING) {
             operation_raise(script,
                             "a table must be a list without gaps, or have only string keys");
         }
-        key->text = lua_tolstring(lua, -2, &key->size); // Which lasts while the table does.
+        // A copy, since a weak table may lose the key while the ones before it are written.
+        const char *text = lua_tolstring(lua, -2, &key->size);
+        check_size(script, key->size);
+        count_key_bytes(script, key->size);
+        key->text = arena_duplicate(&script->arena, text, key->size + 1);
     }
     qsort(keys, count, sizeof *keys, compare_keys);
     buffer_char(&script->text, '{');
@@ -57,7 +64,7 @@ static void write_object(Script *script, int index, size_t count, int depth) {
 
 static void write_table(Script *script, int index, int depth, bool is_list) {
     lua_State *lua = script->sandbox.lua;
-    if (depth >= MAX_NESTING || !lua_checkstack(lua, 4)) {
+    if (depth >= MAX_NESTING || !lua_checkstack(lua, LUA_MINSTACK)) {
         operation_raise(script, "this table holds itself, or nests over %d deep", MAX_NESTING);
     }
     size_t count = 0, numbered = 0, length = lua_rawlen(lua, index);
@@ -136,7 +143,7 @@ static void push_string(lua_State *lua, const Json *string) {
 static void push_node(Script *script, const Json *node) {
     lua_State *lua = script->sandbox.lua;
     int64_t integer = 0;
-    if (!lua_checkstack(lua, 4)) operation_raise(script, "stack overflow");
+    if (!lua_checkstack(lua, LUA_MINSTACK)) operation_raise(script, "stack overflow");
     if (json_integer(node, &integer)) {
         lua_pushinteger(lua, integer);
     } else if (node->type == JSON_NUMBER) {

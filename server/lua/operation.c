@@ -16,7 +16,7 @@ Script *operation_begin(lua_State *lua) {
 
     if (script->root) json_trim(&script->document, KEEP_NODES);
     script->root = NULL;
-    script->key_count = 0;
+    script->key_bytes = 0;
     script->call = (Call){.services = script->services,
                           .policy = &FULL_POLICY,
                           .quota = policy_quota(&FULL_POLICY, script->services->limits),

@@ -88,7 +88,7 @@ static void push_join(Script *script, const QuerySlot *slot, wd_entity entity) {
     size_t first = matches->count;
     query_join(slot, entity, budget_of(script), matches);
     check_visits(script);
-    if (!lua_checkstack(lua, 4)) operation_raise(script, "stack overflow");
+    if (!lua_checkstack(lua, LUA_MINSTACK)) operation_raise(script, "stack overflow");
     lua_createtable(lua, (int)(matches->count - first), 0);
     for (size_t index = first; index < matches->count; index++) {
         wd_entity other = matches->items[index];
@@ -120,7 +120,8 @@ static int next_row(lua_State *lua) {
     Loop *loop = lua_touserdata(lua, lua_upvalueindex(1));
     wd_query *query = loop_query(script, loop);
     int value_count = 1 + (int)query->slots.count;
-    if (value_count > LUA_MINSTACK) luaL_checkstack(lua, value_count, NULL);
+    // A C function starts with room for LUA_MINSTACK values, and raising an error takes a few.
+    if (value_count > LUA_MINSTACK / 2) luaL_checkstack(lua, value_count + LUA_MINSTACK, NULL);
     while (loop->next < loop->count) {
         wd_entity entity = loop->entities[loop->next++];
         const Location *location = world_find(world, entity);

@@ -40,7 +40,7 @@ struct Script {
     JsonDocument document;
     const Json *root;
     Entities matches;
-    size_t key_count; // Of the tables converted so far.
+    size_t key_bytes; // That the arena holds of the tables converted so far.
 };
 
 static inline Script *script_of(lua_State *lua) {

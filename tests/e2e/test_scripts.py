@@ -182,6 +182,19 @@ class Scripts(Case):
                 self.load(loop)
         self.load("for i = 1, 200 do local _ = ('a'):rep(200000) .. i end")
 
+    def test_a_weak_table_may_lose_entries_while_it_is_read(self):
+        listener = Mirror(self.connect(), events=["weak"])
+        # Reading the first entry makes enough garbage for the others to be collected.
+        self.load("""local weak, large = setmetatable({}, { __mode = "v" }), { [("a"):rep(1e5)] = 0 }
+            local first = { large, large, large, large, large, large, large, large, large, large }
+            for number = 10, 99 do weak[number .. ("k"):rep(99)] = {} end
+            weak["0"] = first
+            emit("weak", weak)""")
+        self.w.step()
+        data = listener.next()["events"][0]["data"]
+        self.assertEqual(len(data.pop("0")), 10)
+        self.assertLessEqual(set(data), {f"{number}{'k' * 99}" for number in range(10, 100)})
+
     def test_its_queries_and_references_outlive_a_migration(self):
         entity = self.w.spawn(Position=at(1, 5))
         self.load("local kept = get(1, 'Position')\n" + (MOVE % 1).replace("+ 1", "+ kept.y"))
