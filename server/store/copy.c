@@ -26,7 +26,7 @@ static bool open_source(Copy *copy, const char *folder, Buffer *problem) {
         "FROM pragma_page_count, pragma_freelist_count, pragma_page_size";
     Buffer path = {0};
     buffer_format(&path, "%s/" STORE_FILE, folder);
-    bool is_open = database_open(buffer_string(&path), &copy->source, problem);
+    bool is_open = database_open(buffer_string(&path), false, &copy->source, problem);
     buffer_free(&path);
     if (is_open) sqlite3_busy_timeout(copy->source, BUSY_TIMEOUT_MS);
     return is_open && database_execute(copy->source, "BEGIN", problem) &&
@@ -72,7 +72,7 @@ static int copy_into(Copy *copy, const char *folder, Buffer *problem) {
         buffer_format(problem, "%s: %s", folder, strerror(errno));
     } else {
         sqlite3 *target = NULL;
-        bool is_open = database_open(buffer_string(&path), &target, problem);
+        bool is_open = database_open(buffer_string(&path), false, &target, problem);
         unlink(buffer_string(&path));
         bool is_copied = is_open && copy_pieces(copy, target, problem);
         sqlite3_close(target);

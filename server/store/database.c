@@ -13,12 +13,12 @@
     "LIMIT 1), 0))"
 #define ALL_PIECES "SELECT id, world, more, digest, data FROM pieces"
 
-bool database_open(const char *path, sqlite3 **database, Buffer *problem) {
+bool database_open(const char *path, bool may_create, sqlite3 **database, Buffer *problem) {
     Buffer name = {0};
     // With "./" in front, SQLite cannot take a folder's name for a URI.
     buffer_format(&name, "%s%s", path[0] == '/' ? "" : "./", path);
-    int code = sqlite3_open_v2(buffer_string(&name), database,
-                               SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, "unix-excl");
+    int flags = SQLITE_OPEN_READWRITE | (may_create ? SQLITE_OPEN_CREATE : 0);
+    int code = sqlite3_open_v2(buffer_string(&name), database, flags, "unix-excl");
     buffer_free(&name);
     return code == SQLITE_OK || database_fail(*database, problem);
 }

@@ -8,7 +8,7 @@
 #include "core/base/buffer.h"
 
 // Lets no other process in, but does let this one connect again. Close `*database` either way.
-bool database_open(const char *path, sqlite3 **database, Buffer *problem);
+bool database_open(const char *path, bool may_create, sqlite3 **database, Buffer *problem);
 // Returns false.
 bool database_fail(sqlite3 *database, Buffer *problem);
 bool database_execute(sqlite3 *database, const char *sql, Buffer *problem);

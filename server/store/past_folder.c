@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "server/base/log.h"
+#include "server/store/folder.h"
 #include "server/store/store.h"
 
 #define PAST_FOLDER "past"
@@ -15,7 +16,8 @@
 enum { SPARE_BYTES = 64 << 20 };
 
 struct PastFolder {
-    int data; // The store's folder.
+    int data;                  // The store's folder.
+    atomic_bool has_new_names; // Files were made or deleted since the folder was last synced.
 };
 
 typedef struct FilePath {
@@ -46,18 +48,26 @@ static bool leaves_room(const PastFolder *self, size_t bytes) {
     return disk.f_bavail * disk.f_frsize >= bytes + spare + 2 * (uint64_t)store.st_size;
 }
 
+static bool make_folder(const PastFolder *self) {
+    if (mkdirat(self->data, PAST_FOLDER, 0700) != 0) return errno == EEXIST;
+    folder_sync(self->data, ".");
+    return true;
+}
+
 static const char *write_file(void *context, const char *name, uint64_t offset, const Buffer *bytes,
                               bool syncs) {
-    const PastFolder *self = context;
+    PastFolder *self = context;
     if (!leaves_room(self, bytes->size)) return "the disk's last room is left for the store";
-    if (!offset && mkdirat(self->data, PAST_FOLDER, 0700) != 0 && errno != EEXIST)
-        return strerror(errno);
+    if (!offset && !make_folder(self)) return strerror(errno);
     int file = openat(self->data, path_of(name).text,
                       O_WRONLY | O_CLOEXEC | (offset ? 0 : O_CREAT | O_TRUNC), 0600);
     ssize_t written = file;
     for (size_t done = 0; written >= 0 && done < bytes->size; done += (size_t)written)
         written = pwrite(file, bytes->bytes + done, bytes->size - done, (off_t)(offset + done));
-    return finish(file, written >= 0 && (!syncs || fdatasync(file) == 0));
+    const char *problem = finish(file, written >= 0 && (!syncs || fdatasync(file) == 0));
+    if (!offset) self->has_new_names = true;
+    if (syncs && atomic_exchange(&self->has_new_names, false)) folder_sync(self->data, PAST_FOLDER);
+    return problem;
 }
 
 static const char *read_file(void *context, const char *name, uint64_t offset, void *to,
@@ -72,9 +82,12 @@ static const char *read_file(void *context, const char *name, uint64_t offset, v
 }
 
 static const char *cut_file(void *context, const char *name, uint64_t size) {
-    const PastFolder *self = context;
-    if (!size)
-        return finish(-1, unlinkat(self->data, path_of(name).text, 0) == 0 || errno == ENOENT);
+    PastFolder *self = context;
+    if (!size) {
+        bool is_gone = unlinkat(self->data, path_of(name).text, 0) == 0 || errno == ENOENT;
+        self->has_new_names = true;
+        return finish(-1, is_gone);
+    }
     int file = openat(self->data, path_of(name).text, O_WRONLY | O_CLOEXEC);
     return finish(file, file >= 0 && ftruncate(file, (off_t)size) == 0 && fsync(file) == 0);
 }
@@ -96,7 +109,7 @@ static void restore_files(const Services *services, int folder) {
 
 PastFolder *past_folder_open(Hub *hub, const char *folder) {
     const Services *services = hub_services(hub);
-    PastFolder *self = memory_allocate(sizeof *self);
+    PastFolder *self = memory_zeroed(1, sizeof *self);
     self->data = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     archive_use_files(services->archive, (PastFiles){self, write_file, read_file, cut_file});
     int past = openat(self->data, PAST_FOLDER, O_RDONLY | O_DIRECTORY | O_CLOEXEC);

@@ -36,6 +36,7 @@
 #include <uv.h>
 
 #include "server/store/database.h"
+#include "server/store/folder.h"
 #include "server/store/piece_index.h"
 
 #define SHRINK_STEP_NS (SECOND_NS / 200)
@@ -44,6 +45,7 @@ enum {
     PIECE_BYTES = 1 << 20,
     LONG_LOG_BYTES = 8 << 20, // Twice what SQLite lets the log reach, unless a backup is reading.
     MIN_FREE_PAGES = 64,      // That are worth giving back.
+    LOCK_WAIT_MS = 1000,
 };
 
 struct Store {
@@ -61,15 +63,7 @@ struct Store {
 // Opening.
 
 static bool lock_folder(Store *store, const char *folder, Buffer *problem) {
-    char *path = memory_duplicate_text(folder);
-    for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
-        *slash = '\0';
-        mkdir(path, 0777);
-        *slash = '/';
-    }
-    free(path);
-    bool exists = mkdir(folder, 0700) == 0 || errno == EEXIST;
-    store->folder = exists ? open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+    store->folder = folder_make(folder) ? open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
     if (store->folder >= 0 && flock(store->folder, LOCK_EX | LOCK_NB) == 0) return true;
     buffer_text(problem, errno == EWOULDBLOCK ? "another daemon is using it" : strerror(errno));
     return false;
@@ -127,7 +121,7 @@ static bool ready_for_writing(Store *store, bool is_empty, Buffer *problem) {
 static bool open_database(Store *store, const char *folder, Worlds *worlds, Buffer *problem) {
     Buffer path = {0};
     buffer_format(&path, "%s/" STORE_FILE, folder);
-    bool is_open = database_open(buffer_string(&path), &store->database, problem);
+    bool is_open = database_open(buffer_string(&path), true, &store->database, problem);
     buffer_free(&path);
     if (!is_open) return false;
     if (sqlite3_db_readonly(store->database, "main")) {
@@ -256,6 +250,15 @@ static bool empty_log(const Store *store) {
                                      NULL) == SQLITE_OK;
 }
 
+// A backup that begins to read may hold the write lock for an instant. Only this waits for a lock:
+// emptying the log would wait for the whole backup.
+static bool begin_transaction(const Store *store, Buffer *problem) {
+    sqlite3_busy_timeout(store->database, LOCK_WAIT_MS);
+    bool has_begun = database_execute(store->database, "BEGIN IMMEDIATE", problem);
+    sqlite3_busy_timeout(store->database, 0);
+    return has_begun;
+}
+
 // Commits it if all went well so far, and otherwise rolls it back.
 static bool end_transaction(const Store *store, bool went_well, Buffer *problem) {
     if (went_well && database_execute(store->database, "COMMIT", problem)) return true;
@@ -266,7 +269,7 @@ static bool end_transaction(const Store *store, bool went_well, Buffer *problem)
 
 bool store_write(Store *store, CommitProgress *const *commits, size_t count, Buffer *problem) {
     size_t unfinished_count = store->unfinished_count;
-    bool written = database_execute(store->database, "BEGIN IMMEDIATE", problem) &&
+    bool written = begin_transaction(store, problem) &&
                    (store->has_written || (format_migrate(store->database, problem) &&
                                            pieces_delete_unfinished(store->database, problem)));
     for (size_t index = 0; written && index < count; index++)
@@ -288,7 +291,7 @@ bool store_sweep(Store *store) {
     for (; count < store->stale.count && weight < (size_t)3 * RUN_WEIGHT; count++)
         weight += (--runs)->weight;
     Buffer problem = {0};
-    bool swept = database_execute(store->database, "BEGIN IMMEDIATE", &problem) &&
+    bool swept = begin_transaction(store, &problem) &&
                  pieces_delete(store->database, runs, count, &problem) &&
                  pieces_unhide(store->database, runs, count, &unfinished_count, &problem);
     swept = end_transaction(store, swept, &problem);
@@ -321,7 +324,7 @@ static bool count_free_pages(const Store *store, int64_t *count, Buffer *problem
 // By time, since what a page costs grows with the number of free ones.
 static bool release_some_pages(const Store *store, int64_t *free_pages, Buffer *problem) {
     uint64_t until_ns = uv_hrtime() + SHRINK_STEP_NS;
-    bool went_well = database_execute(store->database, "BEGIN IMMEDIATE", problem);
+    bool went_well = begin_transaction(store, problem);
     do {
         went_well = went_well &&
                     database_execute(store->database, "PRAGMA incremental_vacuum(16)", problem) &&

@@ -59,8 +59,10 @@ ssize_t pread64(int file, void *bytes, size_t size, off64_t offset) {
     return fails("read", EIO) ? -1 : real(file, bytes, size, offset);
 }
 
+// With "witness", "synced" appears in each folder that is synced.
 int fsync(int file) {
     __typeof__(&fsync) real = dlsym(RTLD_NEXT, "fsync");
+    if (fails("witness", 0)) mkdirat(file, "synced", 0700);
     return fails("sync", EIO) ? -1 : real(file);
 }
 

@@ -234,6 +234,21 @@ class Storage(StoreCase):
         self.daemon.stop()
         self.assertLess((self.folder / "data/worldd.db").stat().st_size, 4 << 20)
 
+    def test_a_new_folder_is_private_and_every_new_name_is_synced(self):
+        self.write("witness", "")
+        self.start("--data", "new//data/", "--retain", 60, env=self.faulty(), umask=0o022)
+        self.connect().step(100)
+        self.assertEqual([(self.folder / name).stat().st_mode & 0o777 for name in ("new", "new/data")], [0o755, 0o700])
+        self.assertEqual([(self.folder / name / "synced").exists() for name in (".", "new", "new/data")], [True] * 3)
+        eventually((self.folder / "new/data/past/synced").exists)
+
+    def test_a_backup_of_a_store_that_was_moved_away_leaves_the_folder_alone(self):
+        client = self.reopen()
+        (self.folder / "data/worldd.db").rename(self.folder / "data/moved.db")
+        with self.refused("StorageFailed", "No such file"):
+            client.call("server.backup", part=0)
+        self.assertEqual(sorted(each.name for each in (self.folder / "data").iterdir()), ["moved.db", "worldd.db-wal"])
+
     def test_a_second_daemon_on_the_folder_is_refused(self):
         self.start(*DATA)
         self.assertIn("another daemon", self.fail_to_start(*DATA))
