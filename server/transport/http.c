@@ -7,6 +7,19 @@ enum { MAX_HEAD_BYTES = 32 << 10, HEAD_SECONDS = 10, STALL_SECONDS = 60 };
 // What a request may hold besides its target, headers and body before that counts as filler.
 enum { USUAL_FRAMING_BYTES = 256 };
 
+static const char *const HEADER_NAMES[HEADER_COUNT] = {"host",
+                                                       "origin",
+                                                       "authorization",
+                                                       "upgrade",
+                                                       "sec-websocket-key",
+                                                       "sec-websocket-version",
+                                                       "expect",
+                                                       "last-event-id",
+                                                       "sec-fetch-site",
+                                                       "sec-fetch-dest",
+                                                       "connection",
+                                                       "x-forwarded-for"};
+
 static Http *http_of(const llhttp_t *parser) {
     return ((Transport *)parser->data)->http;
 }
@@ -35,22 +48,10 @@ static int on_field(llhttp_t *parser, const char *bytes, size_t size) {
 }
 
 static int on_field_complete(llhttp_t *parser) {
-    static const char *const names[HEADER_COUNT] = {"host",
-                                                    "origin",
-                                                    "authorization",
-                                                    "upgrade",
-                                                    "sec-websocket-key",
-                                                    "sec-websocket-version",
-                                                    "expect",
-                                                    "last-event-id",
-                                                    "sec-fetch-site",
-                                                    "sec-fetch-dest",
-                                                    "connection",
-                                                    "x-forwarded-for"};
     Http *http = http_of(parser);
     const char *field = buffer_string(&http->field);
     http->current = HEADER_HOST;
-    while (http->current < HEADER_COUNT && strcasecmp(names[http->current], field) != 0) {
+    while (http->current < HEADER_COUNT && strcasecmp(HEADER_NAMES[http->current], field) != 0) {
         http->current++;
     }
     http->has_proxy_header |= is_proxy_header(field);
@@ -84,7 +85,9 @@ static int on_head(llhttp_t *parser) {
     Transport *transport = parser->data;
     Http *http = transport->http;
     http->head_done = true;
-    http->keep_alive = llhttp_should_keep_alive(parser);
+    // A proxy that speaks HTTP/1.0 knows no chunks, and may have seen another end of the request.
+    http->keep_alive =
+        llhttp_should_keep_alive(parser) && !(http_is_old(http) && parser->flags & F_CHUNKED);
     for (Buffer *value = http->headers; value < http->headers + HEADER_COUNT; value++) {
         while (value->size && (unsigned char)value->bytes[value->size - 1] <= ' ') value->size--;
     }
@@ -150,12 +153,35 @@ void http_free(Http *http) {
     free(http);
 }
 
-static Response explain(const Http *http, llhttp_errno_t error) {
-    if (error == HPE_INVALID_METHOD) return (Response){501, .body = "this method is not known\n"};
-    if (http->head_bytes <= MAX_HEAD_BYTES)
-        return (Response){400, .body = "this is not valid HTTP\n"};
-    return http->parser.http_major ? (Response){431, .body = "the request's head is too large\n"}
-                                   : (Response){414, .body = "the request's target is too long\n"};
+// Appends why the parser has stopped, and returns the status for that.
+static int explain(const Http *http, llhttp_errno_t error, Buffer *out) {
+    bool is_in_target = !http->parser.http_major && !http->parser.http_minor;
+    if (error == HPE_INVALID_METHOD) {
+        buffer_text(out, "this method is not known");
+        return 501;
+    }
+    if (http->head_bytes > MAX_HEAD_BYTES) {
+        buffer_text(out, is_in_target ? "the request's target is too long"
+                                      : "the request's head is too large");
+        return is_in_target ? 414 : 431;
+    }
+    buffer_text(out, "this is not valid HTTP: ");
+    if (error == HPE_CB_HEADER_FIELD_COMPLETE) {
+        buffer_format(out, "the header %s is given twice", HEADER_NAMES[http->current]);
+    } else {
+        buffer_text(out, llhttp_get_error_reason(&http->parser));
+    }
+    // llhttp 8 takes raw UTF-8 there, which curl sends, and llhttp 9 does not.
+    if (is_in_target) buffer_text(out, "; percent-encode a URL's spaces, and what is not ASCII");
+    return 400;
+}
+
+static void refuse_unreadable(Transport *transport, llhttp_errno_t error) {
+    Buffer text = {0};
+    int status = explain(transport->http, error, &text);
+    buffer_char(&text, '\n');
+    http_refuse(transport, (Response){status, .body = buffer_string(&text)});
+    buffer_free(&text);
 }
 
 // How much of the request so far is not filler.
@@ -172,7 +198,7 @@ size_t http_consume(Transport *transport, char *bytes, size_t size) {
     transport->filler_bytes += used - MIN(used, useful_bytes(http) - useful_before);
     if (result == HPE_OK || transport->closing) return size;
     if (!http->complete) {
-        http_refuse(transport, explain(http, result));
+        refuse_unreadable(transport, result);
         return size;
     }
     route_request(transport);

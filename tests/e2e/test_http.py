@@ -42,6 +42,21 @@ class Http(Case):
             "GET /" + "a" * 40000 + host: 414})
         self.assertEqual(self.ask("NOT JSON\n" + PING.decode()).count("jsonrpc"), 2)
 
+    def test_what_is_not_http_is_told_why(self):
+        self.start()
+        host = " HTTP/1.1\r\nHost: localhost"
+        for text, saying in [("GET /query?query=Name, Health" + host, "percent-encode"),
+                             ("GET /query?query=\x7f" + host, "percent-encode"),
+                             ("GET /" + host + "\r\nOrigin: a\r\nOrigin: b", "the header origin is given twice"),
+                             ("POST /rpc" + host + "\r\nContent-Length: x", "Content-Length")]:
+            self.assertRegex(self.ask(text + "\r\n\r\n"), f"(?s)^HTTP/1.1 400 .*\r\n\r\n.*{saying}")
+
+    def test_nothing_follows_a_chunked_request_in_http_1_0(self):
+        self.start()
+        text = ("POST /rpc HTTP/1.0\r\nConnection: keep-alive\r\nTransfer-Encoding: chunked\r\n\r\n"
+                f"{len(PING):x}\r\n{PING.decode()}\r\n0\r\n\r\n")
+        self.assertEqual(self.ask(text * 2).count("result"), 1)
+
     def test_only_http_1_1_gets_100_continue(self):
         self.start()
         rest = f"\r\nHost: localhost\r\nExpect: 100-continue\r\nContent-Length: {len(PING)}\r\n\r\n{PING.decode()}"
