@@ -29,8 +29,9 @@ static const Flag FLAGS[] = {
     {"listen", "HOST:PORT", TEXT, AT(listen), "for TCP, WebSocket and HTTP; port 0 picks one"},
     {"socket", "PATH", TEXT, AT(socket), "also listen on this Unix socket"},
     {"rate", "HZ", RATE, AT(rate), "ticks a second of a new world; at 0, only world.step"},
-    {"retain", "SECONDS", SECONDS, AT(retain), "for which a new world keeps its past"},
-    {"threads", "N", COUNT, AT(threads), "how many worlds may run at once", MAX_THREADS},
+    {"retain", "DURATION", SECONDS, AT(retain), "for which a new world keeps its past"},
+    {"threads", "N", COUNT, AT(threads), "workers, which is how many worlds may run at once",
+     MAX_THREADS},
     {"load", "FILE", TEXT, AT(load), "a world file to seed \"main\" with, if that is new"},
     {"data", "DIR", TEXT, AT(data), "store every world in this folder"},
     {"module", "FILE.so", PATHS, AT(modules), "C systems for every world; may be repeated"},
@@ -124,7 +125,8 @@ static void print_help(void) {
     }
     puts("\n  --help, --version\n\n"
          "Each flag is also a variable, such as WORLDD_ALLOW_ORIGIN; the flag wins.\n"
-         "A SIZE is in bytes, or ends in K, M or G. SECONDS may end in m, h or d instead.");
+         "A SIZE is in bytes, or ends in K, M or G. A DURATION is in seconds, or ends in m, h or "
+         "d.");
 }
 
 static bool read_rate(const char *text, double *rate) {
