@@ -9,7 +9,7 @@
 #include "protocol/cluster/internal.h"
 
 #define UNUSED_NS (30 * SECOND_NS)
-#define SWEEP_NS SECOND_NS
+#define UPKEEP_NS SECOND_NS
 #define HURRIED_NS (SECOND_NS / 10)
 #define CONFIRM_NS (SECOND_NS / 20)
 
@@ -59,7 +59,7 @@ void copies_adopt(Cluster *cluster, HostedWorld *hosted) {
     copy->is_open = true;
     // Long enough to see whether anybody uses it.
     copy->used_ns =
-        cluster_now_ns(cluster) - MIN(cluster_now_ns(cluster), UNUSED_NS - 2 * SWEEP_NS);
+        cluster_now_ns(cluster) - MIN(cluster_now_ns(cluster), UNUSED_NS - 2 * UPKEEP_NS);
     cluster->owners_changed = true;
     directory_unsettle(cluster, entry);
 }
@@ -320,24 +320,24 @@ static uint64_t confirm_updates(Link *link, uint64_t now_ns, bool again) {
 }
 
 uint64_t copies_work(Cluster *cluster, uint64_t now_ns) {
-    bool sweeps = now_ns >= cluster->sweep_ns;
-    if (sweeps) {
+    bool is_upkeep = now_ns >= cluster->copies_upkeep_ns;
+    if (is_upkeep) {
         close_unused(cluster, now_ns);
-        cluster->sweep_ns = now_ns + SWEEP_NS;
+        cluster->copies_upkeep_ns = now_ns + UPKEEP_NS;
         cluster->owners_changed |= cluster->copies.count > 0; // Which keeps the players' copies.
     }
-    uint64_t next_ns = cluster->sweep_ns;
+    uint64_t next_ns = cluster->copies_upkeep_ns;
     vector_each (node, &cluster->nodes) {
         Link *link = (*node)->link;
         if (!link) continue;
         follow_health(link);
         start_over_if_lost(link);
         uint64_t forward_ns = forwarder_work(link->forwarder);
-        uint64_t confirm_ns = confirm_updates(link, now_ns, sweeps);
+        uint64_t confirm_ns = confirm_updates(link, now_ns, is_upkeep);
         next_ns = MIN(next_ns, MIN(forward_ns, confirm_ns));
     }
-    if (sweeps || now_ns >= cluster->follow_ns)
-        cluster->follow_ns = ask_to_follow(cluster, sweeps) ? now_ns + HURRIED_NS : NEVER;
+    if (is_upkeep || now_ns >= cluster->follow_ns)
+        cluster->follow_ns = ask_to_follow(cluster, is_upkeep) ? now_ns + HURRIED_NS : NEVER;
     return MIN(next_ns, cluster->follow_ns);
 }
 

@@ -134,7 +134,7 @@ struct Cluster {
     VECTOR(Birth *) births;                      // That have no maker.
     size_t claim_count;
     VECTOR(Copy *) copies;
-    uint64_t last_ticket, follow_ns, sweep_ns;
+    uint64_t last_ticket, follow_ns, copies_upkeep_ns;
     bool owners_changed;
 };
 

@@ -159,7 +159,7 @@ void hub_become_writer(Hub *hub, ReplicationTransport transport, uint64_t id,
 
 void hub_become_replica(Hub *hub, ReplicationTransport transport, uint64_t id) {
     Services *services = &hub->services;
-    services->replica_id = id;
+    services->peer_id = id;
     services->follower = follower_create(services->platform, services->worlds, services->tokens);
     services->forwarder =
         forwarder_create(services->platform, services->follower, transport, id, NULL);
@@ -173,7 +173,7 @@ void hub_become_node(Hub *hub, ReplicationTransport peers, LogTransport log, uin
                      const char *name) {
     Services *services = &hub->services;
     hub_use_storage(hub, wake_loop, services);
-    services->replica_id = id;
+    services->peer_id = id;
     services->cluster =
         cluster_create(&(ClusterSetup){&hub->settings, services->scheduler, services->worlds,
                                        services->storage, peers, log, id, name});

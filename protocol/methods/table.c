@@ -309,7 +309,7 @@ const Method METHODS[] = {
      "Takes a stream to [another tick](past.md#playing), or changes its speed.",
      {"{}", NULL, "UnknownComponent InvalidQuery InvalidValue MissingEntity"},
      {STREAM, {PARAM_AT, "Moment", OPTIONAL, "A tick, a time, or `null` for the present. A frame of it follows the reply."}, SPEED}},
-    {"stream.ack", stream_ack, ROLE_READ, NAMES_WORLD | LASTING | FOR_PLAYERS,
+    {"stream.ack", stream_ack, ROLE_READ, NAMES_WORLD | LASTING | FOR_PLAYERS | MAY_PASS,
      "Acknowledges frames up to one. A stale cursor is ignored.",
      {"{}", NULL, "UnknownStream"},
      {STREAM, {PARAM_CURSOR, "string", REQUIRED, "That frame's cursor."}}},
@@ -326,7 +326,7 @@ const Method METHODS[] = {
       {PARAM_DATA, "any", OPTIONAL, "Any JSON; its numbers are doubles."},
       {PARAM_TO, "EntityReference[]", OPTIONAL, "The entities of the players that hear it; by default all."}, FROM}},
 
-    {"input.send", input_send, ROLE_ADMIN, NAMES_WORLD | HAS_EFFECT | FOR_PLAYERS,
+    {"input.send", input_send, ROLE_ADMIN, NAMES_WORLD | HAS_EFFECT | FOR_PLAYERS | MAY_PASS,
      "Queues a player's [input](matches.md#inputs) for a tick. It is usually a notification.",
      {"{}", NULL, "InvalidValue UnknownWorld Unavailable"},
      {{PARAM_SEQ, "integer", REQUIRED, "A whole number from 1 that rises on each connection. One that does not is ignored."},

@@ -101,7 +101,7 @@ Subscriber call_subscriber(const Call *call) {
     Session *session = call->session;
     uint64_t key = session->endpoint.publisher
                        ? session->endpoint.connection_key
-                       : connection_key(call->services->replica_id, session->id);
+                       : connection_key(call->services->peer_id, session->id);
     return (Subscriber){session->id,  session_peer(session), session->outbox,
                         call->policy, call->quota,           session_account(session),
                         key};

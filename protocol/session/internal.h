@@ -5,6 +5,8 @@
 #include "protocol/session/session.h"
 
 enum { WORK_PER_VISIT = 10 }; // In about nanoseconds.
+// What an account is charged for a request, besides what it visits.
+enum { VISITS_A_CALL = 150, BYTES_A_VISIT = 4 };
 enum { CACHE_LINE_BYTES = 64, KEY_LENGTH = 32 };
 
 // In a chunk of input, each message is this head, its bytes, and one more that the parser borrows.
@@ -94,9 +96,8 @@ struct Session {
     bool in_batch;
     size_t batch_bytes;
     bool outbox_is_full;
-    bool
-        is_over_limit; // It sent a message that was too large, and is closed once it has been told.
-    Request request;   // Being served.
+    bool is_over_limit;   // It sent too large a message, and is closed once it has been told.
+    Request request;      // Being served.
     const Method *method; // NULL between calls.
     Call call;
     Pipeline pipeline;
@@ -112,7 +113,11 @@ struct Session {
 // The next chunk of input, in place of the last. False if there is none.
 bool session_take_chunk(Session *session);
 bool session_is_closed(Session *session);
-Caller session_caller(Session *session);
+
+static inline Progress session_move_to(Session *session, Actor *destination) {
+    session->destination = destination;
+    return MOVES;
+}
 
 // keys.c
 
@@ -121,6 +126,7 @@ void session_forget_key(Session *session);
 
 // login.c
 
+Caller session_caller(Session *session);
 void session_log_out(Session *session);
 // Makes the cut that is owed, unless that token stands.
 void session_end_cut_delay(Session *session, const Token *token);
@@ -136,12 +142,26 @@ void session_pay(Session *session);
 // True if it may be served now. Otherwise it is woken once it may.
 bool session_await_share(Session *session);
 
+// The progress of one that has more to do, but is past its share.
+static inline Progress session_wait_for_share(Session *session) {
+    return session_is_closed(session) ? ENDS : WAITS;
+}
+
 // dispatch.c
 
 // Takes one step: starts a message or a request, or runs a call.
 Progress dispatch_step(Session *session);
-// Drops the call that is under way, if there is one.
-void dispatch_end_call(Session *session);
+
+// run.c
+
+// Runs the call that is under way, until it is answered or has to wait.
+Progress session_run_call(Session *session);
+// Drops it, if there is one.
+void session_end_call(Session *session);
+// `id` is NULL for null. `params` is where the failure's path starts.
+void session_send_failure(Session *session, const Json *id, const Failure *failure,
+                          const Json *params);
+wd_status call_fail_ended_token(Call *call);
 
 // route.c
 

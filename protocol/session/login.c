@@ -254,7 +254,7 @@ const char *session_login(Session *session, const char *secret) {
 }
 
 bool session_login_later(Session *session, const char *secret, bool is_needed) {
-    if (!session->services->replica_id || !secret_is_players(secret)) return false;
+    if (!session->services->peer_id || !secret_is_players(secret)) return false;
     Buffer message = {0};
     buffer_text(&message, "{\"jsonrpc\":\"2.0\",\"method\":\"auth.login\",\"params\":{");
     write_string_member(&message, "token", secret);

@@ -22,6 +22,8 @@ enum {
     // It may store nothing. But in a cluster its reply waits as a write's does, which proves that
     // this node still owned the world.
     HAS_EFFECT = 1 << 12,
+    // As a notification it need not wait for forwarded calls, since no later call could tell.
+    MAY_PASS = 1 << 13,
 };
 
 enum { MAX_PARAMS = 20 };

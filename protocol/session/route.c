@@ -113,11 +113,8 @@ void call_note_admitted(Call *call) {
     feed_follow(call->hosted, session->endpoint.publisher, session->ticket);
 }
 
-// These two have no answer, and no later call could tell that they came early.
 static bool may_pass(const Call *call) {
-    const char *name = call->session->method->name;
-    return call_is_notification(call) &&
-           (strcmp(name, "stream.ack") == 0 || strcmp(name, "input.send") == 0);
+    return call->session->method->flags & MAY_PASS && call_is_notification(call);
 }
 
 static wd_status run_in_order(Call *call) {
@@ -146,7 +143,7 @@ static wd_status choose_daemon(Call *call) {
 }
 
 wd_status route_start(Call *call, MethodFunction here) {
-    if (!call->services->replica_id) return here(call);
+    if (!call->services->peer_id) return here(call);
     call->route.here = here;
     return choose_daemon(call);
 }

@@ -41,7 +41,7 @@ typedef struct Services {
     Follower *follower;   // These two on a replica.
     Forwarder *forwarder;
     Cluster *cluster;
-    uint64_t replica_id; // Its address, on a replica or a node.
+    uint64_t peer_id; // Its address, on a replica or a node.
 } Services;
 
 static inline ReplicationStatus replication_status(const Services *services) {

@@ -100,7 +100,7 @@ bool session_take_chunk(Session *session) {
 }
 
 static void end(Session *session) {
-    dispatch_end_call(session);
+    session_end_call(session);
     if (session->services->forwarder) forwarder_forget(session->services->forwarder, session->id);
     if (session->services->cluster) cluster_forget(session->services->cluster, session->id);
     session_log_out(session);
