@@ -255,7 +255,7 @@ void births_abandon(Cluster *cluster, Commit *commit);
 void births_list_commits(const Cluster *cluster, Commits *commits);
 void births_stop(Cluster *cluster);
 
-// tenure.c
+// tenure.c and tenure_write.c
 
 // Begins or ends this node's tenure, as the entry says.
 void tenure_settle(Cluster *cluster, Entry *entry);
