@@ -1,8 +1,7 @@
-#include "protocol/replication/forwarder.h"
-
+// A forwarded call, from its request to the update that shows what it did.
 #include <stdio.h>
 
-#include "protocol/replication/window.h"
+#include "protocol/replication/forwarder_internal.h"
 
 #define ROSTER_NS SECOND_NS
 #define HURRIED_ROSTER_NS (SECOND_NS / 10)
@@ -10,52 +9,6 @@
 // For a call, since the last word of it. Another node may soon be able to take it.
 #define PATIENCE_NS (5 * SECOND_NS)
 #define NODE_PATIENCE_NS (3 * SECOND_NS)
-
-// A connection that the writer knows of.
-typedef struct RosterEntry {
-    Caller caller;
-    Names ephemeral_worlds; // Outside a cluster, one empty name stands for all.
-    size_t call_count, unsent_count;
-} RosterEntry;
-
-typedef struct ForwardedCall {
-    RosterEntry *entry;
-    HostedWorld *hosted;
-    Confirmation *answered;
-    uint64_t serial, writer, heard_ns;
-    uint64_t ticket; // Of the copy of its world, when it was sent.
-    Buffer unsent;   // The request, while it waits for the window.
-    size_t sent_bytes;
-    atomic_size_t *reply_bytes;
-    uint64_t number; // Of an update that holds what it did; zero until it has its reply.
-} ForwardedCall;
-
-typedef VECTOR(ForwardedCall *) ForwardedCalls;
-
-// Lock it before the follower or an outbox.
-struct Forwarder {
-    const Platform *platform;
-    Follower *follower;
-    ReplicationTransport transport;
-    uint64_t id;
-    bool is_of_node;
-    char name[WORLD_NAME_SIZE + 16]; // What messages call the writer.
-
-    Mutex mutex; // Guards the rest. Messages are posted with it held, so they keep their order.
-    Map roster;  // By the ids of connections.
-    Map calls;   // Those that are not settled, by serial.
-    ForwardedCalls waiting; // Those whose requests are unsent, oldest first...
-    ForwardedCalls replied; // ...and those that wait for the feed.
-    Window window;
-    uint64_t last_serial;
-    bool roster_changed;
-    uint64_t roster_ns, check_ns, writer, heartbeat_ns;
-    uint64_t peer_epoch; // From the last heartbeat; zero before any.
-    // Why the feed has stopped: by the last heartbeat, and on its way here.
-    char writer_error[FEED_ERROR_SIZE + 64], own_error[FEED_ERROR_SIZE + 64];
-    // The oldest update that the writer has told of and that is not applied yet.
-    uint64_t awaited_number, awaited_since_ns;
-};
 
 Forwarder *forwarder_create(const Platform *platform, Follower *follower,
                             ReplicationTransport transport, uint64_t id, const char *node) {
@@ -74,25 +27,17 @@ Forwarder *forwarder_create(const Platform *platform, Follower *follower,
     return self;
 }
 
-static void free_entry(RosterEntry *entry) {
-    names_free(&entry->ephemeral_worlds);
-    free(entry);
-}
-
 void forwarder_destroy(Forwarder *self) {
     if (!self) return;
     assert(!self->calls.count);
-    map_each (entry, &self->roster) free_entry(entry->pointer);
-    map_free(&self->roster);
+    roster_free(self);
     map_free(&self->calls);
     vector_free(&self->waiting);
     vector_free(&self->replied);
     free(self);
 }
 
-// A new writer counts as reachable until its first heartbeat is overdue. A cluster tells by other
-// means whether a node is.
-static bool has_writer(const Forwarder *self) {
+bool forwarder_has_writer(const Forwarder *self) {
     return self->is_of_node ||
            (self->writer && platform_now_ns(self->platform) - self->heartbeat_ns < WRITER_GONE_NS);
 }
@@ -100,13 +45,13 @@ static bool has_writer(const Forwarder *self) {
 // Or NULL. A writer that has fallen silent may have had its last word long ago.
 static const char *feed_error(const Forwarder *self) {
     if (*self->own_error) return self->own_error;
-    return *self->writer_error && has_writer(self) ? self->writer_error : NULL;
+    return *self->writer_error && forwarder_has_writer(self) ? self->writer_error : NULL;
 }
 
 // Why no call can be made, or NULL.
 static const char *find_obstacle(const Forwarder *self) {
     const char *error = feed_error(self);
-    return error || has_writer(self) ? error : "this replica cannot reach a writer";
+    return error || forwarder_has_writer(self) ? error : "this replica cannot reach a writer";
 }
 
 void forwarder_set_error(Forwarder *self, const char *error) {
@@ -168,95 +113,13 @@ static void fail_calls(Forwarder *self,
     vector_free(&failing);
 }
 
-// The roster.
-
-static void put_caller(Buffer *out, Caller caller) {
-    put_u64(out, caller.id);
-    put_u64(out, caller.player_key);
-}
-
-static void post(const Forwarder *self, Buffer message) {
-    self->transport.post(self->transport.self, self->writer, message);
-}
-
-static void send_roster(Forwarder *self, const Map *roster) {
-    Buffer out = peer_message_begin(PEER_ROSTER, self->id);
-    put_u32(&out, follower_status(self->follower).is_lost);
-    put_u32(&out, roster->count);
-    map_each (each, roster) put_caller(&out, ((const RosterEntry *)each->pointer)->caller);
-    post(self, out);
-    self->roster_changed = false;
-    self->roster_ns = platform_now_ns(self->platform);
-}
-
-void forwarder_say_goodbye(Forwarder *self) {
-    mutex_lock(&self->mutex);
-    if (self->writer) send_roster(self, &(Map){0});
-    mutex_unlock(&self->mutex);
-}
-
-static RosterEntry *enlist(Forwarder *self, Caller caller) {
-    MapEntry *place = map_ensure(&self->roster, caller.id);
-    if (!place->pointer) place->pointer = memory_zeroed(1, sizeof(RosterEntry));
-    RosterEntry *entry = place->pointer;
-    entry->caller = caller;
-    return entry;
-}
-
-void forwarder_enlist(Forwarder *self, Caller caller, bool if_known) {
-    mutex_lock(&self->mutex);
-    const RosterEntry *entry = map_get_pointer(&self->roster, caller.id);
-    bool is_news = entry ? entry->caller.player_key != caller.player_key : !if_known;
-    if (is_news) enlist(self, caller);
-    if (is_news && has_writer(self)) {
-        Buffer out = peer_message_begin(PEER_LOGIN, self->id);
-        put_caller(&out, caller);
-        post(self, out);
-    }
-    self->roster_changed |= is_news;
-    mutex_unlock(&self->mutex);
-    if (is_news) platform_wake_loop(self->platform);
-}
-
-static void send_logout(Forwarder *self, uint64_t id) {
-    Buffer out = peer_message_begin(PEER_LOGOUT, self->id);
-    put_u64(&out, id);
-    post(self, out);
-}
-
 static bool is_of_entry(const Forwarder *self, const ForwardedCall *call, const void *entry) {
     (void)self;
     return call->entry == entry;
 }
 
-void forwarder_forget(Forwarder *self, uint64_t id) {
-    mutex_lock(&self->mutex);
-    RosterEntry *entry = map_get_pointer(&self->roster, id);
-    if (entry) {
-        map_remove(&self->roster, id);
-        if (entry->ephemeral_worlds.count) send_logout(self, id);
-        if (entry->call_count) fail_calls(self, is_of_entry, entry);
-        free_entry(entry);
-        self->roster_changed = true;
-        platform_wake_loop(self->platform);
-    }
-    mutex_unlock(&self->mutex);
-}
-
-// The writer has let their ephemeral entities go, in this world or in all, and a client knows of
-// that only by being cut off.
-static void cut_owners(const Forwarder *self, const char *world) {
-    map_each (each, &self->roster) {
-        const RosterEntry *entry = each->pointer;
-        if (world ? names_contain(&entry->ephemeral_worlds, world) : entry->ephemeral_worlds.count)
-            outbox_cut(entry->caller.outbox, END_EPHEMERAL_LOST);
-    }
-}
-
-void forwarder_note_moved(Forwarder *self, const char *world) {
-    mutex_lock(&self->mutex);
-    cut_owners(self, world);
-    mutex_unlock(&self->mutex);
+void forwarder_fail_calls_of(Forwarder *self, const RosterEntry *entry) {
+    fail_calls(self, is_of_entry, entry);
 }
 
 static bool is_unseen(const Forwarder *self, const ForwardedCall *call, const void *copy) {
@@ -314,7 +177,7 @@ static Buffer write_request(const Forwarder *self, const ForwardedRequest *reque
 
 static void add_call(Forwarder *self, const ForwardedRequest *request, Buffer message,
                      Confirmation *answered) {
-    RosterEntry *entry = enlist(self, request->caller);
+    RosterEntry *entry = roster_add(self, request->caller);
     if (request->has_ephemeral) names_add(&entry->ephemeral_worlds, request->address.name);
     ForwardedCall *call = memory_allocate(sizeof *call);
     *call = (ForwardedCall){entry,
@@ -356,7 +219,7 @@ void forwarder_send_input(Forwarder *self, Caller caller, const Buffer *params) 
         Buffer out = peer_message_begin(PEER_INPUT, self->id);
         put_caller(&out, caller);
         put_list(&out, params->bytes, params->size, 1);
-        post(self, out);
+        forwarder_post(self, out);
     }
     mutex_unlock(&self->mutex);
 }
@@ -423,7 +286,7 @@ static void read_writer_error(Forwarder *self, Reader *in) {
 static void read_heartbeat(Forwarder *self, Reader *in) {
     uint64_t number = take_u64(in), peer_epoch = take_u64(in),
              now_ns = platform_now_ns(self->platform);
-    if (self->peer_epoch && peer_epoch != self->peer_epoch) cut_owners(self, NULL);
+    if (self->peer_epoch && peer_epoch != self->peer_epoch) roster_cut_owners(self, NULL);
     self->peer_epoch = peer_epoch;
     self->heartbeat_ns = now_ns;
     follower_note_sent(self->follower, number);
@@ -458,8 +321,8 @@ static void follow_new_writer(Forwarder *self, uint64_t writer, uint64_t now_ns)
     self->awaited_number = self->peer_epoch = self->check_ns = 0;
     self->window = (Window){0};
     *self->writer_error = '\0';
-    cut_owners(self, NULL);
-    send_roster(self, &self->roster);
+    roster_cut_owners(self, NULL);
+    roster_send(self, &self->roster);
 }
 
 static void settle_replied(Forwarder *self, FeedPosition queued) {
@@ -476,7 +339,7 @@ static void settle_replied(Forwarder *self, FeedPosition queued) {
 
 static bool is_hopeless(const Forwarder *self, const ForwardedCall *call, const void *now_ns) {
     uint64_t patience_ns = self->is_of_node ? NODE_PATIENCE_NS : PATIENCE_NS;
-    bool is_alive = call->unsent.size ? has_writer(self)
+    bool is_alive = call->unsent.size ? forwarder_has_writer(self)
                                       : *(const uint64_t *)now_ns <= call->heard_ns + patience_ns;
     return !is_alive || call->writer != self->writer || feed_error(self);
 }
@@ -496,7 +359,7 @@ uint64_t forwarder_work(Forwarder *self) {
 
     bool is_hurried = self->roster_changed || (!self->is_of_node && find_obstacle(self));
     uint64_t wait_ns = is_hurried ? HURRIED_ROSTER_NS : ROSTER_NS;
-    if (self->writer && now_ns >= self->roster_ns + wait_ns) send_roster(self, &self->roster);
+    if (self->writer && now_ns >= self->roster_ns + wait_ns) roster_send(self, &self->roster);
     uint64_t next_ns = self->writer ? self->roster_ns + wait_ns : NEVER;
     if (self->calls.count) next_ns = MIN(next_ns, self->check_ns);
     mutex_unlock(&self->mutex);
@@ -510,7 +373,7 @@ ReplicationStatus forwarder_status(Forwarder *self) {
     if (!error && feed.is_lost)
         error = "this replica has missed an update, and waits for a snapshot";
     uint64_t now_ns = platform_now_ns(self->platform),
-             since_ns = has_writer(self) ? now_ns : self->heartbeat_ns;
+             since_ns = forwarder_has_writer(self) ? now_ns : self->heartbeat_ns;
     if (self->awaited_number && !position_reaches(feed.applied, self->writer, self->awaited_number))
         since_ns = self->awaited_since_ns;
     ReplicationStatus status = {"replica", follower_is_ready(self->follower), !error,
