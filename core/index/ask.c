@@ -47,8 +47,8 @@ static wd_status compile_aggregate(wd_world *world, const wd_aggregate_desc *des
 }
 
 static wd_scalar export_scalar(wd_type type, Nullable nullable) {
-    wd_scalar scalar = {nullable.is_set ? type : 0, .natural = nullable.value.natural};
-    if (scalar.type == WD_STRING) shared_retain(scalar.text = nullable.value.text);
+    wd_scalar scalar = {nullable.is_set ? type : 0, .u64 = nullable.value.natural};
+    if (scalar.type == WD_STRING) shared_retain(scalar.string = nullable.value.text);
     return scalar;
 }
 
@@ -90,7 +90,7 @@ void wd_groups_destroy(wd_groups *groups) {
     for (size_t index = 0; index < groups->count * (groups->key_count + groups->value_count);
          index++) {
         const wd_scalar *scalar = groups->groups->key + index;
-        if (scalar->type == WD_STRING) shared_release(scalar->text);
+        if (scalar->type == WD_STRING) shared_release(scalar->string);
     }
     free(groups->groups);
     *groups = (wd_groups){0};

@@ -109,7 +109,7 @@ static void destroy_group(Groups *groups, Group *group) {
             shared_release(group->key[index].value.text);
     }
     for (size_t index = 0; index < groups->aggregate->value_count; index++) {
-        wd_function function = groups->aggregate->values[index].function;
+        wd_aggregate_function function = groups->aggregate->values[index].function;
         if (function_sums(function)) sum_free(&group->tallies[index].sum);
         if (function_picks(function)) free(group->tallies[index].heap);
     }

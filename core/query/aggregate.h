@@ -7,7 +7,7 @@
 enum { MAX_VALUE_NAME_BYTES = 64, TEXT_BYTES_A_VISIT = 64 };
 
 typedef struct AggregateValue {
-    wd_function function;
+    wd_aggregate_function function;
     Path path; // None to count entities.
     char name[MAX_VALUE_NAME_BYTES + 1];
 } AggregateValue;
@@ -56,11 +56,11 @@ typedef struct Tally {
     };
 } Tally;
 
-static inline bool function_sums(wd_function function) {
+static inline bool function_sums(wd_aggregate_function function) {
     return function == WD_SUM || function == WD_AVG;
 }
 
-static inline bool function_picks(wd_function function) {
+static inline bool function_picks(wd_aggregate_function function) {
     return function == WD_MIN || function == WD_MAX;
 }
 

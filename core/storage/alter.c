@@ -226,7 +226,7 @@ wd_status wd_component_alter(wd_world *world, wd_component component, const wd_a
     return component_alter_fields(world, component, desc, false);
 }
 
-wd_status wd_component_migrate(wd_world *world, wd_component component, const wd_alter_desc *desc) {
+wd_status wd_component_convert(wd_world *world, wd_component component, const wd_alter_desc *desc) {
     TRY(world_check_idle(world, "alter a component"));
     return component_alter_fields(world, component, desc, true);
 }

@@ -4,7 +4,7 @@
 
 #include "core/storage/world.h"
 
-// wd_component_migrate, or without `converts` wd_component_alter.
+// wd_component_convert, or without `converts` wd_component_alter.
 wd_status component_alter_fields(wd_world *world, wd_component component, const wd_alter_desc *desc,
                                  bool converts);
 

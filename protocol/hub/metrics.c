@@ -53,7 +53,7 @@ static void write_worlds(Buffer *out, const WorldSamples *samples) {
         {"world_waited_seconds_total", "counter", "Time that the world has waited for a worker."},
         {"past_bytes", "gauge", "Size of the world's past."},
         {"past_ticks", "gauge", "Ticks that are retained."},
-        {"past_faults_total", "counter", "Times that the past could not be kept, written or read."},
+        {"past_errors_total", "counter", "Times that the past could not be kept, written or read."},
         {"past_lost_ticks_total", "counter", "Ticks that are not retained because of those."},
     };
     for (size_t metric = 0; metric < COUNT_OF(metrics); metric++) {

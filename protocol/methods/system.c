@@ -81,7 +81,7 @@ wd_status system_list(Call *call) {
         write_text_or_null(out, "error", system->error);
         write_natural_member(out, "errors", system->error_count);
         write_text_or_null(out, "call_error", system->call_error);
-        write_natural_member(out, "failed_calls", system->failed_calls);
+        write_natural_member(out, "call_errors", system->call_errors);
         write_double_member(out, "last_ms", (double)system->last_ns / 1e6);
         write_double_member(out, "total_ms", (double)system->total_ns / 1e6);
         buffer_char(out, '}');

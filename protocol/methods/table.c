@@ -358,7 +358,7 @@ const Method METHODS[] = {
     {"system.list", system_list, ROLE_ADMIN, ON_WORLD | AT_WRITER,
      "Lists the systems in the order they run.",
      {"{systems: {name: string, origin: 'module' | 'script' | 'wire', running: boolean, error: string | null, "
-      "errors: integer, call_error: string | null, failed_calls: integer, last_ms: number, total_ms: number}[]}",
+      "errors: integer, call_error: string | null, call_errors: integer, last_ms: number, total_ms: number}[]}",
       "Most of these are about [errors](systems.md#errors-and-budgets)."}},
 };
 // clang-format on

@@ -207,7 +207,7 @@ wd_status systems_load(HostedWorld *hosted, Origin origin, const char *name, con
     system->reach = names_copy(reach);
     replace_text(&system->source, source);
     replace_text(&system->call_error, NULL);
-    system->error_count = system->failed_calls = system->next_handler = 0;
+    system->error_count = system->call_errors = system->next_handler = 0;
     hosted->systems->version++;
     return WD_OK;
 }
@@ -298,7 +298,7 @@ bool systems_shed_event(HostedWorld *hosted, HostedSystem *system, const char *e
 
 void systems_note_failed_call(HostedWorld *hosted, HostedSystem *system, const char *message,
                               bool is_spent) {
-    system->failed_calls++;
+    system->call_errors++;
     replace_text(&system->call_error, message);
     warn_of_call(hosted, system, "a procedure", message);
     if (is_spent) hosted->systems->spent = system;

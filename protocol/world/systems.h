@@ -29,8 +29,8 @@ struct HostedSystem {
     // Why a script stopped or fell back, or its last isolated error; or what failed in a module's
     // latest run.
     char *error;
-    char *call_error;                   // Of the last of its procedures to fail.
-    uint64_t error_count, failed_calls; // Since it was loaded.
+    char *call_error;                  // Of the last of its procedures to fail.
+    uint64_t error_count, call_errors; // Since it was loaded.
     uint64_t last_ns;
     // These two, with the name, are its status.
     _Atomic uint64_t total_ns;

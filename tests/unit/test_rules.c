@@ -55,7 +55,7 @@ TEST(a_rollback_brings_timers_and_ttls_back) {
 TEST(a_rollback_undoes_an_alter_and_the_writes_around_it) {
     wd_entity first = spawn_at(1, 300), second = spawn_at(2, 5);
     wd_alter_desc narrower = {.fields = {{"value", WD_U8}}};
-    assert_int_equal(wd_component_migrate(world, health, &narrower), WD_INVALID_VALUE);
+    assert_int_equal(wd_component_convert(world, health, &narrower), WD_INVALID_VALUE);
     Savepoint savepoint = journal_begin(world);
     set_health(first, 200);
     assert_ok(component_alter_fields(world, health, &narrower, true));

@@ -218,10 +218,10 @@ TEST(groups_outlive_the_entities_that_they_were_made_of) {
         &result));
     for (wd_entity entity = 1; entity <= 4; entity++) assert_ok(wd_entity_despawn(world, entity));
     assert_int_equal(result.count, 3);
-    assert_string_equal(result.groups[0].key[0].text, "blue");
-    assert_int_equal(result.groups[1].values[0].whole, 2);
-    assert_true(result.groups[1].values[1].real == 2);
-    assert_string_equal(result.groups[1].values[2].text, "red");
+    assert_string_equal(result.groups[0].key[0].string, "blue");
+    assert_int_equal(result.groups[1].values[0].i64, 2);
+    assert_true(result.groups[1].values[1].f64 == 2);
+    assert_string_equal(result.groups[1].values[2].string, "red");
     assert_true(!result.groups[2].key[0].type && !result.groups[2].values[2].type);
     wd_groups_destroy(&result);
     wd_query_destroy(query);

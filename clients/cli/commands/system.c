@@ -4,9 +4,9 @@
 #include "clients/cli/file.h"
 
 static void show_systems(Session *session, const cJSON *result) {
-    enum { NAME, ORIGIN, STATE, LAST_MS, TOTAL_MS, ERRORS, FAILED_CALLS, ERROR };
-    static const char *const headings[] = {"name",   "origin",       "state", "last_ms", "total_ms",
-                                           "errors", "failed_calls", "error", NULL};
+    enum { NAME, ORIGIN, STATE, LAST_MS, TOTAL_MS, ERRORS, CALL_ERRORS, ERROR };
+    static const char *const headings[] = {"name",   "origin",      "state", "last_ms", "total_ms",
+                                           "errors", "call_errors", "error", NULL};
     Pool *pool = &session->pool;
     Table *table = table_create(pool, headings);
     const cJSON *systems = json_get(result, "systems"), *system;
@@ -21,7 +21,7 @@ static void show_systems(Session *session, const cJSON *result) {
         table_set_number(table, line, TOTAL_MS, CYAN,
                          pool_format(pool, "%.1f", json_get_number(system, "total_ms")));
         table_set_value(table, line, ERRORS, json_get(system, "errors"));
-        table_set_value(table, line, FAILED_CALLS, json_get(system, "failed_calls"));
+        table_set_value(table, line, CALL_ERRORS, json_get(system, "call_errors"));
         const char *error = json_get_string(system, "error");
         const char *call_error = json_get_string(system, "call_error");
         table_set(table, line, ERROR, RED, error);

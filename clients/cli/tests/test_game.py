@@ -65,7 +65,7 @@ class Systems(Case):
         self.assertIn("move:2:", self.ctl("system", "load", "move.lua", status=1))
         self.assertEqual(self.x_after_a_step(), 21)
         self.assertRegex(self.ctl("system", "list"),
-                         r"^name +origin +state +last_ms +total_ms +errors +failed_calls +error\n"
+                         r"^name +origin +state +last_ms +total_ms +errors +call_errors +error\n"
                          r"move +wire +running +[\d.]+ +[\d.]+ +0 +0\n$")
         self.ctl("system", "remove", "move")
         self.assertEqual(self.x_after_a_step(), 21)

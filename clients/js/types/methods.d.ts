@@ -810,7 +810,7 @@ export interface MethodResults {
   "system.load": {};
   "system.remove": {};
   /** Most of these are about errors. */
-  "system.list": { systems: ({ name: string; origin: "module" | "script" | "wire"; running: boolean; error: string | null; errors: number; call_error: string | null; failed_calls: number; last_ms: number; total_ms: number })[] };
+  "system.list": { systems: ({ name: string; origin: "module" | "script" | "wire"; running: boolean; error: string | null; errors: number; call_error: string | null; call_errors: number; last_ms: number; total_ms: number })[] };
 }
 
 export type BatchMethod =

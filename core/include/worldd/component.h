@@ -91,7 +91,7 @@ WD_API wd_status wd_component_alter(wd_world *world, wd_component component,
 // The same, but a field whose type differs keeps its values too: numbers convert to other numbers,
 // and enums by name. It fails if one value would not fit, or lose a fraction; only a float may
 // round. For a single value, give one field.
-WD_API wd_status wd_component_migrate(wd_world *world, wd_component component,
+WD_API wd_status wd_component_convert(wd_world *world, wd_component component,
                                       const wd_alter_desc *desc);
 
 // Removes a component everywhere. Its id may be given to a later definition.

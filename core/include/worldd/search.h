@@ -84,10 +84,16 @@ WD_API wd_status wd_query_rank(wd_query *query, const wd_order *order, size_t of
                                wd_snapshot *snapshot);
 
 // They pass over missing values and NaN.
-typedef enum wd_function { WD_COUNT = 1, WD_SUM, WD_AVG, WD_MIN, WD_MAX } wd_function;
+typedef enum wd_aggregate_function {
+    WD_COUNT = 1,
+    WD_SUM,
+    WD_AVG,
+    WD_MIN,
+    WD_MAX
+} wd_aggregate_function;
 
 typedef struct wd_aggregate {
-    wd_function function;
+    wd_aggregate_function function;
     wd_path path; // WD_COUNT without one counts entities.
 } wd_aggregate;
 
@@ -100,10 +106,10 @@ typedef struct wd_aggregate_desc {
 typedef struct wd_scalar {
     wd_type type; // Zero if there is no value.
     union {
-        int64_t whole;    // A bool, an enum's place, and every integer but WD_U64.
-        uint64_t natural; // WD_U64 and WD_ENTITY.
-        double real;
-        const char *text;
+        int64_t i64;  // A bool, an enum's place, and every integer but WD_U64.
+        uint64_t u64; // WD_U64 and WD_ENTITY.
+        double f64;   // Both kinds of float.
+        const char *string;
     };
 } wd_scalar;
 

@@ -33,7 +33,7 @@ int main(void) {
     wd_query_aggregate(query, &(wd_aggregate_desc){.by = {{team}}, .values = {{WD_AVG, {score}}}},
                        &teams);
     for (const wd_group *group = teams.groups; group < teams.groups + teams.count; group++)
-        printf("team %d: %g\n", (int)group->key[0].whole, group->values[0].real);
+        printf("team %d: %g\n", (int)group->key[0].i64, group->values[0].f64);
     // prints: team 0: 15
     // prints: team 1: 40
     // prints: team 2: 50

@@ -21,7 +21,7 @@ const lastOf = (amount: number, one: string, many: string): string =>
   counted(amount, one, many) + (amount > 1 ? ", the last" : "");
 
 function Row({ system }: { system: SystemInfo }): JSX.Element {
-  const { name, origin, running, error, errors, call_error, failed_calls, last_ms, total_ms } =
+  const { name, origin, running, error, errors, call_error, call_errors, last_ms, total_ms } =
     system;
   // What stopped a system is not one of the errors that it went on after.
   const tally = running
@@ -41,7 +41,7 @@ function Row({ system }: { system: SystemInfo }): JSX.Element {
         <td class="duration">{milliseconds(total_ms)}</td>
       </tr>
       <ErrorRow tally={errors > 0 ? tally : undefined} text={error} />
-      <ErrorRow tally={lastOf(failed_calls, "failed call", "failed calls")} text={call_error} />
+      <ErrorRow tally={lastOf(call_errors, "failed call", "failed calls")} text={call_error} />
     </>
   );
 }

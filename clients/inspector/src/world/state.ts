@@ -32,7 +32,7 @@ export interface SystemInfo {
   errors: number;
   /** The last error of one of its procedures. A refusal is none. */
   call_error: string | null;
-  failed_calls: number;
+  call_errors: number;
   last_ms: number;
   total_ms: number;
 }
