@@ -1,23 +1,19 @@
 // The response to GET /stream: a session's lines as server-sent events.
 //
 // An event is a whole frame, so that a client which is cut off in the middle of one drops it, and
-// resumes before it. The parts of a large frame are joined as they pass, and nothing is kept.
-#include <stdio.h>
-
+// resumes before it.
+#include "server/transport/frame_joiner.h"
 #include "server/transport/request.h"
 #include "server/transport/url_call.h"
 
 #define HEARTBEAT_NS (15 * SECOND_NS)
-
-enum { MAX_KEY_BYTES = 16 };
 
 // Whoever sends for the session has it. The loop reads `state`, and the rest once that is closed.
 struct EventStream {
     _Atomic enum { EVENTS_AWAITED, EVENTS_REFUSED, EVENTS_FLOWING, EVENTS_OVER } state;
     bool is_chunked;
     Buffer head; // Of the response, for when the first frame comes.
-    // In the middle of a frame: the key and bracket of the list that is still open, and its closer.
-    char open_list[MAX_KEY_BYTES], closer;
+    FrameJoiner joiner;
 };
 
 void event_stream_start(Transport *transport) {
@@ -53,65 +49,36 @@ static const char *after(const char *text, const char *end, const char *prefix) 
     return (size_t)(end - text) >= size && !memcmp(text, prefix, size) ? text + size : NULL;
 }
 
-// The comma before the last of these members of an object, which ends in a bracket.
-static const char *find_last_member(const char *at, const char *end) {
-    const char *last = at;
-    for (int depth = 0; at < end; at++) {
-        at += strcspn(at, "\"[]{}");
-        if (*at == '"' && !depth && at[-1] == ',') last = at - 1;
-        if (*at == '"') {
-            for (at++; *at != '"'; at++) at += *at == '\\';
-        }
-        depth += (*at == '[' || *at == '{') - (*at == ']' || *at == '}');
-    }
-    return last;
-}
-
-// Before its first list, a part has only numbers and a time.
-static const char *find_first_bracket(const char *at) {
-    return at + strcspn(at, "[{");
-}
-
-// `at` and `end` are around the members of a part's params.
-static void write_part(EventStream *stream, Buffer *out, const char *at, const char *end) {
-    static const char more[] = ",\"more\":true";
-    const char *list_end = end - (sizeof more - 1);
-    bool has_more = after(list_end, end, more);
-    if (stream->closer) {
-        at = memrchr(at, ',', (size_t)(find_first_bracket(at) - at));
-    } else {
-        buffer_text(out, "data: {");
-    }
-    const char *last_list = has_more ? find_last_member(at, list_end) : NULL;
-    const char *items = stream->closer ? after(at, end, stream->open_list) : NULL;
-    if (stream->closer) buffer_char(out, items ? ',' : stream->closer);
-    if (items) at = items;
-    buffer_append(out, at, (size_t)((has_more ? list_end - 1 : end) - at));
-    stream->closer = has_more ? list_end[-1] : '\0';
-    if (has_more) {
-        snprintf(stream->open_list, sizeof stream->open_list, "%.*s",
-                 (int)(find_first_bracket(last_list) + 1 - last_list), last_list);
-    } else { // The cursor comes last.
-        const char *cursor = (const char *)memrchr(at, '"', (size_t)(end - 1 - at)) + 1;
-        buffer_format(out, "}\nid: %.*s\n\n", (int)(end - 1 - cursor), cursor);
-    }
-}
-
 static bool is_notice(const char *line, const char *end, const char *method) {
     const char *name = after(line, end, "{\"jsonrpc\":\"2.0\",\"method\":\"");
     return name && after(name, end, method);
 }
 
+// `key` has its quotes and its colon, and no user's text comes before it.
+static const char *find_value(const char *line, const char *end, const char *key) {
+    return (const char *)memmem(line, (size_t)(end - line), key, strlen(key)) + strlen(key);
+}
+
+static void write_part(FrameJoiner *joiner, Buffer *out, const char *params) {
+    Buffer cursor = {0};
+    if (!joiner->is_in_frame) buffer_text(out, "data: ");
+    frame_joiner_add(joiner, params, out, &cursor);
+    if (!joiner->is_in_frame) buffer_format(out, "\nid: %s\n\n", buffer_string(&cursor));
+    buffer_free(&cursor);
+}
+
+// In the middle of a frame nothing else is written, since an empty line would deliver half of it.
 static void write_line(EventStream *stream, Buffer *out, const char *line, const char *end) {
+    bool is_between_frames = !stream->joiner.is_in_frame;
     if (is_notice(line, end, "stream.frame")) {
-        const char *id = find_first_bracket(line + 1);
-        write_part(stream, out, id + strcspn(id, ",") + 1, end - 2);
+        write_part(&stream->joiner, out, find_value(line, end, "\"params\":"));
     } else if (is_notice(line, end, "server.heartbeat")) {
-        if (!stream->closer) buffer_text(out, ":\n\n");
-    } else { // stream.end or connection.end. Ending half a frame's event would deliver it.
-        const char *error = memmem(line, (size_t)(end - line), "\"error\":", 8);
-        if (!stream->closer)
-            buffer_format(out, "event: end\ndata: {%.*s\n\n", (int)(end - 1 - error), error);
+        if (is_between_frames) buffer_text(out, ":\n\n");
+    } else { // stream.end or connection.end, whose params end with the error.
+        const char *error = find_value(line, end, "\"error\":");
+        if (is_between_frames)
+            buffer_format(out, "event: end\ndata: {\"error\":%.*s\n\n", (int)(end - 1 - error),
+                          error);
         stream->state = EVENTS_OVER;
     }
 }
