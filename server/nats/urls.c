@@ -1,8 +1,7 @@
 #include "server/nats/urls.h"
 
-#include <ctype.h>
-
 #include "core/base/buffer.h"
+#include "server/base/percent.h"
 
 static bool has_valid_port(const char *host) {
     const char *bracket = strrchr(host, ']'), *colon = strrchr(bracket ? bracket : host, ':');
@@ -55,17 +54,8 @@ void nats_urls_free(NatsUrls *urls) {
 }
 
 static bool decode(char *text) {
-    if (!text) return false;
-    char *to = text;
-    for (; *text; text++, to++) {
-        *to = *text;
-        if (*text != '%' || !isxdigit((unsigned char)text[1]) || !isxdigit((unsigned char)text[2]))
-            continue;
-        *to = (char)strtol((char[]){text[1], text[2], '\0'}, NULL, 16);
-        text += 2;
-    }
-    *to = '\0';
-    return to != text;
+    size_t size = text ? strlen(text) : 0;
+    return size && percent_decode(text) != size;
 }
 
 bool nats_url_decode(NatsUrl *url) {

@@ -70,7 +70,7 @@ bool admit_sender(Transport *transport) {
     Http *http = transport->http;
     const char *host = http_header(http, HEADER_HOST);
     if (!transport->site->is_local_only) return true;
-    if (shows_proxy(http) && !http_path_is(http, "/healthz")) {
+    if (shows_proxy(http) && http->route != ROUTE_HEALTH) {
         turn_away(transport,
                   "this request seems to come through a proxy, and without a token everyone there "
                   "would be an admin; give worldd --token, or --no-auth if that is meant");

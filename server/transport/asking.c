@@ -67,9 +67,11 @@ void asking_respond(Transport *transport) {
 // The answer is then the same as to a failure of the call.
 static void refuse(Transport *transport, const Failure *failure) {
     Buffer *line = &transport->http->reply;
+    if (transport->event_stream) transport_close_session(transport); // It could write there too.
     buffer_text(line, "{\"error\":");
     write_failure(line, failure, NULL);
     buffer_char(line, '}');
+    if (transport->event_stream) transport_close_when_done(transport);
 }
 
 static wd_status check_caller(Session *session, const char *token, const UrlCall *call,
@@ -92,39 +94,28 @@ static wd_status check_caller(Session *session, const char *token, const UrlCall
                 session_message_limit(session));
 }
 
-// A session that lasts may send at any time, so it is opened only once the transport is ready.
-static void start_stream(Transport *transport, const char *token, const UrlCall *call) {
-    Failure failure;
-    transport_close_session(transport);
-    event_stream_start(transport);
-    transport_open_session(transport, true);
-    if (check_caller(transport->session, token, call, &failure) == WD_OK) {
-        session_receive(transport->session, call->request.bytes, call->request.size);
-        session_await(transport->session, AWAIT_DONE);
-    } else {
-        transport_close_session(transport);
-        refuse(transport, &failure);
-        transport_close_when_done(transport);
-    }
+static wd_status read_call(Http *http, UrlCall *call, Failure *failure) {
+    const char *mark = strchrnul(buffer_string(&http->url), '?');
+    TRY(url_call_read(call, mark + (*mark == '?'), failure));
+    if (!call->token.size || !http_bearer(http)) return WD_OK;
+    return fail(failure, NULL, WD_INVALID_PARAMS,
+                "give a token in the URL or in an Authorization header, and not in both");
 }
 
 void asking_start(Transport *transport) {
+    if (!admit_embedding(transport)) return;
     Http *http = transport->http;
-    const char *mark = strchrnul(buffer_string(&http->url), '?');
-    UrlCall call = {http_path_is(http, "/stream"), http_header(http, HEADER_LAST_EVENT_ID)};
+    UrlCall call = {http->route == ROUTE_STREAM, http_header(http, HEADER_LAST_EVENT_ID)};
     Failure failure;
-    wd_status status = url_call_read(&call, mark + (*mark == '?'), &failure);
+    wd_status status = read_call(http, &call, &failure);
     const char *token = call.token.size ? buffer_string(&call.token) : http_bearer(http);
-    if (status == WD_OK && call.token.size && http_bearer(http)) {
-        status = fail(&failure, NULL, WD_INVALID_PARAMS,
-                      "give a token in the URL or in an Authorization header, and not in both");
-    }
     http->asks = call.is_csv ? ASKS_CSV : ASKS_JSON;
-    if (status == WD_OK && call.is_stream) {
-        start_stream(transport, token, &call);
-    } else if (status == WD_OK &&
-               check_caller(transport->session, token, &call, &failure) == WD_OK) {
+    // Before the login, after which a session that lasts may send at any time.
+    if (status == WD_OK && call.is_stream) event_stream_start(transport);
+    if (status == WD_OK) status = check_caller(transport->session, token, &call, &failure);
+    if (status == WD_OK) {
         session_receive(transport->session, call.request.bytes, call.request.size);
+        if (call.is_stream) session_await(transport->session, AWAIT_DONE);
     } else {
         refuse(transport, &failure);
     }

@@ -21,11 +21,23 @@ typedef enum Header {
     HEADER_COUNT, // Also: one that does not matter here.
 } Header;
 
+typedef enum Route {
+    ROUTE_RPC,
+    ROUTE_WEBSOCKET,
+    ROUTE_QUERY,
+    ROUTE_STREAM,
+    ROUTE_METRICS,
+    ROUTE_HEALTH,
+    ROUTE_WEB_FILE, // These two have no one path.
+    ROUTE_OTHER,
+} Route;
+
 struct Http {
     llhttp_t parser;
     Buffer url, field, headers[HEADER_COUNT], body;
     Buffer reply; // The session writes it, on any thread, until it is done.
     Header current;
+    Route route; // Once the head is done.
     bool has_header[HEADER_COUNT];
     bool has_proxy_header;
     size_t head_bytes;
@@ -46,12 +58,6 @@ static inline const char *http_bearer(Http *http) {
     return strncasecmp(header, "Bearer ", 7) == 0 ? header + 7 + strspn(header + 7, " ") : NULL;
 }
 
-static inline bool http_path_is(Http *http, const char *path) {
-    const char *url = buffer_string(&http->url);
-    size_t length = strcspn(url, "?");
-    return length == strlen(path) && memcmp(url, path, length) == 0;
-}
-
 // What follows http:// or https://; NULL if it starts with neither.
 static inline const char *skip_scheme(const char *url) {
     if (strncasecmp(url, "http://", 7) == 0) return url + 7;
@@ -70,7 +76,7 @@ typedef struct Response {
     const char *headers; // More of them, each ending in CRLF.
 } Response;
 
-// Without the body's type and length, or the empty line.
+// response.c. Without the body's type and length, or the empty line.
 void http_write_head(Transport *transport, Buffer *out, Response response);
 bool http_respond(Transport *transport, Response response);
 // Responds, and closes.
@@ -87,12 +93,16 @@ bool admit_origin(Transport *transport);
 // Likewise for a GET that such a page makes without naming its origin, as for an image or a frame.
 bool admit_embedding(Transport *transport);
 
-// asking.c: GET /query and GET /stream. The second is for when `reply` has the session's line.
-void asking_start(Transport *transport);
-void asking_respond(Transport *transport);
-
+// routes.c
+Route route_find(Http *http);
 // When the head has come: refuses what must not get further, and opens the session.
 void route_head(Transport *transport);
-
 // When the body has come too.
 void route_request(Transport *transport);
+
+// What answers the routes.
+void handshake_answer(Transport *transport);
+void monitoring_show_metrics(Transport *transport);
+void monitoring_show_health(Transport *transport);
+void asking_start(Transport *transport);   // /query and /stream.
+void asking_respond(Transport *transport); // For those, when `reply` has the session's line.

@@ -1,35 +1,95 @@
-// What each path answers.
-#include <time.h>
-
-#include <openssl/evp.h>
-#include <openssl/sha.h>
-#include <stdio.h>
-
+// Which path takes which methods, and what answers it.
 #include "server/transport/request.h"
 #include "server/transport/web_files.h"
+
+static bool path_is(Http *http, const char *path) {
+    const char *url = buffer_string(&http->url);
+    size_t length = strcspn(url, "?");
+    return length == strlen(path) && memcmp(url, path, length) == 0;
+}
 
 static const WebFile *find_web_file(Http *http) {
     const WebFile *found = NULL;
     for (const WebFile *file = WEB_FILES; file->url; file++) {
-        if (http_path_is(http, file->url)) found = file;
+        if (path_is(http, file->url)) found = file;
     }
     return found;
 }
 
+static void show_web_file(Transport *transport) {
+    const WebFile *file = find_web_file(transport->http);
+    http_respond(transport,
+                 (Response){200, file->type, file->start, (size_t)(file->end - file->start),
+                            "Access-Control-Allow-Origin: *\r\n"
+                            "Content-Security-Policy: default-src 'self'; style-src 'self' "
+                            "'unsafe-inline'; img-src 'self' data:; connect-src 'self' ws: "
+                            "wss:; frame-ancestors 'none'\r\n"});
+}
+
+static void call_method(Transport *transport) {
+    Buffer *body = &transport->http->body;
+    session_receive(transport->session, buffer_string(body), body->size);
+}
+
+static void answer_other(Transport *transport) {
+    static const char paths[] = "there are /, /rpc, /ws, /query, /stream, /healthz and /metrics\n";
+    bool asks_options =
+        path_is(transport->http, "*") && transport->http->parser.method == HTTP_OPTIONS;
+    http_respond(transport, asks_options ? (Response){204} : (Response){404, .body = paths});
+}
+
+static const struct RouteRow {
+    const char *path;
+    void (*answer)(Transport *transport);
+    const char *methods; // As the header Allow lists them; NULL if `answer` takes any.
+    const char *advice;  // For a request with another.
+    // With OPTIONS among them: what a page of an allowed origin may send.
+    const char *page_method, *page_headers;
+} ROUTES[] = {
+    [ROUTE_RPC] = {"/rpc", call_method, "POST, OPTIONS", "POST a JSON-RPC message here\n", "POST",
+                   "Authorization, Content-Type"},
+    [ROUTE_WEBSOCKET] = {"/ws", handshake_answer},
+    [ROUTE_QUERY] = {"/query", asking_start, "GET, HEAD, OPTIONS", "GET this, or POST to /rpc\n",
+                     "GET", "Authorization, Last-Event-ID"},
+    [ROUTE_STREAM] = {"/stream", asking_start, "GET, OPTIONS", "GET this, or POST to /rpc\n", "GET",
+                      "Authorization, Last-Event-ID"},
+    [ROUTE_METRICS] = {"/metrics", monitoring_show_metrics, "GET, HEAD", "GET this\n"},
+    [ROUTE_HEALTH] = {"/healthz", monitoring_show_health, "GET, HEAD", "GET this\n"},
+    [ROUTE_WEB_FILE] = {NULL, show_web_file, "GET, HEAD", "GET this\n"},
+    [ROUTE_OTHER] = {NULL, answer_other},
+};
+
+Route route_find(Http *http) {
+    for (Route route = 0; ROUTES[route].path; route++) {
+        if (path_is(http, ROUTES[route].path)) return route;
+    }
+    return find_web_file(http) ? ROUTE_WEB_FILE : ROUTE_OTHER;
+}
+
+// Before the body comes, since a stranger's must be small.
+static void log_in(Transport *transport) {
+    const char *token = http_bearer(transport->http);
+    if (token && session_login(transport->session, token))
+        session_login_later(transport->session, token, false);
+}
+
 void route_head(Transport *transport) {
     Http *http = transport->http;
+    Route route = http->route;
     // The built-in files are no secret, and any page may import the client from here.
-    if (!admit_sender(transport) || (!find_web_file(http) && !admit_origin(transport))) return;
+    if (!admit_sender(transport) || (route != ROUTE_WEB_FILE && !admit_origin(transport))) return;
     if (transport->socket.is_one_too_many) {
         http_refuse(transport, (Response){503, "application/json", TOO_MANY_CONNECTIONS,
                                           .headers = "Retry-After: 1\r\n"});
         return;
     }
-    transport_open_session(transport, http_path_is(http, "/ws"));
-    const char *token = http_bearer(http);
-    bool asks = http_path_is(http, "/query") || http_path_is(http, "/stream"); // It logs in itself.
-    if (token && session_login(transport->session, token) && !asks)
-        session_login_later(transport->session, token, false);
+    bool is_get = http->parser.method == HTTP_GET;
+    transport_open_session(transport,
+                           is_get && (route == ROUTE_WEBSOCKET || route == ROUTE_STREAM));
+    // These two log in themselves, since their token may be in the URL.
+    bool asks =
+        (is_get || http->parser.method == HTTP_HEAD) && ROUTES[route].answer == asking_start;
+    if (!asks) log_in(transport);
     static const char go_on[] = "HTTP/1.1 100 Continue\r\n\r\n";
     if (http->parser.content_length > session_message_limit(transport->session)) {
         transport_refuse_oversized(transport);
@@ -39,154 +99,27 @@ void route_head(Transport *transport) {
     }
 }
 
-static void open_websocket(Transport *transport) {
-    enum { KEY_LENGTH = 24 };
-    Http *http = transport->http;
-    const char *key = http_header(http, HEADER_WEBSOCKET_KEY);
-    if (!http->parser.upgrade || http->parser.method != HTTP_GET || strlen(key) != KEY_LENGTH ||
-        strcmp(http_header(http, HEADER_WEBSOCKET_VERSION), "13") != 0) {
-        http_respond(transport,
-                     (Response){426, .body = "/ws is for WebSocket, version 13\n",
-                                .headers = "Upgrade: websocket\r\nConnection: Upgrade\r\n"
-                                           "Sec-WebSocket-Version: 13\r\n"});
-        return;
-    }
-    char text[160];
-    unsigned char digest[SHA_DIGEST_LENGTH], proof[32];
-    int length = snprintf(text, sizeof text, "%s258EAFA5-E914-47DA-95CA-C5AB0DC85B11", key);
-    EVP_EncodeBlock(proof, SHA1((unsigned char *)text, (size_t)length, digest), sizeof digest);
-    length = snprintf(text, sizeof text,
-                      "HTTP/1.1 101 Switching Protocols\r\nUpgrade: websocket\r\n"
-                      "Connection: Upgrade\r\nSec-WebSocket-Accept: %s\r\n\r\n",
-                      proof);
-    transport_write(transport, text, (size_t)length);
-    http_free(http);
-    transport->http = NULL;
-    websocket_start(transport);
-}
-
-static void call_method(Transport *transport) {
-    Http *http = transport->http;
-    if (http->parser.method == HTTP_POST) {
-        session_receive(transport->session, buffer_string(&http->body), http->body.size);
-    } else if (http->parser.method == HTTP_OPTIONS) {
-        http_respond(transport, (Response){204, .headers = "Access-Control-Allow-Methods: POST\r\n"
-                                                           "Access-Control-Allow-Headers: "
-                                                           "Authorization, Content-Type\r\n"
-                                                           "Access-Control-Max-Age: 600\r\n"});
-    } else {
-        http_respond(transport, (Response){405, .body = "POST a JSON-RPC message here\n",
-                                           .headers = "Allow: POST, OPTIONS\r\n"});
-    }
-}
-
-static void ask(Transport *transport) {
-    Http *http = transport->http;
-    bool streams = http_path_is(http, "/stream");
-    if (http->parser.method == HTTP_GET || (http->parser.method == HTTP_HEAD && !streams)) {
-        if (admit_embedding(transport)) asking_start(transport);
-    } else if (http->parser.method == HTTP_OPTIONS) {
-        http_respond(transport, (Response){204, .headers = "Access-Control-Allow-Methods: GET\r\n"
-                                                           "Access-Control-Allow-Headers: "
-                                                           "Authorization, Last-Event-ID\r\n"
-                                                           "Access-Control-Max-Age: 600\r\n"});
-    } else {
-        http_respond(transport, (Response){405, .body = "GET this, or POST to /rpc\n",
-                                           .headers = streams ? "Allow: GET, OPTIONS\r\n"
-                                                              : "Allow: GET, HEAD, OPTIONS\r\n"});
-    }
-}
-
-static void write_cpu_time(Buffer *out) {
-    struct timespec spent = {0};
-    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &spent);
-    buffer_format(
-        out,
-        "# HELP process_cpu_seconds_total CPU time of all threads.\n"
-        "# TYPE process_cpu_seconds_total counter\nprocess_cpu_seconds_total %lld.%09ld\n",
-        (long long)spent.tv_sec, spent.tv_nsec);
-}
-
-static void show_metrics(Transport *transport) {
-    Buffer text = {0};
-    const Policy *policy = session_policy(transport->session);
-    if (policy_sees_all(policy)) {
-        write_metrics(hub_services(transport->site->hub), policy, &text);
-        write_cpu_time(&text);
-        http_respond(transport,
-                     (Response){200, "text/plain; version=0.0.4", text.bytes, text.size});
-    } else if (policy->role != ROLE_NONE) {
-        http_respond(
-            transport,
-            (Response){403, .body = "Forbidden: metrics need a token for every component\n"});
-    } else {
-        http_respond(transport,
-                     (Response){401, .body = "Unauthorized: send Authorization: Bearer TOKEN\n",
-                                .headers = "WWW-Authenticate: Bearer\r\n"});
-    }
-    buffer_free(&text);
-}
-
-// A replica that has lost its writer still serves reads, as does a node that has lost JetStream,
-// and a restart would mend no script. So those are told, but are no reason for a 503.
-static const char *find_trouble(const Services *services, bool is_ready) {
-    if (services->cluster) return is_ready ? NULL : "this node is starting or draining";
-    if (storage_has_failed(services->storage, NULL)) return "storage has failed";
-    return is_ready ? NULL : "the feed has not been read yet";
-}
-
-static void show_health(Transport *transport) {
-    const Services *services = hub_services(transport->site->hub);
-    ReplicationStatus replication = replication_status(services);
-    const char *trouble = find_trouble(services, replication.ready);
-    Buffer text = {0};
-    buffer_format(&text, "%s\n", trouble ? trouble : "ok");
-    size_t failed_systems = count_failed_systems(services);
-    if (failed_systems) buffer_format(&text, "failed_systems %zu\n", failed_systems);
-    if (replication.role) {
-        buffer_format(&text, "role %s\nconnected %s\nlag_ms %.0f\n", replication.role,
-                      replication.connected ? "true" : "false", replication.lag_ms);
-        if (*replication.error) buffer_format(&text, "error %s\n", replication.error);
-    }
-    http_respond(transport, (Response){trouble ? 503 : 200, .body = buffer_string(&text)});
-    buffer_free(&text);
-}
-
-static void show_web_file(Transport *transport, const WebFile *file) {
-    http_respond(transport,
-                 (Response){200, file->type, file->start, (size_t)(file->end - file->start),
-                            "Access-Control-Allow-Origin: *\r\n"
-                            "Content-Security-Policy: default-src 'self'; style-src 'self' "
-                            "'unsafe-inline'; img-src 'self' data:; connect-src 'self' ws: "
-                            "wss:; frame-ancestors 'none'\r\n"});
+static bool lists_method(const char *methods, llhttp_method_t method) {
+    const char *name = llhttp_method_name(method), *found = strstr(methods, name);
+    return found && strcspn(found, ",") == strlen(name);
 }
 
 void route_request(Transport *transport) {
-    Http *http = transport->http;
-    const WebFile *file = find_web_file(http);
-    bool reads = http->parser.method == HTTP_GET || http->parser.method == HTTP_HEAD;
-    bool health = http_path_is(http, "/healthz"), metrics = http_path_is(http, "/metrics");
-    if (http_path_is(http, "/ws")) {
-        open_websocket(transport);
-    } else if (http_path_is(http, "/rpc")) {
-        call_method(transport);
-    } else if (http_path_is(http, "/query") || http_path_is(http, "/stream")) {
-        ask(transport);
-    } else if (http_path_is(http, "*") && http->parser.method == HTTP_OPTIONS) {
-        http_respond(transport, (Response){204});
-    } else if (!file && !health && !metrics) {
-        http_respond(
-            transport,
-            (Response){404,
-                       .body = "there are /, /rpc, /ws, /query, /stream, /healthz and /metrics\n"});
-    } else if (!reads) {
+    llhttp_method_t method = transport->http->parser.method;
+    const struct RouteRow *route = &ROUTES[transport->http->route];
+    Buffer headers = {0};
+    if (route->methods && !lists_method(route->methods, method)) {
+        buffer_format(&headers, "Allow: %s\r\n", route->methods);
         http_respond(transport,
-                     (Response){405, .body = "GET this\n", .headers = "Allow: GET, HEAD\r\n"});
-    } else if (file) {
-        show_web_file(transport, file);
-    } else if (metrics) {
-        show_metrics(transport);
+                     (Response){405, .body = route->advice, .headers = buffer_string(&headers)});
+    } else if (route->methods && method == HTTP_OPTIONS) {
+        buffer_format(&headers,
+                      "Access-Control-Allow-Methods: %s\r\nAccess-Control-Allow-Headers: %s\r\n"
+                      "Access-Control-Max-Age: 600\r\n",
+                      route->page_method, route->page_headers);
+        http_respond(transport, (Response){204, .headers = buffer_string(&headers)});
     } else {
-        show_health(transport);
+        route->answer(transport);
     }
+    buffer_free(&headers);
 }

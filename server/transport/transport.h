@@ -89,6 +89,8 @@ void liveness_check(Transport *transport);
 void liveness_note_life(Transport *transport);
 
 // Each `_consume` takes what it can, and returns how much that was. Each `_send` is an Endpoint's.
+size_t lines_consume(Transport *transport, char *bytes, size_t size);
+
 size_t http_consume(Transport *transport, char *bytes, size_t size);
 bool http_send(Transport *transport, const char *bytes, size_t size);
 // Once the session is done: answers with what it has sent, unless a route has answered.

@@ -1,10 +1,9 @@
 #include "server/transport/url_call.h"
 
-#include <ctype.h>
-
 #include "core/base/text.h"
 #include "protocol/codec/shape.h"
 #include "protocol/json/write.h"
+#include "server/base/percent.h"
 
 // How a parameter's text becomes JSON. Those from NAMES on may be repeated.
 typedef enum Form {
@@ -52,17 +51,11 @@ static Buffer *given_for(Reading *reading, const char *name) {
     return &reading->given[find_param(name) - PARAMS];
 }
 
-// As browsers do for a form. A percent sign without two digits stands for itself.
+// As browsers do for a form.
 static void decode(Buffer *out, const char *at, size_t size) {
     out->size = 0;
-    for (const char *end = at + size; at < end; at++) {
-        bool is_escape = *at == '%' && end - at > 2 && isxdigit((unsigned char)at[1]) &&
-                         isxdigit((unsigned char)at[2]);
-        if (is_escape) buffer_char(out, (char)strtol((char[]){at[1], at[2], '\0'}, NULL, 16));
-        if (!is_escape) buffer_char(out, *at == '+' ? ' ' : *at);
-        at += is_escape ? 2 : 0;
-    }
-    buffer_string(out);
+    for (const char *end = at + size; at < end; at++) buffer_char(out, *at == '+' ? ' ' : *at);
+    out->size = percent_decode(buffer_string(out));
 }
 
 static wd_status write_parsed(Buffer *out, Buffer *text, Failure *failure) {
