@@ -1,10 +1,10 @@
 #include "server/base/text_file.h"
 
 #include <errno.h>
-
 #include <stdio.h>
 
 #include "core/base/encoding.h"
+#include "server/base/log.h"
 
 bool file_read(const char *path, Buffer *bytes, Buffer *problem) {
     enum { CHUNK_BYTES = 1 << 16 };
@@ -26,4 +26,13 @@ bool text_file_read(const char *path, Buffer *text, Buffer *problem) {
     if (!decoded.is_whole)
         buffer_format(problem, "it starts as %s, but does not go on so", decoded.encoding);
     return decoded.is_whole;
+}
+
+bool text_file_use(const char *path, TextUse use, void *self) {
+    Buffer text = {0}, problem = {0};
+    bool used = text_file_read(path, &text, &problem) && use(self, &text, &problem);
+    if (!used) log_line(LOG_ERROR, "cannot use %s: %s", path, buffer_string(&problem));
+    buffer_free(&text);
+    buffer_free(&problem);
+    return used;
 }

@@ -1,15 +1,10 @@
 #include "server/daemon/daemon.h"
 
-#include <openssl/rand.h>
-#include <sys/stat.h>
-
-#include "protocol/world/templates.h"
 #include "server/base/log.h"
-#include "server/base/text_file.h"
-#include "server/daemon/modules.h"
-#include "server/daemon/script_files.h"
+#include "server/daemon/credentials.h"
+#include "server/daemon/platform.h"
 #include "server/daemon/workers.h"
-#include "server/jwt/verifier.h"
+#include "server/daemon/world_code.h"
 #include "server/lua/engine.h"
 #include "server/net/connection.h"
 #include "server/net/listen.h"
@@ -34,41 +29,19 @@ typedef struct Daemon {
     uv_signal_t signals[3];
     Site site;
     Connections connections;
-    Modules modules;
-    ScriptFiles scripts, templates;
-    JwtVerifier verifier;
+    Credentials credentials;
+    WorldCode code;
     Workers *workers, *past_readers, *past_writers;
     Committer *committer; // These two are NULL without storage.
     PastFolder *past_folder;
     BusOptions bus_options;
     Bus *bus;         // NULL without replication.
-    Cluster *cluster; // The next four are for that.
+    Cluster *cluster; // The next three are for that.
     char node[WORLD_NAME_SIZE];
-    uint64_t modules_digest;
     uint64_t leave_ns; // When it stops at the latest; zero until it is told to.
     uv_timer_t last_moment;
     bool is_closing;
 } Daemon;
-
-static uint64_t read_clock(void *self) {
-    (void)self;
-    return uv_hrtime();
-}
-
-static double read_wall_time(void *self) {
-    (void)self;
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
-
-static uint64_t draw_random(void *self) {
-    (void)self;
-    uint64_t number = 0;
-    if (RAND_bytes((unsigned char *)&number, sizeof number) == 1) return number;
-    log_line(LOG_ERROR, "the system gives no random numbers");
-    abort();
-}
 
 static void wake_loop(void *self) {
     Daemon *daemon = self;
@@ -80,31 +53,12 @@ static void back_up(void *self, Backup *backup) {
     committer_back_up(((Daemon *)self)->committer, backup);
 }
 
-static void warn(void *self, const char *message) {
-    (void)self;
-    log_line(LOG_WARN, "%s", message);
-}
-
-static bool install_modules(Daemon *daemon, HostedWorld *hosted, wd_error *error) {
-    return modules_install(&daemon->modules, hosted, error);
-}
-
-// For a world that is there at the start.
-static bool install_scripts(Daemon *daemon, HostedWorld *hosted, wd_error *error) {
-    if (!script_files_install(&daemon->scripts, hosted, error)) return false;
-    template_resume(hosted);
-    systems_start_restored(hosted);
-    return true;
-}
-
 static bool install_systems(void *self, HostedWorld *hosted, wd_error *error) {
-    Daemon *daemon = self;
-    return install_modules(daemon, hosted, error) &&
-           script_files_install(&daemon->scripts, hosted, error);
+    return world_code_install(&((Daemon *)self)->code, hosted, error);
 }
 
 static const char *check_jwt(void *self, const char *jwt, Buffer *subject, Buffer *claims) {
-    return jwt_verify(&((Daemon *)self)->verifier, jwt, read_wall_time(self), subject, claims);
+    return credentials_check_jwt(&((Daemon *)self)->credentials, jwt, subject, claims);
 }
 
 static void on_alarm(uv_timer_t *timer) {
@@ -125,13 +79,6 @@ static void on_before_poll(uv_prepare_t *handle) {
 
     uv_update_time(&daemon->loop);
     uv_timer_start(&daemon->alarm, on_alarm, (wait_ns + 999999) / 1000000, 0);
-}
-
-static void tell_code(void *self) {
-    Daemon *daemon = self;
-    cluster_set_code(daemon->cluster, daemon->modules_digest,
-                     script_files_digest_names(&daemon->scripts),
-                     script_files_digest(&daemon->scripts));
 }
 
 static void on_second(uv_timer_t *timer) {
@@ -157,113 +104,19 @@ static void on_signal(uv_signal_t *handle, int number) {
     cluster_leave(daemon->cluster);
 }
 
-typedef bool (*FileUse)(Daemon *daemon, Buffer *file, Buffer *problem);
-
-static bool use_tokens(Daemon *daemon, Buffer *file, Buffer *problem) {
-    if (!tokens_use_file(hub_services(daemon->hub)->tokens, file, problem)) return false;
-    sessions_cut_revoked(hub_sessions(daemon->hub));
-    return true;
-}
-
-static bool use_jwt_keys(Daemon *daemon, Buffer *file, Buffer *problem) {
-    return jwt_use_keys(&daemon->verifier, file, problem);
-}
-
-static bool use_world_file(Daemon *daemon, Buffer *file, Buffer *problem) {
-    return hub_load(daemon->hub, file, problem);
-}
-
-// Hands a file's text on, and logs what is wrong with it.
-static bool use_file(Daemon *daemon, const char *path, FileUse use) {
-    Buffer text = {0}, problem = {0};
-    bool used = text_file_read(path, &text, &problem) && use(daemon, &text, &problem);
-    if (!used) log_line(LOG_ERROR, "cannot use %s: %s", path, buffer_string(&problem));
-    buffer_free(&text);
-    buffer_free(&problem);
-    return used;
-}
-
-static void read_again(Daemon *daemon, const char *path, const char *what, FileUse use) {
-    struct stat status;
-    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
-        // Opening a pipe would hold up the loop.
-        log_line(LOG_WARN, "SIGHUP: %s is not a regular file, so the %s stay as they were", path,
-                 what);
-    } else if (use_file(daemon, path, use)) {
-        log_line(LOG_INFO, "SIGHUP: read the %s in %s again", what, path);
-    } else {
-        log_line(LOG_WARN, "SIGHUP: the %s stay as they were", what);
-    }
-}
-
 static void on_hangup(uv_signal_t *handle, int number) {
     (void)number;
-    Daemon *daemon = handle->loop->data;
-    const Options *options = daemon->options;
-    if (options->tokens) read_again(daemon, options->tokens, "tokens", use_tokens);
-    if (options->jwt_keys) read_again(daemon, options->jwt_keys, "keys", use_jwt_keys);
-    if (!options->tokens && !options->jwt_keys)
-        log_line(LOG_INFO, "SIGHUP: without --tokens or --jwt-keys there is nothing to read again");
+    credentials_read_again(&((Daemon *)handle->loop->data)->credentials);
 }
 
-static bool install_in_each_world(Daemon *daemon,
-                                  bool (*install)(Daemon *, HostedWorld *, wd_error *)) {
-    WorldList worlds = worlds_list(hub_services(daemon->hub)->worlds);
-    wd_error error;
-    bool installed = true;
-    vector_each (hosted, &worlds) installed = installed && install(daemon, *hosted, &error);
-    world_list_free(&worlds);
-    if (!installed) log_line(LOG_ERROR, "%s", error.message);
-    return installed;
-}
-
-static void note_other_retain(const Daemon *daemon) {
-    HostedWorld *hosted = worlds_find(hub_services(daemon->hub)->worlds, DEFAULT_WORLD);
-    if (hosted->world && daemon->options->retain && daemon->options->retain != hosted->retain) {
-        log_line(
-            LOG_INFO,
-            "the world \"main\" is stored, so it retains %g seconds and not those of --retain; "
-            "change that with worldctl configure",
-            hosted->retain);
-    }
-    hosted_release(hosted);
-}
-
+// A replica gets its worlds from the feed, and a node from its cluster.
 static bool open_worlds(Daemon *daemon) {
     const Options *options = daemon->options;
     if (options->bus.replica_of || options->bus.cluster) return true;
     if (options->data && !(daemon->committer = committer_create(daemon->hub, options->data)))
         return false;
     if (options->data) daemon->past_folder = past_folder_open(daemon->hub, options->data);
-    hub_resume_messages(daemon->hub);
-    bool main_is_new = hub_ensure_main(daemon->hub);
-    if (!install_in_each_world(daemon, install_modules)) return false;
-    if (main_is_new) {
-        if (options->load && !use_file(daemon, options->load, use_world_file)) return false;
-    } else if (options->load) {
-        log_line(LOG_INFO, "the world \"main\" is stored, so %s is not loaded", options->load);
-    }
-    if (!main_is_new) note_other_retain(daemon);
-    if (!install_in_each_world(daemon, install_scripts)) return false;
-    hub_resume_players(daemon->hub);
-    return true;
-}
-
-// Every node tries "main" out, so that wrong files show at its start.
-static bool join_cluster(Daemon *daemon) {
-    const char *file = daemon->options->load;
-    if (!modules_digest(&daemon->modules, &daemon->modules_digest)) return false;
-    script_files_keep_sound(&daemon->scripts, tell_code, daemon);
-    script_files_keep_sound(&daemon->templates, NULL, NULL);
-    tell_code(daemon);
-    hub_ensure_main(daemon->hub);
-    if (!install_in_each_world(daemon, install_modules) ||
-        (file && !use_file(daemon, file, use_world_file)))
-        return false;
-    hub_capture_main(daemon->hub);
-    if (!install_in_each_world(daemon, install_scripts)) return false;
-    hub_offer_main(daemon->hub);
-    return true;
+    return world_code_start(&daemon->code);
 }
 
 static const char *name_node(Daemon *daemon) {
@@ -281,26 +134,8 @@ static bool start_replication(Daemon *daemon) {
     if (options->cluster && !options->node) options->node = name_node(daemon);
     daemon->bus = bus_start(&daemon->loop, daemon->hub, options);
     daemon->cluster = hub_services(daemon->hub)->cluster;
-    return !bus_has_failed(daemon->bus) && (!daemon->cluster || join_cluster(daemon));
-}
-
-static void guard(Daemon *daemon, bool loopback) {
-    Tokens *tokens = hub_services(daemon->hub)->tokens;
-    if (!tokens_is_open(tokens)) return;
-    daemon->site.is_local_only = loopback && !daemon->options->no_auth;
-    if (loopback) return;
-    if (daemon->options->no_auth) {
-        log_line(LOG_WARN, "with --no-auth, anyone who can reach this port is an admin");
-        return;
-    }
-    char token[33];
-    snprintf(token, sizeof token, "%016llx%016llx", (unsigned long long)draw_random(NULL),
-             (unsigned long long)draw_random(NULL));
-    tokens_add(tokens, token, FULL_POLICY);
-    char notice[128];
-    snprintf(notice, sizeof notice, "no --token was given, so for this run the admin token is %s",
-             token);
-    log_notice(notice);
+    return !bus_has_failed(daemon->bus) &&
+           (!daemon->cluster || world_code_join_cluster(&daemon->code));
 }
 
 static void start_workers(Daemon *daemon) {
@@ -317,19 +152,12 @@ static void start_workers(Daemon *daemon) {
 
 static bool start(Daemon *daemon) {
     const Options *options = daemon->options;
-    const Services *services = hub_services(daemon->hub);
-    if (options->token) tokens_add(services->tokens, options->token, FULL_POLICY);
-    if (options->tokens && !use_file(daemon, options->tokens, use_tokens)) return false;
-    if (options->jwt_keys && !use_file(daemon, options->jwt_keys, use_jwt_keys)) return false;
+    if (!credentials_read(&daemon->credentials)) return false;
     uv_signal_start(&daemon->signals[0], on_signal, SIGTERM);
     uv_signal_start(&daemon->signals[1], on_signal, SIGINT);
     uv_signal_start(&daemon->signals[2], on_hangup, SIGHUP);
-    if (!modules_open(&daemon->modules, &options->modules) ||
-        !script_files_watch(&daemon->scripts, &daemon->loop, services->worlds, NULL,
-                            &options->scripts) ||
-        !script_files_watch(&daemon->templates, &daemon->loop, services->worlds,
-                            services->settings->templates, &options->templates) ||
-        !open_worlds(daemon) || !listen_tcp(&daemon->tcp, options->listen, on_connection) ||
+    if (!world_code_open(&daemon->code, &daemon->loop) || !open_worlds(daemon) ||
+        !listen_tcp(&daemon->tcp, options->listen, on_connection) ||
         (options->socket && !listen_unix(&daemon->pipe, options->socket, on_connection))) {
         return false;
     }
@@ -338,7 +166,7 @@ static bool start(Daemon *daemon) {
     hub_flush(daemon->hub); // Without a store too, for the worlds' statuses.
     committer_flush(daemon->committer);
     Address address = listen_address(&daemon->tcp);
-    guard(daemon, address.loopback);
+    daemon->site.is_local_only = credentials_guard(&daemon->credentials, address.loopback);
     committer_start(daemon->committer);
     start_workers(daemon);
     uv_prepare_start(&daemon->before_poll, on_before_poll);
@@ -383,10 +211,8 @@ static bool stop(Daemon *daemon, bool started) {
     workers_destroy(daemon->past_readers);
     workers_destroy(daemon->workers);
     workers_destroy(daemon->past_writers);
-    script_files_free(&daemon->scripts);
-    script_files_free(&daemon->templates);
-    jwt_keys_free(&daemon->verifier.keys);
-    vector_free(&daemon->modules);
+    world_code_free(&daemon->code);
+    credentials_free(&daemon->credentials);
     uv_loop_close(&daemon->loop);
     connections_free(&daemon->connections);
     return stored && !failed;
@@ -404,15 +230,15 @@ int daemon_run(const Options *options) {
     loop->data = daemon;
     daemon->options = options;
     uv_async_init(loop, &daemon->wakeup, NULL);
-    daemon->hub = hub_create(&(HubOptions){
-        .platform = {daemon, read_clock, read_wall_time, draw_random, warn, wake_loop},
-        .host = {daemon, back_up, install_systems, check_jwt},
-        .engine = &LUA_ENGINE,
-        .limits = options->limits,
-        .rate = options->rate,
-        .retain = options->retain});
+    daemon->hub = hub_create(&(HubOptions){.platform = system_platform(daemon, wake_loop),
+                                           .host = {daemon, back_up, install_systems, check_jwt},
+                                           .engine = &LUA_ENGINE,
+                                           .limits = options->limits,
+                                           .rate = options->rate,
+                                           .retain = options->retain});
     daemon->site = (Site){daemon->hub, &options->origins, options->behind_proxy};
-    daemon->verifier = JWT_VERIFIER(options->jwt_issuer, options->jwt_audience);
+    credentials_init(&daemon->credentials, options, daemon->hub);
+    daemon->code = (WorldCode){options, daemon->hub};
     daemon->connections.handler = &TRANSPORT_HANDLER;
     daemon->connections.context = &daemon->site;
     daemon->connections.limit = options->max_connections;
@@ -421,7 +247,6 @@ int daemon_run(const Options *options) {
     uv_tcp_init(loop, &daemon->tcp);
     uv_pipe_init(loop, &daemon->pipe, 0);
     uv_prepare_init(loop, &daemon->before_poll);
-
     uv_timer_init(loop, &daemon->alarm);
     uv_timer_init(loop, &daemon->seconds);
     uv_timer_init(loop, &daemon->last_moment);
