@@ -124,12 +124,9 @@ Bus *bus_start(uv_loop_t *loop, Hub *hub, const BusOptions *options) {
     uv_thread_cb run_feed = options->publish   ? feed_write
                             : options->cluster ? cluster_log_run
                                                : feed_read;
-    if (nats_Open(-1) || uv_mutex_init(&bus->senders_mutex) ||
-        uv_async_init(loop, &bus->bell, NULL) ||
-        uv_thread_create(&bus->feed_thread, run_feed, bus) ||
-        uv_thread_create(&bus->post_thread, peers_post, bus)) {
-        memory_exhausted(sizeof *bus);
-    }
+    if (nats_Open(-1) || uv_async_init(loop, &bus->bell, NULL)) memory_exhausted(sizeof *bus);
+    thread_start(&bus->feed_thread, "feed", run_feed, bus);
+    thread_start(&bus->post_thread, "peers", peers_post, bus);
     uint64_t until_ns = uv_hrtime() + START_NS;
     while (bus->first_attempts < 2 && uv_hrtime() < until_ns) bell_wait(&bus->attempted, until_ns);
     return bus;
@@ -145,8 +142,8 @@ void bus_stop(Bus *bus) {
     mailbox_close(&bus->to_post);
     mailbox_close(&bus->updates);
     mailbox_close(&bus->notices);
-    uv_thread_join(&bus->feed_thread);
-    uv_thread_join(&bus->post_thread);
+    thread_join(&bus->feed_thread);
+    thread_join(&bus->post_thread);
     nats_CloseAndWait(REQUEST_MS); // For its threads, which call back into the bus.
 }
 
@@ -158,6 +155,5 @@ void bus_destroy(Bus *bus) {
     mailbox_free(&bus->notices);
     buffer_free(&bus->held.bytes);
     peers_free(bus);
-    uv_mutex_destroy(&bus->senders_mutex);
     free(bus);
 }

@@ -8,6 +8,7 @@
 #include <stdatomic.h>
 
 #include "core/base/map.h"
+#include "core/base/mutex.h"
 #include "protocol/replication/parts.h"
 #include "server/base/thread.h"
 #include "server/nats/client.h"
@@ -25,7 +26,7 @@ struct Bus {
     uint64_t id;
     char stream[96];
     uv_async_t bell;
-    uv_thread_t feed_thread, post_thread;
+    Thread feed_thread, post_thread;
     atomic_int first_attempts; // How many of the two have made theirs...
     Bell attempted;            // ...and each rings this then.
     Mailbox to_feed, to_post;  // From the loop.
@@ -43,8 +44,8 @@ struct Bus {
     uint64_t trouble_ns;         // When it began, or zero.
     char error[FEED_ERROR_SIZE]; // As the loop was last told.
 
-    uv_mutex_t senders_mutex; // A closed client's thread may overlap with the next one's.
-    Map senders;              // Of peer messages, by id.
+    Mutex senders_mutex; // A closed client's thread may overlap with the next one's.
+    Map senders;         // Of peer messages, by id.
 };
 
 Subject bus_subject(const Bus *bus, const char *last);

@@ -64,13 +64,13 @@ static void on_part(natsConnection *connection, natsSubscription *subscription, 
     (void)connection;
     (void)subscription;
     Bus *bus = self;
-    uv_mutex_lock(&bus->senders_mutex);
+    mutex_lock(&bus->senders_mutex);
     Buffer whole = assemble(bus, natsMsg_GetData(message), (size_t)natsMsg_GetDataLength(message));
     // Meanwhile libnats queues what follows, and past its own bound drops it.
     while (!mailbox_has_room(&bus->notices, MAILBOX_BYTES, RETRY_MS) && bus_goes_on(bus)) {
     }
     if (whole.bytes) bus_tell_loop(bus, &bus->notices, (Parcel){PARCEL_PEER_MESSAGE, whole});
-    uv_mutex_unlock(&bus->senders_mutex);
+    mutex_unlock(&bus->senders_mutex);
     natsMsg_Destroy(message);
 }
 
