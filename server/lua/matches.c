@@ -62,9 +62,7 @@ static int send_message(lua_State *lua) {
     const char *world = check_text(lua, 1), *name = check_text(lua, 2);
     lua_settop(lua, 3);
     Script *script = operation_begin(lua);
-    operation_check_core(script, event_check_name(script->world, name));
-    if (name[0] == '_')
-        operation_raise(script, "events whose names start with _ are the daemon's own");
+    operation_check_emitted(script, name);
     check_reach(script, world);
     convert_to_json(script, 3, false);
     bool is_sent = false;

@@ -13,7 +13,6 @@ Script *operation_begin(lua_State *lua) {
     arena_reset(&script->arena);
     buffer_reset(&script->text, KEEP_BYTES);
     buffer_reset(&script->result, KEEP_BYTES);
-
     if (script->root) json_trim(&script->document, KEEP_NODES);
     script->root = NULL;
     script->key_bytes = 0;
@@ -21,7 +20,6 @@ Script *operation_begin(lua_State *lua) {
                           .policy = &FULL_POLICY,
                           .quota = policy_quota(&FULL_POLICY, script->services->limits),
                           .out = &script->result,
-
                           .failure = &script->failure};
     call_enter(&script->call, script->hosted, &script->arena);
     return script;
@@ -59,6 +57,12 @@ void operation_check(Script *script, wd_status status) {
 
 void operation_check_core(Script *script, wd_status status) {
     operation_check(script, call_check(&script->call, NULL, status));
+}
+
+void operation_check_emitted(Script *script, const char *name) {
+    operation_check_core(script, event_check_name(script->world, name));
+    if (name[0] == '_')
+        operation_raise(script, "events whose names start with _ are the daemon's own");
 }
 
 const Json *operation_parse(Script *script) {

@@ -64,7 +64,8 @@ int operation_end(Script *script, int result_count);
 
 // Unless `status` is WD_OK, raises the call's failure.
 void operation_check(Script *script, wd_status status);
-void operation_check_core(Script *script, wd_status status); // Likewise, the world's.
+void operation_check_core(Script *script, wd_status status);    // Likewise, the world's.
+void operation_check_emitted(Script *script, const char *name); // Of an event that it is to cause.
 PRINTF_LIKE(2) _Noreturn void operation_raise(Script *script, const char *format, ...);
 
 // Parses the script's `text`.

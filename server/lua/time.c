@@ -20,8 +20,7 @@ static int after(lua_State *lua) {
     const char *name = check_text(lua, 2);
     lua_settop(lua, 3);
     Script *script = operation_begin(lua);
-    if (name[0] == '_')
-        operation_raise(script, "events whose names start with _ are the daemon's own");
+    operation_check_emitted(script, name);
     convert_to_json(script, 3, false);
     wd_timer timer = wd_timer_start(script->world, seconds, name, buffer_string(&script->text));
     if (!timer) operation_raise(script, "%s", wd_world_error(script->world)->message);
