@@ -30,6 +30,8 @@ class Forks(PairsCase):
         self.fork("afterwards", at=2)
         self.assertEqual([invoke(self.w, "version", world) for world in ("early", "late", "afterwards")], [1, 22, 22])
         self.assertIsNone(self.w.call("world.info", world="late")["template"])
+        self.w.call("system.load", world="late", name="game", source=GAME)
+        self.assertEqual(invoke(self.w, "version", "late"), 1)
 
     def test_an_alter_stays_on_its_side_and_a_fork_from_before_one_has_the_old_fields(self):
         self.fork("trial")
@@ -84,3 +86,12 @@ class Forks(PairsCase):
         self.assertEqual(totals(self.w), {"red": 3, "blue": 4})
         with self.refused("Unauthorized"):
             self.player("ann")
+
+    def test_a_dump_of_the_past_takes_a_world_back_and_players_join_it_as_new_ones(self):
+        score(self.w, self.ann, 5)
+        dump = self.w.call("world.dump", world="game", at=1)
+        self.w.call("world.drop", world="game")
+        self.w.call("world.create", world="game", template="game")
+        self.w.call("world.load", world="game", **dump)
+        ann = self.player("ann")
+        self.assertEqual((totals(ann), ann.get(ann.entity)["Score"]["points"]), ({"red": 3}, 0))
