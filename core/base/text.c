@@ -64,7 +64,7 @@ void suggestion_offer(Suggestion *suggestion, const char *known) {
     size_t longer = MAX(suggestion->length, known_length);
     if (longer > LONGEST_NAME) return;
     size_t distance = suggestion->length ? edit_distance(suggestion, known) : known_length;
-    if (distance <= (longer + 1) / 2 && (!suggestion->best || distance < suggestion->distance)) {
+    if (distance <= longer / 2 && (!suggestion->best || distance < suggestion->distance)) {
         suggestion->best = known;
         suggestion->distance = distance;
     }

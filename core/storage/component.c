@@ -48,7 +48,8 @@ static wd_component define(wd_world *world, Schema *schema, bool same_layout) {
     if (same) return known;
     world_fail(
         world, WD_SCHEMA_CONFLICT,
-        "the component \"%s\" is already defined, %s; change it with component.alter, or drop it",
+        "the component \"%s\" is already defined, %s; change it with component.alter, or drop it. "
+        "In a script, extend = true lets its fields differ",
         schema->name,
         schema_equal(old, schema) ? "with its fields in another order" : "differently");
     return 0;

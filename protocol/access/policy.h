@@ -10,7 +10,8 @@
 // The feed's format has these numbers.
 typedef enum Role { ROLE_NONE, ROLE_PLAYER, ROLE_READ, ROLE_WRITE, ROLE_ADMIN } Role;
 
-// It owns its lists. A list that is NULL allows everything.
+// It owns its lists. A list that is NULL allows everything. A new right must also be compared in
+// tokens.c, written in token_format.c, and forwarded in protocol/replication/forwarder.c.
 typedef struct Policy {
     Role role;
     Names *worlds;

@@ -15,6 +15,7 @@ struct Tokens {
     Mutex mutex;             // Guards the rest.
     Map configured, players; // By key.
     Map by_player;           // The players' again, by key_of_player.
+    Map by_world;            // Sets of their keys, by key_of_world.
     Map revoked[2];          // Stored ones, by key: since `swapped_ns`, and in the period before.
     uint64_t swapped_ns, swept_ns;
     uint64_t next_expiry_ns; // No later than any of theirs.
@@ -75,6 +76,11 @@ void tokens_destroy(Tokens *tokens) {
     release_all(&tokens->revoked[0]);
     release_all(&tokens->revoked[1]);
     map_free(&tokens->by_player);
+    map_each (entry, &tokens->by_world) {
+        map_free(entry->pointer);
+        free(entry->pointer);
+    }
+    map_free(&tokens->by_world);
     free(tokens);
 }
 
@@ -100,6 +106,7 @@ static bool are_same_names(const Names *first, const Names *second) {
 static bool are_same_tokens(const Token *first, const Token *second) {
     return CRYPTO_memcmp(first->digest, second->digest, DIGEST_BYTES) == 0 &&
            first->policy.role == second->policy.role &&
+           first->policy.past_seconds == second->policy.past_seconds &&
            are_same_names(first->policy.worlds, second->policy.worlds) &&
            are_same_names(first->policy.sees.components, second->policy.sees.components);
 }
@@ -125,6 +132,26 @@ void tokens_replace_file(Tokens *tokens, Map listed) {
 
 static uint64_t key_of_player(const char *world, wd_entity entity) {
     return hash_text(entity, world);
+}
+
+static uint64_t key_of_world(const char *world) {
+    return key_of_player(world, 0);
+}
+
+static void add_to_world(Tokens *tokens, const Token *token) {
+    MapEntry *keys = map_ensure(&tokens->by_world, key_of_world(token_world(token)));
+    if (!keys->pointer) keys->pointer = memory_zeroed(1, sizeof(Map));
+    map_add(keys->pointer, token_key(token), 0);
+}
+
+static void remove_from_world(Tokens *tokens, const Token *token) {
+    uint64_t world = key_of_world(token_world(token));
+    Map *keys = map_get_pointer(&tokens->by_world, world);
+    map_remove(keys, token_key(token));
+    if (keys->count) return;
+    map_free(keys);
+    free(keys);
+    map_remove(&tokens->by_world, world);
 }
 
 // The entry of the next joined token of that player, or NULL. Start with NULL.
@@ -173,6 +200,7 @@ bool tokens_add_player(Tokens *tokens, Token *token) {
         map_add(&tokens->players, token_key(token), 0)->pointer = token;
         map_add(&tokens->by_player, key_of_player(token_world(token), token->policy.entity), 0)
             ->pointer = token;
+        add_to_world(tokens, token);
         tokens->next_expiry_ns = MIN(tokens->next_expiry_ns, token->expires_ns);
     }
     mutex_unlock(&tokens->mutex);
@@ -223,9 +251,12 @@ void tokens_list_of(Tokens *tokens, const char *world, wd_entity entity, TokenKe
 
 void tokens_list_players(Tokens *tokens, const char *world, TokenKeys *keys) {
     mutex_lock(&tokens->mutex);
-    map_each (entry, &tokens->players) {
-        if (!world || strcmp(token_world(entry->pointer), world) == 0)
-            vector_push(keys, entry->key);
+    static const Map none;
+    const Map *listed =
+        world ? map_get_pointer(&tokens->by_world, key_of_world(world)) : &tokens->players;
+    map_each (entry, listed ? listed : &none) {
+        const Token *token = map_get_pointer(&tokens->players, entry->key);
+        if (!world || strcmp(token_world(token), world) == 0) vector_push(keys, entry->key);
     }
     mutex_unlock(&tokens->mutex);
 }
@@ -289,6 +320,7 @@ void tokens_revoke(Tokens *tokens, uint64_t key, LoginChange why) {
         map_remove(&tokens->players, key);
         map_remove_pair(&tokens->by_player, key_of_player(token_world(token), token->policy.entity),
                         (uintptr_t)token);
+        remove_from_world(tokens, token);
         token->is_forgotten = why == LOGIN_FORGOTTEN;
         token->revoked = true;
         vector_each (login, &token->logins) (*login)->on_change(*login, token, why);
@@ -303,15 +335,25 @@ void tokens_revoke(Tokens *tokens, uint64_t key, LoginChange why) {
     token_release(token);
 }
 
-// Those of this world, which may be NULL, and those that expire by then.
-static void revoke_some(Tokens *tokens, const char *world, uint64_t by_ns, LoginChange why) {
+static void revoke_and_free(Tokens *tokens, TokenKeys *keys, LoginChange why) {
+    vector_each (key, keys) tokens_revoke(tokens, *key, why);
+    vector_free(keys);
+}
+
+void tokens_revoke_world(Tokens *tokens, const char *world, LoginChange why) {
+    TokenKeys ending = {0};
+    tokens_list_players(tokens, world, &ending);
+    revoke_and_free(tokens, &ending, why);
+}
+
+static void revoke_expired(Tokens *tokens, uint64_t now_ns) {
     TokenKeys ending = {0};
     mutex_lock(&tokens->mutex);
-    if (world || by_ns >= tokens->next_expiry_ns) {
+    if (now_ns >= tokens->next_expiry_ns) {
         tokens->next_expiry_ns = NEVER;
         map_each (entry, &tokens->players) {
             const Token *token = entry->pointer;
-            if (token->expires_ns <= by_ns || (world && strcmp(token_world(token), world) == 0)) {
+            if (token->expires_ns <= now_ns) {
                 vector_push(&ending, entry->key);
             } else {
                 tokens->next_expiry_ns = MIN(tokens->next_expiry_ns, token->expires_ns);
@@ -319,12 +361,7 @@ static void revoke_some(Tokens *tokens, const char *world, uint64_t by_ns, Login
         }
     }
     mutex_unlock(&tokens->mutex);
-    vector_each (key, &ending) tokens_revoke(tokens, *key, why);
-    vector_free(&ending);
-}
-
-void tokens_revoke_world(Tokens *tokens, const char *world, LoginChange why) {
-    revoke_some(tokens, world, 0, why);
+    revoke_and_free(tokens, &ending, LOGIN_EXPIRED);
 }
 
 // Until then they keep their player's account, and a replica can still log in with them.
@@ -340,12 +377,11 @@ static void revoke_unused(Tokens *tokens, uint64_t now_ns) {
         }
     }
     mutex_unlock(&tokens->mutex);
-    vector_each (key, &ending) tokens_revoke(tokens, *key, LOGIN_FORGOTTEN);
-    vector_free(&ending);
+    revoke_and_free(tokens, &ending, LOGIN_FORGOTTEN);
 }
 
 void tokens_expire(Tokens *tokens, uint64_t now_ns) {
-    revoke_some(tokens, NULL, now_ns, LOGIN_EXPIRED);
+    revoke_expired(tokens, now_ns);
     revoke_unused(tokens, now_ns);
     mutex_lock(&tokens->mutex);
     if (now_ns - tokens->swapped_ns >= KEEP_REVOKED_NS) {

@@ -165,16 +165,14 @@ static uint64_t follow_trouble(Cluster *cluster, uint64_t now_ns) {
     uint64_t stuck_ns = oldest_ns == NEVER ? NEVER : oldest_ns + STUCK_NS;
     bool has_failed = now_ns >= MIN(stuck_ns, cluster->watch.contact_ns + NO_CONTACT_NS);
     if (has_failed && !cluster->has_failed) {
-        char trouble[FEED_ERROR_SIZE];
-        wd_error error = {WD_UNAVAILABLE};
+        wd_error cause = {WD_UNAVAILABLE};
         Commits commits = {0};
-        cluster_describe_trouble(cluster, trouble, sizeof trouble);
-        snprintf(error.message, sizeof error.message, "%s, so this may or may not have happened",
-                 trouble);
+        cluster_describe_trouble(cluster, cause.message, sizeof cause.message);
         tenures_list_commits(cluster, &commits);
         births_list_commits(cluster, &commits);
-        storage_fail_with(cluster->setup.storage, &commits, &error);
-        platform_warn(cluster->platform, "%s; writes are refused meanwhile", trouble);
+        storage_fail_with(cluster->setup.storage, &commits, &cause,
+                          "this may or may not have happened");
+        platform_warn(cluster->platform, "%s; writes are refused meanwhile", cause.message);
         vector_free(&commits);
     } else if (!has_failed && cluster->has_failed) {
         storage_recover(cluster->setup.storage);

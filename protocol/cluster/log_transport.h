@@ -12,8 +12,8 @@ enum { LOG_BATCH_MESSAGES = 1000, LOG_BATCH_BYTES = 2 << 20, TOMBSTONE_SECONDS =
 typedef enum LogOperation {
     // Only if the world's last message, of either kind, has `sequence`; zero stands for none.
     LOG_APPEND,
-    // The last message of the world, of either kind unless `is_entry`; with no world, the last of
-    // all entries.
+    // The last message of the world, of either kind unless `is_entry` or `is_record`; with no
+    // world, the last of all entries.
     LOG_READ_LAST,
     // A batch of the world's records, or of all entries, from `sequence` on. A server that is
     // behind may answer.
@@ -25,7 +25,7 @@ typedef struct LogRequest {
     LogOperation operation;
     char world[WORLD_NAME_SIZE];
     uint64_t sequence;
-    bool is_entry;
+    bool is_entry, is_record;
     // The rest is for LOG_APPEND.
     bool replaces; // The world's earlier messages of this kind are deleted with that.
     bool expires;  // It is deleted after TOMBSTONE_SECONDS.

@@ -111,7 +111,8 @@ static void open_world(Tenure *self) {
         self->is_writing = true;
         world_log_append_drop(&self->log, tenure_write_tombstone);
     } else if (!changesets->count) {
-        give_up(self, "JetStream has no snapshot of it that this release can read");
+        give_up(self,
+                "JetStream lacks some of its records, or has one that this release cannot read");
     } else {
         self->phase = OPENING;
         self->has_world = true;

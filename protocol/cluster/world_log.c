@@ -109,10 +109,34 @@ static void add_part(WorldLog *log, uint64_t sequence, Reader bytes) {
     }
 }
 
+static void on_read(LogCall *call, const LogAnswer *answer, Reader bytes);
+
+static void on_last_record(LogCall *call, const LogAnswer *answer, Reader bytes) {
+    (void)bytes;
+    WorldLog *log = log_of(call);
+    if (answer->outcome == LOG_MESSAGE && answer->sequence >= log->log_end) {
+        call->on_answer = on_read;
+        log_call_start(call, request_of(log, LOG_READ, call->request.sequence), PAUSE_NS);
+        return;
+    }
+    changesets_free(&log->changesets);
+    buffer_free(&log->assembly.whole);
+    log->last = (LogMessage){0};
+    log->done(log, true);
+}
+
+// The server that has answered may be behind, or the records may be missing. The leader knows.
+static void look_for_rest(WorldLog *log) {
+    LogRequest request = request_of(log, LOG_READ_LAST, log->call.request.sequence);
+    request.is_record = true;
+    log->call.on_answer = on_last_record;
+    log_call_start(&log->call, request, 0);
+}
+
 static void on_read(LogCall *call, const LogAnswer *answer, Reader bytes) {
     WorldLog *log = log_of(call);
     if (answer->outcome != LOG_MESSAGE) {
-        log_call_start(call, call->request, answer->outcome == LOG_DONE ? 0 : PAUSE_NS);
+        answer->outcome == LOG_DONE ? log_call_start(call, call->request, 0) : look_for_rest(log);
         return;
     }
     if (answer->sequence <= log->log_end) add_part(log, answer->sequence, bytes);

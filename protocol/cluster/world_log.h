@@ -49,7 +49,8 @@ void world_log_follow_last(WorldLog *log);
 // Each sets `last`.
 void world_log_look(WorldLog *log, LogDone done);
 void world_log_look_at_entry(WorldLog *log, LogDone done);
-// Sets `changesets` to the last snapshot up to `log_end` and the differences after it; or to none.
+// Sets `changesets` to the last snapshot up to `log_end` and the differences after it; or to none,
+// if any of those is missing or cannot be read.
 void world_log_read(WorldLog *log, LogDone done);
 // The bytes must last until it is done. What a snapshot or a drop replaces is deleted.
 void world_log_append(WorldLog *log, LogKind kind, Buffer *bytes, LogDone done);

@@ -73,7 +73,7 @@ static wd_status read_self(Decoder *decoder, const Json *name, wd_entity *entity
     *entity = decoder->self;
     if (knows_entity(decoder, *entity)) return WD_OK;
     return fail(decoder->failure, name, WD_MISSING_ENTITY,
-                decoder->self ? "this player's own entity has gone, or is outside its scope"
+                decoder->self ? "this player's own entity is not alive, or is outside its scope"
                               : "$self is a player's own entity, and this caller is no player");
 }
 
@@ -104,6 +104,10 @@ static uint64_t binding_key(const char *name) {
     uint64_t hash = 0xcbf29ce484222325;
     for (; *name; name++) hash = (hash ^ (unsigned char)*name) * 0x100000001b3;
     return hash ? hash : 1;
+}
+
+bool bindings_have_names(const Map *bindings) {
+    return bindings->count > (map_find(bindings, binding_key("$self")) ? 1 : 0);
 }
 
 static wd_status bind_name(Decoder *decoder, const Json *name, wd_entity *entity) {

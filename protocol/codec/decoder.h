@@ -73,3 +73,6 @@ wd_status read_event_names(Decoder *decoder, const Json *list, Names *names);
 // What a number is filed under in `labels`.
 uint64_t label_key(const Json *number);
 wd_entity alias_find(const Decoder *decoder, const char *name);
+
+// Whether they hold anything but "$self".
+bool bindings_have_names(const Map *bindings);

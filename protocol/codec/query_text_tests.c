@@ -127,7 +127,8 @@ static wd_status read_comparison(Parser *parser, wd_query *query, const char *wo
     Json entity;
     TRY(read_comparison_start(decoder, NULL, word, sign, &comparison));
     if (!is_at_named(parser)) {
-        TRY(read_literal(parser, "a value; text goes in double quotes", &value));
+        TRY(read_literal(parser, "a value, and not another field; text goes in double quotes",
+                         &value));
         return builder_push_value(parser->builder, NULL, query, &comparison, value);
     }
     TRY(read_entity_literal(parser, &entity));
@@ -195,6 +196,7 @@ static wd_status read_test(Parser *parser, wd_query *query) {
 wd_status read_any(Parser *parser, wd_query *query) {
     size_t count = 0;
     do {
+        if (count && peek(parser) == '|') return expected(parser, "a term; \"or\" is a single |");
         TRY(read_test(parser, query));
         count++;
     } while (accept(parser, "|"));

@@ -135,9 +135,7 @@ wd_status fail_too_many_tokens(Call *call) {
 static wd_status add_player(Call *call, Token *token) {
     token->is_stored = json_is_true(call->args[PARAM_STORED]);
     TRY(read_player_rights(call, token));
-    wd_error trouble;
-    if (token->is_stored && storage_has_failed(call->services->storage, &trouble))
-        return fail_with(call->failure, NULL, &trouble);
+    if (token->is_stored) TRY(storage_check(call->services->storage, call->failure));
     if (token->is_stored) TRY(call_check(call, NULL, players_store_token(call->hosted, token)));
     visibility_want_tombstones(&token->policy.sees, call->world);
     if (!tokens_add_player(call->services->tokens, token)) {

@@ -2,6 +2,7 @@
 #include "protocol/codec/decode.h"
 #include "protocol/codec/definition.h"
 #include "protocol/methods/methods.h"
+#include "protocol/world/systems.h"
 
 // A script's work has no rows to count, so it is charged by the clock.
 enum { NS_A_VISIT = 10 };
@@ -20,7 +21,9 @@ static wd_status fail_unknown_procedure(Call *call, const Json *name) {
     }
     return fail(call->failure, name, WD_UNKNOWN_PROCEDURE,
                 "no procedure \"%.80s\" in world \"%s\"%s", name->text, call->hosted->name,
-                suggestion_text(&nearest));
+                systems_have_stopped(call->hosted)
+                    ? "; a script of this world has stopped, and system.list says why"
+                    : suggestion_text(&nearest));
 }
 
 static wd_status fail_unknown_argument(Call *call, const Signature *signature, const Json *key) {

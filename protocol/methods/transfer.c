@@ -202,8 +202,10 @@ wd_status server_backup(Call *call) {
         return fail(call->failure, NULL, WD_FORBIDDEN, "a backup needs a token without lists");
     }
     if (services->cluster) {
-        return fail(call->failure, NULL, WD_UNAVAILABLE,
-                    "a cluster's worlds are in JetStream: back its stream up, or take a dump");
+        return fail(
+            call->failure, NULL, WD_UNAVAILABLE,
+            "a cluster's worlds are in JetStream: stop the nodes and back its stream up, or "
+            "take a dump");
     }
     if (!services->storage) {
         return fail(call->failure, NULL, WD_UNAVAILABLE,

@@ -24,6 +24,10 @@ wd_status read_world_options(Call *call, WorldOptions *options) {
     if (given_dt) *dt = given_dt->type == JSON_NULL ? 0 : json_double(given_dt);
     if (*rate < 0)
         return fail(call->failure, given_rate, WD_INVALID_PARAMS, "a rate cannot be negative");
+    if (*rate && !isfinite(1 / *rate)) {
+        return fail(call->failure, given_rate, WD_INVALID_PARAMS,
+                    "this rate is too small to have a dt; use 0");
+    }
     if (*rate > MAX_RATE) {
         return fail(call->failure, given_rate, WD_LIMIT_EXCEEDED,
                     "a world ticks at most %d times a second", MAX_RATE);

@@ -3,6 +3,7 @@
 // A session does not wait for an ordinary write. Its reply keeps its place in the outbox, and the
 // next such call follows it to the same writer. Any other call waits until those are answered.
 #include "protocol/session/internal.h"
+#include "protocol/session/past_call.h"
 
 // Of requests, and of replies. How large those will be is not known, so the window starts small,
 // and follows what they were.
@@ -10,7 +11,7 @@ enum { FIRST_PIPELINED = 32, MAX_PIPELINED = 1024, MAX_PIPELINED_BYTES = 1 << 20
 
 // The writer has none of the session's registered queries, so their sources go instead.
 
-// As the writer will, without the bindings.
+// Compiles it as the writer will, which has none of its bindings.
 static wd_status compile_afresh(Call *call, const char *source, wd_query **query) {
     JsonDocument document = {0};
     size_t size = strlen(source);
@@ -20,8 +21,15 @@ static wd_status compile_afresh(Call *call, const char *source, wd_query **query
     return status;
 }
 
-// A source names entities as they were named then. If it means others now, it must not be sent.
+// A source names entities as they were named then. If it may mean others to the writer, it must not
+// be sent.
 static wd_status check_meaning(Call *call, const Json *id, const RegisteredQuery *registered) {
+    if (call_asks_past(call)) {
+        if (!bindings_have_names(&registered->saved.source.bindings)) return WD_OK;
+        return fail(call->failure, id, WD_INVALID_QUERY,
+                    "only the world's writer takes \"at\" with a registered query that names an "
+                    "entity; give the query itself");
+    }
     wd_query *kept = NULL, *fresh = NULL;
     TRY(find_query(call, id, &kept));
     Buffer keys[2] = {0};
@@ -192,7 +200,7 @@ void call_forward_input(Call *call, const char *world, const Buffer *params) {
                       : forwarder_send_input(services->forwarder, caller, params);
 }
 
-// Whether the writer could be told or not.
+// The login is answered whether the writer could be told or not.
 static wd_status finish_renewal(Call *call) {
     return call_await(call) ? call->session->method->run(call) : call_wait(call, finish_renewal);
 }

@@ -68,14 +68,21 @@ static const Param *find_param(const Method *method, const Json *key) {
     return method->flags & (ON_WORLD | NAMES_WORLD) && json_is(key, "world") ? &WORLD_PARAM : NULL;
 }
 
+static void offer_param(Suggestion *nearest, Buffer *all, const char *name) {
+    suggestion_offer(nearest, name);
+    buffer_format(all, "%s%s", all->size ? ", " : "; it takes ", name);
+}
+
 static wd_status fail_unknown_param(Call *call, const Method *method, const Json *key) {
     Suggestion nearest = {.typed = key->text};
-    for (const Param *param = method->params; param->id; param++) {
-        suggestion_offer(&nearest, PARAM_NAMES[param->id]);
-    }
-    if (method->flags & (ON_WORLD | NAMES_WORLD)) suggestion_offer(&nearest, "world");
-    return fail(call->failure, key, WD_INVALID_PARAMS, "%s takes no \"%.80s\"%s", method->name,
-                key->text, suggestion_text(&nearest));
+    Buffer all = {0};
+    for (const Param *param = method->params; param->id; param++)
+        offer_param(&nearest, &all, PARAM_NAMES[param->id]);
+    if (method->flags & (ON_WORLD | NAMES_WORLD)) offer_param(&nearest, &all, "world");
+    fail(call->failure, key, WD_INVALID_PARAMS, "%s takes no \"%.80s\"%s", method->name, key->text,
+         nearest.best ? suggestion_text(&nearest) : buffer_string(&all));
+    buffer_free(&all);
+    return WD_INVALID_PARAMS;
 }
 
 wd_status method_bind(Call *call, const Method *method, const Json *params) {

@@ -46,15 +46,14 @@ static void send_result(Session *session) {
 // Running a call.
 
 static wd_status run_here(Call *call, const Method *method) {
-    wd_error trouble;
     if (method->flags & ON_WORLD) TRY(call_check_world(call));
     // Only the first part of a dump looks at a world.
     if (method->flags & IN_PAST && call_asks_past(call) &&
         !(call->args[PARAM_PART] && json_id(call->args[PARAM_PART])))
         return call_run_in_past(call);
-    if (method->flags & WRITES && storage_has_failed(call->services->storage, &trouble) &&
-        !(call->world && !call->hosted->observers[OBSERVER_STORE]))
-        return fail_with(call->failure, NULL, &trouble);
+    bool is_in_memory = call->world && !call->hosted->observers[OBSERVER_STORE];
+    if (method->flags & WRITES && !is_in_memory)
+        TRY(storage_check(call->services->storage, call->failure));
 
     Savepoint savepoint = method->flags & ATOMIC ? journal_begin(call->world) : (Savepoint){0};
     wd_status status = method_run(call, method);

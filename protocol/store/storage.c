@@ -12,7 +12,8 @@ struct Storage {
     Mutex mutex; // Guards the rest.
     Commits queue;
     uint64_t last_group;
-    wd_error error; // While it has failed.
+    // While it has failed: for writes that were made, and for those that are turned away.
+    wd_error error, refusal;
     Histogram times;
 };
 
@@ -95,15 +96,22 @@ void storage_confirm(Storage *storage, Commit *commit) {
 }
 
 void storage_fail(Storage *storage, const Commits *commits, const char *problem) {
-    wd_error error = {WD_STORAGE_FAILED};
-    snprintf(error.message, sizeof error.message,
-             "the disk is not taking writes (%s), so this one may not survive a restart", problem);
-    storage_fail_with(storage, commits, &error);
+    wd_error cause = {WD_STORAGE_FAILED};
+    snprintf(cause.message, sizeof cause.message, "the disk is not taking writes (%s)", problem);
+    storage_fail_with(storage, commits, &cause, "this one may not survive a restart");
 }
 
-void storage_fail_with(Storage *storage, const Commits *commits, const wd_error *error) {
+static wd_error with_outcome(const wd_error *cause, const char *outcome) {
+    wd_error error = {cause->status};
+    snprintf(error.message, sizeof error.message, "%.400s, so %s", cause->message, outcome);
+    return error;
+}
+
+void storage_fail_with(Storage *storage, const Commits *commits, const wd_error *cause,
+                       const char *outcome) {
     mutex_lock(&storage->mutex);
-    storage->error = *error;
+    storage->error = with_outcome(cause, outcome);
+    storage->refusal = with_outcome(cause, "nothing was done");
     bool had_failed = atomic_exchange(&storage->has_failed, true);
     vector_each (commit, commits) confirmation_settle((*commit)->reply, &storage->error);
     vector_each (commit, &storage->queue) confirmation_settle((*commit)->reply, &storage->error);
@@ -122,6 +130,14 @@ bool storage_has_failed(Storage *storage, wd_error *error) {
     if (error) *error = storage->error;
     mutex_unlock(&storage->mutex);
     return true;
+}
+
+wd_status storage_check(Storage *storage, Failure *failure) {
+    if (!storage_has_failed(storage, NULL)) return WD_OK;
+    mutex_lock(&storage->mutex);
+    wd_status status = fail_with(failure, NULL, &storage->refusal);
+    mutex_unlock(&storage->mutex);
+    return status;
 }
 
 Histogram storage_commit_times(Storage *storage) {

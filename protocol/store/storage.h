@@ -11,6 +11,7 @@
 // the world, so every reply that waits gets one, and a world in memory cuts empty ones for that.
 #pragma once
 
+#include "protocol/codec/failure.h"
 #include "protocol/world/confirmation.h"
 #include "protocol/world/worlds.h"
 
@@ -57,21 +58,24 @@ void storage_take(Storage *storage, Commits *commits);
 void storage_confirm(Storage *storage, Commit *commit);
 // The disk has failed, and these are all that the host has taken. It should try them again.
 void storage_fail(Storage *storage, const Commits *commits, const char *problem);
-// The same with an error of the host's own.
-void storage_fail_with(Storage *storage, const Commits *commits, const wd_error *error);
+// As storage_fail, with a cause of the host's own. `outcome` says what became of those commits.
+void storage_fail_with(Storage *storage, const Commits *commits, const wd_error *cause,
+                       const char *outcome);
 // The disk has taken all that had failed. Call it before confirming the last of that.
 void storage_recover(Storage *storage);
 Commit *commit_create(CommitKind kind, const char *world);
 // For one that the host gives up on. Whoever waits for it gets this error.
 void commit_abandon(Commit *commit, const wd_error *error);
 extern const wd_error NEVER_STORED, MOVED_UNSTORED;
-// The same with the first of those; or in a cluster, with the second.
+// Abandons it with NEVER_STORED, or in a cluster with MOVED_UNSTORED.
 void commit_destroy(Commit *commit);
 
 // From any thread. `storage` may be NULL.
 
-// Whether writes are being refused, and why. `error` may be NULL.
+// Whether it takes no writes. `error`, which may be NULL, is then for one that was made already.
 bool storage_has_failed(Storage *storage, wd_error *error);
+// Before a write: fails if it takes none.
+wd_status storage_check(Storage *storage, Failure *failure);
 Histogram storage_commit_times(Storage *storage);
 // For world_store.c: takes the commit over.
 void storage_add(Storage *storage, Commit *commit);
@@ -114,7 +118,7 @@ typedef struct LastCommits {
 
 // Cuts these, and then its closing stores nothing more.
 LastCommits world_store_end(HostedWorld *hosted);
-// Queues the first unless it must wait. Then this is false, and the actor is woken later.
+// Queues `last` unless it must wait. Then this is false, and the actor is woken later.
 bool last_commits_store(LastCommits *commits, Actor *actor);
 void last_commits_drop(LastCommits *commits);
 void last_commits_free(LastCommits *commits);

@@ -156,8 +156,9 @@ static natsStatus ask(const Bus *bus, natsConnection *connection, const LogReque
     char body[384];
     if (request->operation == LOG_READ_LAST) {
         api = "STREAM.MSG.GET"; // Which only the stream's leader answers.
+        const char *kind = request->is_entry ? "entry" : request->is_record ? "record" : "*";
         snprintf(body, sizeof body, "{\"last_by_subj\":\"%s\"}",
-                 world_subject(bus, request->world, request->is_entry ? "entry" : "*").text);
+                 world_subject(bus, request->world, kind).text);
     } else if (request->operation == LOG_READ) {
         api = "DIRECT.GET";
         snprintf(body, sizeof body,

@@ -94,6 +94,12 @@ class Access(Case):
         for client in viewer, player, self.admin, self.connect("new"), self.connect("root-secret"):
             self.assertEqual(client.call("query.count", query="*"), {"count": 1})
 
+    def test_a_hangup_gives_the_past_and_takes_it_away(self):
+        for past, kind in (True, "NotRetained"), (False, "Forbidden"):
+            self.hang_up(json.dumps({"tokens": [{"token": "viewer", "role": "read", "past": past}]}))
+            with self.refused(kind):
+                self.connect("viewer").call("query.count", query="*", at=0)
+
     def test_a_hangup_with_a_bad_file_keeps_all_tokens_and_says_why(self):
         editor, new = self.connect("editor"), {"token": "new", "role": "read"}
         for entries, reason in [([new, {"token": "b", "role": "boss"}], "a role is read"),

@@ -10,10 +10,11 @@ static bool is_of(const ModelMessage *message, const char *world) {
 
 // NULL if there is none.
 static const ModelMessage *find_last(const ModelLog *log, const char *world, bool is_entry,
-                                     uint64_t now_ns) {
+                                     bool is_record, uint64_t now_ns) {
     for (size_t place = log->messages.count; place--;) {
         const ModelMessage *message = &log->messages.items[place];
-        if (is_there(message, now_ns) && is_of(message, world) && (message->is_entry || !is_entry))
+        if (is_there(message, now_ns) && is_of(message, world) &&
+            (message->is_entry ? !is_record : !is_entry))
             return message;
     }
     return NULL;
@@ -37,7 +38,7 @@ static void delete_before(ModelLog *log, const LogRequest *request, uint64_t seq
 
 static void append(ModelLog *log, const LogRequest *request, const ModelVisit *visit) {
     uint64_t now_ns = visit->now_ns;
-    const ModelMessage *last = find_last(log, request->world, false, now_ns);
+    const ModelMessage *last = find_last(log, request->world, false, false, now_ns);
     if (request->sequence != (last ? last->sequence : 0) && !log->is_unfenced) {
         visit->answer(visit->self, (LogAnswer){visit->ticket, LOG_CONFLICT}, NULL);
         return;
@@ -52,7 +53,8 @@ static void append(ModelLog *log, const LogRequest *request, const ModelVisit *v
 }
 
 static void read_last(const ModelLog *log, const LogRequest *request, const ModelVisit *visit) {
-    const ModelMessage *last = find_last(log, request->world, request->is_entry, visit->now_ns);
+    const ModelMessage *last =
+        find_last(log, request->world, request->is_entry, request->is_record, visit->now_ns);
     LogAnswer answer = {visit->ticket, last ? LOG_MESSAGE : LOG_NOTHING, last ? last->sequence : 0};
     visit->answer(visit->self, answer, last ? &last->bytes : NULL);
 }

@@ -168,6 +168,21 @@ TEST(an_adoption_goes_on_when_its_claims_take_more_than_a_second) {
     assert_holds(buffer_string(&peer.inbox), "\"worlds\":[\"main\"]");
 }
 
+TEST(a_world_whose_last_record_is_missing_says_so_and_does_not_open) {
+    assert_holds(ask(&other, "entity.spawn", "{}"), "\"result\"");
+    node_silence(&nodes[0]);
+    cluster->appends_to_go = 1; // Whoever claims "main" is paused at that.
+    cluster_rig_run(cluster, 10000);
+    ModelMessage *last = &vector_last(&cluster->log.messages);
+    while (last->is_entry) last--;
+    last->deleted_ns = 0;
+    cluster->trapped->is_paused = false;
+    cluster->trapped = NULL;
+    cluster_rig_run(cluster, 10000);
+    assert_holds(buffer_string(&warnings), "JetStream lacks some of its records");
+    assert_holds(ask(&peer, "node.list", "{}"), "it did not open");
+}
+
 TEST(a_drained_node_takes_a_world_back_if_no_other_is_left) {
     node_silence(&nodes[1]);
     node_silence(&nodes[2]);
@@ -211,6 +226,7 @@ int main(void) {
         WITH_NODES(nodes_that_cannot_hear_each_other_say_so_and_lose_nothing),
         cmocka_unit_test(a_claim_does_not_overlook_new_code_that_its_node_has_not_heard_of),
         WITH_NODES(an_adoption_goes_on_when_its_claims_take_more_than_a_second),
+        WITH_NODES(a_world_whose_last_record_is_missing_says_so_and_does_not_open),
         WITH_NODES(a_drained_node_takes_a_world_back_if_no_other_is_left),
         cmocka_unit_test(a_token_that_its_owner_accepts_just_before_a_move_is_not_called_unknown),
     };
