@@ -16,12 +16,12 @@ struct ScriptFile {
     Templates *templates; // NULL unless it is one.
     const char *path;
     char name[WORLD_NAME_SIZE];
-    // The rest is for a cluster, where a world may have to load it anew at any time.
-    bool keeps_sound;
-    void (*on_new)(void *user);
+    bool has_compiled; // Of a template: some version has.
+    // The rest is for a script in a cluster, where "main" may have to load it anew at any time.
+    void (*on_new)(void *user); // NULL elsewhere.
     void *user;
     Mutex mutex;        // Guards the next two, which only the loop writes.
-    char *sound_source; // A script's last that compiled...
+    char *sound_source; // The last that compiled...
     bool is_sound;      // ...and whether that is the last that was read.
     uint64_t digest;    // Of that source.
 };
@@ -32,13 +32,41 @@ static bool read_source(const ScriptFile *file, Buffer *text, Buffer *problem) {
     return !problem->size;
 }
 
-// One that does not compile is set all the same, so that its worlds and their makers are told why.
-static bool read_template(const ScriptFile *file, bool is_reload) {
+typedef struct FailedTemplate {
+    const char *name;
+    wd_error error;
+} FailedTemplate;
+
+static void show_failure(HostedWorld *hosted, const void *data) {
+    const FailedTemplate *failed = data;
+    if (hosted->kind == WORLD_OWN && strcmp(hosted->setup.template, failed->name) == 0)
+        systems_show_failed_load(hosted, failed->name, failed->error.message);
+}
+
+static void tell_its_worlds(const ScriptFile *file, const char *problem) {
+    FailedTemplate failed = {file->name};
+    snprintf(failed.error.message, sizeof failed.error.message, "cannot use %s: %s", file->path,
+             problem);
+    WorldList worlds = worlds_list(file->worlds);
+    vector_each (hosted, &worlds) {
+        if (strcmp(hosted_status(*hosted).template, file->name) == 0)
+            worlds_post(file->worlds, (*hosted)->name, show_failure, &failed, sizeof failed);
+    }
+    world_list_free(&worlds);
+}
+
+// A version that does not compile never replaces one that did. Until there is such, it is set all
+// the same, so that whoever makes a world from it is told why that fails.
+static bool read_template(ScriptFile *file, bool is_reload) {
     Buffer text = {0}, problem = {0};
     bool is_read = read_source(file, &text, &problem);
     bool compiles = is_read && source_compiles(file->name, text.bytes, &problem);
-    if (compiles || (is_read && !file->keeps_sound))
+    if (compiles || (is_read && !file->has_compiled)) {
         templates_set(file->templates, file->worlds, file->name, text.bytes);
+    } else {
+        tell_its_worlds(file, buffer_string(&problem));
+    }
+    file->has_compiled |= compiles;
     if (!compiles) {
         log_line(is_read || is_reload ? LOG_WARN : LOG_ERROR, "cannot use %s: %s", file->path,
                  buffer_string(&problem));
@@ -68,10 +96,9 @@ static void keep_if_sound(ScriptFile *file) {
 
 void script_files_keep_sound(const ScriptFiles *files, void (*on_new)(void *user), void *user) {
     vector_each (file, files) {
-        (*file)->keeps_sound = true;
         (*file)->on_new = on_new;
         (*file)->user = user;
-        if (!(*file)->templates) keep_if_sound(*file);
+        keep_if_sound(*file);
     }
 }
 
@@ -135,7 +162,7 @@ static void on_change(uv_fs_poll_t *poll, int status, const uv_stat_t *before,
     if (file->templates) {
         read_template(file, true);
     } else {
-        if (file->keeps_sound) keep_if_sound(file);
+        if (file->on_new) keep_if_sound(file);
         if (file->is_sound) file->on_new(file->user);
         worlds_post(file->worlds, DEFAULT_WORLD, reload, &file, sizeof file);
     }

@@ -17,8 +17,8 @@ bool script_files_watch(ScriptFiles *files, uv_loop_t *loop, Worlds *worlds, Tem
 // Scripts, in the world's turn and after its modules. They may need components from a world file,
 // too.
 bool script_files_install(const ScriptFiles *files, HostedWorld *hosted, wd_error *error);
-// For a cluster: from here on a world that is opened gets the last version of each that compiled.
-// `on_new` is called when a script has another such version, before that is loaded.
+// For a cluster's scripts: from here on "main" is opened with the last version of each that
+// compiled. `on_new` is called when there is another such version, before that is loaded.
 void script_files_keep_sound(const ScriptFiles *files, void (*on_new)(void *user), void *user);
 // On the loop, of those versions of the scripts.
 uint64_t script_files_digest(const ScriptFiles *files);

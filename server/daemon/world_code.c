@@ -93,7 +93,6 @@ static void tell_cluster(void *code) {
 bool world_code_join_cluster(WorldCode *self) {
     if (!modules_digest(&self->modules, &self->modules_digest)) return false;
     script_files_keep_sound(&self->scripts, tell_cluster, self);
-    script_files_keep_sound(&self->templates, NULL, NULL);
     tell_cluster(self);
     hub_ensure_main(self->hub);
     if (!in_each_world(self, install_modules) || !seed_main(self)) return false;

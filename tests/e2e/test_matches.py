@@ -87,9 +87,12 @@ class Templates(MatchCase):
         eventually(lambda: admin.call("system.list", world=worlds[0])["systems"][0]["error"])
         self.assertEqual(invoke(admin, "version", worlds[0]), 22)
         eventually(lambda: "cannot use match.lua: match:1:" in self.daemon.log())
-        with self.refused("ScriptFailed", "match:1:"):
-            admin.call("world.create", world="m", template="match")
+        admin.call("world.create", world="m", template="match")
+        self.assertEqual(invoke(admin, "version", "m"), 22)
         self.daemon.stop()
+        self.start("--template", "match.lua")
+        with self.refused("ScriptFailed", "match:1:"):
+            self.connect().call("world.create", world="m", template="match")
         self.start(*DATA)
         [system] = self.connect().call("system.list", world=worlds[0])["systems"]
         self.assertEqual((system["running"], "no such --template" in system["error"]), (False, True))
