@@ -80,12 +80,17 @@ static int emit(lua_State *lua) {
     return operation_end(call(lua, "event.emit", (const char *[3]){"name", "data", "to"}), 0);
 }
 
+wd_entity check_entity(lua_State *lua, int index) {
+    if (lua_type(lua, index) == LUA_TSTRING)
+        return wd_entity_find(script_of(lua)->world, lua_tostring(lua, index));
+    luaL_argexpected(lua, lua_type(lua, index) == LUA_TNUMBER, index, "an entity's id or name");
+    return (wd_entity)luaL_checkinteger(lua, index);
+}
+
 // The live entity that an argument names, or zero.
 static wd_entity live_entity(lua_State *lua, int index) {
-    const wd_world *world = script_of(lua)->world;
-    if (lua_type(lua, index) == LUA_TSTRING) return wd_entity_find(world, lua_tostring(lua, index));
-    wd_entity entity = (wd_entity)luaL_checkinteger(lua, index);
-    return world_find(world, entity) ? entity : 0;
+    wd_entity entity = check_entity(lua, index);
+    return world_find(script_of(lua)->world, entity) ? entity : 0;
 }
 
 wd_entity check_live_entity(lua_State *lua, int index) {
@@ -167,8 +172,7 @@ static bool read_isolate(lua_State *lua) {
 static int on(lua_State *lua) {
     const char *name = luaL_checkstring(lua, 1);
     luaL_checktype(lua, 2, LUA_TFUNCTION);
-    Script *script = operation_begin(lua);
-    if (!script->load) operation_raise(script, "a script declares its events as it loads");
+    Script *script = operation_begin_declaring(lua, "on");
     operation_check_core(script, event_check_name(script->world, name));
     bool isolates = lua_istable(lua, 3) && read_isolate(lua);
     names_add(&script->event_names, name);

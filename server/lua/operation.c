@@ -47,7 +47,8 @@ void operation_check(Script *script, wd_status status) {
     if (status == WD_OK) return;
     Buffer *path = &script->result;
     path->size = 0;
-    if (status == WD_INVALID_VALUE && script->root && script->failure.at) {
+    bool has_path = status == WD_INVALID_VALUE || status == WD_INVALID_PARAMS;
+    if (has_path && script->root && script->failure.at) {
         json_path(path, script->root, script->failure.at);
     }
     const char *place = buffer_string(path), *wrapper = "components.";
@@ -63,6 +64,13 @@ void operation_check_emitted(Script *script, const char *name) {
     operation_check_core(script, event_check_name(script->world, name));
     if (name[0] == '_')
         operation_raise(script, "events whose names start with _ are the daemon's own");
+}
+
+Script *operation_begin_declaring(lua_State *lua, const char *function) {
+    Script *script = operation_begin(lua);
+    if (script->load) return script;
+    operation_raise(script, "call %s at the script's top level, not in a function that runs later",
+                    function);
 }
 
 const Json *operation_parse(Script *script) {

@@ -18,8 +18,7 @@ static void check_declaration(Script *script, const char *function, bool is_repe
 static int admit(lua_State *lua) {
     luaL_checktype(lua, 1, LUA_TFUNCTION);
     lua_settop(lua, 1);
-    Script *script = operation_begin(lua);
-    if (!script->load) operation_raise(script, "a script calls worldd.admit as it loads");
+    Script *script = operation_begin_declaring(lua, "worldd.admit");
     check_declaration(script, "admit", script->load->declared.admits,
                       systems_admitting(script->hosted));
     script->load->declared.admits = true;
@@ -36,8 +35,7 @@ void players_call_admit(Script *script, const char *join) {
 
 static int declare_input(lua_State *lua) {
     luaL_checktype(lua, 1, LUA_TTABLE);
-    Script *script = operation_begin(lua);
-    if (!script->load) operation_raise(script, "a script calls worldd.input as it loads");
+    Script *script = operation_begin_declaring(lua, "worldd.input");
     check_declaration(script, "input", script->load->declared.input,
                       systems_taking_inputs(script->hosted));
     script->load->declared.input = procedure_read_signature(script, "input", 1);
@@ -72,7 +70,7 @@ static int inputs(lua_State *lua) {
 static int kick(lua_State *lua) {
     // An id need not be alive, since a player's tokens outlive its entity.
     lua_Integer entity = lua_type(lua, 1) == LUA_TSTRING ? (lua_Integer)check_live_entity(lua, 1)
-                                                         : luaL_checkinteger(lua, 1);
+                                                         : (lua_Integer)check_entity(lua, 1);
     luaL_argcheck(lua, entity > 0, 1, "this is no entity's id");
     Script *script = operation_begin(lua);
     operation_check_core(script, players_kick(script->hosted, (wd_entity)entity));

@@ -37,9 +37,10 @@ static void read_argument(Script *script, const Json *key, wd_field_desc *field)
 Signature *procedure_read_signature(Script *script, const char *name, int index) {
     convert_to_json(script, index, false);
     const Json *args = operation_parse(script);
-    if (args->type != JSON_OBJECT || args->size > WD_MAX_FIELDS) {
-        operation_raise(script, "expected a table of at most %d types, by name", WD_MAX_FIELDS);
-    }
+    if (args->type != JSON_OBJECT)
+        operation_raise(script, "expected types by name, such as { count = \"u32\" }, not a list");
+    if (args->size > WD_MAX_FIELDS)
+        operation_raise(script, "there may be at most %d types", WD_MAX_FIELDS);
     wd_procedure_desc *desc = arena_zeroed(&script->arena, 1, sizeof *desc);
     wd_field_desc *field = desc->args;
     desc->name = name;
@@ -54,8 +55,7 @@ static int declare(lua_State *lua) {
     luaL_checktype(lua, 2, LUA_TTABLE);
     luaL_checktype(lua, 3, LUA_TFUNCTION);
     luaL_getsubtable(lua, LUA_REGISTRYINDEX, PROCEDURES);
-    Script *script = operation_begin(lua);
-    if (!script->load) operation_raise(script, "a script declares its procedures as it loads");
+    Script *script = operation_begin_declaring(lua, "worldd.procedure");
     Signatures *declared = &script->load->procedures;
     vector_each (other, declared) {
         if (strcmp((*other)->name, name) == 0)

@@ -25,11 +25,9 @@ static int declare(lua_State *lua) {
                      "text or a spec");
     size_t *number = lua_newuserdatauv(lua, sizeof *number, 0);
     luaL_setmetatable(lua, QUERY);
-    Script *script = operation_begin(lua);
-    if (!script->load || script->queries.count == MAX_QUERIES) {
-        operation_raise(script, "a script declares its queries as it loads, and at most %d",
-                        MAX_QUERIES);
-    }
+    Script *script = operation_begin_declaring(lua, "query");
+    if (script->queries.count == MAX_QUERIES)
+        operation_raise(script, "a script has at most %d queries", MAX_QUERIES);
     convert_to_json(script, 1, false);
     SavedQuery saved;
     operation_check(script,

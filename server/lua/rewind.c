@@ -5,12 +5,10 @@
 static int declare(lua_State *lua) {
     wd_component component = check_component(lua, 1);
     RewindWish wish = {.seconds = luaL_checknumber(lua, 2)};
-    Script *script = operation_begin(lua);
+    Script *script = operation_begin_declaring(lua, "worldd.rewind");
     const Schema *schema = world_schema(script->world, component);
-    if (!script->load || script->load->declared.rewinds.count == MAX_REWINDS) {
-        operation_raise(script, "a script calls worldd.rewind as it loads, and at most %d times",
-                        MAX_REWINDS);
-    }
+    if (script->load->declared.rewinds.count == MAX_REWINDS)
+        operation_raise(script, "a script calls worldd.rewind at most %d times", MAX_REWINDS);
     if (!(wish.seconds > 0 && wish.seconds <= MAX_REWIND_SECONDS))
         operation_raise(script, "a rewind is above 0 and at most %d seconds", MAX_REWIND_SECONDS);
     if (!schema->fields.count)
@@ -45,10 +43,7 @@ const void *past_values_get(const PastValues *values, wd_entity entity) {
 }
 
 static int past(lua_State *lua) {
-    // An id works after its entity has gone.
-    wd_entity entity = lua_type(lua, 1) == LUA_TSTRING
-                           ? wd_entity_find(script_of(lua)->world, lua_tostring(lua, 1))
-                           : (wd_entity)luaL_checkinteger(lua, 1);
+    wd_entity entity = check_entity(lua, 1); // An id works after its entity has gone.
     wd_component component = check_component(lua, 2);
     Script *script = script_of(lua);
     double tick = check_optional_tick(lua, 3);

@@ -216,12 +216,22 @@ void sandbox_open_libraries(lua_State *lua) {
     lua_setglobal(lua, "setmetatable");
 }
 
+// Lua's own words for a reference where a number or text should be. Every other userdata has a
+// name.
+static bool is_about_reference(const char *message) {
+    return strstr(message, "userdata") &&
+           (strstr(message, ": attempt to ") || strstr(message, "got "));
+}
+
 int sandbox_place_error(lua_State *lua) {
     const Sandbox *sandbox = sandbox_of(lua);
     if (sandbox->halt.status != WD_OK || luaL_testudata(lua, 1, REFUSAL)) return 1;
     const char *message = lua_isstring(lua, 1)
                               ? lua_tostring(lua, 1)
                               : lua_pushfstring(lua, "an error of type %s", luaL_typename(lua, 1));
+    if (is_about_reference(message))
+        message =
+            lua_pushfstring(lua, "%s; this is a component: use its .value, or a field", message);
     size_t length = strlen(sandbox->name);
     if (strncmp(message, sandbox->name, length) == 0 && message[length] == ':') return 1;
     char place[96];

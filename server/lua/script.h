@@ -61,6 +61,8 @@ void script_check_referenced(Script *script);
 // An operation lies between these two. Inside, raise errors only with the functions below.
 Script *operation_begin(lua_State *lua);
 int operation_end(Script *script, int result_count);
+// In place of operation_begin, for a function that a script may call only as it loads.
+Script *operation_begin_declaring(lua_State *lua, const char *function);
 
 // Unless `status` is WD_OK, raises the call's failure.
 void operation_check(Script *script, wd_status status);
@@ -129,6 +131,8 @@ void chunks_open(lua_State *lua);
 // globals.c: checking arguments.
 
 const char *check_text(lua_State *lua, int index); // A string without a zero byte.
+// An id need not be alive. Zero for a name that no entity has.
+wd_entity check_entity(lua_State *lua, int index);
 wd_entity check_live_entity(lua_State *lua, int index);
 wd_component check_component(lua_State *lua, int index);
 

@@ -126,6 +126,12 @@ class Scripts(Case):
                 "emit('a', { 1, a = 2 })": "string keys", "spawn { Note = '\\255' }": "not UTF-8",
                 "emit('_connected')": "daemon's own", "query '*'": "cannot select *",
                 "define { name = 'A', world = 'other' }": "its own world", "error()": "type nil",
+                "local _ = get(1, 'Health') < 3": "use its .value", "local _ = get(1, 'Health') + 1": "use its .value",
+                "print('hp ' .. get(1, 'Health'))": "use its .value", "math.abs(get(1, 'Health'))": "use its .value",
+                "get(nil, 'Health')": "an entity's id or name expected, got nil",
+                "emit('a', {}, 1)": "to: expected a list", "set(1, 'Health', 5)": "components: expected an object",
+                "define { name = 'A', fields = { x = 'number' } }": "fields.x: ",
+                "worldd.procedure('p', { 'n' }, print)": 'such as { count = "u32" }',
                 "setmetatable({}, { __gc = print })": "__gc", "x = = 1": "unexpected symbol"}.items():
             with self.subTest(line), self.refused("InvalidParams", saying, path="source"):
                 try:
@@ -134,6 +140,13 @@ class Scripts(Case):
                     self.assertRegex(error.message, "^s:2: ")
                     raise
         self.assertEqual((self.w.rows(), self.errors()), ({1: {"Position": at(0), "Health": 1}}, {}))
+
+    def test_a_declaration_in_a_tick_is_told_where_it_belongs(self):
+        for call in ("query('Health')", "on('a', print)", "worldd.procedure('p', {}, print)", "worldd.admit(print)",
+                     "worldd.input({})", "worldd.rewind('Health', 1)"):
+            self.load(f"function tick() {call} end")
+            self.w.step()
+            self.assertIn(f"s:1: call {call.partition('(')[0]} at the script's top level", self.errors()["s"])
 
     def test_it_has_no_way_out(self):
         self.load("""for _, name in ipairs { "io", "os", "require", "package", "debug", "load",
