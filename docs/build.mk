@@ -12,7 +12,7 @@ docs: $(BUILD)/method-reference
 lint-docs: $(BUILD)/method-reference
 	@$< | diff docs/methods.md - || { echo "error: run \`make docs\`" >&2; exit 1; }
 
-test-installed: all
+test-installed: all $(JS_MODULES)
 	@rm -rf $(BUILD)/installed
 	@$(MAKE) -s install PREFIX=$(abspath $(BUILD)/installed)
 	INSTALLED=$(abspath $(BUILD)/installed) $(PYTHON) -m unittest discover -s tests/installed
