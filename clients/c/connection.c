@@ -8,19 +8,14 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#define DEFAULT_ADDRESS "127.0.0.1:7373"
-
 enum {
-    DEFAULT_TIMEOUT_MS = 15000,
     MAX_CONNECT_MS = 10000,
-    MIN_HEARTBEAT_MS = 100, // The range that server.keepalive takes.
-    MAX_HEARTBEAT_MS = 3600000,
     READ_BYTES = 256 << 10,
     MAX_READS_PER_POLL = 16, // So that a flood of frames cannot keep a poll from returning.
     MAX_MESSAGE_BYTES = 1 << 30,
 };
 
-static void hang_up(wd_client *client) {
+void connection_hang_up(wd_client *client) {
     // Closing alone would leave the connection open while a forked child has the socket too.
     if (client->fd >= 0 && client->process == getpid()) shutdown(client->fd, SHUT_RDWR);
     if (client->fd >= 0) close(client->fd);
@@ -31,7 +26,7 @@ static void hang_up(wd_client *client) {
 
 void connection_notice_fork(wd_client *client) {
     if (client->process == getpid()) return;
-    hang_up(client);
+    connection_hang_up(client);
     client->process = getpid();
     if (client->state != ENDED) client->state = FORKED;
     client->deadline_ms = 0;
@@ -39,23 +34,11 @@ void connection_notice_fork(wd_client *client) {
     calls_disown(client);
 }
 
-static void leave_parent(wd_client *client) {
-    wd_client_error error;
-    error_set(&error, "Disconnected", "the call was made before a fork, and stays with the parent");
-    client->state = WAITING;
-    streams_suspend(client);
-    bool is_parents = client->joining && client->joining->process != client->process;
-    Join *join = is_parents ? join_take(client) : NULL;
-    if (join && *join->end.kind) connection_end(client, &join->end, join->end_reason);
-    calls_fail_all(client, &client->flying, &error);
-    join_fail(client, join, error, NULL);
-}
-
 // Ends the connection or the attempt for the cause in `client->failure`. `reason` is the daemon's
 // word for it, and `lost` is what the calls hear. `next` is WAITING or ENDED.
 static void disconnect(wd_client *client, State next, const char *reason,
                        const wd_client_error *lost) {
-    hang_up(client);
+    connection_hang_up(client);
     client->state = next;
     client->deadline_ms = next == ENDED ? NEVER : next_attempt_ms(&client->backoff_ms);
     client->token.fresh_until_ms = 0;
@@ -67,7 +50,7 @@ static void disconnect(wd_client *client, State next, const char *reason,
     if (client->connection) client->connection(&client->failure, client->user);
 }
 
-static void back_off(wd_client *client) {
+void connection_back_off(wd_client *client) {
     disconnect(client, WAITING, "", &client->failure);
 }
 
@@ -80,7 +63,7 @@ static wd_client_error describe_loss(const wd_client *client, const char *cause)
 
 static void fail(wd_client *client, const char *cause) {
     client->failure = describe_loss(client, cause);
-    back_off(client);
+    connection_back_off(client);
 }
 
 void connection_end(wd_client *client, const wd_client_error *error, const char *reason) {
@@ -109,10 +92,12 @@ static bool hear_farewell(wd_client *client, Span params) {
 }
 
 static void try_endpoints(wd_client *client, size_t first, int last_errno) {
-    hang_up(client);
+    connection_hang_up(client);
     for (client->endpoint = first; client->endpoint < client->endpoint_count; client->endpoint++) {
         client->fd = socket_open(&client->endpoints[client->endpoint]);
         if (client->fd >= 0) {
+            text_free(&client->inbox);
+            client->inbox_scanned = 0;
             client->state = CONNECTING;
             client->deadline_ms = now_ms() + MIN(client->timeout_ms, MAX_CONNECT_MS);
             return;
@@ -122,70 +107,21 @@ static void try_endpoints(wd_client *client, size_t first, int last_errno) {
     fail(client, strerror(last_errno));
 }
 
-static int heartbeat_ms(const wd_client *client) {
-    return MIN(MAX(client->timeout_ms / 3, MIN_HEARTBEAT_MS), MAX_HEARTBEAT_MS);
-}
-
 // Bytes have come, so the silence that ends in a ping or in giving up starts over.
 static void note_life(wd_client *client) {
     int quiet_ms = client->timeout_ms;
     if (client->has_heartbeats)
-        quiet_ms = MAX(quiet_ms, 3 * heartbeat_ms(client));
+        quiet_ms = MAX(quiet_ms, 3 * greeting_heartbeat_ms(client));
     else if (client->state == READY)
         quiet_ms /= 3;
     client->is_pinged = false;
     client->deadline_ms = now_ms() + quiet_ms;
 }
 
-static void kept_alive(const Call *call, Span result, const wd_client_error *error) {
-    wd_client *client = call->user;
-    if (client->state != GREETING) return;
-    client->has_heartbeats = !error;
-    Span key = error ? (Span){0} : json_member(result.start, "key");
-    text_resize(&client->key, 0);
-    text_append(&client->key, key.start, key.size);
-    // A full daemon says so in place of its first reply.
-    if (!error || !equal(error->kind, "LimitExceeded")) return;
-    client->failure = *error;
-    back_off(client);
-}
-
-static void ask_for_heartbeats(wd_client *client) {
-    Text params = {0};
-    text_format(&params, "{\"interval\":%de-3", heartbeat_ms(client));
-    if (client->key.size) text_format(&params, ",\"replaces\":%s", client->key.bytes);
-    text_add(&params, "}");
-    call_now(client, "server.keepalive", params.bytes, kept_alive, client);
-    text_free(&params);
-}
-
 void connection_start_over(wd_client *client) {
-    hang_up(client);
+    connection_hang_up(client);
     client->state = WAITING;
     client->deadline_ms = 0;
-}
-
-static void hear_join_refusal(wd_client *client, const wd_client_error *error) {
-    client->failure = *error;
-    if (equal(error->kind, "LimitExceeded") || equal(error->kind, "Unavailable") ||
-        equal(error->kind, "StorageFailed"))
-        back_off(client);
-    else
-        connection_end(client, error, "");
-}
-
-static void hear_login_refusal(wd_client *client, const wd_client_error *error) {
-    bool is_about_token = equal(error->kind, "Unauthorized");
-    if (!is_about_token || !client->token.function) {
-        client->failure = *error;
-        if (is_about_token) streams_end(client, NULL, error);
-        back_off(client);
-    } else if (client->token.is_fresh) {
-        connection_end(client, error, "");
-    } else {
-        token_forget(client);
-        connection_start_over(client);
-    }
 }
 
 void connection_resume(wd_client *client) {
@@ -196,44 +132,6 @@ void connection_resume(wd_client *client) {
     token_plan_renewal(client);
     streams_resume(client);
     calls_release(client);
-}
-
-// Each of a player's entities has `once` keys of its own, so a retry could now happen twice.
-static void change_entity(wd_client *client, uint64_t entity) {
-    bool is_another = client->join_params && entity != client->entity;
-    client->entity = entity;
-    if (!is_another) return;
-    wd_client_error error;
-    error_set(&error, "Disconnected", "the player has come back as another entity");
-    calls_fail_all(client, &client->retries.calls, &error);
-}
-
-static void greeted(const Call *call, Span result, const wd_client_error *error) {
-    wd_client *client = call->user;
-    if (client->state != GREETING) return;
-    if (error) {
-        (client->join_params ? hear_join_refusal : hear_login_refusal)(client, error);
-        return;
-    }
-    change_entity(client, reply_entity(result));
-    if (client->state != GREETING) return; // A callback has forked.
-    connection_resume(client);
-    if (client->state == READY) join_send(client);
-    if (client->connection) client->connection(NULL, client->user);
-}
-
-static void greet(wd_client *client) {
-    client->state = GREETING;
-    client->deadline_ms = now_ms() + client->timeout_ms;
-    text_free(&client->inbox);
-    client->inbox_scanned = 0;
-    ask_for_heartbeats(client);
-    if (client->joining)
-        join_send(client);
-    else if (client->join_params)
-        call_now(client, "auth.join", client->join_params, greeted, client);
-    else
-        token_log_in(client, greeted);
 }
 
 void connection_flush(wd_client *client) {
@@ -314,7 +212,7 @@ static void serve_socket(wd_client *client) {
         if (result)
             try_endpoints(client, client->endpoint + 1, result);
         else
-            greet(client);
+            greeting_start(client);
     } else {
         connection_flush(client);
         receive(client);
@@ -327,10 +225,8 @@ static bool is_socket_ready(const wd_client *client, int64_t wait_ms) {
     return poll(&socket, 1, (int)MAX(wait_ms, 0)) > 0;
 }
 
-static void serve(wd_client *client, int wait_ms) {
-    int64_t timers_ms = MIN(retries_deadline_ms(client), token_deadline_ms(client));
-    timers_ms = MIN(timers_ms, streams_deadline_ms(client));
-    int64_t left_ms = MIN(client->deadline_ms, timers_ms) - now_ms();
+void connection_serve(wd_client *client, int64_t wait_ms) {
+    int64_t left_ms = client->deadline_ms - now_ms();
     bool is_ready = is_socket_ready(client, MIN(wait_ms, left_ms));
     bool is_due = now_ms() >= client->deadline_ms;
     // Only a look after the deadline proves silence, since the program itself may have paused.
@@ -338,113 +234,4 @@ static void serve(wd_client *client, int wait_ms) {
         serve_socket(client);
     else if (is_due)
         pass_deadline(client);
-    if (client->state == ENDED || *client->verdict.kind) return;
-    retries_serve(client);
-    streams_serve(client);
-    token_serve(client);
-    join_expire(client);
-}
-
-// Refuses what the program has started since the end. With nothing to tell it waits, so that a loop
-// around wd_client_poll does not spin.
-static void serve_ended(wd_client *client, int wait_ms) {
-    bool has_calls = client->flying.first || client->held.first || client->retries.calls.first;
-    calls_fail(client, &client->failure);
-    if (!streams_end(client, NULL, &client->failure) && !has_calls)
-        is_socket_ready(client, wait_ms);
-}
-
-static void give_up(wd_client *client) {
-    wd_client_error verdict = client->verdict;
-    Join *join = join_take(client);
-    connection_end(client, &verdict, "");
-    join_fail(client, join, verdict, NULL);
-}
-
-bool wd_client_poll(wd_client *client, int wait_ms) {
-    connection_notice_fork(client);
-    if (client->is_in_callback) return client->state == READY;
-    client->is_in_callback = true;
-    if (client->state == FORKED) leave_parent(client);
-    if (client->state == ENDED)
-        serve_ended(client, wait_ms);
-    else if (!*client->verdict.kind)
-        serve(client, wait_ms);
-    if (*client->verdict.kind && client->state != ENDED) give_up(client);
-    streams_sweep(client);
-    client->is_in_callback = false;
-    return client->state == READY;
-}
-
-void wd_client_give_up(wd_client *client, const char *kind, const char *message) {
-    error_set(&client->verdict, kind && *kind ? kind : "Disconnected", "%s",
-              message ? message : "the program gave up");
-}
-
-const wd_client_error *wd_client_ended(const wd_client *client) {
-    return client->state == ENDED ? &client->failure : NULL;
-}
-
-const char *wd_client_end_reason(const wd_client *client) {
-    return client->end_reason;
-}
-
-static char *copy_unless_empty(const char *string) {
-    return string && *string ? allocated(strdup(string)) : NULL;
-}
-
-wd_client *wd_client_connect_with(const wd_client_desc *desc, wd_client_token_function *function,
-                                  wd_client_error *error) {
-    static const wd_client_desc defaults;
-    if (!desc) desc = &defaults;
-    const char *token = desc->token ? desc->token : getenv("WORLDD_TOKEN");
-    wd_client *client = allocated(malloc(sizeof *client));
-    *client = (wd_client){
-        .address = allocated(strdup(desc->address ? desc->address : DEFAULT_ADDRESS)),
-        .token = {function, function ? NULL : copy_unless_empty(token)},
-        .world = copy_unless_empty(desc->world),
-        .timeout_ms = desc->timeout_ms > 0 ? desc->timeout_ms : DEFAULT_TIMEOUT_MS,
-        .connection = desc->connection,
-        .user = desc->user,
-        .fd = -1,
-        .process = getpid(),
-    };
-    wd_client_set_retry_ms(client, 0);
-    const char *problem =
-        endpoints_find(client->address, &client->endpoints, &client->endpoint_count);
-    if (problem) {
-        error_set(&client->failure, "Disconnected", "cannot connect to %s: %s", client->address,
-                  problem);
-    }
-    while (!*client->failure.kind)
-        if (desc->background || wd_client_poll(client, client->timeout_ms)) return client;
-    if (error) *error = client->failure;
-    wd_client_close(client);
-    return NULL;
-}
-
-wd_client *wd_client_connect(const wd_client_desc *desc, wd_client_error *error) {
-    return wd_client_connect_with(desc, NULL, error);
-}
-
-void wd_client_close(wd_client *client) {
-    if (!client) return;
-    connection_notice_fork(client);
-    hang_up(client);
-    client->state = CLOSED;
-    client->is_in_callback = true;
-    error_set(&client->failure, "Disconnected", "the client was closed");
-    calls_fail(client, &client->failure);
-    join_fail(client, join_take(client), client->failure, NULL);
-    streams_sweep(client);
-    text_free(&client->inbox);
-    text_free(&client->key);
-    free(client->endpoints);
-    free(client->address);
-    cJSON_Delete(client->detail);
-    free(client->token.current);
-    free(client->token.next);
-    free(client->join_params);
-    free(client->world);
-    free(client);
 }

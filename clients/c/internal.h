@@ -40,8 +40,10 @@ typedef struct Retries {
 typedef struct Join {
     Call *call; // The program's callbacks. It is in no queue.
     char *world, *params;
-    CallQueue calls; // Those that were made since, for the new world.
-    bool is_sent;    // On this connection.
+    CallQueue calls;   // Those that were made since, for the new world.
+    bool is_sent;      // On this connection.
+    int64_t resend_ms; // After a refusal that passes, on this connection. Or 0.
+    int backoff_ms;
     pid_t process;
     // Why the client would have ended but for this join, and does if it fails. Or without a kind.
     wd_client_error end;
@@ -100,16 +102,29 @@ static inline uint64_t reply_entity(Span result) {
 
 // connection.c
 
+// Waits for the socket or the state's deadline, for `wait_ms` at most, and acts on what came.
+void connection_serve(wd_client *client, int64_t wait_ms);
 // Makes the client READY, and sends the streams and calls that have waited for that.
 void connection_resume(wd_client *client);
 // Hangs up during the greeting, and goes on with the same attempt, so the held calls stay.
 void connection_start_over(wd_client *client);
-// `reason` is the daemon's word for the error, or "".
+// Ends the connection or the attempt for the cause in `client->failure`, and plans the next.
+void connection_back_off(wd_client *client);
+// Only closes the socket, and drops what was unsent.
+void connection_hang_up(wd_client *client);
+// Makes the client ENDED. `reason` is the daemon's word for the error, or "".
 void connection_end(wd_client *client, const wd_client_error *error, const char *reason);
 // Hands as much of the outbox to the socket as it takes now.
 void connection_flush(wd_client *client);
 // In a forked child, lets go of the parent's connection. It runs no callback.
 void connection_notice_fork(wd_client *client);
+
+// greeting.c
+
+// The socket has connected. This ends in connection_resume, unless the daemon refuses.
+void greeting_start(wd_client *client);
+// The interval that the daemon is asked for.
+int greeting_heartbeat_ms(const wd_client *client);
 
 // error.c
 
@@ -159,8 +174,12 @@ bool join_start(wd_client *client, const char *params, Call how, wd_client_error
 void join_send(wd_client *client);
 // The connection is gone. If a join is under way, a client that has ENDED is WAITING again.
 void join_suspend(wd_client *client);
-// Fails a join that has waited too long for a connection.
-void join_expire(wd_client *client);
+// Whether the daemon's refusal of a join is one that passes.
+bool join_may_succeed_later(const wd_client_error *error);
+// When a join that was refused so is due again.
+int64_t join_deadline_ms(const wd_client *client);
+// Sends that, or fails a join that has waited too long for a connection.
+void join_serve(wd_client *client);
 // The join that was under way, or NULL. The caller goes on to join_fail.
 Join *join_take(wd_client *client);
 // Fails and frees `join`, with all that has waited for it. It takes `detail`. Either may be NULL.

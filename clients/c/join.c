@@ -6,6 +6,7 @@
 #include "clients/c/internal.h"
 
 #include <stdio.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 static void join_free(Join *join) {
@@ -78,13 +79,28 @@ static void enter(wd_client *client, Span result) {
     if (is_new_connection && client->connection) client->connection(NULL, client->user);
 }
 
+bool join_may_succeed_later(const wd_client_error *error) {
+    return equal(error->kind, "LimitExceeded") || equal(error->kind, "Unavailable") ||
+           equal(error->kind, "StorageFailed");
+}
+
+// Returns false if there is no time left. A first join is a part of connecting, and so has no more
+// than the connection's timeout.
+static bool plan_resend(wd_client *client) {
+    Join *join = client->joining;
+    int limit_ms = client->retries.limit_ms;
+    if (!client->join_params) limit_ms = MIN(limit_ms, client->timeout_ms);
+    join->resend_ms = next_attempt_ms(&join->backoff_ms);
+    return join->resend_ms < join->call->started_ms + limit_ms;
+}
+
 static void answered(const Call *call, Span result, const wd_client_error *error) {
     wd_client *client = call->user;
     if (client->state != GREETING && client->state != READY) return; // It will be sent again.
-    if (error)
-        refuse(client, *error, call_take_detail(client));
-    else
+    if (!error)
         enter(client, result);
+    else if (!join_may_succeed_later(error) || !plan_resend(client))
+        refuse(client, *error, call_take_detail(client));
 }
 
 void join_send(wd_client *client) {
@@ -98,6 +114,7 @@ void join_suspend(wd_client *client) {
     Join *join = client->joining;
     if (!join) return;
     join->is_sent = false;
+    join->resend_ms = 0;
     if (client->state != ENDED) return;
     join->end = client->failure;
     snprintf(join->end_reason, sizeof join->end_reason, "%s", client->end_reason);
@@ -106,11 +123,20 @@ void join_suspend(wd_client *client) {
     client->deadline_ms = next_attempt_ms(&client->backoff_ms);
 }
 
-void join_expire(wd_client *client) {
-    const Join *join = client->joining;
-    int limit_ms = client->retries.limit_ms;
-    if (!join || client->state != WAITING || now_ms() < join->call->started_ms + limit_ms) return;
-    refuse(client, retry_describe_expiry(client), NULL);
+int64_t join_deadline_ms(const wd_client *client) {
+    return client->joining && client->joining->resend_ms ? client->joining->resend_ms : NEVER;
+}
+
+void join_serve(wd_client *client) {
+    Join *join = client->joining;
+    if (!join || client->state == FORKED) return;
+    if (now_ms() >= join_deadline_ms(client)) {
+        join->resend_ms = 0;
+        call_now(client, "auth.join", join->params, answered, client);
+    } else if (client->state == WAITING &&
+               now_ms() >= join->call->started_ms + client->retries.limit_ms) {
+        refuse(client, retry_describe_expiry(client), NULL);
+    }
 }
 
 // The world is always named, since what the daemon would assume depends on the connection.

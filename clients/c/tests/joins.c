@@ -197,6 +197,40 @@ TEST(a_join_whose_reply_is_lost_is_sent_again_until_its_time_is_up) {
     expect_diary("\"match1\";");
 }
 
+TEST(a_first_join_and_a_move_outlast_a_world_that_is_unavailable) {
+    rig.joins_to_refuse = 2;
+    send_join("match", NULL);
+    push(1, NULL);
+    expect_diary("2;\"match1\";");
+    assert_int_equal(rig.joins_to_refuse, 0);
+
+    lose_connection();
+    rig.joins_to_refuse = 2;
+    send_join("main", NULL);
+    push(2, NULL);
+    rig_restore(&rig);
+    expect_diary("1;\"main2\";");
+    assert_int_equal(rig.joins_to_refuse, 0);
+}
+
+TEST(a_join_that_stays_unavailable_fails_with_that_and_changes_nothing) {
+    wd_client_close(rig.client);
+    wd_client_desc desc = {rig.address, .timeout_ms = 400, .background = true};
+    rig.client = wd_client_connect(&desc, NULL);
+    rig.joins_to_refuse = 10; // That takes seconds, but less than a move may.
+    assert_false(join("match", NULL));
+    assert_string_equal(error.kind, "Unavailable");
+
+    rig.joins_to_refuse = 0;
+    assert_true(join("match", NULL));
+    rig.joins_to_refuse = 1;
+    wd_client_set_retry_ms(rig.client, 1);
+    assert_false(join("main", NULL));
+    assert_string_equal(error.kind, "Unavailable");
+    push(1, NULL);
+    expect_diary("\"match1\";");
+}
+
 TEST(the_client_joins_again_after_a_reconnect_until_it_is_refused) {
     assert_true(join("match", "{\"visits\": 2}"));
     follow("Joins", NULL);
@@ -367,6 +401,8 @@ int main(void) {
         WITH_DAEMON(calls_that_wait_for_one_world_never_reach_another),
         WITH_DAEMON(a_move_that_is_refused_on_a_new_connection_goes_back_to_the_old_world),
         WITH_DAEMON(a_join_whose_reply_is_lost_is_sent_again_until_its_time_is_up),
+        WITH_DAEMON(a_first_join_and_a_move_outlast_a_world_that_is_unavailable),
+        WITH_DAEMON(a_join_that_stays_unavailable_fails_with_that_and_changes_nothing),
         WITH_DAEMON(the_client_joins_again_after_a_reconnect_until_it_is_refused),
         WITH_DAEMON(the_client_joins_again_when_its_rights_expire_but_not_after_a_kick),
         WITH_DAEMON(a_player_that_comes_back_as_another_entity_retries_nothing),

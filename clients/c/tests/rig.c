@@ -14,6 +14,19 @@ static struct sockaddr_in loopback(int port) {
     return (struct sockaddr_in){AF_INET, htons((uint16_t)port), {htonl(INADDR_LOOPBACK)}};
 }
 
+// `text` and `replacement` are equally long.
+static bool overwrite(char *bytes, ssize_t size, const char *text, const char *replacement) {
+    char *found = memmem(bytes, (size_t)size, text, strlen(text));
+    for (size_t i = 0; found && replacement[i]; i++) found[i] = replacement[i];
+    return found;
+}
+
+// Misspells a param of a guest's join, and gives the error for that another kind.
+static void refuse_joins(Rig *rig, char *bytes, ssize_t size) {
+    overwrite(bytes, size, "\"guest\"", "\"ghost\"");
+    if (overwrite(bytes, size, "\"InvalidParams\"", "\"Unavailable\"  ")) rig->joins_to_refuse--;
+}
+
 // Returns false when the connection is over.
 static bool pass_on(Rig *rig, int from, int to, atomic_long *bytes_left) {
     char bytes[65536];
@@ -23,6 +36,7 @@ static bool pass_on(Rig *rig, int from, int to, atomic_long *bytes_left) {
     long left = bytes_left ? *bytes_left : -1;
     if (left >= 0 && size > left) size = left;
     if (size <= 0) return false;
+    if (rig->joins_to_refuse) refuse_joins(rig, bytes, size);
     bool is_reply = bytes_left && memmem(bytes, (size_t)size, "\"id\":", strlen("\"id\":"));
     if (is_reply && atomic_exchange(&rig->loses_reply, false)) return false;
     if (left > 0) *bytes_left -= size;

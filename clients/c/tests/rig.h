@@ -25,11 +25,12 @@ typedef struct Rig {
     pthread_t relay;
     atomic_long bytes_left; // From the daemon, until the cut: negative for no cut, zero once cut.
     atomic_bool is_relaying, is_stopping;
-    atomic_bool is_muted;    // This connection swallows all, and the daemon never sees its end.
-    atomic_bool loses_reply; // The connection is closed in place of the next reply.
-    atomic_bool is_slow;     // About 200 kB a second.
-    atomic_int connections;  // How many it has passed on.
-    int muted_socket;        // The relay's, to the daemon.
+    atomic_bool is_muted;       // This connection swallows all, and the daemon never sees its end.
+    atomic_bool loses_reply;    // The connection is closed in place of the next reply.
+    atomic_bool is_slow;        // About 200 kB a second.
+    atomic_int joins_to_refuse; // Each gets Unavailable, and has no effect.
+    atomic_int connections;     // How many it has passed on.
+    int muted_socket;           // The relay's, to the daemon.
 
     wd_client *client; // The test's, if it sets it: closed with the rig.
 } Rig;

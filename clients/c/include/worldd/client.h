@@ -151,6 +151,9 @@ WD_CLIENT_API const cJSON *wd_client_detail(const wd_client *client);
 // A join makes the client a player of a world whose script admits it, and needs no token. Joining
 // again moves it, also after it has ended. Then its streams end, and calls that still waited for
 // the old world fail. A join that fails leaves the client as it was.
+//
+// After "Unavailable", "LimitExceeded" or "StorageFailed" a join is sent again, for as long as a
+// call with `once` is; but a client's first join for `timeout_ms` at most.
 
 typedef struct wd_join_desc {
     const char *world; // By default the client's, which is the last that it joined.
