@@ -320,7 +320,7 @@ func test_without_a_daemon_calls_expire_and_the_outage_is_told_once():
 	other.connect("disconnected", self, "hear")
 	root.add_child(other)
 	check(yield(other.call_method("entity.spawn"), "completed").error.kind, Failure.DISCONNECTED)
-	while other._backoff.failures < 3:
+	while other._connection._backoff.failures < 3:
 		yield(self, "idle_frame")
 	check(heard.size(), 1)
 	other.timeout = 15

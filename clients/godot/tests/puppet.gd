@@ -126,8 +126,8 @@ func do_give_token(token):
 
 
 func do_renew_now():
-	assert(client._tokens.due > client._clock + 300)
-	client._tokens.due = 0
+	assert(client._login._tokens.due > client._connection.now + 300)
+	client._login._tokens.due = 0
 	answer()
 
 

@@ -13,33 +13,20 @@ signal disconnected(error)
 # or the address is malformed. Only `join` connects again.
 signal failed(error)
 
-const Backoff := preload("backoff.gd")
 const Calls := preload("calls.gd")
+const Connection := preload("connection.gd")
 const Failure := preload("error.gd")
 const Guest := preload("guest.gd")
 const History := preload("history.gd")
 const Join := preload("join.gd")
 const Joins := preload("joins.gd")
-const Json := preload("json.gd")
-const Link := preload("link.gd")
+const Login := preload("login.gd")
 const Reply := preload("reply.gd")
 const Request := preload("request.gd")
 const Stream := preload("stream.gd")
-const Tokens := preload("tokens.gd")
+const Streams := preload("streams.gd")
 
 const _GROUP := "worldd_clients"
-
-const _INTERVALS := 3.0  # Of the daemon's heartbeat, in one `timeout`.
-# Once frames have taken this long, the rest wait until the game has drawn. Otherwise a game that
-# is slow for a moment would have a whole window of them to apply next time, and stay slow.
-const _FRAMES_MSEC := 20
-const _RESUME_PAUSE := 0.25  # Seconds between attempts to resume in a world that is unavailable.
-const _WORLDLESS := [
-	"server.", "rpc.", "auth.login", "auth.info", "world.list", "world.create", "world.drop",
-	"template.list", "node.",
-]
-
-enum _State { DOWN, DIALING, UP, CLOSED }
 
 export var address := "127.0.0.1:7373"
 export var world := "main"
@@ -52,27 +39,11 @@ export(float, 0.1, 1800) var retry_timeout := 60.0  # Seconds to retry a join or
 var token_function: FuncRef = null
 var entity = null  # A player's own. A move or a reconnect can change it.
 
-var _state: int = _State.DOWN
-var _link: Link = null
-var _json := Json.new()
-var _last_id := 0
-var _calls := Calls.new()
-var _tokens := Tokens.new()
+var _connection := Connection.new()
+var _login := Login.new(_connection)
+var _streams := Streams.new(_connection)
 var _joins := Joins.new()
-var _is_logging_in := false
 var _last_seq := 0
-var _given_token := ""  # The token function's, while it is thought to be good.
-var _is_token_fresh := false  # Whether it was asked for just for this attempt.
-var _unread := []  # Lines that have arrived, the latest first.
-var _streams := []
-var _resume_alarm := INF
-var _attached := {}  # Streams by their ids on this connection.
-var _clock := 0.0  # Seconds, without most of the game's own pauses.
-var _clock_read_msec := OS.get_ticks_msec()
-var _alarm := 0.0  # When to dial, to ping or to give up, as the state has it.
-var _pinged := false
-var _key := ""  # Lets the next connection end the last, which the daemon may still hold.
-var _backoff := Backoff.new()  # Counts the failures since the last login.
 var _closing_error: Failure = null
 var _farewell: Failure = null  # Why there is no way back to its world, while it tries a move.
 var _has_failed := false  # Whether `failed` has come since it was last online.
@@ -82,36 +53,28 @@ var _is_closed_by_game := false
 func _init() -> void:
 	pause_mode = PAUSE_MODE_PROCESS
 	add_to_group(_GROUP)
-	var _status := _tokens.connect("given", self, "_on_token_given")
-	_status = _tokens.connect("failed", self, "_on_token_failed")
+	var _status := _connection.connect("notified", self, "_on_notified")
+	_status = _connection.connect("hung_up", _joins, "lose")
+	_status = _connection.connect("lost", self, "_on_lost")
+	_status = _login.connect("accepted", self, "_on_logged_in")
+	_status = _login.connect("ended", self, "_end_session")
 	_status = _joins.connect("prepared", self, "_on_join_prepared")
 	_status = _joins.connect("stalled", self, "_on_join_failed")
 
 
 func _process(_delta: float) -> void:
-	_advance_clock()
-	if _link:
-		_read(_link)
-	_calls.check(_clock)
-	_joins.check(_clock, timeout, _calls.obstacle)
+	_connection.timeout = timeout
+	_login.function = token_function
+	_connection.poll()
+	_joins.check(_connection.now, timeout, _connection.calls.obstacle)
 	if _farewell and not _joins.is_moving():
 		_shut_down(_farewell)
-	elif _link and _link.is_open() and not _is_logging_in and _joins.is_idle(_clock):
+	elif _connection.is_open() and not _login.is_under_way and _joins.is_idle(_connection.now):
 		_proceed()
-	if token_function and _state != _State.CLOSED:
-		_tokens.check(token_function, _clock, timeout)
-	if _clock >= _resume_alarm and _state == _State.UP:
-		_resume_streams()
-	if _clock < _alarm or _state == _State.CLOSED:
-		return
-	if _state == _State.DOWN and token_function and _given_token == "":
-		_tokens.due = 0  # Before dialing, since the daemon awaits no slow login.
-	elif _state == _State.DOWN:
+	_login.check()
+	_streams.check()
+	if _connection.wants_to_dial() and not _login.lacks_token():
 		_dial()
-	elif _state == _State.DIALING or _pinged:
-		_lose(_unreachable("no answer for %s s" % timeout))
-	else:
-		_ping()
 
 
 # A random secret for a join's `guest`. It is kept in that file, for the next run of the game.
@@ -120,7 +83,7 @@ static func guest_secret(path := "user://worldd_guest") -> String:
 
 
 func is_online() -> bool:
-	return _state == _State.UP
+	return _connection.state == Connection.UP
 
 
 # Calls a method of the protocol. Without a connection, it waits `timeout` seconds for one.
@@ -144,13 +107,12 @@ func join(options := {}) -> Reply:
 	elif misuse != "":
 		move.reply._fail_soon(Failure.new(misuse, {"kind": Failure.INVALID_PARAMS}))
 	else:
-		move.expires = _clock + retry_timeout
+		move.expires = _connection.now + retry_timeout
 		_joins.add(move)
-		if _state == _State.CLOSED:
-			_state = _State.DOWN
+		if _connection.state == Connection.CLOSED:
+			_connection.state = Connection.DOWN
 			_farewell = _closing_error
-		if _state == _State.DOWN:
-			_alarm = _clock
+		_connection.skip_pause()
 	return move.reply
 
 
@@ -165,7 +127,7 @@ func send_input(data: Dictionary, seen = null) -> int:
 		push_error("worldd: an input's seen is a tick, not %s" % str(seen).c_escape())
 		return _last_seq
 	if not _joins.is_moving():
-		_notify("input.send", params)
+		_connection.notify("input.send", params)
 	return _last_seq
 
 
@@ -198,7 +160,7 @@ func history(entity, components = null, options := {}) -> Reply:
 func subscribe(query, options := {}) -> Stream:
 	var stream := Stream.new(self, query, options)
 	var misuse := stream._misuse()
-	if _state == _State.CLOSED or misuse != "":
+	if _connection.state == Connection.CLOSED or misuse != "":
 		var invalid := Failure.new(misuse, {"kind": Failure.INVALID_PARAMS})
 		call_deferred("_refuse", stream, invalid if misuse != "" else _closing_error)
 		return stream
@@ -218,23 +180,23 @@ func close() -> void:
 # Takes a request or a stream that is for the present world.
 func _start(work: Reference) -> void:
 	if work is Request:
-		_calls.add(work)
+		_connection.calls.add(work)
 	elif work._live:
-		_streams.append(work)
-		work._subscribe()
+		_streams.add(work)
 
 
 # With a move, the call is for that one's world, and waits for it.
 func _call(method: String, params: Dictionary, move: Join = null) -> Reply:
-	var request := _make_call(method, params, move.params["world"] if move else world)
-	if _state == _State.CLOSED:
+	var request := _connection.make_request(method, params, move.params["world"] if move else world)
+	request.expires = _connection.now + (retry_timeout if request.is_retried else timeout)
+	if _connection.state == Connection.CLOSED:
 		request.reply._fail_soon(_closing_error)
-	elif _json.problem != "":
-		request.reply._fail_soon(Failure.new(_json.problem, {"kind": Failure.INVALID_PARAMS}))
+	elif request.problem != "":
+		request.reply._fail_soon(Failure.new(request.problem, {"kind": Failure.INVALID_PARAMS}))
 	elif move:
 		move.waiting.append(request)
 	else:
-		_calls.add(request)
+		_connection.calls.add(request)
 	return request.reply
 
 
@@ -247,143 +209,37 @@ func _refuse(stream: Stream, error: Failure) -> void:
 	stream._end(error)
 
 
-func _resume_later() -> void:
-	_resume_alarm = _clock + _RESUME_PAUSE
-
-
-func _resume_streams() -> void:
-	_resume_alarm = INF
-	for stream in _streams:
-		stream._subscribe()
-
-
-func _forget(stream: Stream, id: int) -> void:
-	_streams.erase(stream)
-	var _was_there := _attached.erase(id)
-
-
-func _notify(method: String, params: Dictionary) -> void:
-	var line := _json.encode({"jsonrpc": "2.0", "method": method, "params": params})
-	if _json.problem != "":
-		push_error("worldd: %s: %s" % [method, _json.problem])
-	elif _state == _State.UP:
-		_link.send(line)
-
-
-func _make_call(method: String, params: Dictionary, where: String) -> Request:
-	params = params.duplicate()
-	if where != "main" and not params.has("world") and _takes_world(method):
-		params["world"] = where
-	var once = params.get("once")
-	if once is bool and once:
-		params["once"] = Crypto.new().generate_random_bytes(16).hex_encode()
-	elif once is bool or once == null:
-		var _was_there := params.erase("once")
-	_last_id += 1
-	var request := Request.new()
-	request.id = _last_id
-	request.line = _json.encode(
-			{"jsonrpc": "2.0", "id": _last_id, "method": method, "params": params})
-	request.is_retried = params.has("once")
-	request.expires = _clock + (retry_timeout if request.is_retried else timeout)
-	return request
-
-
-static func _takes_world(method: String) -> bool:
-	for prefix in _WORLDLESS:
-		if method.begins_with(prefix):
-			return false
-	return true
-
-
-# Sends a request that is about this connection, ahead of any that wait.
-func _send(method: String, params: Dictionary, listener: String, binds := []) -> void:
-	var request := _make_call(method, params, world)
-	var _status := request.reply.connect("completed", self, listener, binds)
-	_calls.send(request, _link)
-
-
 func _dial() -> void:
-	var target := Link.parse_address(address)
-	if target.empty():
+	if not _connection.dial(address):
 		var message := 'the address "%s" is not HOST:PORT' % address.c_escape()
 		_shut_down(Failure.new(message, {"kind": Failure.INVALID_PARAMS, "path": "address"}))
-		return
-	var ip_type := IP.TYPE_IPV4 if _backoff.failures % 2 == 0 else IP.TYPE_ANY
-	_link = Link.new(target[0], target[1], ip_type)
-	if _backoff.failures == 0:
-		_calls.obstacle = _unreachable("no answer yet").message
-	_state = _State.DIALING
-	_alarm = _clock + timeout
-	_keep_alive()
 
 
 # Does what is next on an open connection that awaits no login and no join.
 func _proceed() -> void:
-	if _joins.is_moving() or _state == _State.DIALING and _joins.current:
+	if _joins.is_moving() or _connection.state == Connection.DIALING and _joins.current:
 		_joins.start()
-	elif _state == _State.DIALING:
-		_log_in()
+	elif _connection.state == Connection.DIALING:
+		_login.start(token)
 
 
-func _log_in() -> void:
-	_is_logging_in = true
-	var secret := token if token != "" else OS.get_environment("WORLDD_TOKEN")
-	if token_function:
-		secret = _given_token
-	if secret != "":
-		_send("auth.login", {"token": secret}, "_on_greeted")
-	else:
-		_send("server.ping", {}, "_on_greeted")
-
-
-# Asks for heartbeats, which come even while a call is pending. It sets no timeout for the daemon,
-# so that a game may stand at a breakpoint for as long as it likes.
-func _keep_alive() -> void:
-	var params := {"interval": clamp(timeout / _INTERVALS, 0.1, 3600)}
-	if _key != "":
-		params["replaces"] = _key
-	_send("server.keepalive", params, "_on_kept_alive")
-
-
-func _on_kept_alive(reply: Reply) -> void:
-	if not reply.error:
-		_key = reply.result["key"]
-
-
-func _on_greeted(reply: Reply) -> void:
-	if _state != _State.DIALING:
-		return
-	_is_logging_in = false
-	if reply.error and reply.error.kind == Failure.UNAUTHORIZED:
-		_on_refused(reply.error)
-	elif reply.error:
-		_lose(_unreachable(reply.error.message))
-	else:
-		entity = null
-		if reply.result.has("entity"):
-			entity = int(reply.result["entity"])
-		_come_up()
+func _on_logged_in(player) -> void:
+	entity = player
+	_come_up()
 
 
 func _come_up() -> void:
-	_state = _State.UP
-	_alarm = _clock + timeout / 2
-	_backoff.failures = 0
-	_is_token_fresh = false
 	_has_failed = false
-	_calls.come_up(_link)
-	if token_function:
-		_send("auth.info", {}, "_plan_renewal")
-	_resume_streams()
-	_calls.send_waiting(_clock)
-	if _state == _State.UP:
+	_connection.come_up()
+	_streams.resume()
+	_connection.calls.send_waiting(_connection.now)
+	if is_online():
 		emit_signal("connected")
 
 
 func _on_join_prepared(params: Dictionary) -> void:
-	_calls.pause()
-	_send("auth.join", params, "_on_join_answered")
+	_connection.calls.pause()
+	_connection.send("auth.join", params, self, "_on_join_answered")
 
 
 func _on_join_answered(reply: Reply) -> void:
@@ -394,9 +250,9 @@ func _on_join_answered(reply: Reply) -> void:
 
 
 func _on_join_failed(error: Failure) -> void:
-	if _joins.fail(error, _clock):
+	if _joins.fail(error, _connection.now):
 		_farewell = error
-	_resume_calls()
+	_connection.resume_calls()
 
 
 func _on_joined(player: int) -> void:
@@ -407,12 +263,12 @@ func _on_joined(player: int) -> void:
 	if is_move:
 		_enter(accepted)
 	elif is_another:  # Each entity has `once` keys of its own.
-		Calls.give_up(_calls.take_waiting(true), "the player has another entity now")
-	if _state == _State.DIALING:
+		Calls.give_up(_connection.calls.take_waiting(true), "the player has another entity now")
+	if _connection.state == Connection.DIALING:
 		_come_up()
 	else:
-		_resume_calls()
-	if _state == _State.UP:
+		_connection.resume_calls()
+	if is_online():
 		emit_signal("joined", player)
 	if is_move:
 		accepted.reply._complete(player, null)
@@ -420,14 +276,13 @@ func _on_joined(player: int) -> void:
 
 # Ends all that was meant for the last world, and starts what waited for this one.
 func _enter(move: Join) -> void:
-	var streams := _streams
-	var requests := _calls.take_waiting(false)
-	_streams = []
+	var streams := _streams.take_all()
+	var requests := _connection.calls.take_waiting(false)
 	_farewell = null
 	world = move.params["world"]
 	for work in move.waiting:
 		if work is Request:
-			work.expires = max(work.expires, _clock + timeout)
+			work.expires = max(work.expires, _connection.now + timeout)
 		_start(work)
 	move.waiting = []
 	var message := 'the client has joined "%s"' % world.c_escape()
@@ -436,185 +291,51 @@ func _enter(move: Join) -> void:
 	Calls.give_up(requests, message)
 
 
-func _resume_calls() -> void:
-	if _state == _State.UP:
-		_calls.come_up(_link)
-		_calls.send_waiting(_clock)
-
-
-# The token has expired, or the daemon does not know it.
-func _on_refused(error: Failure) -> void:
-	if not token_function or _is_token_fresh:
-		_end_session(error)
+func _on_notified(method: String, params: Dictionary) -> void:
+	if method != "connection.end":
 		return
-	_given_token = ""
-	var is_at_login: bool = _state == _State.DIALING
-	_lose(error)
-	if is_at_login:  # The daemon is at work, so there is nothing to wait for.
-		_alarm = _clock
-
-
-func _on_connection_end(error: Failure) -> void:
+	var error := Calls.decode_error(params["error"])
 	if error.reason in ["revoked", "dropped"]:
 		_end_session(error)
 	elif error.reason == "expired" and not _joins.current:
-		_on_refused(error)
+		_login.replace_token(error)
 	else:
-		_lose(error)
+		_connection.lose(error)
 
 
 # There is no way back to this world, but a move goes on over a new connection.
 func _end_session(error: Failure) -> void:
 	if _joins.is_moving():
 		_farewell = error
-		_lose(error)
-		_alarm = _clock
+		_connection.lose(error)
+		_connection.skip_pause()
 	else:
 		_shut_down(error)
 
 
-func _on_token_given(given: String) -> void:
-	if _state == _State.UP:
-		_send("auth.login", {"token": given}, "_on_renewed", [given])
-	elif _state == _State.DOWN and _given_token == "":
-		_given_token = given
-		_is_token_fresh = true
-
-
-func _on_token_failed(error: Failure) -> void:
-	if error.kind != Failure.DISCONNECTED:
-		_shut_down(error)
-	elif _state == _State.UP:
-		_renew_later(error)
-	elif _state == _State.DOWN:
-		_lose(error)
-
-
-func _on_renewed(reply: Reply, given: String) -> void:
-	if _state == _State.UP and reply.error:
-		_renew_later(reply.error)
-	elif _state == _State.UP:
-		_given_token = given
-		_send("auth.info", {}, "_plan_renewal")
-
-
-func _plan_renewal(reply: Reply) -> void:
-	if not reply.error and reply.result.has("ttl"):
-		_tokens.want_before(reply.result["ttl"], _clock)
-	elif reply.error and _state == _State.UP and reply.error.kind != Failure.METHOD_NOT_FOUND:
-		_renew_later(reply.error)
-
-
-func _renew_later(error: Failure) -> void:
-	push_warning("worldd: could not renew the token (%s); trying again" % error.message)
-	_tokens.want_again(_clock)
-
-
-# A daemon of release 0.1 sends no heartbeats, but answers this.
-func _ping() -> void:
-	_send("server.ping", {}, "_on_pinged")
-	_pinged = true
-	_alarm = _clock + timeout / 2
-
-
-func _on_pinged(_reply: Reply) -> void:
-	pass  # Any byte is a sign of life. Listening only keeps a lost ping out of the log.
-
-
-func _read(link: Link) -> void:
-	var deadline_msec := OS.get_ticks_msec() + _FRAMES_MSEC
-	if _unread.empty():
-		_unread = link.poll()
-		_unread.invert()
-	if link.heard:
-		_pinged = false
-		_alarm = _clock + (timeout / 2 if _state == _State.UP else timeout)
-	while not _unread.empty():
-		var line: String = _unread.pop_back()
-		var message = JSON.parse(line).result if line.begins_with("{") else null
-		if message is Dictionary:
-			_handle(message)
-		else:
-			_lose(_unreachable("it does not speak worldd's protocol"))
-		if _link != link:  # Lost, or closed from a signal.
-			return
-		if OS.get_ticks_msec() > deadline_msec and _ends_frame(message):
-			return
-	if link.is_spent():
-		_lose(_unreachable(link.failure))
-
-
-static func _ends_frame(message: Dictionary) -> bool:
-	return message.get("method") == "stream.frame" and not message["params"].get("more", false)
-
-
-func _handle(message: Dictionary) -> void:
-	if not message.has("method"):
-		_calls.answer(message, _clock)
-		return
-	var params: Dictionary = message.get("params", {})
-	var stream: Stream = _attached.get(int(params.get("stream", 0)))
-	if message["method"] == "connection.end":
-		_on_connection_end(Calls.decode_error(params["error"]))
-	elif stream and message["method"] == "stream.frame":
-		stream._receive(params)
-	elif stream and message["method"] == "stream.end":
-		stream._end(Calls.decode_error(params["error"]))
-
-
-func _unreachable(reason: String) -> Failure:
-	var message := "cannot reach worldd at %s: %s" % [address, reason]
-	return Failure.new(message, {"kind": Failure.DISCONNECTED})
-
-
-func _lose(error: Failure) -> void:
-	_state = _State.DOWN
-	_alarm = _clock + _backoff.pause()
-	_is_token_fresh = false
-	_tokens.due = INF  # The next login tells anew when to renew.
-	_hang_up()
-	_calls.obstacle = error.message
-	_calls.lose()
-	if _backoff.failures == 1 and _state == _State.DOWN:
-		if get_signal_connection_list("disconnected").empty() and error != _farewell:
-			push_warning("%s; trying again" % error.message)
-		emit_signal("disconnected", error)
+func _on_lost(error: Failure) -> void:
+	if get_signal_connection_list("disconnected").empty() and error != _farewell:
+		push_warning("%s; trying again" % error.message)
+	emit_signal("disconnected", error)
 
 
 func _shut_down(error: Failure) -> void:
-	if _state == _State.CLOSED:
+	if _connection.state == Connection.CLOSED:
 		return
-	_state = _State.CLOSED
+	_connection.state = Connection.CLOSED
 	_closing_error = error if error \
 			else Failure.new("the client is closed", {"kind": Failure.DISCONNECTED})
 	_farewell = null
 	var moves := _joins.close()
-	for stream in _streams.duplicate():
+	for stream in _streams.take_all():
 		stream._end(error)
-	_hang_up()
-	_calls.close(error)
+	_connection.hang_up()
+	_connection.calls.close(error)
 	for move in moves:
 		move.fail(_closing_error)
-	if error and _state == _State.CLOSED and not _has_failed:  # A listener may have joined anew.
+	var is_closed := _connection.state == Connection.CLOSED  # A listener may have joined anew.
+	if error and is_closed and not _has_failed:
 		_has_failed = true
 		if get_signal_connection_list("failed").empty():
 			push_error("worldd: %s" % error)
 		emit_signal("failed", error)
-
-
-func _hang_up() -> void:
-	_link = null
-	_is_logging_in = false
-	_joins.lose()
-	_unread = []
-	_attached.clear()
-	for stream in _streams:
-		stream._detach()
-
-
-# A loading screen, a breakpoint or a sleeping laptop is no fault of the daemon's, so it counts as
-# one interval at most. (`delta` would follow the game's time scale.)
-func _advance_clock() -> void:
-	var now_msec := OS.get_ticks_msec()
-	_clock += min((now_msec - _clock_read_msec) / 1000.0, timeout / _INTERVALS)
-	_clock_read_msec = now_msec

@@ -92,7 +92,7 @@ func seek(options: Dictionary) -> Reply:
 # Ends the stream. No signal follows, and the mirror keeps its last rows.
 func unsubscribe() -> void:
 	if _live and _id != 0 and is_instance_valid(_client):
-		_client._notify("stream.unsubscribe", {"stream": _id})
+		_client._connection.notify("stream.unsubscribe", {"stream": _id})
 	_end(null)
 
 
@@ -129,14 +129,14 @@ func _on_subscribed(reply: Reply, _kept_alive: Reference) -> void:
 		_subscribe()
 	elif reply.error:
 		if reply.error.kind == Failure.UNAVAILABLE and past == null and _playhead.has_cursor():
-			_client._resume_later()  # A cluster's world may be between owners.
+			_client._streams.resume_later()  # A cluster's world may be between owners.
 		elif reply.error.kind != Failure.DISCONNECTED:
 			_end(reply.error)
 	elif not _live:
-		_client._notify("stream.unsubscribe", {"stream": int(reply.result["stream"])})
+		_client._connection.notify("stream.unsubscribe", {"stream": int(reply.result["stream"])})
 	else:
 		_id = int(reply.result["stream"])
-		_client._attached[_id] = self
+		_client._streams.attach(self, _id)
 		_is_misplaced = not _unsaid_region.empty()
 		if _is_misplaced:
 			_send("stream.move", {"within": _unsaid_region}, "_on_placed", [])
@@ -169,7 +169,7 @@ func _send(method: String, params: Dictionary, listener: String, arguments: Arra
 func _on_placed(sent: Reply, _kept_alive: Reference) -> void:
 	_is_misplaced = false
 	if sent.error and sent.error.kind != Failure.DISCONNECTED and _live:
-		_client._notify("stream.unsubscribe", {"stream": _id})
+		_client._connection.notify("stream.unsubscribe", {"stream": _id})
 		_end(sent.error)
 
 
@@ -207,7 +207,7 @@ func _receive(part: Dictionary) -> void:
 	if not _is_frame_held:
 		_finish_frame()
 	if _id != 0 and _options.get("window") != null:
-		_client._notify("stream.ack", {"stream": _id, "cursor": part["cursor"]})
+		_client._connection.notify("stream.ack", {"stream": _id, "cursor": part["cursor"]})
 
 
 func _finish_frame() -> void:
@@ -275,7 +275,7 @@ func _end(failure: Failure) -> void:
 	_live = false
 	error = failure
 	if is_instance_valid(_client):
-		_client._forget(self, _id)
+		_client._streams.forget(self, _id)
 		_was_left = error != null and _client._is_leaving(error)
 	_detach()
 	for reply in _playhead.abandon():
