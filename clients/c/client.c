@@ -96,7 +96,7 @@ wd_client *wd_client_connect_with(const wd_client_desc *desc, wd_client_token_fu
         .fd = -1,
         .process = getpid(),
     };
-    wd_client_set_retry_ms(client, 0);
+    wd_client_set_retry_timeout_ms(client, 0);
     const char *problem =
         endpoints_find(client->address, &client->endpoints, &client->endpoint_count);
     if (problem) {

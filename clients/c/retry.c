@@ -11,8 +11,8 @@ enum {
     KEY_BYTES = 16,
 };
 
-void wd_client_set_retry_ms(wd_client *client, int retry_ms) {
-    client->retries.limit_ms = retry_ms > 0 ? MIN(retry_ms, MAX_RETRY_MS) : DEFAULT_RETRY_MS;
+void wd_client_set_retry_timeout_ms(wd_client *client, int timeout_ms) {
+    client->retries.limit_ms = timeout_ms > 0 ? MIN(timeout_ms, MAX_RETRY_MS) : DEFAULT_RETRY_MS;
 }
 
 bool retry_write_key(Text *out, wd_client_error *error) {

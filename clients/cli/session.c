@@ -96,7 +96,7 @@ static bool open_client(Session *session) {
     session_disconnect(session);
     session->client = wd_client_connect(&desc, &session->error);
     if (session->client)
-        wd_client_set_retry_ms(session->client, MIN(session->timeout_ms, MAX_RETRY_MS));
+        wd_client_set_retry_timeout_ms(session->client, MIN(session->timeout_ms, MAX_RETRY_MS));
     return session->client;
 }
 

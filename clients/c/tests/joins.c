@@ -188,10 +188,10 @@ TEST(a_join_whose_reply_is_lost_is_sent_again_until_its_time_is_up) {
     assert_true(join("match", NULL));
     assert_int_equal(rig.connections, 2);
     lose_connection();
-    wd_client_set_retry_ms(rig.client, 1);
+    wd_client_set_retry_timeout_ms(rig.client, 1);
     assert_false(join("main", NULL));
     assert_true(starts_with(error.message, "gave up after 0.001 s: "));
-    wd_client_set_retry_ms(rig.client, 0);
+    wd_client_set_retry_timeout_ms(rig.client, 0);
     rig_restore(&rig);
     push(1, ONCE);
     expect_diary("\"match1\";");
@@ -224,7 +224,7 @@ TEST(a_join_that_stays_unavailable_fails_with_that_and_changes_nothing) {
     rig.joins_to_refuse = 0;
     assert_true(join("match", NULL));
     rig.joins_to_refuse = 1;
-    wd_client_set_retry_ms(rig.client, 1);
+    wd_client_set_retry_timeout_ms(rig.client, 1);
     assert_false(join("main", NULL));
     assert_string_equal(error.kind, "Unavailable");
     push(1, NULL);

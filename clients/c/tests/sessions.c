@@ -136,11 +136,11 @@ TEST(calls_with_once_wait_and_keep_their_order_while_others_fail) {
 TEST(a_call_with_once_gives_up_when_its_time_is_up_or_the_client_closes) {
     connect_with(NULL, NULL);
     rig_cut(&rig, 0);
-    wd_client_set_retry_ms(rig.client, 100);
+    wd_client_set_retry_timeout_ms(rig.client, 100);
     assert_null(wd_client_procedure(rig.client, "who", NULL, ONCE, &error));
     assert_string_equal(error.kind, "Disconnected");
     assert_true(starts_with(error.message, "gave up after 0.1 s: "));
-    wd_client_set_retry_ms(rig.client, 0);
+    wd_client_set_retry_timeout_ms(rig.client, 0);
     push(1, ONCE);
     wd_client_close(rig.client);
     rig.client = NULL;

@@ -109,7 +109,7 @@ WD_CLIENT_API const char *wd_client_end_reason(const wd_client *client);
 
 // A call with `once` that has to wait fails with "Disconnected" this long after it was made:
 // 60,000 by default or for 0, and at most 1,800,000.
-WD_CLIENT_API void wd_client_set_retry_ms(wd_client *client, int retry_ms);
+WD_CLIENT_API void wd_client_set_retry_timeout_ms(wd_client *client, int timeout_ms);
 
 // Waits for the result, which the caller frees with cJSON_Delete. NULL on failure.
 WD_CLIENT_API cJSON *wd_client_call(wd_client *client, const char *method, const char *params,
