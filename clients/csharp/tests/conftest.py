@@ -1,10 +1,9 @@
 import pytest
 
 pytest.register_assert_rewrite("harness", "scenario_runner", "toolchain")
+pytest_plugins = ["daemons"]
 
 from csharp_puppet import Game, Puppet, Relay  # noqa: E402
-from harness import Daemon  # noqa: E402
-from scenario_runner import SHARED  # noqa: E402
 from toolchain import compile_tests  # noqa: E402
 
 
@@ -45,12 +44,6 @@ def client(program, games, runtime):
         game.stop()  # It has crashed or hangs, so the next test gets another.
         raise
     games[runtime] = game
-
-
-@pytest.fixture
-def daemon(tmp_path):
-    with Daemon(tmp_path, components=SHARED["components"]) as daemon:
-        yield daemon
 
 
 @pytest.fixture

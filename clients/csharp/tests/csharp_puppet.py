@@ -37,13 +37,6 @@ class Puppet(puppet.Puppet):
         self.statuses = []
         self.end_error = self.close_error = None
 
-    def start(self, command: str, *arguments: object) -> None:
-        """Does not wait for the outcome, which `outcomes` gives."""
-        self.do("start", command, arguments)
-
-    def outcomes(self) -> list:
-        return [event[1] for event in self.events if event[0] == "completed"]
-
     def has_reconnected(self) -> bool:
         return len(self.statuses) > 1 and self.statuses[-1] == ["Connected", None]
 

@@ -2,21 +2,10 @@
 
 import pytest
 from harness import wait_until
-from lobby import SECRET, Issuer, Lobby
+from lobby import SECRET
 from puppet import Failure
 
-PAY = "pay", {}, {"once": True}
-
-
-@pytest.fixture(scope="module")
-def issuer(tmp_path_factory):
-    return Issuer(tmp_path_factory.mktemp("keys"))
-
-
-@pytest.fixture
-def daemon(tmp_path, issuer):
-    with Lobby(tmp_path, issuer) as daemon:
-        yield daemon
+pytestmark = pytest.mark.lobby
 
 
 @pytest.fixture
@@ -30,6 +19,15 @@ def go_offline(relay, client):
     wait_until(lambda: client.statuses[-1][0] == "Reconnecting", client.work)
 
 
+def test_a_connect_with_a_join_outlasts_an_unavailable_world_but_not_its_timeout(relay, client):
+    relay.spoils_only, relay.replies_to_spoil = b'"result":{"role"', 2
+    client.connect(relay.address, guest=SECRET)
+    assert (relay.replies_to_spoil, client.procedure("pay", {})) == (0, "main")
+    relay.replies_to_spoil = 1000
+    with pytest.raises(Failure, match="no writer"):
+        client.connect(relay.address, guest=SECRET, timeout=1)
+
+
 def test_a_jwt_function_is_asked_at_each_join_and_streams_resume(daemon, relay, issuer, client):
     answers = [issuer.sign("ann"), {"throw": "no network"}, issuer.sign("ann"), issuer.sign("ann")]
     entity = client.join(world="match", jwt=lambda: answers.pop(0))
@@ -41,39 +39,6 @@ def test_a_jwt_function_is_asked_at_each_join_and_streams_resume(daemon, relay, 
     assert daemon.player(client.join(world="main"))["Name"] == "user:ann"
     assert (answers, client.end_error.reason) == ([], "joined")
     assert client.do("warnings") == ["worldd: the JWT function failed: no network"]
-
-
-def test_a_write_that_was_sent_is_not_repeated_as_another_entity(daemon, relay, client):
-    first = client.join(guest=SECRET)
-    relay.cut(after_bytes=1)
-    client.start("procedure", *PAY)
-    wait_until(lambda: relay.is_cut, client.work)
-    daemon.call("entity.despawn", entity=first)
-    relay.restore()
-    wait_until(client.has_reconnected, client.work)
-    assert (client.outcomes(), daemon.player(client.do("entity"))["Paid"]) == (["Disconnected"], 0)
-
-
-def test_a_write_that_waits_does_not_follow_a_move(daemon, relay, client):
-    client.join(guest=SECRET)
-    go_offline(relay, client)
-    client.start("procedure", *PAY)
-    client.start("join", {"world": "match"})
-    relay.restore()
-    wait_until(lambda: len(client.outcomes()) == 2, client.work)
-    failure, entity = client.outcomes()
-    assert (failure, daemon.player(entity, "match")["Paid"]) == ("Disconnected", 0)
-
-
-@pytest.mark.parametrize("waits_for_the_drop", [False, True])
-def test_a_client_moves_on_from_a_world_that_is_dropped(client, waits_for_the_drop):
-    client.join(world="match", guest=SECRET)
-    client.start("procedure", "finish")
-    if waits_for_the_drop:
-        wait_until(lambda: client.close_error, client.work)
-        assert client.close_error.reason == "dropped"
-    client.join(world="main")
-    assert client.procedure("pay", {}) == "main"
 
 
 def test_a_refused_move_changes_nothing_an_expiry_is_outlasted_and_a_kick_is_final(daemon, client):

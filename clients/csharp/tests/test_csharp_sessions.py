@@ -1,31 +1,15 @@
 """Retries with `once`, token functions, and which ends of a connection are final."""
 
 import pytest
-from harness import Backend, Daemon, wait_until
-from pasts import ADMIN
+from harness import wait_until
 from puppet import Failure
 
-
-@pytest.fixture
-def daemon(tmp_path):
-    with Daemon(tmp_path, ADMIN, flags=["--data", str(tmp_path / "data")]) as daemon:
-        daemon.open_shop()
-        yield daemon
-
-
-@pytest.fixture
-def backend(daemon):
-    return Backend(daemon)
+pytestmark = pytest.mark.shop
 
 
 def pay(client, *keys):
     for once in keys:
         client.start("procedure", "pay", {}, {"once": once})
-
-
-def outcomes(client, count):
-    wait_until(lambda: len(client.outcomes()) == count, client.work)
-    return client.outcomes()
 
 
 def test_writes_whose_replies_a_crash_took_happen_once_and_in_order(daemon, relay, backend, client):
@@ -34,22 +18,22 @@ def test_writes_whose_replies_a_crash_took_happen_once_and_in_order(daemon, rela
     pay(client, True, "order 7")
     client.start("call", "auth.info")
     relay.cut()
-    assert outcomes(client, 1) == ["Disconnected"]
+    assert client.outcomes(1) == ["Disconnected"]
     daemon.stop()
     daemon.start()
     pay(client, True, "order 7")
     relay.restore()
-    assert (outcomes(client, 5)[1:], backend.asked) == ([9, 8, 7, 8], 2)
+    assert (client.outcomes(5)[1:], backend.asked) == ([9, 8, 7, 8], 2)
 
 
 def test_unavailable_is_retried_only_with_once_and_holds_later_writes_back(relay, backend, client):
     client.connect(relay.address, token=backend.issue())
     relay.replies_to_spoil = 1000
     pay(client, True, False)
-    assert outcomes(client, 1) == ["Unavailable"]
+    assert client.outcomes(1) == ["Unavailable"]
     pay(client, True)
     relay.replies_to_spoil = 0
-    assert outcomes(client, 3)[1:] == [9, 7]
+    assert client.outcomes(3)[1:] == [9, 7]
 
 
 def test_retries_end_with_their_cause(relay, client):
@@ -96,13 +80,3 @@ def test_a_refused_fresh_token_or_the_backend_s_word_closes(daemon, backend, cli
 def test_the_first_connect_names_what_is_wrong_with_the_token_function(daemon, client):
     with pytest.raises(Failure, match="the token function failed: it must give a token or null"):
         client.connect(daemon.address, token=lambda: "")
-
-
-def test_a_stream_resumes_once_its_world_is_available_again(daemon, relay, client):
-    client.connect(relay.address, token="secret")
-    client.subscribe("Gold")
-    relay.reconnect_to_an_unavailable_world()
-    entity = daemon.spawn(Gold=1)
-    daemon.call("world.step")
-    wait_until(lambda: entity in client.mirror())
-    assert (relay.replies_to_spoil, client.end_error) == (0, None)

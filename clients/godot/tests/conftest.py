@@ -1,11 +1,12 @@
 import pytest
 
 pytest.register_assert_rewrite("engine", "harness", "scenario_runner")
+pytest_plugins = ["daemons"]
 
-from relay import Relay  # noqa: E402
+from puppet import Puppet  # noqa: E402
 
 
 @pytest.fixture
-def relay(daemon):
-    with Relay(daemon.port) as relay:
-        yield relay
+def client(tmp_path):
+    with Puppet(tmp_path) as client:
+        yield client

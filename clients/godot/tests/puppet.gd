@@ -49,6 +49,8 @@ func describe(error):
 
 
 func do_connect(address, options):
+	if client:
+		client.free()
 	client = Client.new()
 	client.address = address
 	if options.erase("has_token_function"):
@@ -75,9 +77,10 @@ func do_join(options):
 	answer(reply.result, reply.error)
 
 
-# Joins without waiting. The outcome becomes an event.
-func do_start_join(options):
-	client.join(options).connect("completed", self, "on_completed")
+# Joins, seeks or calls a procedure without waiting. The outcome becomes an event.
+func do_start(command, arguments):
+	var target = stream if command == "seek" else client
+	target.callv(command, arguments).connect("completed", self, "on_completed")
 	answer()
 
 
@@ -153,12 +156,6 @@ func do_move(within):
 func do_seek(options):
 	var reply = yield(stream.seek(options), "completed")
 	answer(stream.tick, reply.error)
-
-
-# Seeks without waiting. The outcome becomes an event.
-func do_start_seek(options):
-	stream.seek(options).connect("completed", self, "on_completed")
-	answer()
 
 
 func do_history(entity, components, options):

@@ -4,7 +4,7 @@ import json
 import socket
 
 from engine import Godot
-from harness import PATIENCE_SECONDS
+from harness import PATIENCE_SECONDS, wait_until
 
 
 class Failure(Exception):
@@ -53,6 +53,18 @@ class Puppet:
         if answer["error"]:
             raise Failure(**answer["error"])
         return answer["result"]
+
+    def start(self, command, *arguments):
+        """Does not wait for the outcome."""
+        self.do("start", command, arguments)
+
+    def outcomes(self, count=0):
+        """The results or error kinds of what was started, once there are that many."""
+        def heard():
+            return [event[1] for event in self.events if event[0] == "completed"]
+
+        wait_until(lambda: len(heard()) >= count, self.work)
+        return heard()
 
     def connect(self, address, **options):
         if callable(options.get("token")):

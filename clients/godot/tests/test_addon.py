@@ -4,16 +4,8 @@ import socket
 
 import pytest
 from engine import PROJECT, Godot, cases_in, install_example
-from harness import Daemon
-from scenario_runner import SHARED
 
 CASES = cases_in("cases.gd")
-
-
-@pytest.fixture
-def daemon(tmp_path):
-    with Daemon(tmp_path, components=SHARED["components"]) as daemon:
-        yield daemon
 
 
 @pytest.mark.parametrize("case", CASES)

@@ -3,28 +3,16 @@
 import pytest
 from engine import Godot, cases_in
 from harness import wait_until
-from lobby import SECRET, Issuer, Lobby
-from puppet import Failure, Puppet
+from lobby import SECRET
+from puppet import Failure
 
-PAY = ["procedure.call", {"name": "pay", "once": True}]
-
-
-@pytest.fixture(scope="module")
-def issuer(tmp_path_factory):
-    return Issuer(tmp_path_factory.mktemp("keys"))
+pytestmark = pytest.mark.lobby
 
 
 @pytest.fixture
-def daemon(tmp_path, issuer):
-    with Lobby(tmp_path, issuer) as daemon:
-        yield daemon
-
-
-@pytest.fixture
-def client(tmp_path, relay):
-    with Puppet(tmp_path) as client:
-        client.connect(relay.address)
-        yield client
+def client(relay, client):
+    client.connect(relay.address)
+    return client
 
 
 @pytest.mark.parametrize("case", cases_in("join_cases.gd"))
@@ -44,34 +32,6 @@ def test_a_client_joins_again_and_its_streams_resume(daemon, relay, issuer, clie
     assert [event[0] for event in client.events] == ["added", "changed"]
     assert (daemon.player(client.join(world="main"))["Name"], answers) == ("user:ann", [])
     assert client.end_error.reason == "joined"
-
-
-def test_no_retry_follows_the_client_to_another_world_or_entity(daemon, relay, client):
-    first = client.join(guest=SECRET)
-    relay.cut(after_bytes=1)
-    client.do("start_calls", [PAY])
-    wait_until(lambda: relay.is_cut, client.work)
-    daemon.call("entity.despawn", entity=first)
-    relay.restore()
-    wait_until(lambda: client.events, client.work)
-    second = client.do("entity")
-    assert second != first and daemon.player(second)["Paid"] == 0
-    relay.cut()
-    client.do("start_calls", [PAY])
-    client.do("start_join", {"world": "match"})
-    relay.restore()
-    wait_until(lambda: len(client.events) == 3, client.work)
-    third = client.do("entity")
-    assert [outcome for _, outcome in client.events] == ["Disconnected", "Disconnected", third]
-    assert daemon.player(third, "match")["Paid"] == 0
-
-
-def test_a_move_that_races_with_a_drop_arrives(daemon, client):
-    client.join(world="match", guest=SECRET)
-    client.subscribe("Name")
-    client.do("start_calls", [["procedure.call", {"name": "finish"}]])
-    client.join(world="main")
-    assert client.procedure("pay", {}) == "main"
 
 
 def test_a_refused_move_goes_back_and_a_kick_is_final(daemon, relay, client):

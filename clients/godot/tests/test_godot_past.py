@@ -1,75 +1,53 @@
 import pytest
-from harness import Daemon, wait_until
-from pasts import five_ticks, tick, with_a_gap, with_a_hider
-from puppet import Failure, Puppet
-from relay import Relay
-from scenario_runner import SHARED
+from harness import wait_until
+from pasts import five_ticks, tick, with_a_hider
+from puppet import Failure
 
 
 @pytest.fixture
-def setting(tmp_path):
-    with (
-        Daemon(tmp_path, components=SHARED["components"]) as daemon,
-        Relay(daemon.port) as relay,
-        Puppet(tmp_path) as client,
-    ):
-        client.connect(relay.address)
-        yield daemon, relay, client, five_ticks(daemon)
+def hero(daemon, relay, client):
+    client.connect(relay.address)
+    return five_ticks(daemon)
 
 
-def outcomes(client):
-    return [event[1] for event in client.events if event[0] == "completed"]
-
-
-def test_a_seek_s_reply_comes_when_the_mirror_shows_its_tick_or_a_later_seek_s(setting):
-    daemon, relay, client, hero = setting
-    client.subscribe("Health", at=2, speed=0, window=1)
-    time = client.past()
-    assert [client.seek(at=at) for at in (4, 4, time, None)] == [4, 4, 2, 5]
-    for at in 1, None, 99, 4:
-        client.do("start_seek", {"at": at})
-    assert client.seek(at=3) == 3
-    assert sorted(map(str, outcomes(client))) == ["NotRetained", "{}", "{}", "{}"]
+def test_an_option_that_a_seek_or_a_history_lacks_is_named(client, hero):
+    client.subscribe("Health")
     with pytest.raises(Failure, match='at and speed, not "tick"'):
         client.seek(tick=1)
+    with pytest.raises(Failure, match='page_size, not "limit"'):
+        client.history(hero, None, limit=1)
 
 
-def test_a_seek_outlasts_a_lost_reply_and_a_lost_frame(setting):
-    daemon, relay, client, hero = setting
+def test_a_seek_outlasts_a_lost_reply_and_a_lost_frame(daemon, relay, client, hero):
     daemon.call("batch.spawn", count=2000, components={"Health": 1})
     daemon.call("world.step")
     client.subscribe("Health", at=1, speed=0, window=None)
     relay.replies_to_lose = 1
     assert client.seek(at=2) == 2
     relay.cut(after_bytes=2000)
-    client.do("start_seek", {"at": None})
+    client.start("seek", {"at": None})
     wait_until(lambda: relay.is_cut, client.work)
     relay.restore()
-    wait_until(lambda: outcomes(client), client.work)
-    assert (outcomes(client), len(client.mirror()), client.past()) == ([{}], 2001, None)
+    assert (client.outcomes(1), len(client.mirror()), client.past()) == ([{}], 2001, None)
 
 
-def test_a_seek_that_waits_for_the_connection_fails_when_the_stream_ends(setting):
-    daemon, relay, client, hero = setting
+def test_a_seek_that_waits_for_the_connection_fails_when_the_stream_ends(relay, client, hero):
     client.subscribe("Health")
     relay.cut()
-    client.do("start_seek", {"at": 1})
+    client.start("seek", {"at": 1})
     wait_until(lambda: client.statuses, client.work)
     client.unsubscribe()
-    wait_until(lambda: outcomes(client), client.work)
-    assert outcomes(client) == ["UnknownStream"]
+    assert client.outcomes(1) == ["UnknownStream"]
 
 
-def test_with_progress_a_stream_tells_that_it_has_gone_live(setting):
-    daemon, relay, client, hero = setting
+def test_with_progress_a_stream_tells_that_it_has_gone_live(client, hero):
     client.subscribe("Name", at=3, speed=0, progress=True)
     client.seek(speed=1)
     wait_until(lambda: client.past() is None, client.work)
     assert client.seek(speed=1) == 5
 
 
-def test_rankings_and_groups_follow_a_seek(setting):
-    daemon, relay, client, hero = setting
+def test_rankings_and_groups_follow_a_seek(daemon, client, hero):
     rival = daemon.spawn(Health=6)
     tick(daemon, hero, Health=5)
     tick(daemon, hero, Health=7)
@@ -82,26 +60,8 @@ def test_rankings_and_groups_follow_a_seek(setting):
     assert client.groups() == [{"key": [2], "values": {"n": 1}}]
 
 
-def test_a_history_takes_a_name_and_a_range(setting):
-    daemon, relay, client, hero = setting
-    changes = client.history("hero", None, since=2, until=4, page_size=2)
-    assert [change["components"]["Health"] for change in changes] == [2, 3, 4]
-    with pytest.raises(Failure, match="by its id"):
-        client.history("nobody", None)
-    with pytest.raises(Failure, match='page_size, not "limit"'):
-        client.history(hero, None, limit=1)
-
-
-def test_a_history_tells_its_gaps(tmp_path):
-    with with_a_gap(tmp_path) as (daemon, hero), Puppet(tmp_path) as client:
-        client.connect(daemon.address)
-        history = client.do("history", hero, None, {"page_size": 1})
-    assert history["gaps"] == [{"since": 2, "until": 2}]
-    assert history["changes"][1]["components"] == {"Health": 3, "Position": None}
-
-
-def test_a_page_may_begin_where_the_entity_goes_out_of_sight(tmp_path):
-    with with_a_hider(tmp_path) as (daemon, token, hider), Puppet(tmp_path) as client:
+def test_a_page_may_begin_where_the_entity_goes_out_of_sight(client, tmp_path):
+    with with_a_hider(tmp_path) as (daemon, token, hider):
         client.connect(daemon.address, token=token)
         changes = client.history(hider, None, page_size=1)
     assert [change["components"]["Health"] for change in changes] == [1, None, 3]

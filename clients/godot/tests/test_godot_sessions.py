@@ -3,34 +3,11 @@
 import signal
 
 import pytest
-from harness import Backend, Daemon, wait_until
-from puppet import Failure, Puppet
+from harness import wait_until
+from puppet import Failure
 
+pytestmark = pytest.mark.shop
 PAY = ["procedure.call", {"name": "pay", "once": True}]
-
-
-@pytest.fixture
-def daemon(tmp_path):
-    tokens = [{"token": "secret", "role": "admin"}]
-    with Daemon(tmp_path, tokens, flags=["--data", str(tmp_path / "data")]) as daemon:
-        daemon.open_shop()
-        yield daemon
-
-
-@pytest.fixture
-def backend(daemon):
-    return Backend(daemon)
-
-
-@pytest.fixture
-def client(tmp_path):
-    with Puppet(tmp_path) as client:
-        yield client
-
-
-def outcomes(client, count):
-    wait_until(lambda: len(client.events) == count, client.work)
-    return [outcome for _, outcome in client.events]
 
 
 def test_purchases_whose_replies_a_crash_took_happen_once_and_in_order(daemon, relay, backend, client):
@@ -38,12 +15,12 @@ def test_purchases_whose_replies_a_crash_took_happen_once_and_in_order(daemon, r
     client.call("server.ping")
     relay.cut(after_bytes=1)
     client.do("start_calls", [PAY, ["auth.info", {}], PAY])
-    assert outcomes(client, 1) == ["Disconnected"]
+    assert client.outcomes(1) == ["Disconnected"]
     daemon.stop()
     daemon.start()
     client.do("start_calls", [PAY])
     relay.restore()
-    assert outcomes(client, 4)[1:] == [{"value": 9}, {"value": 8}, {"value": 7}]
+    assert client.outcomes(4)[1:] == [{"value": 9}, {"value": 8}, {"value": 7}]
     assert backend.asked == 2
 
 
@@ -59,7 +36,7 @@ def test_unavailable_is_retried_in_order_and_only_with_once(relay, backend, clie
     client.connect(relay.address, token=backend.issue())
     relay.replies_to_spoil = 4
     client.do("start_calls", [PAY, PAY, ["procedure.call", {"name": "pay", "once": False}]])
-    assert outcomes(client, 3) == ["Unavailable", {"value": 9}, {"value": 8}]
+    assert client.outcomes(3) == ["Unavailable", {"value": 9}, {"value": 8}]
     assert relay.sent.count(b"procedure.call") == 6
 
 
@@ -126,7 +103,7 @@ def test_a_kick_is_heard_though_writes_fail_first(daemon, backend, client, tmp_p
     daemon.call("auth.revoke", entity="ann")
     wait_until(lambda: daemon.call("server.info")["connections"] == 1)
     (tmp_path / "kicked").touch()
-    assert outcomes(client, 3) == ["Unauthorized"] * 3
+    assert client.outcomes(3) == ["Unauthorized"] * 3
     assert (client.close_error.reason, backend.asked) == ("revoked", 1)
 
 
@@ -143,11 +120,15 @@ def test_an_alter_while_away_changes_only_the_rows_that_differ(daemon, relay, cl
     assert client.events == [["changed", hero, {"Gold": 1, "Stats": {"hp": "5"}}]]
 
 
-def test_a_stream_resumes_once_its_world_is_available_again(daemon, relay, client):
-    client.connect(relay.address, token="secret")
-    client.subscribe("Gold")
-    relay.reconnect_to_an_unavailable_world()
-    entity = daemon.spawn(Gold=1)
+def test_a_player_s_event_names_its_entity_and_a_revoked_token_ends_its_stream(daemon, client):
+    avatar = daemon.spawn()
+    token = daemon.call("auth.issue", entity=avatar, emit=["chat"], listen=["chat"])["token"]
+    client.connect(daemon.address, token=token)
+    client.subscribe(None, events=["chat"])
+    client.call("event.emit", name="chat", data="hello")
     daemon.call("world.step")
-    wait_until(lambda: entity in client.mirror())
-    assert (relay.replies_to_spoil, client.end_error) == (0, None)
+    wait_until(lambda: client.events, client.work)
+    assert client.events == [["event", "hello", avatar]]
+    daemon.call("auth.revoke", token=token)
+    wait_until(lambda: client.end_error, client.work)
+    assert client.end_error.kind == client.close_error.kind == "Unauthorized"

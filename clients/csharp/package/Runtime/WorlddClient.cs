@@ -34,6 +34,8 @@ namespace Worldd
         internal WorlddClient(
             string address, ClientOptions options, Func<double> clock, Func<Uri, Loop, Transport> makeTransport)
         {
+            if (!WebSocketTransport.IsSupported)
+                throw new PlatformNotSupportedException("worldd's client needs threads, which a WebGL build lacks");
             Uri url = WebSocketTransport.ParseAddress(address);
             options.Check();
             loop = new Loop(clock, options.Timeout.TotalMilliseconds, options.OnWarning);
@@ -62,7 +64,8 @@ namespace Worldd
 
         /// <summary>
         /// Makes one attempt to connect, and to log in or join. If that fails, it may be called again.
-        /// Once it has succeeded, the connection mends itself.
+        /// Once it has succeeded, the connection mends itself. A join that the daemon cannot take
+        /// just now is retried for <see cref="ClientOptions.Timeout"/>.
         /// </summary>
         public async Task ConnectAsync() => await loop.Resume(connection.ConnectAsync());
 

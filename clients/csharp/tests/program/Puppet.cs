@@ -191,6 +191,7 @@ namespace Worldd.Tests
                 World = Text(given["world"]),
                 Token = Text(given["token"]),
                 TokenFunction = given["has_token_function"].HasValue ? AskForToken : null,
+                Join = given["guest"].HasValue ? new JoinOptions { Guest = given["guest"].AsString() } : null,
                 Timeout = TimeSpan.FromSeconds(Number(given["timeout"]) ?? 15),
                 RetryTimeout = TimeSpan.FromSeconds(Number(given["retry_timeout"]) ?? 60),
                 OnWarning = warnings.Add,
@@ -276,7 +277,8 @@ namespace Worldd.Tests
             EntityHistory history = await client.HistoryAsync(entity, components, options);
             return new JsonObject
             {
-                ["gaps"] = JsonValue.Array(history.Gaps, gap => new[] { gap.Since, gap.Until }),
+                ["gaps"] = JsonValue.Array(history.Gaps,
+                    gap => new JsonObject { ["since"] = gap.Since, ["until"] = gap.Until }),
                 ["changes"] = JsonValue.Array(history.Changes, change => new JsonObject
                 {
                     ["tick"] = change.Tick,

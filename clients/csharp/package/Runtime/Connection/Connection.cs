@@ -102,17 +102,32 @@ namespace Worldd
             }
         }
 
-        private async Task OpenFirstAsync()
+        /// <summary>Connects once, unless the daemon is there and a join may yet work.</summary>
+        private Task OpenFirstAsync() => PersistAsync(() => OpenAsync(session), loop.TimeoutMs, error =>
+            // The game may stall while it starts, until the daemon tires of waiting for a login.
+            error.InnerException is WorlddException { Reason: EndReason.Timeout }
+            || (session is JoinSession && error.MayPass && error.Kind != ErrorKind.Disconnected));
+
+        /// <summary>Repeats an attempt that may yet work, until the time is up or the client closes.</summary>
+        private async Task PersistAsync(Func<Task> attempt, double limitMs, Func<WorlddException, bool> mayPass)
         {
-            try
+            CancellationToken closed = closing.Token;
+            double deadlineMs = loop.AwakeMs + limitMs;
+            for (var delays = new Backoff(); ;)
             {
-                await loop.Resume(OpenAsync(session));
-            }
-            catch (WorlddException error) when (error.InnerException is WorlddException { Reason: EndReason.Timeout })
-            {
-                // The game stalled, as it may while it starts, and the daemon tired of waiting for a login.
-                if (Status != ConnectionStatus.Unconnected) throw;
-                await loop.Resume(OpenAsync(session));
+                Link? link = Link;
+                try
+                {
+                    await loop.Resume(attempt());
+                    return;
+                }
+                catch (WorlddException error) when (mayPass(error))
+                {
+                    double delayMs = link?.Farewell?.Reason == EndReason.Dropped ? 0 : delays.NextMs();
+                    if (loop.AwakeMs + delayMs > deadlineMs) throw;
+                    await loop.Resume(loop.DelayAsync(delayMs, closed));
+                    if (closed.IsCancellationRequested) throw;
+                }
             }
         }
 
@@ -156,32 +171,21 @@ namespace Worldd
         }
 
         /// <summary>Joins on the link that there is, or else on a new one, while that may yet work.</summary>
-        private async Task MoveAsync(JoinOptions options)
+        private Task MoveAsync(JoinOptions options)
         {
             if (isDisposed) throw WorlddException.Disconnected("cannot join: the client is closed");
             var next = new JoinSession(loop, options, World, session as JoinSession);
             if (closing.IsCancellationRequested) closing = new CancellationTokenSource();
-            CancellationToken closed = closing.Token;
-            double deadlineMs = loop.AwakeMs + retryTimeout.TotalMilliseconds;
-            for (var delays = new Backoff(); ;)
+            return PersistAsync(AttemptAsync, retryTimeout.TotalMilliseconds, error => error.MayPass);
+
+            async Task AttemptAsync()
             {
                 // Calls under a token need not name their world, so a first join leaves their link to them.
                 Link? link = session is JoinSession ? Link : null;
-                try
-                {
-                    await loop.Resume(link == null ? OpenAsync(next) : next.LogInAsync(link));
-                    if (link == null) return;
-                    Adopt(next);
-                    Retries.Resume(link, next.KeyOwner);
-                    return;
-                }
-                catch (WorlddException error) when (error.MayPass)
-                {
-                    double delayMs = link?.Farewell?.Reason == EndReason.Dropped ? 0 : delays.NextMs();
-                    if (loop.AwakeMs + delayMs > deadlineMs) throw;
-                    await loop.Resume(loop.DelayAsync(delayMs, closed));
-                    if (closed.IsCancellationRequested) throw;
-                }
+                await loop.Resume(link == null ? OpenAsync(next) : next.LogInAsync(link));
+                if (link == null) return;
+                Adopt(next);
+                Retries.Resume(link, next.KeyOwner);
             }
         }
 

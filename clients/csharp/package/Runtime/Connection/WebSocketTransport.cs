@@ -30,6 +30,12 @@ namespace Worldd
             this.loop = loop;
         }
 
+#if UNITY_WEBGL && !UNITY_EDITOR
+        public static bool IsSupported => false;
+#else
+        public static bool IsSupported => true;
+#endif
+
         public static Uri ParseAddress(string address)
         {
             string text = address.Contains("://") ? address : $"ws://{address}";
@@ -46,6 +52,8 @@ namespace Worldd
         public override Task OpenAsync(int intervalMs, int pieceBytes) => Task.Run(async () =>
         {
             socket.Options.KeepAliveInterval = TimeSpan.Zero;
+            // .NET would send even this through the proxy that http_proxy names.
+            if (url.IsLoopback) socket.Options.Proxy = null;
             await socket.ConnectAsync(url, opening.Token).ConfigureAwait(false);
             _ = Loop.Observed(SendAllAsync(intervalMs));
             _ = ReceiveAllAsync(pieceBytes);

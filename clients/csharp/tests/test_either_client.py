@@ -1,0 +1,1 @@
+../../godot/tests/test_either_client.py
