@@ -3,17 +3,21 @@
 import json
 import os
 import re
+import socket
 import subprocess
 from contextlib import contextmanager
 from threading import Timer
 
 import pytest
 from harness import PATIENCE_SECONDS, ROOT, Daemon
+from page import Page, promised
 from toolchain import CLIENT, QUIET, compile_for, run
 
 WORLDCTL = os.environ.get("WORLDCTL", ROOT / "build/worldctl")
 EXAMPLES = ROOT / "docs/examples/csharp"
-PAGE = (ROOT / "docs/csharp.md").read_text()
+PAGE = Page("csharp.md")
+PROGRAMS = [path.read_text() for path in EXAMPLES.rglob("*.cs")]
+SNIPPETS = [block for block in PAGE.blocks("csharp") if block not in PROGRAMS]
 WORLD = ROOT / "clients/cli/tests/types"
 # Names that the output uses itself, beside those of WORLD.
 CLASHES = """
@@ -42,24 +46,31 @@ def typed_daemon(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def user(program, typed_daemon, tmp_path_factory):
-    """The command of the programs in user/. The page's other snippets are compiled with them."""
+def village(tmp_path_factory):
+    with PAGE.village(tmp_path_factory.mktemp("village")) as daemon:
+        yield daemon
+
+
+def types_of(daemon):
+    return run(WORLDCTL, "--server", daemon.address, "types", "csharp")
+
+
+@pytest.fixture(scope="module")
+def user(program, typed_daemon, village, tmp_path_factory):
+    """The command of the programs in user/, and of the page's examples."""
     folder = tmp_path_factory.mktemp("user")
-    (folder / "WorldTypes.cs").write_text(run(WORLDCTL, "--server", typed_daemon.address, "types", "csharp"))
+    (folder / "WorldTypes.cs").write_text(types_of(typed_daemon))
+    (folder / "VillageTypes.cs").write_text(types_of(village).replace("WorldTypes", "VillageTypes"))
     for engine in "Unity", "Godot":  # Both examples have the same name.
         source = (EXAMPLES / engine.lower() / "Crowd.cs").read_text()
         (folder / f"{engine}Crowd.cs").write_text(f"namespace In{engine} {{\n{source}}}\n")
     head, body = (EXAMPLES / "console/Program.cs").read_text().split("\n\n", 1)
     (folder / "Console.cs").write_text(
         f"{head}\nclass InConsole {{ public static void Run(params string[] args) {{\n{body}}} }}\n")
-    whole = [path.read_text() for path in EXAMPLES.rglob("*.cs")]
-    snippets = [each for each in re.findall(r"```csharp\n(.*?)```", PAGE, re.DOTALL) if each not in whole]
-    methods = (
-        f"async Task Snippet{number}(WorlddClient client, long entity) {{\n{each}await Task.Yield(); }}\n"
-        for number, each in enumerate(snippets)
-    )
-    usings = "using System; using System.Threading.Tasks; using Worldd; using WorldTypes;"
-    (folder / "Snippets.cs").write_text(f"{usings}\nclass Snippets {{\n{''.join(methods)}}}\n")
+    snippets = "".join(f"async client => {{\n{each}}},\n" for each in SNIPPETS)
+    (folder / "Snippets.cs").write_text(
+        "using System; using System.Threading.Tasks; using Worldd; using VillageTypes;\n"
+        f"class Snippets {{ public static Func<WorlddClient, Task>[] All = {{\n{snippets}}}; }}\n")
     sources = [*folder.glob("*.cs"), *CLIENT.glob("tests/user/*.cs"), CLIENT / "tests/program/Check.cs"]
     library = program("dotnet")[-1]
     (folder / "Worldd.dll").symlink_to(library)
@@ -67,9 +78,9 @@ def user(program, typed_daemon, tmp_path_factory):
 
 
 @contextmanager
-def lines_of(*command):
+def lines_of(*command, **variables):
     """Gives the lines that a program prints. They end if the test waits too long."""
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=QUIET) as process:
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=QUIET | variables) as process:
         deadline = Timer(PATIENCE_SECONDS, process.kill)
         deadline.start()
         try:
@@ -93,14 +104,18 @@ def test_the_engines_examples_keep_their_scenes_in_step_with_the_world(user, dae
         assert "(3, 0) | (120, 0)" in scenes
 
 
-def test_the_console_example_follows_a_recording(user, daemon, tmp_path):
-    (tmp_path / "crowd.txt").write_text("0 7 1 2\n10 7 1 2\n")
-    replay = "node", ROOT / "docs/examples/replay.mjs", tmp_path / "crowd.txt", "--loop", "--step"
-    with lines_of(*replay, "--server", daemon.address) as told:
-        assert "replaying 1 entities over 2 frames" in told
-        with lines_of(*user, "console", daemon.address) as printed:
-            assert "walker-7 came" in printed and "1 walkers; walker-7 is at 1.00 2.00" in printed
+def test_the_first_program_shows_the_villagers_though_a_proxy_is_set(user, village):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        proxy = f"http://127.0.0.1:{deaf.getsockname()[1]}"
+        with lines_of(*user, "console", village.address, http_proxy=proxy, no_proxy="") as printed:
+            assert any(re.fullmatch(r"bob is at \d+\.\d\d 2\.00", line) for line in printed)
 
 
-def test_the_page_shows_each_example_as_it_is():
-    assert [path.read_text() in PAGE for path in EXAMPLES.rglob("*.cs")] == [True] * 3
+def test_the_other_examples_print_what_they_say(user, village, tmp_path):
+    printed = run(*user, "snippets", village.address, cwd=tmp_path, timeout=PATIENCE_SECONDS)
+    assert printed.splitlines() == promised("".join(SNIPPETS))
+
+
+def test_the_page_shows_each_program_as_it_is():
+    assert [program in PAGE.blocks("csharp") for program in PROGRAMS] == [True] * 3

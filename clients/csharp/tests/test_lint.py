@@ -57,6 +57,14 @@ def test_the_library_uses_only_types_of_net_standard_2_1_and_no_reflection(tmp_p
     assert not list(filter(dynamic.match, used))
 
 
+def test_in_a_webgl_build_the_client_says_that_it_cannot_work(tmp_path):
+    (tmp_path / "Game.cs").write_text(
+        "try { _ = new Worldd.WorlddClient(); }\n"
+        "catch (System.PlatformNotSupportedException error) { System.Console.Write(error.Message); }\n")
+    game = compile_for("mono", tmp_path / "Game.exe", "-define:UNITY_WEBGL", *LIBRARY, tmp_path / "Game.cs")
+    assert "WebGL" in run(*game)
+
+
 def test_every_asset_of_the_unity_package_has_a_meta_file_of_its_own():
     metas = set(PACKAGE.rglob("*.meta"))
     assets = set(PACKAGE.rglob("*")) - metas

@@ -13,12 +13,12 @@ MONO = Path("/usr/lib/mono/4.5")
 CLIENT = ROOT / "clients/csharp"
 LIBRARY = sorted((CLIENT / "package/Runtime").rglob("*.cs"))
 RUNTIMES = ["dotnet", "mono"]
-# No telemetry, greeting, build server or proxy. Without ICU, every culture is the invariant one.
+# No telemetry, greeting or build server. Without ICU, every culture is the invariant one.
 QUIET = ENVIRONMENT | {
     "DOTNET_ROOT": str(SDK), "DOTNET_CLI_TELEMETRY_OPTOUT": "1", "DOTNET_NOLOGO": "1",
     "DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE": "1", "DOTNET_GENERATE_ASPNET_CERTIFICATE": "0",
     "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1", "DOTNET_TieredPGO": "0", "DOTNET_EnableDiagnostics": "0",
-    "MSBUILDDISABLENODEREUSE": "1", "UseSharedCompilation": "false", "no_proxy": "127.0.0.1,localhost",
+    "MSBUILDDISABLENODEREUSE": "1", "UseSharedCompilation": "false",
     "DOTNET_gcServer": "0", "DOTNET_gcConcurrent": "0",  # The compiler's default costs a tenth more.
 }
 
