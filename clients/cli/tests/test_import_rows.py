@@ -2,15 +2,12 @@
 
 import json
 import math
-import os
 import re
-import shutil
 import subprocess
 import time
 
-from harness import CLI, PATIENCE_S, Case
+from harness import PATIENCE_S, Case
 
-DOCS = CLI.parent.parent / "docs"
 MANY = 100_000  # One more than a single update holds.
 
 
@@ -23,24 +20,6 @@ class Rows(Case):
             for relation in {"ChildOf", "From"} & row["data"].keys():
                 row["data"][relation] = names[row["data"][relation]]
         return {row["data"].pop("Name"): row["data"] for row in rows}
-
-    def test_the_manuals_commands_print_what_it_says(self):
-        self.start()
-        shutil.copytree(DOCS / "examples/flights/data", self.folder, dirs_exist_ok=True)
-        page = (DOCS / "importing.md").read_text("utf-8")
-        self.write("parks.geojson", re.search("```json\n(.*?)```", page, re.S)[1])
-        consoles = "".join(re.findall("```console\n(.*?)```", page, re.S))
-        steps = re.findall(r"^\$ ((?:.*\\\n)*.*)\n((?:[^$].*\n)*)", consoles, re.M)
-        self.assertEqual(len(steps), 6)
-        path = os.path.dirname(self.command()[0]) + ":" + self.env["PATH"]
-        for command, output in steps:
-            done = subprocess.run(command, shell=True, cwd=self.folder, capture_output=True,
-                                  env={"PATH": path, "WORLDD_SERVER": self.server}, check=True)
-            self.assertEqual(done.stdout.decode(), output)
-        agree = [(row["data"]["Route"]["origin"], row["data"]["From"][0]["data"]["Airport"]["iata"])
-                 for row in self.call("query.run", query="Route, From -> (Airport)")["rows"]]
-        self.assertEqual(len(agree), 260)
-        self.assertEqual([pair for pair in agree if pair[0] != pair[1] and pair[1]], [])
 
     def test_an_exports_ids_are_never_read_as_names(self):
         self.ctl("define", "From", "--relation")

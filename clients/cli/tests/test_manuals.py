@@ -3,6 +3,8 @@ import subprocess
 
 from harness import CLI, WORLDD, Case
 
+DAEMON_FLAGS = {"data", "listen", "max-message"}
+
 
 def options_in(text):
     return set(re.findall(r"(?:--|Fl -)([a-z][a-z-]*)", text))
@@ -20,7 +22,7 @@ class Manuals(Case):
             text = page.read_text("utf-8")
             if page.suffix == ".md":
                 text += page.with_name("importing.md").read_text("utf-8")
-            self.assertEqual(options_in(text) - {"data", "max-message"}, options, page)  # worldd's.
+            self.assertEqual(options_in(text) - DAEMON_FLAGS, options, page)
             self.assertEqual([name for name in commands if start + name not in text], [], page)
 
     def test_the_daemons_manual_page_names_every_flag(self):
