@@ -8,7 +8,8 @@ export type { Columns, Patch, WireFloat, WorldTypes } from "./types/world.js";
 
 /**
  * Connects to a daemon. Rejects if this first attempt fails; afterwards the connection mends itself
- * until `close`. As `connect<World>()`, with the type that `worldctl types typescript` prints, its
+ * until `close`. A `join` that gets `Unavailable`, `LimitExceeded` or `StorageFailed` is tried again
+ * for `timeoutMs`. As `connect<World>()`, with the type that `worldctl types typescript` prints, its
  * queries and calls are checked by the compiler.
  *
  * @param address `HOST:PORT`, or a `ws:`, `wss:`, `http:` or `https:` URL, whose path defaults to

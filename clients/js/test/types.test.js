@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { execFile } from "node:child_process";
-import { readFileSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { promisify } from "node:util";
@@ -144,4 +144,17 @@ test("the_compiler_knows_a_world_as_the_daemon_does", async (t) => {
       assertErrors("invalid.ts");
     },
   );
+});
+
+test("no_declaration_bounds_an_infer_since_older_compilers_cannot_parse_that", () => {
+  const folder = join(ROOT, "clients/js");
+  const names = readdirSync(join(folder, "types")).map((name) => `types/${name}`);
+  for (const name of ["worldd.d.ts", ...names]) {
+    const text = readFileSync(join(folder, name), "utf8");
+    const visit = (node) => {
+      assert.ok(!(ts.isInferTypeNode(node) && node.typeParameter.constraint), `${name}: use As`);
+      ts.forEachChild(node, visit);
+    };
+    visit(ts.createSourceFile(name, text, ts.ScriptTarget.Latest));
+  }
 });

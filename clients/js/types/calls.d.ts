@@ -7,7 +7,7 @@ import type {
   TypedOrderKey, TypedRegion, ValuesOf,
 } from "./query.js";
 import type {
-  Arguments, BareProcedure, Columns, ComponentName, Input, Patch, Path, Picked, ProcedureName,
+  Arguments, As, BareProcedure, Columns, ComponentName, Input, Patch, Path, Picked, ProcedureName,
   ResourceName, Resources, Some, ValueIn, ValuePatch, WorldTypes,
 } from "./world.js";
 
@@ -125,7 +125,7 @@ type Ops<W extends WorldTypes, Given> = {
   readonly [I in keyof Given]: Op<W> extends Given[I] ? Op<W> : CheckedOp<W, Given[I]>;
 };
 
-type CheckedOp<W extends WorldTypes, Given> = Given extends { method: infer M extends BatchMethod }
+type CheckedOp<W extends WorldTypes, Given> = Given extends { method: As<infer M, BatchMethod> }
   ? OpOf<W, M, Param<Given, "params", {}>>
   : { method: BatchMethod; params?: object; as?: string };
 

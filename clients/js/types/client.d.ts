@@ -10,7 +10,7 @@ import type {
   ValuesOf,
 } from "./query.js";
 import type {
-  Arguments, BareProcedure, ComponentName, FieldName, Input, Path, Picked, ProcedureName,
+  Arguments, As, BareProcedure, ComponentName, FieldName, Input, Path, Picked, ProcedureName,
   ResourceName, Resources, WorldTypes,
 } from "./world.js";
 
@@ -64,7 +64,7 @@ export interface TypedClient<W extends WorldTypes> extends Client {
 }
 
 /** `Expected`, but the compiler first infers `Given` from the argument, guided by its constraint. */
-type Inferring<Given, Expected> = [Expected] extends [infer Params extends object] ? Params : Given;
+type Inferring<Given, Expected> = [Expected] extends [As<infer Params, object>] ? Params : Given;
 
 /** The compiler infers nothing from an argument of this type. */
 export type Known<T> = [T][T extends unknown ? 0 : never];

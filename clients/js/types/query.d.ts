@@ -6,7 +6,7 @@ import type {
   IsDynamic, Join, MessageOf, Mistake, Selected, Star, UpdateOf,
 } from "./terms.js";
 import type { TextTerms } from "./text.js";
-import type { IsRecord, NumberPath, Path, PlaceName, ValueAt, ValueIn, WorldTypes } from "./world.js";
+import type { As, IsRecord, NumberPath, Path, PlaceName, ValueAt, ValueIn, WorldTypes } from "./world.js";
 
 /** The `data` of a query's rows, such as `RowData<World, "Position, ?Sprite">`. */
 export type RowData<W extends WorldTypes, Q> = Q extends null ? never : DataOf<W, QueryTerms<W, Q>>;
@@ -97,19 +97,19 @@ type Select<W extends WorldTypes, V> =
   V extends "*" ? Star
   : V extends string
     ? IsDynamic<V> extends true ? Dynamic : Mistake<"select is an object, a list of components, or '*'">
-  : V extends readonly (infer C extends string)[]
+  : V extends readonly As<infer C, string>[]
     ? Unlisted<V> | (C extends unknown ? Slot<W, C, "read", C, undefined> : never)
   : V extends undefined ? Dynamic
   : string extends keyof V ? Dynamic
   : { [Name in keyof V]-?: NamedSlot<W, `${Name & (string | number)}`, V[Name]> | Undecided<V[Name]> }[keyof V];
 
 type NamedSlot<W extends WorldTypes, Name, S> =
-  S extends { join: infer C extends string }
+  S extends { join: As<infer C, string> }
     ? CheckRelation<W, C> | CheckKey<keyof S, "join" | "query" | "reverse" | "optional", "a join">
       | Join<Name, JoinedTerms<W, Under<S, "query">>>
   : S extends { cross: infer Q } ? CheckKey<keyof S, "cross" | "optional", "a join"> | Join<Name, JoinedTerms<W, Q>>
   : CheckKey<keyof S, Access | "fields", "a slot"> | {
-      [How in Access]: S extends { [K in How]: infer C extends string }
+      [How in Access]: S extends { [K in How]: As<infer C, string> }
         ? Slot<W, Name, How, C, Under<S, "fields">> | Undecided<C> | Undecided<Under<S, "fields">>
         : never;
     }[Access];
@@ -118,7 +118,7 @@ type JoinedTerms<W extends WorldTypes, Q> = QueryTerms<W, Q> | Undecided<Q>;
 
 type Slot<W extends WorldTypes, Name, How, C extends string, Fields> =
   IsDynamic<C> extends true ? Dynamic
-  : Fields extends readonly (infer F extends string)[]
+  : Fields extends readonly As<infer F, string>[]
     ? Unlisted<Fields> | CheckField<W, C, F>
       | (IsDynamic<F> extends true ? Dynamic : Selected<Name, How, C, F>)
     : Selected<Name, How, C, ""> | CheckComponent<W, C>;
@@ -134,8 +134,8 @@ type Undecided<V, All = V> = V extends unknown ? ([All] extends [V] ? never : Dy
 type CheckFilter<W extends WorldTypes, F> =
   string extends F ? never
   : F extends string ? CheckComponent<W, F>
-  : F extends readonly [infer P extends string, unknown, infer V]
-    ? CheckPath<W, P> | (V extends { path: infer Other extends string } ? CheckPath<W, Other> : never)
+  : F extends readonly [As<infer P, string>, unknown, infer V]
+    ? CheckPath<W, P> | (V extends { path: As<infer Other, string> } ? CheckPath<W, Other> : never)
   : F extends { within: infer R } ? CheckRegion<W, R>
   : F extends { related: infer R } ? CheckRelation<W, keyof R & string>
   : F extends { not: infer Inner } ? CheckFilter<W, Inner>
@@ -143,10 +143,10 @@ type CheckFilter<W extends WorldTypes, F> =
     ? CheckFilter<W, Item<Inner>>
   : never;
 
-type CheckRegion<W extends WorldTypes, R> = R extends { component: infer C extends string }
+type CheckRegion<W extends WorldTypes, R> = R extends { component: As<infer C, string> }
   ? CheckPlace<W, C>
     | CheckKey<keyof R, KeyIn<SpecRegion>, "a region">
-    | (R extends { axes: readonly (infer F extends string)[] }
+    | (R extends { axes: readonly As<infer F, string>[] }
       ? IsRecord<ValueIn<W, C>> extends true ? CheckField<W, C, F> : never
       : never)
   : never;

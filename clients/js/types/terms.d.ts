@@ -2,7 +2,7 @@
 
 import type { Data, Row } from "../worldd.js";
 import type {
-  ComponentName, FieldName, FieldsPatch, IsRecord, Path, Picked, PlaceName, Some, ValueIn,
+  As, ComponentName, FieldName, FieldsPatch, IsRecord, Path, Picked, PlaceName, Some, ValueIn,
   ValuePatch, WorldTypes,
 } from "./world.js";
 
@@ -75,7 +75,7 @@ export type CheckPath<W extends WorldTypes, P extends string> =
       : Mistake<`'${P}' cannot be compared`>
   : CheckComponent<W, P>;
 
-export type MessageOf<Terms> = Terms extends Mistake<infer Message extends string> ? Message : never;
+export type MessageOf<Terms> = Terms extends Mistake<As<infer Message, string>> ? Message : never;
 
 /** A join, and beside it the mistakes of its query. */
 export type Join<Name, Terms> = Joined<Name, Terms> | Extract<Terms, Mistake>;
@@ -95,9 +95,9 @@ type Everything<W extends WorldTypes, Required> = [Required] extends [never]
 
 /** A marker that must be there brings no slot. */
 type SlotName<W extends WorldTypes, Term> =
-  Term extends Selected<infer Name extends string, infer How, infer C>
+  Term extends Selected<As<infer Name, string>, infer How, infer C>
     ? [How, ValueIn<W, C>] extends ["read" | "write", true] ? never : Name
-    : Term extends Joined<infer Name extends string> ? Name : never;
+    : Term extends Joined<As<infer Name, string>> ? Name : never;
 
 /** `Slot` is one term, or one for each field. */
 type SlotValue<W extends WorldTypes, Slot> = [Slot] extends [Selected]

@@ -11,7 +11,7 @@ import type {
   Access, CheckComponent, CheckField, CheckPath, CheckPlace, CheckRelation, Dynamic, IsDynamic,
   Join, Mistake, Selected, Star,
 } from "./terms.js";
-import type { ValueIn, WorldTypes } from "./world.js";
+import type { As, ValueIn, WorldTypes } from "./world.js";
 
 /** The terms of a text. What does not parse may lie in a `${…}` part, and is then no mistake. */
 export type TextTerms<W extends WorldTypes, Text extends string> =
@@ -20,7 +20,7 @@ export type TextTerms<W extends WorldTypes, Text extends string> =
     ? Result extends [infer Found, ""] ? Found
       : IsDynamic<Text> extends true
         ? Dynamic | (Result extends Stuck<string, string, infer Found> ? Extract<Found, Mistake> : never)
-      : Result extends [unknown, infer Rest extends string] ? Misplaced<"a comma", Rest>
+      : Result extends [unknown, As<infer Rest, string>] ? Misplaced<"a comma", Rest>
       : Result extends Stuck<infer What, infer Rest> ? Misplaced<What, Rest>
       : never
     : never;
@@ -44,7 +44,7 @@ type Terms<W extends WorldTypes, S extends string> =
 
 type MoreTerms<W extends WorldTypes, S extends string, Found> =
   Term<W, S> extends infer Result
-    ? Result extends [infer New, infer Rest extends string]
+    ? Result extends [infer New, As<infer Rest, string>]
       ? Rest extends `,${infer Next}`
         ? MoreTerms<W, Skip<Next>, Found | New | Clash<W, Found, New>>
         : [Found | New | Clash<W, Found, New>, Rest]
@@ -54,7 +54,7 @@ type MoreTerms<W extends WorldTypes, S extends string, Found> =
 type Term<W extends WorldTypes, S extends string> =
   S extends `*${infer Rest}` ? [Star, Skip<Rest>]
   : S extends `?${infer Rest}` ? OptionalTerm<W, Word<Skip<Rest>>>
-  : Word<S> extends [infer Name extends string, infer Rest extends string]
+  : Word<S> extends [As<infer Name, string>, As<infer Rest, string>]
     ? Name extends "" ? Test<W, S>
       : Rest extends TermEnd ? [Name extends "exclusive" ? never : Slot<W, Name, "read">, Rest]
       : Rest extends `<-${Digit}${string}` ? Test<W, S>
@@ -88,7 +88,7 @@ type LifecycleTerm<W extends WorldTypes, Next extends Split> =
 type JoinTerm<W extends WorldTypes, Name extends string, S extends string> =
   S extends `(${infer Query}`
     ? Terms<W, Skip<Query>> extends infer Result
-      ? Result extends [infer Found, infer End extends string]
+      ? Result extends [infer Found, As<infer End, string>]
         ? End extends `)${infer Rest}`
           ? [CheckRelation<W, Name> | Join<Name, Found>, Skip<Rest>]
           : Stuck<"a comma or a closing parenthesis", End>
@@ -102,7 +102,7 @@ type Slot<W extends WorldTypes, P extends string, How extends Access> =
     : Selected<P, How, P, ""> | CheckComponent<W, P>;
 
 /** Only the fields of one record, taken in one way, share a slot. A marker may have none. */
-type Clash<W extends WorldTypes, Found, New> = New extends { name: infer Name extends string }
+type Clash<W extends WorldTypes, Found, New> = New extends { name: As<infer Name, string> }
   ? [ValueIn<W, Name>] extends [true] ? never
     : Found extends { name: Name }
     ? [Found, New] extends [Selected<Name, infer How, string, infer F>, Selected<Name, infer Way, string, infer G>]
@@ -117,7 +117,7 @@ type Test<W extends WorldTypes, S extends string, Open extends string = "", Foun
   S extends `(${infer Rest}` ? Test<W, Skip<Rest>, `(${Open}`, Found>
   : S extends `${"!" | "+"}${infer Rest}` ? Test<W, Skip<Rest>, Open, Found>
   : (S extends Named ? [never, PastEntity<S>] : WordedTest<W, Word<S>>) extends infer Result
-    ? Result extends [infer New, infer Rest extends string]
+    ? Result extends [infer New, As<infer Rest, string>]
       ? AfterTest<W, Skip<Rest>, Open, Found | New>
       : Result
     : never;
@@ -150,14 +150,14 @@ type WordOperator = "in" | "contains" | "starts_with";
 type PastOperator<S extends string> =
   S extends `${"==" | "!=" | "<=" | ">="}${infer Rest}` ? Rest
   : S extends `${"<" | ">"}${infer Rest}` ? Rest
-  : Letters<S> extends [WordOperator, infer Rest extends string] ? Rest
+  : Letters<S> extends [WordOperator, As<infer Rest, string>] ? Rest
   : Word<S> extends ["not", `in${infer Rest}`] ? Rest
   : never;
 
 type Operand<W extends WorldTypes, S extends string, Found> =
   S extends Named
     ? PastEntity<S> extends `.${infer Rest}`
-      ? Word<Skip<Rest>> extends [infer P extends string, infer After]
+      ? Word<Skip<Rest>> extends [As<infer P, string>, infer After]
         ? P extends "" ? Stuck<"a component", Rest> : [Found | CheckPath<W, P>, After]
         : never
       : [Found, PastEntity<S>]
@@ -193,7 +193,7 @@ type Letters<S extends string, Taken extends string = ""> =
     : [Taken, S];
 
 /** A name with its `.field`, or `""` if none comes next or it runs into a `${…}` part. */
-type Word<S extends string> = Letters<S> extends [infer Name extends string, infer Rest extends string]
+type Word<S extends string> = Letters<S> extends [As<infer Name, string>, As<infer Rest, string>]
   ? StartsDynamic<Rest> extends true ? ["", S] : [Name, Skip<Rest>]
   : never;
 

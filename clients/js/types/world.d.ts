@@ -19,6 +19,9 @@ export interface WorldTypes {
 /** An `f32` or `f64` as it arrives. JSON has no NaN and no infinities, so they are strings. */
 export type WireFloat = number | "NaN" | "Infinity" | "-Infinity";
 
+/** `As<infer T, Bound>` is `infer T extends Bound`, which older compilers cannot parse. */
+export type As<T extends Bound, Bound> = T;
+
 export type ComponentName<W extends WorldTypes> = keyof W["components"] & string;
 
 export type ProcedureName<W extends WorldTypes> = keyof W["procedures"] & string;
