@@ -80,11 +80,20 @@ class Alters(PairsCase):
     def test_a_template_opens_an_altered_world_only_if_it_extends(self):
         self.alter(add={"fouls": "u8"})
         self.restart(GAME.replace("extend = true,", ""))
-        [system] = self.w.call("system.list", world="game")["systems"]
-        self.assertEqual((system["running"], '"Score" is already defined' in system["error"]), (False, True))
+        with self.refused("UnknownProcedure", "has stopped, and system.list says why"):
+            score(self.w, self.ann, 5)
+        self.assertRegex(self.w.call("system.list", world="game")["systems"][0]["error"],
+                         '"Score" is already defined.*extend = true')
         self.template(GAME.replace("return 1", "return 22"))
         eventually(lambda: self.w.call("system.list", world="game")["systems"][0]["running"])
         self.assertEqual(score(self.w, self.ann, 5), {"leader": self.ann, "total": 12})
         self.w.call("world.create", world="next", template="game")
         self.assertEqual([list(self.w.call("component.list", world=world)["components"][-1]["fields"])
                           for world in ("game", "next")], [["points", "team", "fouls"], ["points", "team"]])
+
+    def test_a_script_that_does_not_extend_keeps_the_daemon_from_starting_after_an_alter_and_is_told_the_cure(self):
+        self.w.call("component.define", name="Hero", fields={"level": "u8"})
+        self.w.call("component.alter", name="Hero", add={"mana": "u8"})
+        self.daemon.stop()
+        script = self.write("rules.lua", 'define { name = "Hero", fields = { level = "u8" } }')
+        self.assertIn("extend = true", self.fail_to_start(*DATA, *self.template(), "--script", script))

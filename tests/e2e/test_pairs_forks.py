@@ -2,7 +2,7 @@
 
 from match_case import invoke, names
 from pairs_case import GAME, PairsCase, score, step, totals
-from store_case import DATA
+from store_case import DATA, StoreCase
 from wire import eventually
 
 
@@ -95,3 +95,15 @@ class Forks(PairsCase):
         self.w.call("world.load", world="game", **dump)
         ann = self.player("ann")
         self.assertEqual((totals(ann), ann.get(ann.entity)["Score"]["points"]), ({"red": 3}, 0))
+
+
+class OnAFullDisk(StoreCase):
+    def test_a_fork_is_told_whether_it_was_made(self):
+        world = self.world(*DATA, env=self.faulty())
+        self.addCleanup((self.folder / self.write("full", "")).unlink)
+        with self.refused("StorageFailed", "may not survive a restart"):
+            world.call("world.create", world="first", fork={"world": "main"})
+        for stored in True, False:
+            with self.refused("StorageFailed", "nothing was done"):
+                world.call("world.create", world="second", fork={"world": "main"}, stored=stored)
+        self.assertEqual(names(world), {"main", "first"})

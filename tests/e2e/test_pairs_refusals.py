@@ -35,8 +35,25 @@ class Refusals(Clustered, PairsCase):
 
         return [lambda flags=flags: start(flags) for flags in flag_lists]
 
+    def join_for_good(self, admin):
+        """The player's error, with the message that an admin finds."""
+        admin.call("world.create", world="door")
+        admin.call("system.load", world="door", name="door",
+                   source="worldd.admit(function() return { entity = spawn {}, stored = true } end)")
+        try:
+            self.connect(daemon=self.writer).call("auth.join", world="door", guest="g" * 16)
+        except Refused as error:
+            error.message = admin.call("system.list", world="door")["systems"][0]["call_error"]
+            raise
+
+    def by_registered_name(self, client):
+        client.call("entity.spawn", world="game", components={"Name": "boss"})
+        query = client.call("query.register", world="game", query='@"boss"')["query"]
+        return self.calls(client, ("query.run", {"query": query, "at": step(client)}))
+
     def at_one_daemon(self):
         admin = self.begin(self.admin("--publish", self.nats.url, "--feed", "replicas"))
+        self.writer = self.daemon
         admin.call("system.load", world="game", name="misuse", source=MISUSE)
         admin.call("world.create", world="what-if", fork={"world": "game"})
         late, stranger = self.player("late"), self.connect()
@@ -65,6 +82,7 @@ class Refusals(Clustered, PairsCase):
             "a fork, an alter or a new world by a player": self.calls(
                 late, ("world.create", FORK), ("component.alter", ALTER), ("world.create", {"template": "game"})),
             "joining a fork": self.calls(stranger, ("auth.join", {"world": "what-if", "guest": "g" * 16})),
+            "`stored = true` in the rights of a join": [lambda: self.join_for_good(admin)],
             "a fork with a template": self.calls(admin, ("world.create", {**FORK, "template": "game"})),
             "a fork by a script": [lambda: invoke(admin, "fork", "game")],
             "an alter by a procedure": [lambda: invoke(admin, "alter", "game")],
@@ -92,8 +110,10 @@ class Refusals(Clustered, PairsCase):
         self.move_off(a, "b")
         persist(lambda: step(a))
         self.assertEqual(owner(a, "game"), "a")
-        flags = ["--cluster", self.nats.url]
+        flags, replica = ["--cluster", self.nats.url], self.connect(daemon=self.replica)
         return {
+            "`at` with a registered query that has an entity's name or handle, at a replica or another node":
+                self.by_registered_name(replica) + self.by_registered_name(b),
             "a stream of the past at another node than the owner": [lambda: Ranking(b, at=2)],
             "the past from before a world moved to another node": self.calls(
                 b, ("query.run", {"query": "Score", "at": 1}),
@@ -112,4 +132,4 @@ class Refusals(Clustered, PairsCase):
                 with self.assertRaises(Refused, msg=combination) as caught:
                     attempt()
                 self.assertEqual(caught.exception.kind, error, combination)
-                self.assertRegex(caught.exception.message, f"^{message}(; did you mean .*)?$", combination)
+                self.assertRegex(caught.exception.message, f"^{message}(; .*)?$", combination)

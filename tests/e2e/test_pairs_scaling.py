@@ -31,6 +31,16 @@ class AtAReplica(PairsCase):
         step(admin, "what-if")
         self.assertEqual(shown(streams), [[self.ann, self.bob], {"red": 8}])
 
+    def test_a_registered_query_asks_the_past_there_by_id_and_as_a_player_though_it_is_invalid_now(self):
+        admin = self.begin(self.start_both())
+        ann = self.player("ann")
+        queries = [(client, client.call("query.register", world="game", query=f"Score.points > {whose}.Score.points"))
+                   for client, whose in [(admin, f"@{self.bob}"), (ann, "$self")]]
+        admin.call("entity.despawn", world="game", entity=self.bob)
+        admin.call("component.alter", world="game", name="Score", rename={"points": "goals"})
+        self.assertEqual([list(client.rows(**query, world="game", at=1)) for client, query in queries],
+                         [[self.eve], [self.bob]])
+
     def test_a_stream_pauses_there_and_goes_on_in_the_present(self):
         admin = self.begin(self.start_both())
         streams = self.watch(speed=0)
