@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { connect } from "../worldd.js";
-import { openClient, startDaemon, startRelay, until } from "./harness.js";
+import { openClient, startDaemon, startProxy, startRelay, until } from "./harness.js";
 
 test("connecting_to_a_daemon_that_is_gone_names_the_address", async (t) => {
   const { address, control, stop } = await startDaemon(t);
@@ -98,6 +98,13 @@ test("a_request_that_the_daemon_cannot_read_gets_its_own_error", async (t) => {
   const next = control.call("query.count", { query: {} });
   await assert.rejects(unreadable, { name: "WorlddError" });
   assert.deepEqual(await next, { count: 0 });
+});
+
+test("a_reply_may_be_larger_than_ws_takes_by_default", async (t) => {
+  const rewrite = (text) => text.replace('"count":0', (count) => count.padEnd(101 * 2 ** 20));
+  const proxy = await startProxy(t, (await startDaemon(t)).address, { rewrite });
+  const client = await openClient(t, proxy.address);
+  assert.deepEqual(await client.call("query.count", { query: {} }), { count: 0 });
 });
 
 test("a_token_refused_after_a_restart_closes_the_connection", async (t) => {

@@ -140,6 +140,8 @@ function inNode(url, NodeSocket) {
     // Otherwise Node 18 tries only the first address of "localhost", which may be ::1.
     autoSelectFamily: true,
     perMessageDeflate: false,
+    // The daemon's `--max-reply` is the limit. `ws` would drop the connection at 100 MiB.
+    maxPayload: 0,
   };
   const raw = new NodeSocket(url.href, options);
   const socket = new Socket(raw, () => raw.terminate(), true);
