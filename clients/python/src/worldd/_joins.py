@@ -78,24 +78,19 @@ class Joins:
     def is_attempting(self) -> bool:
         return self._attempt is not None
 
-    def add(
-        self,
-        world: str | None,
-        guest: str | None,
-        jwt: str | TokenFunction | None,
-        data: Any,
-        done: Done,
-        seconds: float,
-    ) -> Move:
-        """Adds a move. A world or credentials that it lacks are those of the join before it."""
+    def follow(
+        self, world: str | None, guest: str | None, jwt: str | TokenFunction | None, data: Any
+    ) -> Join:
+        """The next join. A world or credentials that it lacks are those of the one before it."""
         last = self._moves[-1].join if self._moves else self.current
         if last and guest is None and jwt is None:
             guest, jwt = last.guest, last.jwt
         if world is None:
             world = last.world if last else self._calls.world
-        move = Move(Join(world, guest, jwt, data), done, time.monotonic() + seconds)
+        return Join(world, guest, jwt, data)
+
+    def add(self, move: Move) -> None:
         self._moves.append(move)
-        return move
 
     def abandon(self, move: Move) -> None:
         """Tries a move no more. An attempt that is under way may yet succeed."""

@@ -120,7 +120,9 @@ class Session:
             raise Disconnected("the client is closed")
         if self.credentials.function:
             raise TypeError("a client with a token function cannot join; connect another")
-        move = self.joins.add(world, guest, jwt, data, done, self._retry_timeout)
+        join = self.joins.follow(world, guest, jwt, data)
+        move = Move(join, done, time.monotonic() + self._retry_timeout)
+        self.joins.add(move)
         if self.state is State.CLOSED:
             self._farewell, self.failure = self.failure, None
             self._note_obstacle("no answer")
