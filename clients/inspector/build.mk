@@ -14,12 +14,13 @@ endif
 
 NPM_FOLDERS += $(INSPECTOR)
 BUILD_PACKAGES += nodejs npm
-TEST_PACKAGES += chromium
+TEST_PACKAGES += chromium-headless-shell
 OTHER_TESTS += test-inspector
 LINTS += lint-inspector
 
+# A test spends half of its time waiting for the page's next read, so several run at once.
 test-inspector: $(WORLDD)
-	node --test $(wildcard $(INSPECTOR)/tests/*.test.js)
+	node --test --test-concurrency=3 $(wildcard $(INSPECTOR)/tests/*.test.js)
 
 lint-inspector:
 	cd $(INSPECTOR) && npx --no -- tsc && npx --no -- eslint . && \

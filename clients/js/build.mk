@@ -7,7 +7,7 @@ PRETTIER := $(JS_TOOLS)/prettier --print-width 100 --log-level warn
 WEB_FILES += /worldd.js=clients/js/served.js
 WEB_FILES += $(foreach file,$(JS_SOURCES),$(file:clients/js%=%)=$(file))
 NPM_FOLDERS += clients/js
-TEST_PACKAGES += nodejs npm chromium
+TEST_PACKAGES += nodejs npm chromium-headless-shell
 OTHER_TESTS += test-js
 LINTS += lint-js
 

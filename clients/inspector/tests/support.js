@@ -1,9 +1,12 @@
 import assert from "node:assert/strict";
+import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 import { until } from "../../js/test/harness.js";
 
 const DAEMON_AWAY = /^WebSocket connection|net::ERR_CONNECTION_/;
+/** Reading a page takes some milliseconds of CPU, which the page needs to get on. */
+const READ_PAUSE_MS = 25;
 
 /** Imports a module of the page that needs no page. */
 export async function load(path) {
@@ -39,6 +42,7 @@ export async function becomes(read, expected) {
       return true;
     } catch (error) {
       mismatch = error;
+      await sleep(READ_PAUSE_MS);
       return false;
     }
   }

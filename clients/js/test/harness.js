@@ -64,9 +64,10 @@ export async function openClient(t, address, options) {
   return client;
 }
 
-/** A daemon at rate 0, and `control`, a connection to it that has defined the components. */
-export async function startDaemon(t, { components = [POSITION], tokens, flags = [], listen } = {}) {
-  const args = ["--listen", listen ?? "127.0.0.1:0", "--rate", "0", ...flags];
+/** A daemon, at rate 0 unless it `ticks`. The client `control` has defined the components. */
+export async function startDaemon(t, options = {}) {
+  const { components = [POSITION], tokens, flags = [], listen = "127.0.0.1:0", ticks } = options;
+  const args = ["--listen", listen, ...(ticks ? [] : ["--rate", "0"]), ...flags];
   if (tokens) {
     const file = join(temporaryFolder(t), "tokens.json");
     writeFileSync(file, JSON.stringify({ tokens }));
@@ -193,16 +194,19 @@ export async function startProxy(t, target, { refuse = () => false, rewrite = (t
   return { address: `127.0.0.1:${server.address().port}`, requests };
 }
 
+/** The headless shell opens a page for about half of the CPU that the whole browser takes. */
 export async function launchChromium() {
   const { chromium } = await import("playwright-core");
+  const folders = process.env.PATH.split(delimiter);
   const executablePath =
     process.env.CHROMIUM ??
-    process.env.PATH.split(delimiter)
-      .map((folder) => join(folder, "chromium"))
+    ["chromium-headless-shell", "chromium"]
+      .flatMap((name) => folders.map((folder) => join(folder, name)))
       .find(existsSync);
   if (!executablePath) throw new Error("no chromium on PATH; install it, or set CHROMIUM");
   return chromium.launch({
     executablePath,
-    args: ["--disable-quic", "--enable-unsafe-swiftshader"],
+    // Only WebGL is worth an emulated GPU. All else is drawn faster without one.
+    args: ["--disable-quic", "--disable-gpu", "--enable-unsafe-swiftshader"],
   });
 }
