@@ -1,6 +1,7 @@
 // The tree, the address and the screen's size.
 
 import assert from "node:assert/strict";
+import { read, startPlayground } from "../../js/test/manual.js";
 import { button, cells, enter, hash, label, scenario, value } from "./scenario.js";
 import { becomes } from "./support.js";
 
@@ -96,4 +97,25 @@ scenario(
     assert.equal(page.url(), first);
     await becomes(value(page, "Name"), "ship");
   },
+);
+
+const MANUAL = "docs/inspector.md";
+
+scenario(
+  "the manual's first steps go as it says",
+  async ({ address, openAt }) => {
+    const link = new URL(/^http:\S+$/m.exec(read(MANUAL))[0]);
+    const page = await openAt(`http://${address}/`, link.hash.slice(1));
+    const rows = async () => (await cells(page)()).join(" ");
+    await becomes(rows, "cat,100 bob,90 ann,80");
+    await page.locator(".tree").getByText("ann", { exact: true }).click();
+    await page.getByRole("textbox", { name: "Health" }).fill("120");
+    await page.keyboard.press("Enter");
+    await becomes(rows, "ann,120 cat,100 bob,90");
+    await label(page, "Moment").fill("2");
+    await becomes(rows, "cat,100 bob,90 ann,80");
+    await button(page, "Live").click();
+    await becomes(rows, "ann,120 cat,100 bob,90");
+  },
+  { start: (t) => startPlayground(t, MANUAL) },
 );

@@ -40,11 +40,16 @@ let browser;
 before(async () => (browser = await launchChromium()));
 after(() => browser.close());
 
-/** A test with a daemon of its own that holds WORLD. `daemon` is a second client beside the page. */
+async function startWorld(t, options) {
+  const started = await startDaemon(t, { components: [], ...options });
+  await started.control.call("world.load", { data: options?.world ?? WORLD });
+  return started;
+}
+
+/** A test with a daemon of its own, by default with WORLD. `daemon` is a client beside the page. */
 export function scenario(name, body, options) {
   test(name, async (t) => {
-    const { address, control: daemon, stop } = await startDaemon(t, { components: [], ...options });
-    await daemon.call("world.load", { data: options?.world ?? WORLD });
+    const { address, control: daemon, stop } = await (options?.start ?? startWorld)(t, options);
     const pages = [];
     async function openAt(url, view, options) {
       pages.push(await openPage(t, browser, url, view, options));

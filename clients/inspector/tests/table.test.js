@@ -64,7 +64,7 @@ scenario("the table shows some fields, alternatives and specs", async ({ daemon,
   await page.getByRole("gridcell", { name: "hi" }).click();
   await enter(page, "Kit.level", "4");
   await becomes(cells(page), [["hi", "4"]]);
-  await becomes(text(page, "How it was answered"), "by components alone");
+  await becomes(text(page, "How it was answered"), "no scan: components alone decide");
 
   await query.fill("Name sta");
   await query.press("Tab");

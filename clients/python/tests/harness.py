@@ -33,10 +33,10 @@ def wait_until(condition, work=lambda: time.sleep(0.005)):
 
 
 class Daemon:
-    """A daemon at rate 0, with a connection that shares no code with the clients under test."""
+    """A daemon at rate 0 unless it `ticks`, with a connection that shares no code with the clients."""
 
-    def __init__(self, folder, tokens=None, components=(), flags=()):
-        self.flags = ["--rate", "0", *flags]
+    def __init__(self, folder, tokens=None, components=(), flags=(), ticks=False):
+        self.flags = [*([] if ticks else ["--rate", "0"]), *flags]
         self.tokens = tokens
         if tokens:
             (folder / "tokens.json").write_text(json.dumps({"tokens": tokens}))

@@ -19,7 +19,7 @@ const named = (index: Index): string =>
 const listed = (indexes: Index[]): string => indexes.map(named).join("; ");
 
 function summary({ method, indexes, rows, examined }: Plan): string {
-  if (method === "tables") return "by components alone";
+  if (method === "tables") return "no scan: components alone decide";
   const way = method === "index" ? listed(indexes) : method;
   return `${way}: tested ${count(examined)}${examined < rows ? ` of ${count(rows)}` : ""}`;
 }
