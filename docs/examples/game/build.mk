@@ -2,7 +2,7 @@ GAME := docs/examples/game
 export GAME_FLOCK := $(abspath $(BUILD)/game/flock.so)
 GAME_NEEDS := $(WORLDD) $(GAME_FLOCK) $(JS_MODULES)
 
-TEST_PACKAGES += nodejs npm chromium
+TEST_PACKAGES += nodejs npm chromium-headless-shell
 LINT_PACKAGES += lua-check
 OTHER_TESTS += test-game
 LINTS += lint-lua
