@@ -93,7 +93,10 @@ const char *jwt_verify(JwtVerifier *self, const char *token, double now, Buffer 
     const char *problem = check_signature(&self->keys, token, &payload);
     pthread_rwlock_unlock(&self->lock);
     ERR_clear_error();
-    if (problem) return problem;
+    if (problem) {
+        buffer_free(&payload);
+        return problem;
+    }
 
     JsonDocument document = {0};
     const Json *root = json_parse(&document, buffer_string(&payload), payload.size);
