@@ -141,7 +141,8 @@ const char *nats_client_explain(const NatsClient *client, natsStatus status) {
     if (refusal) return refusal;
     if (status == NATS_ADDRESS_MISSING)
         return "a URL is [nats:// or tls://][USER:PASSWORD@]HOST[:PORT], with %2C for a comma";
-    if (status == NATS_NO_RESPONDERS) return "JetStream does not answer";
+    if (status == NATS_NO_RESPONDERS)
+        return "JetStream does not answer; is nats-server started with -js?";
     if (status == NATS_NOT_FOUND) return "no writer has made it yet";
     natsStatus last = NATS_OK;
     const char *text = nats_GetLastError(&last), *words = text ? strstr(text, "): ") : NULL;
