@@ -39,14 +39,13 @@ void http_write_head(Transport *transport, Buffer *out, Response response) {
     Http *http = transport->http;
     buffer_format(out,
                   "HTTP/1.1 %d %s\r\nConnection: %s\r\nCache-Control: no-cache\r\n"
-                  "X-Content-Type-Options: nosniff\r\n%s",
+                  "X-Content-Type-Options: nosniff\r\nVary: Origin\r\n%s",
                   response.status, status_text(response.status),
                   http->keep_alive && !transport->closing ? "keep-alive" : "close",
                   response.headers ? response.headers : "");
     put_date(out);
     if (http->origin_allowed) {
-        buffer_format(out, "Access-Control-Allow-Origin: %s\r\nVary: Origin\r\n",
-                      http_header(http, HEADER_ORIGIN));
+        buffer_format(out, "Access-Control-Allow-Origin: %s\r\n", http_header(http, HEADER_ORIGIN));
     }
 }
 

@@ -27,6 +27,9 @@ class Http(Case):
         self.assertEqual(date, email.utils.formatdate(moment, usegmt=True))
         self.assertAlmostEqual(moment, time.time(), delta=300)
 
+    def test_no_cache_gives_a_page_the_answer_to_a_request_without_its_origin(self):
+        self.assertEqual(self.start().http("/query?query=Name")[2]["Vary"], "Origin")
+
     def test_request_lines_and_hosts_are_read_as_the_standard_says(self):
         self.start()
         host = " HTTP/1.1\r\nHost: localhost"
