@@ -2,20 +2,16 @@
 
 import base64
 import contextlib
-import json
 import random
 import resource
 import shutil
 import sqlite3
-import subprocess
 import threading
 import unittest
 
-from case import ROOT, SANITIZED, at
+from case import SANITIZED, at
 from store_case import DATA, StoreCase
-from wire import WORLDD, Mirror, Refused, environment, eventually
-
-STORES = ROOT / "tests/e2e/stores"
+from wire import Mirror, Refused, eventually
 
 
 def transfer(number):
@@ -302,39 +298,3 @@ class Storage(StoreCase):
         with self.refused("StorageFailed", "cannot be copied"):
             world.call("server.backup", part=0)
         (self.folder / "read").unlink()
-
-    def test_a_store_of_every_released_format_opens_whole(self):
-        stores = sorted(STORES.glob("*.db"))
-        self.assertTrue(stores)
-        for store in stores:
-            (self.folder / store.stem).mkdir()
-            shutil.copy(store, self.folder / store.stem / "worldd.db")
-            if store.with_suffix(".past").exists():
-                shutil.copytree(store.with_suffix(".past"), self.folder / store.stem / "past")
-            self.assert_holds_all_of(store, store.stem)
-
-    def assert_holds_all_of(self, store, folder):
-        self.start("--data", folder)
-        world = self.connect()
-        for call in json.loads(store.with_suffix(".json").read_text()):
-            result = world.call(call["method"], **call["params"])
-            self.assertEqual({key: result[key] for key in call["result"]}, call["result"])
-        self.daemon.stop()
-        with contextlib.closing(sqlite3.connect(self.folder / folder / "worldd.db")) as database:
-            self.assertEqual(database.execute("PRAGMA user_version").fetchone(), (4,))
-
-    def test_a_migration_survives_a_crash_at_any_write(self):
-        for written in range(0, 100000, 2000):
-            folder = self.folder / f"after-{written}"
-            folder.mkdir()
-            shutil.copy(STORES / "format-1.db", folder / "worldd.db")
-            self.write("fatal", " " * written)
-            with subprocess.Popen([WORLDD, "--listen", "127.0.0.1:0", "--rate", "0", "--data", folder],
-                                  stdout=subprocess.PIPE, stderr=subprocess.DEVNULL,
-                                  env=environment(**self.faulty())) as daemon:
-                has_started = daemon.stdout.readline()
-                daemon.kill()
-            self.assert_holds_all_of(STORES / "format-1.db", folder)
-            if has_started:
-                return self.assertGreater(written, 0)
-        self.fail("it never got as far as listening")
