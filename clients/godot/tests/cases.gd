@@ -279,6 +279,15 @@ func test_values_survive_the_round_trip():
 		check(abs(mixed.extra[index] - numbers[index]) <= abs(numbers[index]) * 1e-14, true)
 
 
+func test_a_nul_and_the_largest_float_can_be_sent_back_as_they_came():
+	var came = parse_json('{"k\\u0000": ["a\\u0000\\nb", 1.7976931348623157e308]}')
+	var entity = yield(spawn({"Mixed": {"extra": came}}), "completed")
+	var back = yield(ask("entity.get", {"entity": entity}), "completed").components.Mixed.extra
+	var items = back.values()[0]
+	check([back.keys()[0].length(), items[0].length(), items[0].ord_at(1)], [2, 4, 0])
+	check(items[1] > 1.79769313486231e308, true)
+
+
 func test_a_message_larger_than_the_socket_buffers_goes_through():
 	var text = "雪é".repeat(600000)
 	var entity = yield(spawn({"Mixed": {"text": text}}), "completed")

@@ -3,6 +3,7 @@
 extends Reference
 
 const _EXACT_INTEGERS := 1 << 53
+const _LARGEST_SCALED := 1.797693134862315e108  # Times 1e200. Any more may round to infinity.
 
 var problem := ""  # Why the last `encode` failed, or "".
 
@@ -44,6 +45,8 @@ static func number(value: float) -> String:
 	elif abs(value) >= 1e200:  # It would not fit Godot's buffer for digits.
 		exponent = 200
 		value /= pow(10, exponent)
+		if abs(value) > _LARGEST_SCALED:  # Godot 3.2's `clamp` has only single precision.
+			value = sign(value) * _LARGEST_SCALED
 	var digits := ("%.16f" % value).rstrip("0").rstrip(".")
 	return digits if exponent == 0 else "%se%d" % [digits, exponent]
 
@@ -84,4 +87,14 @@ func _string(text: String) -> String:
 	if text.strip_escapes() != text:
 		for code in range(1, 0x20):
 			text = text.replace(char(code), "\\u%04x" % code)
+		if text.strip_escapes() != text:
+			text = _escape_nuls(text)
 	return '"' + text + '"'
+
+
+# A `json` value that was received may hold U+0000, but `char(0)` is empty.
+func _escape_nuls(text: String) -> String:
+	var pieces := PoolStringArray()
+	for index in text.length():
+		pieces.append(text[index] if text.ord_at(index) != 0 else "\\u0000")
+	return pieces.join("")
