@@ -70,7 +70,7 @@ static bool has_room_for(wd_world *world, const IndexShape *wanted, size_t rows,
         narrow_rows += (*index)->count;
     }
     if (!has_memory_for(world,
-                        rows * MOST_BYTES_A_ROW + world_index_end(world) * sizeof(IndexPlace)))
+                        rows * MOST_BYTES_A_ROW + world_location_end(world) * sizeof(IndexPlace)))
         return false;
     if (!shape_is_narrow(wanted)) return count < PLACES[asker].wide;
     return count < PLACES[asker].narrow && narrow_rows <= world->entity_count * 3 / 2;

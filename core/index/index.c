@@ -49,11 +49,11 @@ size_t shape_count_rows(const wd_world *world, const IndexShape *shape) {
 }
 
 // One round of catching up.
-typedef struct Follower {
+typedef struct CatchUp {
     const wd_world *world;
     Index *index;
     Stamp now; // The cursor that would be taken now.
-} Follower;
+} CatchUp;
 
 static void resize_bucket(Index *index, Bucket *bucket, uint32_t capacity) {
     size_t size = index_item_words(index) * sizeof(Word);
@@ -64,16 +64,16 @@ static void resize_bucket(Index *index, Bucket *bucket, uint32_t capacity) {
     bucket->items = capacity ? memory_resize(bucket->items, capacity * size) : NULL;
 }
 
-static Bucket *touch(const Follower *follower, uint32_t number) {
-    Bucket *bucket = &follower->index->buckets.items[number - 1];
-    bucket->touched = MAX(bucket->touched, follower->now);
+static Bucket *touch(const CatchUp *catch_up, uint32_t number) {
+    Bucket *bucket = &catch_up->index->buckets.items[number - 1];
+    bucket->touched = MAX(bucket->touched, catch_up->now);
     return bucket;
 }
 
-static void take_out(const Follower *follower, IndexPlace *place) {
+static void take_out(const CatchUp *catch_up, IndexPlace *place) {
     if (!place->bucket) return;
-    Index *index = follower->index;
-    Bucket *bucket = touch(follower, place->bucket);
+    Index *index = catch_up->index;
+    Bucket *bucket = touch(catch_up, place->bucket);
     size_t words = index_item_words(index);
     const Word *last = bucket->items + --bucket->count * words;
     for (size_t word = 0; word < words; word++)
@@ -97,11 +97,11 @@ static uint32_t bucket_for(Index *index, uint64_t key) {
 }
 
 // Zero if the value is at no point.
-ALWAYS_INLINE uint64_t key_of(const Follower *follower, const void *value, double point[3]) {
-    const Index *index = follower->index;
+ALWAYS_INLINE uint64_t key_of(const CatchUp *catch_up, const void *value, double point[3]) {
+    const Index *index = catch_up->index;
     const Field *field = index->shape.field;
     if (field) {
-        return scalar_hash(follower->world, field->type,
+        return scalar_hash(catch_up->world, field->type,
                            scalar_read(field->type, (const char *)value + field->offset));
     }
     if (!space_read(&index->shape.space, value, point)) return 0;
@@ -111,9 +111,9 @@ ALWAYS_INLINE uint64_t key_of(const Follower *follower, const void *value, doubl
     return index_cell_key(index, cell);
 }
 
-static void move_to_bucket(const Follower *follower, IndexPlace *place, uint64_t key) {
-    Index *index = follower->index;
-    take_out(follower, place);
+static void move_to_bucket(const CatchUp *catch_up, IndexPlace *place, uint64_t key) {
+    Index *index = catch_up->index;
+    take_out(catch_up, place);
     if (!key) return;
     place->bucket = bucket_for(index, key);
     Bucket *bucket = &index->buckets.items[place->bucket - 1];
@@ -124,15 +124,15 @@ static void move_to_bucket(const Follower *follower, IndexPlace *place, uint64_t
 }
 
 // Inline, since most of catching up is a loop around it.
-ALWAYS_INLINE void put(const Follower *follower, wd_entity entity, const void *value) {
-    Index *index = follower->index;
+ALWAYS_INLINE void put(const CatchUp *catch_up, wd_entity entity, const void *value) {
+    Index *index = catch_up->index;
     IndexPlace *place = &index->places.items[entity_index(entity)];
     double point[3] = {0};
-    uint64_t key = key_of(follower, value, point);
+    uint64_t key = key_of(catch_up, value, point);
     if (!place->bucket || index->buckets.items[place->bucket - 1].key != key)
-        move_to_bucket(follower, place, key);
+        move_to_bucket(catch_up, place, key);
     if (!key) return;
-    Word *item = touch(follower, place->bucket)->items + place->item * index_item_words(index);
+    Word *item = touch(catch_up, place->bucket)->items + place->item * index_item_words(index);
     item->entity = entity;
     // Not a loop, which would become a call of memcpy.
     if (index->shape.space.dimensions > 0) item[1].coordinate = point[0];
@@ -141,21 +141,21 @@ ALWAYS_INLINE void put(const Follower *follower, wd_entity entity, const void *v
 }
 
 // Puts in, or takes out, whoever has that index now.
-static void follow_entity(const Follower *follower, uint32_t at) {
-    const wd_world *world = follower->world;
-    Index *index = follower->index;
-    wd_entity entity = at < world_index_end(world) ? world_entity_at(world, at) : 0;
+static void follow_entity(const CatchUp *catch_up, uint32_t at) {
+    const wd_world *world = catch_up->world;
+    Index *index = catch_up->index;
+    wd_entity entity = at < world_location_end(world) ? world_entity_at(world, at) : 0;
     const Location *location = entity ? world_location(world, entity) : NULL;
     if (location && shape_holds(&index->shape, world_table(world, location))) {
-        put(follower, entity, world_value(world, location, index->shape.component));
+        put(catch_up, entity, world_value(world, location, index->shape.component));
     } else if (at < index->places.count) {
-        take_out(follower, &index->places.items[at]);
+        take_out(catch_up, &index->places.items[at]);
     }
 }
 
 // Returns how many rows were written.
-static size_t follow_writes(const Follower *follower, const Table *table) {
-    Index *index = follower->index;
+static size_t follow_writes(const CatchUp *catch_up, const Table *table) {
+    Index *index = catch_up->index;
     if (!shape_holds(&index->shape, table)) return 0;
     const Column *own = table_column(table, index->shape.component);
     WrittenBlocks blocks;
@@ -171,19 +171,19 @@ static size_t follow_writes(const Follower *follower, const Table *table) {
         count += (size_t)__builtin_popcountll(blocks.rows);
         while (moved) {
             uint32_t row = blocks.first_row + take_row(&moved);
-            put(follower, table->entities[row], column_at(own, row));
+            put(catch_up, table->entities[row], column_at(own, row));
         }
         while (others) {
             wd_entity entity = table->entities[blocks.first_row + take_row(&others)];
             uint32_t number = index->places.items[entity_index(entity)].bucket;
-            if (number) touch(follower, number);
+            if (number) touch(catch_up, number);
         }
     }
     return count;
 }
 
-static void forget_empty_buckets(const Follower *follower) {
-    Index *index = follower->index;
+static void forget_empty_buckets(const CatchUp *catch_up) {
+    Index *index = catch_up->index;
     if (index->empty_count < FEW_EMPTY_BUCKETS + index->buckets.count / 2) return;
     vector_each (bucket, &index->buckets) {
         if (!bucket->key || bucket->count) continue;
@@ -192,40 +192,40 @@ static void forget_empty_buckets(const Follower *follower) {
         bucket->key = 0;
     }
     index->empty_count = 0;
-    index->forgotten = MAX(index->forgotten, follower->now);
+    index->forgotten = MAX(index->forgotten, catch_up->now);
 }
 
-static Follower begin(wd_world *world, Index *index) {
+static CatchUp begin(wd_world *world, Index *index) {
     world->indexes.bytes -= index_bytes(index);
-    if (index->places.count < world_index_end(world)) {
-        vector_reserve(&index->places, world_index_end(world));
+    if (index->places.count < world_location_end(world)) {
+        vector_reserve(&index->places, world_location_end(world));
         memset(index->places.items + index->places.count, 0,
-               (world_index_end(world) - index->places.count) * sizeof(IndexPlace));
-        index->places.count = world_index_end(world);
+               (world_location_end(world) - index->places.count) * sizeof(IndexPlace));
+        index->places.count = world_location_end(world);
     }
-    return (Follower){world, index, world->history.now + world->history.written};
+    return (CatchUp){world, index, world->history.now + world->history.written};
 }
 
-static void end(wd_world *world, const Follower *follower) {
-    forget_empty_buckets(follower);
-    world->indexes.bytes += index_bytes(follower->index);
+static void end(wd_world *world, const CatchUp *catch_up) {
+    forget_empty_buckets(catch_up);
+    world->indexes.bytes += index_bytes(catch_up->index);
 }
 
 size_t index_refresh(wd_world *world, Index *index) {
     Stamp since = index->refreshed;
     if (!world_written_since(world, since)) return 0;
-    Follower follower = begin(world, index);
+    CatchUp catch_up = begin(world, index);
     size_t count = index->places.count;
     if (history_reaches(&world->history, since) && since >= world->migrated) {
         const HistoryEntry *entry = NULL;
         count = 0;
         for (Stamp at = since; (entry = changes_next_move(&world->history, since, &at)); count++)
-            follow_entity(&follower, entity_index(entry->entity));
-        vector_each (table, &world->tables) count += follow_writes(&follower, *table);
+            follow_entity(&catch_up, entity_index(entry->entity));
+        vector_each (table, &world->tables) count += follow_writes(&catch_up, *table);
     } else {
-        for (uint32_t at = 1; at < index->places.count; at++) follow_entity(&follower, at);
+        for (uint32_t at = 1; at < index->places.count; at++) follow_entity(&catch_up, at);
     }
-    end(world, &follower);
+    end(world, &catch_up);
     index->refreshed = count > FEW_CHANGES ? world_cursor(world) : world->history.now;
     index->followed += count;
     world->indexes.saw_transaction |= world->journal.depth > 0;
@@ -233,8 +233,8 @@ size_t index_refresh(wd_world *world, Index *index) {
 }
 
 void index_roll_back(wd_world *world, Index *index, const Entities *undone) {
-    Follower follower = begin(world, index);
-    vector_each (entity, undone) follow_entity(&follower, entity_index(*entity));
-    end(world, &follower);
+    CatchUp catch_up = begin(world, index);
+    vector_each (entity, undone) follow_entity(&catch_up, entity_index(*entity));
+    end(world, &catch_up);
     index->refreshed = MIN(index->refreshed, world->history.now);
 }

@@ -24,16 +24,6 @@ static bool append(Entities *found, wd_targets more, size_t end) {
     return true;
 }
 
-static wd_targets find_named(const wd_world *world, const char *name) {
-    const Map *names = &world->entities_by_name;
-    for (MapEntry *entry = map_find(names, world_hash_text(world, name)); entry;
-         entry = map_next(names, entry)) {
-        const void *own = world_value(world, world_location(world, entry->value), WD_NAME);
-        if (!strcmp(pointer_at(own, 0), name)) return (wd_targets){&entry->value, 1};
-    }
-    return (wd_targets){0};
-}
-
 bool test_list_direct(const wd_world *world, const Test *test, size_t most, Entities *found) {
     size_t start = found->count, end = start + MIN(most, MAX_ENTITIES);
     if (test->kind == TEST_IS)
@@ -46,7 +36,7 @@ bool test_list_direct(const wd_world *world, const Test *test, size_t most, Enti
         if (operand > condition->operands.items && !compare(operand, operand - 1)) continue;
         if (append(found,
                    is_link(test) ? world_sources(world, operand->natural, test->component)
-                                 : find_named(world, operand->text),
+                                 : world_find_named(world, operand->text),
                    end))
             continue;
         found->count = start;

@@ -67,7 +67,7 @@ static void scan_scope(const wd_query *query, Budget *budget, Entities *known) {
                 vector_push(known, (*table)->entities[row]);
         }
     }
-    budget_note_roughly(budget, world_index_end(query->world));
+    budget_note_roughly(budget, world_location_end(query->world));
 }
 
 static void list_scope(const wd_query *query, Budget *budget, Entities *known) {

@@ -117,10 +117,10 @@ void restorer_foresee(Restorer *restorer, Reader changeset);
 void restorer_apply(Restorer *restorer, Reader *in);
 // Clears the world's history, so that no earlier cursor can be answered.
 void restorer_forget_history(Restorer *restorer);
-// The same, and checks the world. A failure is the world's error.
+// As restorer_forget_history, and checks the world. A failure is the world's error.
 bool restorer_check(Restorer *restorer);
-// The same, and makes the world one that can be written to.
+// As restorer_check, and makes the world one that can be written to.
 bool restorer_finish(Restorer *restorer);
 // For a world that another restorer will go on with: only gives it back its limits.
-void restorer_cancel(Restorer *restorer);
+void restorer_leave(Restorer *restorer);
 void restorer_despawn_ephemeral(Restorer *restorer);

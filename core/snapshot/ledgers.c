@@ -4,14 +4,14 @@
 
 void clock_write(Buffer *out, const wd_world *world) {
     put_f64(out, world->clock.time);
-    put_u64(out, world->clock.last_timer);
+    put_u64(out, world->clock.last_serial);
 }
 
 void clock_read(Reader *in, wd_world *world) {
     double time = take_f64(in);
-    uint64_t last_timer = take_u64(in);
-    if (require(in, isfinite(time) && last_timer < INT64_MAX))
-        world->clock = (WorldClock){time, .last_timer = last_timer};
+    uint64_t last_serial = take_u64(in);
+    if (require(in, isfinite(time) && last_serial < INT64_MAX))
+        world->clock = (WorldClock){time, .last_serial = last_serial};
 }
 
 void clock_assume(wd_world *world, double time) {

@@ -377,13 +377,13 @@ bool restorer_check(Restorer *self) {
     return wd_world_validate(self->world);
 }
 
-void restorer_cancel(Restorer *self) {
+void restorer_leave(Restorer *self) {
     self->world->limits = self->limits;
     self->world->tombstones.are_restored = false;
 }
 
 bool restorer_finish(Restorer *self) {
-    restorer_cancel(self);
+    restorer_leave(self);
     ids_reopen(&self->world->ids, self->has_wide_gates);
     return restorer_check(self);
 }

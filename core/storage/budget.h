@@ -8,6 +8,8 @@
 
 #include <worldd/world.h>
 
+enum { NS_A_VISIT = 10 }; // About. Work that has no rows to count is charged by the clock.
+
 typedef struct Explanation Explanation;
 
 typedef struct Budget {

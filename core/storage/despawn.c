@@ -24,7 +24,7 @@ static void append_sources(const Component *relation, wd_entity target, Entities
 
 // Lists the live ones among these and all that cascade from them, once each, and sets their flags.
 static void list_doomed(wd_world *world, wd_targets entities, Entities *doomed) {
-    uint8_t *is_doomed = world_index_flags(world);
+    uint8_t *is_doomed = world_entity_flags(world);
     Entities open = {0};
     for (size_t index = 0; index < entities.count; index++) {
         if (world_find(world, entities.entities[index]))
@@ -44,14 +44,14 @@ static void list_doomed(wd_world *world, wd_targets entities, Entities *doomed) 
 }
 
 static void forget_doomed(wd_world *world, Entities *doomed) {
-    uint8_t *is_doomed = world_index_flags(world);
+    uint8_t *is_doomed = world_entity_flags(world);
     vector_each (entity, doomed) is_doomed[entity_index(*entity)] = false;
     vector_free(doomed);
 }
 
 // Leaves in the source's list only the targets that are not doomed.
 static wd_status keep_survivors(wd_world *world, wd_entity source, wd_component relation) {
-    const uint8_t *is_doomed = world_index_flags(world);
+    const uint8_t *is_doomed = world_entity_flags(world);
     const Location *location = world_location(world, source);
     Column *column = table_column(world_table(world, location), relation);
     wd_targets *cell = column_at(column, location->row);

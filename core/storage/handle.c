@@ -21,15 +21,20 @@ static wd_entity find_handle(const wd_world *world, const char *handle) {
     return ours && world_find(world, entity) ? entity : 0;
 }
 
+wd_targets world_find_named(const wd_world *world, const char *name) {
+    const Map *names = &world->entities_by_name;
+    for (MapEntry *entry = map_find(names, world_hash_text(world, name)); entry;
+         entry = map_next(names, entry)) {
+        const void *own = world_value(world, world_location(world, entry->value), WD_NAME);
+        if (strcmp(pointer_at(own, 0), name) == 0) return (wd_targets){&entry->value, 1};
+    }
+    return (wd_targets){0};
+}
+
 wd_entity wd_entity_find(const wd_world *world, const char *name_or_handle) {
     if (name_or_handle[0] == '#') return find_handle(world, name_or_handle);
-    const Map *names = &world->entities_by_name;
-    for (MapEntry *entry = map_find(names, world_hash_text(world, name_or_handle)); entry;
-         entry = map_next(names, entry)) {
-        const void *name = world_value(world, world_location(world, entry->value), WD_NAME);
-        if (strcmp(pointer_at(name, 0), name_or_handle) == 0) return entry->value;
-    }
-    return 0;
+    wd_targets found = world_find_named(world, name_or_handle);
+    return found.count ? found.entities[0] : 0;
 }
 
 // A suggestion is a courtesy to a person, and a program that looks up many missing names should not

@@ -24,7 +24,8 @@ size_t type_size(wd_type type) {
     return sizes[type];
 }
 
-bool identifier_valid(const char *name) {
+// Letters, digits and underscores, at most 64, and no digit first.
+static bool identifier_valid(const char *name) {
     size_t length = strspn(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_");
     return length >= 1 && length <= 64 && !name[length] && (name[0] < '0' || name[0] > '9');
 }

@@ -66,9 +66,6 @@ wd_field_desc schema_describe_field(const Schema *schema, const Field *field);
 bool field_same_type(const Field *a, const Field *b);
 size_t type_size(wd_type type);
 
-// Letters, digits and underscores, at most 64, and no digit first.
-bool identifier_valid(const char *name);
-
 static inline bool schema_is_relation(const Schema *schema) {
     return schema->kind == SCHEMA_TO_ONE || schema->kind == SCHEMA_TO_MANY;
 }

@@ -28,12 +28,12 @@ wd_timer wd_timer_start(wd_world *world, double seconds, const char *name, const
     }
     Buffer event = {0};
     buffer_format(&event, "%s%c%s%c", name, '\0', data ? data : "null", '\0');
-    LedgerEntry head = {world->clock.last_timer + 1, 0, world->clock.time + seconds,
+    LedgerEntry head = {world->clock.last_serial + 1, 0, world->clock.time + seconds,
                         (uint32_t)event.size};
     wd_status status = ledger_try_put(world, LEDGER_TIMERS, &head, event.bytes);
     buffer_free(&event);
     // A rollback does not take the id back, since whoever has it may yet cancel it.
-    return status == WD_OK ? ++world->clock.last_timer : 0;
+    return status == WD_OK ? ++world->clock.last_serial : 0;
 }
 
 bool wd_timer_cancel(wd_world *world, wd_timer timer) {

@@ -40,8 +40,8 @@ wd_world *wd_world_create(const wd_world_desc *desc) {
 
 void wd_world_destroy(wd_world *world) {
     if (!world) return;
-    systems_free(world);
-    procedures_free(world);
+    world_free_systems(world);
+    world_free_procedures(world);
     scan_forget_lists(world);
     indexes_expire(world, EXPIRE_ALL);
     vector_each (table, &world->tables) table_destroy(world, *table);
@@ -69,7 +69,7 @@ void wd_world_destroy(wd_world *world) {
     tombstones_clear(&world->tombstones);
     vector_free(&world->tombstones.wanted);
     arena_free(&world->scratch);
-    vector_free(&world->index_flags);
+    vector_free(&world->entity_flags);
     free(world);
 }
 
@@ -81,9 +81,10 @@ size_t wd_world_entity_count(const wd_world *world) {
     return world->entity_count;
 }
 
-uint8_t *world_index_flags(wd_world *world) {
-    while (world->index_flags.count < world_index_end(world)) vector_push(&world->index_flags, 0);
-    return world->index_flags.items;
+uint8_t *world_entity_flags(wd_world *world) {
+    while (world->entity_flags.count < world_location_end(world))
+        vector_push(&world->entity_flags, 0);
+    return world->entity_flags.items;
 }
 
 void world_pass_boundary(wd_world *world) {

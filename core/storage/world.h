@@ -41,7 +41,7 @@ typedef struct Component {
 typedef struct WorldClock {
     double time;
     double excess; // By how much rounding has made that too large.
-    uint64_t last_timer;
+    uint64_t last_serial;
 } WorldClock;
 
 typedef struct System System;
@@ -103,10 +103,10 @@ struct wd_world {
         size_t bytes;         // They count against the limit too, but give way to `bytes`.
         bool saw_transaction; // One has caught up with writes that may yet be undone.
     } indexes;
-    uint64_t loan_period;        // Moves when a system or a tick ends. See world_lend.
-    Buffer folded[2];            // For the length of one comparison of text.
-    Arena scratch;               // For the length of one write.
-    VECTOR(uint8_t) index_flags; // See world_index_flags.
+    uint64_t loan_period;         // Moves when a system or a tick ends. See world_lend.
+    Buffer folded[2];             // For the length of one comparison of text.
+    Arena scratch;                // For the length of one write.
+    VECTOR(uint8_t) entity_flags; // See world_entity_flags.
     wd_error error;
     uint64_t failure_count;
 };
@@ -170,6 +170,9 @@ static inline wd_targets world_sources(const wd_world *world, wd_entity entity,
     return entities_as_targets(links_sources(&world->components.items[relation].links, entity));
 }
 
+// The one entity that has this name, or none.
+wd_targets world_find_named(const wd_world *world, const char *name);
+
 // One above the highest id that a component may have now.
 static inline wd_component world_component_end(const wd_world *world) {
     return (wd_component)world->components.count;
@@ -201,12 +204,12 @@ static inline bool world_defined_at(const wd_world *world, wd_component componen
 }
 
 // One above the highest index that an entity may have now.
-static inline uint32_t world_index_end(const wd_world *world) {
+static inline uint32_t world_location_end(const wd_world *world) {
     return (uint32_t)world->ids.locations.count;
 }
 
 // A zero byte for each index, to mark entities with. Leave them all zero again.
-uint8_t *world_index_flags(wd_world *world);
+uint8_t *world_entity_flags(wd_world *world);
 
 // The live entity with this index, or zero.
 static inline wd_entity world_entity_at(const wd_world *world, uint32_t index) {
@@ -263,7 +266,7 @@ static inline const Ledger *world_ledger(const wd_world *world, LedgerId id) {
 
 // A number above every timer's id and every earlier one. It is stored, and never rolled back.
 static inline uint64_t world_next_serial(wd_world *world) {
-    return ++world->clock.last_timer;
+    return ++world->clock.last_serial;
 }
 
 // For a host that keeps things by `schema_version`, and may make a world again at the same address.
@@ -431,8 +434,8 @@ void scan_forget_lists(wd_world *world);
 // clock, adds those that nobody has used since it was last given.
 typedef enum Expiry { EXPIRE_IDLE, EXPIRE_UNSWEPT, EXPIRE_ALL } Expiry;
 void indexes_expire(wd_world *world, Expiry expiry);
-void indexes_set_policy(wd_world *world, IndexPolicy policy);
+void indexes_set_policy(wd_world *world, IndexPolicy policy); // For tests.
 // After a rollback that has changed these entities.
 void indexes_roll_back(wd_world *world, const Entities *undone);
-void systems_free(wd_world *world);
-void procedures_free(wd_world *world);
+void world_free_systems(wd_world *world);
+void world_free_procedures(wd_world *world);

@@ -61,7 +61,7 @@ static void add_all_members(Builder *builder, const View *before, const View *vi
     const Entities members = *members_all(&view->members, &spare);
     if (!view->is_small) builder->diff->looks += 3 * members.count;
     // Testing a flag is cheaper than a lookup in the map.
-    uint8_t *has_crossed = world_index_flags(builder->query->world);
+    uint8_t *has_crossed = world_entity_flags(builder->query->world);
     map_each (crossing, crossings) has_crossed[entity_index(crossing->key)] = true;
     vector_each (entity, &members) {
         uint64_t flags = has_crossed[entity_index(*entity)] ? map_get(crossings, *entity) : 0;

@@ -2,7 +2,7 @@
 
 #include "core/query/scan.h"
 
-enum { EVENTS_KEPT = 4096, VISITS_A_REFRESH = 200, VISITS_A_CHANGE = 10, VISITS_A_VALUE = 6 };
+enum { VISITS_A_CHANGE = 10, VISITS_A_VALUE = 6 };
 
 GroupView *group_view_create(wd_query *query, int decimals) {
     GroupView *view = memory_allocate(sizeof *view);

@@ -30,7 +30,7 @@ static bool take_flag(uint8_t *flags, wd_entity entity) {
 // Leaves in `old` those that are in both, in their order, and in `found` the new ones. A flag for
 // each index tells them apart with no hashing and few branches.
 static void compare(wd_world *world, Entities *old, Entities *found, Entities *lost) {
-    uint8_t *flags = world_index_flags(world);
+    uint8_t *flags = world_entity_flags(world);
     size_t alive_count = 0, new_count = 0, kept_count = 0;
     vector_reserve(lost, lost->count + old->count);
     wd_entity *olds = old->items, *founds = found->items, *next_lost = lost->items + lost->count;

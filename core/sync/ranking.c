@@ -49,7 +49,7 @@ static void refill(Ranking *ranking, Budget *budget) {
 }
 
 static void take_out_changed(Ranking *ranking, const InputChanges *changes) {
-    uint8_t *flags = world_index_flags(ranking->query->world);
+    uint8_t *flags = world_entity_flags(ranking->query->world);
     const Entities *lists[] = {&changes->lost, &changes->fresh};
     Entities *leaders = &ranking->leaders;
     size_t kept = 0;

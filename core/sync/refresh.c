@@ -4,8 +4,6 @@
 #include "core/sync/diff.h"
 #include "core/sync/ranking.h"
 
-enum { EVENTS_KEPT = 4096, VISITS_A_REFRESH = 200 };
-
 // One refresh, from view->refreshed to `now`.
 typedef struct Refresh {
     View *view;

@@ -9,6 +9,8 @@
 #include "core/sync/lead.h"
 #include "core/sync/members.h"
 
+enum { EVENTS_KEPT = 4096, VISITS_A_REFRESH = 200 }; // Of groups too.
+
 typedef enum ViewEventKind {
     VIEW_ENTERED,
     VIEW_LEFT,

@@ -34,7 +34,7 @@ static void destroy(Procedure *procedure) {
     free(procedure);
 }
 
-void procedures_free(wd_world *world) {
+void world_free_procedures(wd_world *world) {
     vector_each (procedure, &world->procedures) destroy(*procedure);
     vector_free(&world->procedures);
 }

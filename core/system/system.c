@@ -20,7 +20,7 @@ static void destroy(System *system) {
     free(system);
 }
 
-void systems_free(wd_world *world) {
+void world_free_systems(wd_world *world) {
     vector_each (system, &world->systems) destroy(*system);
     vector_free(&world->systems);
 }

@@ -1,7 +1,5 @@
 #include "protocol/access/policy.h"
 
-#include "protocol/codec/patch.h"
-
 static Names nothing;
 
 const Policy FULL_POLICY = {.role = ROLE_ADMIN};
@@ -82,6 +80,19 @@ wd_status policy_check_call(const Policy *policy, Failure *failure, const Json *
     return fail(failure, name, WD_FORBIDDEN, "this player may not call \"%.80s\"", name->text);
 }
 
+wd_status policy_check_all_components(const Policy *policy, Failure *failure, const Json *at,
+                                      const char *what) {
+    if (policy_sees_all(policy)) return WD_OK;
+    return fail(failure, at, WD_FORBIDDEN,
+                "%s needs every component, and this token is for some components only", what);
+}
+
+wd_status policy_check_everything(const Policy *policy, Failure *failure, const char *what) {
+    if (!policy->worlds) return policy_check_all_components(policy, failure, NULL, what);
+    return fail(failure, NULL, WD_FORBIDDEN,
+                "%s needs every world, and this token is for some worlds only", what);
+}
+
 wd_status policy_check_from(const Policy *policy, Failure *failure, const Json *from) {
     if (!from || policy->role == ROLE_ADMIN) return WD_OK;
     return fail(failure, from, WD_FORBIDDEN, "only an admin may act as a player");
@@ -111,33 +122,6 @@ wd_status policy_check_write(const Policy *policy, Decoder *decoder, const Entit
         return fail(failure, key, WD_FORBIDDEN, "this player may not write \"%.80s\"", key->text);
     }
     return WD_OK;
-}
-
-static wd_status read_own_patch(Decoder *decoder, const Json *components, Patch *patch) {
-    patch_init(patch, decoder, components->size);
-    json_each_key (key, components) {
-        wd_component component = wd_component_find(decoder->world, key->text);
-        if (!component)
-            return find_component(decoder, key, key->text, &component); // For its message.
-        TRY(patch_add(patch, component, key + 1));
-    }
-    return WD_OK;
-}
-
-wd_status policy_set_entity(const Policy *policy, Decoder *decoder, const EntityWrite *write) {
-    Patch patch;
-    Failure *failure = decoder->failure;
-    if (!is_player(policy)) {
-        TRY(patch_read(&patch, decoder, write->components, NULL, 0));
-        TRY(patch_set_ttl(&patch, write->ttl));
-        patch.skip_equal = json_is_true(write->skip_equal);
-        return patch_write(&patch, write->entity, json_is_true(write->create));
-    }
-    TRY(read_own_patch(decoder, write->components, &patch));
-    patch.skip_equal = json_is_true(write->skip_equal);
-    wd_status status = patch_apply(&patch, policy->entity);
-    if (status != WD_NAME_TAKEN) return status;
-    return fail(failure, failure->at, status, "that name is taken"); // But not by whom.
 }
 
 Quota policy_quota(const Policy *policy, const Limits *limits) {

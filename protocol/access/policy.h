@@ -67,17 +67,19 @@ wd_status policy_check_hear(const Policy *policy, Failure *failure, const Json *
 
 wd_status policy_check_past(const Policy *policy, Failure *failure, const Json *at);
 wd_status policy_check_call(const Policy *policy, Failure *failure, const Json *name);
+// These two are for what touches every component, or also every world. `what` names that.
+wd_status policy_check_all_components(const Policy *policy, Failure *failure, const Json *at,
+                                      const char *what);
+wd_status policy_check_everything(const Policy *policy, Failure *failure, const char *what);
 // For acting as the player `from`, which may be NULL.
 wd_status policy_check_from(const Policy *policy, Failure *failure, const Json *from);
 
 // The params of an entity.set. All but the first two may be NULL.
 typedef struct EntityWrite {
-    const Json *entity, *components, *create, *ttl, *skip_equal;
+    const Json *entity, *components, *create, *ttl;
 } EntityWrite;
 
 wd_status policy_check_write(const Policy *policy, Decoder *decoder, const EntityWrite *write);
-// Does one that has passed that check.
-wd_status policy_set_entity(const Policy *policy, Decoder *decoder, const EntityWrite *write);
 
 // The daemon's limits as they apply to one caller.
 typedef struct Quota {

@@ -64,7 +64,7 @@ static Confirmation *post_message(void *self, const HostedWorld *sender, const L
 Cluster *cluster_create(const ClusterSetup *setup) {
     Cluster *cluster = memory_zeroed(1, sizeof *cluster);
     cluster->setup = *setup;
-    cluster->platform = setup->settings->platform;
+    cluster->platform = setup->services->platform;
     cluster->hooks = (ClusterHooks){cluster,  setup->storage, find_world_identity, reserve,
                                     announce, unreserve,      post_message};
     cluster->seed = platform_random(cluster->platform);
@@ -73,7 +73,7 @@ Cluster *cluster_create(const ClusterSetup *setup) {
     cluster->self = nodes_ensure(cluster, setup->id);
     NodeReport *report = &cluster->self->report;
     snprintf(report->name, WORLD_NAME_SIZE, "%s", setup->name);
-    report->most_worlds = setup->settings->limits->worlds;
+    report->most_worlds = setup->services->limits->worlds;
     cluster->is_starting = true;
     cluster->courier = courier_create(cluster);
     watch_init(cluster);
@@ -209,10 +209,8 @@ uint64_t cluster_work(Cluster *cluster, bool *owners_changed) {
     return MIN(next_ns, request_ns);
 }
 
-void cluster_receive(Cluster *cluster, PeerMessage *message) {
-    if (message->head.from == cluster->setup.id) return;
-    mutex_lock(&cluster->mutex);
-    switch (cluster->is_stopped ? PEER_ROSTER : message->head.kind) {
+static void receive(Cluster *cluster, PeerMessage *message) {
+    switch (message->head.kind) {
     case PEER_NODE: nodes_receive(cluster, message); break;
     case PEER_ENTRY:
     case PEER_HINT: directory_receive(cluster, message); break;
@@ -223,6 +221,12 @@ void cluster_receive(Cluster *cluster, PeerMessage *message) {
     case PEER_HEARTBEAT: copies_receive(cluster, message); break;
     default: break;
     }
+}
+
+void cluster_receive(Cluster *cluster, PeerMessage *message) {
+    if (message->head.from == cluster->setup.id) return;
+    mutex_lock(&cluster->mutex);
+    if (!cluster->is_stopped) receive(cluster, message);
     mutex_unlock(&cluster->mutex);
 }
 

@@ -10,7 +10,7 @@
 typedef struct Cluster Cluster;
 
 typedef struct ClusterSetup {
-    const WorldSettings *settings;
+    const WorldServices *services;
     Scheduler *scheduler;
     Worlds *worlds;
     Storage *storage;
@@ -39,8 +39,9 @@ void cluster_receive(Cluster *cluster, PeerMessage *message);
 void cluster_take_answer(Cluster *cluster, const LogAnswer *answer, const void *bytes, size_t size);
 // Returns when it must be called next. Sets `*owners_changed` if a copy's owner has.
 uint64_t cluster_work(Cluster *cluster, bool *owners_changed);
-// Hands every world over, to stop. Once the second is true it has, or it cannot.
+// Begins to hand every world over, to stop.
 void cluster_leave(Cluster *cluster);
+// Whether that is done, or cannot be.
 bool cluster_has_left(Cluster *cluster);
 // Whether it holds a world that has not been handed over.
 bool cluster_owns_any(Cluster *cluster);
@@ -78,9 +79,10 @@ uint64_t cluster_find_term(Cluster *cluster, const char *world);
 wd_status cluster_explain(Cluster *cluster, const char *world, Failure *failure);
 // Appends their names, oldest first.
 void cluster_list_worlds(Cluster *cluster, Names *names);
-// Each gives a reference to what is settled: once this node knows of every world that was made
-// before the call, or cannot; and soon, or when any world's place has changed.
+// A reference to what is settled once this node knows of every world that was made before the call,
+// or cannot.
 Confirmation *cluster_sync(Cluster *cluster);
+// A reference to what is settled when any world's place has changed, or soon in any case.
 Confirmation *cluster_await_change(Cluster *cluster);
 
 // copies.c
@@ -130,5 +132,5 @@ ClusterFigures cluster_figures(Cluster *cluster);
 void cluster_set_draining(Cluster *cluster, bool is_draining);
 // It takes the worlds that have no owner within the next second, whatever code they ask for.
 void cluster_adopt(Cluster *cluster);
-// Whether either of those has more to do.
+// Whether draining or adopting has more to do.
 bool cluster_is_moving(Cluster *cluster);

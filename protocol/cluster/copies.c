@@ -80,7 +80,7 @@ static void ignore_outcome(void *owner, bool is_sound) {
 static void close_copy(Cluster *cluster, Copy *copy, FeedChangeKind kind) {
     if (copy->is_open) {
         replica_post((FeedChange){.kind = kind, .hosted = copy->hosted, .on_done = ignore_outcome});
-        tokens_revoke_world(cluster->setup.settings->tokens, copy->entry->name,
+        tokens_revoke_world(cluster->setup.services->tokens, copy->entry->name,
                             kind == FEED_DROP ? LOGIN_WORLD_DROPPED : LOGIN_FORGOTTEN);
     }
     copies_remove(cluster, copy->entry);
@@ -155,7 +155,7 @@ static Link *link_to(Cluster *cluster, uint64_t id) {
     if (node->link) return node->link;
     Link *link = node->link = memory_duplicate(&(Link){cluster, node}, sizeof *link);
     link->follower =
-        follower_create_direct(cluster->platform, setup->worlds, setup->settings->tokens, id,
+        follower_create_direct(cluster->platform, setup->worlds, setup->services->tokens, id,
                                (FeedFilter){link, takes_change});
     link->forwarder = forwarder_create(cluster->platform, link->follower, setup->peers, setup->id,
                                        node->report.name);

@@ -24,8 +24,9 @@ typedef enum NodeState { NODE_STARTING, NODE_READY, NODE_DRAINING, NODE_GONE } N
 typedef struct NodeReport {
     char name[72];
     uint64_t state;
-    // As WorldCode has them for any other world, for "main", and for a "main" that did not open.
-    uint64_t modules, main_modules, failed_main_modules;
+    uint64_t modules;             // WorldCode.modules, as this node has it for an ordinary world...
+    uint64_t main_modules;        // ...for "main"...
+    uint64_t failed_main_modules; // ...and for a "main" that did not open.
     uint64_t most_worlds, connections, copies, takeovers;
     double load, lag_ms;
 } NodeReport;
@@ -52,7 +53,7 @@ typedef struct Reservation {
 
 typedef enum Hint { HINT_NONE, HINT_MOVING, HINT_CLOSING, HINT_RESERVED, HINT_UNRESERVED } Hint;
 
-// All that this node knows of one world's name.
+// The directory's entry: all that this node knows of one world's name. The log's entry is `stored`.
 typedef struct Entry {
     char name[WORLD_NAME_SIZE];
     OwnerEntry stored; // The latest that it has heard of...
@@ -130,8 +131,9 @@ struct Cluster {
     uint64_t adopts_until_ns;
     Commit *main;
 
-    VECTOR(Tenure *) tenures, unsettled_tenures; // The second wait for something but the log.
-    VECTOR(Birth *) births;                      // That have no maker.
+    VECTOR(Tenure *) tenures;
+    VECTOR(Tenure *) unsettled_tenures; // Those that wait for something other than the log.
+    VECTOR(Birth *) births;             // That have no maker.
     size_t claim_count;
     VECTOR(Copy *) copies;
     uint64_t last_ticket, follow_ns, copies_upkeep_ns;
@@ -218,8 +220,9 @@ void nodes_follow_templates(Cluster *cluster);
 // What this node would run a world with. False if it lacks the template.
 bool nodes_own_code(const Cluster *cluster, const char *world, const char *template,
                     WorldCode *code);
-// Whether it has started and has this world's code; and for the second, whether it takes worlds.
+// Whether it has started and has this world's code.
 bool node_can_run(const Node *node, const char *world, WorldCode code);
+// Whether it also takes worlds.
 bool node_can_take(const Node *node, const char *world, WorldCode code);
 // For a world that is new or is handed over; NULL if none can take it.
 Node *nodes_pick(const Cluster *cluster, const char *world, WorldCode code);

@@ -45,13 +45,13 @@ static void note_closed(WorldObserver *observer, CloseReason reason) {
 // In the order of a daemon's start. NULL, or what is wrong.
 static const char *resume_world(Move *move, wd_error *error) {
     HostedWorld *hosted = move->hosted;
-    const WorldSettings *settings = hosted->settings;
+    const WorldServices *services = hosted->services;
     hosted->observers[OBSERVER_TENURE] = memory_duplicate(
         &(DropWatch){{.destroy = note_closed}, move->cluster, hosted}, sizeof(DropWatch));
     world_past_follow(hosted);
     lifetime_resume(hosted);
     if (!hosted->world) return NULL;
-    if (!settings->install_systems(settings->self, hosted, error)) return error->message;
+    if (!services->install_systems(services->self, hosted, error)) return error->message;
     template_resume(hosted);
     systems_start_restored(hosted);
     creation_settle(hosted);
@@ -79,7 +79,7 @@ static void run_move_in(Task *task) {
     mutex_unlock(&cluster->mutex);
     if (is_open && problem) {
         hosted_close(hosted, WORLD_REPLACED);
-        tokens_revoke_world(hosted->settings->tokens, hosted->name, LOGIN_FORGOTTEN);
+        tokens_revoke_world(hosted->services->tokens, hosted->name, LOGIN_FORGOTTEN);
     }
     platform_wake_loop(cluster->platform);
     changesets_free(&move->changesets);

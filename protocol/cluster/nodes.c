@@ -64,7 +64,7 @@ static void note_new_code(Cluster *cluster) {
 }
 
 void nodes_follow_templates(Cluster *cluster) {
-    Templates *templates = cluster->setup.settings->templates;
+    Templates *templates = cluster->setup.services->templates;
     uint64_t version = templates_version(templates);
     if (version == cluster->templates_version) return;
     cluster->templates_version = version;
@@ -137,7 +137,7 @@ static void measure(Cluster *cluster, uint64_t now_ns) {
     SchedulerLoad load = scheduler_load(cluster->setup.scheduler);
     uint64_t oldest_ns = MIN(requests_oldest_ns(&cluster->requests), now_ns);
     report->lag_ms = (double)(now_ns - oldest_ns) / 1e6;
-    report->connections = cluster->setup.settings->usage->connections;
+    report->connections = cluster->setup.services->usage->connections;
     report->copies = cluster->copies.count;
     if (now_ns < cluster->measured_ns + HEARTBEAT_NS) return;
     double busy = (double)(load.busy_ns - cluster->busy_ns) /

@@ -3,9 +3,8 @@
 #include <stdio.h>
 
 #define RESEND_NS (SECOND_NS / 10)
-// A request is taken for lost after the first. While others are answered it may only be behind
-// them, and gets the second.
-#define PATIENCE_NS SECOND_NS
+#define PATIENCE_NS SECOND_NS // After which a request is taken for lost.
+// While others are answered it may only be behind them, and gets this long.
 #define LONGEST_PATIENCE_NS (2 * SECOND_NS)
 
 enum { MAX_ACTIVE = 64, MAX_ACTIVE_BYTES = 8 << 20 };

@@ -79,7 +79,7 @@ void encode_entity_run(Buffer *out, const wd_entity *entities, size_t count) {
     buffer_end(out, to);
 }
 
-void encode_entity_list(Buffer *out, const wd_entity *entities, size_t count) {
+static void encode_entity_list(Buffer *out, const wd_entity *entities, size_t count) {
     buffer_char(out, '[');
     encode_entity_run(out, entities, count);
     out->size -= count > 0;

@@ -42,4 +42,3 @@ void encode_resources(const Encoder *encoder, const wd_world *world, const Visib
 
 // Each followed by a comma.
 void encode_entity_run(Buffer *out, const wd_entity *entities, size_t count);
-void encode_entity_list(Buffer *out, const wd_entity *entities, size_t count);

@@ -13,7 +13,7 @@
 //     path   = C ["." field]
 //     point  = number "," number ["," number]
 //
-// Ids, names and numbers are written as in JSON. query_text.c reads terms, and query_text_tests.c
+// Ids, names and numbers are written as in JSON. query_text.c reads terms, and query_text_logic.c
 // tests; this is what they share.
 #pragma once
 

@@ -26,7 +26,8 @@ bool write_world_file(Buffer *out, const wd_world *world, const Visibility *visi
     encode_resources(&encoder, world, visibility);
     buffer_text(out, lines ? ",\n\"entities\":[" : ",\"entities\":[");
     // By index, which unlike the order of rows is the same after a restart and on a replica.
-    for (uint32_t index = 1; index < world_index_end(world) && out->size <= limit_bytes; index++) {
+    for (uint32_t index = 1; index < world_location_end(world) && out->size <= limit_bytes;
+         index++) {
         wd_entity entity = world_entity_at(world, index);
         if (!entity) continue;
         begin_item(out, lines);

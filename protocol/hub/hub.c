@@ -21,7 +21,7 @@ struct Hub {
     HubOptions options;
     ScriptEngine engine;
     Usage usage;
-    WorldSettings settings;
+    WorldServices for_worlds;
     Services services;
     Sessions sessions;
     Proxies *proxies; // On a writer or a node.
@@ -64,30 +64,30 @@ Hub *hub_create(const HubOptions *options) {
     hub->options = *options;
     if (options->engine) hub->engine = *options->engine;
     hub->engine.context = services;
-    hub->settings = (WorldSettings){.platform = platform,
-                                    .limits = &hub->options.limits,
-                                    .usage = &hub->usage,
-                                    .templates = templates_create(),
-                                    .engine = options->engine ? &hub->engine : NULL,
-                                    .rate = options->rate,
-                                    .retain = options->retain,
-                                    .ticks_by_itself = true,
-                                    .on_open = add_observers,
-                                    .install_systems = install_systems,
-                                    .self = services};
+    hub->for_worlds = (WorldServices){.platform = platform,
+                                      .limits = &hub->options.limits,
+                                      .usage = &hub->usage,
+                                      .templates = templates_create(),
+                                      .engine = options->engine ? &hub->engine : NULL,
+                                      .rate = options->rate,
+                                      .retain = options->retain,
+                                      .ticks_by_itself = true,
+                                      .on_open = add_observers,
+                                      .install_systems = install_systems,
+                                      .self = services};
     *services = (Services){.platform = platform,
                            .limits = &hub->options.limits,
                            .usage = &hub->usage,
-                           .settings = &hub->settings,
+                           .for_worlds = &hub->for_worlds,
                            .host = options->host,
                            .methods = method_table_create(METHODS, METHOD_COUNT, type_json_types),
                            .scheduler = scheduler_create(platform),
                            .tokens = tokens_create(note_revoked, services)};
-    hub->settings.tokens = services->tokens;
-    services->worlds = worlds_create(services->scheduler, &hub->settings);
+    hub->for_worlds.tokens = services->tokens;
+    services->worlds = worlds_create(services->scheduler, &hub->for_worlds);
     services->joins = join_limit_create(options->limits.joins, platform_random(platform));
-    services->transfers = transfers_create(&hub->settings);
-    services->archive = archive_create(&hub->settings);
+    services->transfers = transfers_create(&hub->for_worlds);
+    services->archive = archive_create(&hub->for_worlds);
     hub->sessions.services = services;
     return hub;
 }
@@ -175,9 +175,9 @@ void hub_become_node(Hub *hub, ReplicationTransport peers, LogTransport log, uin
     hub_use_storage(hub, wake_loop, services);
     services->peer_id = id;
     services->cluster =
-        cluster_create(&(ClusterSetup){&hub->settings, services->scheduler, services->worlds,
+        cluster_create(&(ClusterSetup){&hub->for_worlds, services->scheduler, services->worlds,
                                        services->storage, peers, log, id, name});
-    hub->settings.cluster = cluster_hooks(services->cluster);
+    hub->for_worlds.cluster = cluster_hooks(services->cluster);
     hub->proxies = proxies_create(&hub->sessions, peers, id);
 }
 
@@ -242,7 +242,7 @@ void hub_receive_from_peer(Hub *hub, const void *bytes, size_t size) {
 // Stopping.
 
 void hub_stop(Hub *hub) {
-    hub->settings.ticks_by_itself = false;
+    hub->for_worlds.ticks_by_itself = false;
     for_each_world(hub, feed_flush);
     if (hub->services.publisher) publisher_flush(hub->services.publisher);
     if (hub->services.forwarder) forwarder_say_goodbye(hub->services.forwarder);
@@ -255,7 +255,7 @@ static void run_all_turns(Hub *hub) {
 }
 
 void hub_drain(Hub *hub) {
-    hub->settings.ticks_by_itself = false;
+    hub->for_worlds.ticks_by_itself = false;
     proxies_destroy(hub->proxies);
     hub->proxies = NULL;
     run_all_turns(hub);
@@ -288,7 +288,7 @@ void hub_destroy(Hub *hub) {
     archive_destroy(services->archive);
     worlds_destroy(services->worlds);
     tokens_destroy(services->tokens);
-    templates_destroy(hub->settings.templates);
+    templates_destroy(hub->for_worlds.templates);
     join_limit_destroy(services->joins);
     transfers_destroy(services->transfers);
     scheduler_destroy(services->scheduler);

@@ -38,17 +38,19 @@ void hub_resume_messages(Hub *hub);
 bool hub_ensure_main(Hub *hub);
 // Loads a world file, in UTF-8, into "main". On failure, appends the reason to `problem`.
 bool hub_load(Hub *hub, Buffer *file, Buffer *problem);
-// Once the worlds have their systems: see players_resume.
+// Once the worlds have their systems: opens the worlds that those have made, and see
+// players_resume.
 void hub_resume_players(Hub *hub);
 // `id` is random, and is this run's address for peer messages. A replica has no worlds of its own.
 void hub_become_writer(Hub *hub, ReplicationTransport transport, uint64_t id, size_t history_bytes);
 void hub_become_replica(Hub *hub, ReplicationTransport transport, uint64_t id);
-// In place of all of the above but for the two about "main", which is then a draft
-// (protocol/match/draft.h). The second keeps that as it is, before its scripts are tried. The third
-// closes it, and has it stored if the cluster has no "main".
+// A node calls this in place of all of the above but hub_ensure_main and hub_load. Its "main" is
+// then a draft (protocol/match/draft.h).
 void hub_become_node(Hub *hub, ReplicationTransport peers, LogTransport log, uint64_t id,
                      const char *name);
+// Keeps that draft as it is, before its scripts are tried.
 void hub_capture_main(Hub *hub);
+// Closes the draft, and has it stored if the cluster has no "main".
 void hub_offer_main(Hub *hub);
 
 // While no worker runs: has each world cut a commit of all that it has not stored, unless one of

@@ -12,18 +12,19 @@ struct ClusterHooks {
     // Takes the name for a new world, and picks its node. `template` is empty for none.
     wd_status (*reserve)(void *self, const char *world, uint64_t identity, const char *template,
                          Failure *failure);
-    // For one whose transaction stands, before anybody hears of it; or else the second.
-    // `maker` is NULL unless a script has made it.
+    // For one whose transaction stands, before anybody hears of it. `maker` is NULL unless a script
+    // has made it.
     void (*announce)(void *self, const char *world, const HostedWorld *maker);
+    // For one whose transaction has failed.
     void (*unreserve)(void *self, const char *world, uint64_t identity);
     // As incoming_post.
     Confirmation *(*post)(void *self, const HostedWorld *sender, const LedgerEntry *message,
                           Confirmation *stored);
 };
 
-// The same as the first of those, in a cluster or not.
+// As the hook `identity`, in a cluster or not.
 static inline uint64_t find_identity(const HostedWorld *asker, const char *world) {
-    const ClusterHooks *cluster = asker->settings->cluster;
+    const ClusterHooks *cluster = asker->services->cluster;
     return cluster ? cluster->identity(cluster->self, world)
                    : worlds_identity(asker->registry, world);
 }

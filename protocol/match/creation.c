@@ -21,7 +21,7 @@ void creation_use_options(HostedWorld *hosted, const WorldOptions *options) {
 // Destroys the world if it fails.
 static wd_status claim(HostedWorld *hosted, wd_world *world, const WorldOptions *options,
                        Failure *failure) {
-    const ClusterHooks *cluster = hosted->settings->cluster;
+    const ClusterHooks *cluster = hosted->services->cluster;
     uint64_t identity = world_limits(world)->identity;
     wd_status status = cluster ? cluster->reserve(cluster->self, hosted->name, identity,
                                                   options->setup.template, failure)
@@ -40,18 +40,18 @@ static wd_status claim(HostedWorld *hosted, wd_world *world, const WorldOptions 
 
 static wd_status open_claimed(HostedWorld *hosted, wd_world *world, const WorldOptions *options,
                               Failure *failure) {
-    const WorldSettings *settings = hosted->settings;
-    if (settings->cluster) hosted->kind = WORLD_DRAFT;
-    size_t most = settings->cluster ? SIZE_MAX : settings->limits->worlds;
+    const WorldServices *services = hosted->services;
+    if (services->cluster) hosted->kind = WORLD_DRAFT;
+    size_t most = services->cluster ? SIZE_MAX : services->limits->worlds;
     if (!hosted_open_with(hosted, world, &options->setup, most)) {
         wd_world_destroy(world);
         return fail(failure, NULL, WD_LIMIT_EXCEEDED,
                     "this daemon hosts at most %zu worlds (--max-worlds)", most);
     }
     creation_use_options(hosted, options);
-    if (settings->cluster && !options->is_fork) draft_capture(hosted);
+    if (services->cluster && !options->is_fork) draft_capture(hosted);
     wd_error cause;
-    if (settings->install_systems(settings->self, hosted, &cause) &&
+    if (services->install_systems(services->self, hosted, &cause) &&
         template_load(hosted, &cause) == WD_OK)
         return WD_OK;
     hosted_close(hosted, WORLD_DROPPED);
@@ -69,7 +69,7 @@ Confirmation *creation_store(HostedWorld *hosted) {
     if (hosted->is_fork) draft_capture(hosted);
     Commit *commit = draft_finish(hosted, NULL);
     Confirmation *reply = confirmation_retain(commit->reply);
-    storage_add(hosted->settings->cluster->storage, commit);
+    storage_add(hosted->services->cluster->storage, commit);
     return reply;
 }
 
@@ -168,7 +168,7 @@ wd_status creation_begin(HostedWorld *maker, const char *name, const WorldOption
     Creations *self = attach(maker);
     creation_undo_rolled_back(maker);
     HostedWorld *hosted = worlds_reserve(maker->registry, name);
-    wd_world *world = create_world(maker->settings, 0);
+    wd_world *world = create_world(maker->services, 0);
     if (claim(hosted, world, options, failure) != WD_OK) {
         hosted_release(hosted);
         return failure->error.status;

@@ -10,7 +10,7 @@ typedef struct Draft {
 
 static void destroy(WorldObserver *observer, CloseReason reason) {
     Draft *self = CONTAINER_OF(observer, Draft, observer);
-    const ClusterHooks *cluster = self->hosted->settings->cluster;
+    const ClusterHooks *cluster = self->hosted->services->cluster;
     if (reason != WORLD_MOVED)
         cluster->unreserve(cluster->self, self->hosted->name, self->hosted->identity);
     buffer_free(&self->snapshot);
@@ -30,7 +30,7 @@ void draft_capture(HostedWorld *hosted) {
 
 Commit *draft_finish(HostedWorld *hosted, const HostedWorld *maker) {
     Draft *self = OBSERVER_OF(hosted, OBSERVER_DRAFT, Draft);
-    const ClusterHooks *cluster = hosted->settings->cluster;
+    const ClusterHooks *cluster = hosted->services->cluster;
     Commit *commit = commit_create(COMMIT_CREATE, hosted->name);
     commit->changeset = self->snapshot;
     self->snapshot = (Buffer){0};

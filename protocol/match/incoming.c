@@ -58,7 +58,7 @@ static void free_arrival(Arrival *arrival) {
 }
 
 static void keep_sender(HostedWorld *hosted, uint64_t sender, const Buffer *bytes) {
-    double due = platform_wall_time(hosted->settings->platform) + SENDER_KEPT_SECONDS;
+    double due = platform_wall_time(hosted->services->platform) + SENDER_KEPT_SECONDS;
     ledger_put(hosted->world, LEDGER_SENDERS, &(LedgerEntry){sender, 0, due, (uint32_t)bytes->size},
                bytes->bytes);
 }
@@ -120,7 +120,7 @@ static bool may_send_again(const HostedWorld *hosted, const LedgerEntry *sender)
 
 static void forget_senders(HostedWorld *hosted) {
     const Ledger *ledger = world_ledger(hosted->world, LEDGER_SENDERS);
-    double now = platform_wall_time(hosted->settings->platform);
+    double now = platform_wall_time(hosted->services->platform);
     for (const LedgerEntry *sender = NULL; (sender = ledger_due(ledger, now));) {
         if (may_send_again(hosted, sender)) {
             keep_sender(hosted, sender->key, &(Buffer){(char *)sender->bytes, sender->size});
@@ -250,7 +250,7 @@ static Arrival *create_arrival(HostedWorld *hosted, uint64_t identity, MessageSe
 
 Confirmation *incoming_post(const HostedWorld *sender, const LedgerEntry *message,
                             Confirmation *stored) {
-    const ClusterHooks *cluster = sender->settings->cluster;
+    const ClusterHooks *cluster = sender->services->cluster;
     if (cluster) return cluster->post(cluster->self, sender, message, stored);
     Arena arena = {0};
     Reader in = reader_of_entry(message);

@@ -63,7 +63,7 @@ void lifetime_drop(HostedWorld *hosted) {
         outgoing_free(&messages);
     }
     hosted_close(hosted, WORLD_DROPPED); // First, so that replicas too hear of that first.
-    tokens_revoke_world(hosted->settings->tokens, hosted->name, LOGIN_WORLD_DROPPED);
+    tokens_revoke_world(hosted->services->tokens, hosted->name, LOGIN_WORLD_DROPPED);
 }
 
 void lifetime_settle(HostedWorld *hosted) {
@@ -87,7 +87,7 @@ typedef struct Lifetime {
 } Lifetime;
 
 static uint64_t idle_end_ns(const HostedWorld *hosted) {
-    if (!hosted->setup.idle || hosted->player_count || !hosted->settings->ticks_by_itself)
+    if (!hosted->setup.idle || hosted->player_count || !hosted->services->ticks_by_itself)
         return NEVER;
     return hosted->vacant_since_ns + (uint64_t)MIN(hosted->setup.idle * SECOND_NS, 0x1p62);
 }

@@ -142,7 +142,7 @@ static wd_status add_player(Call *call, Token *token) {
         ledger_remove(call->world, LEDGER_TOKENS, token_key(token));
         return fail_too_many_tokens(call);
     }
-    if (token->is_stored) call->stored = world_store_await(call->hosted);
+    if (token->is_stored) call->awaits = world_store_await(call->hosted);
     feed_note_issued(call->hosted, token);
     return WD_OK;
 }
@@ -168,7 +168,7 @@ static wd_status revoke_stored(Call *call) {
     Token *token = tokens_find(call->services->tokens, call->args[PARAM_TOKEN]->text);
     if (token && call->world) players_revoke_token(call->hosted, token_key(token));
     token_release(token);
-    call->stored = world_store_await(call->hosted);
+    call->awaits = world_store_await(call->hosted);
     return WD_OK;
 }
 
@@ -178,7 +178,7 @@ static wd_status revoke_player(Call *call) {
     TRY(call_check_world(call));
     if (!entity) TRY(read_entity(&call->decoder, given, WD_INVALID_PARAMS, &entity));
     players_revoke(call->hosted, entity);
-    call->stored = world_store_await(call->hosted);
+    call->awaits = world_store_await(call->hosted);
     return WD_OK;
 }
 

@@ -37,7 +37,7 @@ wd_status read_new_world(Call *call, Arena *arena, WorldOptions *options) {
     }
     if (name) TRY(policy_check_world(call->policy, call->failure, name, name->text));
     if (template) {
-        TRY(templates_check(call->services->settings->templates, call->failure, template));
+        TRY(templates_check(call->services->for_worlds->templates, call->failure, template));
         snprintf(setup->template, sizeof setup->template, "%s", template->text);
         setup->seed = platform_random(call->services->platform) & MAX_SEED;
     }
@@ -81,7 +81,7 @@ static wd_status wait_for_name(Call *call, MethodFunction again) {
 }
 
 static wd_status store(Call *call) {
-    call->stored = creation_store(call->hosted);
+    call->awaits = creation_store(call->hosted);
     return WD_OK;
 }
 
@@ -91,7 +91,7 @@ static wd_status open_fork(Call *call) {
     if (find_name_use(call) == NAME_UNDECIDED) return wait_for_name(call, open_fork);
     Reader in = fork->setup.size ? reader_of(fork->setup.bytes, fork->setup.size) : (Reader){0};
     WorldSetup source = recording_read_setup(&in, &scratch.arena);
-    WorldOptions options = {0, fork->dt, call->services->settings->retain, .is_fork = true,
+    WorldOptions options = {0, fork->dt, call->services->for_worlds->retain, .is_fork = true,
                             .setup = {.args = source.args, .seed = source.seed}};
     TRY(check_name_is_free(call));
     TRY(read_new_world(call, &scratch.arena, &options));
@@ -146,26 +146,25 @@ static wd_status start_fork(Call *call) {
     TRY(read_members(call->failure, call->args[PARAM_FORK], WD_INVALID_PARAMS,
                      (Member[]){{"world", IS_STRING, &source, true}, {"at", IS_MOMENT, &at}, {0}}));
     TRY(policy_check_world(call->policy, call->failure, source, source->text));
-    if (!policy_sees_all(call->policy))
-        return fail(call->failure, source, WD_FORBIDDEN, "this token is for some components only");
+    TRY(policy_check_all_components(call->policy, call->failure, source, "a fork"));
     TRY(moment_read(call->failure, at, &call_past(call)->moment));
     return call_at_owner(call, source->text, COPY_IF_KEPT, go_to_source, NULL);
 }
 
 wd_status world_create(Call *call) {
-    const WorldSettings *settings = call->services->settings;
-    WorldOptions options = {settings->rate, 0, settings->retain};
+    const WorldServices *services = call->services->for_worlds;
+    WorldOptions options = {services->rate, 0, services->retain};
     TRY(read_new_world(call, &scratch.arena, &options));
     TRY(check_name_is_free(call));
     if (call->args[PARAM_FORK]) return start_fork(call);
     if (find_name_use(call) == NAME_UNDECIDED) return wait_for_name(call, world_create);
-    TRY(creation_open(call->hosted, create_world(settings, 0), &options, call->failure));
+    TRY(creation_open(call->hosted, create_world(services, 0), &options, call->failure));
     return store(call);
 }
 
 wd_status template_list(Call *call) {
     Names names = {0};
-    templates_list(call->services->settings->templates, &names);
+    templates_list(call->services->for_worlds->templates, &names);
     buffer_text(call->out, "{\"templates\":[");
     vector_each (name, &names) {
         write_separator(call->out);

@@ -52,20 +52,40 @@ wd_status entity_get(Call *call) {
     return WD_OK;
 }
 
-static EntityWrite write_of(const Call *call) {
-    return (EntityWrite){call->args[PARAM_ENTITY], call->args[PARAM_COMPONENTS],
-                         call->args[PARAM_CREATE], call->args[PARAM_TTL],
-                         call->args[PARAM_SKIP_EQUAL]};
+wd_status entity_check_set(Call *call) {
+    return policy_check_write(call->policy, &call->decoder,
+                              &(EntityWrite){call->args[PARAM_ENTITY], call->args[PARAM_COMPONENTS],
+                                             call->args[PARAM_CREATE], call->args[PARAM_TTL]});
 }
 
-wd_status entity_check_set(Call *call) {
-    EntityWrite write = write_of(call);
-    return policy_check_write(call->policy, &call->decoder, &write);
+// A player may write components that it cannot see.
+static wd_status read_own_patch(Decoder *decoder, const Json *components, Patch *patch) {
+    patch_init(patch, decoder, components->size);
+    json_each_key (key, components) {
+        wd_component component = wd_component_find(decoder->world, key->text);
+        if (!component)
+            return find_component(decoder, key, key->text, &component); // For its message.
+        TRY(patch_add(patch, component, key + 1));
+    }
+    return WD_OK;
+}
+
+static wd_status set_own_entity(Call *call) {
+    Patch patch;
+    TRY(read_own_patch(&call->decoder, call->args[PARAM_COMPONENTS], &patch));
+    patch.skip_equal = json_is_true(call->args[PARAM_SKIP_EQUAL]);
+    wd_status status = patch_apply(&patch, call->policy->entity);
+    if (status != WD_NAME_TAKEN) return status;
+    return fail(call->failure, call->failure->at, status, "that name is taken"); // But not by whom.
 }
 
 wd_status entity_set(Call *call) {
-    EntityWrite write = write_of(call);
-    return policy_set_entity(call->policy, &call->decoder, &write);
+    if (call->policy->role == ROLE_PLAYER) return set_own_entity(call);
+    Patch patch;
+    TRY(patch_read(&patch, &call->decoder, call->args[PARAM_COMPONENTS], NULL, 0));
+    TRY(patch_set_ttl(&patch, call->args[PARAM_TTL]));
+    patch.skip_equal = json_is_true(call->args[PARAM_SKIP_EQUAL]);
+    return patch_write(&patch, call->args[PARAM_ENTITY], json_is_true(call->args[PARAM_CREATE]));
 }
 
 wd_status entity_remove(Call *call) {

@@ -57,13 +57,13 @@ static wd_status move_in(Call *call) {
     return fail(call->failure, NULL, WD_UNAVAILABLE, "this join's rights ended at once; try again");
 }
 
-// Only then, so that a join which fails leaves the connection as it was.
+// It waits for the disk, so that a join which fails leaves the connection as it was.
 static wd_status move_in_once_stored(Call *call) {
-    if (!call->stored) return move_in(call);
+    if (!call->awaits) return move_in(call);
     if (!outbox_await(call_outbox(call), OUTBOX_HOLDS_NOTHING, call_waiter(call)))
         return call_wait(call, move_in_once_stored);
     const wd_error *error =
-        confirmation_is_settled(call->stored) ? confirmation_error(call->stored) : &NEVER_STORED;
+        confirmation_is_settled(call->awaits) ? confirmation_error(call->awaits) : &NEVER_STORED;
     // Without the cause, which is not for strangers.
     return error ? fail(call->failure, NULL, error->status, "this join could not be stored")
                  : move_in(call);
@@ -71,7 +71,7 @@ static wd_status move_in_once_stored(Call *call) {
 
 static wd_status take_writers_answer(Call *call) {
     if (call->out_is_error) return WD_OK;
-    const char *text = buffer_string(call->out);
+    const char *text = buffer_string(call->out); // {"key":N}, which a proxy's join answers.
     uint64_t key = strtoull(text + strcspn(text, "0123456789"), NULL, 10);
     call->join.token = tokens_find_player(call->services->tokens, key);
     call->out->size = 0;
@@ -165,12 +165,12 @@ static wd_status give_rights(Call *call, Token *token) {
     players_settle(hosted); // First, so that a script can kick a player's earlier connections.
     visibility_want_tombstones(&token->policy.sees, call->world);
     if (!tokens_add_player(call->services->tokens, token)) return fail_too_many_tokens(call);
-    call->stored = world_store_await(hosted);
+    call->awaits = world_store_await(hosted);
     hosted->vacant_since_ns = hosted_now_ns(hosted);
     call_note_admitted(call);
     feed_note_issued(hosted, token);
     if (!call_is_proxied(call)) {
-        if (call->stored) outbox_hold(call_outbox(call), call->stored);
+        if (call->awaits) outbox_hold(call_outbox(call), call->awaits);
         return move_in_once_stored(call);
     }
     buffer_format(call->out, "{\"key\":%" PRIu64 "}", token_key(token));
@@ -227,8 +227,7 @@ static wd_status identify_guest(Call *call) {
 
 static wd_status identify(Call *call) {
     if (call->args[PARAM_GUEST]) return identify_guest(call);
-    call->reader = outbox_actor(call_outbox(call)); // A signature is too slow for the loop.
-    return call_yield(call, identify_user);
+    return call_yield_to_worker(call, identify_user); // A signature is too slow for the loop.
 }
 
 static size_t count_characters(const char *text) {

@@ -92,8 +92,7 @@ static wd_status ask_nodes(Call *call) {
     cluster_list_nodes(call->services->cluster, &nodes);
     vector_each (node, &nodes) call_ask(call, &(Destination){*node}, "world.list", "{}");
     vector_free(&nodes);
-    call->reader = outbox_actor(call_outbox(call)); // Many worlds are too slow for the loop.
-    return call_yield(call, merge_answers);
+    return call_yield_to_worker(call, merge_answers); // Many worlds are too slow for the loop.
 }
 
 wd_status world_list(Call *call) {

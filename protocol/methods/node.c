@@ -35,8 +35,7 @@ static wd_status await_moves(Call *call) {
 static wd_status command_node(Call *call, void (*command)(Cluster *cluster)) {
     uint64_t node = 0;
     TRY(check_cluster(call));
-    if (call->policy->worlds || !policy_sees_all(call->policy))
-        return fail(call->failure, NULL, WD_FORBIDDEN, "this needs a token without lists");
+    TRY(policy_check_everything(call->policy, call->failure, "moving worlds"));
     TRY(cluster_find_node(call->services->cluster, call->failure, call->args[PARAM_NODE], &node));
     if (node && !call_is_proxied(call)) return call_forward_to_node(call, node);
     command(call->services->cluster);

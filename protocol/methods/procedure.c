@@ -4,9 +4,6 @@
 #include "protocol/methods/methods.h"
 #include "protocol/world/systems.h"
 
-// A script's work has no rows to count, so it is charged by the clock.
-enum { NS_A_VISIT = 10 };
-
 wd_status procedure_check_rights(Call *call) {
     TRY(policy_check_call(call->policy, call->failure, call->args[PARAM_NAME]));
     return policy_check_from(call->policy, call->failure, call->args[PARAM_FROM]);

@@ -7,9 +7,7 @@
 enum { MAX_ALTERS = 64 }; // Each keeps the values that it replaces until the script has loaded.
 
 static wd_status check_sees_all(Call *call) {
-    if (policy_sees_all(call->policy)) return WD_OK;
-    return fail(call->failure, NULL, WD_FORBIDDEN,
-                "systems see every component, and this token is for some only");
+    return policy_check_all_components(call->policy, call->failure, NULL, "a system");
 }
 
 static wd_status alter_and_load(Call *call) {

@@ -198,9 +198,7 @@ static wd_status compact_worlds(Call *call) {
 wd_status server_backup(Call *call) {
     const Services *services = call->services;
     Owned *owned = call_owned(call);
-    if (call->policy->worlds || !policy_sees_all(call->policy)) {
-        return fail(call->failure, NULL, WD_FORBIDDEN, "a backup needs a token without lists");
-    }
+    TRY(policy_check_everything(call->policy, call->failure, "a backup"));
     if (services->cluster) {
         return fail(
             call->failure, NULL, WD_UNAVAILABLE,

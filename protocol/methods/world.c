@@ -11,7 +11,7 @@ enum { MAX_STEP_TICKS = 1000000 };
 
 wd_status read_world_seconds(Call *call, ParamId param, double *seconds) {
     const Json *given = call->args[param];
-    if (given) *seconds = json_double(given) + 0.0;
+    if (given) *seconds = json_double(given) + 0.0; // Which makes -0 into 0.
     if (*seconds >= 0 && isfinite(*seconds)) return WD_OK;
     return fail(call->failure, given, WD_INVALID_PARAMS, "\"%s\" is a number of seconds, from 0 up",
                 PARAM_NAMES[param]);
@@ -53,9 +53,8 @@ static void await_deletion(Call *call, Past *past) {
 }
 
 wd_status world_drop(Call *call) {
-    if (!policy_sees_all(call->policy))
-        return fail(call->failure, NULL, WD_FORBIDDEN, "this token is for some components only");
-    call->stored = world_store_await(call->hosted);
+    TRY(policy_check_all_components(call->policy, call->failure, NULL, "dropping a world"));
+    call->awaits = world_store_await(call->hosted);
     Past *past = call->hosted->retain ? past_retain(world_past(call->hosted)) : NULL;
     lifetime_drop(call->hosted);
     if (past) await_deletion(call, past);
@@ -149,14 +148,11 @@ wd_status world_configure(Call *call) {
                             hosted->setup};
     TRY(read_world_options(call, &options));
     bool erases = options.retain < hosted->retain;
-    if (erases && !policy_sees_all(call->policy)) {
-        return fail(call->failure, call->args[PARAM_RETAIN], WD_FORBIDDEN,
-                    "this token is for some components only, and cannot erase the past of all");
-    }
-    if (call->args[PARAM_IDLE] && !policy_sees_all(call->policy)) {
-        return fail(call->failure, call->args[PARAM_IDLE], WD_FORBIDDEN,
-                    "this token is for some components only, and cannot have the world dropped");
-    }
+    const Json *retain = call->args[PARAM_RETAIN], *idle = call->args[PARAM_IDLE];
+    if (erases)
+        TRY(policy_check_all_components(call->policy, call->failure, retain, "erasing the past"));
+    if (idle)
+        TRY(policy_check_all_components(call->policy, call->failure, idle, "dropping a world"));
     creation_use_options(hosted, &options);
     if (erases) await_deletion(call, world_past(hosted));
     // At rate 0 no boundary is coming to bring a stream that is behind up to date.

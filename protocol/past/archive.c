@@ -1,8 +1,8 @@
 #include "protocol/past/internal.h"
 
-Archive *archive_create(const WorldSettings *settings) {
-    Archive archive = {settings, scheduler_create(settings->platform),
-                       scheduler_create(settings->platform)};
+Archive *archive_create(const WorldServices *services) {
+    Archive archive = {services, scheduler_create(services->platform),
+                       scheduler_create(services->platform)};
     return memory_duplicate(&archive, sizeof archive);
 }
 
@@ -38,7 +38,7 @@ static void give_up(Past *past, Segment *segment) {
 }
 
 void archive_make_room(Archive *archive, Past *grown, Segment *segment) {
-    size_t most = archive->settings->limits->past_bytes;
+    size_t most = archive->services->limits->past_bytes;
     if (segment && segment->bytes > most)
         give_up(grown, segment); // Before it pushes all others out.
     while (archive->bytes > most) {

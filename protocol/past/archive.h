@@ -22,7 +22,7 @@ typedef struct PastFiles {
     const char *(*cut)(void *self, const char *name, uint64_t size);
 } PastFiles;
 
-Archive *archive_create(const WorldSettings *settings);
+Archive *archive_create(const WorldServices *services);
 // Once every world is closed, and no turn is left.
 void archive_destroy(Archive *archive);
 

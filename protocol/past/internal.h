@@ -51,7 +51,7 @@ struct Past {
 };
 
 struct Archive {
-    const WorldSettings *settings;
+    const WorldServices *services;
     Scheduler *writing, *reading;
     PastFiles files; // All zeros without any.
 

@@ -39,7 +39,7 @@ static void give_answer(Landing *landing, uint64_t tick) {
 
 static void give_cursor(Landing *landing) {
     HostedWorld *live = landing->playback->source;
-    const Limits *limits = live->settings->limits;
+    const Limits *limits = live->services->limits;
     SharedSubscription *subscription = NULL;
     Budget budget = policy_budget(landing->policy, limits, live->world);
     Cursor now;
@@ -116,9 +116,7 @@ static void ask(Task *task) {
             &(Landings){{holds_tick, at_boundary, work, destroy}}, sizeof(Landings));
     }
     vector_push(&landings_of(live)->list, landing);
-    const Events *events = world_events(world);
-    if (is_due(landing) && !world_written_since_tick(world) && events_end(events) == events->ticked)
-        give_cursor(landing);
+    if (is_due(landing) && !hosted_has_news(live)) give_cursor(landing);
 }
 
 static void withdraw(Task *task) {

@@ -62,7 +62,7 @@ static int64_t play_tick(Playback *self, Stream *stream, uint64_t now_ns) {
     if (!step) return visits;
     hosted->played_us = replay->now.wall_us;
     hosted_tick(hosted, replay->now.tick, false);
-    return visits + (int64_t)hosted->last_tick_ns / 10;
+    return visits + (int64_t)hosted->last_tick_ns / NS_A_VISIT;
 }
 
 // An empty cursor brings a reset.
@@ -203,7 +203,7 @@ HostedWorld *playback_create(Past *past, const HostedWorld *from) {
     HostedWorld *live = past_world(past);
     Playback *self = memory_allocate(sizeof *self);
     *self = (Playback){
-        {{past_reading(past), hosted_work, destroy, 1}, .settings = live->settings, .source = live},
+        {{past_reading(past), hosted_work, destroy, 1}, .services = live->services, .source = live},
         past_retain(past),
         from->source ? playback_of(from)->replay->counted_bytes : 0,
         {stop_waiting},

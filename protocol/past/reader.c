@@ -10,8 +10,8 @@ struct PastReader {
     size_t idle_bytes; // As counted in the daemon's usage.
 };
 
-static const WorldSettings *settings_of(const PastReader *self) {
-    return past_world(self->past)->settings;
+static const WorldServices *settings_of(const PastReader *self) {
+    return past_world(self->past)->services;
 }
 
 static void count_idle(PastReader *self, size_t bytes) {
@@ -30,11 +30,11 @@ static void forget_replay(PastReader *self) {
 }
 
 static bool is_worth_keeping(const PastReader *self) {
-    const WorldSettings *settings = settings_of(self);
-    size_t all = settings->usage->replay_bytes;
-    return platform_now_ns(settings->platform) < self->until_ns &&
+    const WorldServices *services = settings_of(self);
+    size_t all = services->usage->replay_bytes;
+    return platform_now_ns(services->platform) < self->until_ns &&
            past_keeps(self->past, self->replay->now.tick, INFINITY) &&
-           (all <= settings->limits->replay_bytes || all == self->replay->counted_bytes);
+           (all <= services->limits->replay_bytes || all == self->replay->counted_bytes);
 }
 
 static uint64_t work(Actor *actor) {

@@ -34,10 +34,10 @@ wd_status moment_resolve(Moment moment, Past *past, double seconds, Failure *fai
 }
 
 static void count_bytes(Replay *self, size_t bytes) {
-    const WorldSettings *settings = past_world(self->past)->settings;
-    size_t most = settings->limits->replay_bytes, change = bytes - self->counted_bytes;
-    size_t all = atomic_fetch_add(&settings->usage->replay_bytes, change) + change;
-    if (bytes > self->counted_bytes && all > most && settings->usage->idle_replay_bytes)
+    const WorldServices *services = past_world(self->past)->services;
+    size_t most = services->limits->replay_bytes, change = bytes - self->counted_bytes;
+    size_t all = atomic_fetch_add(&services->usage->replay_bytes, change) + change;
+    if (bytes > self->counted_bytes && all > most && services->usage->idle_replay_bytes)
         past_wake_all_watchers(self->past);
     self->counted_bytes = bytes;
 }
@@ -51,9 +51,9 @@ static void recount(Replay *self) {
 // For so many bytes, beside those in use by others. With none in use, a world of any size fits.
 static wd_status check_room(Past *past, const Policy *policy, size_t bytes, size_t own_bytes,
                             Failure *failure) {
-    const WorldSettings *settings = past_world(past)->settings;
-    size_t all = settings->usage->replay_bytes, most = settings->limits->replay_bytes;
-    size_t used = all - MIN(all, own_bytes + settings->usage->idle_replay_bytes);
+    const WorldServices *services = past_world(past)->services;
+    size_t all = services->usage->replay_bytes, most = services->limits->replay_bytes;
+    size_t used = all - MIN(all, own_bytes + services->usage->idle_replay_bytes);
     // Players leave half to the others.
     if (used && used + bytes > most / (policy_is_trusted(policy) ? 1 : 2)) {
         fail(failure, NULL, WD_LIMIT_EXCEEDED,
@@ -75,12 +75,12 @@ wd_status replay_check_room(Replay *self, const Policy *policy, Failure *failure
 wd_status replay_create(Past *past, ReplayOptions options, const Policy *policy, Failure *failure,
                         Replay **replay) {
     HostedWorld *live = past_world(past);
-    const WorldSettings *settings = live->settings;
+    const WorldServices *services = live->services;
     size_t likely = OVERHEAD_BYTES + (options.only ? 0 : hosted_status(live).bytes);
     if (!options.only) TRY(check_room(past, policy, likely, options.replaced_bytes, failure));
     Replay *self = *replay = memory_allocate(sizeof *self);
     *self = (Replay){past_retain(past), options,
-                     create_world(settings, options.is_fork ? 0 : past_identity(past))};
+                     create_world(services, options.is_fork ? 0 : past_identity(past))};
     self->restorer = restorer_create(self->world, &JSON_DEFINITIONS);
     restorer_narrow(self->restorer, options.only);
     self->allowed_bytes = 2 * likely;

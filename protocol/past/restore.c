@@ -69,7 +69,7 @@ void archive_restore_file(Archive *archive, Worlds *worlds, const char *name, ui
     if (is_known && (!size || segment->file_bytes < size)) {
         const char *problem = archive->files.cut(archive->files.self, name, segment->file_bytes);
         if (problem)
-            platform_warn(archive->settings->platform, "cannot cut past/%s: %s", name, problem);
+            platform_warn(archive->services->platform, "cannot cut past/%s: %s", name, problem);
     }
     if (past && is_known && segment->kept_count) {
         add_segment(past, segment);

@@ -38,7 +38,7 @@ void segment_release(Segment *segment) {
 }
 
 size_t past_chunk_share(const Past *past) {
-    return past->archive->settings->limits->past_bytes / 16;
+    return past->archive->services->limits->past_bytes / 16;
 }
 
 size_t chunk_bytes(const Past *past, const Chunk *chunk) {
@@ -111,7 +111,7 @@ void segment_lose(Past *past, ChunkPlace from, const char *verb, const char *cau
 }
 
 void past_warn(Past *past, const char *format, ...) {
-    const Platform *platform = past->archive->settings->platform;
+    const Platform *platform = past->archive->services->platform;
     uint64_t now_ns = platform_now_ns(platform);
     past->faults++;
     if (past->warned_ns && now_ns - past->warned_ns < WARNING_INTERVAL_NS) return;

@@ -87,7 +87,7 @@ static bool add_record(WorldPast *self, TickTime when, bool as_snapshot, bool re
 static bool is_segment_full(const WorldPast *self, double time) {
     const HostedWorld *hosted = self->hosted;
     size_t most = MAX(DIFFERENCES_A_SNAPSHOT * self->snapshot_bytes, MIN_SEGMENT_BYTES);
-    most = MAX(MIN(most, hosted->settings->limits->past_bytes / 4), self->snapshot_bytes);
+    most = MAX(MIN(most, hosted->services->limits->past_bytes / 4), self->snapshot_bytes);
     return self->difference_bytes >= most || time + self->dt - self->start_time >= hosted->retain;
 }
 
@@ -95,7 +95,7 @@ static void at_boundary(WorldObserver *observer) {
     WorldPast *self = CONTAINER_OF(observer, WorldPast, observer);
     const HostedWorld *hosted = self->hosted;
     if (!hosted->retain) return;
-    int64_t wall_us = (int64_t)(platform_wall_time(hosted->settings->platform) * 1e6);
+    int64_t wall_us = (int64_t)(platform_wall_time(hosted->services->platform) * 1e6);
     TickTime when = {wd_world_tick_count(hosted->world), wd_world_time(hosted->world),
                      MAX(wall_us, past_last_wall_us(self->past) + 1)};
     if (!self->is_recording) recorder_init(&self->recorder, hosted, FOR_THE_PAST);

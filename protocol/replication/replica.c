@@ -157,7 +157,7 @@ static void destroy(WorldObserver *observer, CloseReason reason) {
     (void)reason;
     Replica *replica = CONTAINER_OF(observer, Replica, observer);
     while (replica->held.first) finish(change_of(task_queue_pop(&replica->held)), true);
-    restorer_cancel(replica->restorer);
+    restorer_leave(replica->restorer);
     restorer_destroy(replica->restorer);
     free(replica);
 }

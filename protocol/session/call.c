@@ -39,9 +39,9 @@ void call_free(Call *call) {
         token_release(call->join.token);
         call->join.token = NULL;
     }
-    if (call->stored) confirmation_release(call->stored);
+    if (call->awaits) confirmation_release(call->awaits);
     if (call->past) past_call_destroy(call->past);
-    call->stored = NULL;
+    call->awaits = NULL;
     call->past = NULL;
 }
 
@@ -57,10 +57,15 @@ wd_status call_yield(Call *call, MethodFunction resume) {
     return WD_OK;
 }
 
+wd_status call_yield_to_worker(Call *call, MethodFunction resume) {
+    call->actor = outbox_actor(call_outbox(call));
+    return call_yield(call, resume);
+}
+
 wd_status call_enter_later(Call *call, HostedWorld *hosted, MethodFunction resume) {
     hosted_release(call->session->last_world);
     call->hosted = call->session->last_world = hosted;
-    call->reader = NULL;
+    call->actor = NULL;
     return call_yield(call, resume);
 }
 

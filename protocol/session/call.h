@@ -40,7 +40,7 @@ struct Call {
     HostedWorld *hosted; // For a method that acts on a world. It runs in that one's turn.
     wd_world *world;
     uint64_t epoch; // Of that world when the call began.
-    Actor *reader;  // If not NULL, it runs in this turn instead: see past_call.h.
+    Actor *actor;   // If not NULL, it runs in this turn instead: its outbox's, or the past's.
     PastCall *past;
 
     // These four hold nothing from one run of a call that waits to the next.
@@ -54,7 +54,7 @@ struct Call {
     Entities ephemeral;         // Become the session's if the call succeeds.
     wd_entity spawned;          // By the last entity.spawn.
     uint64_t procedure_ns;      // That the procedures of its ops have taken.
-    Confirmation *stored;       // What the reply waits for. Dispatch sets it, if a write has not.
+    Confirmation *awaits;       // What the reply waits for. run.c sets it, if a write has not.
     bool out_is_error;          // `out` is an error that the writer gave.
 
     MethodFunction resume; // Set by call_wait and call_yield.
@@ -75,18 +75,20 @@ void call_free(Call *call);
 
 // The world in whose turn it runs, or NULL.
 static inline HostedWorld *call_host(const Call *call) {
-    return call->reader ? NULL : call->hosted;
+    return call->actor ? NULL : call->hosted;
 }
 
 // The actor in whose turn it must run, or NULL for any.
 static inline Actor *call_place(const Call *call) {
-    return call->reader ? call->reader : call->hosted ? &call->hosted->actor : NULL;
+    return call->actor ? call->actor : call->hosted ? &call->hosted->actor : NULL;
 }
 
 // A method that returns one of these is not answered yet. `resume` is called in its place: once its
 // waiter is woken, which may be for no reason; or once others have had a turn.
 wd_status call_wait(Call *call, MethodFunction resume);
 wd_status call_yield(Call *call, MethodFunction resume);
+// As call_yield, but it goes on at a worker, for what is too slow for the loop.
+wd_status call_yield_to_worker(Call *call, MethodFunction resume);
 // For a method that had no world: `resume` is called in the turn of this one, which may be closed.
 // It takes over the reference.
 wd_status call_enter_later(Call *call, HostedWorld *hosted, MethodFunction resume);

@@ -185,8 +185,7 @@ static Progress serve_streams(Session *session) {
     if (!actor_is_current(&hosted->actor)) return session_move_to(session, &hosted->actor);
     actor_run_urgent(&hosted->actor); // A stream may be arriving.
     if (hosted->world) {
-        session->work_done +=
-            WORK_PER_VISIT * streams_announce(streams_of(hosted), session->outbox);
+        session->work_done += NS_A_VISIT * streams_announce(streams_of(hosted), session->outbox);
         streams_catch_up(streams_of(hosted));
     }
     vector_erase(&session->worlds_with_frames, 0, 1);

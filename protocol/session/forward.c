@@ -113,12 +113,12 @@ void call_ask(Call *call, const Destination *to, const char *method, const char 
 }
 
 // The reply comes after the session's frames for what the call did.
-static wd_status answer(Call *call) {
-    if (!call_await(call)) return call_wait(call, answer);
+static wd_status relay_answer(Call *call) {
+    if (!call_await(call)) return call_wait(call, relay_answer);
     const wd_error *error = confirmation_error(vector_last(&call->awaited));
     if (error) return fail_with(call->failure, NULL, error);
     if (!outbox_await(call_outbox(call), OUTBOX_FRAMES_SENT, call_waiter(call)))
-        return call_wait(call, answer);
+        return call_wait(call, relay_answer);
     const RelayedReply *reply = confirmation_reply(vector_last(&call->awaited));
     buffer_append(call->out, reply->body.bytes, reply->body.size);
     call->out_is_error = reply->is_error;
@@ -178,12 +178,12 @@ wd_status forward_call(Call *call, const Destination *to, MethodFunction then) {
     if (!forward_is_pipelined(call)) {
         call->route.then = then;
         call_expect(call, answered);
-        return answer(call);
+        return relay_answer(call);
     }
     session->pipeline.writer = to->node;
     session->pipeline.count++;
     session->pipeline.request_bytes += size;
-    call->stored = answered;
+    call->awaits = answered;
     // These two have no reply among those that the outbox holds.
     if (session->in_batch || call_is_notification(call)) outbox_hold(session->outbox, answered);
     return WD_OK;

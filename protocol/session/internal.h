@@ -4,7 +4,6 @@
 #include "protocol/session/method.h"
 #include "protocol/session/session.h"
 
-enum { WORK_PER_VISIT = 10 }; // In about nanoseconds.
 // What an account is charged for a request, besides what it visits.
 enum { VISITS_A_CALL = 150, BYTES_A_VISIT = 4 };
 enum { CACHE_LINE_BYTES = 64, KEY_LENGTH = 32 };

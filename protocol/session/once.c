@@ -98,7 +98,7 @@ static wd_status replay(Call *call, const Attempt *attempt, const LedgerEntry *e
     }
     size_t start = call->out->size;
     buffer_append(call->out, entry->bytes + FINGERPRINT_BYTES, entry->size - FINGERPRINT_BYTES);
-    // For an op of batch.apply that has an `as`.
+    // An op of batch.apply that has an `as` needs the id in what entity.spawn had answered.
     const char *result = buffer_string(call->out) + start, *spawn = "{\"entity\":";
     if (!strncmp(result, spawn, strlen(spawn)))
         call->spawned = strtoull(result + strlen(spawn), NULL, 10);

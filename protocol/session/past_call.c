@@ -23,13 +23,13 @@ void past_call_destroy(PastCall *past) {
 
 wd_status call_go_to_reader(Call *call, MethodFunction resume) {
     call_past(call)->reader = world_past_reader(call->hosted);
-    call->reader = past_reader_actor(call->past->reader);
+    call->actor = past_reader_actor(call->past->reader);
     return call_yield(call, resume);
 }
 
 void call_charge_past(Call *call, int64_t visits) {
     call->session->unpaid_visits += visits;
-    call->session->work_done += visits * WORK_PER_VISIT;
+    call->session->work_done += visits * NS_A_VISIT;
 }
 
 static wd_status run_with_reader(Call *call) {

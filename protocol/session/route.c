@@ -13,7 +13,7 @@ static wd_status wait_for(Call *call, Confirmation *confirmation) {
     return call_wait_for_all(call, find_way);
 }
 
-static wd_status run_here(Call *call) {
+static wd_status arrive(Call *call) {
     Route *route = &call->route;
     if (!forward_await_earlier(call->session)) return call_wait(call, find_way);
     if (call->hosted->kind != WORLD_OWN && route->wish != COPY_WANTED) call->world = NULL;
@@ -67,7 +67,7 @@ static wd_status find_way(Call *call) {
     bool reads = route->wish == COPY_WANTED;
     if (hosted->term ? reads || !world_store_is_opening(hosted)
                      : reads && hosted->world && cluster_use_copy(cluster, route->world))
-        return run_here(call);
+        return arrive(call);
 
     WorldPlace place = cluster_find(cluster, route->world);
     bool is_proxied = call_is_proxied(call);
@@ -79,7 +79,7 @@ static wd_status find_way(Call *call) {
         if (!is_proxied && !cluster_is_connected(cluster))
             return cluster_explain(cluster, route->world, call->failure);
         call->world = NULL;
-        return run_here(call);
+        return arrive(call);
     }
     if (is_proxied) {
         return fail(call->failure, NULL, WD_UNAVAILABLE,

@@ -40,12 +40,12 @@ static void send_result(Session *session) {
     const Buffer *out = call->out;
     send_reply(session,
                (Reply){session->request.id, call->out_is_error, out->size ? out->bytes : "{}",
-                       out->size ? out->size : 2, call->stored});
+                       out->size ? out->size : 2, call->awaits});
 }
 
 // Running a call.
 
-static wd_status run_here(Call *call, const Method *method) {
+static wd_status run_in_transaction(Call *call, const Method *method) {
     if (method->flags & ON_WORLD) TRY(call_check_world(call));
     // Only the first part of a dump looks at a world.
     if (method->flags & IN_PAST && call_asks_past(call) &&
@@ -74,22 +74,27 @@ wd_status call_fail_ended_token(Call *call) {
                 "this token was revoked or has expired, or its world was dropped");
 }
 
-static wd_status run(Call *call) {
-    Session *session = call->session;
-    const Token *before = session->token;
-    if (session_policy(session) != call->policy) return call_fail_ended_token(call);
-    wd_status status = run_here(call, session->method);
+// At a replica or a node, the writer has a part in a login.
+static wd_status finish_login(Call *call, wd_status status, const Token *before) {
     if (status == WD_OK) return forward_renewal(call, before);
     // A player's token may have been issued elsewhere, and not have come here yet.
     const Json *secret = call->args[PARAM_TOKEN];
-    bool is_early = status == WD_UNAUTHORIZED && call->services->peer_id && secret &&
-                    secret_is_players(secret->text) && !call_is_proxied(call);
+    bool is_early = status == WD_UNAUTHORIZED && secret && secret_is_players(secret->text) &&
+                    !call_is_proxied(call);
     return is_early ? route_fetch_token(call) : status;
+}
+
+// Once route.c has found that this daemon makes it.
+static wd_status run_here(Call *call) {
+    const Token *before = call->session->token;
+    if (session_policy(call->session) != call->policy) return call_fail_ended_token(call);
+    wd_status status = run_in_transaction(call, call->session->method);
+    return call->services->peer_id ? finish_login(call, status, before) : status;
 }
 
 static wd_status start(Call *call) {
     if (session_policy(call->session) != call->policy) return call_fail_ended_token(call);
-    return route_start(call, run);
+    return route_start(call, run_here);
 }
 
 // Sends what its scripts have sent to other worlds. In a cluster the reply waits, for a second at
@@ -124,10 +129,10 @@ static Confirmation *await_proof(const Session *session, HostedWorld *hosted, wd
 static void answer(Session *session, wd_status status) {
     Call *call = &session->call;
     HostedWorld *hosted = call_host(call);
-    if (hosted && status == WD_OK && !call->stored && !call->out_is_error &&
+    if (hosted && status == WD_OK && !call->awaits && !call->out_is_error &&
         awaits_store(session, hosted))
-        call->stored = world_store_await(hosted);
-    if (call->stored && !session->pipeline.count) owned_note_write(&session->owned, call->stored);
+        call->awaits = world_store_await(hosted);
+    if (call->awaits && !session->pipeline.count) owned_note_write(&session->owned, call->awaits);
     if (session->request.id && status == WD_OK) send_result(session);
     if (session->request.id && status != WD_OK) {
         Confirmation *proof = await_proof(session, hosted, status);
@@ -135,11 +140,39 @@ static void answer(Session *session, wd_status status) {
                            session->request.params);
         confirmation_release(proof);
     }
-    if (hosted && hosted->world) players_settle(hosted);
+}
+
+// A script only notes in a ledger what reaches beyond its world, so that a rollback undoes that
+// too. *Settling* then does it. Worlds are made and messages sent before the reply, which may name
+// them. Kicks and a drop come after it, so that the caller still gets it.
+
+static void settle_before_reply(Session *session, HostedWorld *hosted, bool is_over) {
+    creation_settle(hosted);
+    post_messages(session, hosted, is_over);
+    hosted_update_status(hosted);
+}
+
+static void settle_after_reply(Session *session, HostedWorld *hosted) {
+    if (hosted->world) players_settle(hosted);
     const Publisher *publisher = session->endpoint.publisher;
-    Confirmation *published = hosted && publisher ? feed_await(hosted, publisher) : NULL;
+    Confirmation *published = publisher ? feed_await(hosted, publisher) : NULL;
     if (published) outbox_hold(session->outbox, published);
     confirmation_release(published);
+}
+
+// For one run of the call. It also lets go of what only that run has used.
+static void charge(Session *session, wd_status status) {
+    Call *call = &session->call;
+    if (call->world) sight_charge(call->decoder.visibility->sight, &call->decoder.budget);
+    if (call->past_sees.sight) sight_release(call->past_sees.sight);
+    call->past_sees.sight = NULL;
+    int64_t visits = budget_work(&call->decoder.budget);
+    call->decoder.budget = (Budget){0};
+    session->work_done += visits * NS_A_VISIT;
+    // A result that grew too large was written all the same.
+    session->unpaid_visits += visits + (status ? (int64_t)call->out->size / BYTES_A_VISIT : 0);
+    if (call->registered) query_trim(call->registered);
+    call->registered = NULL;
 }
 
 void session_end_call(Session *session) {
@@ -159,7 +192,7 @@ Progress session_run_call(Session *session) {
     if (resume && hosted) hosted_remove_waiter(hosted, &session->waiter);
     if (resume && session_is_closed(session)) return ENDS;
     // Another of the player's connections may have been ahead of it in the world's queue.
-    if ((call->reader || (hosted && !resume)) && !call->quota.is_trusted &&
+    if ((call->actor || (hosted && !resume)) && !call->quota.is_trusted &&
         !session_await_share(session))
         return session_wait_for_share(session);
 
@@ -174,23 +207,11 @@ Progress session_run_call(Session *session) {
     wd_status status = route_check(call);
     if (status == WD_OK) status = resume ? resume(call) : start(call);
 
-    if (call->world) sight_charge(call->decoder.visibility->sight, &call->decoder.budget);
-    if (call->past_sees.sight) sight_release(call->past_sees.sight);
-    call->past_sees.sight = NULL;
-    int64_t visits = budget_work(&call->decoder.budget);
-    call->decoder.budget = (Budget){0};
-    session->work_done += visits * WORK_PER_VISIT;
-    // A result that grew too large was written all the same.
-    session->unpaid_visits += visits + (status ? (int64_t)call->out->size / BYTES_A_VISIT : 0);
-    if (call->registered) query_trim(call->registered);
-    call->registered = NULL;
+    charge(session, status);
     bool is_over = status != WD_OK || !call->resume;
-    if (hosted) {
-        creation_settle(hosted);
-        post_messages(session, hosted, is_over);
-        hosted_update_status(hosted);
-    }
+    if (hosted) settle_before_reply(session, hosted, is_over);
     if (is_over) answer(session, status);
+    if (is_over && call_host(call)) settle_after_reply(session, call_host(call));
     arena_reset(&scratch.arena);
     buffer_reset(&scratch.result, KEEP_RESULT_BYTES);
     if (is_over) session_end_call(session);

@@ -27,7 +27,7 @@ typedef struct Services {
     const Platform *platform;
     const Limits *limits;
     Usage *usage;
-    const WorldSettings *settings;
+    const WorldServices *for_worlds;
     MethodHost host;
     const MethodTable *methods;
     Scheduler *scheduler;

@@ -204,7 +204,7 @@ Session *session_create(Sessions *sessions, Endpoint endpoint) {
     *session =
         (Session){.services = services,
                   .id = ++sessions->last_id,
-                  .outbox = outbox_create(services->scheduler, services->settings,
+                  .outbox = outbox_create(services->scheduler, services->for_worlds,
                                           (OutboxHost){session, send_lines, note_cut,
                                                        endpoint.lasting && !endpoint.publisher}),
                   .waiter = {wake},

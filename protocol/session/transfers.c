@@ -7,7 +7,7 @@
 #define EARNED_NS_PER_BYTE (SECOND_NS / 1000)
 
 struct Transfers {
-    const WorldSettings *settings;
+    const WorldServices *services;
     Mutex mutex; // Guards the list, and the transfers in it.
     VECTOR(Transfer *) paused;
 };
@@ -28,8 +28,8 @@ static void backup_destroy(Backup *backup) {
     free(backup);
 }
 
-Transfers *transfers_create(const WorldSettings *settings) {
-    return memory_duplicate(&(Transfers){settings}, sizeof(Transfers));
+Transfers *transfers_create(const WorldServices *services) {
+    return memory_duplicate(&(Transfers){services}, sizeof(Transfers));
 }
 
 void transfers_destroy(Transfers *transfers) {
@@ -39,7 +39,7 @@ void transfers_destroy(Transfers *transfers) {
 }
 
 static uint64_t now_ns(const Transfers *transfers) {
-    return platform_now_ns(transfers->settings->platform);
+    return platform_now_ns(transfers->services->platform);
 }
 
 void transfer_resume(Transfers *transfers, Transfer *transfer) {
@@ -59,7 +59,7 @@ void transfer_pause(Transfers *transfers, Transfer *transfer, size_t part_bytes)
 }
 
 static void clear(const Transfers *transfers, Transfer *transfer) {
-    transfers->settings->usage->transfer_bytes -= transfer->counted_bytes;
+    transfers->services->usage->transfer_bytes -= transfer->counted_bytes;
     buffer_free(&transfer->bytes);
     backup_destroy(transfer->backup);
     *transfer = (Transfer){0};
@@ -73,12 +73,12 @@ void transfer_end(Transfers *transfers, Transfer *transfer) {
 size_t transfers_room(Transfers *transfers, const Transfer *transfer) {
     uint64_t now = now_ns(transfers);
     mutex_lock(&transfers->mutex);
-    size_t held = transfers->settings->usage->transfer_bytes - transfer->counted_bytes;
+    size_t held = transfers->services->usage->transfer_bytes - transfer->counted_bytes;
     vector_each (other, &transfers->paused) {
         if ((*other)->stalls_ns <= now) held -= (*other)->counted_bytes;
     }
     mutex_unlock(&transfers->mutex);
-    size_t most = transfers->settings->limits->file_bytes;
+    size_t most = transfers->services->limits->file_bytes;
     return most - MIN(most, held);
 }
 
@@ -101,13 +101,13 @@ static void give_up_stalled(Transfers *transfers,
 }
 
 static bool holds_needed_memory(const Transfers *transfers, const Transfer *transfer) {
-    const WorldSettings *settings = transfers->settings;
+    const WorldServices *services = transfers->services;
     return transfer->counted_bytes &&
-           settings->usage->transfer_bytes > settings->limits->file_bytes;
+           services->usage->transfer_bytes > services->limits->file_bytes;
 }
 
 void transfer_count(Transfers *transfers, Transfer *transfer) {
-    transfers->settings->usage->transfer_bytes += transfer->bytes.size - transfer->counted_bytes;
+    transfers->services->usage->transfer_bytes += transfer->bytes.size - transfer->counted_bytes;
     transfer->counted_bytes = transfer->bytes.size;
     give_up_stalled(transfers, holds_needed_memory);
 }

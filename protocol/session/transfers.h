@@ -42,7 +42,7 @@ typedef struct Transfer {
     bool was_given_up;
 } Transfer;
 
-Transfers *transfers_create(const WorldSettings *settings);
+Transfers *transfers_create(const WorldServices *services);
 void transfers_destroy(Transfers *transfers);
 
 // Call this before looking at a transfer. It may have been given up.

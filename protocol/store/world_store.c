@@ -71,7 +71,8 @@ static bool wants_snapshot(const WorldStore *store) {
 
 // What a changeset costs the next opening. One that reopens the world goes over every index.
 static size_t weight(const WorldStore *store, size_t size, bool reopened) {
-    return size + CHANGESET_OVERHEAD_BYTES + (reopened ? world_index_end(store->hosted->world) : 0);
+    return size + CHANGESET_OVERHEAD_BYTES +
+           (reopened ? world_location_end(store->hosted->world) : 0);
 }
 
 static Commit *new_commit(WorldStore *store, CommitKind kind) {
@@ -308,7 +309,7 @@ Confirmation *world_store_compact(HostedWorld *hosted) {
     Compaction *compaction = memory_allocate(sizeof *compaction);
     *compaction = (Compaction){{start_compaction}, hosted, confirmation_retain(done)};
     actor_post(&hosted->actor, &compaction->task);
-    deadline_start(hosted->actor.scheduler, hosted->settings->platform, done,
+    deadline_start(hosted->actor.scheduler, hosted->services->platform, done,
                    hosted_now_ns(hosted) + COMPACTION_PATIENCE_NS);
     return done;
 }

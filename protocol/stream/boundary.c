@@ -9,8 +9,8 @@ static Streams *streams_from(WorldObserver *observer) {
 }
 
 static bool daemon_has_room(const Streams *streams) {
-    const WorldSettings *settings = streams->hosted->settings;
-    return settings->usage->frame_bytes <= settings->limits->unsent_bytes;
+    const WorldServices *services = streams->hosted->services;
+    return services->usage->frame_bytes <= services->limits->unsent_bytes;
 }
 
 static bool wants_tick(const Stream *stream, uint64_t tick) {

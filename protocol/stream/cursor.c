@@ -19,7 +19,7 @@ struct CursorKeys {
 };
 
 static CursorKeys *keys_of(Subscriptions *all) {
-    const Platform *platform = all->hosted->settings->platform;
+    const Platform *platform = all->hosted->services->platform;
     if (all->cursor_keys) return all->cursor_keys;
     CursorKeys *keys = all->cursor_keys = memory_zeroed(1, sizeof *keys);
     uint64_t key[] = {platform_random(platform), platform_random(platform)};

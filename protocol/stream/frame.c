@@ -5,7 +5,7 @@
 void frame_count_bytes(const Frame *frame, size_t change) {
     if (!change) return;
     frame->hosted->frame_bytes += change;
-    frame->hosted->settings->usage->frame_bytes += change;
+    frame->hosted->services->usage->frame_bytes += change;
 }
 
 void frame_drop_copy(Frame *frame) {

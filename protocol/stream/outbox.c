@@ -2,9 +2,9 @@
 #include "protocol/world/scratch.h"
 
 enum {
-    SEND_BYTES = 48 << 10,   // What is ready is sent once it is this long, or at the next flush.
-    SHARE_BYTES = 256 << 10, // Of further parts, before others are served.
-    KEEP_BYTES = 256 << 10,  // Of a thread's buffer for lines.
+    SEND_BYTES = 48 << 10,  // What is ready is sent once it is this long, or at the next flush.
+    TURN_BYTES = 256 << 10, // Of further parts, before others are served.
+    KEEP_BYTES = 256 << 10, // Of a thread's buffer for lines.
 };
 
 static uint64_t work(Actor *actor) {
@@ -28,8 +28,8 @@ static void destroy(Actor *actor) {
     free(outbox);
 }
 
-Outbox *outbox_create(Scheduler *scheduler, const WorldSettings *settings, OutboxHost host) {
-    return memory_duplicate(&(Outbox){{scheduler, work, destroy, 1}, settings, host},
+Outbox *outbox_create(Scheduler *scheduler, const WorldServices *services, OutboxHost host) {
+    return memory_duplicate(&(Outbox){{scheduler, work, destroy, 1}, services, host},
                             sizeof(Outbox));
 }
 
@@ -45,7 +45,7 @@ static bool holds(const Outbox *outbox, OutboxCondition condition) {
     if (outbox->is_closed) return true;
     if (condition == OUTBOX_TAKES_REPLIES) return unsent_bytes(outbox) <= outbox->reply_room_bytes;
     if (condition == OUTBOX_TIME_HAS_COME)
-        return platform_now_ns(outbox->settings->platform) >= outbox->awaited_ns;
+        return platform_now_ns(outbox->services->platform) >= outbox->awaited_ns;
     if (condition == OUTBOX_CONFIRMED) return confirmation_is_settled(outbox->awaited);
     if (condition == OUTBOX_HOLDS_NOTHING) return !outbox->held.first;
     return !outbox->starting.count && !outbox->sending.count &&
@@ -83,8 +83,8 @@ void outbox_set_reply_room(Outbox *outbox, size_t bytes) {
 static void send_ready(Outbox *outbox) {
     size_t size = outbox->ready.size;
     if (!size || outbox->queued_bytes) return;
-    outbox->settings->usage->sent_bytes += size;
-    outbox->sent_at_ns = platform_now_ns(outbox->settings->platform);
+    outbox->services->usage->sent_bytes += size;
+    outbox->sent_at_ns = platform_now_ns(outbox->services->platform);
     if (!outbox->host.send(outbox->host.self, outbox->ready.bytes, size))
         outbox->queued_bytes = size;
     outbox->ready.size = 0;
@@ -197,7 +197,7 @@ void outbox_say_farewell(Outbox *outbox, EndReason reason) {
     mutex_unlock(&outbox->mutex);
 }
 
-// Whether the socket has room or not.
+// It sends all that is ready, even if the socket has no room.
 static void send_rest_and_close(Outbox *outbox) {
     outbox->queued_bytes = 0;
     send_ready(outbox);
@@ -205,7 +205,7 @@ static void send_rest_and_close(Outbox *outbox) {
 }
 
 static void cut_unless_held(Outbox *outbox) {
-    messages_release(&outbox->held, &outbox->ready, &outbox->actor, outbox->settings->usage);
+    messages_release(&outbox->held, &outbox->ready, &outbox->actor, outbox->services->usage);
     if (outbox->held.first) return;
     send_rest_and_close(outbox);
     outbox->host.cut(outbox->host.self, outbox->cut_reason);
@@ -226,7 +226,7 @@ void outbox_cut(Outbox *outbox, EndReason reason) {
 void outbox_abandon(Outbox *outbox, EndReason reason) {
     if (begin_adding(outbox)) {
         add_batch(outbox);
-        messages_release(&outbox->held, &outbox->ready, &outbox->actor, outbox->settings->usage);
+        messages_release(&outbox->held, &outbox->ready, &outbox->actor, outbox->services->usage);
         messages_free(&outbox->held);
         add_farewell(outbox, reason);
         send_rest_and_close(outbox);
@@ -240,7 +240,7 @@ static bool takes_a_part(const Outbox *outbox) {
 
 static void flush(Outbox *outbox, size_t share_bytes) {
     if (begin_adding(outbox)) {
-        messages_release(&outbox->held, &outbox->ready, &outbox->actor, outbox->settings->usage);
+        messages_release(&outbox->held, &outbox->ready, &outbox->actor, outbox->services->usage);
         if (outbox->ready.size >= SEND_BYTES) send_ready(outbox);
         for (size_t bytes = 0; bytes < share_bytes && takes_a_part(outbox);) {
             bytes += deliveries_send_part(outbox);
@@ -261,7 +261,7 @@ void outbox_flush(Outbox *outbox) {
 }
 
 void outbox_pump(Outbox *outbox) {
-    flush(outbox, SHARE_BYTES);
+    flush(outbox, TURN_BYTES);
 }
 
 void outbox_drained(Outbox *outbox) {
@@ -273,7 +273,7 @@ void outbox_drained(Outbox *outbox) {
 
 uint64_t outbox_send_heartbeat(Outbox *outbox, uint64_t interval_ns) {
     mutex_lock(&outbox->mutex);
-    uint64_t quiet_ns = platform_now_ns(outbox->settings->platform) - outbox->sent_at_ns;
+    uint64_t quiet_ns = platform_now_ns(outbox->services->platform) - outbox->sent_at_ns;
     if (quiet_ns >= interval_ns && !outbox->is_closed && !outbox->queued_bytes) {
         borrow_buffer(outbox);
         buffer_text(&outbox->ready, "{\"jsonrpc\":\"2.0\",\"method\":\"server.heartbeat\"}\n");
@@ -316,7 +316,7 @@ bool outbox_await_confirmation(Outbox *outbox, Confirmation *confirmation, Waite
 
 void outbox_note_progress(Outbox *outbox) {
     mutex_lock(&outbox->mutex);
-    if (outbox->queued_bytes) outbox->sent_at_ns = platform_now_ns(outbox->settings->platform);
+    if (outbox->queued_bytes) outbox->sent_at_ns = platform_now_ns(outbox->services->platform);
     mutex_unlock(&outbox->mutex);
 }
 

@@ -22,7 +22,7 @@ typedef struct OutboxHost {
     bool hears_farewell; // It is a client that takes notifications.
 } OutboxHost;
 
-Outbox *outbox_create(Scheduler *scheduler, const WorldSettings *settings, OutboxHost host);
+Outbox *outbox_create(Scheduler *scheduler, const WorldServices *services, OutboxHost host);
 // The actor holds the outbox's reference count.
 Actor *outbox_actor(Outbox *outbox);
 // From here on it drops all that it is given, and every condition holds.
@@ -105,9 +105,9 @@ typedef VECTOR(Delivery *) Deliveries;
 // Give it an outbox, a world, an account, its rate and a window's size. This gives it its id.
 void delivery_add(Delivery *delivery);
 void delivery_remove(Delivery *delivery);
-// For one that goes to another world. The first is false if its connection is closing; or, if it
-// `is_unasked`, while the outbox is pinned. Otherwise `arrival` is posted there, as an urgent task,
-// and calls the second.
+// For one that goes to another world. False if its connection is closing; or, if it `is_unasked`,
+// while the outbox is pinned. Otherwise `arrival` is posted there, as an urgent task, and must call
+// delivery_arrive.
 bool delivery_leave(Delivery *delivery, HostedWorld *to, bool is_unasked, Task *arrival);
 void delivery_arrive(Delivery *delivery);
 // Whether it can take a frame. If not, with `wake`, its world is woken once it can.

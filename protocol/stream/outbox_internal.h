@@ -7,7 +7,7 @@
 // confirmation, a connection or the scheduler.
 struct Outbox {
     Actor actor;
-    const WorldSettings *settings;
+    const WorldServices *services;
     OutboxHost host;
 
     Mutex mutex; // Guards the rest, and its deliveries.

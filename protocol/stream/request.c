@@ -96,7 +96,7 @@ static wd_status read_resources(Reading *self, const Json *names) {
 
 static wd_status read_options(Reading *self) {
     const Json *format = param(self, "format"), *decimals = param(self, "decimals");
-    Quota quota = policy_quota(self->policy, self->hosted->settings->limits);
+    Quota quota = policy_quota(self->policy, self->hosted->services->limits);
     StreamOptions *options = &self->options;
     uint64_t count = 0;
     *options = (StreamOptions){.every = 1,
@@ -221,8 +221,8 @@ wd_status stream_request_read_again(const StreamRequest *request, HostedWorld *h
     JsonDocument document = {0};
     Decoder decoder = decoder_of(hosted->world, hosted->name, &arena, &failure);
     Visibility sees = {0};
-    hosted->source ? policy_restrict_apart(policy, hosted->settings->limits, &decoder, &sees)
-                   : policy_restrict(policy, hosted->settings->limits, &decoder);
+    hosted->source ? policy_restrict_apart(policy, hosted->services->limits, &decoder, &sees)
+                   : policy_restrict(policy, hosted->services->limits, &decoder);
     const Json *params = kept_json_open(&request->params, &decoder, &document);
     wd_status status = subscription_read(hosted, &decoder, policy, params, NULL, subscription);
     kept_json_close(&decoder, &document);

@@ -24,7 +24,7 @@ static wd_status refresh_and_create(Stream *stream, FrameOrder *order, Budget *b
 static wd_status make(Round *round, Stream *stream, FrameOrder order, MadeFrame *made) {
     const HostedWorld *hosted = round->hosted;
     Budget budget =
-        policy_budget(stream->subscriber.policy, hosted->settings->limits, hosted->world);
+        policy_budget(stream->subscriber.policy, hosted->services->limits, hosted->world);
     *made = (MadeFrame){order.subscription, order.even_if_empty, order.since};
     wd_status status = refresh_and_create(stream, &order, &budget, &made->frame);
     if (order.subscription->query) sight_charge(order.subscription->query->sight, &budget);
@@ -67,7 +67,7 @@ static void serve(Round *round, Stream *stream, size_t place, bool is_maker) {
         made->frame->readers = ++made->frame->stream_count;
         stream->subscriber.account->frame_bytes += made->frame->wire_bytes;
     }
-    vector_push(&round->outgoing, (Outgoing){stream, place, is_maker, stream->skipped});
+    vector_push(&round->served, (ServedStream){stream, place, is_maker, stream->skipped});
     if (stream->moved_to) {
         subscription_release(stream->subscription, false);
         stream->subscription = stream->moved_to;
@@ -81,7 +81,7 @@ static void serve(Round *round, Stream *stream, size_t place, bool is_maker) {
 RoundResult round_add(Round *round, Stream *stream) {
     if (!round->is_last && !stream_may_work(stream, round->now_ns)) return ROUND_SLOWED;
     // A lossless one had room when the tick began, and must not miss the tick for others' frames.
-    bool is_recording = stream->lossless && stream->state == STREAM_STARTED;
+    bool is_lossless = stream->lossless && stream->state == STREAM_STARTED;
     bool is_usual = stream->state == STREAM_STARTED && !stream->moved_to;
     uint64_t input = applied_input(round, stream);
     FrameOrder order = {
@@ -90,7 +90,7 @@ RoundResult round_add(Round *round, Stream *stream) {
         stream->cursor,
         .is_first = stream->state != STREAM_STARTED,
         .even_if_empty = !is_usual || stream->tells_progress || input != stream->delivery.input,
-        .room_bytes = (is_recording ? stream_most_bytes : stream_room_bytes)(stream)};
+        .room_bytes = (is_lossless ? stream_most_bytes : stream_room_bytes)(stream)};
     if (MIN(stream->wanted_bytes, stream_most_bytes(stream)) > order.room_bytes)
         return ROUND_NO_ROOM;
 
@@ -120,10 +120,10 @@ RoundResult round_add(Round *round, Stream *stream) {
 }
 
 // Those that share a frame share the cost of making it.
-static void settle(const Round *round, const Outgoing *outgoing) {
-    const MadeFrame *made = &round->made.items[outgoing->made];
+static void share_cost(const Round *round, const ServedStream *served) {
+    const MadeFrame *made = &round->made.items[served->made];
     int64_t part = made->visits / (int64_t)made->stream_count;
-    stream_charge(outgoing->stream, outgoing->is_maker ? part - made->visits : part, round->now_ns);
+    stream_charge(served->stream, served->is_maker ? part - made->visits : part, round->now_ns);
 }
 
 static void pump(void *outboxes, size_t index) {
@@ -135,25 +135,26 @@ static void pump(void *outboxes, size_t index) {
 void round_finish(Round *round) {
     HostedWorld *hosted = round->hosted;
     VECTOR(Outbox *) outboxes = {0};
-    uint64_t frame_round = round->outgoing.count ? ++hosted->settings->usage->last_frame_round : 0;
+    uint64_t frame_round = round->served.count ? ++hosted->services->usage->last_frame_round : 0;
     size_t bytes = 0;
-    vector_each (outgoing, &round->outgoing) {
-        const Frame *frame = round->made.items[outgoing->made].frame;
+    vector_each (served, &round->served) {
+        const Frame *frame = round->made.items[served->made].frame;
         if (frame) bytes += WRITE_BYTES + frame->bytes;
-        settle(round, outgoing);
+        share_cost(round, served);
     }
-    vector_each (outgoing, &round->outgoing) {
-        Delivery *delivery = &outgoing->stream->delivery;
-        Frame *frame = round->made.items[outgoing->made].frame;
-        if (frame && delivery_begin(delivery, frame, outgoing->skipped, frame_round))
+    vector_each (served, &round->served) {
+        Delivery *delivery = &served->stream->delivery;
+        Frame *frame = round->made.items[served->made].frame;
+        if (frame && delivery_begin(delivery, frame, served->skipped, frame_round))
             vector_push(&outboxes, delivery->outbox);
     }
     if (outboxes.count) {
         size_t helpers = MIN(outboxes.count - 1, bytes / HELPER_BYTES);
-        scheduler_share(hosted->actor.scheduler, outboxes.count, helpers, pump, outboxes.items);
+        scheduler_run_parallel(hosted->actor.scheduler, outboxes.count, helpers, pump,
+                               outboxes.items);
     }
     vector_free(&outboxes);
-    vector_free(&round->outgoing);
+    vector_free(&round->served);
     vector_free(&round->made);
     map_free(&round->places);
 }

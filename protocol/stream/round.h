@@ -13,12 +13,12 @@ typedef struct MadeFrame {
     size_t stream_count;
 } MadeFrame;
 
-typedef struct Outgoing {
+typedef struct ServedStream {
     Stream *stream;
     size_t made; // A place in the round's list.
     bool is_maker;
     uint64_t skipped;
-} Outgoing;
+} ServedStream;
 
 // Start with round_begin.
 typedef struct Round {
@@ -26,7 +26,7 @@ typedef struct Round {
     uint64_t now_ns;
     Map places; // From a hash of the subscription and the cursor, into `made`.
     VECTOR(MadeFrame) made;
-    VECTOR(Outgoing) outgoing;
+    VECTOR(ServedStream) served;
     int64_t visits;
     bool is_last; // Of its world, so a stream that is past its share cannot wait. It still pays.
 } Round;

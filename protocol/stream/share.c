@@ -27,14 +27,14 @@ size_t stream_most_bytes(const Stream *stream) {
     const HostedWorld *hosted = stream->delivery.hosted;
     size_t share = stream->subscriber.quota.memory_bytes;
     if (!stream->subscriber.quota.is_trusted) return share;
-    return MAX(MAX(share, hosted->settings->limits->unsent_bytes),
+    return MAX(MAX(share, hosted->services->limits->unsent_bytes),
                MOST_EXPANSION * world_bytes(hosted->world));
 }
 
 size_t stream_room_bytes(const Stream *stream) {
-    const WorldSettings *settings = stream->delivery.hosted->settings;
+    const WorldServices *services = stream->delivery.hosted->services;
     size_t held = stream->subscriber.account->frame_bytes;
-    bool is_spent = settings->usage->frame_bytes > settings->limits->unsent_bytes;
+    bool is_spent = services->usage->frame_bytes > services->limits->unsent_bytes;
     if (!is_spent && !held) return stream_most_bytes(stream);
     size_t share = is_spent ? RESERVED_BYTES : stream->subscriber.quota.memory_bytes;
     return share - MIN(share, held);
@@ -42,18 +42,18 @@ size_t stream_room_bytes(const Stream *stream) {
 
 size_t stream_most_view_bytes(const Stream *stream) {
     const Quota *quota = &stream->subscriber.quota;
-    size_t all = stream->delivery.hosted->settings->limits->unsent_bytes;
+    size_t all = stream->delivery.hosted->services->limits->unsent_bytes;
     return quota->is_trusted ? MAX(all, quota->memory_bytes) : quota->memory_bytes;
 }
 
 wd_status stream_count_view(Stream *stream, const SharedSubscription *subscription) {
     size_t before = stream->view_bytes, after = subscription->view_bytes;
     if (after == before) return WD_OK;
-    const WorldSettings *settings = stream->delivery.hosted->settings;
+    const WorldServices *services = stream->delivery.hosted->services;
     const Quota *quota = &stream->subscriber.quota;
     size_t kept =
         atomic_fetch_add(&stream->subscriber.account->kept_bytes, after - before) + after - before;
-    size_t most = settings->limits->unsent_bytes;
+    size_t most = services->limits->unsent_bytes;
     stream->view_bytes = after;
     if (after < before || kept <= RESERVED_BYTES) return WD_OK;
     if (!quota->is_trusted && kept > quota->memory_bytes) {
@@ -62,8 +62,8 @@ wd_status stream_count_view(Stream *stream, const SharedSubscription *subscripti
                           quota->memory_bytes);
     }
     // One that is over its share must leave some room for the others.
-    size_t spare = settings->usage->lingering_bytes + (kept <= quota->memory_bytes ? most / 4 : 0);
-    if (settings->usage->view_bytes <= most + spare) return WD_OK;
+    size_t spare = services->usage->lingering_bytes + (kept <= quota->memory_bytes ? most / 4 : 0);
+    if (services->usage->view_bytes <= most + spare) return WD_OK;
     return world_fail(subscription->world, WD_LIMIT_EXCEEDED,
                       "the members of streamed queries would take over %zu bytes", most);
 }

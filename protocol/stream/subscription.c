@@ -22,7 +22,7 @@ static void write_subscription_key(Buffer *key, const wd_query *query,
 }
 
 static Usage *usage_of(const Subscriptions *all) {
-    return all->hosted->settings->usage;
+    return all->hosted->services->usage;
 }
 
 static void stop_lingering(Subscriptions *all, SharedSubscription *subscription) {
@@ -98,7 +98,7 @@ void subscriptions_expire(Subscriptions *all, uint64_t now_ns) {
     while (all->lingering.count &&
            (all->lingering.items[0]->expires_ns <= now_ns ||
             usage->lingering_views > MAX_LINGERING ||
-            usage->view_bytes > all->hosted->settings->limits->unsent_bytes)) {
+            usage->view_bytes > all->hosted->services->limits->unsent_bytes)) {
         expire(all, all->lingering.items[0]);
     }
 }

@@ -8,11 +8,11 @@ bool world_name_valid(const char *name) {
     return length >= 1 && length < WORLD_NAME_SIZE && !name[length];
 }
 
-wd_world *create_world(const WorldSettings *settings, uint64_t identity) {
-    wd_world_desc desc = settings->limits->world;
-    desc.identity = identity ? identity : platform_random(settings->platform) | 1;
+wd_world *create_world(const WorldServices *services, uint64_t identity) {
+    wd_world_desc desc = services->limits->world;
+    desc.identity = identity ? identity : platform_random(services->platform) | 1;
     wd_world *world = wd_world_create(&desc);
-    world_seed_schema_version(world, platform_random(settings->platform));
+    world_seed_schema_version(world, platform_random(services->platform));
     return world;
 }
 
@@ -28,7 +28,7 @@ void hosted_set_setup(HostedWorld *hosted, const WorldSetup *setup) {
 
 bool hosted_open_with(HostedWorld *hosted, wd_world *world, const WorldSetup *setup, size_t most) {
     assert(actor_is_mine(&hosted->actor) && !hosted->world && !hosted->lingering);
-    const WorldSettings *settings = hosted->settings;
+    const WorldServices *services = hosted->services;
     bool fits = hosted->source || worlds_add_open(hosted->registry, hosted, most);
     hosted->identity = fits ? world_limits(world)->identity : 0;
     if (!fits) return false;
@@ -36,22 +36,22 @@ bool hosted_open_with(HostedWorld *hosted, wd_world *world, const WorldSetup *se
     hosted_set_setup(hosted, setup);
     hosted->player_count = 0;
     hosted->ticked_ns = hosted->vacant_since_ns = hosted_now_ns(hosted);
-    hosted->epoch = platform_random(settings->platform) | 1;
+    hosted->epoch = platform_random(services->platform) | 1;
     hosted->rate = hosted->dt = 0;
     hosted->last_tick_ns = hosted->stream_count = hosted->stream_lag = 0;
     hosted->sent_bytes = 0;
     hosted->is_fork = false;
     systems_create(hosted);
     if (hosted->source) return true;
-    hosted->retain = settings->retain;
-    hosted_set_rate(hosted, settings->rate);
-    settings->on_open(settings->self, hosted);
+    hosted->retain = services->retain;
+    hosted_set_rate(hosted, services->rate);
+    services->on_open(services->self, hosted);
     if (!actor_is_current(&hosted->actor)) actor_wake(&hosted->actor);
     return true;
 }
 
 bool hosted_open(HostedWorld *hosted, uint64_t identity, size_t most) {
-    wd_world *world = create_world(hosted->settings, identity);
+    wd_world *world = create_world(hosted->services, identity);
     if (hosted_open_with(hosted, world, &(WorldSetup){0}, most)) return true;
     wd_world_destroy(world);
     return false;
@@ -75,8 +75,8 @@ static void strip(HostedWorld *hosted, CloseReason reason, ObserverId kept) {
 void hosted_change_kind(HostedWorld *hosted, WorldKind kind, uint64_t term) {
     assert(actor_is_mine(&hosted->actor) && hosted->world);
     strip(hosted, WORLD_MOVED, OBSERVER_STREAMS);
-    systems_free(hosted->world);
-    procedures_free(hosted->world);
+    world_free_systems(hosted->world);
+    world_free_procedures(hosted->world);
     for (LedgerId id = 0; id < LEDGER_COUNT; id++) ledger_clear(hosted->world, id);
     hosted->kind = kind;
     hosted->term = term;
@@ -84,7 +84,7 @@ void hosted_change_kind(HostedWorld *hosted, WorldKind kind, uint64_t term) {
     hosted->vacant_since_ns = hosted_now_ns(hosted);
     hosted->was_asleep = true; // So that it makes up no ticks.
     systems_create(hosted);
-    hosted->settings->on_open(hosted->settings->self, hosted);
+    hosted->services->on_open(hosted->services->self, hosted);
     hosted_wake_waiters(hosted);
 }
 

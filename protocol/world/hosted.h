@@ -58,7 +58,8 @@ typedef struct WorldObserver {
 #define OBSERVER_OF(hosted, id, Type)                                                              \
     ((hosted)->observers[id] ? CONTAINER_OF((hosted)->observers[id], Type, observer) : NULL)
 
-// In the order in which they are called.
+// In the order in which they are called. Those that write to the world come before the store, the
+// past, the feed and the streams, which read it. A drop closes it, so that comes last.
 typedef enum ObserverId {
     OBSERVER_DRAFT,
     OBSERVER_CREATIONS,
@@ -80,7 +81,7 @@ typedef enum ObserverId {
 } ObserverId;
 
 // What all worlds share. It is constant while workers run.
-typedef struct WorldSettings {
+typedef struct WorldServices {
     const Platform *platform;
     const Limits *limits;
     Usage *usage;
@@ -94,7 +95,7 @@ typedef struct WorldSettings {
     // Gives a new world the host's own systems, or says why it cannot.
     bool (*install_systems)(void *self, HostedWorld *hosted, wd_error *error);
     void *self;
-} WorldSettings;
+} WorldServices;
 
 // How a world was made. All zeros is a plain one.
 typedef struct WorldSetup {
@@ -120,11 +121,14 @@ typedef struct WorldStatus {
     char template[71]; // So long that the struct has no padding.
 } WorldStatus;
 
+static_assert(sizeof(WorldStatus) == offsetof(WorldStatus, template) + 71,
+              "it is compared as bytes");
+
 struct HostedWorld {
     Actor actor;
     // Constant.
     Worlds *registry;
-    const WorldSettings *settings;
+    const WorldServices *services;
     char name[WORLD_NAME_SIZE];
     HostedWorld *source; // NULL unless it is a playback.
 
@@ -194,13 +198,13 @@ static inline HostedWorld *hosted_live(HostedWorld *hosted) {
 }
 
 static inline uint64_t hosted_now_ns(const HostedWorld *hosted) {
-    return platform_now_ns(hosted->settings->platform);
+    return platform_now_ns(hosted->services->platform);
 }
 
 // From any thread.
 
 // An empty world with the daemon's limits. `identity` is zero for a new one.
-wd_world *create_world(const WorldSettings *settings, uint64_t identity);
+wd_world *create_world(const WorldServices *services, uint64_t identity);
 
 WorldStatus hosted_status(HostedWorld *hosted);
 Histogram hosted_tick_times(HostedWorld *hosted);
@@ -254,8 +258,9 @@ double tick_seconds(double rate, double dt);
 bool hosted_is_held(HostedWorld *hosted);
 // Runs a tick and sends its frames. `number` is the world's tick count afterwards.
 void hosted_tick(HostedWorld *hosted, uint64_t number, bool with_systems);
-// If anything was written or emitted since the last tick, runs one without systems that takes no
-// time, so that no later timer or ttl comes due.
+// Whether anything was written or emitted since the last tick.
+bool hosted_has_news(const HostedWorld *hosted);
+// If so, runs a tick without systems that takes no time, so that no later timer or ttl comes due.
 void hosted_tell_news(HostedWorld *hosted);
 // The actor's work: its observers', and a tick if one is due.
 uint64_t hosted_work(Actor *actor);

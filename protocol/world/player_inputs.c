@@ -274,7 +274,7 @@ static void warn_of_input(HostedWorld *hosted, const Json *params, const Failure
     if (!hosted_may_warn(hosted)) return;
     Buffer path = {0};
     if (failure->at) json_path(&path, params, failure->at);
-    platform_warn(hosted->settings->platform, "an input in world \"%s\" was dropped: %.80s%s%s",
+    platform_warn(hosted->services->platform, "an input in world \"%s\" was dropped: %.80s%s%s",
                   hosted->name, buffer_string(&path), failure->at ? ": " : "",
                   failure->error.message);
     buffer_free(&path);
@@ -289,7 +289,7 @@ static void add_posted(Task *task) {
         json_member(params, "data")) {
         Failure failure;
         Decoder decoder = decoder_of(hosted->world, hosted->name, &scratch.arena, &failure);
-        policy_restrict(policy, hosted->settings->limits, &decoder);
+        policy_restrict(policy, hosted->services->limits, &decoder);
         wd_status status =
             player_inputs_add(hosted, &decoder, policy->entity, posted->connection, params);
         if (status != WD_OK && status != WD_LIMIT_EXCEEDED) warn_of_input(hosted, params, &failure);

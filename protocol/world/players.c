@@ -69,7 +69,7 @@ wd_status players_store_token(HostedWorld *hosted, const Token *token) {
     Buffer bytes = {0};
     uint64_t now_ns = hosted_now_ns(hosted);
     token_write(&bytes, token, now_ns);
-    double expiry = platform_wall_time(hosted->settings->platform) +
+    double expiry = platform_wall_time(hosted->services->platform) +
                     (double)(token->expires_ns - MIN(token->expires_ns, now_ns)) / SECOND_NS;
     wd_status status = ledger_try_put(
         hosted->world, LEDGER_TOKENS,
@@ -79,7 +79,7 @@ wd_status players_store_token(HostedWorld *hosted, const Token *token) {
 }
 
 static void restore_token(HostedWorld *hosted, const LedgerEntry *entry) {
-    double left = entry->due - platform_wall_time(hosted->settings->platform);
+    double left = entry->due - platform_wall_time(hosted->services->platform);
     if (left <= 0) return;
     Reader in = reader_of_entry(entry);
     Token *token = token_read(&in, 0, 0);
@@ -88,15 +88,15 @@ static void restore_token(HostedWorld *hosted, const LedgerEntry *entry) {
         hosted_now_ns(hosted) + (uint64_t)MIN(left * SECOND_NS, (double)token->expires_ns);
     token->is_stored = true;
     if (!in.damaged && token->policy.entity) {
-        if (token->is_joined) tokens_share_account(hosted->settings->tokens, token);
-        tokens_add_player(hosted->settings->tokens, token);
+        if (token->is_joined) tokens_share_account(hosted->services->tokens, token);
+        tokens_add_player(hosted->services->tokens, token);
         visibility_want_tombstones(&token->policy.sees, hosted->world);
     }
     token_release(token);
 }
 
 void players_keep_stored(HostedWorld *hosted) {
-    Tokens *tokens = hosted->settings->tokens;
+    Tokens *tokens = hosted->services->tokens;
     TokenKeys keys = {0};
     tokens_list_players(tokens, hosted->name, &keys);
     vector_each (key, &keys) {
@@ -114,8 +114,8 @@ void players_keep_stored(HostedWorld *hosted) {
 
 void players_let_go(HostedWorld *hosted) {
     TokenKeys keys = {0};
-    tokens_list_players(hosted->settings->tokens, hosted->name, &keys);
-    vector_each (key, &keys) tokens_set_copy(hosted->settings->tokens, *key, true);
+    tokens_list_players(hosted->services->tokens, hosted->name, &keys);
+    vector_each (key, &keys) tokens_set_copy(hosted->services->tokens, *key, true);
     vector_free(&keys);
 }
 
@@ -152,12 +152,12 @@ void players_note_ended(Worlds *worlds, const Token *token) {
 
 void players_revoke_token(HostedWorld *hosted, uint64_t key) {
     ledger_remove(hosted->world, LEDGER_TOKENS, key);
-    tokens_revoke(hosted->settings->tokens, key, LOGIN_REVOKED);
+    tokens_revoke(hosted->services->tokens, key, LOGIN_REVOKED);
 }
 
 void players_revoke(HostedWorld *hosted, wd_entity player) {
     TokenKeys keys = {0};
-    tokens_list_of(hosted->settings->tokens, hosted->name, player, &keys);
+    tokens_list_of(hosted->services->tokens, hosted->name, player, &keys);
     vector_each (key, &keys) players_revoke_token(hosted, *key);
     vector_free(&keys);
 }

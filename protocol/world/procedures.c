@@ -74,7 +74,7 @@ void procedures_replace(HostedWorld *hosted, HostedSystem *system, Signatures si
         add(hosted, (HostedProcedure){signatures.items[number], system, number});
 }
 
-void procedures_free_all(HostedWorld *hosted) {
+void procedures_destroy(HostedWorld *hosted) {
     destroy(hosted->procedures);
     hosted->procedures = NULL;
 }
@@ -112,7 +112,7 @@ static wd_status call_native(HostedWorld *hosted, const HostedProcedure *procedu
         status = fail_call(call, call->error.message);
     }
     if (status == WD_SCRIPT_FAILED && hosted_may_warn(hosted)) {
-        platform_warn(hosted->settings->platform, "the procedure \"%s\" in world \"%s\" failed: %s",
+        platform_warn(hosted->services->platform, "the procedure \"%s\" in world \"%s\" failed: %s",
                       call->signature->name, hosted->name, call->error.message);
     }
     return journal_end(hosted->world, savepoint, status);
@@ -129,7 +129,7 @@ wd_status procedures_call(HostedWorld *hosted, const HostedProcedure *procedure,
         return WD_SCRIPT_FAILED;
     }
     hosted->wall_time = 0;
-    ScriptOutcome outcome = hosted->settings->engine->call(system->script, procedure->number, call);
+    ScriptOutcome outcome = hosted->services->engine->call(system->script, procedure->number, call);
     if (outcome == SCRIPT_DONE) return WD_OK;
     if (call->error.status == WD_REFUSED) return WD_REFUSED;
     systems_note_failed_call(hosted, system, call->error.message, outcome == SCRIPT_SPENT);

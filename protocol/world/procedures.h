@@ -26,7 +26,7 @@ void procedures_add_native(HostedWorld *hosted, Procedure *native, ModuleLock *l
 // Gives a system these in place of those that it had, and takes the list over.
 void procedures_replace(HostedWorld *hosted, HostedSystem *system, Signatures signatures);
 // Once no system has any.
-void procedures_free_all(HostedWorld *hosted);
+void procedures_destroy(HostedWorld *hosted);
 
 // Runs one as a transaction. It gives WD_OK, WD_REFUSED or WD_SCRIPT_FAILED. After a failure, call
 // systems_recover once no transaction is open.

@@ -42,7 +42,7 @@ static void record(const HostedWorld *hosted, Rewound *each) {
         if (!component || !world_schema(hosted->world, component)->fields.count) return;
         each->rewind = rewind_create(hosted->world, component);
     }
-    rewind_record(each->rewind, ticks_of(hosted, each), hosted->settings->limits->script_bytes);
+    rewind_record(each->rewind, ticks_of(hosted, each), hosted->services->limits->script_bytes);
 }
 
 static void at_boundary(WorldObserver *observer) {

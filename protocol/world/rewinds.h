@@ -4,7 +4,8 @@
 #include "core/sync/rewind.h"
 #include "protocol/world/hosted.h"
 
-enum { MAX_REWIND_SECONDS = 60, MAX_REWINDS = 16 }; // The second is for one script.
+enum { MAX_REWIND_SECONDS = 60 };
+enum { MAX_REWINDS = 16 }; // Of one script.
 
 // Call when the scripts' declarations have changed.
 void rewinds_follow(HostedWorld *hosted);

@@ -6,14 +6,14 @@
 #include "protocol/world/alarms.h"
 #include "protocol/world/scratch.h"
 
-// The work of one scheduler_share.
-typedef struct SharedWork {
+// The work of one scheduler_run_parallel.
+typedef struct ParallelWork {
     void (*run)(void *user, size_t index);
     void *user;
     size_t count;
     atomic_size_t next;
     size_t helpers_wanted, helpers; // Guarded by the scheduler.
-} SharedWork;
+} ParallelWork;
 
 // While a worker is asleep, each waiting actor has a worker on its way, and so does the next alarm.
 struct Scheduler {
@@ -24,7 +24,7 @@ struct Scheduler {
     atomic_size_t waiting_count;
     Alarms alarms;
     TaskQueue loop_tasks;
-    VECTOR(SharedWork *) shared; // Those that want more helpers.
+    VECTOR(ParallelWork *) shared; // Those that want more helpers.
 
     size_t worker_count;
     VECTOR(Worker *) sleepers; // The last is woken first, since its cache is warm.
@@ -292,15 +292,15 @@ bool scheduler_run_loop(Scheduler *self) {
 
 // Sharing work.
 
-static bool run_next(SharedWork *work) {
+static bool run_next(ParallelWork *work) {
     size_t index = work->next++;
     if (index < work->count) work->run(work->user, index);
     return index < work->count;
 }
 
-void scheduler_share(Scheduler *self, size_t count, size_t helpers,
-                     void (*run)(void *user, size_t index), void *user) {
-    SharedWork work = {run, user, count, .helpers_wanted = helpers};
+void scheduler_run_parallel(Scheduler *self, size_t count, size_t helpers,
+                            void (*run)(void *user, size_t index), void *user) {
+    ParallelWork work = {run, user, count, .helpers_wanted = helpers};
     if (helpers) {
         mutex_lock(&self->mutex);
         vector_push(&self->shared, &work);
@@ -318,7 +318,7 @@ void scheduler_share(Scheduler *self, size_t count, size_t helpers,
 }
 
 // With the mutex held before and after.
-static void help(Scheduler *self, SharedWork *work) {
+static void help(Scheduler *self, ParallelWork *work) {
     work->helpers++;
     if (--work->helpers_wanted == 0) vector_remove(&self->shared, work);
     uint64_t alarm_ns = alarms_next_ns(&self->alarms);

@@ -128,8 +128,8 @@ void scheduler_destroy(Scheduler *scheduler);
 
 // Calls `run` for each index below `count`, and returns when all are done. Up to `helpers` idle
 // workers join in, for as long as no actor needs them. Hold no lock.
-void scheduler_share(Scheduler *scheduler, size_t count, size_t helpers,
-                     void (*run)(void *user, size_t index), void *user);
+void scheduler_run_parallel(Scheduler *scheduler, size_t count, size_t helpers,
+                            void (*run)(void *user, size_t index), void *user);
 
 void scheduler_post_to_loop(Scheduler *scheduler, Task *task);
 

@@ -37,7 +37,7 @@ void systems_create(HostedWorld *hosted) {
 
 void systems_destroy(HostedWorld *hosted) {
     systems_remove_all(hosted, ORIGIN_MODULE);
-    procedures_free_all(hosted);
+    procedures_destroy(hosted);
     forget_tick_errors(hosted->systems);
     mutex_lock(&hosted->mutex);
     vector_free(&hosted->systems->list);
@@ -122,7 +122,7 @@ void systems_add_native(HostedWorld *hosted, System *native, ModuleLock *lock) {
 }
 
 static void set_script(const HostedWorld *hosted, HostedSystem *system, Script *script) {
-    if (system->script) hosted->settings->engine->destroy(system->script);
+    if (system->script) hosted->services->engine->destroy(system->script);
     system->script = script;
 }
 
@@ -139,7 +139,7 @@ void systems_show_failed_load(HostedWorld *hosted, const char *name, const char 
 // `message` is NULL for none. Only the first of a module's run of failures is logged.
 static void set_error(const HostedWorld *hosted, HostedSystem *system, const char *message) {
     if (message && !(system->native && system->error)) {
-        platform_warn(hosted->settings->platform, "the system \"%s\" in world \"%s\" %s: %s",
+        platform_warn(hosted->services->platform, "the system \"%s\" in world \"%s\" %s: %s",
                       system->name, hosted->name, system->native ? "failed" : "stopped", message);
     }
     show_error(system, message);
@@ -160,13 +160,13 @@ static wd_status check_place(const HostedWorld *hosted, const HostedSystem *old,
         return world_fail(hosted->world, WD_LIMIT_EXCEEDED, "a world has at most %d systems",
                           MAX_SYSTEMS);
     }
-    if (hosted->settings->engine) return WD_OK;
+    if (hosted->services->engine) return WD_OK;
     return world_fail(hosted->world, WD_UNAVAILABLE, "this daemon runs no scripts");
 }
 
 static Script *load_script(HostedWorld *hosted, ScriptLoad *load) {
-    const ScriptEngine *engine = hosted->settings->engine;
-    hosted->wall_time = platform_wall_time(hosted->settings->platform);
+    const ScriptEngine *engine = hosted->services->engine;
+    hosted->wall_time = platform_wall_time(hosted->services->platform);
     Script *script = engine->load(engine->context, hosted, load);
     if (script) return script;
     signatures_free(&load->procedures);
@@ -270,7 +270,7 @@ const TickError *systems_tick_error(const HostedWorld *hosted, size_t place) {
 static void warn_of_call(HostedWorld *hosted, const HostedSystem *system, const char *what,
                          const char *message) {
     if (!hosted_may_warn(hosted)) return;
-    platform_warn(hosted->settings->platform, "%s of the system \"%s\" in world \"%s\" failed: %s",
+    platform_warn(hosted->services->platform, "%s of the system \"%s\" in world \"%s\" failed: %s",
                   what, system->name, hosted->name, message);
 }
 
@@ -320,7 +320,7 @@ static bool fall_back(HostedWorld *hosted, HostedSystem *system, const char *cau
     Buffer message = {0};
     buffer_format(&message, "%s; the version before runs again", cause);
     show_error(system, buffer_string(&message));
-    platform_warn(hosted->settings->platform, "the system \"%s\" in world \"%s\" failed: %s",
+    platform_warn(hosted->services->platform, "the system \"%s\" in world \"%s\" failed: %s",
                   system->name, hosted->name, message.bytes);
     buffer_free(&message);
     return true;
@@ -331,7 +331,7 @@ static bool run_script(HostedWorld *hosted, HostedSystem *system, double dt) {
     wd_error error;
     uint64_t first_event = system->next_event;
     size_t first_handler = system->next_handler;
-    ScriptOutcome outcome = hosted->settings->engine->run(system->script, system, dt, &error);
+    ScriptOutcome outcome = hosted->services->engine->run(system->script, system, dt, &error);
     if (outcome == SCRIPT_DONE) {
         replace_text(&system->fallback, NULL);
         return false;
@@ -365,7 +365,7 @@ static void run(HostedWorld *hosted, HostedSystem *system, double dt) {
 void systems_run(HostedWorld *hosted) {
     bool is_locked = false; // It is kept from one system to the next.
     forget_tick_errors(hosted->systems);
-    hosted->wall_time = platform_wall_time(hosted->settings->platform);
+    hosted->wall_time = platform_wall_time(hosted->services->platform);
     vector_each (each, &hosted->systems->list) {
         HostedSystem *system = *each;
         if (system->needs_lock && !is_locked) module_lock_take(hosted->module_lock);

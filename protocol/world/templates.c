@@ -65,7 +65,7 @@ wd_status templates_check(Templates *self, Failure *failure, const Json *name) {
 }
 
 wd_status template_load(HostedWorld *hosted, wd_error *error) {
-    Templates *self = hosted->settings->templates;
+    Templates *self = hosted->services->templates;
     const char *name = hosted->setup.template;
     if (!*name) return WD_OK;
     mutex_lock(&self->mutex);
@@ -85,7 +85,7 @@ void template_resume(HostedWorld *hosted) {
     wd_error error;
     if (template_load(hosted, &error) == WD_OK) return;
     systems_show_failed_load(hosted, hosted->setup.template, error.message);
-    platform_warn(hosted->settings->platform, "in world \"%s\", %s", hosted->name, error.message);
+    platform_warn(hosted->services->platform, "in world \"%s\", %s", hosted->name, error.message);
 }
 
 static void reload(HostedWorld *hosted, const void *name) {

@@ -83,24 +83,24 @@ void hosted_tick(HostedWorld *hosted, uint64_t number, bool with_systems) {
     run_tick(hosted, number, with_systems, hosted->kind == WORLD_COPY ? 0 : hosted_dt(hosted));
 }
 
-static bool has_news(const HostedWorld *hosted) {
+bool hosted_has_news(const HostedWorld *hosted) {
     const Events *events = world_events(hosted->world);
     return events_end(events) != events->ticked || world_written_since_tick(hosted->world);
 }
 
 void hosted_tell_news(HostedWorld *hosted) {
-    if (has_news(hosted)) run_tick(hosted, wd_world_tick_count(hosted->world) + 1, false, 0);
+    if (hosted_has_news(hosted)) run_tick(hosted, wd_world_tick_count(hosted->world) + 1, false, 0);
 }
 
 static bool is_asleep(const HostedWorld *hosted) {
     if (!hosted->setup.sleeps || hosted->player_count || hosted->stream_lag) return false;
-    return !has_news(hosted) && !systems_have_events(hosted) &&
+    return !hosted_has_news(hosted) && !systems_have_events(hosted) &&
            !world_ledger(hosted->world, LEDGER_INCOMING)->heap.count;
 }
 
 static uint64_t next_tick_ns(HostedWorld *hosted) {
     if (!hosted->world || hosted->kind != WORLD_OWN || hosted->rate == 0 ||
-        !hosted->settings->ticks_by_itself)
+        !hosted->services->ticks_by_itself)
         return NEVER;
     if (hosted->was_asleep) restart_schedule(hosted, hosted_now_ns(hosted));
     if ((hosted->was_asleep = is_asleep(hosted))) return NEVER;
@@ -161,7 +161,7 @@ static uint64_t sweep_ledger(HostedWorld *hosted, LedgerId id, uint64_t now_ns) 
     enum { MOST_AT_ONCE = 8192 };
     const Ledger *ledger = hosted->world ? world_ledger(hosted->world, id) : NULL;
     if (!ledger || !ledger->heap.count) return NEVER;
-    double now = platform_wall_time(hosted->settings->platform);
+    double now = platform_wall_time(hosted->services->platform);
     for (size_t left = MOST_AT_ONCE; left && ledger_due(ledger, now); left--)
         ledger_remove(hosted->world, id, ledger_due(ledger, now)->key);
     return ledger_due(ledger, now) ? now_ns : now_ns + SWEEP_NS;
@@ -183,10 +183,9 @@ uint64_t hosted_work(Actor *actor) {
         due_ns = has_ticked ? next_tick_ns(hosted) : NEVER;
     }
     uint64_t sweep_ns = sweep_indexes(hosted, now_ns);
-    for (LedgerId id = LEDGER_ONCE; id <= LEDGER_TOKENS; id++) {
-        uint64_t ledger_ns = sweep_ledger(hosted, id, now_ns);
-        sweep_ns = MIN(sweep_ns, ledger_ns);
-    }
+    uint64_t once_ns = sweep_ledger(hosted, LEDGER_ONCE, now_ns);
+    uint64_t tokens_ns = sweep_ledger(hosted, LEDGER_TOKENS, now_ns);
+    sweep_ns = MIN(sweep_ns, MIN(once_ns, tokens_ns));
     give_memory_back(hosted);
     hosted_update_status(hosted);
     // A step that was woken runs in the next turn, and the lock is kept for it until then.

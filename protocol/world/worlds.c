@@ -4,7 +4,7 @@
 
 struct Worlds {
     Scheduler *scheduler;
-    const WorldSettings *settings;
+    const WorldServices *services;
     uint64_t seed; // For hashing names.
     Mutex mutex;   // Guards the rest.
     Map by_name;   // Every actor, without a reference: one takes itself out when it is destroyed.
@@ -12,8 +12,8 @@ struct Worlds {
     atomic_size_t lingering_count;
 };
 
-Worlds *worlds_create(Scheduler *scheduler, const WorldSettings *settings) {
-    return memory_duplicate(&(Worlds){scheduler, settings, platform_random(settings->platform)},
+Worlds *worlds_create(Scheduler *scheduler, const WorldServices *services) {
+    return memory_duplicate(&(Worlds){scheduler, services, platform_random(services->platform)},
                             sizeof(Worlds));
 }
 
@@ -72,7 +72,7 @@ HostedWorld *worlds_reserve(Worlds *worlds, const char *name) {
     if (!hosted) {
         hosted = memory_allocate(sizeof *hosted);
         *hosted = (HostedWorld){
-            {worlds->scheduler, hosted_work, destroy_actor, 1}, worlds, worlds->settings};
+            {worlds->scheduler, hosted_work, destroy_actor, 1}, worlds, worlds->services};
         snprintf(hosted->name, sizeof hosted->name, "%s", name);
         map_add(&worlds->by_name, key_of(worlds, name), 0)->pointer = hosted;
     }

@@ -3,8 +3,8 @@
 
 #include "protocol/world/hosted.h"
 
-// `settings` must last.
-Worlds *worlds_create(Scheduler *scheduler, const WorldSettings *settings);
+// `services` must last.
+Worlds *worlds_create(Scheduler *scheduler, const WorldServices *services);
 // Once every world is closed and released.
 void worlds_destroy(Worlds *worlds);
 

@@ -10,7 +10,7 @@ bool world_code_open(WorldCode *self, uv_loop_t *loop) {
     return modules_open(&self->modules, &options->modules) &&
            script_files_watch(&self->scripts, loop, services->worlds, NULL, &options->scripts) &&
            script_files_watch(&self->templates, loop, services->worlds,
-                              services->settings->templates, &options->templates);
+                              services->for_worlds->templates, &options->templates);
 }
 
 void world_code_free(WorldCode *self) {

@@ -97,7 +97,7 @@ static int run_top_level(lua_State *lua) {
 }
 
 static Script *load(const void *services, HostedWorld *hosted, ScriptLoad *given) {
-    const Limits *limits = hosted->settings->limits;
+    const Limits *limits = hosted->services->limits;
     Script *script = memory_allocate(sizeof *script);
     *script = (Script){.services = services,
                        .hosted = hosted,

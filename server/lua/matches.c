@@ -36,14 +36,14 @@ static void read_options(Script *script, WorldOptions *options) {
 static int make_world(lua_State *lua) {
     luaL_checktype(lua, 1, LUA_TTABLE);
     Script *script = operation_begin(lua);
-    const WorldSettings *settings = script->hosted->settings;
-    WorldOptions options = {settings->rate, 0, settings->retain};
+    const WorldServices *services = script->hosted->services;
+    WorldOptions options = {services->rate, 0, services->retain};
     read_options(script, &options);
     const Json *given = script->call.args[PARAM_WORLD];
     char name[WORLD_NAME_SIZE];
     given ? snprintf(name, sizeof name, "%s", given->text)
           : snprintf(name, sizeof name, "%.47s-%016" PRIx64, options.setup.template,
-                     platform_random(settings->platform));
+                     platform_random(services->platform));
     check_reach(script, name);
     operation_check(script, creation_begin(script->hosted, name, &options, &script->failure));
     lua_pushstring(lua, name);

@@ -10,7 +10,7 @@ static int world_time(lua_State *lua) {
 
 static int wall_time(lua_State *lua) {
     HostedWorld *hosted = script_of(lua)->hosted;
-    if (!hosted->wall_time) hosted->wall_time = platform_wall_time(hosted->settings->platform);
+    if (!hosted->wall_time) hosted->wall_time = platform_wall_time(hosted->services->platform);
     lua_pushnumber(lua, hosted->wall_time);
     return 1;
 }

@@ -106,15 +106,15 @@ static bool read_worlds(Store *store, Worlds *worlds, Buffer *problem) {
 
 static bool ready_for_writing(Store *store, bool is_empty, Buffer *problem) {
     sqlite3 *database = store->database;
-    Buffer settings = {0};
-    buffer_format(&settings,
+    Buffer services = {0};
+    buffer_format(&services,
                   "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
                   "PRAGMA secure_delete = OFF; PRAGMA journal_size_limit = %d",
                   LONG_LOG_BYTES);
     bool is_ready = (!is_empty || format_create(database, problem)) &&
-                    database_execute(database, buffer_string(&settings), problem) &&
+                    database_execute(database, buffer_string(&services), problem) &&
                     pieces_prepare_insert(database, &store->insert, problem);
-    buffer_free(&settings);
+    buffer_free(&services);
     return is_ready;
 }
 

@@ -45,7 +45,7 @@ static const char *check_jwt(void *self, const char *jwt, Buffer *subject, Buffe
 
 static void give_template(Rig *rig, const char *name, const char *source) {
     const Services *services = hub_services(rig->hub);
-    templates_set(services->settings->templates, services->worlds, name, source);
+    templates_set(services->for_worlds->templates, services->worlds, name, source);
 }
 
 void rig_set_template(Rig *rig, const char *name, const char *source) {

@@ -54,7 +54,7 @@ static size_t carry_over(ChangesetOptions options, bool is_snapshot) {
 static Buffer describe(const wd_world *which) {
     Buffer text = {0};
     Encoder encoder = {&text, EXACT};
-    for (uint32_t index = 1; index < world_index_end(which); index++) {
+    for (uint32_t index = 1; index < world_location_end(which); index++) {
         wd_entity entity = world_entity_at(which, index);
         if (!entity) continue;
         buffer_format(&text, "%llu", (unsigned long long)entity);

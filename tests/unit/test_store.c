@@ -109,7 +109,7 @@ TEST(a_world_that_was_large_is_stored_and_opened_small_and_repeats_no_id) {
         assert_in_range(stored_bytes(), 1, 1000);
         come_and_go(30000); // These are lost.
         crash();
-        assert_int_equal(world_index_end(world), 2);
+        assert_int_equal(world_location_end(world), 2);
         assert_true(wd_entity_alive(world, kept));
     }
 }
@@ -120,7 +120,7 @@ TEST(what_is_spawned_after_a_large_despawn_does_not_keep_the_world_large) {
     assert_int_equal(spawn_new(), (wd_entity)1 << INDEX_BITS | 1);
     rig_commit(rig, NULL);
     crash();
-    assert_int_equal(world_index_end(world), 2);
+    assert_int_equal(world_location_end(world), 2);
 }
 
 TEST(an_index_that_is_reused_often_does_not_use_up_the_others) {
