@@ -3,6 +3,9 @@
 // hook reaches into a library function, and `string.find` can take years over a pattern; if the
 // timer fires again, the handler jumps out. By then the allocator has long refused everything, so
 // what is cut short is a loop that neither allocates nor collects.
+//
+// A collection that starts inside the daemon's own code runs to its end. That is brief, except over
+// a long chain of weak keys, where it takes quadratic time.
 #include "server/lua/sandbox.h"
 
 #include <lauxlib.h>
