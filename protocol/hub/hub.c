@@ -15,6 +15,8 @@
 #include "protocol/world/templates.h"
 
 #define UPKEEP_NS (SECOND_NS / 2)
+// In which the replicas tell a new writer of their players. No world counts as idle until then.
+#define ROSTERS_NS (5 * SECOND_NS)
 #define STALLED_NS (60 * SECOND_NS)
 
 struct Hub {
@@ -153,7 +155,10 @@ void hub_become_writer(Hub *hub, ReplicationTransport transport, uint64_t id,
                                            transport, id, history_bytes);
     hub->proxies = proxies_create(&hub->sessions, transport, id);
     WorldList worlds = worlds_list(services->worlds);
-    vector_each (hosted, &worlds) feed_attach(*hosted, services->publisher);
+    vector_each (hosted, &worlds) {
+        feed_attach(*hosted, services->publisher);
+        (*hosted)->vacant_since_ns = hosted_now_ns(*hosted) + ROSTERS_NS;
+    }
     world_list_free(&worlds);
 }
 

@@ -113,7 +113,7 @@ static wd_status run_script(Call *call, HostedSystem *system) {
 // `issue` is a call of auth.issue that the script has, in effect, made.
 static wd_status read_answer(Call *issue, Json *answer, Token *token) {
     if (!answer || answer->type != JSON_OBJECT)
-        return fail(issue->failure, NULL, WD_INVALID_PARAMS, "it is no table of rights");
+        return fail(issue->failure, NULL, WD_INVALID_PARAMS, "there is no table of rights");
     // Lua's empty table is an object, and also stands for an empty list.
     for (Json *key = answer + 1; key < answer + answer->span; key += 1 + key[1].span) {
         if (key[1].type == JSON_OBJECT && !key[1].size && !json_is(key, "read_where") &&
@@ -137,11 +137,14 @@ static wd_status read_rights(Call *call, HostedSystem *system, Token *token) {
     call_enter(&issue, call->hosted, call->decoder.arena);
     const Json *answer = json_parse(&document, buffer_string(call->out), call->out->size);
     wd_status status = read_answer(&issue, (Json *)answer, token);
+    Buffer path = {0}, cause = {0};
+    if (status != WD_OK && failure.at) json_path(&path, answer, failure.at);
     json_free(&document);
     call->out->size = 0;
     if (status == WD_OK) return WD_OK;
-    Buffer cause = {0};
-    buffer_format(&cause, "%s: in what admit returned, %s", system->name, failure.error.message);
+    buffer_format(&cause, "%s: in what admit returned, %s%s%s", system->name, buffer_string(&path),
+                  path.size ? ": " : "", failure.error.message);
+    buffer_free(&path);
     systems_note_failed_call(call->hosted, system, buffer_string(&cause), false);
     status = fail_script(call, cause.bytes);
     buffer_free(&cause);

@@ -1,5 +1,5 @@
-// Cutting a frame into parts of JSON. server/transport/event_stream.c joins them again as text, so
-// a part keeps this order: numbers and the time, its lists, and last `more` or `cursor`.
+// Cutting a frame into parts of JSON. server/transport/frame_joiner.c joins them again. It counts
+// on no list being empty, and on a list that goes on being the first of the next part.
 #include "core/base/timestamp.h"
 #include "protocol/codec/encode.h"
 #include "protocol/stream/frame.h"

@@ -48,6 +48,7 @@ class Joining(MatchCase):
             self.join(BOB, ann, data="rude")
         for rights, saying in (None, "no table"), ({"read": ["Wins"]}, "entity"), \
                 ({"entity": ann.entity, "read": ["Wims"]}, 'did you mean "Wins"'), \
+                ({"entity": ann.entity, "read": "Wins"}, "returned, read: expected a list"), \
                 ({"entity": ann.entity, "stored": True}, "not for a join"), \
                 ({"entity": ann.entity, "world": "other"}, "its own world"):
             with self.refused("ScriptFailed", "the daemon's log says why"):

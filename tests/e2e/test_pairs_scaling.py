@@ -41,6 +41,18 @@ class AtAReplica(PairsCase):
         self.assertEqual([list(client.rows(**query, world="game", at=1)) for client, query in queries],
                          [[self.eve], [self.bob]])
 
+    def test_a_restart_of_the_writer_drops_no_idle_world_that_has_a_player_there(self):
+        admin = self.start_both()
+        admin.call("world.create", world="brief")
+        entity = admin.call("entity.spawn", world="brief")["entity"]
+        self.connect(admin.call("auth.issue", world="brief", entity=entity, stored=True)["token"])
+        eventually(lambda: admin.call("world.info", world="brief")["players"])
+        admin.call("world.configure", world="brief", idle=0.01)
+        self.writer.stop()
+        self.start_publisher()
+        writer = self.connect()
+        eventually(lambda: writer.call("world.info", world="brief")["players"])
+
     def test_a_stream_pauses_there_and_goes_on_in_the_present(self):
         admin = self.begin(self.start_both())
         streams = self.watch(speed=0)
