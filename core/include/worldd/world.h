@@ -15,7 +15,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define WD_VERSION "0.1.0"
+#define WD_VERSION "0.2.0"
 
 #ifdef __cplusplus
 #define WD_API extern "C" __attribute__((visibility("default")))
