@@ -109,6 +109,11 @@ static void push(int digit, const char *options) {
     text_free(&args);
 }
 
+static void replace_client(const wd_client_desc *desc) {
+    wd_client_close(rig.client);
+    rig.client = wd_client_connect(desc, NULL);
+}
+
 static void lose_connection(void) {
     rig_cut(&rig, 0);
     WAIT_UNTIL(&rig, !wd_client_poll(rig.client, 0));
@@ -214,13 +219,12 @@ TEST(a_first_join_and_a_move_outlast_a_world_that_is_unavailable) {
 }
 
 TEST(a_join_that_stays_unavailable_fails_with_that_and_changes_nothing) {
-    wd_client_close(rig.client);
-    wd_client_desc desc = {rig.address, .timeout_ms = 400, .background = true};
-    rig.client = wd_client_connect(&desc, NULL);
+    replace_client(&(wd_client_desc){rig.address, .timeout_ms = 400, .background = true});
     rig.joins_to_refuse = 10; // That takes seconds, but less than a move may.
     assert_false(join("match", NULL));
     assert_string_equal(error.kind, "Unavailable");
 
+    replace_client(&(wd_client_desc){rig.address, .background = true});
     rig.joins_to_refuse = 0;
     assert_true(join("match", NULL));
     rig.joins_to_refuse = 1;
