@@ -15,9 +15,9 @@ from nats import CURRENT, is_open
 from wire import PATIENCE_S, eventually, free_port
 
 PROMPT = "<ready>\n"
-# Times, lags, the sizes of files, a cluster's ids, and a node's load and connections.
+# Times, lags, the sizes of files, a cluster's ids, and a node's load, connections and copies.
 VARYING = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+Z|(?<=lag_ms )\d+|(?<=wrote )[\d.]+ k?B"
-                     r"|\d{10}|^node +state .*|(?<=ready) +\d+% +\d+ ms +\d+", re.M)
+                     r"|\d{10}|^node +state .*|(?<=ready) +\d+% +\d+ ms +\d+ +\d+", re.M)
 JOB_NOTICE = re.compile(r"^bash: line \d+: +\d+ Killed .*\n", re.M)
 
 
@@ -31,10 +31,17 @@ def steps(text):
     return re.findall(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", "".join(blocks), re.M)
 
 
-def is_healthy(port):
+def get(port, path):
     with contextlib.closing(http.client.HTTPConnection("127.0.0.1", port, timeout=PATIENCE_S)) as daemon:
-        daemon.request("GET", "/healthz")
-        return daemon.getresponse().status == 200
+        daemon.request("GET", path)
+        response = daemon.getresponse()
+        return response.status, response.read()
+
+
+def is_ready(port):
+    """Whether a daemon has its "main", and its NATS if it needs one. A reader types slowly enough for that."""
+    status, health = get(port, "/healthz")
+    return status == 200 and b"connected false" not in health and get(port, "/query?query=Name")[0] in (200, 401)
 
 
 class Console(contextlib.ExitStack):
@@ -80,7 +87,7 @@ class Console(contextlib.ExitStack):
         while not output.endswith(PROMPT):
             output += self.read_line()
         if starts_daemon and output.startswith("listening on"):
-            eventually(lambda: is_healthy(int(re.search(r":(\d+)", output)[1])))
+            eventually(lambda: is_ready(int(re.search(r":(\d+)", output)[1])))
         if command.startswith("nats-server"):
             eventually(lambda: is_open(self.ports["4222"]))
         return JOB_NOTICE.sub("", output.removesuffix(PROMPT))
