@@ -3,13 +3,27 @@
 #include "clients/cli/command.h"
 #include "clients/cli/file.h"
 
+static bool has_counted_errors(const cJSON *systems) {
+    const cJSON *system;
+    cJSON_ArrayForEach(system, systems) {
+        if (json_get_whole(system, "errors") || json_get_whole(system, "call_errors")) return true;
+    }
+    return false;
+}
+
 static void show_systems(Session *session, const cJSON *result) {
-    enum { NAME, ORIGIN, STATE, LAST_MS, TOTAL_MS, ERRORS, CALL_ERRORS, ERROR };
-    static const char *const headings[] = {"name",   "origin",      "state", "last_ms", "total_ms",
-                                           "errors", "call_errors", "error", NULL};
+    enum { NAME, ORIGIN, STATE, LAST_MS, TOTAL_MS, ERRORS, CALL_ERRORS };
+    static const char *const headings[] = {"name", "origin", "state", "last_ms", "total_ms", NULL};
     Pool *pool = &session->pool;
     Table *table = table_create(pool, headings);
     const cJSON *systems = json_get(result, "systems"), *system;
+    // Shell scripts rely on "error" as the sixth column, where there is nothing to count.
+    bool has_counts = has_counted_errors(systems);
+    if (has_counts) {
+        table_add_column(table, "errors");
+        table_add_column(table, "call_errors");
+    }
+    size_t error_column = table_add_column(table, "error");
     cJSON_ArrayForEach(system, systems) {
         size_t line = table_lines(table);
         bool is_running = cJSON_IsTrue(json_get(system, "running"));
@@ -20,13 +34,15 @@ static void show_systems(Session *session, const cJSON *result) {
                          pool_format(pool, "%.3f", json_get_number(system, "last_ms")));
         table_set_number(table, line, TOTAL_MS, CYAN,
                          pool_format(pool, "%.1f", json_get_number(system, "total_ms")));
-        table_set_value(table, line, ERRORS, json_get(system, "errors"));
-        table_set_value(table, line, CALL_ERRORS, json_get(system, "call_errors"));
+        if (has_counts) {
+            table_set_value(table, line, ERRORS, json_get(system, "errors"));
+            table_set_value(table, line, CALL_ERRORS, json_get(system, "call_errors"));
+        }
         const char *error = json_get_string(system, "error");
         const char *call_error = json_get_string(system, "call_error");
-        table_set(table, line, ERROR, RED, error);
+        table_set(table, line, error_column, RED, error);
         if (*call_error)
-            table_set(table, line + (*error != '\0'), ERROR, RED,
+            table_set(table, line + (*error != '\0'), error_column, RED,
                       pool_format(pool, "in a call: %s", call_error));
     }
     table_print(table);

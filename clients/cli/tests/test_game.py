@@ -65,8 +65,8 @@ class Systems(Case):
         self.assertIn("move:2:", self.ctl("system", "load", "move.lua", status=1))
         self.assertEqual(self.x_after_a_step(), 21)
         self.assertRegex(self.ctl("system", "list"),
-                         r"^name +origin +state +last_ms +total_ms +errors +call_errors +error\n"
-                         r"move +wire +running +[\d.]+ +[\d.]+ +0 +0\n$")
+                         r"^name +origin +state +last_ms +total_ms +error\n"
+                         r"move +wire +running +[\d.]+ +[\d.]+\n$")
         self.ctl("system", "remove", "move")
         self.assertEqual(self.x_after_a_step(), 21)
         self.assertIn("move", self.ctl("system", "remove", "move", status=1))
@@ -74,7 +74,7 @@ class Systems(Case):
     def test_a_stopped_system_shows_its_error_as_text(self):
         self.ctl("system", "load", self.write("bad.lua", 'function tick() error("\\27[2J") end'))
         self.ctl("step")
-        self.assertRegex(self.ctl("system", "list"), r"bad +wire +stopped .* bad:1: \\x1b\[2J")
+        self.assertRegex(self.ctl("system", "list"), r"bad +wire +stopped +[\d.]+ +[\d.]+  bad:1: \\x1b\[2J")
 
     def test_actions_and_the_names_of_systems_complete(self):
         self.ctl("system", "load", "-", "move", stdin=MOVE % 1)
