@@ -8,6 +8,7 @@ import contextlib
 import os
 import pathlib
 import re
+import tempfile
 import unittest
 
 from installed import PREFIX, ROOT, shell
@@ -74,8 +75,8 @@ def wire_surface(document):
             yield " ".join([label, *names])
 
 
-def daemon_surface():
-    flags = "--data", PREFIX / "data", "--publish", f"nats://127.0.0.1:{free_port()}"
+def daemon_surface(folder):
+    flags = "--data", folder, "--publish", f"nats://127.0.0.1:{free_port()}"
     with contextlib.closing(Daemon(*flags)) as daemon, contextlib.closing(Client(daemon.port)) as client:
         yield from wire_surface(client.call("rpc.discover"))
         yield from (f"route {path}" for path in ROUTES if daemon.http(path)[0] != 404)
@@ -151,7 +152,8 @@ class Surface(unittest.TestCase):
     maxDiff = None
 
     def test_it_is_as_recorded(self):
-        lines = [*c_surface(), *command_surface(), *daemon_surface(), *python_surface(), *csharp_surface(),
+        folder = self.enterContext(tempfile.TemporaryDirectory())
+        lines = [*c_surface(), *command_surface(), *daemon_surface(folder), *python_surface(), *csharp_surface(),
                  *other_surface()]
         if os.environ.get("RECORD"):
             RECORD.write_text("\n".join(lines) + "\n")
