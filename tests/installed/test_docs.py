@@ -1,5 +1,6 @@
 """The manual's examples do what it says."""
 
+import os
 import re
 import shlex
 import shutil
@@ -66,6 +67,12 @@ class Consoles(unittest.TestCase):
         for page in "operating", "storage":
             with self.subTest(page):
                 self.follow(page, daemon=None).close()
+
+    def test_an_upgrade_starts_on_a_store_of_release_0_1(self):
+        folder = self.enterContext(tempfile.TemporaryDirectory())
+        os.mkdir(f"{folder}/data")
+        shutil.copy(ROOT / "tests/e2e/stores/format-1.db", f"{folder}/data/worldd.db")
+        self.follow("upgrading", daemon=None, data=folder)
 
     def test_a_write_at_a_replica_is_read_there(self):
         require_current()
