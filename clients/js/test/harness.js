@@ -2,6 +2,7 @@
 // test ends.
 
 import { execFile, spawn } from "node:child_process";
+import { webcrypto } from "node:crypto";
 import { once } from "node:events";
 import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import net from "node:net";
@@ -17,6 +18,8 @@ import { connect } from "../worldd.js";
 export const ROOT = fileURLToPath(new URL("../../../", import.meta.url));
 export const POSITION = { name: "Position", fields: { x: "f32", y: "f32" } };
 const PATIENCE_MS = 30000;
+
+globalThis.crypto ??= webcrypto; // For `guestSecret` on Node 18, which Debian 12 has.
 
 for (const name of Object.keys(process.env)) {
   if (name.startsWith("WORLDD_")) delete process.env[name];

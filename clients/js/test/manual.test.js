@@ -56,8 +56,6 @@ test("each_example_of_the_page_prints_what_it_says", async (t) => {
     const lines = blocks.find((code) => code.includes(`const ${name} = `)).split("\n");
     return lines.slice(0, 3).join("\n");
   };
-  // Node 18 has it only by import, as the page says.
-  globalThis.crypto ??= (await import("node:crypto")).webcrypto;
 
   for (const code of blocks) {
     const name = ["player", "world"].find((each) => code.includes(`${each}.`));

@@ -45,9 +45,12 @@ export class Simulation {
   #applied = 0;
 
   constructor(t) {
+    // Node 18 refuses an assignment.
+    const setNow = (value) =>
+      Object.defineProperty(performance, "now", { value, configurable: true });
     const { now } = performance;
-    performance.now = () => this.nowMs;
-    t.after(() => (performance.now = now));
+    setNow(() => this.nowMs);
+    t.after(() => setNow(now));
     this.client = {
       status: "connected",
       entity: SELF,

@@ -1,18 +1,19 @@
 // Netcode against a real daemon, with the examples of docs/netcode.md.
 
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { test } from "node:test";
 import { reactive } from "@vue/reactivity";
 import { connect, guestSecret } from "../worldd.js";
 import { Netcode } from "../worldd/netcode.js";
-import { openClient, ROOT, startDaemon, startProxy, startRelay, until } from "./harness.js";
+import { openClient, startDaemon, startProxy, startRelay, until } from "./harness.js";
+import { blocksOf } from "./manual.js";
 
-const MANUAL = readFileSync(join(ROOT, "docs/netcode.md"), "utf8");
-const [RULES] = MANUAL.match(/(?<=```lua\n).*?(?=```)/s);
-const [, PAGE] = MANUAL.match(/(?<=```js\n).*?(?=```)/gs);
-const AsyncFunction = (async () => {}).constructor;
+const ADMISSION = `define { name = "Position", fields = { x = "f32", y = "f32" } }
+  worldd.admit(function(join)
+    return { entity = join.entity or spawn { Position = {} }, read = { "Position" } }
+  end)`;
+const RULES = [ADMISSION, ...blocksOf("docs/netcode.md", "lua"), "tick = walk"].join("\n");
+const [, CONTROLS] = blocksOf("docs/netcode.md", "js");
 
 function keepUpdating(t, net, look = () => {}) {
   const timer = setInterval(() => look(net.update()), 5);
@@ -29,16 +30,16 @@ async function startWorld(t, source = RULES) {
 test("the_manuals_player_walks_without_a_correction_and_goes_on_after_a_reconnect", async (t) => {
   const { address, control } = await startWorld(t);
   const relay = await startRelay(t, address, { delayMs: 20 });
-  const keys = { right: 1, left: 0, down: 0.3, up: 0 };
-  const code = `${PAGE.replace("localhost:7373", relay.address)} return { world, net, view, me };`;
-  const page = new AsyncFunction("connect", "guestSecret", "Netcode", "keys", code);
-  const { world, net, view, me } = await page(connect, guestSecret, Netcode, keys);
-  t.after(world.close);
+  const world = await openClient(t, relay.address, { join: { guest: guestSecret() } });
+  const net = new Netcode(world);
+  const view = net.interpolate("Position");
+  const page = new Function("net", "onkeydown", "onkeyup", `${CONTROLS} return { keys, me };`);
+  const { keys, me } = page(net);
   keepUpdating(t, net);
   const walkTo = async (x) => {
-    Object.assign(keys, { right: 1, down: 0.3 });
+    Object.assign(keys, { ArrowRight: 1, ArrowDown: 0.3 });
     await until(() => me.state?.Position.x > x);
-    Object.assign(keys, { right: 0, down: 0 });
+    Object.assign(keys, { ArrowRight: 0, ArrowDown: 0 });
     await until(async () => {
       const { Position } = (await control.call("entity.get", { entity: world.entity })).components;
       const shown = view.get(world.entity).Position;
@@ -79,10 +80,7 @@ test("a_move_ends_views_and_inputs_and_the_netcode_serves_the_next_world", async
 });
 
 test("inputs_that_cannot_be_sent_say_why", async (t) => {
-  const { address, control } = await startWorld(
-    t,
-    RULES.replace(/worldd\.input .*|function tick[^]*/g, ""),
-  );
+  const { address, control } = await startWorld(t, ADMISSION);
   const player = await openClient(t, address, { join: { guest: guestSecret() } });
   const ready = (client) => new Netcode(client).sendInputs(() => ({}), { ended() {} }).ready;
   await assert.rejects(ready(player), /no script of this world calls worldd.input/);

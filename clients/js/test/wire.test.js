@@ -107,7 +107,7 @@ test("addresses_become_websocket_urls", () => {
 });
 
 test("an_ack_goes_with_the_next_input_unless_none_comes_or_another_frame_does", (t) => {
-  t.mock.timers.enable({ apis: ["setTimeout"] });
+  const { mock } = t.mock.method(globalThis, "setTimeout", () => 1);
   const sent = [];
   const send = (text) => sent.push([JSON.parse(text)].flat().map(({ params }) => params.cursor));
   const link = new Link({ send, close() {} }, 60000);
@@ -121,6 +121,8 @@ test("an_ack_goes_with_the_next_input_unless_none_comes_or_another_frame_does", 
   link.acknowledge(1, "c", true);
   link.acknowledge(3, "fixed", false);
   link.acknowledge(1, "late", true);
-  t.mock.timers.tick(50);
+  const [ring, delayMs] = mock.calls.at(-1).arguments;
+  assert.equal(delayMs, 50);
+  ring();
   assert.deepEqual(sent, [["alone"], ["first"], ["second", "a", "b"], ["c"], ["fixed"], ["late"]]);
 });
