@@ -120,6 +120,7 @@ def test_workers_forked_from_a_running_loop_call_in_loops_of_their_own(run):
     """) == ["True", "{'Name': 'still here'}"]
 
 
+@pytest.mark.skipif(sys.version_info >= (3, 14), reason="there asyncio itself never lets it leave")
 def test_a_child_that_leaves_through_its_parents_loop_does_no_harm(run):
     assert run("""
         async def main():
