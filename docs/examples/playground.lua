@@ -1,4 +1,4 @@
--- The small world that the examples of javascript.md, netcode.md and python.md run against.
+-- The small world that the examples of the JavaScript, netcode, Python and inspector pages use.
 
 define { name = "Position", fields = { x = "f32", y = "f32" } }
 define { name = "Sprite", type = "string" }
