@@ -120,8 +120,8 @@ class OnDisk(PastCase):
         eventually(self.files)
         for fault in "past-full", "past-crowded":
             self.write(fault, "")
-            lost, faults = world.step(), self.figure("faults_total")
-            eventually(lambda: self.figure("faults_total") > faults)
+            lost, faults = world.step(), self.figure("errors_total")
+            eventually(lambda: self.figure("errors_total") > faults)
             world.spawn(Name=fault)
             (self.folder / fault).unlink()
             last = self.files()[-1]
@@ -151,7 +151,7 @@ class OnDisk(PastCase):
             kept = self.kept(world, range(1, 701, 7))
             self.assertTrue(kept[0] == 1 and kept[-1] == 694 and len(kept) < 100, kept)
             self.assertRegex(self.daemon.log(), "not retained")
-            self.assertEqual(self.figure("faults_total"), 1)
+            self.assertEqual(self.figure("errors_total"), 1)
             mirror = Mirror(self.connect(), "Health", at=1, speed=1e6, lossless=True, every=20)
             while mirror.next()["tick"] < 700:
                 self.assertEqual(mirror.rows[300], {"Health": mirror.tick})
