@@ -102,8 +102,8 @@ class Joining(MatchCase):
         with self.refused("LimitExceeded", "16 streams"):
             Mirror(connections[0], "Wins")
         with self.refused("LimitExceeded", "requests a second"):
-            for _ in range(3000):
-                connections[1].call("server.ping")
+            for _ in range(3000):  # Twenty at once, so that a slow machine reaches the limit too.
+                connections[1].send(b'{"jsonrpc":"2.0","method":"server.ping"}\n' * 20).call("server.ping")
                 self.join(client=connections[1])
 
     def test_a_script_kicks_earlier_connections_as_it_admits(self):
