@@ -103,7 +103,9 @@ class Joining(MatchCase):
             Mirror(connections[0], "Wins")
         with self.refused("LimitExceeded", "requests a second"):
             for _ in range(3000):  # Twenty at once, so that a slow machine reaches the limit too.
-                connections[1].send(b'{"jsonrpc":"2.0","method":"server.ping"}\n' * 20).call("server.ping")
+                for reply in connections[1].send(b"[%s]\n" % b",".join([request("server.ping")[:-1]] * 20)).reply():
+                    if "error" in reply:
+                        raise Refused(reply["error"])
                 self.join(client=connections[1])
 
     def test_a_script_kicks_earlier_connections_as_it_admits(self):
