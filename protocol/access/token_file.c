@@ -45,7 +45,9 @@ static wd_status read_entry(TokenFile *file, const Json *entry) {
     token_digest(secret->text, token->digest);
     if (!secret->size || is_taken(file, token, secret->text)) {
         token_release(token);
-        return fail(failure, secret, WD_INVALID_PARAMS, "this token is empty, or given twice");
+        return fail(
+            failure, secret, WD_INVALID_PARAMS,
+            "this token is empty, or given twice: here, or also as --token or WORLDD_TOKEN");
     }
     map_add(&file->listed, token_key(token), 0)->pointer = token;
     TRY(read_names(failure, worlds, &token->policy.worlds));

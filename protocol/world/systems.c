@@ -152,7 +152,8 @@ static wd_status check_place(const HostedWorld *hosted, const HostedSystem *old,
                           "a system's name is 1 to 64 letters, digits, _ and -");
     }
     if (old && old->origin != origin) {
-        static const char *const sources[] = {"a module", "a script's file", "system.load"};
+        static const char *const sources[] = {"a module", "a script's file; save that to reload it",
+                                              "system.load"};
         return world_fail(hosted->world, WD_NAME_TAKEN, "there is a system \"%s\" from %s", name,
                           sources[old->origin]);
     }
