@@ -4,8 +4,12 @@ Each sample in `stores` was written by a daemon of its format, and must never be
 worldd.db, NAME.db-wal what a kill left beside that, and NAME.past its folder `past`. NAME.json lists calls, each with
 some keys of its result or the kind of its error. Tokens and `once` keys were written by a clock in the year 2200, so
 that they have not expired.
+
+cluster-N.json is a cluster's stream, as a node of that format left it: its settings, each message with its sequence
+and subject, the source of the template that it ran, and calls as above.
 """
 
+import base64
 import contextlib
 import itertools
 import json
@@ -15,6 +19,7 @@ import sqlite3
 import subprocess
 
 from case import ROOT
+from clustered import Clustered, persist
 from store_case import StoreCase
 from wire import WORLDD, environment
 
@@ -24,6 +29,16 @@ NEWEST = int(re.search(r"FORMAT_VERSION (\d+)", (ROOT / "server/store/database.c
 
 def format_of(sample):
     return int(sample.stem.split("-")[1])
+
+
+def assert_answers(case, client, calls, sample):
+    for call in calls:
+        if "error" in call:
+            with case.refused(call["error"]):
+                client.call(call["method"], **call["params"])
+        else:
+            result = client.call(call["method"], **call["params"])
+            case.assertEqual({key: result[key] for key in call["result"]}, call["result"], sample)
 
 
 class Formats(StoreCase):
@@ -48,13 +63,7 @@ class Formats(StoreCase):
 
     def assert_opens_whole(self, sample):
         client = self.reopen()
-        for call in json.loads(sample.with_suffix(".json").read_text()):
-            if "error" in call:
-                with self.refused(call["error"]):
-                    client.call(call["method"], **call["params"])
-            else:
-                result = client.call(call["method"], **call["params"])
-                self.assertEqual({key: result[key] for key in call["result"]}, call["result"], sample.name)
+        assert_answers(self, client, json.loads(sample.with_suffix(".json").read_text()), sample.name)
         self.daemon.stop()
         self.assertEqual(self.stored()[0], NEWEST)
 
@@ -89,3 +98,26 @@ class Formats(StoreCase):
                 if listens:
                     break
             self.assertGreater(written, 0)
+
+
+class ClusterFormats(Clustered):
+    def fill_stream(self, sample):
+        """Its messages get the sequences that they had, since they refer to each other by those."""
+        name, filler = sample["stream"]["name"], "worldd.main.world.filler.record"
+        messages = {sequence: (subject, base64.b64decode(data)) for sequence, subject, data in sample["messages"]}
+        self.nats.ask(f"STREAM.CREATE.{name}", **sample["stream"])
+        for sequence in range(1, max(messages) + 1):
+            self.assertEqual(self.nats.request(*messages.get(sequence, (filler, b"")))["seq"], sequence)
+        self.nats.ask(f"STREAM.PURGE.{name}", filter=filler)
+        return name
+
+    def test_a_stream_of_every_format_opens_whole(self):
+        newest = int(re.search(r"CLUSTER_FORMAT = (\d+)", (ROOT / "protocol/cluster/format.h").read_text())[1])
+        for path in (ROOT / f"tests/e2e/stores/cluster-{number}.json" for number in range(1, newest + 1)):
+            sample = json.loads(path.read_text())
+            name = self.fill_stream(sample)
+            client = self.node("b", "--template", self.write("duel.lua", sample["template"]))
+            persist(lambda: client.call("input.describe", world="m"))
+            assert_answers(self, client, sample["calls"], path.name)
+            self.daemon.kill()
+            self.nats.ask(f"STREAM.DELETE.{name}")

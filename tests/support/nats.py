@@ -72,9 +72,11 @@ class Nats:
 
     def ask(self, subject, **request):
         """Calls JetStream's API."""
-        body = json.dumps(request).encode() if request else b""
+        return self.request(f"$JS.API.{subject}", json.dumps(request).encode() if request else b"")
+
+    def request(self, subject, body):
         with contextlib.closing(Client(self.port)) as client:
-            client.send(b'CONNECT {"verbose":false}\r\nSUB done 1\r\nPUB $JS.API.%s done %d\r\n%s\r\n'
+            client.send(b'CONNECT {"verbose":false}\r\nSUB done 1\r\nPUB %s done %d\r\n%s\r\n'
                         % (subject.encode(), len(body), body))
             reply = json.loads(next(line for line in client.lines if line.startswith(b"{")))
         assert "error" not in reply, reply
