@@ -225,7 +225,7 @@ static WorldAddress make_address(Cluster *cluster, Entry *entry, CopyWish wish) 
 }
 
 Confirmation *cluster_forward(Cluster *cluster, const Destination *to, ForwardedRequest request) {
-    static const wd_error moved = {WD_UNAVAILABLE, "the world is moving; nothing was done"};
+    static const wd_error moved = {WD_UNAVAILABLE, "the world is moving; this attempt did nothing"};
     mutex_lock(&cluster->mutex);
     Entry *entry = to->world ? directory_find(cluster, to->world) : NULL;
     bool is_there = !to->world || (entry && entry_is_live(entry) && entry->term == to->term);

@@ -123,10 +123,6 @@ static wd_status read_answer(Call *issue, Json *answer, Token *token) {
     TRY(method_bind(issue, method_named(issue->services->methods, "auth.issue"), answer));
     if (issue->args[PARAM_WORLD])
         return fail(issue->failure, NULL, WD_INVALID_PARAMS, "a script admits to its own world");
-    if (json_is_true(issue->args[PARAM_STORED])) {
-        return fail(issue->failure, NULL, WD_INVALID_PARAMS,
-                    "\"stored\" is not for a join, since a client joins again after a restart");
-    }
     return read_player_rights(issue, token);
 }
 

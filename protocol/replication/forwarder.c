@@ -203,7 +203,7 @@ Confirmation *forwarder_send(Forwarder *self, const ForwardedRequest *request) {
     if (obstacle) {
         wd_error error = {WD_UNAVAILABLE};
         snprintf(error.message, sizeof error.message, "%s; %s", obstacle,
-                 self->is_of_node ? "nothing was done" : "only reads are served here");
+                 self->is_of_node ? "this attempt did nothing" : "only reads are served here");
         confirmation_settle(answered, &error);
         buffer_free(&message);
     } else {
@@ -268,7 +268,8 @@ static void read_replies(Forwarder *self, Reader *in) {
         }
         wd_error error = {WD_UNAVAILABLE};
         snprintf(error.message, sizeof error.message, "%s %s", self->name,
-                 size ? "gave a damaged answer" : "does not run this world now; nothing was done");
+                 size ? "gave a damaged answer"
+                      : "does not run this world now; this attempt did nothing");
         end_call(self, call, &error);
     }
 }

@@ -83,7 +83,8 @@ static wd_status find_way(Call *call) {
     }
     if (is_proxied) {
         return fail(call->failure, NULL, WD_UNAVAILABLE,
-                    "the world \"%s\" is moving to another node; nothing was done", route->world);
+                    "the world \"%s\" is moving to another node; this attempt did nothing",
+                    route->world);
     }
     if (place.state == PLACE_THERE) return go_to_owner(call, &place);
     if (place.state == PLACE_SOON) return wait_for(call, cluster_await_change(cluster));

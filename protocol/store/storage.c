@@ -111,7 +111,7 @@ void storage_fail_with(Storage *storage, const Commits *commits, const wd_error 
                        const char *outcome) {
     mutex_lock(&storage->mutex);
     storage->error = with_outcome(cause, outcome);
-    storage->refusal = with_outcome(cause, "nothing was done");
+    storage->refusal = with_outcome(cause, "this attempt did nothing");
     bool had_failed = atomic_exchange(&storage->has_failed, true);
     vector_each (commit, commits) confirmation_settle((*commit)->reply, &storage->error);
     vector_each (commit, &storage->queue) confirmation_settle((*commit)->reply, &storage->error);

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <float.h>
+#include <math.h>
 #include <stdio.h>
 
 #include "core/base/text.h"
@@ -132,7 +133,8 @@ static void print_help(void) {
 static bool read_rate(const char *text, double *rate) {
     char *end = NULL;
     *rate = strtod(text, &end) + 0.0;
-    return end != text && !*end && *rate >= 0 && *rate <= MAX_RATE;
+    return end != text && !*end && *rate >= 0 && *rate <= MAX_RATE &&
+           (!*rate || isfinite(1 / *rate));
 }
 
 static bool read_duration(const char *text, double *seconds) {

@@ -13,7 +13,8 @@ WORLD = json.dumps({"entities": [{"components": {"Name": "Zoë"}}]}, ensure_asci
 class Flags(Case):
     def test_a_bad_flag_gets_one_line(self):
         for flags, saying in [(["--rat", "1"], "did you mean --rate?"),
-                              (["--rate", "1001"], "from 0 to 1000"), (["--data"], "needs a value"),
+                              (["--rate", "1001"], "from 0 to 1000"), (["--rate", "1e-320"], "--rate"),
+                              (["--data"], "needs a value"),
                               (["--max-reply", "1T"], "such as 64M"), (["world.json"], "only flags"),
                               (["--allow-origin", "example.com"], "an origin"),
                               (["--log-level", "loud"], "error, warn, info or debug"),

@@ -49,7 +49,6 @@ class Joining(MatchCase):
         for rights, saying in (None, "no table"), ({"read": ["Wins"]}, "entity"), \
                 ({"entity": ann.entity, "read": ["Wims"]}, 'did you mean "Wins"'), \
                 ({"entity": ann.entity, "read": "Wins"}, "returned, read: expected a list"), \
-                ({"entity": ann.entity, "stored": True}, "not for a join"), \
                 ({"entity": ann.entity, "world": "other"}, "its own world"):
             with self.refused("ScriptFailed", "the daemon's log says why"):
                 self.join(BOB, ann, data={"rights": rights})

@@ -104,6 +104,6 @@ class OnAFullDisk(StoreCase):
         with self.refused("StorageFailed", "may not survive a restart"):
             world.call("world.create", world="first", fork={"world": "main"})
         for stored in True, False:
-            with self.refused("StorageFailed", "nothing was done"):
+            with self.refused("StorageFailed", "this attempt did nothing"):
                 world.call("world.create", world="second", fork={"world": "main"}, stored=stored)
         self.assertEqual(names(world), {"main", "first"})

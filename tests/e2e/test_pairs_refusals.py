@@ -35,17 +35,6 @@ class Refusals(Clustered, PairsCase):
 
         return [lambda flags=flags: start(flags) for flags in flag_lists]
 
-    def join_for_good(self, admin):
-        """The player's error, with the message that an admin finds."""
-        admin.call("world.create", world="door")
-        admin.call("system.load", world="door", name="door",
-                   source="worldd.admit(function() return { entity = spawn {}, stored = true } end)")
-        try:
-            self.connect(daemon=self.writer).call("auth.join", world="door", guest="g" * 16)
-        except Refused as error:
-            error.message = admin.call("system.list", world="door")["systems"][0]["call_error"]
-            raise
-
     def by_registered_name(self, client):
         client.call("entity.spawn", world="game", components={"Name": "boss"})
         query = client.call("query.register", world="game", query='@"boss"')["query"]
@@ -82,7 +71,6 @@ class Refusals(Clustered, PairsCase):
             "a fork, an alter or a new world by a player": self.calls(
                 late, ("world.create", FORK), ("component.alter", ALTER), ("world.create", {"template": "game"})),
             "joining a fork": self.calls(stranger, ("auth.join", {"world": "what-if", "guest": "g" * 16})),
-            "`stored = true` in the rights of a join": [lambda: self.join_for_good(admin)],
             "a fork with a template": self.calls(admin, ("world.create", {**FORK, "template": "game"})),
             "a fork by a script": [lambda: invoke(admin, "fork", "game")],
             "an alter by a procedure": [lambda: invoke(admin, "alter", "game")],

@@ -1,5 +1,7 @@
 """Bad input gets its kind and its cause, and changes nothing."""
 
+import json
+
 from case import Case
 
 
@@ -71,6 +73,14 @@ class Refusals(Case):
                 with self.subTest(method=method, params=params), self.refused(kind, saying):
                     world.call(method, **params)
         self.assertEqual((world.call("world.dump"), world.call("world.list")), before)
+
+    def test_an_oversized_request_gets_one_error_at_any_route(self):
+        self.start()
+        for start in b"POST /rpc", b"GET /query?query=*", b"GET /stream?query=*", b"GET /ws":
+            response = self.connect().send(start + b" HTTP/1.1\r\nHost: localhost\r\nContent-Length: 99999999\r\n\r\n")
+            head, body = response.lines.read().split(b"\r\n\r\n")
+            self.assertIn(b" 413 ", head)
+            self.assertEqual(json.loads(body)["error"]["data"]["kind"], "LimitExceeded")
 
     def test_broken_http_is_answered_and_closed(self):
         self.start()

@@ -111,7 +111,7 @@ class Client:
                 self.acknowledged.add(write.op)
                 write.ended = min(write.ended, next(self.simulation.numbers))
                 seen["acknowledged retries" if is_retry else f"acknowledged: {write.kind}"] += 1
-            elif "once" not in write.params and (kind_of(reply) in refusals or "nothing was done" in str(reply)):
+            elif "once" not in write.params and (kind_of(reply) in refusals or "did nothing" in str(reply)):
                 write.outcome, write.ended = "refused", next(self.simulation.numbers)
 
         self.post(write.method, write.params, take, *refusals)
