@@ -21,7 +21,7 @@ choose() {
 
 # The file that says that a server is unpacked.
 stamp() {
-    echo "build/servers/$(echo "$1" | tr / _)"
+    echo "build/servers/$(echo "$1" | tr '/|' __)"
 }
 
 # unpack SERVER [APT'S OPTIONS]
@@ -29,8 +29,9 @@ unpack() {
     server=$1 folder=build/servers
     shift
     case $server in *@*) folder=$folder/${server#*@} ;; esac
-    mkdir -p "$folder" && (cd "$scratch" && apt-get "$@" download -qq "${server%%[/@]*}") &&
-        dpkg-deb -x "$scratch/${server%%[/@]*}"_*.deb "$folder" &&
+    name=$(choose "${server%%[/@]*}")
+    mkdir -p "$folder" && (cd "$scratch" && apt-get "$@" download -qq "$name") &&
+        dpkg-deb -x "$scratch/$name"_*.deb "$folder" &&
         rm "$scratch"/*.deb && touch "$(stamp "$server")"
 }
 

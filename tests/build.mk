@@ -1,7 +1,7 @@
 TEST_PACKAGES += curl libcmocka-dev libcjson-dev openssl python3-fastjsonschema python3-pytest python3-pytest-xdist \
 	python3-yaml
 # A cluster needs a newer NATS than Debian's releases have. Replicas are tested with the release's own.
-SERVER_PACKAGES += caddy nginx prometheus nats-server/forky nats-server@old
+SERVER_PACKAGES += caddy nginx promtool|prometheus nats-server/forky nats-server@old
 RIG_OBJECTS := $(call objects,tests/support/rig.c tests/support/past_disk.c) $(PROTOCOL_OBJECTS) $(CORE_OBJECTS)
 CLUSTER_RIG_OBJECTS := $(call objects,tests/support/cluster_rig.c tests/support/model_log.c)
 WIRE_OBJECTS := $(call objects,tests/support/fake_socket.c server/base/log.c) $(TRANSPORT_OBJECTS)
