@@ -71,8 +71,15 @@ class InACluster(Clustered, PairsCase):
         super().setUp()
         self.a, self.b = self.pair(*self.template(), "--threads", 1)
 
+    def await_draining(self, *names):
+        """Until both nodes have heard that these drain, and that all others are ready."""
+        def not_ready(client):
+            return {node["name"] for node in client.call("node.list")["nodes"] if node["state"] != "ready"}
+        eventually(lambda: not_ready(self.a) == not_ready(self.b) == set(names))
+
     def move(self, world):
         """To the other node, whose client it gives."""
+        self.await_draining()
         self.move_off(self.a, owner(self.a, world))
         for client in self.a, self.b:
             persist(lambda: client.call("procedure.list", world=world))
@@ -80,6 +87,7 @@ class InACluster(Clustered, PairsCase):
 
     def test_a_match_is_played_at_a_node_that_owns_neither_it_nor_its_fork(self):
         self.a.call("node.drain", node="b")
+        self.await_draining("b")
         self.play_a_match(self.b)
         self.assertEqual(owner(self.b, "what-if"), "a")
 
@@ -112,11 +120,13 @@ class InACluster(Clustered, PairsCase):
     def test_a_fork_moves_with_its_scripts_to_a_node_that_lacks_the_template_and_stays_a_fork(self):
         self.begin(self.b)
         plain = self.node("plain")
+        self.await_draining()
         plain.call("node.drain", node="plain")
+        self.await_draining("plain")
         plain.call("world.create", world="what-if", fork={"world": "game", "at": 1})
         self.assertIn(plain.call("world.info", world="what-if")["node"], ["a", "b"])
         plain.call("node.resume", node="plain")
-        eventually(lambda: {node["state"] for node in self.a.call("node.list")["nodes"]} == {"ready"})
+        self.await_draining()
         for name in "ab":
             self.a.call("node.drain", node=name)
         self.assertEqual(persist(lambda: invoke(plain, "version", "what-if")), 1)
