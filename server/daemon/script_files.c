@@ -1,5 +1,7 @@
 #include "server/daemon/script_files.h"
 
+#include <sys/stat.h>
+
 #include "protocol/cluster/cluster.h"
 #include "protocol/world/systems.h"
 #include "protocol/world/templates.h"
@@ -7,11 +9,19 @@
 #include "server/base/text_file.h"
 #include "server/lua/engine.h"
 
-// Polling follows the path, so it also sees an editor's rename and a container's mounted file.
+// Polling follows the path, so it also sees an editor's rename and a container's mounted file. It
+// is not uv_fs_poll, whose first look is on another thread, and may come after the first edit.
 enum { POLL_MS = 200 };
 
+// All zeros for a file that is missing.
+typedef struct FileVersion {
+    uint64_t inode, size;
+    struct timespec modified, changed;
+} FileVersion;
+
 struct ScriptFile {
-    uv_fs_poll_t poll;
+    uv_timer_t poll;
+    FileVersion version; // As of before it was last read.
     Worlds *worlds;
     Templates *templates; // NULL unless it is one.
     const char *path;
@@ -153,12 +163,18 @@ static void reload(HostedWorld *hosted, const void *data) {
     }
 }
 
-static void on_change(uv_fs_poll_t *poll, int status, const uv_stat_t *before,
-                      const uv_stat_t *after) {
-    (void)before;
+static FileVersion version_of(const char *path) {
+    struct stat status;
+    if (stat(path, &status) != 0) return (FileVersion){0};
+    return (FileVersion){status.st_ino, (uint64_t)status.st_size, status.st_mtim, status.st_ctim};
+}
+
+static void on_poll(uv_timer_t *poll) {
     ScriptFile *file = poll->data;
+    FileVersion before = file->version;
+    file->version = version_of(file->path);
     // An editor that is saving leaves the file missing, or empty, for a moment.
-    if (status != 0 || !after->st_size) return;
+    if (!file->version.size || memcmp(&before, &file->version, sizeof before) == 0) return;
     if (file->templates) {
         read_template(file, true);
     } else {
@@ -186,8 +202,9 @@ static bool watch_script(ScriptFiles *files, uv_loop_t *loop, Worlds *worlds, Te
         return false;
     }
     vector_push(files, file);
-    uv_fs_poll_init(loop, &file->poll);
-    uv_fs_poll_start(&file->poll, on_change, path, POLL_MS);
+    file->version = version_of(path);
+    uv_timer_init(loop, &file->poll);
+    uv_timer_start(&file->poll, on_poll, POLL_MS, POLL_MS);
     return !templates || read_template(file, false);
 }
 

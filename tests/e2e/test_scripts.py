@@ -230,6 +230,13 @@ class Scripts(Case):
         self.w.step()
         self.assertEqual((self.w.get(entity), self.errors()), ({"Position": at(2)}, {"s": None}))
 
+    def test_an_edit_just_after_the_start_is_not_missed(self):
+        for _ in range(5):
+            daemon = self.start("--script", self.write("rules.lua", "function tick() end"))
+            self.write("rules.lua", "function tick(dt) end")
+            eventually(lambda: "reloaded rules.lua" in daemon.log())
+            daemon.stop()
+
     def test_a_file_reloads_and_a_broken_one_leaves_the_old_running(self):
         def save(text):
             self.write("draft", text)
