@@ -21,40 +21,40 @@ static const char *list_of(const BusOptions *options) {
                               : options->replica_of;
 }
 
-static natsStatus secure(natsOptions *services, const BusOptions *options) {
+static natsStatus secure(natsOptions *settings, const BusOptions *options) {
     natsStatus status = NATS_OK;
     if (options->ca || options->certificate || strstr(list_of(options), "tls://")) {
-        status = natsOptions_SetSecure(services, true);
+        status = natsOptions_SetSecure(settings, true);
     }
     if (!status && options->ca)
-        status = natsOptions_LoadCATrustedCertificates(services, options->ca);
+        status = natsOptions_LoadCATrustedCertificates(settings, options->ca);
     if (!status && options->certificate) {
-        status = natsOptions_LoadCertificatesChain(services, options->certificate, options->key);
+        status = natsOptions_LoadCertificatesChain(settings, options->certificate, options->key);
     }
     if (!status && options->credentials) {
-        status = natsOptions_SetUserCredentialsFromFiles(services, options->credentials, NULL);
+        status = natsOptions_SetUserCredentialsFromFiles(settings, options->credentials, NULL);
     }
     return status;
 }
 
-static natsStatus configure(natsOptions *services, const BusOptions *options, const NatsUrl *url) {
+static natsStatus configure(natsOptions *settings, const BusOptions *options, const NatsUrl *url) {
     // A node must have left a server that hangs before the others take it for dead.
     enum { PING_MS = 2000, NODE_PING_MS = 400, NODE_PINGS = 3 };
-    natsStatus status = natsOptions_SetURL(services, url->address);
-    if (url->password) natsOptions_SetUserInfo(services, url->user, url->password);
-    if (!url->password) natsOptions_SetToken(services, url->user);
-    natsOptions_SetTimeout(services, REQUEST_MS);
-    natsOptions_SetName(services, options->publish   ? "worldd writer"
+    natsStatus status = natsOptions_SetURL(settings, url->address);
+    if (url->password) natsOptions_SetUserInfo(settings, url->user, url->password);
+    if (!url->password) natsOptions_SetToken(settings, url->user);
+    natsOptions_SetTimeout(settings, REQUEST_MS);
+    natsOptions_SetName(settings, options->publish   ? "worldd writer"
                                   : options->cluster ? "worldd node"
                                                      : "worldd replica");
-    natsOptions_SetAllowReconnect(services, false);
-    natsOptions_SetPingInterval(services, options->cluster ? NODE_PING_MS : PING_MS);
-    if (options->cluster) natsOptions_SetMaxPingsOut(services, NODE_PINGS);
-    natsOptions_SetWriteDeadline(services, REQUEST_MS);
-    natsOptions_SetSendAsap(services, true);
-    natsOptions_SetNoEcho(services, true); // A writer asks whether there is another.
-    natsOptions_SetErrorHandler(services, on_error, NULL);
-    return status ? status : secure(services, options);
+    natsOptions_SetAllowReconnect(settings, false);
+    natsOptions_SetPingInterval(settings, options->cluster ? NODE_PING_MS : PING_MS);
+    if (options->cluster) natsOptions_SetMaxPingsOut(settings, NODE_PINGS);
+    natsOptions_SetWriteDeadline(settings, REQUEST_MS);
+    natsOptions_SetSendAsap(settings, true);
+    natsOptions_SetNoEcho(settings, true); // A writer asks whether there is another.
+    natsOptions_SetErrorHandler(settings, on_error, NULL);
+    return status ? status : secure(settings, options);
 }
 
 static void on_deadline(int number) {
@@ -63,7 +63,7 @@ static void on_deadline(int number) {
 
 // libnats makes its TLS handshake on a blocking socket, without a timeout. A signal to this thread
 // ends the read that it waits in.
-static natsStatus connect_in_time(natsConnection **connection, natsOptions *services) {
+static natsStatus connect_in_time(natsConnection **connection, natsOptions *settings) {
     struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGURG};
     event._sigev_un._tid = gettid();
     timer_t timer = NULL;
@@ -73,17 +73,17 @@ static natsStatus connect_in_time(natsConnection **connection, natsOptions *serv
     struct timespec period = {REQUEST_MS / 1000, REQUEST_MS % 1000 * 1000000L};
     uint64_t deadline_ns = uv_hrtime() + REQUEST_MS * UINT64_C(1000000);
     timer_settime(timer, 0, &(struct itimerspec){period, period}, NULL);
-    natsStatus status = natsConnection_Connect(connection, services);
+    natsStatus status = natsConnection_Connect(connection, settings);
     timer_delete(timer);
     return status && uv_hrtime() >= deadline_ns ? NATS_TIMEOUT : status;
 }
 
 static natsStatus connect_to(NatsClient *client, const BusOptions *options, const NatsUrl *url) {
-    natsOptions *services = NULL;
-    natsStatus status = natsOptions_Create(&services);
-    if (!status) status = configure(services, options, url);
-    if (!status) status = connect_in_time(&client->connection, services);
-    natsOptions_Destroy(services);
+    natsOptions *settings = NULL;
+    natsStatus status = natsOptions_Create(&settings);
+    if (!status) status = configure(settings, options, url);
+    if (!status) status = connect_in_time(&client->connection, settings);
+    natsOptions_Destroy(settings);
     return status;
 }
 

@@ -106,15 +106,15 @@ static bool read_worlds(Store *store, Worlds *worlds, Buffer *problem) {
 
 static bool ready_for_writing(Store *store, bool is_empty, Buffer *problem) {
     sqlite3 *database = store->database;
-    Buffer services = {0};
-    buffer_format(&services,
+    Buffer pragmas = {0};
+    buffer_format(&pragmas,
                   "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
                   "PRAGMA secure_delete = OFF; PRAGMA journal_size_limit = %d",
                   LONG_LOG_BYTES);
     bool is_ready = (!is_empty || format_create(database, problem)) &&
-                    database_execute(database, buffer_string(&services), problem) &&
+                    database_execute(database, buffer_string(&pragmas), problem) &&
                     pieces_prepare_insert(database, &store->insert, problem);
-    buffer_free(&services);
+    buffer_free(&pragmas);
     return is_ready;
 }
 

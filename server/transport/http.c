@@ -128,7 +128,7 @@ static int on_complete(llhttp_t *parser) {
 }
 
 static void expect_request(Transport *transport) {
-    static const llhttp_settings_t services = {.on_message_begin = on_begin,
+    static const llhttp_settings_t settings = {.on_message_begin = on_begin,
                                                .on_url = on_url,
                                                .on_header_field = on_field,
                                                .on_header_field_complete = on_field_complete,
@@ -138,7 +138,7 @@ static void expect_request(Transport *transport) {
                                                .on_message_complete = on_complete};
     http_free(transport->http);
     transport->http = memory_zeroed(1, sizeof(Http));
-    llhttp_init(&transport->http->parser, HTTP_REQUEST, &services);
+    llhttp_init(&transport->http->parser, HTTP_REQUEST, &settings);
     transport->http->parser.data = transport;
 }
 
