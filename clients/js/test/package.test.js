@@ -70,6 +70,16 @@ test("installed_elsewhere_it_has_types_and_runs_imported_required_or_bundled", a
     "UnknownProcedure undefined undefined\ntrue 3\nshown at 3\n1 true\nMissingEntity\n",
   );
 
+  // What an old compiler is sent to serves the same program, with none of the other declarations.
+  const installed = (name) => readFileSync(join(cwd, "node_modules/worldd", name), "utf8");
+  const [untyped] = JSON.parse(installed("package.json")).typesVersions["<4.2"]["worldd.d.ts"];
+  writeFileSync(join(cwd, "alone.d.ts"), installed(untyped));
+  writeFileSync(
+    join(cwd, "plain.ts"),
+    readFileSync(join(cwd, "main.ts"), "utf8").replace('"worldd"', '"./alone.js"'),
+  );
+  await run(...tsc, "--noEmit", "--module", "nodenext", "plain.ts");
+
   // As in Jest's jsdom: no ES modules, and few of Node's globals.
   writeFileSync(
     join(cwd, "bare.cjs"),
