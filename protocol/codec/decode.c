@@ -146,7 +146,10 @@ wd_status decode_field(Decoder *decoder, const Field *field, const Json *json, v
 
 wd_status find_field(Decoder *decoder, const Schema *schema, const Json *key, wd_status status,
                      const Field **field) {
-    vector_each (each, &schema->fields) {
+    size_t count = schema->fields.count;
+    size_t place = *field ? (size_t)(*field - schema->fields.items) + 1 : 0;
+    for (size_t left = count; left--; place++) {
+        const Field *each = &schema->fields.items[place < count ? place : place - count];
         if (each->name[0] != key->text[0] || each->name_length != key->size) continue;
         if (key->size > 1 && memcmp(each->name, key->text, key->size) != 0) continue;
         *field = each;
@@ -166,11 +169,11 @@ static wd_status decode_targets(Decoder *decoder, const Json *json, wd_targets *
 }
 
 wd_status decode_value(Decoder *decoder, const Schema *schema, const Json *json, void *to) {
+    const Field *field = NULL;
     switch (schema->kind) {
     case SCHEMA_RECORD:
         TRY(expect_type(decoder->failure, json, WD_INVALID_VALUE, IS_OBJECT));
         json_each_key (key, json) {
-            const Field *field = NULL;
             TRY(find_field(decoder, schema, key, WD_INVALID_VALUE, &field));
             TRY(decode_field(decoder, field, key + 1, (char *)to + field->offset));
         }

@@ -7,7 +7,8 @@
 // One field, into `to`, which is where that field lies.
 wd_status decode_field(Decoder *decoder, const Field *field, const Json *json, void *to);
 
-// The field of a record that a key names.
+// The field of a record that a key names. `*field` is NULL or one of its fields, and the search
+// starts after that, since keys mostly come in the order of the fields.
 wd_status find_field(Decoder *decoder, const Schema *schema, const Json *key, wd_status status,
                      const Field **field);
 

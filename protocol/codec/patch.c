@@ -44,9 +44,10 @@ wd_status patch_add(Patch *patch, wd_component component, const Json *value) {
         arena_allocate(patch->decoder->arena, (entry->given_count + value->size) * sizeof *given);
     for (size_t index = 0; index < entry->given_count; index++) given[index] = entry->given[index];
     entry->given = given;
+    const Field *field = NULL;
     json_each_key (key, value) {
-        TRY(find_field(patch->decoder, schema, key, WD_INVALID_VALUE,
-                       &given[entry->given_count++]));
+        TRY(find_field(patch->decoder, schema, key, WD_INVALID_VALUE, &field));
+        given[entry->given_count++] = field;
     }
     return WD_OK;
 }
@@ -78,8 +79,8 @@ static wd_status add_columns(Patch *patch, wd_component component, const Json *j
         arena_allocate(decoder->arena, (schema->fields.count + 1) * sizeof(PatchColumn));
     if (schema->kind != SCHEMA_RECORD) return add_column(decoder, entry, NULL, json, row_count);
     TRY(expect_type(decoder->failure, json, WD_INVALID_VALUE, IS_OBJECT));
+    const Field *field = NULL;
     json_each_key (key, json) {
-        const Field *field = NULL;
         TRY(find_field(decoder, schema, key, WD_INVALID_VALUE, &field));
         TRY(add_column(decoder, entry, field, key + 1, row_count));
     }

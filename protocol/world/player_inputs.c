@@ -204,8 +204,8 @@ static wd_status read_data(Decoder *decoder, const Schema *schema, const Json *d
                     MAX_INPUT_TEXT_BYTES);
     }
     decoder->takes_gone_as_null = true; // A player's screen still shows what has just gone.
+    const Field *field = NULL;
     json_each_key (key, data) {
-        const Field *field = NULL;
         TRY(find_field(decoder, schema, key, WD_INVALID_VALUE, &field));
         TRY(decode_field(decoder, field, key + 1, value + field->offset));
         TRY(check_finite(decoder, field, key + 1, value + field->offset));

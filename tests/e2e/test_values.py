@@ -1,5 +1,7 @@
 """Definitions and values, on the way in and out."""
 
+import itertools
+
 from case import Case, at
 from wire import Mirror
 
@@ -18,6 +20,14 @@ class Values(Case):
     def test_fields_left_out_take_their_defaults(self):
         self.assertEqual(self.w.get(self.w.spawn(All={}))["All"],
                          {**TYPES, "list": [0, 0], "mood": "idle"})
+
+    def test_fields_may_come_in_any_order(self):
+        for fields in itertools.permutations({"i8": 1, "u16": 2, "string": "a", "mood": "run"}.items()):
+            given, entity = dict(fields), self.w.spawn(All={})
+            self.w.set(entity, All=given)
+            columns = {"All": {name: [value] for name, value in fields}}
+            for each in entity, *self.w.call("batch.spawn", count=1, columns=columns)["entities"]:
+                self.assertEqual(self.w.get(each)["All"], {**TYPES, "list": [0, 0], **given})
 
     def test_values_come_back_exactly(self):
         for field, given, kept in [
