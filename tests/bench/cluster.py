@@ -71,6 +71,8 @@ def longest_gap_s(cluster, fault):
     for link in cluster.links[owner]:
         link.is_silent = False
     cluster.start(owner)
+    if not fault:  # The links now pass on the dead node's last heartbeats, so for a while it seems alive.
+        time.sleep(3)
     return max(after - before for before, after in zip(times, times[1:]))
 
 
