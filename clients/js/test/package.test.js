@@ -70,6 +70,9 @@ test("installed_elsewhere_it_has_types_and_runs_imported_required_or_bundled", a
     "UnknownProcedure undefined undefined\ntrue 3\nshown at 3\n1 true\nMissingEntity\n",
   );
 
+  writeFileSync(join(cwd, "es2015.ts"), 'export { connect } from "worldd";');
+  await run(...tsc, "--noEmit", "--module", "nodenext", "--target", "es2015", "es2015.ts");
+
   // What an old compiler is sent to serves the same program, with none of the other declarations.
   const installed = (name) => readFileSync(join(cwd, "node_modules/worldd", name), "utf8");
   const [untyped] = JSON.parse(installed("package.json")).typesVersions["<4.2"]["worldd.d.ts"];

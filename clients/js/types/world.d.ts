@@ -1,6 +1,7 @@
 // A world as `worldctl types typescript` prints it, and what follows from that: its names, its
 // paths, and the forms in which its values may be sent.
 
+/// <reference lib="es2020.bigint" />
 import type { EntityReference } from "../worldd.js";
 
 /** What every generated `World` is. Each value has the type in which it is read. */
