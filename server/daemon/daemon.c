@@ -196,6 +196,9 @@ static bool stop(Daemon *daemon, bool started) {
     hub_stop(daemon->hub);
     if (daemon->bus) bus_stop(daemon->bus);
     daemon->is_closing = true;
+    // The listeners first, so that those who reconnect at once are refused and not kept waiting.
+    close_handle((uv_handle_t *)&daemon->tcp, NULL);
+    close_handle((uv_handle_t *)&daemon->pipe, NULL);
     connections_close_all(&daemon->connections);
     uv_walk(&daemon->loop, close_handle, NULL);
     signal(SIGHUP, SIG_IGN); // libuv has put back the default, which would end the last commit.

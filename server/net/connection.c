@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <linux/sockios.h>
 #include <netinet/tcp.h>
+#include <poll.h>
 #include <sys/ioctl.h>
 
 #include "core/base/buffer.h"
@@ -12,6 +13,7 @@
 enum {
     FAREWELL_SECONDS = 5, // For the peer to close, once it has been sent everything.
     DEAD_SECONDS = 60,    // For it to take anything, before that.
+    LAST_CALL_MS = 100,   // For all peers to close, when the daemon stops.
     MAX_SURPLUS = 1024,   // Connections that wait to be told of the limit. Further ones just close.
 };
 
@@ -320,9 +322,28 @@ void connections_pass_second(Connections *connections) {
     }
 }
 
+// Blocks, and drops what arrives meanwhile.
+static void await_close(const Connection *connection, uint64_t deadline_ms) {
+    struct pollfd peer = {.events = POLLIN};
+    if (uv_fileno(&connection->handle, &peer.fd) < 0) return;
+    for (uint64_t left_ms = 1; left_ms;) {
+        left_ms = deadline_ms - MIN(deadline_ms, uv_hrtime() / 1000000);
+        if (poll(&peer, 1, (int)left_ms) > 0 &&
+            recv(peer.fd, connection->owner->read_buffer, READ_BYTES, 0) <= 0)
+            return;
+    }
+}
+
+// Input to a closed socket resets it, and a peer whose write fails may never read its goodbye.
 void connections_close_all(Connections *connections) {
     vector_each (connection, &connections->all) {
         connections->handler->say_goodbye((*connection)->handled);
+        uv_os_fd_t socket = -1;
+        if (uv_fileno(&(*connection)->handle, &socket) == 0) shutdown(socket, SHUT_WR);
+    }
+    uint64_t deadline_ms = uv_hrtime() / 1000000 + LAST_CALL_MS;
+    vector_each (connection, &connections->all) {
+        await_close(*connection, deadline_ms);
         cut(*connection, "the daemon is stopping");
     }
 }

@@ -36,6 +36,6 @@ void connections_start(Connections *connections, uv_loop_t *loop);
 // From a TCP or Unix listener.
 void connections_accept(Connections *connections, uv_stream_t *listener);
 void connections_pass_second(Connections *connections);
-// They are gone once the loop has run again.
+// Blocks for a moment while the peers close. They are gone once the loop has run again.
 void connections_close_all(Connections *connections);
 void connections_free(Connections *connections);

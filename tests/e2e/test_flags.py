@@ -2,10 +2,11 @@
 
 import json
 import signal
+import socket
 import subprocess
 
 from case import ROOT, Case
-from wire import WORLDD, environment, eventually
+from wire import WORLDD, Client, environment, eventually, request
 
 WORLD = json.dumps({"entities": [{"components": {"Name": "Zoë"}}]}, ensure_ascii=False, indent=1)
 
@@ -53,6 +54,16 @@ class Flags(Case):
             client.call("server.ping")
             self.daemon.process.send_signal(number)
             self.assertEqual((client.farewell(), self.daemon.process.wait()), ("stopping", 0))
+
+    def test_a_stop_does_not_reset_a_connection_whose_input_is_unread(self):
+        self.start("--token", "secret")
+        client = Client(self.daemon.port)
+        self.addCleanup(client.close)
+        client.send(request("server.ping") + b"\n" * 60000).reply()  # So many blank lines pause the reading.
+        client.send(request("server.ping"))
+        self.daemon.stop()
+        self.assertEqual(client.socket.getsockopt(socket.SOL_SOCKET, socket.SO_ERROR), 0)
+        self.assertIn(b'"reason":"stopping"', client.lines.readlines()[-1])
 
     def test_signals_that_its_parent_had_blocked_still_arrive(self):
         world = self.world("--max-script-ms", 10,
