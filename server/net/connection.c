@@ -322,30 +322,30 @@ void connections_pass_second(Connections *connections) {
     }
 }
 
-// Blocks, and drops what arrives meanwhile.
-static void await_close(const Connection *connection, uint64_t deadline_ms) {
-    struct pollfd peer = {.events = POLLIN};
-    if (uv_fileno(&connection->handle, &peer.fd) < 0) return;
-    for (uint64_t left_ms = 1; left_ms;) {
-        left_ms = deadline_ms - MIN(deadline_ms, uv_hrtime() / 1000000);
-        if (poll(&peer, 1, (int)left_ms) > 0 &&
-            recv(peer.fd, connection->owner->read_buffer, READ_BYTES, 0) <= 0)
-            return;
+// Drops their input until all have closed, or the time is up.
+static void await_peers(struct pollfd *peers, size_t count, char buffer[READ_BYTES]) {
+    uint64_t now_ms = uv_hrtime() / 1000000, deadline_ms = now_ms + LAST_CALL_MS;
+    for (; count && now_ms < deadline_ms; now_ms = uv_hrtime() / 1000000) {
+        if (poll(peers, count, (int)(deadline_ms - now_ms)) <= 0) continue;
+        for (size_t index = count; index--;) {
+            if (peers[index].revents && recv(peers[index].fd, buffer, READ_BYTES, 0) <= 0)
+                peers[index] = peers[--count];
+        }
     }
 }
 
 // Input to a closed socket resets it, and a peer whose write fails may never read its goodbye.
 void connections_close_all(Connections *connections) {
+    VECTOR(struct pollfd) peers = {0};
     vector_each (connection, &connections->all) {
         connections->handler->say_goodbye((*connection)->handled);
-        uv_os_fd_t socket = -1;
-        if (uv_fileno(&(*connection)->handle, &socket) == 0) shutdown(socket, SHUT_WR);
+        struct pollfd peer = {.events = POLLIN};
+        if (uv_fileno(&(*connection)->handle, &peer.fd) == 0 && shutdown(peer.fd, SHUT_WR) == 0)
+            vector_push(&peers, peer);
     }
-    uint64_t deadline_ms = uv_hrtime() / 1000000 + LAST_CALL_MS;
-    vector_each (connection, &connections->all) {
-        await_close(*connection, deadline_ms);
-        cut(*connection, "the daemon is stopping");
-    }
+    await_peers(peers.items, peers.count, connections->read_buffer);
+    vector_free(&peers);
+    vector_each (connection, &connections->all) cut(*connection, "the daemon is stopping");
 }
 
 void connections_free(Connections *connections) {

@@ -57,7 +57,8 @@ class Flags(Case):
 
     def test_a_stop_does_not_reset_a_connection_whose_input_is_unread(self):
         self.start("--token", "secret")
-        client = Client(self.daemon.port)
+        idle, client = Client(self.daemon.port), Client(self.daemon.port)
+        self.addCleanup(idle.close)
         self.addCleanup(client.close)
         client.send(request("server.ping") + b"\n" * 60000).reply()  # So many blank lines pause the reading.
         client.send(request("server.ping"))
