@@ -96,11 +96,9 @@ test("the_netcode_page_moves_between_ticks_and_predicts_without_a_correction", a
   await tab.waitForFunction("me.state.Position.x >= 40");
   await tab.keyboard.up("ArrowRight");
   const entity = await tab.evaluate("world.entity");
-  let x;
   await until(async () => {
-    ({ x } = (await control.call("entity.get", { entity })).components.Position);
-    return x === (await tab.evaluate("view.get(world.entity).Position.x"));
+    const { x } = (await control.call("entity.get", { entity })).components.Position;
+    return x >= 40 && x === (await tab.evaluate("view.get(world.entity).Position.x"));
   });
-  assert.ok(x >= 40);
   assert.equal(await tab.evaluate("me.corrections"), 0);
 });
