@@ -6,7 +6,7 @@ import socket
 import subprocess
 
 from case import ROOT, Case
-from wire import WORLDD, Client, environment, eventually, request
+from wire import WORLDD, environment, eventually, request
 
 WORLD = json.dumps({"entities": [{"components": {"Name": "Zoë"}}]}, ensure_ascii=False, indent=1)
 
@@ -57,9 +57,8 @@ class Flags(Case):
 
     def test_a_stop_does_not_reset_a_connection_whose_input_is_unread(self):
         self.start("--token", "secret")
-        idle, client = Client(self.daemon.port), Client(self.daemon.port)
-        self.addCleanup(idle.close)
-        self.addCleanup(client.close)
+        self.connect()  # An idle one, which never closes.
+        client = self.connect()
         client.send(request("server.ping") + b"\n" * 60000).reply()  # So many blank lines pause the reading.
         client.send(request("server.ping"))
         self.daemon.stop()
