@@ -12,7 +12,7 @@ void delivery_add(Delivery *delivery) {
     mutex_unlock(&outbox->mutex);
 }
 
-void delivery_remove(Delivery *delivery) {
+void delivery_remove(Delivery *delivery, const StreamEnd *end) {
     Outbox *outbox = delivery->outbox;
     assert(actor_is_mine(&delivery->hosted->actor));
     mutex_lock(&outbox->mutex);
@@ -23,6 +23,7 @@ void delivery_remove(Delivery *delivery) {
     }
     if (delivery->wants_room) vector_remove(&outbox->wanting_room, delivery);
     map_remove(&outbox->deliveries, delivery->id);
+    if (end) outbox_add_stream_end(outbox, delivery->id, end);
     mutex_unlock(&outbox->mutex);
     ack_window_free(&delivery->window);
 }

@@ -118,13 +118,18 @@ static void return_buffer(Outbox *outbox) {
     outbox->ready = (Buffer){0};
 }
 
-// Locks it, and returns whether it is still open.
-static bool begin_adding(Outbox *outbox) {
-    mutex_lock(&outbox->mutex);
+// Returns whether it is still open.
+static bool prepare_to_add(Outbox *outbox) {
     if (outbox->is_closed || outbox->cut_reason) return false;
     borrow_buffer(outbox);
     if (outbox->starting.count) deliveries_start(outbox);
     return true;
+}
+
+// The same, after locking it.
+static bool begin_adding(Outbox *outbox) {
+    mutex_lock(&outbox->mutex);
+    return prepare_to_add(outbox);
 }
 
 static void add_lines(Outbox *outbox, const Buffer *text) {
@@ -149,11 +154,13 @@ bool outbox_reply(Outbox *outbox, const Reply *reply) {
     return has_room;
 }
 
-void outbox_notify(Outbox *outbox, const Buffer *line, bool after_batch) {
-    bool is_open = begin_adding(outbox), is_deferred = after_batch && outbox->in_batch;
-    if (is_open && is_deferred) buffer_append(&outbox->after_batch, line->bytes, line->size);
-    if (is_open && !is_deferred) add_lines(outbox, line);
-    mutex_unlock(&outbox->mutex);
+void outbox_add_stream_end(Outbox *outbox, uint64_t id, const StreamEnd *end) {
+    if (!prepare_to_add(outbox)) return;
+    bool is_deferred = end->after_batch && outbox->in_batch;
+    Buffer spare = {0};
+    Buffer *lines = is_deferred ? &outbox->after_batch : outbox_begin_lines(outbox, &spare);
+    write_stream_end(lines, id, end->failure);
+    if (!is_deferred) outbox_end_lines(outbox, lines);
 }
 
 void outbox_hold(Outbox *outbox, Confirmation *confirmation) {

@@ -42,8 +42,6 @@ void outbox_set_reply_room(Outbox *outbox, size_t bytes);
 
 // Whether the outbox then still has room for replies.
 bool outbox_reply(Outbox *outbox, const Reply *reply);
-// A line. With `after_batch` it waits for the reply to a batch, if one is being gathered.
-void outbox_notify(Outbox *outbox, const Buffer *line, bool after_batch);
 // Holds back all that follows until the confirmation is settled.
 void outbox_hold(Outbox *outbox, Confirmation *confirmation);
 // Replies between these two are gathered into one line.
@@ -102,9 +100,16 @@ typedef struct Delivery {
 
 typedef VECTOR(Delivery *) Deliveries;
 
+typedef struct StreamEnd {
+    const Failure *failure;
+    bool after_batch; // It waits for the reply to a batch, if one is being gathered.
+} StreamEnd;
+
 // Give it an outbox, a world, an account, its rate and a window's size. This gives it its id.
 void delivery_add(Delivery *delivery);
-void delivery_remove(Delivery *delivery);
+// With an `end`, adds a stream.end in the same step. So a connection that another thread cuts has
+// either that line or the stream, and its farewell misses none.
+void delivery_remove(Delivery *delivery, const StreamEnd *end);
 // For one that goes to another world. False if its connection is closing; or, if it `is_unasked`,
 // while the outbox is pinned. Otherwise `arrival` is posted there, as an urgent task, and must call
 // delivery_arrive.

@@ -45,6 +45,7 @@ struct Outbox {
 // outbox.c. Lines are appended to the buffer that the first gives, and then handed to the second.
 Buffer *outbox_begin_lines(Outbox *outbox, Buffer *spare);
 void outbox_end_lines(Outbox *outbox, Buffer *lines);
+void outbox_add_stream_end(Outbox *outbox, uint64_t id, const StreamEnd *end);
 
 // delivery.c
 void deliveries_start(Outbox *outbox);

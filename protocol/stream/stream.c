@@ -79,14 +79,14 @@ Stream *stream_find(const HostedWorld *hosted, Outbox *outbox, uint64_t id) {
     return delivery ? CONTAINER_OF(delivery, Stream, delivery) : NULL;
 }
 
-void stream_destroy(Stream *stream, bool linger) {
+static void destroy(Stream *stream, bool linger, const StreamEnd *end) {
     if (stream->subscription) stream_detach(stream);
     stream->subscriber.account->stream_count--;
     stream->subscriber.account->past_stream_count -= stream->delivery.hosted->source != NULL;
     stream->subscriber.account->request_bytes -= stream->request_bytes;
     stream->subscriber.account->kept_bytes -= stream->view_bytes;
     // From here on its connection no longer waits for this world, and may be freed.
-    delivery_remove(&stream->delivery);
+    delivery_remove(&stream->delivery, end);
     subscription_release(stream->moving_to, false);
     subscription_release(stream->moved_to, false);
     subscription_release(stream->subscription, linger);
@@ -95,19 +95,16 @@ void stream_destroy(Stream *stream, bool linger) {
     free(stream);
 }
 
+void stream_destroy(Stream *stream, bool linger) {
+    destroy(stream, linger, NULL);
+}
+
 static void end_with(Stream *stream, const Failure *failure) {
     Outbox *outbox = stream->subscriber.outbox;
-    Buffer line = {0};
-    write_stream_end(&line, stream->delivery.id, failure);
-
-    // No part may follow the end, so the stream goes first. Its connection may go with it.
-    bool is_new = stream->state == STREAM_NEW;
-    actor_retain(outbox_actor(outbox));
-    stream_destroy(stream, false);
-    outbox_notify(outbox, &line, is_new);
+    actor_retain(outbox_actor(outbox)); // Its connection may go with the stream.
+    destroy(stream, false, &(StreamEnd){failure, stream->state == STREAM_NEW});
     outbox_flush(outbox);
     actor_release(outbox_actor(outbox));
-    buffer_free(&line);
 }
 
 void stream_end(Stream *stream, const wd_error *error) {

@@ -45,3 +45,18 @@ class Streams(PairsCase):
             with self.refused("UnknownWorld", "dropped"):
                 stream.next()
         self.assertEqual(streams[-1].client.farewell(), "dropped")
+
+    def test_each_stream_of_the_past_is_ended_once_before_its_player_is_cut_off(self):
+        """They end on other threads than the one that cuts, so it takes many matches to meet in every order."""
+        for match in range(30):
+            players = [self.player(f"{match}-{seat}") for seat in range(3)]
+            streams = [[player.call("stream.subscribe", query="Score", at=1, speed=0)["stream"] for _ in range(4)]
+                       for player in players]
+            self.w.call("world.drop", world="game")
+            for player, ids in zip(players, streams):
+                ended = []
+                while (notice := player.notice())["method"] != "connection.end":
+                    ended += [notice["params"]["stream"]] if notice["method"] == "stream.end" else []
+                self.assertCountEqual(ended, ids)
+            self.w.call("world.create", world="game", template="game", retain=60)
+            step(self.w)
