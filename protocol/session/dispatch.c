@@ -109,7 +109,6 @@ static void refuse_oversized(Session *session) {
          session_message_limit(session),
          session_policy(session)->role == ROLE_NONE ? " before auth.login" : "");
     session_send_failure(session, NULL, &failure, NULL);
-    outbox_say_farewell(session->outbox, END_OVERSIZED);
 }
 
 static void begin_message(Session *session, char *text, size_t size) {

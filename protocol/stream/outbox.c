@@ -187,8 +187,7 @@ void outbox_end_batch(Outbox *outbox) {
 }
 
 static void add_farewell(Outbox *outbox, EndReason reason) {
-    if (!outbox->host.hears_farewell || outbox->has_said_farewell) return;
-    outbox->has_said_farewell = true;
+    if (!outbox->host.hears_farewell) return;
     Buffer lines = {0};
     if (reason == END_WORLD_DROPPED) { // A replica hears of that before the world does.
         Failure failure = end_reason_failure(reason);
@@ -197,11 +196,6 @@ static void add_farewell(Outbox *outbox, EndReason reason) {
     write_connection_end(&lines, reason);
     add_lines(outbox, &lines);
     buffer_free(&lines);
-}
-
-void outbox_say_farewell(Outbox *outbox, EndReason reason) {
-    if (begin_adding(outbox)) add_farewell(outbox, reason);
-    mutex_unlock(&outbox->mutex);
 }
 
 // It sends all that is ready, even if the socket has no room.

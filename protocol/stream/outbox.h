@@ -32,8 +32,6 @@ void outbox_close(Outbox *outbox);
 void outbox_cut(Outbox *outbox, EndReason reason);
 // For a host that is about to close the connection: sends what is ready, and connection.end, now.
 void outbox_abandon(Outbox *outbox, EndReason reason);
-// Only adds connection.end, for a connection that is closed once it has been sent everything.
-void outbox_say_farewell(Outbox *outbox, EndReason reason);
 
 // How many unsent bytes it may hold and still take replies.
 void outbox_set_reply_room(Outbox *outbox, size_t bytes);

@@ -12,7 +12,6 @@ struct Outbox {
 
     Mutex mutex; // Guards the rest, and its deliveries.
     bool is_closed;
-    bool has_said_farewell;
     const char *cut_reason; // Not NULL once it only waits to send what it holds.
     // On their way out, bytes are first `held`, then `ready`, and then queued with the host.
     Messages held; // From the first reply that awaits a confirmation on.

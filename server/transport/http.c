@@ -218,11 +218,8 @@ void http_finish_request(Transport *transport) {
     if (http->reply.size && http->asks) {
         asking_respond(transport);
     } else if (http->reply.size) {
-        // A session that was to last says `connection.end` after the line of its refusal.
-        const char *end = memchr(http->reply.bytes, '\n', http->reply.size);
-        size_t size = end ? (size_t)(end + 1 - http->reply.bytes) : http->reply.size;
         http_respond(transport, (Response){http->complete ? 200 : 413, "application/json",
-                                           http->reply.bytes, size});
+                                           http->reply.bytes, http->reply.size});
     } else if (http->complete) {
         http_respond(transport, (Response){204});
     }

@@ -53,6 +53,8 @@ static void end_session(Transport *transport) {
 }
 
 static void finish(Transport *transport) {
+    if (transport->oversized && transport->session && transport->kind != TRANSPORT_HTTP)
+        session_say_farewell(transport->session, END_OVERSIZED);
     end_session(transport);
     if (transport->websocket) websocket_close(transport, CLOSE_NORMAL, "");
     transport->socket.finish(transport->socket.self, "it is done");
@@ -93,6 +95,7 @@ void transport_close_when_done(Transport *transport) {
 }
 
 void transport_refuse_oversized(Transport *transport) {
+    transport->oversized = true;
     session_receive_oversized(transport->session);
     transport_close_when_done(transport);
 }

@@ -55,6 +55,7 @@ typedef struct Transport {
     bool waiting;       // For the session, so input only piles up.
     bool ended;         // The peer will send no more.
     bool closing;       // Nothing more is taken.
+    bool oversized;     // A message was over the limit, so it closes.
     bool congested;     // Bytes of transport_write are queued with the socket.
     bool reading;
     // Bytes that carried no message, so that no account pays for them: blank lines, say. From a

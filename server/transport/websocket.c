@@ -24,7 +24,7 @@ struct WebSocket {
     wslay_event_context_ptr context;
     const char *unread; // For wslay, which pulls its input.
     size_t unread_size;
-    bool in_control_frame, oversized;
+    bool in_control_frame;
     // Whole messages that wait for the session, and then the start of another.
     Buffer messages;
     VECTOR(size_t) ends;
@@ -144,8 +144,8 @@ static void deliver(Transport *transport) {
         }
         bool is_whole = count < socket->ends.count;
         size_t end = is_whole ? socket->ends.items[count] : socket->messages.size;
-        socket->oversized = end - start > session_message_limit(transport->session);
-        if (socket->oversized || !is_whole) break;
+        transport->oversized = end - start > session_message_limit(transport->session);
+        if (transport->oversized || !is_whole) break;
         session_receive(transport->session, buffer_string(&socket->messages) + start, end - start);
         start = end;
         count++;
@@ -178,7 +178,7 @@ size_t websocket_consume(Transport *transport, const char *bytes, size_t size) {
     socket->unread_size = size;
     while (!transport->closing) {
         if (!transport->waiting) deliver(transport);
-        if (socket->oversized) {
+        if (transport->oversized) {
             transport_refuse_oversized(transport);
         } else if (websocket_is_ending(transport)) {
             // What came before the close frame is still served, even once that is answered.
@@ -243,7 +243,7 @@ void websocket_ping(Transport *transport) {
 
 void websocket_close(Transport *transport, uint16_t code, const char *reason) {
     WebSocket *socket = transport->websocket;
-    if (socket->oversized) {
+    if (transport->oversized) {
         code = CLOSE_TOO_BIG;
         reason = "a message was too large";
     }

@@ -85,6 +85,15 @@ class Limits(Case):
         reply = json.loads(self.daemon.http("/rpc", b" " * 2000)[1])
         self.assertEqual(Refused(reply["error"]).kind, "LimitExceeded")
 
+    def test_the_frame_that_is_under_way_comes_before_the_end_of_an_oversized_sender(self):
+        world = self.capped("--max-message", "64K")
+        world.call("batch.spawn", count=400, components={"Note": "n" * 30000})
+        world.call("stream.subscribe", query="Note")
+        self.assertEqual(Refused(world.send(b" " * 70000 + b"\n").reply()["error"]).kind, "LimitExceeded")
+        while "cursor" not in (notice := world.notice())["params"]:
+            self.assertEqual(notice["method"], "stream.frame")
+        self.assertEqual(world.farewell(), "oversized")
+
     def test_a_connection_too_many_is_told_so(self):
         self.capped("--max-connections", 1)
         self.assertEqual(Refused(self.connect().reply()["error"]).kind, "LimitExceeded")
