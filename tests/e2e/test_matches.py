@@ -184,7 +184,10 @@ class Templates(MatchCase):
     def test_the_last_tick_reaches_a_player_that_has_spent_its_share(self):
         admin = self.lobby("--max-player-visits", 1000)
         admin.call("world.create", world="m", template="match", rate=100)
-        player = self.join(world="m")
+        # Not by a join, which is charged by the clock: at this share, a millisecond is 100 s of debt.
+        entity = admin.call("entity.spawn", world="m", components={"Place": {}})["entity"]
+        token = admin.call("auth.issue", world="m", entity=entity, read=["Place"], listen=["over"])["token"]
+        player = self.connect(token)
         player.call("stream.subscribe", query="Place", events=["over"])
         player.notice()
         admin.call("batch.spawn", world="m", count=20000, components={"Place": {}})
