@@ -108,6 +108,7 @@ static void refuse_oversized(Session *session) {
     fail(&failure, NULL, WD_LIMIT_EXCEEDED, "a message is at most %zu bytes%s",
          session_message_limit(session),
          session_policy(session)->role == ROLE_NONE ? " before auth.login" : "");
+    outbox_stop_frames(session->outbox);
     session_send_failure(session, NULL, &failure, NULL);
 }
 

@@ -55,7 +55,8 @@ static uint64_t window_time_ns(const Delivery *delivery) {
 
 static bool has_room(const Delivery *delivery) {
     const Outbox *outbox = delivery->outbox;
-    return !delivery->frame && !outbox->is_closed && !outbox->cut_reason && !outbox->queued_bytes &&
+    return !delivery->frame && !outbox->is_closed && !outbox->cut_reason &&
+           !outbox->has_stopped_frames && !outbox->queued_bytes &&
            outbox->held.bytes < HELD_FRAME_BYTES && ack_window_is_open(&delivery->window);
 }
 

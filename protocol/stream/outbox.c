@@ -74,6 +74,12 @@ void outbox_close(Outbox *outbox) {
     mutex_unlock(&outbox->mutex);
 }
 
+void outbox_stop_frames(Outbox *outbox) {
+    mutex_lock(&outbox->mutex);
+    outbox->has_stopped_frames = true;
+    mutex_unlock(&outbox->mutex);
+}
+
 void outbox_set_reply_room(Outbox *outbox, size_t bytes) {
     mutex_lock(&outbox->mutex);
     outbox->reply_room_bytes = bytes;

@@ -32,6 +32,8 @@ void outbox_close(Outbox *outbox);
 void outbox_cut(Outbox *outbox, EndReason reason);
 // For a host that is about to close the connection: sends what is ready, and connection.end, now.
 void outbox_abandon(Outbox *outbox, EndReason reason);
+// Its streams begin no more frames, so that it runs empty however busy they are.
+void outbox_stop_frames(Outbox *outbox);
 
 // How many unsent bytes it may hold and still take replies.
 void outbox_set_reply_room(Outbox *outbox, size_t bytes);

@@ -11,7 +11,7 @@ struct Outbox {
     OutboxHost host;
 
     Mutex mutex; // Guards the rest, and its deliveries.
-    bool is_closed;
+    bool is_closed, has_stopped_frames;
     const char *cut_reason; // Not NULL once it only waits to send what it holds.
     // On their way out, bytes are first `held`, then `ready`, and then queued with the host.
     Messages held; // From the first reply that awaits a confirmation on.

@@ -56,7 +56,11 @@ static void finish(Transport *transport) {
     if (transport->oversized && transport->session && transport->kind != TRANSPORT_HTTP)
         session_say_farewell(transport->session, END_OVERSIZED);
     end_session(transport);
-    if (transport->websocket) websocket_close(transport, CLOSE_NORMAL, "");
+    if (transport->websocket && transport->oversized) {
+        websocket_close(transport, CLOSE_TOO_BIG, end_reason_text(END_OVERSIZED));
+    } else if (transport->websocket) {
+        websocket_close(transport, CLOSE_NORMAL, "");
+    }
     transport->socket.finish(transport->socket.self, "it is done");
 }
 

@@ -243,10 +243,6 @@ void websocket_ping(Transport *transport) {
 
 void websocket_close(Transport *transport, uint16_t code, const char *reason) {
     WebSocket *socket = transport->websocket;
-    if (transport->oversized) {
-        code = CLOSE_TOO_BIG;
-        reason = "a message was too large";
-    }
     wslay_event_queue_close(socket->context, code, (const uint8_t *)reason, strlen(reason));
     const Buffer *frames = take_control_frames(socket);
     transport->socket.end_output(transport->socket.self, frames->bytes, frames->size);

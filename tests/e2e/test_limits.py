@@ -85,14 +85,18 @@ class Limits(Case):
         reply = json.loads(self.daemon.http("/rpc", b" " * 2000)[1])
         self.assertEqual(Refused(reply["error"]).kind, "LimitExceeded")
 
-    def test_the_frame_that_is_under_way_comes_before_the_end_of_an_oversized_sender(self):
+    def test_an_oversized_sender_gets_the_frame_that_is_under_way_and_no_other_before_its_end(self):
         world = self.capped("--max-message", "64K")
-        world.call("batch.spawn", count=400, components={"Note": "n" * 30000})
-        world.call("stream.subscribe", query="Note")
-        self.assertEqual(Refused(world.send(b" " * 70000 + b"\n").reply()["error"]).kind, "LimitExceeded")
-        while "cursor" not in (notice := world.notice())["params"]:
-            self.assertEqual(notice["method"], "stream.frame")
-        self.assertEqual(world.farewell(), "oversized")
+        world.call("batch.spawn", count=1000, components={"Note": "n" * 30000})
+        sender = self.connect()
+        Mirror(sender, "Health")
+        notes = sender.call("stream.subscribe", query="Note")["stream"]
+        self.assertEqual(Refused(sender.send(b" " * 70000 + b"\n").reply()["error"]).kind, "LimitExceeded")
+        world.spawn(Health=1)
+        world.step()
+        while "cursor" not in (part := sender.notice()["params"]):
+            self.assertEqual(part.get("stream"), notes)
+        self.assertEqual((part["stream"], sender.farewell()), (notes, "oversized"))
 
     def test_a_connection_too_many_is_told_so(self):
         self.capped("--max-connections", 1)
